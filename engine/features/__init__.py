@@ -1,0 +1,1 @@
+"""A table becomes what methods take: features, baskets or sequences."""

@@ -1,0 +1,1 @@
+"""Methods that place every row on a map."""

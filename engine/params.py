@@ -1,0 +1,177 @@
+"""A parameter is declared once. Sliders, URLs, flags, validation and docs derive from that."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
+from typing import Any, Generic, TypeVar, get_args, get_type_hints
+
+import numpy as np
+
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.problems import Problem
+
+Data = TypeVar("Data")
+Value = int | float | str | None
+Range = tuple[float, float]
+
+UNKNOWN_PARAMETER = Problem("There is no parameter called {name!r}. Use {known}.")
+BAD_VALUE = Problem("{name} must be {legal}, not {value!r}.")
+BOTH_GIVEN = Problem("Give {name} or {other}, not both.")
+
+_SLIDER_STOPS = 100
+_LARGEST_WHOLE = 2**31 - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Param:
+    default: Any
+    label: str
+    help: str
+    legal: tuple[float | None, float | None]
+    positive: bool
+    slider: "Range | Callable[[Context[Any]], Range] | None"
+    log: bool
+    choices: tuple[str, ...]
+    folded: bool
+    instead_of: str | None
+    # The rest comes from the dataclass field.
+    name: str = ""
+    type: Any = float
+    optional: bool = False
+
+    def parse(self, value: object) -> Value:
+        """A legal value of this parameter's type, from a Python value or from text."""
+        if self.optional and str(value).lower() == "none":
+            return None
+        if self.choices:
+            if str(value).lower() in self.choices:
+                return str(value).lower()
+        elif (number := _number(value)) is not None and self._allows(number):
+            return int(number) if self.type is int else number
+        raise BAD_VALUE.error(name=self.name, legal=self.legal_text, value=str(value))
+
+    def _allows(self, number: float) -> bool:
+        low, high = self.legal
+        return (
+            (self.type is not int or (number.is_integer() and abs(number) <= _LARGEST_WHOLE))
+            and (not self.positive or number > 0)
+            and (low is None or number >= low)
+            and (high is None or number <= high)
+        )
+
+    @property
+    def legal_text(self) -> str:
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        low, high = self.legal
+        if high is None and self.type is int:
+            high = _LARGEST_WHOLE
+        bounds = [
+            "above 0" if self.positive else "" if low is None else f"at least {low:,}",
+            "" if high is None else f"at most {high:,}",
+        ]
+        kind = "a whole number" if self.type is int else "a number"
+        return ", ".join([kind, *filter(None, bounds)])
+
+
+def param(
+    default: "Value | Callable[[Context[Any]], Value]",
+    *,
+    label: str,
+    help: str,
+    legal: tuple[float | None, float | None] = (None, None),
+    positive: bool = False,
+    slider: "Range | Callable[[Context[Any]], Range] | None" = None,
+    log: bool = False,
+    choices: tuple[str, ...] = (),
+    folded: bool = False,
+    instead_of: str | None = None,
+) -> Any:
+    """Declare a field of a method's `Params`.
+
+    `default` and `slider` may be functions of the data. `legal` includes both ends, and
+    `positive` rules out 0. Without `slider` a number gets only a box, and `folded` puts it
+    under "More settings". When this parameter is given, `instead_of` becomes None.
+    """
+    spec = Param(default, label, help, legal, positive, slider, log, choices, folded, instead_of)
+    return field(metadata={"param": spec})
+
+
+@functools.cache
+def declared(params_type: type) -> dict[str, Param]:
+    """The parameters of a `Params` dataclass, in the order of its fields."""
+    hints = get_type_hints(params_type)
+    found = {}
+    for entry in fields(params_type):
+        hint = hints[entry.name]
+        kinds = get_args(hint) or (hint,)
+        found[entry.name] = replace(
+            entry.metadata["param"], name=entry.name, type=kinds[0], optional=type(None) in kinds
+        )
+    return found
+
+
+class Context(Generic[Data]):
+    """The parameters of one run. `context[name]` is the given value or else the default."""
+
+    def __init__(
+        self, job: Job, data: Data, params: Mapping[str, Param], given: Mapping[str, object]
+    ) -> None:
+        self.job = job
+        self.data = data
+        self._params = params
+        self._values: dict[str, Value] = {}
+        for name, value in given.items():
+            if name not in params:
+                raise UNKNOWN_PARAMETER.error(name=name, known=", ".join(params))
+            if value is not None:
+                self._values[name] = params[name].parse(value)
+        for name, value in list(self._values.items()):
+            other = params[name].instead_of
+            if other and value is not None and self._values.setdefault(other, None) is not None:
+                raise BOTH_GIVEN.error(name=other, other=name)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._values:
+            default = self._params[name].default
+            self._values[name] = default(self) if callable(default) else default
+        return self._values[name]
+
+    def stops(self, name: str) -> list[float]:
+        """The round values that this parameter's slider steps through."""
+        spec = self._params[name]
+        if spec.slider is None:
+            return []
+        low, high = spec.slider(self) if callable(spec.slider) else spec.slider
+        if spec.log:
+            digits = 2 if high > 20 * low else 3
+            spaced = np.geomspace(low, high, _SLIDER_STOPS)
+            inner = [significant(value, digits) for value in spaced]
+        else:
+            step = _round_step((high - low) / _SLIDER_STOPS)
+            multiples = range(math.ceil(low / step), math.floor(high / step) + 1)
+            inner = [significant(step * multiple, 12) for multiple in multiples]
+        values = [low, *(value for value in inner if low < value < high), high]
+        return sorted({round(value) if spec.type is int else float(value) for value in values})
+
+
+def significant(value: float, digits: int = 3) -> float:
+    """`value` rounded to so many significant digits, for defaults that read well in a URL."""
+    return float(f"{value:.{digits}g}")
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least)) if least > 0 else 1.0
+    return next(power * size for size in (1, 2, 5, 10) if power * size >= least * 0.999)
+
+
+def _number(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, str | Real):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None

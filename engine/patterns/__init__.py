@@ -1,0 +1,1 @@
+"""Frequent itemsets, association rules, sequential patterns and step flows."""

@@ -1,0 +1,36 @@
+"""Every method, by name. A method's module is imported only when it is asked for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from clusterdeck.engine.problems import Problem
+
+if TYPE_CHECKING:
+    from clusterdeck.engine.method import Method
+
+# Name to family, which is also the folder of the module of that name.
+FAMILIES = {
+    "kmeans": "clusters",
+    "dbscan": "clusters",
+    "meanshift": "clusters",
+    "hierarchical": "clusters",
+    "pca": "maps",
+    "tsne": "maps",
+    "umap": "maps",
+    "rules": "patterns",
+    "itemsets": "patterns",
+    "sequences": "patterns",
+}
+
+UNKNOWN_METHOD = Problem("There is no method called {name!r} here. Use {known}.")
+
+
+def names(family: str) -> list[str]:
+    return [name for name, its_family in FAMILIES.items() if its_family == family]
+
+
+def find(name: str) -> "Method[Any, Any, Any]":
+    if name not in FAMILIES:
+        raise UNKNOWN_METHOD.error(name=name, known=", ".join(FAMILIES))
+    method: Method[Any, Any, Any] = import_module(f"{__package__}.{FAMILIES[name]}.{name}").METHOD
+    return method
