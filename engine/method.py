@@ -33,7 +33,8 @@ class Method(Generic[Data, Params, Outcome]):
 
     @property
     def params(self) -> dict[str, Param]:
-        return declared(self.params_type)
+        params_type: type = self.params_type
+        return declared(params_type)
 
     def context(self, job: Job, data: Data, given: Mapping[str, object]) -> Context[Data]:
         return Context(job, data, self.params, given)
