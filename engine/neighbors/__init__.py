@@ -1,0 +1,1 @@
+"""Exact nearest neighbours, and the spanning tree that is built from them."""

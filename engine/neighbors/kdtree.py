@@ -1,0 +1,118 @@
+"""A kd-tree whose leaves are blocks that vector instructions can scan."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.parallel import kernel
+
+LEAF = 32
+
+
+class KdTree(NamedTuple):
+    """Nodes are in preorder, so the left child of a node is the next one.
+
+    Points go by their position: leaf `j` holds the `LEAF` positions from `j * LEAF`.
+    """
+
+    # [leaf, column, lane]. The last leaf is filled up with infinities.
+    leaves: Array
+    # Per node: its first position, its right child (0 for a leaf), its split column, its box.
+    start: Indices
+    right: Indices
+    axis: Indices
+    low: Matrix
+    high: Matrix
+
+
+def build(values: Matrix) -> tuple[KdTree, Indices]:
+    """The tree, and the row at each position."""
+    rows, width = values.shape
+    count = -(-rows // LEAF)
+    nodes = 2 * count - 1
+    columns = np.full((width, count * LEAF), np.inf)
+    columns[:, :rows] = values.T
+    order = np.arange(rows)
+    start, right, axis = np.zeros((3, nodes), np.int64)
+    low, high = np.empty((2, nodes, width))
+    _split(columns, order, start, np.full(nodes, rows), right, axis, low, high)
+    leaves = np.ascontiguousarray(columns.reshape(width, count, LEAF).transpose(1, 0, 2))
+    return KdTree(leaves, start, right, axis, low, high), order
+
+
+@kernel()
+def _split(
+    columns: Matrix,
+    order: Indices,
+    start: Indices,
+    stop: Indices,
+    right: Indices,
+    axis: Indices,
+    low: Matrix,
+    high: Matrix,
+) -> None:
+    """Halve every node along its widest column, by count, so that duplicates cannot skew it."""
+    for node in range(len(start)):
+        first, end = start[node], stop[node]
+        widest = -1.0
+        for column in range(len(columns)):
+            least, most = np.inf, -np.inf
+            for position in range(first, end):
+                least = min(least, columns[column, position])
+                most = max(most, columns[column, position])
+            low[node, column], high[node, column] = least, most
+            if most - least > widest:
+                widest, axis[node] = most - least, column
+        if end - first > LEAF:
+            left_leaves = (end - first + LEAF - 1) // LEAF // 2
+            middle = first + left_leaves * LEAF
+            _select(columns, order, axis[node], first, end - 1, middle)
+            right[node] = node + 2 * left_leaves
+            start[node + 1], stop[node + 1] = first, middle
+            start[right[node]], stop[right[node]] = middle, end
+
+
+@kernel()
+def _select(columns: Matrix, order: Indices, axis: int, first: int, last: int, rank: int) -> None:
+    """Quickselect: afterwards no point before `rank` lies above one from `rank` on."""
+    keys = columns[axis]
+    while first < last:
+        # A scrambled choice of pivot, because sorted and mirrored columns are common.
+        pivot = keys[first + (first * 7919 + last * 104729) % 1000003 % (last - first + 1)]
+        up, down = first, last
+        while up <= down:
+            while keys[up] < pivot:
+                up += 1
+            while keys[down] > pivot:
+                down -= 1
+            if up <= down:
+                order[up], order[down] = order[down], order[up]
+                for column in range(len(columns)):
+                    kept = columns[column, up]
+                    columns[column, up] = columns[column, down]
+                    columns[column, down] = kept
+                up += 1
+                down -= 1
+        if down < rank:
+            first = up
+        if rank < up:
+            last = down
+
+
+@kernel()
+def summarize(
+    tree: KdTree, groups: Indices, floors: Vector, node_groups: Indices, node_floors: Vector
+) -> None:
+    """Fill in each node's lowest floor, and the group of all its points, or -1 if they differ."""
+    for node in range(len(tree.start) - 1, -1, -1):
+        first, right = tree.start[node], tree.right[node]
+        if right:
+            group = node_groups[right] if node_groups[right] == node_groups[node + 1] else -1
+            floor = min(node_floors[right], node_floors[node + 1])
+        else:
+            group, floor = groups[first], np.inf
+            for position in range(first, min(first + LEAF, len(groups))):
+                group = group if groups[position] == group else -1
+                floor = min(floor, floors[position])
+        node_groups[node], node_floors[node] = group, floor

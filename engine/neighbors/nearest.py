@@ -1,0 +1,67 @@
+"""Each row's nearest other rows, exactly."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Floats32, Indices, Matrix
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.neighbors.search_kernels import Search, sort_heaps
+from clusterdeck.engine.neighbors.space import Space
+from clusterdeck.engine.parallel import spread
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Neighbors:
+    """A line per asked row, the nearest first. Distances are in multiples of `unit`."""
+
+    rows: Codes
+    distances: Floats32
+    unit: float
+
+
+def nearest_rows(job: Job, values: Matrix, count: int, asked: Indices | None = None) -> Neighbors:
+    """`count` must be below the number of rows. All rows are asked by default."""
+    space = Space.of(values)
+    positions = space.positions() if asked is None else space.positions()[asked]
+    lines = np.argsort(positions)
+    rows = np.empty((len(lines), count), np.int32)
+    distances = np.empty(rows.shape, np.float32)
+
+    def keep(part: slice, squares: Matrix, found: Codes) -> None:
+        rows[lines[part]], distances[lines[part]] = space.order[found], np.sqrt(squares)
+
+    search_nearest(job, space, positions[lines], count, keep)
+    return Neighbors(rows, distances, space.unit)
+
+
+def search_nearest(
+    job: Job,
+    space: Space,
+    queries: Indices,
+    count: int,
+    keep: Callable[[slice, Matrix, Codes], None],
+) -> None:
+    """Hand `keep` the squared distances and positions found for each part of `queries`.
+
+    Long lists for all rows at once would not fit in memory.
+    """
+    groups, floors, bounds = (
+        np.arange(len(space)),
+        np.zeros(len(space)),
+        np.full(len(space), np.inf),
+    )
+    run = space.searcher(groups, floors)
+
+    def work(task: tuple[int, int]) -> None:
+        part = slice(*task)
+        squares = np.full((len(queries[part]), count), np.inf)
+        found = np.zeros(squares.shape, np.int32)
+        run(Search(queries[part], groups, floors, floors, bounds, squares, found))
+        sort_heaps(squares, found)
+        keep(part, squares, found)
+
+    for wave in space.waves(len(queries), count) if count else ():
+        job.report("Finding nearest neighbours", wave[0][0] / len(queries))
+        spread(work, wave)

@@ -1,0 +1,94 @@
+"""Rows arranged for exact searches: in a kd-tree when narrow, for matrix products when wide."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Floats32, Indices, Matrix, Vector
+from clusterdeck.engine.neighbors import kdtree
+from clusterdeck.engine.neighbors.search_kernels import Search, search_block, search_tree
+from clusterdeck.engine.parallel import blocks
+
+Searcher = Callable[[Search], None]
+
+_WIDEST_TREE = 16
+_TASKS_PER_WAVE = 8
+_BLOCK = 2048
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Space:
+    """Searches name rows by their position, and measure in multiples of `unit`."""
+
+    # The row at each position.
+    order: Indices
+    # A power of two, so that dividing by it rounds nothing and squares stay in range.
+    unit: float
+    points: "kdtree.KdTree | _Wide"
+    task_size: int
+
+    @classmethod
+    def of(cls, values: Matrix) -> "Space":
+        varying = (values != values[0]).any(axis=0)
+        values = values.compress(varying, axis=1) if varying.any() else np.zeros((len(values), 1))
+        unit = math.ldexp(0.5, math.frexp(np.abs(values).max())[1])
+        values = np.ascontiguousarray(values / unit)
+        rows, width = values.shape
+        if width > _WIDEST_TREE:
+            task_size = int(np.clip(4e9 // (rows * (width + 100)), 32, 256))
+            return cls(np.arange(rows), unit, _Wide.of(values), task_size)
+        tree, order = kdtree.build(values)
+        return cls(order, unit, tree, 2048 if width <= 3 else 256)
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def positions(self) -> Indices:
+        """The position of each row."""
+        positions = np.empty_like(self.order)
+        positions[self.order] = np.arange(len(self))
+        return positions
+
+    def searcher(self, groups: Indices, floors: Vector) -> Searcher:
+        """Runs searches that have these groups and floors."""
+        points = self.points
+        if isinstance(points, _Wide):
+            return points.search
+        node_groups, node_floors = np.empty_like(points.start), np.empty(len(points.start))
+        kdtree.summarize(points, groups, floors, node_groups, node_floors)
+        return lambda search: search_tree(points, node_groups, node_floors, search)
+
+    def waves(self, queries: int, per_query: int = 1) -> Iterator[list[tuple[int, int]]]:
+        """Tasks to `spread`, in lots that are short enough to report progress between them."""
+        tasks = blocks(queries, max(min(self.task_size, 2**16 // per_query), 1))
+        for first, end in blocks(len(tasks), _TASKS_PER_WAVE):
+            yield tasks[first:end]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Wide:
+    """Single-precision products rule most pairs out. The others are measured in full."""
+
+    values: Matrix
+    # Rows of (x, |x|², 1), with the squares lowered by more than a product can err.
+    lifted: Floats32
+
+    @classmethod
+    def of(cls, values: Matrix) -> "_Wide":
+        rows, width = values.shape
+        centered = values - values.mean(axis=0)
+        squares = np.einsum("ij,ij->i", centered, centered)
+        lifted = np.ones((rows, width + 2), np.float32)
+        lifted[:, :width] = centered
+        lifted[:, width] = squares * (1 - (width + 8) * 2.0**-22) - 1e-30
+        return cls(values, lifted)
+
+    def search(self, search: Search) -> None:
+        # (-2q, 1, |q|²) times (x, |x|², 1) is the squared distance.
+        queries = self.lifted[search.queries]
+        queries[:, :-2] *= -2
+        queries[:, -2:] = queries[:, :-3:-1].copy()
+        for first, end in blocks(len(self.values), _BLOCK):
+            search_block(self.values, queries @ self.lifted[first:end].T, first, search)

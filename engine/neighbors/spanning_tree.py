@@ -1,0 +1,190 @@
+"""The minimum spanning tree of mutual reachability, by Borůvka's rounds.
+
+A row's core distance is the radius that holds `min_samples` rows, itself included. The mutual
+reachability of two rows is the largest of their distance and their two core distances.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.neighbors.nearest import search_nearest
+from clusterdeck.engine.neighbors.search_kernels import Search
+from clusterdeck.engine.neighbors.space import Space
+from clusterdeck.engine.parallel import kernel, spread
+from clusterdeck.engine.problems import Problem
+
+TOO_FEW_ROWS = Problem("min_samples is {min_samples}, but there are only {rows} rows. Lower it.")
+
+# Neighbours kept per row. They settle most of the early rounds without a search.
+_LISTED = 8
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SpanningTree:
+    """Edges between rows, ascending by weight.
+
+    Squares are in multiples of `unit` squared. Unlike roots, they compare exactly with a radius.
+    """
+
+    sources: Indices
+    targets: Indices
+    weights: Vector
+    unit: float
+    squared_weights: Vector
+    # Per row: its core distance, the least radius at which it is within reach of a core row,
+    # and that core row, which may be itself.
+    squared_cores: Vector
+    squared_reaches: Vector
+    anchors: Indices
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Surroundings:
+    """Per position: the squared core distance, and the few nearest points."""
+
+    space: Space
+    cores: Vector
+    squares: Matrix
+    points: Codes
+
+
+@stage
+def space_of(job: Job, features: Features) -> Space:
+    job.report("Indexing the rows")
+    return Space.of(features.values)
+
+
+@stage
+def spanning_tree(job: Job, features: Features, min_samples: int) -> SpanningTree:
+    """With `min_samples` 1, this is the plain Euclidean tree."""
+    rows = len(features)
+    if min_samples > rows:
+        raise TOO_FEW_ROWS.error(min_samples=min_samples, rows=rows)
+    space = space_of(job, features)
+    near = _surroundings(job, space, min_samples)
+
+    groups, reaches = np.arange(rows), near.cores.copy()
+    _, anchors = _cheapest_pairs(job, near, groups, np.zeros(rows), reaches, 0)
+    anchors = np.where(anchors < 0, groups, anchors)
+
+    edges = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    count = rows
+    while count > 1:
+        costs = np.full(count, np.inf)
+        done = 1 - np.log(count) / np.log(rows)
+        sources, targets = _cheapest_pairs(job, near, groups, near.cores, costs, done)
+        merged = np.arange(count)
+        used = np.zeros(count, np.bool_)
+        _merge(groups[targets], merged, used)
+        edges.append((sources[used], targets[used], costs[used]))
+        groups = (np.cumsum(merged == np.arange(count)) - 1)[merged][groups]
+        count -= int(used.sum())
+
+    sources, targets, costs = map(np.concatenate, zip(*edges, strict=True))
+    ascending, positions = np.argsort(costs, kind="stable"), space.positions()
+    return SpanningTree(
+        sources=space.order[sources[ascending]],
+        targets=space.order[targets[ascending]],
+        weights=np.sqrt(costs[ascending]) * space.unit,
+        unit=space.unit,
+        squared_weights=costs[ascending],
+        squared_cores=near.cores[positions],
+        squared_reaches=reaches[positions],
+        anchors=space.order[anchors[positions]],
+    )
+
+
+def _surroundings(job: Job, space: Space, min_samples: int) -> _Surroundings:
+    rows = len(space)
+    count = min(max(min_samples - 1, _LISTED), rows - 1)
+    listed = min(count, 2 * _LISTED)
+    near = _Surroundings(
+        space, np.zeros(rows), np.empty((rows, listed)), np.empty((rows, listed), np.int32)
+    )
+
+    def keep(part: slice, squares: Matrix, found: Codes) -> None:
+        near.squares[part], near.points[part] = squares[:, :listed], found[:, :listed]
+        if min_samples > 1:
+            near.cores[part] = squares[:, min_samples - 2]
+
+    search_nearest(job, space, np.arange(rows), count, keep)
+    return near
+
+
+def _cheapest_pairs(
+    job: Job, near: _Surroundings, groups: Indices, own_floors: Vector, costs: Vector, done: float
+) -> tuple[Indices, Indices]:
+    """Lower `costs` to each group's cheapest way out, and give its two ends, or -1 if none."""
+    space, cores = near.space, near.cores
+    sources, targets = np.full((2, len(costs)), -1)
+    best = groups, cores, own_floors, costs, sources, targets
+    _offer(np.arange(len(space)), near.squares, near.points, *best)
+    # A point that is not on a row's list is at least as far away as the last that is.
+    unlisted = np.maximum(near.squares[:, -1], own_floors) if len(space) > 1 else cores
+    queries = np.flatnonzero(unlisted < costs[groups])
+    run = space.searcher(groups, cores)
+
+    def work(task: tuple[int, int]) -> Search:
+        part = queries[slice(*task)]
+        part = part[unlisted[part] < costs[groups[part]]]
+        # Were tasks to share the bound of a group, their timing would decide between ties.
+        bounds = costs.copy() if len(costs) < len(space) else alone
+        heaps = np.full((len(part), 1), np.inf), np.zeros((len(part), 1), np.int32)
+        search = Search(part, groups, cores, own_floors, bounds, *heaps)
+        run(search)
+        return search
+
+    alone = costs.copy()
+    for wave in space.waves(len(queries)):
+        job.report("Linking the rows", done)
+        for search in spread(work, wave):
+            _offer(search.queries, search.costs, search.found, *best)
+    return sources, targets
+
+
+@kernel()
+def _offer(
+    queries: Indices,
+    squares: Matrix,
+    points: Codes,
+    groups: Indices,
+    floors: Vector,
+    own_floors: Vector,
+    costs: Vector,
+    sources: Indices,
+    targets: Indices,
+) -> None:
+    """Keep, per group, the cheapest pair of a query and one of its points, which ascend."""
+    for line in range(len(queries)):
+        query = queries[line]
+        group = groups[query]
+        for rank in range(points.shape[1]):
+            point, cost = points[line, rank], max(squares[line, rank], own_floors[query])
+            if cost >= costs[group]:
+                break
+            if groups[point] != group and floors[point] < costs[group]:
+                costs[group] = max(cost, floors[point])
+                sources[group], targets[group] = query, point
+
+
+@kernel()
+def find_root(parents: Indices, member: int) -> int:
+    while parents[member] != member:
+        parents[member] = parents[parents[member]]
+        member = parents[member]
+    return member
+
+
+@kernel()
+def _merge(partners: Indices, parents: Indices, used: Mask) -> None:
+    """Join each group to its partner. A cycle has equal weights, so any of its edges may go."""
+    for group in range(len(partners)):
+        one, other = find_root(parents, group), find_root(parents, partners[group])
+        used[group] = one != other
+        parents[max(one, other)] = min(one, other)
+    for group in range(len(partners)):
+        parents[group] = find_root(parents, group)
