@@ -1,0 +1,83 @@
+"""The one long-lived process that runs umap-learn.
+
+Its compiled code is slow to replace, so the process is never stopped for a stale request. A
+request is handed over only when the process is idle: one that is cancelled earlier costs nothing.
+"""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, wait
+from multiprocessing import Pipe
+from typing import Any, TypeVar
+
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.maps import umap_worker
+from clusterdeck.engine.problems import Problem
+
+T = TypeVar("T")
+
+WORKER_DIED = Problem(
+    "UMAP stopped unexpectedly, perhaps for lack of memory. Lower Neighbours or map fewer rows."
+)
+
+COMPILING = "Compiling UMAP, first use only"
+WAITING = "Waiting for an earlier UMAP layout"
+LAYING_OUT = "Laying out UMAP"
+_POLL_SECONDS = 0.05
+_ATTEMPTS = 2
+
+
+class _Process:
+    def __init__(self) -> None:
+        from loky import ProcessPoolExecutor
+
+        far_end, lifeline = Pipe(duplex=False)
+        self._executor = ProcessPoolExecutor(1, initializer=umap_worker.start, initargs=(far_end,))
+        self._compiled: Future[None] = self._executor.submit(umap_worker.compile_kernels)
+        self._latest: Future[Any] = self._compiled
+        # The executor waits for its work at exit, and does so before any `atexit` function runs.
+        threading._register_atexit(lifeline.close)  # type: ignore[attr-defined]
+
+    def run(self, job: Job, work: Callable[..., T], *args: object) -> T:
+        _wait(job, self._compiled, COMPILING)
+        self._compiled.result()
+        mine: Future[T] | None = None
+        while mine is None:
+            _wait(job, self._latest, WAITING)
+            job.report(LAYING_OUT)
+            with _lock:
+                if self._latest.done():
+                    mine = self._latest = self._executor.submit(work, *args)
+        _wait(job, mine, LAYING_OUT)
+        return mine.result()
+
+
+_lock = threading.Lock()
+_process: _Process | None = None
+
+
+def _wait(job: Job, future: Future[Any], state: str) -> None:
+    while not future.done():
+        job.report(state)
+        wait([future], _POLL_SECONDS)
+
+
+def started(dead: _Process | None = None) -> _Process:
+    """The process, started anew if there is none or it is the `dead` one."""
+    global _process
+    with _lock:
+        if _process is None or _process is dead:
+            _process = _Process()
+        return _process
+
+
+def run(job: Job, work: Callable[..., T], *args: object) -> T:
+    """`work(*args)` in the process, and once more in a new one if that has died."""
+    process = None
+    for _ in range(_ATTEMPTS):
+        process = started(dead=process)
+        with contextlib.suppress(BrokenExecutor):
+            return process.run(job, work, *args)
+    started(dead=process)
+    raise WORKER_DIED.error()

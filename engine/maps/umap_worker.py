@@ -1,0 +1,78 @@
+"""What runs inside the UMAP process. Nothing else imports umap-learn."""
+
+import contextlib
+import os
+import signal
+import threading
+import warnings
+from multiprocessing.connection import Connection
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Floats32, Matrix
+
+_NICENESS = 10
+# umap-learn has other kernels for short tables than for long ones.
+_REHEARSED_ROWS = 50, 5000
+
+
+def start(lifeline: Connection) -> None:
+    """Yield to the sliders, and exit once the parent's end of `lifeline` closes."""
+
+    def watch() -> None:
+        with contextlib.suppress(OSError):
+            lifeline.poll(None)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+
+
+def compile_kernels() -> None:
+    """Import umap-learn, and lay out made-up graphs to compile what real ones will need."""
+    import numba
+
+    eager = numba.njit
+
+    def lazy(first: Any = None, **options: Any) -> Any:
+        return eager(first, **options) if hasattr(first, "__code__") else eager(**options)
+
+    # A kernel with a declared signature compiles on import, and most of those are never called.
+    with mock.patch.object(numba, "njit", lazy):
+        import umap  # noqa: F401
+
+    for rows in _REHEARSED_ROWS:
+        ring = (np.arange(rows)[:, None] + np.arange(1, 5)) % rows
+        distances = np.ones(ring.shape, np.float32).cumsum(axis=1)
+        points = np.random.default_rng(0).normal(size=(rows, 2))
+        lay_out(ring.astype(np.int32), distances, points, min_dist=0.1, seed=0)
+
+
+def lay_out(
+    others: Codes, distances: Floats32, start: Matrix, min_dist: float, seed: int
+) -> Floats32:
+    """Given the neighbours, umap-learn needs neither the features nor a search of its own."""
+    from umap import UMAP
+
+    # It counts a row as its own first neighbour.
+    graph = (
+        np.column_stack([np.arange(len(others), dtype=np.int32), others]),
+        np.pad(distances / (distances.mean() or 1), ((0, 0), (1, 0))),
+    )
+    model = UMAP(
+        n_neighbors=others.shape[1] + 1,
+        n_components=start.shape[1],
+        min_dist=min_dist,
+        init=start,
+        precomputed_knn=graph,
+        random_state=seed,
+        compatibility_layout=False,
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "precomputed_knn.*transform")
+        points: Floats32 = model.fit_transform(start)
+    return points
