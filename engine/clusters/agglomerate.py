@@ -1,0 +1,271 @@
+"""Merge the closest pair of weighted points again and again.
+
+Each cluster keeps a partner and a cost. Of any two clusters, one has a cost that is no more than
+their distance. So the lowest cost marks a closest pair, unless its partner has changed since, and
+only then is the partner sought again. This holds with ties and with centroid inversions.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.clusters.boxes import (
+    ABSENT,
+    LANES,
+    Boxes,
+    boxed,
+    cheapest_slot,
+    spatial_order,
+)
+from clusterdeck.engine.clusters.tiles import tile_distances, tiled
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.clusters.waves import in_waves
+from clusterdeck.engine.parallel import blocks, kernel
+
+# Multiplications between two chances to cancel.
+_WORK_PER_CALL = 2 * 10**8
+# Tiles are packed afresh when this share of their clusters is left.
+_REPACK_AT = 0.75
+_NEVER = 2**62
+_TEXT = "Merging the closest clusters"
+
+
+class Merges(NamedTuple):
+    """In the order of merging: a point of each of the two clusters, and their distance."""
+
+    pairs: Indices
+    heights: Vector
+
+
+class _Queue(NamedTuple):
+    """A tournament: `winners[1]` is the slot of least cost, and slot `i` enters at `size + i`."""
+
+    costs: Vector
+    partners: Indices
+    winners: Indices
+
+
+class _Clusters(NamedTuple):
+    """Per slot. Times count merges."""
+
+    centers: Matrix
+    members: Indices
+    changed_at: Indices
+    sought_at: Indices
+    # The cost of a pair is its squared distance over the sum of its leeways.
+    leeways: Matrix
+    tile_leeways: Vector
+
+
+def merge_centers(job: Job, points: Matrix, weights: Vector, ward: bool) -> Merges:
+    """Ward's or centroid linkage, in linear memory."""
+    total = len(points)
+    merges = Merges(np.empty((total - 1, 2), np.int64), np.empty(total - 1))
+    members, costs = np.arange(total), np.zeros(total)
+    partners, changed_at, sought_at = np.zeros((3, total), np.int64)
+    live, done = np.arange(total), 0
+    while done < total - 1:
+        live = live[spatial_order(points[live])]
+        slots = np.zeros(len(points), np.int64)
+        slots[live] = np.arange(len(live))
+        sought_at = np.where(changed_at[partners] > sought_at, -1, sought_at)[live]
+        points, members, changed_at = points[live], members[live], changed_at[live]
+        costs, partners = costs[live], slots[partners[live]]
+        boxes = boxed(points, weights[live])
+        leeways = np.full_like(boxes.weights, ABSENT)
+        leeways.ravel()[: len(live)] = 0.5 / weights[live] if ward else 0.5
+        clusters = _Clusters(points, members, changed_at, sought_at, leeways, leeways.max(axis=1))
+        per_call = 1 + _WORK_PER_CALL // points.size
+        if done == 0:
+            seek = partial(_seek_all, boxes, clusters, costs, partners)
+            in_waves(job, "Finding the closest rows", seek, blocks(total, per_call))
+        queue = _queue(costs, partners)
+        stop = total - (int(len(live) * _REPACK_AT) if len(live) > 4 * LANES else 1)
+        while done < stop:
+            job.report(_TEXT, done / total)
+            done = _join_centers(boxes, clusters, queue, merges, ward, done, stop, per_call)
+        weights = boxes.weights.ravel()
+        live = np.flatnonzero(weights)
+    return merges
+
+
+def merge_distances(job: Job, points: Matrix, weights: Vector, average: bool) -> Merges:
+    """Average or complete linkage, on the lower triangle of the distance matrix."""
+    total = len(points)
+    merges = Merges(np.empty((total - 1, 2), np.int64), np.empty(total - 1))
+    triangle = np.empty(total * (total - 1) // 2)
+    costs, partners = np.empty(total), np.empty(total, np.int64)
+    fill = partial(_fill, tiled(points, LANES), points, triangle, costs, partners)
+    per_call = 1 + _WORK_PER_CALL // (points.size + 16 * total)
+    in_waves(job, "Measuring distances", fill, blocks(total, per_call))
+    queue, weights = _queue(costs, partners), weights.copy()
+    for start, stop in blocks(total - 1, 500):
+        job.report(_TEXT, start / total)
+        _join_distances(triangle, weights, queue, merges, average, start, stop)
+    return merges
+
+
+def _queue(costs: Vector, partners: Indices) -> _Queue:
+    queue = _Queue(costs, partners, np.tile(np.arange(len(costs)), 2))
+    _play_all(queue)
+    return queue
+
+
+@kernel(inline=True)
+def _play(costs: Vector, winners: Indices, match: int) -> None:
+    one, other = winners[2 * match], winners[2 * match + 1]
+    winners[match] = one if costs[one] <= costs[other] else other
+
+
+@kernel()
+def _play_all(queue: _Queue) -> None:
+    for match in range(len(queue.costs) - 1, 0, -1):
+        _play(queue.costs, queue.winners, match)
+
+
+@kernel()
+def _enter(queue: _Queue, slot: int, partner: int, cost: float) -> None:
+    costs, partners, winners = queue
+    costs[slot], partners[slot] = cost, partner
+    match = (len(costs) + slot) // 2
+    while match:
+        _play(costs, winners, match)
+        match //= 2
+
+
+@kernel(inline=True)
+def _seek(
+    boxes: Boxes, clusters: _Clusters, slot: int, gaps: Vector, distances: Vector
+) -> tuple[int, float]:
+    centers, _, _, _, leeways, widest = clusters
+    leeway = leeways[slot // LANES, slot % LANES]
+    return cheapest_slot(boxes, leeways, widest, centers, slot, slot, leeway, gaps, distances)
+
+
+@kernel()
+def _seek_all(
+    boxes: Boxes, clusters: _Clusters, costs: Vector, partners: Indices, span: tuple[int, int]
+) -> None:
+    gaps, distances = np.empty(len(boxes.tiles)), np.empty(LANES)
+    for slot in range(span[0], span[1]):
+        partners[slot], costs[slot] = _seek(boxes, clusters, slot, gaps, distances)
+
+
+@kernel()
+def _join_centers(
+    boxes: Boxes,
+    clusters: _Clusters,
+    queue: _Queue,
+    merges: Merges,
+    ward: bool,
+    done: int,
+    stop: int,
+    searches: int,
+) -> int:
+    """Go on until `stop` merges are done or the searches are used up. Gives the merges done."""
+    tiles, weights, low, high = boxes
+    centers, members, changed_at, sought_at, leeways, tile_leeways = clusters
+    gaps, distances = np.empty(len(tiles)), np.empty(LANES)
+    while done < stop and searches:
+        kept = queue.winners[1]
+        gone = queue.partners[kept]
+        if changed_at[gone] <= sought_at[kept]:
+            merges.pairs[done, 0], merges.pairs[done, 1] = members[kept], members[gone]
+            merges.heights[done] = np.sqrt(queue.costs[kept])
+            done += 1
+            # The heavier one stays, because it moves less and so stretches its box less.
+            if weights[kept // LANES, kept % LANES] < weights[gone // LANES, gone % LANES]:
+                kept, gone = gone, kept
+            tile, lane, gone_tile, gone_lane = (
+                kept // LANES,
+                kept % LANES,
+                gone // LANES,
+                gone % LANES,
+            )
+            weights[tile, lane] += weights[gone_tile, gone_lane]
+            share = weights[gone_tile, gone_lane] / weights[tile, lane]
+            for column in range(centers.shape[1]):
+                x = centers[kept, column] + share * (centers[gone, column] - centers[kept, column])
+                centers[kept, column] = tiles[tile, column, lane] = x
+                low[column, tile] = min(low[column, tile], x)
+                high[column, tile] = max(high[column, tile], x)
+            if ward:
+                leeways[tile, lane] = 0.5 / weights[tile, lane]
+            weights[gone_tile, gone_lane], leeways[gone_tile, gone_lane] = 0.0, ABSENT
+            changed_at[kept], changed_at[gone] = done, _NEVER
+            _enter(queue, gone, gone, np.inf)
+        partner, cost = _seek(boxes, clusters, kept, gaps, distances)
+        _enter(queue, kept, partner, cost)
+        sought_at[kept] = done
+        searches -= 1
+    return done
+
+
+@kernel(inline=True)
+def _at(later: int, earlier: int) -> int:
+    return later * (later - 1) // 2 + earlier
+
+
+@kernel()
+def _closest_earlier(triangle: Vector, slot: int) -> tuple[int, float]:
+    line = triangle[_at(slot, 0) : _at(slot, slot)]
+    best, least = 0, np.inf
+    for earlier in range(slot):
+        if line[earlier] < least:
+            best, least = earlier, line[earlier]
+    return best, least
+
+
+@kernel()
+def _fill(
+    tiles: Array,
+    points: Matrix,
+    triangle: Vector,
+    costs: Vector,
+    partners: Indices,
+    span: tuple[int, int],
+) -> None:
+    distances = np.empty(LANES)
+    # Tile by tile, so that a wide one is fetched from memory once.
+    for first in range(0, span[1], LANES):
+        for slot in range(max(span[0], first + 1), span[1]):
+            tile_distances(tiles, first // LANES, points, slot, distances)
+            line = triangle[_at(slot, first) : _at(slot, min(slot, first + LANES))]
+            for lane in range(len(line)):
+                line[lane] = np.sqrt(distances[lane])
+    for slot in range(span[0], span[1]):
+        partners[slot], costs[slot] = _closest_earlier(triangle, slot)
+
+
+@kernel()
+def _join_distances(
+    triangle: Vector,
+    weights: Vector,
+    queue: _Queue,
+    merges: Merges,
+    average: bool,
+    done: int,
+    stop: int,
+) -> None:
+    """A cluster looks only at earlier slots, and a merged pair takes the later of its two."""
+    while done < stop:
+        kept = queue.winners[1]
+        gone, cost = queue.partners[kept], queue.costs[kept]
+        if triangle[_at(kept, gone)] == cost:
+            merges.pairs[done, 0], merges.pairs[done, 1], merges.heights[done] = kept, gone, cost
+            done += 1
+            weights[kept] += weights[gone]
+            share, weights[gone] = weights[gone] / weights[kept], 0.0
+            for other in range(len(weights)):
+                if weights[other] and other != kept:
+                    to_kept = _at(max(other, kept), min(other, kept))
+                    to_gone = _at(max(other, gone), min(other, gone))
+                    one, two = triangle[to_kept], triangle[to_gone]
+                    triangle[to_kept] = one + share * (two - one) if average else max(one, two)
+                    triangle[to_gone] = np.inf
+            triangle[_at(kept, gone)] = np.inf
+            _enter(queue, gone, gone, np.inf)
+        partner, cost = _closest_earlier(triangle, kept)
+        _enter(queue, kept, partner, cost)

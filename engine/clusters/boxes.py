@@ -1,0 +1,88 @@
+"""Tiles of nearby points with their bounding boxes, for scans that skip the far tiles.
+
+Unlike a tree, this stays valid while points move or vanish, and it takes any query point.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.clusters.tiles import tile_distances, tiled, tiled_weights
+from clusterdeck.engine.neighbors import kdtree
+from clusterdeck.engine.parallel import kernel
+
+LANES = 64
+# The leeway of a slot that no search may find.
+ABSENT = -1e30
+
+
+class Boxes(NamedTuple):
+    tiles: Array
+    # [tile, lane], 0 where there is no point.
+    weights: Matrix
+    # [column, tile]
+    low: Matrix
+    high: Matrix
+
+
+def spatial_order(points: Matrix) -> Indices:
+    return kdtree.build(points)[1]
+
+
+def boxed(points: Matrix, weights: Vector) -> Boxes:
+    """Point `i` goes to slot `i`. Any order is correct, and `spatial_order` is fast."""
+    tiles = tiled(points, LANES)
+    low, high = tiles.min(axis=2).T.copy(), tiles.max(axis=2).T.copy()
+    return Boxes(tiles, tiled_weights(weights, LANES), low, high)
+
+
+@kernel(fastmath=True)
+def box_distances(boxes: Boxes, points: Matrix, row: int, out: Vector) -> None:
+    """Write the squared distance from `points[row]` to each tile's box."""
+    low, high = boxes.low, boxes.high
+    for tile in range(len(out)):
+        out[tile] = 0.0
+    for column in range(len(low)):
+        x = points[row, column]
+        for tile in range(len(out)):
+            gap = x - min(max(x, low[column, tile]), high[column, tile])
+            out[tile] += gap * gap
+
+
+@kernel(fastmath=True)
+def cheapest_slot(
+    boxes: Boxes,
+    leeways: Matrix,
+    tile_leeways: Vector,
+    points: Matrix,
+    row: int,
+    own_slot: int,
+    own_leeway: float,
+    gaps: Vector,
+    distances: Vector,
+) -> tuple[int, float]:
+    """The slot, other than `own_slot`, with the least squared distance per summed leeway.
+
+    `tile_leeways` holds each tile's largest leeway. `gaps` and `distances` are scratch.
+    """
+    tiles = boxes.tiles
+    box_distances(boxes, points, row, gaps)
+    home, span = max(own_slot, 0) // LANES, 1
+    while span < len(tiles):
+        span *= 2
+    least, best = 1e200, -1
+    for step in range(span):
+        # Outwards from home, so that a good bound comes early.
+        tile = home ^ step
+        if tile >= len(tiles) or gaps[tile] >= least * (own_leeway + tile_leeways[tile]):
+            continue
+        tile_distances(tiles, tile, points, row, distances)
+        hits = 0
+        for lane in range(len(distances)):
+            hits += distances[lane] < least * (own_leeway + leeways[tile, lane])
+        for lane in range(LANES if hits else 0):
+            leeway = own_leeway + leeways[tile, lane]
+            if distances[lane] < least * leeway and tile * LANES + lane != own_slot:
+                least, best = distances[lane] / leeway, tile * LANES + lane
+    return best, least

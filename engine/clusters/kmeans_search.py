@@ -1,0 +1,140 @@
+"""The search for good k-means centres, on a weighted sample so that it can be thorough."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.clusters.lloyd import Cloud, Fit, add_centers, descend, merged
+from clusterdeck.engine.clusters.tiles import frame_of
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job, stage
+
+_SAMPLE_ROWS = 4096
+_ROWS_PER_CENTER = 128
+_STRATA = 32
+_SEARCH_COLUMNS = 48
+_TOLERANCE = 1e-4
+_DEEPEST_BREATH = 5
+_MOST_BREATHS = 40
+_LARGEST_BREATHING_K = 500
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sample:
+    cloud: Cloud
+    # Wide tables are searched along their main axes: these, and the sum of squares off them.
+    axes: Matrix | None = None
+    center: Vector | None = None
+    residual: float = 0.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Candidates:
+    """Sets of centres, the best on the sample first, and the SSE that it has there."""
+
+    centers: list[Array]
+    sse: float
+
+
+@stage
+def all_rows(job: Job, features: Features, precision: str) -> Cloud:
+    points = frame_of(job, features).enter(features.values)
+    return Cloud.of(points, np.ones(len(points)), precision)
+
+
+@stage
+def search(
+    job: Job, features: Features, k: int, restarts: int, seed: int, precision: str
+) -> Candidates:
+    size = _SAMPLE_ROWS
+    while size < min(k * _ROWS_PER_CENTER, len(features)):
+        size *= 2
+    sample = _sample(job, features, size, seed, precision)
+    cloud, random = sample.cloud, np.random.default_rng([seed, k])
+    trials = 2 + int(np.log(k))
+    fits: list[Fit] = []
+    for _ in range(restarts if k > 1 else 1):
+        start = add_centers(job, cloud, None, random.random((k, trials)))
+        fits = _best([*fits, descend(job, cloud, start, _TOLERANCE)])
+    if 1 < k <= _LARGEST_BREATHING_K:
+        fits = _best([*fits, *_breathe(job, cloud, fits[0], random, trials)])
+    centers = [fit.centers for fit in fits]
+    if sample.axes is not None:
+        centers = [found @ sample.axes + sample.center for found in centers]
+    return Candidates(centers, fits[0].sse + sample.residual)
+
+
+_KEEP = 4
+
+
+def _best(fits: list[Fit]) -> list[Fit]:
+    """The few best fits that differ and are close enough to win on all rows."""
+    kept: list[Fit] = []
+    for fit in sorted(fits, key=lambda fit: fit.sse):
+        if not kept or kept[-1].sse * (1 + _TOLERANCE) < fit.sse < kept[0].sse * 1.03:
+            kept.append(fit)
+    return kept[:_KEEP]
+
+
+def _breathe(
+    job: Job, cloud: Cloud, best: Fit, random: np.random.Generator, trials: int
+) -> list[Fit]:
+    """Add centres, settle, merge as many and settle again; add fewer after each failure.
+
+    This carries centres across the gaps that Lloyd's algorithm cannot cross. The idea is
+    that of Fritzke's breathing k-means.
+    """
+    k = len(best.centers)
+    depth = min(k, _DEEPEST_BREATH)
+    fits: list[Fit] = []
+    while depth and len(fits) < _MOST_BREATHS:
+        more = add_centers(job, cloud, best, random.random((depth, trials)))
+        grown = descend(job, cloud, more, 10 * _TOLERANCE)
+        fits.append(descend(job, cloud, merged(grown, k), _TOLERANCE))
+        if fits[-1].sse < best.sse * (1 - _TOLERANCE):
+            best = fits[-1]
+        else:
+            depth -= 1
+    return fits
+
+
+@stage
+def _sample(job: Job, features: Features, size: int, seed: int, precision: str) -> Sample:
+    random = np.random.default_rng(seed)
+    if len(features) <= 2 * size:
+        rows, weights = np.arange(len(features)), np.ones(len(features))
+    else:
+        rows, weights = _draw(job, all_rows(job, features, precision), size, random)
+    points = frame_of(job, features).enter(features.values[rows])
+    if min(points.shape) <= 2 * _SEARCH_COLUMNS:
+        return Sample(Cloud.of(points, weights, precision))
+    job.report("Finding the main axes")
+    center = np.average(points, axis=0, weights=weights)
+    points -= center
+    weighted = points * np.sqrt(weights)[:, None]
+    basis = random.standard_normal((points.shape[1], _SEARCH_COLUMNS))
+    for _ in range(3):
+        job.check()
+        basis = np.linalg.qr(weighted.T @ (weighted @ basis)).Q
+    residual = float(np.square(weighted - weighted @ basis @ basis.T).sum())
+    return Sample(Cloud.of(points @ basis, weights, precision), basis.T, center, residual)
+
+
+def _draw(job: Job, cloud: Cloud, size: int, random: np.random.Generator) -> tuple[Indices, Vector]:
+    """Rows and their weights. Small groups and far rows are favoured, so none is missed."""
+    start = add_centers(job, cloud, None, random.random((_STRATA, 1)))
+    rough = descend(job, cloud, start, 0.0, most=1)
+    strata, sizes = rough.labels, rough.masses
+    chances = 1 / cloud.rows + 0.5 / (_STRATA * sizes[strata])
+    if rough.sse > 0:
+        chances += rough.errors.astype(float) / rough.sse
+    # Evenly spaced draws, stratum by stratum, vary less than independent ones.
+    shuffled = random.permutation(cloud.rows)
+    order = shuffled[np.argsort(strata[shuffled].astype(np.uint8), kind="stable")]
+    ends = np.cumsum(chances[order])
+    marks = (np.arange(size) + 0.5) * ends[-1] / size
+    rows, hits = np.unique(order[np.searchsorted(ends, marks)], return_counts=True)
+    weights = hits / chances[rows]
+    drawn = np.bincount(strata[rows], weights, _STRATA)
+    return rows, weights * sizes[strata[rows]] / drawn[strata[rows]]

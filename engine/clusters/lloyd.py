@@ -1,0 +1,257 @@
+"""The steps of k-means on weighted rows: k-means++ seeding, Lloyd's descent and merging."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
+from clusterdeck.engine.clusters.tiles import tile_distances, tiled, tiled_weights
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.parallel import blocks, kernel
+
+_LANES = 256
+# Multiplications in one kernel call, between two chances to cancel: some tens of milliseconds.
+_WORK_PER_CALL = 10**9
+_MOST_STEPS = 500
+# A centre that keeps its direction moves this multiple of Lloyd's step. Below 2, SSE still falls.
+_STRIDE = 1.9
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Cloud:
+    """Weighted rows in tiles, in the coordinates of a `Frame`."""
+
+    tiles: Array
+    weights: Array
+    rows: int
+
+    @classmethod
+    def of(cls, points: Array, weights: Array, dtype: DTypeLike) -> "Cloud":
+        return cls(tiled(points, _LANES, dtype), tiled_weights(weights, _LANES, dtype), len(points))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fit:
+    centers: Array
+    masses: Vector
+    sse: float
+    # For each row, its centre and the squared distance to it.
+    labels: Codes
+    errors: Array
+
+
+def add_centers(job: Job, cloud: Cloud, fit: Fit | None, draws: Matrix) -> Array:
+    """The centres of `fit`, and one more by k-means++ for each row of `draws`.
+
+    A row holds uniform random numbers, one per candidate; the best candidate is taken.
+    """
+    width = cloud.tiles.shape[1]
+    added = np.empty((len(draws), width), cloud.tiles.dtype)
+    # Further than any two rows of a frame, so that the first centre is drawn by weight alone.
+    errors = np.full_like(cloud.weights, 16 * width)
+    if fit is not None:
+        errors.ravel()[: cloud.rows] = fit.errors
+    per_call = 1 + _WORK_PER_CALL // (cloud.tiles.size * draws.shape[1])
+    for start, stop in blocks(len(draws), per_call):
+        job.report("Placing centres")
+        _seed(cloud.tiles, cloud.weights, errors, draws[start:stop], added[start:stop])
+    return added if fit is None else np.concatenate([fit.centers, added])
+
+
+def descend(job: Job, cloud: Cloud, start: Array, tolerance: float, most: int = _MOST_STEPS) -> Fit:
+    """Lloyd's algorithm, until a step gains no more than the share `tolerance` of the SSE."""
+    centers = start.astype(cloud.tiles.dtype, order="C")
+    k, width = centers.shape
+    # All rows start in an extra cluster. The last column of `sums` is the mass.
+    labels = np.full(cloud.weights.shape, k, np.int32)
+    sums, shifts = np.zeros((k + 1, width + 1)), np.zeros((k, width))
+    errors = np.empty_like(cloud.weights)
+    tiles_per_call = 1 + _WORK_PER_CALL // (centers.size * _LANES)
+    state = cloud.tiles, cloud.weights, centers, labels, errors, sums, shifts
+    # Progress counts tiles, so a call may end in the middle of a step.
+    done, end, sse = 0, most * len(cloud.tiles), 0.0
+    while 0 <= done < end:
+        job.report("Moving centres")
+        done, sse = _lloyd(*state, done, min(done + tiles_per_call, end), end, sse, tolerance)
+    rows = slice(cloud.rows)
+    return Fit(centers, sums[:k, width], sse, labels.ravel()[rows], errors.ravel()[rows])
+
+
+def merged(fit: Fit, k: int) -> Array:
+    """`k` centres, left by joining the pairs that add least to the SSE."""
+    centers = fit.centers.copy()
+    _merge(centers, np.maximum(fit.masses, 1e-9), k)
+    return centers[:k]
+
+
+@kernel(fastmath=True)
+def _seed(tiles: Array, weights: Array, errors: Array, draws: Matrix, added: Array) -> None:
+    count, width, lanes = tiles.shape
+    trials = draws.shape[1]
+    distances = np.empty(lanes, tiles.dtype)
+    picks = np.empty(trials, np.int64)
+    totals = np.empty(count)
+    for new in range(len(added)):
+        total = 0.0
+        for tile in range(count):
+            for lane in range(lanes):
+                total += weights[tile, lane] * errors[tile, lane]
+            totals[tile] = total
+        least, best = 1e300, 0
+        # The pass after the last trial takes the best candidate.
+        for trial in range(trials + 1):
+            if trial < trials:
+                target, tile, lane = draws[new, trial] * total, 0, 0
+                while tile < count - 1 and totals[tile] <= target:
+                    tile += 1
+                target -= totals[tile - 1] if tile else 0.0
+                while lane < lanes - 1:
+                    target -= weights[tile, lane] * errors[tile, lane]
+                    if target < 0:
+                        break
+                    lane += 1
+                picks[trial] = tile * lanes + lane
+                if trials == 1:
+                    continue
+            pick = picks[trial if trial < trials else best]
+            for column in range(width):
+                added[new, column] = tiles[pick // lanes, column, pick % lanes]
+            left = 0.0
+            for tile in range(count):
+                tile_distances(tiles, tile, added, new, distances)
+                if trial < trials:
+                    for lane in range(lanes):
+                        left += weights[tile, lane] * min(errors[tile, lane], distances[lane])
+                else:
+                    for lane in range(lanes):
+                        errors[tile, lane] = min(errors[tile, lane], distances[lane])
+            if left < least:
+                least, best = left, trial
+
+
+@kernel(fastmath=True)
+def _lloyd(
+    tiles: Array,
+    weights: Array,
+    centers: Array,
+    labels: Codes,
+    errors: Array,
+    sums: Matrix,
+    shifts: Matrix,
+    start: int,
+    stop: int,
+    end: int,
+    sse: float,
+    tolerance: float,
+) -> tuple[int, float]:
+    """Gives where to resume, or -1 once converged, and the SSE summed so far in this step."""
+    count, width, lanes = tiles.shape
+    distances = np.empty(lanes, tiles.dtype)
+    nearest = np.empty(lanes, np.int32)
+    for position in range(start, stop):
+        tile = position % count
+        if tile == 0:
+            sse = 0.0
+        for lane in range(lanes):
+            errors[tile, lane] = 1e30
+        for center in range(len(centers)):
+            tile_distances(tiles, tile, centers, center, distances)
+            for lane in range(lanes):
+                distance, error, label = distances[lane], errors[tile, lane], nearest[lane]
+                nearest[lane] = np.int32(center) if distance < error else label
+                errors[tile, lane] = min(distance, error)
+        moved = 0
+        for lane in range(lanes):
+            sse += weights[tile, lane] * errors[tile, lane]
+            moved += nearest[lane] != labels[tile, lane]
+        # Few rows change sides, so the sums are corrected instead of rebuilt.
+        for lane in range(lanes if moved else 0):
+            old, new = labels[tile, lane], nearest[lane]
+            if old != new:
+                labels[tile, lane] = new
+                weight = np.float64(weights[tile, lane])
+                sums[old, width] -= weight
+                sums[new, width] += weight
+                for column in range(width):
+                    sums[old, column] -= weight * tiles[tile, column, lane]
+                    sums[new, column] += weight * tiles[tile, column, lane]
+        if tile == count - 1 and position < end - 1:
+            if _move(centers, sums, shifts, tolerance * sse):
+                return -1, sse
+    return stop, sse
+
+
+@kernel()
+def _move(centers: Array, sums: Matrix, shifts: Matrix, negligible: float) -> bool:
+    """Step towards the means, or say that they are reached and leave the centres alone."""
+    k, width = centers.shape
+    gain = 0.0
+    mean = np.empty(1, centers.dtype)
+    for center in range(k):
+        mass, agreement = sums[center, width], 0.0
+        for column in range(width):
+            # Rounded like the centres, so that the shift of a settled one is exactly 0.
+            mean[0] = sums[center, column] / mass if mass > 1e-6 else centers[center, column]
+            shift = mean[0] - centers[center, column]
+            gain += mass * shift * shift
+            agreement += shift * shifts[center, column]
+            shifts[center, column] = shift
+        if agreement > 0:
+            for column in range(width):
+                shifts[center, column] *= _STRIDE
+    if gain <= negligible:
+        return True
+    for center in range(k):
+        for column in range(width):
+            centers[center, column] += shifts[center, column]
+    return False
+
+
+@kernel()
+def _merge(centers: Array, masses: Vector, k: int) -> None:
+    width = centers.shape[1]
+    for last in range(len(centers) - 1, k - 1, -1):
+        least, kept, gone = np.inf, 0, 1
+        for b in range(last + 1):
+            for a in range(b):
+                cost = 0.0
+                for column in range(width):
+                    gap = centers[a, column] - centers[b, column]
+                    cost += gap * gap
+                cost *= masses[a] * masses[b] / (masses[a] + masses[b])
+                if cost < least:
+                    least, kept, gone = cost, a, b
+        masses[kept] += masses[gone]
+        for column in range(width):
+            gap = centers[gone, column] - centers[kept, column]
+            centers[kept, column] += gap * masses[gone] / masses[kept]
+            centers[gone, column] = centers[last, column]
+        masses[gone] = masses[last]
+
+
+@kernel()
+def measure_groups(values: Matrix, labels: Codes, means: Matrix) -> float:
+    """Write each group's mean, and give the SSE, both in full precision."""
+    k, width = means.shape
+    sizes, anchors, sums = np.zeros(k), np.zeros((k, width)), np.zeros((k, width))
+    sse = np.zeros(width)
+    for row in range(len(values)):
+        group = labels[row]
+        # Sums are taken from a row of the group, so that a large offset costs no digits.
+        if sizes[group] == 0:
+            for column in range(width):
+                anchors[group, column] = values[row, column]
+        sizes[group] += 1
+        for column in range(width):
+            gap = values[row, column] - anchors[group, column]
+            sums[group, column] += gap
+            sse[column] += gap * gap
+    total = 0.0
+    for column in range(width):
+        for group in range(k):
+            shift = sums[group, column] / max(sizes[group], 1.0)
+            means[group, column] = anchors[group, column] + shift
+            sse[column] -= shift * sums[group, column]
+        total += sse[column]
+    return total
