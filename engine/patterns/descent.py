@@ -1,0 +1,111 @@
+"""Chooses the passes that fill an index, so that no threshold can make the work explode."""
+
+import math
+import uuid
+
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.patterns.index import Index, build
+from clusterdeck.engine.patterns.search import Budget, Miner, Search
+
+# A pass may overshoot the patterns it is after by this factor before it is given up.
+_SLACK = 1.5
+_SPARE_PATTERNS = 1000
+# Each pass of a descent aims at this many times the patterns of the one before.
+_GROWTH = 4
+
+
+def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
+    """An index with all patterns of count `least` or more, or else with more than `limit`."""
+    known: Index | None = job.cache.get(_slot(job, miner))
+    if known is not None and known.answers(least, limit):
+        return known
+    return _remember(job, miner, _mine(job, miner, least, limit))
+
+
+@stage
+def affordable(job: Job, miner: Miner, patterns: int, steps: float) -> Index:
+    """A complete index of about so many patterns, or of fewer if a pass needs over `steps`."""
+    return _remember(job, miner, _descend(job, miner, 0, patterns, steps))
+
+
+@stage
+def _slot(job: Job, miner: Miner) -> str:
+    """The cache key of this miner's deepest index. Being a stage ties it to the code version."""
+    return uuid.uuid4().hex
+
+
+def _remember(job: Job, miner: Miner, index: Index) -> Index:
+    slot = _slot(job, miner)
+    known: Index | None = job.cache.get(slot)
+    if known is None or (len(index), known.complete_from) > (len(known), index.complete_from):
+        job.cache.set(slot, index)
+    return index
+
+
+@stage
+def _mine(job: Job, miner: Miner, least: int, limit: int) -> Index:
+    index = Search(miner, least).run(job, _budget(limit))
+    if index is None:
+        index = _descend(job, miner, least, limit)
+    return index if index.answers(least, limit) else _add_ties(job, miner, index, limit)
+
+
+def _budget(patterns: int, steps: float = math.inf) -> Budget:
+    return Budget(_SLACK * patterns + _SPARE_PATTERNS, steps)
+
+
+def _descend(job: Job, miner: Miner, too_low: int, wanted: int, steps: float = math.inf) -> Index:
+    """Lower the count until over `wanted` patterns are found, or the next count is too much.
+
+    Passes grow geometrically, so all of them cost little more than the last. A depth-first
+    search that raised its threshold as it went would drown in rare patterns first.
+    """
+    index = build(miner.key, [], miner.top_count, miner.top_count + 1)
+    while len(index) <= wanted and index.complete_from - too_low > 1:
+        least = _next_count(index, wanted)
+        if least <= too_low:
+            least = _between(too_low, index.complete_from)
+        search = Search(miner, least)
+        deeper = search.run(job, _budget(wanted, _GROWTH * steps))
+        if deeper is None:
+            too_low = least
+            continue
+        index = deeper
+        if search.steps > steps and index.length.max() > 1:
+            break
+    return index
+
+
+def _next_count(index: Index, wanted: int) -> int:
+    """Extrapolate the number of patterns as a power of the count."""
+    reached = index.complete_from
+    if not len(index):
+        return reached - 1
+    ratio = 0.75
+    if len(index) >= _GROWTH**2 and index.count[len(index) // _GROWTH] > reached:
+        growth = math.sqrt(_SLACK) * wanted / len(index)
+        passes = math.ceil(math.log(growth, _GROWTH))
+        ratio = reached / int(index.count[len(index) // _GROWTH])
+        ratio **= math.log(growth, _GROWTH) / passes
+    return max(1, min(round(reached * max(ratio, 1 / _GROWTH)), reached - 1))
+
+
+def _add_ties(job: Job, miner: Miner, index: Index, limit: int) -> Index:
+    """Fill up with patterns of the next count, of which there are too many: short ones first."""
+    least = index.complete_from - 1
+    fits, too_long = 0, miner.longest
+    while too_long - fits > 1:
+        length = _between(fits, too_long)
+        deeper = Search(miner, least, length).run(job, _budget(limit))
+        if deeper is None:
+            too_long = length
+        elif len(deeper) > limit:
+            return deeper
+        else:
+            fits, index = length, deeper
+    return Search(miner, least, too_long).run_to_quota(job, limit + 1 - len(index))
+
+
+def _between(low: int, high: int) -> int:
+    """The geometric middle, strictly between the two."""
+    return max(math.isqrt(low * high), low + 1)

@@ -1,0 +1,48 @@
+"""Which elements of a set of sequences are equal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.parallel import kernel
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Elements:
+    # By element: its case, its kind, and the last element of that kind in the case, or -1.
+    case: Indices
+    kind: Indices
+    previous: Indices
+    # By kind: one element of it. Kinds are numbered by their first item, whatever the row order.
+    example: Indices
+
+
+@stage
+def elements(job: Job, sequences: Sequences) -> Elements:
+    firsts = sequences.element_starts[:-1]
+    # Equal sets of items have equal sums of 64 random bits, and in practice no others do.
+    weights = np.random.default_rng(0).integers(2**64, size=len(sequences.names), dtype=np.uint64)
+    seen_as, sums = pd.factorize(np.add.reduceat(weights[sequences.items], firsts))
+    example = np.empty(len(sums), np.int64)
+    example[seen_as] = np.arange(len(firsts))
+    sizes = sequences.element_starts[example + 1] - firsts[example]
+    order = np.lexsort((sums, sizes, sequences.items[firsts[example]]))
+    kind = np.argsort(order)[seen_as]
+    case = np.repeat(np.arange(len(sequences)), np.diff(sequences.case_starts))
+    previous = np.full(len(kind), -1)
+    link_repeats(kind, case, np.full(len(sums), -1), previous)
+    return Elements(case, kind, previous, example[order])
+
+
+@kernel()
+def link_repeats(values: Indices, case: Indices, latest: Indices, previous: Indices) -> None:
+    """Point `previous` at the last equal value of the same case. Both outputs start as -1."""
+    for at in range(len(values)):
+        before = latest[values[at]]
+        if before >= 0 and case[before] == case[at]:
+            previous[at] = before
+        latest[values[at]] = at

@@ -1,0 +1,96 @@
+"""The index behind the minsup slider: a tree of patterns, stored from most to least frequent."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.parallel import kernel
+
+# Columns of the rows that miners emit.
+PARENT, LAST, COUNT, LENGTH = range(4)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Index:
+    """The first so many of all patterns, in an order that no threshold changes.
+
+    The order is by falling count, then rising length, then as the miner visits them. So a
+    pattern comes after its parts, and the head of an index is an index too.
+    """
+
+    key: str
+    # Pattern `p` is pattern `parent[p]`, or nothing for -1, followed by `last[p]`.
+    parent: Codes
+    last: Codes
+    count: Codes
+    length: Codes
+    # Every pattern with at least this count is here.
+    complete_from: int
+
+    def __len__(self) -> int:
+        return len(self.count)
+
+    def frequent(self, least: int) -> int:
+        return at_least(self.count, least)
+
+    def answers(self, least: int, limit: int) -> bool:
+        return least >= self.complete_from or len(self) > limit
+
+
+def at_least(counts: Codes, least: int) -> int:
+    """How many of the falling `counts` reach `least`."""
+    return bisect_right(counts, -least, key=lambda count: -int(count))
+
+
+def build(source: str, trees: list[list[Codes]], top: int, complete_from: int) -> Index:
+    """Sort what a miner emitted. Each tree is a list of chunks, and numbers its rows from 0."""
+    chunks = [chunk for tree in trees for chunk in tree]
+    # A counting sort, with a bin for each length up to the longest at each count.
+    longest = np.zeros(top + 1, np.int64)
+    for chunk in chunks:
+        _note_longest(chunk, longest)
+    first_bin = np.cumsum(longest[::-1])[::-1] - longest
+    sizes = np.zeros(longest.sum(), np.int64)
+    for chunk in chunks:
+        _fill_bins(chunk, first_bin, sizes)
+    free = np.cumsum(sizes) - sizes
+    columns = np.empty((4, sizes.sum()), np.int32)
+    places = np.empty(max((sum(map(len, tree)) for tree in trees), default=0), np.int32)
+    for tree in trees:
+        done = 0
+        for chunk in tree:
+            _place(chunk, first_bin, free, places, done, columns)
+            done += len(chunk)
+    parent, last, count, length = columns
+    return Index(content_key(source, len(count)), parent, last, count, length, complete_from)
+
+
+@kernel()
+def _note_longest(chunk: Codes, longest: Indices) -> None:
+    for row in range(len(chunk)):
+        if chunk[row, LENGTH] > longest[chunk[row, COUNT]]:
+            longest[chunk[row, COUNT]] = chunk[row, LENGTH]
+
+
+@kernel()
+def _fill_bins(chunk: Codes, first_bin: Indices, sizes: Indices) -> None:
+    for row in range(len(chunk)):
+        sizes[first_bin[chunk[row, COUNT]] + chunk[row, LENGTH] - 1] += 1
+
+
+@kernel()
+def _place(
+    chunk: Codes, first_bin: Indices, free: Indices, places: Codes, done: int, columns: Codes
+) -> None:
+    for row in range(len(chunk)):
+        its_bin = first_bin[chunk[row, COUNT]] + chunk[row, LENGTH] - 1
+        place = free[its_bin]
+        free[its_bin] += 1
+        places[done + row] = place
+        parent = chunk[row, PARENT]
+        columns[PARENT, place] = places[parent] if parent >= 0 else -1
+        for column in range(LAST, LENGTH + 1):
+            columns[column, place] = chunk[row, column]

@@ -1,0 +1,164 @@
+"""What the pattern methods share: the meaning of minsup, its default and range, and the limit."""
+
+import math
+from collections.abc import Callable
+from decimal import ROUND_FLOOR
+from decimal import Context as Precision
+from itertools import count as counting
+from typing import Any
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Codes
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.outcomes import Patterns, Speller
+from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.patterns.descent import affordable, covering
+from clusterdeck.engine.patterns.index import Index, at_least
+from clusterdeck.engine.patterns.search import Miner
+
+DEFAULT_LIMIT = 2_000_000
+LARGEST_LIMIT = 10_000_000
+# Thresholds are lowered by this factor, so that a value exactly on one passes.
+INCLUSIVE = 1 - 1e-12
+
+# A page opens on about so many patterns, and its slider reaches down to about so many.
+OPENING_PATTERNS = 2000
+OPENING_STEPS = 1e8
+_FLOOR_PATTERNS = 200_000
+_FLOOR_STEPS = 4e8
+
+
+def minsup_param(
+    default: Callable[[Context[Any]], float], slider: Callable[[Context[Any]], Range], rows: str
+) -> Any:
+    return param(
+        default,
+        label="Minimum support",
+        help=f"The share of {rows} that a pattern must occur in.",
+        legal=(None, 1),
+        positive=True,
+        slider=slider,
+        log=True,
+    )
+
+
+def max_length_param(default: int | None, shortest: int = 1) -> Any:
+    return param(
+        default,
+        label="Most items",
+        help="Leave out patterns with more items than this.",
+        legal=(shortest, None),
+        folded=True,
+    )
+
+
+def limit_param() -> Any:
+    return param(
+        DEFAULT_LIMIT,
+        label="Most patterns",
+        help="If there are more than this, only the most frequent are kept.",
+        legal=(1, LARGEST_LIMIT),
+        folded=True,
+    )
+
+
+def least_count(minsup: float, rows: int) -> int:
+    return max(1, math.ceil(minsup * rows * INCLUSIVE))
+
+
+def round_support(low: int, high: int, rows: int) -> float:
+    """The minsup with the fewest digits that asks for a count from `low` to `high`."""
+    if not rows or high < 1:
+        return 1.0
+    shares = (float(Precision(digits, ROUND_FLOOR).divide(high, rows)) for digits in counting(1))
+    return next(share for share in shares if least_count(share, rows) >= min(low, high))
+
+
+def support_for(counts: Codes, wanted: int, rows: int, must_reach: int = 0) -> float:
+    """A round minsup that keeps up to `wanted` of the falling `counts`, and `must_reach` too.
+
+    What occurs only once is no pattern, so it is left out wherever something else remains.
+    """
+    low = max(2, int(counts[wanted]) + 1 if len(counts) > wanted else 0)
+    kept = max(at_least(counts, low), must_reach + 1)
+    high = int(counts[max(min(kept, wanted * 2 // 3) - 1, must_reach)])
+    return round_support(low, high, rows)
+
+
+@stage
+def opening_support(job: Job, miner: Miner) -> float:
+    """A minsup with a readable number of patterns, some of them longer than one item."""
+    index = affordable(job, miner, 2 * OPENING_PATTERNS, OPENING_STEPS)
+    if not len(index):
+        return round_support(miner.top_count, miner.top_count, miner.rows)
+    first_longer = int(np.argmax(index.length > 1))
+    return support_for(index.count, OPENING_PATTERNS, miner.rows, first_longer)
+
+
+@stage
+def support_range(
+    job: Job, miner: Miner, default: float, shortest: int = 1, patterns: int = _FLOOR_PATTERNS
+) -> Range:
+    """From a floor that takes about a second to mine, to the top pattern of `shortest` items."""
+    index = affordable(job, miner, patterns, _FLOOR_STEPS)
+    floor = min(index.complete_from, miner.top_count)
+    top = int(index.count[index.length >= shortest].max(initial=floor))
+    low = min(default, round_support(floor, min(floor * 51 // 50, top), miner.rows))
+    high = max(default, round_support(top - top // 50, top, miner.rows))
+    return (low if low < high else high / 2), high
+
+
+def frequent_patterns(
+    job: Job,
+    miner: Miner,
+    minsup: float,
+    limit: int,
+    speller: Callable[[Codes, Codes], Speller],
+) -> Patterns:
+    """The answer to one minsup. `speller` takes the patterns' parents and last items."""
+    least = least_count(minsup, miner.rows)
+    index = covering(job, miner, least, limit)
+    kept, first_lost = head(index, least, limit)
+    notices = []
+    if first_lost:
+        notices.append(cut_notice(f"{limit:,} patterns", first_lost, int(index.count[0]), miner))
+    elif not kept:
+        notices.append(empty_notice(miner))
+    return Patterns(
+        {**count_measures(index.count[:kept], miner.rows), "length": index.length[:kept]},
+        speller(index.parent[:kept], index.last[:kept]),
+        not first_lost,
+        tuple(notices),
+    )
+
+
+def head(index: Index, least: int, limit: int) -> tuple[int, int]:
+    """How many patterns to keep, and the count of the first one lost to the limit, or 0."""
+    frequent = index.frequent(least)
+    return (limit, int(index.count[limit])) if frequent > limit else (frequent, 0)
+
+
+def count_measures(counts: Codes, rows: int) -> dict[str, Array]:
+    return {"count": counts.astype(np.int64), "support": counts / max(rows, 1)}
+
+
+def cut_notice(limit: str, first_lost: int, top_count: int, miner: Miner) -> str:
+    start = f"The search stopped at the limit of {limit}, and kept the most frequent."
+    if first_lost >= top_count:
+        return (
+            f"{start} Even the highest support has more than that, so the list is complete at no "
+            "support, and holds the shortest. Lower max_length or raise limit."
+        )
+    support = round_support(first_lost + 1, first_lost + 1, miner.rows)
+    return (
+        f"{start} The list is complete from support {support} up. "
+        "Raise minsup to that, lower max_length or raise limit."
+    )
+
+
+def empty_notice(miner: Miner) -> str:
+    if not miner.top_count:
+        return "The data holds no items. Check how the file was read."
+    top = round_support(miner.top_count - miner.top_count // 50, miner.top_count, miner.rows)
+    return f"Nothing is that frequent. Lower minsup to {top} or less."
