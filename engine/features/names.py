@@ -1,0 +1,90 @@
+"""What a column's name says about it, and finding the column that a recipe names."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from typing import Any
+
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.wording import listed
+from clusterdeck.engine.recipe import Recipe
+
+UNKNOWN_COLUMN = Problem("There is no column called {name!r} for {setting}. {hint}")
+
+_PEOPLE = "customer|cust|client|user|member|visitor|patient|account|person|student|employee"
+_ORDERS = "basket|invoice|transaction|trans|txn|order|receipt|bill|ticket|cart"
+_NUMBER = "id|no|nr|num|number|key|code"
+
+# For each role, patterns over the squeezed name, the most telling first.
+_ROLE_NAMES = {
+    "basket": [f"(?:{_ORDERS})(?:{_NUMBER})?|tid"],
+    "item": [
+        "(?:item|product|article)s?(?:name|description|title)?",
+        "description",
+        f"(?:item|product|article|stock)(?:{_NUMBER})|sku",
+    ],
+    "case": [
+        f"(?:case|trace|sequence|journey)(?:{_NUMBER}|conceptname)?|sid",
+        f"(?:session|visit)(?:{_NUMBER})?",
+        f"(?:{_PEOPLE})(?:{_NUMBER}|name)?|uid",
+    ],
+    "event": ["(?:activity|event|action|page|screen|task)(?:name|type|path)?|conceptname|url"],
+    "time": [".*timestamp|.*(?:datetime|time|date)|at|ts|when", "step|position|seq|order|eid|t"],
+}
+_LABEL = re.compile(
+    "(?:true|known|actual)?(?:label|class|target|cluster|species)(?:id|name|label)?"
+    "|labels|groundtruth|variety|digit"
+).fullmatch
+_ID = re.compile(
+    f"(?:{_PEOPLE}|{_ORDERS}|case|session|row|record|passenger|product|item|stock|serial|phone)"
+    "(?:id|no|nr|number|key|code)|rownames?|unnamed0|indexlevel0|zip(?:code)?|postcode"
+).fullmatch
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def says_label(name: str) -> bool:
+    return bool(_LABEL(_squeezed(name)))
+
+
+def says_id(name: str) -> bool:
+    words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
+    return bool(_ID(_squeezed(name))) or words[0] == "id" or words[-1] in ("id", "uuid", "guid")
+
+
+def named_like(role: str, names: Iterable[str]) -> list[str]:
+    """The names that suggest this role, the likeliest first."""
+    squeezed = {name: _squeezed(name) for name in names}
+    return [
+        name
+        for pattern in map(re.compile, _ROLE_NAMES[role])
+        for name, short in squeezed.items()
+        if pattern.fullmatch(short)
+    ]
+
+
+def with_exact_names(recipe: Recipe, names: list[str]) -> Recipe:
+    """The recipe with each column spelled as the table has it. Case and spacing may differ."""
+    known = set(names)
+
+    def exact(name: str, setting: str) -> str:
+        if name in known:
+            return name
+        alike = [each for each in names if _squeezed(each) == _squeezed(name)]
+        if len(alike) == 1:
+            return alike[0]
+        close = alike or difflib.get_close_matches(name, names, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(names)}."
+        raise UNKNOWN_COLUMN.error(name=name, setting=setting, hint=hint)
+
+    changes: dict[str, Any] = {}
+    for setting in fields(recipe):
+        value = getattr(recipe, setting.name)
+        if isinstance(value, tuple):
+            changes[setting.name] = tuple(dict.fromkeys(exact(n, setting.name) for n in value))
+        elif value is not None and "choices" not in setting.metadata:
+            changes[setting.name] = exact(value, setting.name)
+    return replace(recipe, **changes)

@@ -1,0 +1,112 @@
+"""Dates and times of day in their usual spellings, as microseconds since 1970."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dateutil import parser
+
+from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.levels import Levels, Text
+
+MIXED_DATE_ORDER = Problem(
+    "{column} has dates with the day first ({day_first}) and with the month first "
+    "({month_first}). Write them all one way, such as 2024-01-31."
+)
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATES = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d{4}-\d\d",
+    r"\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?",
+    rf"{_DAY}[-/. ]*{_MONTH}[-/, ]*\d\d(?:\d\d)?",
+    rf"{_MONTH}[-/ ]{_DAY}[-/, ]+\d{{4}}",
+    rf"{_MONTH}[- ]\d{{4}}",
+)
+_PATTERN = (
+    rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<date>{'|'.join(_DATES)})?"
+    r"(?:(?:^|[T ,:]+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+    r"[ \xa0" "\u202f" r"]?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?"
+    r"(?:(?P<zone_sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+)  # fmt: skip
+_MATCH = re.compile(_PATTERN, re.ASCII).match
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]\d+$").match
+_EPOCH = datetime(1970, 1, 1)
+_MONTHS = 12
+MICROSECONDS = 1e6
+DAY = 86_400 * MICROSECONDS
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Instants:
+    """NaN where there is none. `swapped` is the month-first reading, if that is just as valid."""
+
+    values: Vector
+    swapped: Vector | None = None
+    example: str = ""
+
+
+def is_date(cell: str) -> bool:
+    return bool(cell and _MATCH(cell))
+
+
+def instants(text: Text, column: str, date_order: str | None) -> Instants:
+    """A time without a zone counts as UTC, and one without a date as the first day."""
+    try:
+        text[:50].cast(pa.timestamp("us"))
+        return Instants(np.asarray(text.cast(pa.timestamp("us")).cast(pa.int64()), dtype=float))
+    except pa.ArrowInvalid:
+        levels = Levels.of(text)
+    parts = pc.extract_regex(levels.names, _PATTERN)
+    clock = np.append(_clock(parts), np.nan)
+    days = Levels.of(pc.struct_field(parts, "date"))
+    dates = days.names.to_pylist()
+
+    def reading(day_first: bool) -> Vector:
+        midnights = np.array([*(_midnight(date, day_first) for date in dates), np.nan])
+        return (midnights[np.append(days.codes, -1)] + clock).take(levels.codes)
+
+    doubtful = [found for date in dates if (found := _YEAR_LAST(date))]
+    day_first = next((found[0] for found in doubtful if int(found[1]) > _MONTHS), None)
+    month_first = next((found[0] for found in doubtful if int(found[3]) > _MONTHS), None)
+    if day_first and month_first:
+        raise MIXED_DATE_ORDER.error(column=column, day_first=day_first, month_first=month_first)
+    if day_first or month_first:
+        return Instants(reading(bool(day_first)))
+    # Nobody writes the month first with dots.
+    if date_order or all(found[2] == "." for found in doubtful):
+        return Instants(reading(date_order != "mdy"))
+    example = next((found for found in doubtful if int(found[1]) != int(found[3])), doubtful[0])
+    return Instants(reading(True), reading(False), example[0])
+
+
+def _midnight(date: str, day_first: bool) -> float:
+    if not date:
+        return 0.0
+    try:
+        day = parser.parse(date, default=_EPOCH, dayfirst=day_first and not date[:4].isdigit())
+        return (day.replace(tzinfo=None) - _EPOCH).days * DAY
+    except (ValueError, OverflowError):
+        return np.nan
+
+
+def _clock(parts: Text) -> Vector:
+    def part(name: str) -> Text:
+        return pc.ascii_lower(pc.struct_field(parts, name).fill_null(""))
+
+    def number(name: str) -> Vector:
+        digits = pc.utf8_lpad(pc.replace_substring(part(name), ",", "."), 1, "0")
+        return np.asarray(digits.cast(pa.float64()))
+
+    def equals(name: str, value: str) -> Vector:
+        return np.asarray(pc.equal(part(name), value), dtype=float)
+
+    hour = np.where(equals("half", ""), number("hour"), number("hour") % 12)
+    hour += 12 * equals("half", "pm")
+    zone = (60 * number("zone_hour") + number("zone_minute")) * (1 - 2 * equals("zone_sign", "-"))
+    return np.round(((60 * hour + number("minute") - zone) * 60 + number("second")) * MICROSECONDS)

@@ -1,0 +1,49 @@
+"""Loose (group, item) pairs, packed into the flat arrays that the miners take."""
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.reading.levels import Levels
+
+
+def owners(starts: Indices) -> Indices:
+    """For each member, the group that it is in."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def baskets_of(key: str, basket: Indices, count: int, items: Levels) -> Baskets:
+    """`items` has sorted names. A basket without items stays, since it counts towards support."""
+    return Baskets(key, *_packed(basket, count, items))
+
+
+def sequences_of(
+    key: str, case_of: Indices, count: int, element: Indices, items: Levels
+) -> Sequences:
+    """Item `i` is in `element[i]`, of case `case_of[element[i]]`. Empty elements are dropped."""
+    starts, codes, names = _packed(element, len(case_of), items)
+    filled = np.flatnonzero(np.diff(starts))
+    element_starts = np.append(starts[filled], len(codes))
+    return Sequences(key, _starts(case_of[filled], count), element_starts, codes, names)
+
+
+def _starts(group: Indices, count: int) -> Indices:
+    return np.append(0, np.cumsum(np.bincount(group, minlength=count)))
+
+
+def _packed(group: Indices, count: int, items: Levels) -> tuple[Indices, Codes, tuple[str, ...]]:
+    # One sort of narrow keys, the group in the high bits, orders every group's items at once.
+    bits = len(items.names).bit_length()
+    pairs = group.astype(np.int32 if count << bits < 2**31 else np.int64) << bits
+    pairs |= items.codes
+    pairs.sort()
+    # A missing item's code has every bit set, so its pair is -1 and now comes first.
+    pairs = pairs[np.searchsorted(pairs, pairs.dtype.type(0)) :]
+    if (repeated := pairs[1:] == pairs[:-1]).any():
+        pairs = pairs[np.append(True, ~repeated)]
+    codes = (pairs & ((1 << bits) - 1)).astype(np.int32, copy=False)
+    used = np.zeros(len(items.names), dtype=bool)
+    used[codes] = True
+    if not used.all():
+        codes = (np.cumsum(used, dtype=np.int32) - np.int32(1)).take(codes)
+    return _starts(pairs >> bits, count), codes, tuple(items.names.filter(used).to_pylist())

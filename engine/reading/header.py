@@ -1,0 +1,126 @@
+"""Where a table starts, and whether its first row holds names."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise, takewhile, zip_longest
+
+from clusterdeck.engine.reading.dates import is_date
+from clusterdeck.engine.reading.levels import NO_NUMBER
+from clusterdeck.engine.reading.numbers import is_number
+from clusterdeck.engine.reading.sample import Row, filled
+
+_JUDGED_ROWS = 30
+_HEADER_ROWS = 4
+_YEARS = range(1800, 2101)
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    # One for each column; blank where the file gives none.
+    names: Row
+    # Position in the sample of the first row of data.
+    body: int
+    # Rows above the data that are neither blank nor the names.
+    titles: list[Row]
+
+
+def find_header(rows: list[Row]) -> Header:
+    widths = Counter(len(row) for row in rows if any(row))
+    width = max(widths, key=lambda width: (widths[width] * width, width))
+    start = _first_table_row(rows, width)
+    block = [at for at in range(start, len(rows)) if any(rows[at])][:_JUDGED_ROWS]
+    named = block[: _count_name_rows([rows[at] for at in block])]
+    # Of stacked headers, the others hold group names or units.
+    best = max(named, key=lambda at: len(set(rows[at]) - {""}), default=None)
+    names = [] if best is None else rows[best]
+    if names and len(names) == width - 1 and _has_row_names([rows[at] for at in block[1:]], width):
+        names = ["", *names]
+    body = named[-1] + 1 if named else start
+    titles = [row for at, row in enumerate(rows[:body]) if any(row) and at != best]
+    return Header(names + [""] * (width - len(names)), body, titles)
+
+
+def _has_row_names(body: list[Row], width: int) -> bool:
+    """R writes no name for its first column."""
+    full = all(len(row) == width for row in body) and any(row[-1] for row in body)
+    return full and len({row[0] for row in body}) == len(body)
+
+
+def _first_table_row(rows: list[Row], width: int) -> int:
+    fullest = max(filled(row) for row in rows if len(row) == width)
+
+    def is_title(at: int) -> bool:
+        row = rows[at]
+        if not any(row) or (row[0].endswith(":") and filled(row) <= 2):
+            return True
+        if _is_value(row[0]) or filled(row) >= fullest:
+            return False
+        # A narrow block that a blank row ends is a title, whatever it says.
+        block = list(takewhile(any, rows[at : at + _JUDGED_ROWS]))
+        ended = len(block) < len(rows[at : at + _JUDGED_ROWS])
+        if ended and max(map(filled, block)) < fullest:
+            return True
+        lone = filled(row) == 1 and (bool(row[0]) or fullest > 2)
+        return lone or len(row) < width - 1 or row[0].startswith("#")
+
+    return next((at for at in range(len(rows)) if not is_title(at)), 0)
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def _count_name_rows(rows: list[Row]) -> int:
+    """How many rows at the top have words where the rest of the column has values."""
+    top, *rest = rows
+    columns = list(zip_longest(*rows, fillvalue=""))
+    below = min(_HEADER_ROWS, max(1, len(rows) // 2))
+    valued = [column for column in columns if _mostly_values(column[below:])]
+    if not rest:
+        return int(not all(map(_is_value, filter(None, top))))
+    if not valued:
+        recurring = sum(bool(column[0]) and column[0] in column[1:] for column in columns)
+        if filled(top) < len(top) / 2 < filled(rest[0]) and not recurring:
+            return 2
+        return int(recurring < filled(top) / 2)
+
+    def words_and_values(at: int) -> tuple[int, int]:
+        cells = [column[at] for column in valued if column[at].lower() not in NO_NUMBER]
+        values = sum(map(_is_value, cells))
+        return len(cells) - values, values
+
+    if not words_and_values(0)[0]:
+        return int(_counts_columns(valued) or not words_and_values(0)[1] and _is_new(columns))
+    count = 1
+    while count < below and (cells := words_and_values(count))[0] and not cells[1]:
+        # One word in one number column is more likely a slip than a row of names.
+        if cells[0] == 1 and filled(rows[count]) <= filled(top) and len(columns) > 1:
+            break
+        count += 1
+    return count
+
+
+def _is_new(columns: list[tuple[str, ...]]) -> bool:
+    named = [column for column in columns if column[0].lower() not in NO_NUMBER]
+    return len(named) > 0 and not any(column[0] in column[1:] for column in named)
+
+
+def _mostly_values(cells: tuple[str, ...]) -> bool:
+    given = [cell for cell in cells if cell.lower() not in NO_NUMBER][:8]
+    return sum(map(_is_value, given)) > len(given) / 2
+
+
+def _counts_columns(columns: list[tuple[str, ...]]) -> bool:
+    """Whether the top cells are years, or 0, 1, 2, above values of another sort."""
+
+    def whole(cell: str) -> int:
+        return int(cell) if cell.isascii() and cell.isdigit() and len(cell) < 9 else -1
+
+    tops = [whole(column[0]) for column in columns if column[0]]
+    body = [whole(cell) for column in columns for cell in column[1:] if cell]
+    if len(tops) < 2:
+        return False
+    if tops == list(range(len(tops))):
+        return len(tops) > 4 or body.count(-1) > len(body) / 2
+    years = all(top in _YEARS for top in tops) and all(a < b for a, b in pairwise(tops))
+    return years and sum(value in _YEARS for value in body) < len(body) / 5

@@ -1,0 +1,133 @@
+"""Whether the lines of a text file are the rows of a table, baskets or SPMF sequences."""
+
+import re
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from clusterdeck.engine.reading.header import find_header
+from clusterdeck.engine.reading.levels import NO_VALUE
+from clusterdeck.engine.reading.numbers import is_number
+from clusterdeck.engine.reading.sample import Row, filled
+
+COMMENT_MARKS = "#%@"
+_SPMF_ITEM = r"[^-\s.,;][^\s.,;]*"
+_SPMF_LINE = re.compile(rf"(?:(?:{_SPMF_ITEM}|-1|-2)\s+)*(?:-1|-2)").fullmatch
+_ITEM_HEADING = re.compile(r"(?i)(?:item|product|article|step|event)[ _]?\d+").fullmatch
+_MEASUREMENT = re.compile(r"-\d+|-?\d*[.,]\d+(?:[eE].*)?").fullmatch
+_TITLE_ROWS = 8
+
+
+def word_rows(head: bytes) -> list[Row]:
+    """The words of each line that is no comment."""
+    rows = [words for line in head.decode().split("\n") if (words := line.split())]
+    return [row for row in rows if row[0][0] not in COMMENT_MARKS] or rows
+
+
+def is_spmf(rows: list[Row]) -> bool:
+    ended = [row for row in rows if row[-1] in ("-1", "-2") and _SPMF_LINE(" ".join(row))]
+    closed = any(row[-2:] == ["-1", "-2"] for row in ended)
+    ragged = len(set(map(len, ended))) > 1
+    return len(ended) >= len(rows) / 2 and (closed or ragged)
+
+
+def is_spade(rows: list[Row]) -> bool:
+    """Sequence id, time, number of items, items."""
+    return len(rows) > 2 and all(
+        len(row) > 3 and (row[0] + row[1]).isdigit() and row[2] == str(len(row) - 3) for row in rows
+    )
+
+
+def numbered_rows(rows: list[Row]) -> list[Row]:
+    """The rows of whole numbers alone, if that is most of them."""
+    numbered = [row for row in rows if "".join(row).isdecimal()]
+    return numbered if len(numbered) > len(rows) / 2 else []
+
+
+def are_spaced_lists(rows: list[Row]) -> bool:
+    """For lines that have only spaces between their words."""
+    if numbered := numbered_rows(rows):
+        if len(set(map(len, numbered))) > 1:
+            return True
+        headed = rows[0] is not numbered[0] and len(rows[0]) == len(numbered[0])
+        return not headed and len(numbered[0]) > 1 and all(map(_ascends, numbered))
+    return not is_spaced_table(rows) and _usual_share(list(map(len, rows[1:] or rows))) < 1
+
+
+def is_spaced_table(rows: list[Row]) -> bool:
+    """Columns of numbers with spaces between, and not one column of phrases."""
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    regular = [row for row in rows if len(row) == width]
+    numbers = sum(map(is_number, regular[-1]))
+    return width > 1 and len(regular) >= 0.7 * len(rows) and numbers >= width / 2
+
+
+def are_delimited_lists(rows: list[Row], asked: bool) -> bool:
+    """Lists differ in length, are filled from the left, and have no header over typed columns.
+
+    `asked` says that the user expects baskets or sequences, which a table can also give.
+    """
+    rows = [row for row in rows[list_start(rows) :] if any(row)]
+    lists = [[cell for cell in row if cell.lower() not in NO_VALUE] for row in rows]
+    cells = [cell for items in lists for cell in items]
+    if sum(map(bool, map(_MEASUREMENT, cells[:2000]))) > len(cells[:2000]) / 10:
+        return False
+    ragged = _usual_share(list(map(len, rows))) < 0.9
+    packed = sum(row[: len(items)] == items for row, items in zip(rows, lists, strict=True))
+    if packed < 0.9 * len(rows) and not ragged:
+        return False
+    if _has_names(rows):
+        return False
+    if ragged:
+        return True
+    if _usual_share(list(map(len, lists))) < 0.9:
+        return asked or _share_items(lists)
+    # Two unrelated columns are till lines: a basket and an item.
+    return asked and (len(rows[0]) != 2 or _share_items(lists))
+
+
+def list_start(rows: list[Row]) -> int:
+    """The position of the first list, below a title or a header such as "item 1, item 2"."""
+    start = 0
+    blanks = [at for at, row in enumerate(rows[:_TITLE_ROWS]) if not any(row)]
+    if blanks and any(map(any, rows[blanks[0] :])):
+        title, below = rows[: blanks[0]], {cell for row in rows[blanks[0] :] for cell in row}
+        if all(filled(row) <= 2 and not set(row) & below - {""} for row in title):
+            start = blanks[0] + 1
+    top = [cell for cell in rows[start] if cell]
+    if top[:1] and top[0].lower().startswith("sep="):
+        return start + 1
+    rest = [[cell for cell in row if cell] for row in rows[start + 1 :]]
+    counting = top == list(map(str, range(len(top)))) and not numbered_rows(rest)
+    headed = len(top) > 1 and (counting or all(map(_ITEM_HEADING, top)))
+    distinct = all(len(set(row)) == len(row) for row in rest)
+    uneven = len(set(map(len, rest))) > 1
+    return start + (headed and distinct and uneven and _share_items(rest))
+
+
+def _has_names(rows: list[Row]) -> bool:
+    """A header's cells come up nowhere else, and most rows below are as wide as it is."""
+    header = find_header(rows)
+    body = rows[header.body :]
+    names = set(header.names) - {""}
+    as_wide = sum(len(row) == len(header.names) for row in body)
+    recurring = names & {cell for row in body for cell in row if not is_number(cell)}
+    return len(recurring) <= len(names) // 5 and len(names) > 0 and as_wide >= len(body) / 2
+
+
+def _share_items(lists: list[Row]) -> bool:
+    """Whether the same values turn up in different positions."""
+    positions = defaultdict(set)
+    for items in lists:
+        for position, item in enumerate(items):
+            positions[item].add(position)
+    repeats = sum(len(set(items)) < len(items) for items in lists)
+    roaming = sum(len(found) > 1 for found in positions.values())
+    return roaming > len(positions) / 20 and repeats <= len(lists) / 4
+
+
+def _usual_share(lengths: list[int]) -> float:
+    return max(Counter(lengths).values(), default=1) / max(len(lengths), 1)
+
+
+def _ascends(row: Row) -> bool:
+    return all((len(a), a) < (len(b), b) for a, b in pairwise(row))

@@ -1,0 +1,138 @@
+"""Files with one basket or one sequence a line."""
+
+import re
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.delimited import as_column
+from clusterdeck.engine.reading.groups import baskets_of, owners, sequences_of
+from clusterdeck.engine.reading.layout import COMMENT_MARKS, list_start
+from clusterdeck.engine.reading.levels import NO_VALUE, TEXT, Levels, Text, mask, matches, tidied
+from clusterdeck.engine.reading.sample import BAD_QUOTES, Dialect, Row
+from clusterdeck.engine.reading.table import NO_ROWS, Table
+from clusterdeck.engine.reading.wording import skipped
+
+_ITEM_NAME = re.compile(rb"^@ITEM=(\d+)=(.+)$", re.MULTILINE)
+
+
+def read_spmf(key: str, name: str, data: bytes) -> Table:
+    """-1 ends an element, and -2 or the end of the line a sequence. <5> is an element's time."""
+    lines, notices = _content_lines(re.sub(rb"-2[ \t]+(?=\S)", b"-2\n", data), numbered=False)
+    spmf = matches(lines, r"^\d|(?:^|\s)-[12]$")
+    notices += skipped(int((~spmf).sum()), "line", "of comments or notes")
+    lines = lines.filter(spmf)
+    starts, words = _flat(pc.ascii_split_whitespace(lines))
+    ends = np.append(matches(words.names, "^-[12]$"), False).take(words.codes)
+    ends[starts[1:] - 1] = True
+    element = np.cumsum(ends) - ends
+    case_of = owners(np.append(element[starts[:-1]], ends.sum()))
+    names = pc.if_else(matches(words.names, r"^(?:-[12]|<\d+>)$"), None, words.names)
+    items = words.renamed(_declared(names, data))
+    key = content_key(key, "sequences")
+    return list_table(name, lines, sequences_of(key, case_of, len(lines), element, items), notices)
+
+
+def read_spaced(key: str, name: str, data: bytes, ordered: bool, numbered: bool) -> Table:
+    lines, notices = _content_lines(data, numbered)
+    starts, words = _flat(pc.ascii_split_whitespace(lines))
+    words = Levels(words.codes, _declared(words.names, data))
+    return _lists(key, name, lines, starts, words, ordered, notices)
+
+
+def read_separated(
+    key: str, name: str, data: bytes, ordered: bool, dialect: Dialect, sample: list[Row]
+) -> Table:
+    start = list_start(sample)
+    if dialect.quote and dialect.quote.encode() in data:
+        limits.check_shape(data.count(b"\n"))
+        rows = []
+        for line, row in islice(dialect.rows(data), start, None):
+            if any(cell.count("\n") > 1 for cell in row):
+                raise BAD_QUOTES.error(line=line)
+            rows.append(row)
+        cells = pa.array(rows, pa.large_list(TEXT))
+        lines = pc.binary_join(cells, pa.scalar(dialect.delimiter, TEXT))
+    else:
+        lines = _lines(data)[start:]
+        cells = pc.split_pattern(lines, dialect.delimiter)
+    lines = pc.utf8_trim(lines, f" \t\xa0{dialect.delimiter}")
+    kept = mask(pc.not_equal(lines, ""))
+    notices = [
+        *skipped(sum(map(any, sample[:start])), "line", "above the data"),
+        *skipped(int((~kept).sum()), "empty line"),
+    ]
+    starts, words = _flat(cells if kept.all() else cells.filter(kept))
+    return _lists(key, name, lines.filter(kept), starts, words, ordered, notices)
+
+
+def _lines(data: bytes) -> Text:
+    limits.check_shape(data.count(b"\n"))
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
+    offsets = pa.py_buffer(np.concatenate([[0], ends, [len(data)]]))
+    lines = pa.Array.from_buffers(TEXT, len(ends) + 1, [None, offsets, pa.py_buffer(data)])
+    return pc.ascii_trim_whitespace(lines)
+
+
+def _content_lines(data: bytes, numbered: bool) -> tuple[Text, list[str]]:
+    """Among numbered items, comments and the words above and below them are left out."""
+    lines = _lines(data)
+    kept = mask(pc.not_equal(lines, ""))
+    notices = skipped(int((~kept).sum()), "empty line")
+    if numbered:
+        initial = pc.utf8_slice_codeunits(lines, 0, 1)
+        digit = mask(pc.utf8_is_decimal(initial))
+        inside = np.maximum.accumulate(digit) & np.maximum.accumulate(digit[::-1])[::-1]
+        notes = kept & (~inside | mask(pc.is_in(initial, pa.array(list(COMMENT_MARKS), TEXT))))
+        notices += skipped(int(notes.sum()), "line", "of comments or notes")
+        kept &= ~notes
+    return lines if kept.all() else lines.filter(kept), notices
+
+
+def _flat(cells: pa.Array) -> tuple[Indices, Levels]:
+    if not len(cells):
+        raise NO_ROWS.error()
+    return np.asarray(cells.offsets, dtype=np.int64), Levels.of(cells.flatten())
+
+
+def _declared(names: Text, data: bytes) -> Text:
+    """SPMF files may name their items in lines like @ITEM=1=apple."""
+    if b"@" not in data:
+        return names
+    given = {code.decode(): text.decode().strip() for code, text in _ITEM_NAME.findall(data)}
+    return pa.array([given.get(name, name) for name in names.to_pylist()], TEXT)
+
+
+def _lists(
+    key: str,
+    name: str,
+    lines: Text,
+    starts: Indices,
+    words: Levels,
+    ordered: bool,
+    notices: list[str],
+) -> Table:
+    items, remark = tidied(words, NO_VALUE)
+    if remark:
+        notices.append(f"Items: {remark}.")
+    if (lost := items.codes < 0).any():
+        marked = matches(words.names, r"\S").take(words.codes[lost])
+        notices += skipped(int(marked.sum()), "cell", "marked as missing")
+    line, count, key = owners(starts), len(lines), content_key(key, ordered)
+    if ordered:
+        sequences = sequences_of(key, line, count, np.arange(len(line)), items)
+        return list_table(name, lines, sequences, notices)
+    return list_table(name, lines, baskets_of(key, line, count, items), notices)
+
+
+def list_table(name: str, lines: Text, lists: Baskets | Sequences, notices: list[str]) -> Table:
+    heading = "items" if isinstance(lists, Baskets) else "events"
+    frame = pd.DataFrame({heading: as_column(lines)})
+    return Table(lists.key, name, frame, lists=lists, notices=tuple(notices))

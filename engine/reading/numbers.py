@@ -1,0 +1,100 @@
+"""Numbers as people write them: decimal commas, thousands separators, currency and percent."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.reading.levels import TEXT, Levels, Text, matches
+from clusterdeck.engine.reading.wording import quoted
+
+_SPACES = " \u00a0\u202f"
+_UNIT = f"[{_SPACES}]?[$€£¥₹%]?[{_SPACES}]?"
+
+
+def _grammar(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:,\d\d)*[{thousands}{_SPACES}'’]\d{{3}})+"
+    digits = rf"(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    if decimal == ",":
+        digits = digits.replace(r"(?:,\d\d)*", "")  # Lakh grouping goes with a decimal point.
+    return rf"^(?:[-+−]?{_UNIT}|{_UNIT}-)(?:{digits}|(?i:inf|infinity)){_UNIT}$"
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_POINT, _COMMA = (re.compile(grammar, re.ASCII).match for grammar in _GRAMMARS.values())
+_MARK_NAMES = {".": "point", ",": "comma"}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Numbers:
+    """NaN where a cell is empty or is no number."""
+
+    values: Vector
+    remark: str = ""
+
+
+def is_number(cell: str) -> bool:
+    return bool(_POINT(cell) or _COMMA(cell))
+
+
+def usual_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> str:
+    """The mark that settles cells like 1.234, from the cells of a sample that leave no doubt."""
+    cells = {cell for column in columns for cell in column if "," in cell or "." in cell}
+    lead = sum(bool(_COMMA(cell)) - bool(_POINT(cell)) for cell in cells)
+    if lead or delimiter != ";":
+        return "," if lead > 0 else "."
+    # Semicolons come with decimal commas, unless each number of a column has three decimals.
+    dotted = [column for column in columns if any("." in c and _POINT(c) for c in column)]
+    return "," if not dotted or any(c.isdigit() for column in dotted for c in column) else "."
+
+
+def plain_numbers(text: Text) -> Vector | None:
+    """The fast path: every cell is null or a number as a program writes it."""
+    try:
+        # A cast that fails still visits every cell, so try a few first.
+        text[:50].cast(pa.float64())
+        return np.asarray(text.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def written_numbers(text: Text, usual_mark: str) -> Numbers:
+    """Reads each cell with the decimal mark that fits most of the column."""
+    levels = Levels.of(text)
+    fits = {mark: matches(levels.names, grammar) for mark, grammar in _GRAMMARS.items()}
+    other, mark = sorted(fits, key=lambda mark: (fits[mark].sum(), mark == usual_mark))
+    values = np.full(len(levels.names) + 1, np.nan)
+    for each, chosen in ((mark, fits[mark]), (other, fits[other] & ~fits[mark])):
+        values[:-1][chosen] = _converted(levels.names.filter(chosen), each)
+    remark = ""
+    if np.array_equal(fits[mark], fits[other]):
+        doubtful = np.flatnonzero(fits[mark] & matches(levels.names, "[.,]"))
+        if len(doubtful):
+            cell = quoted(levels.names[doubtful[0]].as_py())
+            remark = (
+                f"read with a decimal {_MARK_NAMES[mark]}, so {cell} is {values[doubtful[0]]:.15g};"
+                " if that is wrong, save the file without thousands separators"
+            )
+    return Numbers(values.take(levels.codes), remark)
+
+
+def _converted(text: Text, mark: str) -> Vector:
+    text = pc.replace_substring(text, "−", "-")
+    text = pc.replace_substring_regex(text, rf"[^-0-9a-zA-Z{mark}]", "")
+    return np.asarray(pc.replace_substring(text, ",", ".").cast(pa.float64()))
+
+
+def number_names(values: Vector) -> Text:
+    """Numbers as names, whole ones without a point."""
+    if is_whole(values) and not (np.abs(values) >= 2**63).any():
+        return pa.array(values, from_pandas=True).cast(pa.int64()).cast(TEXT)
+    return pa.array(values + 0.0, from_pandas=True).cast(TEXT)
+
+
+def is_whole(values: Vector) -> bool:
+    """Missing values aside."""
+    return not any((np.floor(part) < part).any() for part in (values[:100], values))

@@ -1,0 +1,94 @@
+"""The first lines of a text file, split into cells: what its layout is judged from."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.unpack import EMPTY_FILE
+
+BAD_QUOTES = Problem(
+    "A quote that opens on line {line} is never closed, so the rows below it run together. "
+    "Remove that quote, or close it."
+)
+
+Row = list[str]
+
+_DELIMITERS = ",;\t|"
+_SAMPLE_BYTES = 2**14
+_SAMPLE_LINES = (12, 200)
+_LONGEST_SAMPLE = 2**21
+# Detection is far slower than parsing, so it sees less.
+_DIALECT_CHARACTERS = 2**13
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    # Empty if the lines have none.
+    delimiter: str
+    quote: str = '"'
+    escape: str = ""
+
+    def rows(self, data: bytes, first_line: int = 1) -> Iterator[tuple[int, Row]]:
+        """Each row with the number of the line on which it starts."""
+        reader = csv.reader(
+            io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n"),
+            delimiter=self.delimiter or "\x1f",
+            quotechar=self.quote or None,
+            escapechar=self.escape or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=True,
+        )
+        line = first_line
+        try:
+            for row in reader:
+                yield line, row
+                line = first_line + reader.line_num
+        except csv.Error as error:
+            raise BAD_QUOTES.error(line=line) from error
+
+
+def head_of(data: bytes) -> bytes:
+    """Whole lines from the top, from the first that is not blank."""
+    fewest, most = _SAMPLE_LINES
+    top = data[:_LONGEST_SAMPLE]
+    end = lines = 0
+    while end < len(top) and lines < most and (end < _SAMPLE_BYTES or lines < fewest):
+        start, end = end, top.find(b"\n", end) + 1 or len(top)
+        lines += not top[start:end].isspace()
+    if not lines:
+        raise EMPTY_FILE.error()
+    return top[:end].decode(errors="ignore").encode()
+
+
+def dialect_of(head: bytes) -> Dialect:
+    text = head.decode()
+    if not any(mark in text for mark in _DELIMITERS):
+        return Dialect("", '"' if text.startswith('"') else "")
+    import clevercsv  # Deferred: basket and SPMF files do not need it.
+
+    if len(text) > _DIALECT_CHARACTERS:
+        text = text[:_DIALECT_CHARACTERS].rpartition("\n")[0] or text[:_DIALECT_CHARACTERS]
+    found = clevercsv.Detector().detect(text, delimiters=_DELIMITERS)
+    if found is None:
+        raise NO_DIALECT.error()
+    # Quotes may first appear below the sample.
+    quote = found.quotechar or ("" if '"' in text else '"')
+    return Dialect(found.delimiter, quote, "\\" if found.escapechar == "\\" else "")
+
+
+NO_DIALECT = Problem("The separator between cells is unclear. Save the file as plain CSV.")
+
+
+def sample_rows(head: bytes, dialect: Dialect) -> list[Row]:
+    rows = [[cell.strip() for cell in row] for _, row in dialect.rows(head)]
+    if not any(map(any, rows)):
+        raise EMPTY_FILE.error()
+    limits.check_shape(1, min(len(row) for row in rows if any(row)))
+    return rows
+
+
+def filled(row: Row) -> int:
+    return len(row) - row.count("")

@@ -1,0 +1,40 @@
+"""What reading gives: the user's rows, before any choice of columns or scaling."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.fields import Field
+
+NO_ROWS = Problem("The data has no rows. Check that the export finished, and load it again.")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Table:
+    """Has a field for each column of `frame`; or `lists`, which `frame` shows one to a row."""
+
+    key: str
+    name: str
+    frame: pd.DataFrame
+    fields: tuple[Field, ...] = ()
+    lists: Baskets | Sequences | None = None
+    notices: tuple[str, ...] = ()
+    # The columns came without names, as an array's do: all of them are features.
+    bare: bool = False
+
+
+def unique_names(labels: Iterable[object]) -> list[str]:
+    """A blank name becomes "column 3", and a repeated one "price (2)"."""
+    wanted = [str(label) for label in labels]
+    written, names = set(wanted), dict[str, None]()
+    copies: dict[str, int] = {}
+    for position, label in enumerate(wanted, start=1):
+        name = stem = label if label.strip() else f"column {position}"
+        while name in names or (name != label and name in written):
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem} ({copies[stem]})"
+        names[name] = None
+    return list(names)

@@ -1,0 +1,25 @@
+"""Counts and lists as they read in a notice."""
+
+from collections.abc import Iterable
+
+_LISTED = 6
+_QUOTED = 40
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    every = list(names)
+    rest = len(every) - _LISTED
+    return ", ".join(every) if rest < 2 else f"{', '.join(every[:_LISTED])} and {rest:,} more"
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= _QUOTED else text[:_QUOTED] + "…")
+
+
+def skipped(count: int, noun: str, detail: str = "") -> list[str]:
+    """The notice for what was left out, or none if nothing was."""
+    return [f"Left out {counted(count, noun)} {detail}".rstrip() + "."] if count else []
