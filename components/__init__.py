@@ -1,0 +1,1 @@
+"""Controls and figures: values in, Dash component or Plotly figure out."""

@@ -62,6 +62,10 @@ class Param:
         )
 
     @property
+    def default_text(self) -> str:
+        return "from the data" if callable(self.default) else str(self.default).lower()
+
+    @property
     def legal_text(self) -> str:
         if self.choices:
             return "one of " + ", ".join(self.choices)
@@ -139,12 +143,14 @@ class Context(Generic[Data]):
             self._values[name] = default(self) if callable(default) else default
         return self._values[name]
 
-    def stops(self, name: str) -> list[float]:
-        """The round values that this parameter's slider steps through."""
+    def stops(self, name: str, including: float | None = None) -> list[float]:
+        """The round values that a slider steps through, widened to reach `including`."""
         spec = self._params[name]
         if spec.slider is None:
             return []
         low, high = spec.slider(self) if callable(spec.slider) else spec.slider
+        extra = [] if including is None or (spec.log and including <= 0) else [including]
+        low, high = min([low, *extra]), max([high, *extra])
         if spec.log:
             digits = 2 if high > 20 * low else 3
             spaced = np.geomspace(low, high, _SLIDER_STOPS)
@@ -153,7 +159,7 @@ class Context(Generic[Data]):
             step = _round_step((high - low) / _SLIDER_STOPS)
             multiples = range(math.ceil(low / step), math.floor(high / step) + 1)
             inner = [significant(step * multiple, 12) for multiple in multiples]
-        values = [low, *(value for value in inner if low < value < high), high]
+        values = [low, *(value for value in inner if low < value < high), high, *extra]
         return sorted({round(value) if spec.type is int else float(value) for value in values})
 
 

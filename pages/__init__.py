@@ -1,0 +1,1 @@
+"""The pages: each reads a view's parameters, asks the engine and draws the answer."""

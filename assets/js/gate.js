@@ -1,0 +1,120 @@
+// One request is in flight at a time, and it always carries the newest values. Without this
+// gate a drag would queue a request per step and repaint only once.
+
+const COLLECT_MS = 50;
+
+async function post(route, body, options = {}) {
+  const response = await fetch(`api/${route}`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    ...options,
+  });
+  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+  return response.json();
+}
+
+const gate = {
+  tab: crypto.getRandomValues(new Uint32Array(4)).join("-"),
+  serial: 0,
+  isOpen: false,
+  busy: false,
+  // The view has changed since the last request was sent.
+  stale: false,
+  wake: () => {},
+  size: [0, 0],
+  resizes: new ResizeObserver(() => {
+    if (gate.isOpen && String(gate.measure()) !== String(gate.size)) gate.redraw();
+  }),
+
+  open() {
+    this.isOpen = true;
+    parts.reset();
+    this.resizes.observe(document.getElementById("main-view"));
+    files.list();
+    this.redraw();
+  },
+
+  // Ends the drawing under way, on the server too.
+  cancel() {
+    this.stale = false;
+    const request = { tab: this.tab, serial: ++this.serial };
+    if (this.busy) post("cancel", request, { keepalive: true }).catch(() => {});
+  },
+
+  stop() {
+    this.isOpen = false;
+    this.resizes.disconnect();
+    this.cancel();
+  },
+
+  measure() {
+    const view = document.getElementById("main-view");
+    return [view.clientWidth, view.clientHeight];
+  },
+
+  set(changes) {
+    const cleared = Object.keys(changes).flatMap((name) => controls.clears[name] ?? []);
+    address.change({ ...Object.fromEntries(cleared.map((name) => [name, null])), ...changes });
+    this.redraw();
+  },
+
+  async redraw() {
+    if (!this.isOpen) return;
+    this.stale = true;
+    this.wake();
+    if (this.busy) return;
+    this.busy = true;
+    while (this.stale) {
+      this.stale = false;
+      await this.follow(++this.serial);
+    }
+    this.busy = false;
+  },
+
+  // Asks for one drawing, and collects its parts until it is whole or out of date.
+  async follow(serial) {
+    const { page, query } = address;
+    const ticket = { tab: this.tab, serial, has: parts.digests };
+    const current = () => serial === this.serial;
+    this.size = this.measure();
+    progress.begin();
+    try {
+      const view = { query, size: this.size, previous: parts.shown };
+      let news = await post(`${page}/draw`, { ...ticket, ...view });
+      while (current()) {
+        await parts.apply(news, query, current);
+        if (!current() || this.stale) return;
+        progress.show(news);
+        this.stale = news.state === "lost";
+        if (news.state !== "working") return;
+        await new Promise((resolve) => setTimeout((this.wake = resolve), COLLECT_MS));
+        if (!current() || this.stale) return;
+        news = await post("collect", ticket);
+      }
+    } catch (error) {
+      if (!current()) return;
+      const text = `The picture could not be updated. Is clusterdeck still running? (${error.message})`;
+      progress.show({ state: "failed", text });
+      progress.offer("", "Try again", "redraw");
+    }
+  },
+};
+
+const actions = {
+  redraw: () => gate.redraw(),
+  unzoom: () => gate.set({ zoom: null }),
+  browse: () => document.getElementById("file").click(),
+  abort: () => files.request.abort(),
+  cancel() {
+    gate.cancel();
+    progress.offer("Stopped. The picture is not the result of these settings.", "Resume", "redraw");
+  },
+};
+
+document.addEventListener("click", (event) => {
+  actions[event.target.closest?.("[data-action]")?.dataset.action]?.();
+});
+
+addEventListener("pagehide", () => gate.cancel());
+addEventListener("pageshow", (event) => event.persisted && gate.redraw());

@@ -1,0 +1,86 @@
+// Figures: drawing, zoom, clicks that set a parameter, and hover that reaches every row.
+
+const graphs = {
+  wired: new WeakSet(),
+  pointer: null,
+  asking: false,
+
+  // Resolves once the figure is in the page.
+  async draw(id, figure, digest) {
+    const { visit } = address;
+    this.hideTooltip();
+    figure.layout.meta = { ...figure.layout.meta, digest };
+    dash_clientside.set_props(id, { figure });
+    const plot = () => document.querySelector(`#${id} .js-plotly-plot`);
+    const drawn = () => plot()?.layout?.meta?.digest === digest && plot().on;
+    await until(() => visit !== address.visit || drawn(), 20);
+    if (drawn() && !this.wired.has(plot())) this.wire(plot());
+  },
+
+  wire(plot) {
+    this.wired.add(plot);
+    plot.on("plotly_relayout", (change) => {
+      if (!Object.keys(change).some((name) => name.includes("axis.range"))) return;
+      const ends = [...plot.layout.xaxis.range, ...plot.layout.yaxis.range];
+      gate.set({ zoom: ends.map((end, i) => this.rounded(end, ends[i ^ 1])).join("_") });
+    });
+    plot.on("plotly_doubleclick", () => address.query.zoom && actions.unzoom());
+    plot.addEventListener("click", (event) => this.click(plot, event));
+    plot.addEventListener("mousemove", (event) => this.hover(plot, event));
+    plot.addEventListener("mouseleave", () => this.hideTooltip());
+  },
+
+  // To a ten-thousandth of the distance to the other end, which keeps the URL short.
+  rounded(end, other) {
+    const digits = 5 + Math.ceil(Math.log10(Math.abs(end / (end - other)) || 1));
+    return Number(end.toPrecision(Math.min(Math.max(digits, 1), 17)));
+  },
+
+  // The pointer as shares of the plot area's width and height, or null outside it.
+  position(plot, event) {
+    const box = plot.querySelector(".nsewdrag")?.getBoundingClientRect();
+    if (!box) return null;
+    const at = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
+    return at.every((share) => share >= 0 && share <= 1) ? at : null;
+  },
+
+  click(plot, event) {
+    const { click } = plot.layout.meta;
+    const at = this.position(plot, event);
+    if (!click || !at) return;
+    const { range, type } = plot.layout[`${click.axis}axis`];
+    const along = range[0] + (click.axis === "x" ? at[0] : 1 - at[1]) * (range[1] - range[0]);
+    const value = type === "log" ? 10 ** along : Math.max(along, 0);
+    gate.set({ [click.name]: click.whole ? Math.round(value) : Number(value.toPrecision(3)) });
+  },
+
+  async hover(plot, event) {
+    const at = plot.layout.meta.hover && parts.shown && !event.buttons && this.position(plot, event);
+    if (!at) return this.hideTooltip();
+    this.pointer = { at, x: event.clientX, y: event.clientY };
+    if (this.asking) return;
+    this.asking = true;
+    for (let asked; this.pointer && asked !== this.pointer; ) {
+      asked = this.pointer;
+      const request = { query: parts.shown ?? {}, size: gate.size, at: asked.at };
+      const facts = await post(`${address.page}/hover`, request).catch(() => []);
+      if (this.pointer) this.showTooltip(facts, asked);
+    }
+    this.asking = false;
+  },
+
+  showTooltip(facts, { x, y }) {
+    const tooltip = document.getElementById("tooltip");
+    const cell = (textContent) => Object.assign(document.createElement("span"), { textContent });
+    tooltip.replaceChildren(...facts.flat().map(cell));
+    tooltip.hidden = !facts.length;
+    const fitsRight = x + 16 + tooltip.offsetWidth < innerWidth;
+    tooltip.style.left = `${fitsRight ? x + 16 : x - 16 - tooltip.offsetWidth}px`;
+    tooltip.style.top = `${Math.min(y + 12, innerHeight - tooltip.offsetHeight - 8)}px`;
+  },
+
+  hideTooltip() {
+    this.pointer = null;
+    document.getElementById("tooltip").hidden = true;
+  },
+};

@@ -1,0 +1,65 @@
+// A drawing arrives as named parts. This file puts each kind of part on the page.
+
+const parts = {
+  // The digest of each part on the page. The server does not send those again.
+  digests: {},
+  values: {},
+  // The query of the finished picture on screen, for hover, rows, download and colour matching.
+  shown: null,
+
+  reset() {
+    Object.assign(this, { digests: {}, values: {}, shown: null });
+    controls.reset();
+    graphs.hideTooltip();
+  },
+
+  async apply(news, query, current) {
+    const named = new Set(news.parts.map((part) => part.name));
+    const pending = [];
+    for (const { name, digest, json } of news.parts) {
+      if (json === null) continue;
+      const [kind, target] = name.split(":");
+      this.digests[name] = digest;
+      this.values[name] = JSON.parse(json);
+      pending.push(this.kinds[kind]?.(target, this.values[name], digest));
+    }
+    await Promise.all(pending);
+    if (!current()) return;
+
+    // While a newer request waits, the controls and the URL are ahead of this answer.
+    const remembered = named.has("url:") ? this.values["url:"] : {};
+    if (!gate.stale) {
+      for (const name of named) {
+        if (name.startsWith("state:")) controls.sync(name.slice("state:".length), this.values[name]);
+      }
+      address.change(remembered);
+      address.write();
+    }
+    if (named.has("painted:")) this.painted(address.merge(query, remembered));
+    document.getElementById("scores")?.classList.toggle("stale", !named.has("html:scores"));
+    document.getElementById("side-graph")?.classList.toggle("stale", !named.has("figure:side-graph"));
+    document.getElementById("way-out").hidden = !named.has("html:way-out");
+  },
+
+  painted(query) {
+    const view = document.getElementById("main-view");
+    const params = this.values["painted:"];
+    this.shown = params === null ? null : query;
+    const download = document.getElementById("download");
+    if (params === null) download?.removeAttribute("href");
+    else download?.setAttribute("href", address.href(`api/${address.page}/download`, query));
+    document.getElementById("unzoom")?.classList.toggle("on", "zoom" in query);
+    if (params === null) delete view.dataset.painted;
+    else view.dataset.painted = params;
+    if (this.values["table:rows"]) tables.showRows(this.values["table:rows"], query);
+  },
+
+  kinds: {
+    // The server has escaped all user text in it.
+    html: (id, markup) => void (document.getElementById(id).innerHTML = markup),
+    figure: (id, figure, digest) => graphs.draw(id, figure, digest),
+    controls: (id, children) => controls.mount(id, children),
+    clears: (_, clears) => controls.keepOnly(clears),
+    columns: (id, rows) => tables.showColumns(id, rows),
+  },
+};

@@ -1,0 +1,5 @@
+import sys
+
+from clusterdeck.cli import main
+
+sys.exit(main())

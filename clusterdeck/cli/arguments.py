@@ -1,0 +1,122 @@
+"""From words on the command line to a command, a recipe and parameters."""
+
+import argparse
+import csv
+from collections.abc import Iterable
+from dataclasses import fields
+from decimal import Decimal, DecimalException
+from importlib.metadata import version
+from pathlib import Path
+
+from clusterdeck.engine import registry
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.recipe import Recipe
+
+BAD_RANGE = Problem("{text!r} is not a range. Write it as 2:20, 0.1:1:0.05 or 3,5,8.")
+
+_COMMANDS = {
+    "serve": "open the dashboard (the default command)",
+    "inspect": "show how a file is read",
+    "run": "run one method",
+    "sweep": "run one method at many settings, given as 2:20, 0.1:1:0.05 or 3,5,8",
+}
+_PARAM = "param_"
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    if not argv or argv[0] not in (*_COMMANDS, "-h", "--help", "--version"):
+        argv = ["serve", *argv]
+    parser = argparse.ArgumentParser(
+        prog="clusterdeck",
+        description="Exploratory clustering and pattern mining.",
+        epilog="`clusterdeck run METHOD --help` lists a method's parameters.",
+    )
+    parser.add_argument("--version", action="version", version=version("clusterdeck"))
+    commands = parser.add_subparsers(dest="command", required=True)
+    serve, inspect, run, sweep = (
+        commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        for name, about in _COMMANDS.items()
+    )
+
+    serve.add_argument("file", nargs="?", type=Path, help="the data to open; else a demo")
+    serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    serve.add_argument("--port", type=_port, default=8050, help="default: 8050; 0 takes a free one")
+    serve.add_argument("--no-browser", action="store_true", help="only print the address")
+    for command in (run, sweep):
+        command.add_argument("method", choices=registry.FAMILIES)
+        command.add_argument("--out", type=Path, help="write the table to this CSV file")
+    for command in (inspect, run, sweep):
+        command.add_argument("file", type=Path)
+    for command in (inspect, run):
+        command.add_argument("--json", action="store_true", help="print JSON")
+    sweep.add_argument("--scores", type=_names, action="extend", help="such as sse,silhouette")
+
+    method = next((word for word in argv[1:] if word in registry.FAMILIES), None)
+    if method and argv[0] in ("run", "sweep"):
+        _add_params(commands.choices[argv[0]], method)
+    for command in commands.choices.values():
+        _add_recipe(command)
+    return parser.parse_args(argv)
+
+
+def recipe_of(arguments: argparse.Namespace) -> Recipe:
+    given = {entry.name: getattr(arguments, entry.name) for entry in fields(Recipe)}
+    return Recipe.of(**{name: value for name, value in given.items() if value is not None})
+
+
+def params_of(arguments: argparse.Namespace) -> dict[str, str]:
+    return {
+        name.removeprefix(_PARAM): text
+        for name, text in vars(arguments).items()
+        if name.startswith(_PARAM) and text is not None
+    }
+
+
+def swept(text: str) -> str | Iterable[str]:
+    """The values that `2:20`, `0.1:1:0.05` or `3,5,8` stand for. Both ends are included."""
+    if ":" not in text:
+        return text.split(",") if "," in text else text
+    try:
+        # Decimals, so that 0.1 + 2 × 0.1 is 0.3 and the last value is not lost to rounding.
+        first, last, step = map(Decimal, (text if text.count(":") > 1 else f"{text}:1").split(":"))
+        if step > 0 and last >= first:
+            return (str(first + n * step) for n in range(int((last - first) // step) + 1))
+    except (ValueError, OverflowError, DecimalException):
+        pass
+    raise BAD_RANGE.error(text=text)
+
+
+def _add_params(command: argparse.ArgumentParser, method: str) -> None:
+    group = command.add_argument_group(f"parameters of {method}")
+    for name, spec in registry.find(method).params.items():
+        about = f"{spec.help} ({spec.legal_text}; default: {spec.default_text})"
+        group.add_argument(*_flags(name), dest=_PARAM + name, metavar="V", help=_literal(about))
+
+
+def _add_recipe(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("reading and preparing the data")
+    for entry in fields(Recipe):
+        flags, about = _flags(entry.name), _literal(entry.metadata["help"])
+        if entry.metadata.get("many"):
+            group.add_argument(*flags, type=_names, action="extend", metavar="A,B", help=about)
+        else:
+            group.add_argument(*flags, choices=entry.metadata.get("choices") or None, help=about)
+
+
+def _flags(name: str) -> list[str]:
+    """`--min-samples`, and the Python spelling `--min_samples` too."""
+    return list(dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"]))
+
+
+def _literal(about: str) -> str:
+    return about.replace("%", "%%")
+
+
+def _names(text: str) -> list[str]:
+    return next(csv.reader([text], skipinitialspace=True), [])
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65_535:
+        raise argparse.ArgumentTypeError("must be a number from 0 to 65535")
+    return int(text)

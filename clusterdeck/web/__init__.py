@@ -1,0 +1,1 @@
+"""The web shell: the Dash app, its routes, and the jobs behind each browser tab."""

@@ -1,0 +1,144 @@
+"""The requests that the browser's script makes: draw, collect, hover, rows, download, upload."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Annotated
+
+from flask import Blueprint, Response, abort, jsonify, request
+from pydantic import BaseModel, Field, ValidationError
+
+from clusterdeck.engine.cache import Cache
+from clusterdeck.engine.export.tables import result_csv
+from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.limits import MAX_BYTES
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.store import Store
+from clusterdeck.pages.catalog import PAGES
+from clusterdeck.pages.view import Page, Screen, View
+from clusterdeck.web.tabs import Board, Tabs
+
+# A drawing that takes less than this is painted even in the middle of a drag.
+_PATIENCE_SECONDS = 0.5
+_MOST_ROWS = 500
+
+Pixels = Annotated[int, Field(ge=0, le=8192)]
+
+
+class Ask(BaseModel):
+    """What the browser says about its view. Each route reads the fields that it needs."""
+
+    query: dict[str, str] = {}
+    previous: dict[str, str] | None = None
+    size: tuple[Pixels, Pixels] = (700, 600)
+    tab: str = Field(default="", max_length=64)
+    serial: int = 0
+    # The digest of each part that it already shows.
+    has: dict[str, str] = {}
+    at: tuple[float, float] = (0, 0)
+    start: int = Field(default=0, ge=0)
+    stop: int = Field(default=0, ge=0)
+
+
+@dataclass(frozen=True)
+class Site:
+    store: Store
+    cache: Cache
+    tabs: Tabs
+    # The file that was given on the command line.
+    default_data: str | None
+
+    def view(self, page: Page, query: Mapping[str, str]) -> View:
+        data_id = query.get("data") or self.default_data or page.demo
+        return View(query, data_id, self.store, Job(self.cache))
+
+    def draw(self, page: Page, ask: Ask, patience: float) -> Board:
+        view = replace(self.view(page, ask.query), size=ask.size, previous=ask.previous)
+
+        def work(job: Job, screen: Screen) -> None:
+            page.draw(replace(view, job=job, screen=screen))
+
+        return self.tabs.draw(ask.tab, ask.serial, work, patience)
+
+
+def routes(site: Site) -> Blueprint:
+    api = Blueprint("api", __name__, url_prefix="/api")
+
+    @api.post("/<name>/draw")
+    def draw(name: str) -> Response:
+        ask = _ask()
+        return _news(site.draw(_page(name), ask, _PATIENCE_SECONDS), ask.has)
+
+    @api.post("/collect")
+    def collect() -> Response:
+        ask = _ask()
+        return _news(site.tabs.board(ask.tab, ask.serial), ask.has)
+
+    @api.post("/cancel")
+    def cancel() -> Response:
+        ask = _ask()
+        site.tabs.cancel_before(ask.tab, ask.serial)
+        return jsonify(None)
+
+    @api.post("/<name>/hover")
+    def hover(name: str) -> Response:
+        page, ask = _page(name), _ask()
+        view = replace(site.view(page, ask.query), size=ask.size).from_cache(ask.query)
+        try:
+            return jsonify((page.hover or abort(404))(view, ask.at))
+        except (CancelledError, InputError):
+            return jsonify([])  # A passing pointer must not start slow work.
+
+    @api.post("/<name>/rows")
+    def rows(name: str) -> Response:
+        page, ask = _page(name), _ask()
+        stop = min(ask.stop, ask.start + _MOST_ROWS)
+        frame = (page.rows or abort(404))(site.view(page, ask.query), ask.start, stop)
+        return jsonify(frame.to_numpy().tolist())
+
+    @api.get("/<name>/download")
+    def download(name: str) -> Response:
+        page = _page(name)
+        view = site.view(page, request.args)
+        result = (page.result or abort(404))(view)
+        stem = re.sub(r"[^A-Za-z0-9]+", "-", view.data_name.partition(".")[0]).strip("-")
+        response = Response(result_csv(result), mimetype="text/csv")
+        file_name = f"{stem[:60].lower() or 'data'}-{result.method}.csv"
+        response.headers.set("Content-Disposition", "attachment", filename=file_name)
+        return response
+
+    @api.put("/upload")
+    def upload() -> Response:
+        request.max_content_length = MAX_BYTES
+        name = PurePath(request.args.get("name", "")).name[:200] or "data"
+        return jsonify(data=site.store.add(Job(site.cache), request.stream, name, Recipe()))
+
+    @api.errorhandler(InputError)
+    @api.errorhandler(ValidationError)
+    def refuse(error: Exception) -> tuple[Response, int]:
+        return jsonify(error=str(error)), 400
+
+    return api
+
+
+def _ask() -> Ask:
+    return Ask.model_validate(request.get_json())
+
+
+def _page(name: str) -> Page:
+    return PAGES.get(name) or abort(404)
+
+
+def _news(board: Board, has: Mapping[str, str]) -> Response:
+    """The board's state and parts. A part that the browser already shows is only named."""
+    parts = [
+        {
+            "name": name,
+            "digest": part.digest,
+            "json": None if has.get(name) == part.digest else part.json,
+        }
+        for name, part in board.parts.items()
+    ]
+    return jsonify(state=board.state, text=board.text, share=board.share, parts=parts)

@@ -1,0 +1,54 @@
+"""Run the dashboard on a production WSGI server until it is stopped."""
+
+import logging
+import signal
+import subprocess
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+
+from waitress.server import create_server
+
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.limits import MAX_BYTES
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.pages.catalog import PAGES
+from clusterdeck.web.routes import Ask
+from clusterdeck.web.shell import LOOPBACK, create_site, home_page
+
+CANNOT_LISTEN = Problem("Could not listen on {host}, port {port}: {reason}. Try another --port.")
+
+_REQUEST_THREADS = 16
+
+
+def serve(file: Path | None, recipe: Recipe, host: str, port: int, open_browser: bool) -> None:
+    address = f"[{host}]" if ":" in host else host
+    app, site = create_site(file, recipe, local_only=address in LOOPBACK)
+    try:
+        server = create_server(
+            app, host=host, port=port, threads=_REQUEST_THREADS, max_request_body_size=MAX_BYTES
+        )
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise CANNOT_LISTEN.error(host=host, port=port, reason=reason) from error
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+
+    reachable = "127.0.0.1" if host in ("0.0.0.0", "::") else address
+    url = f"http://{reachable}:{getattr(server, 'effective_port', port)}/"
+    print(f"clusterdeck is running at {url} (Ctrl+C stops it)", flush=True)
+    if address not in LOOPBACK:
+        print("There is no login: anyone who can reach this port can use it.", file=sys.stderr)
+    if open_browser:
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    # The first picture is computed while the browser is still loading the page.
+    site.draw(PAGES[home_page(site)], Ask(serial=1), patience=0)
+    # Compiling holds the GIL, so another process fills the compile cache for the other methods.
+    compiler = subprocess.Popen([sys.executable, "-m", "clusterdeck.engine.warm"])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        server.run()
+    finally:
+        compiler.terminate()
+        site.tabs.close()

@@ -1,0 +1,106 @@
+"""The controls of the left panel.
+
+A control's component carries no value. The browser fills that in from `state`, so that a new
+value or range never rebuilds a slider under the user's hand.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from clusterdeck.engine.params import Param
+
+
+@dataclass(frozen=True)
+class Control:
+    # The URL parameter that it sets.
+    name: str
+    component: Any
+    state: Mapping[str, Any] = field(default_factory=dict)
+    # URL parameters that lose their meaning when this one changes.
+    clears: tuple[str, ...] = ()
+    folded: bool = False
+
+
+def choice(
+    name: str,
+    label: str,
+    options: Mapping[str, str],
+    value: str | None,
+    help: str = "",
+    clears: tuple[str, ...] = (),
+    folded: bool = False,
+) -> Control:
+    select = dmc.Select(
+        id={"control": "choice", "name": name},
+        label=label,
+        description=help or None,
+        data=[{"value": value, "label": text} for value, text in options.items()],
+        allowDeselect=False,
+        inputWrapperOrder=["label", "input", "description"],
+        searchable=len(options) > 15,
+        maxDropdownHeight=320,
+        size="xs",
+        className="control",
+    )
+    return Control(name, select, {"choice": value}, clears, folded)
+
+
+def for_param(name: str, spec: Param, clears: tuple[str, ...]) -> Control:
+    """A list to choose from, a slider with a box for an exact value, or only the box."""
+    if spec.choices:
+        options = {option: option.capitalize() for option in spec.choices}
+        return choice(name, spec.label, options, None, spec.help, clears, spec.folded)
+    box = dmc.TextInput(
+        id={"control": "box", "name": name},
+        debounce=True,
+        placeholder="none" if spec.optional else "",
+        size="xs",
+        className="box",
+        **{"aria-label": f"Exact {spec.name}"},
+    )
+    in_label = spec.label.lower().startswith(spec.name.replace("_", " "))
+    known_as = [] if in_label else [html.Code(spec.name)]
+    parts: list[Any] = [
+        html.Div([html.Span([spec.label, *known_as]), box], className="control-head")
+    ]
+    if spec.slider is not None:
+        parts.append(_slider(name, spec))
+    parts.append(html.P(spec.help, className="help"))
+    return Control(name, html.Div(parts, className="control"), {}, clears, spec.folded)
+
+
+def param_state(spec: Param, value: object, span: Sequence[float], stops: list[float]) -> Any:
+    """What `for_param`'s control shows. `span` is the slider's own range, before any widening."""
+    if spec.choices:
+        return {"choice": value}
+    text = "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+    return {"box": text, "value": value, "span": span, "stops": stops}
+
+
+def panel(controls: Sequence[Control]) -> list[Any]:
+    shown = [control.component for control in controls if not control.folded]
+    if folded := [control.component for control in controls if control.folded]:
+        shown.append(html.Details([html.Summary("More settings"), *folded]))
+    return shown
+
+
+def _slider(name: str, spec: Param) -> Any:
+    # The slider's own value is a position in its list of stops, which `scale` looks up.
+    return dmc.Slider(
+        id={"control": "slider", "name": name},
+        min=0,
+        max=1,
+        step=1,
+        scale={"function": "stopAt", "options": {"name": name}},
+        label=None,
+        updatemode="drag",
+        thumbLabel=f"{spec.name}: {spec.label}",
+        thumbSize=18,
+        size="sm",
+        disabled=True,
+        **{"data-slider": name},
+    )

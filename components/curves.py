@@ -1,0 +1,73 @@
+"""The small plots that explain a slider: the elbow, and sorted distances."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clusterdeck.components.figure import Figure, Trace, axis, click_sets, figure, level_line
+from clusterdeck.components.palette import ACCENT, MARK
+from clusterdeck.engine.arrays import Array, Vector
+from clusterdeck.engine.clusters.kmeans import Elbow
+
+_CURVE_POINTS = 300
+
+
+def elbow_plot(elbow: Elbow, k: int) -> Figure:
+    sse = dict(zip(elbow.ks.tolist(), elbow.sse.tolist(), strict=True))
+    hover = {"hovertemplate": "k = %{x}: SSE %{y:,.4~r}<extra></extra>"}
+    traces = [_line(elbow.ks, elbow.sse) | {"mode": "lines+markers", **hover}]
+    if k in sse:
+        traces.append(_here(k, sse[k]))
+    suggestion = {
+        "x": elbow.suggested,
+        "y": sse[elbow.suggested],
+        "text": f"suggested: {elbow.suggested}",
+        "ax": 34 if elbow.suggested < 0.7 * max(sse) else -20,
+        "ay": -36 if elbow.suggested > 1 else 0,
+        "xanchor": "left" if elbow.suggested == 1 else "center",
+        "standoff": 8,
+        "arrowwidth": 1,
+        "arrowcolor": "#868e96",
+    }
+    return figure(
+        traces,
+        xaxis=axis("k", range=[0.51, max(sse) + 0.49], dtick=1 + len(sse) // 11, fixedrange=True),
+        yaxis=axis("SSE", rangemode="tozero", fixedrange=True),
+        annotations=[suggestion],
+        meta=click_sets("k", "x", whole=True),
+    )
+
+
+def distance_plot(
+    distances: Vector, titles: tuple[str, str], name: str, value: float, stops: Sequence[float]
+) -> Figure:
+    """Ascending `distances`, with a line across them at the `value` of the parameter `name`."""
+    ranks = np.unique(np.linspace(0, len(distances) - 1, _CURVE_POINTS).astype(int))
+    shares, heights = (ranks + 1) / len(distances), distances[ranks]
+    reach = np.log10([stops[0], stops[-1], value, *heights[np.isfinite(heights)][-1:].clip(value)])
+    hover = {"hovertemplate": "%{x:.0%} are within %{y:.3~r}<extra></extra>"}
+    shown = [reach.min() - 0.05, reach.max() + 0.05]
+    return figure(
+        [_line(shares, heights) | hover],
+        xaxis=axis(titles[0], tickformat=".0%", range=[0, 1.02], fixedrange=True),
+        yaxis=axis(titles[1], type="log", range=shown, fixedrange=True),
+        shapes=[level_line(value, MARK)],
+        meta=click_sets(name, "y"),
+    )
+
+
+def _line(x: Array, y: Array) -> Trace:
+    style = {"line": {"color": ACCENT, "width": 2}, "marker": {"size": 5}}
+    return {"type": "scatter", "mode": "lines", "x": x.tolist(), "y": y.tolist(), **style}
+
+
+def _here(x: float, y: float) -> Trace:
+    marker = {"size": 12, "color": MARK}
+    return {
+        "type": "scatter",
+        "name": "here",
+        "x": [x],
+        "y": [y],
+        "marker": marker,
+        "hoverinfo": "skip",
+    }

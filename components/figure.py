@@ -1,0 +1,78 @@
+"""The look that all figures share.
+
+Figures are plain dicts, because validating a `go.Figure` costs more than a slider step may.
+Backgrounds are clear, and the style sheet recolours text and grid for the dark theme.
+"""
+
+import html
+import textwrap
+from typing import Any
+
+from dash import dcc
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+
+MARGIN = {"l": 56, "r": 14, "t": 10, "b": 42}
+_CLEAR = "rgba(0,0,0,0)"
+_LONGEST_LABEL = 60
+
+
+def figure(traces: list[Trace], **layout: Any) -> Figure:
+    shared = {
+        "margin": MARGIN,
+        "paper_bgcolor": _CLEAR,
+        "plot_bgcolor": _CLEAR,
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#495057"},
+        "showlegend": False,
+        "dragmode": False,
+        "hovermode": "closest",
+    }
+    return {"data": traces, "layout": shared | layout}
+
+
+def blank(message: str = "") -> Figure:
+    """No plot, and the reason why."""
+    lines = "<br>".join(plain(line, len(line)) for line in textwrap.wrap(message, 80))
+    note = {"text": lines, "xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}
+    hidden = {"visible": False}
+    return figure([], xaxis=hidden, yaxis=hidden, annotations=[note | {"font": {"size": 14}}])
+
+
+def axis(title: str, **settings: Any) -> dict[str, Any]:
+    return {
+        "title": {"text": plain(title), "standoff": 6, "font": {"size": 12}},
+        "zeroline": False,
+        "gridcolor": "rgba(134,142,150,0.16)",
+        "minorloglabels": "complete",
+        **settings,
+    }
+
+
+def level_line(height: float, color: str) -> dict[str, Any]:
+    """A dashed line across the plot."""
+    across = {"xref": "paper", "x0": 0, "x1": 1, "y0": height, "y1": height}
+    return {"type": "line", **across, "line": {"color": color, "width": 1.5, "dash": "dash"}}
+
+
+def click_sets(name: str, along: str, whole: bool = False) -> dict[str, Any]:
+    """Layout `meta` that makes a click set a parameter to its position on an axis."""
+    return {"click": {"name": name, "axis": along, "whole": whole}}
+
+
+def plain(text: str, longest: int = _LONGEST_LABEL) -> str:
+    """User text for Plotly, which would otherwise read it as markup or as a template."""
+    short = text if len(text) <= longest else text[: longest - 1] + "…"
+    return html.escape(short, quote=False).replace("%{", "%&#123;")
+
+
+def graph(name: str, zoomable: bool = False) -> dcc.Graph:
+    config: Any = {
+        "displayModeBar": False,
+        "showSendToCloud": False,
+        "showTips": False,
+        "doubleClick": False,
+        "scrollZoom": zoomable,
+        "showAxisRangeEntryBoxes": False,
+    }
+    return dcc.Graph(id=name, figure=blank(), config=config, responsive=True, className="graph")

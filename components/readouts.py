@@ -1,0 +1,80 @@
+"""Legends, scores and notices.
+
+They change on every slider step, so they are HTML strings: a tree of Dash components takes
+far longer to mount. `Markup.format` escapes whatever is put into them.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup
+
+LEGEND_ROWS = 50
+
+# Label, and how to read it.
+SCORES = {
+    "silhouette": ("Silhouette", "−1 to 1; higher is better"),
+    "davies_bouldin": ("Davies–Bouldin", "lower is better"),
+    "sse": ("SSE", "spread inside clusters"),
+    "adjusted_rand": ("Adjusted Rand", "match with {classes}; 1 is perfect"),
+    "neighbor_recall": ("Neighbours kept", "share of each row’s 10 nearest"),
+    "explained": ("Variance shown", "share of the total"),
+    "kl": ("KL divergence", "lower is better, at one perplexity"),
+}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def share_text(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def number_text(value: object) -> str:
+    if not isinstance(value, float):
+        return "not defined" if value is None else str(value)
+    if 1_000 <= abs(value) < 1e9:
+        return f"{value:,.0f}"
+    return "∞" if value == float("inf") else f"{value:.3g}"
+
+
+def title(text: str, hint: str) -> Markup:
+    return Markup("{} <small>{}</small>").format(text, hint)
+
+
+def legend(groups: Sequence[tuple[str, str, int]], total: int, more: int = 0) -> Markup:
+    """A bar for each (name, colour, size), and a line for `more` groups that are not listed."""
+    largest = max((size for _, _, size in groups), default=1) or 1
+    row = Markup(
+        '<tr><th scope="row" title="{0}"><i style="background:{1}"></i>{0}</th>'
+        '<td class="bar"><b style="background:{1};width:{2:.1f}%"></b></td>'
+        "<td>{3:,}</td><td>{4}</td></tr>"
+    )
+    rows = [
+        row.format(name, color, 100 * size / largest, size, share_text(size / total))
+        for name, color, size in groups
+    ]
+    if more:
+        rows.append(Markup('<tr><td colspan="4">and {:,} smaller ones</td></tr>').format(more))
+    return Markup('<table class="legend">{}</table>').format(Markup().join(rows))
+
+
+def key(name: str, entries: Iterable[tuple[str, str]]) -> Markup:
+    """A one-line legend of (name, colour)."""
+    swatch = Markup('<span><i style="background:{1}"></i>{0}</span>')
+    return Markup().join([name, *(swatch.format(*entry) for entry in entries)])
+
+
+def score_table(scores: Iterable[tuple[str, object]], classes: str | None = None) -> Markup:
+    row = Markup('<tr data-score="{}"><th scope="row">{} <small>{}</small></th><td>{}</td></tr>')
+    rows = [
+        row.format(
+            name, SCORES[name][0], SCORES[name][1].format(classes=classes), number_text(value)
+        )
+        for name, value in scores
+    ]
+    return Markup('<table class="scores">{}</table>').format(Markup().join(rows))
+
+
+def notice_list(notices: Iterable[str]) -> Markup:
+    return Markup().join(Markup("<li>{}</li>").format(notice) for notice in notices)

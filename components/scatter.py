@@ -1,0 +1,157 @@
+"""A scatter plot of any number of points: markers for a few, a raster for many."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure
+from clusterdeck.components.raster import raster
+from clusterdeck.engine.arrays import Array, Indices, Vector
+
+MARKERS_UP_TO = 2_000
+_PADDING = 0.04
+_HOVER_PIXELS = 12
+
+Window = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: Vector
+    y: Vector
+    titles: tuple[str, str]
+    # Both axes are in one unit, so that a circle stays round.
+    same_unit: bool = False
+    # `x` holds the base-10 logarithms of shares.
+    log_share: bool = False
+    # A d3 format for the ticks of `y`.
+    y_format: str = ""
+
+
+@dataclass(frozen=True)
+class Viewport:
+    """The plot area in pixels, and the (left, right, bottom, top) that it shows."""
+
+    width: int
+    height: int
+    window: Window
+
+    @classmethod
+    def of(cls, points: Points, size: tuple[int, int], zoom: str) -> "Viewport":
+        width = max(size[0] - MARGIN["l"] - MARGIN["r"], 50)
+        height = max(size[1] - MARGIN["t"] - MARGIN["b"], 50)
+        return cls(width, height, _parse_window(zoom) or _fitted(points, width, height))
+
+    def pixels(self, x: Any, y: Any) -> tuple[Array, Array]:
+        left, right, bottom, top = self.window
+        return (x - left) * (self.width / (right - left)), (top - y) * (
+            self.height / (top - bottom)
+        )
+
+    def nearest(self, points: Points, at: tuple[float, float]) -> int | None:
+        """The point next to `at`, which is a share of the plot's width and height."""
+        across, down = self.pixels(points.x, points.y)
+        gaps = (across - at[0] * self.width) ** 2 + (down - at[1] * self.height) ** 2
+        return int(gaps.argmin()) if len(gaps) and gaps.min() <= _HOVER_PIXELS**2 else None
+
+
+def scatter(
+    points: Points,
+    slots: Array,
+    colors: Sequence[str],
+    viewport: Viewport,
+    overlay: Sequence[Trace] = (),
+) -> Figure:
+    """Point `i` is drawn in `colors[slots[i]]`."""
+    across, down = viewport.pixels(points.x, points.y)
+    inside = (across >= 0) & (across < viewport.width) & (down >= 0) & (down < viewport.height)
+    order = _shuffled(len(slots))
+    shown = order if inside.all() else order[inside[order]]
+    left, right, bottom, top = viewport.window
+
+    traces, images = [], []
+    if len(shown) <= MARKERS_UP_TO:
+        traces = _markers(points, shown, slots[shown], colors)
+    else:
+        columns, rows = (pixel.astype(np.int32).take(shown) for pixel in (across, down))
+        size = viewport.width, viewport.height
+        placed = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
+        source = raster(columns, rows, slots.take(shown), colors, size)
+        images = [{"source": source, "xref": "x", "yref": "y", "sizing": "stretch", **placed}]
+
+    scale = {"type": "log", "tickformat": ".3~p"} if points.log_share else {"type": "linear"}
+    return figure(
+        [*traces, *overlay],
+        images=images,
+        xaxis=axis(points.titles[0], range=[left, right], **scale),
+        yaxis=axis(
+            points.titles[1], range=[bottom, top], type="linear", tickformat=points.y_format
+        ),
+        dragmode="zoom",
+        hovermode=False,
+        meta={"hover": True},
+    )
+
+
+def center_marks(x: Vector, y: Vector, colors: Sequence[str]) -> Trace:
+    """A numbered ring for each cluster's centre or mode."""
+    return {
+        "type": "scatter",
+        "name": "centers",
+        "mode": "markers+text",
+        "x": x.tolist(),
+        "y": y.tolist(),
+        "text": [str(number) for number in range(len(x))],
+        "textfont": {"size": 11, "color": "#212529", "weight": 600},
+        "marker": {"size": 20, "color": "#fff", "line": {"color": list(colors), "width": 2.5}},
+    }
+
+
+def _markers(points: Points, shown: Indices, slots: Array, colors: Sequence[str]) -> list[Trace]:
+    x = 10 ** points.x[shown] if points.log_share else points.x[shown]
+    y = points.y[shown]
+    size = 8 if len(shown) <= 500 else 5.5
+    return [
+        {
+            "type": "scatter",
+            "name": "points",
+            "mode": "markers",
+            "x": x[slots == slot].tolist(),
+            "y": y[slots == slot].tolist(),
+            "marker": {"color": colors[slot], "size": size, "opacity": 0.8},
+        }
+        for slot in np.unique(slots)[::-1]
+    ]
+
+
+@functools.lru_cache(maxsize=4)
+def _shuffled(count: int) -> Indices:
+    """A drawing order in which a file sorted by group does not put one group on top."""
+    return np.random.default_rng(0).permutation(count)
+
+
+def _fitted(points: Points, width: int, height: int) -> Window:
+    (x, half_x), (y, half_y) = _middle_and_reach(points.x), _middle_and_reach(points.y)
+    if points.same_unit:
+        per_pixel = max(half_x / width, half_y / height)
+        half_x, half_y = per_pixel * width, per_pixel * height
+    return x - half_x, x + half_x, y - half_y, y + half_y
+
+
+def _middle_and_reach(values: Vector) -> tuple[float, float]:
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
+    reach = (high - low) * (0.5 + _PADDING) or 0.1
+    return (low + high) / 2, max(reach, abs(high) * 1e-14)
+
+
+def _parse_window(text: str) -> Window | None:
+    try:
+        left, right, bottom, top = map(float, text.split("_"))
+    except ValueError:
+        return None
+    usable = 1e-300 < right - left < math.inf and 1e-300 < top - bottom < math.inf
+    return (left, right, bottom, top) if usable else None

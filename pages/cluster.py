@@ -1,0 +1,135 @@
+"""The Cluster page: which groups are there?"""
+
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from clusterdeck.components import cards, palette, readouts
+from clusterdeck.components.figure import Trace, blank, graph
+from clusterdeck.components.scatter import Points, center_marks, scatter
+from clusterdeck.engine import registry
+from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.jobs import CancelledError
+from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.results import ClusterResult, known_classes
+from clusterdeck.pages.cluster_map import ClusterMap
+from clusterdeck.pages.diagnostics import DIAGNOSTICS
+from clusterdeck.pages.row_map import row_facts, viewport_of
+from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
+
+_COLORS = (*palette.GROUPS, palette.GREY)
+_MARKED_CENTERS = 100
+_PREFETCH_STEPS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)
+
+
+def layout() -> list[Any]:
+    return [
+        cards.side_panel("Which groups are there?"),
+        cards.main_card(cards.reset_zoom(), cards.download("Download labelled rows")),
+        cards.card([html.H2(id="side-title")], graph("side-graph"), "side"),
+        cards.card([html.H2("Cluster sizes")], html.Div(id="legend", tabIndex=0), "sizes"),
+        cards.card([html.H2("Scores")], html.Div(id="scores"), "quality"),
+    ]
+
+
+def draw(view: View) -> None:
+    method, method_control = method_choice(view, registry.names("clusters"))
+    features = view.take("features", PAGE.demo)
+    settings, row_map = Settings(method.params), ClusterMap(view)
+    view.show_controls([method_control, *settings.controls(), *row_map.controls()])
+    context = view.show_values(settings, features)
+    row_map.show_values()
+
+    found = result(view)
+    if found.outcome.implied:
+        view.show_values(settings, features, found.outcome.implied)
+    slots = _color_slots(view, found)
+    colors = [palette.GROUPS[slot] for slot in slots[: max(_MARKED_CENTERS, readouts.LEGEND_ROWS)]]
+    row_slots = np.append(slots, len(palette.GROUPS)).astype(np.uint8).take(found.outcome.labels)
+    view.remember(colors=palette.spell(slots) or None)
+
+    def plot(points: Points, marks: list[Trace]) -> None:
+        view.plot(
+            "main-graph", scatter(points, row_slots, _COLORS, viewport_of(view, points), marks)
+        )
+        _summarize(view, found, colors)
+
+    with view.frames(lambda frame: plot(row_map.frame_points(frame), [])):
+        points = row_map.points()
+    centers, marks = found.outcome.centers, []
+    if centers is not None and 0 < len(centers) <= _MARKED_CENTERS:
+        marks = [center_marks(*row_map.place(centers), colors)]
+    plot(points, marks)
+    view.write("notices", readouts.notice_list(dict.fromkeys(found.notices + row_map.notices())))
+    diagnostic = DIAGNOSTICS.get(method.name)
+    view.write(
+        "side-title", readouts.title(diagnostic.title, diagnostic.hint) if diagnostic else ""
+    )
+    view.painted({"method": method.name, **found.params})
+
+    view.plot("side-graph", diagnostic.plot(found, slots, context) if diagnostic else blank())
+
+    view.screen.pause()
+    scores = [(name, found.scores[name]) for name in readouts.SCORES if name in found.scores]
+    view.write("scores", readouts.score_table(scores, known_classes(view.data)))
+    view.screen.finish()
+    if method.prefetch:
+        _prefetch(found, method.prefetch, context.stops(method.prefetch))
+
+
+def result(view: View) -> ClusterResult:
+    found: ClusterResult = view.result(method_choice(view, registry.names("clusters"))[0].name)
+    return found
+
+
+def hover(view: View, at: tuple[float, float]) -> Facts:
+    points = ClusterMap(view).points()
+    row = viewport_of(view, points).nearest(points, at)
+    if row is None:
+        return []
+    label = result(view).outcome.labels[row]
+    group = "Noise" if label == NOISE else f"Cluster {label}"
+    return [(group, f"row {row + 1:,}"), *row_facts(view.data, row)]
+
+
+def _color_slots(view: View, found: ClusterResult) -> Array:
+    """Colours follow the picture on screen. With none there, they come from the URL."""
+    if view.previous is not None and view.previous.get("data") == view.query.get("data"):
+        try:
+            before = result(view.from_cache(view.previous))
+        except (CancelledError, InputError):
+            pass  # It has left the cache, and colours alone are not worth computing it again.
+        else:
+            slots = palette.slots_from(view.previous.get("colors", ""), before.count)
+            if before.key == found.key:
+                return slots
+            labels = found.outcome.labels
+            return palette.matched_slots(labels, found.count, before.outcome.labels, slots)
+    return palette.slots_from(view.query.get("colors", ""), found.count)
+
+
+def _summarize(view: View, found: ClusterResult, colors: list[str]) -> None:
+    sizes, rows = found.outcome.sizes, len(found.outcome.labels)
+    listed = sizes[: readouts.LEGEND_ROWS].tolist()
+    groups = [(str(number), colors[number], size) for number, size in enumerate(listed)]
+    headline = readouts.counted(len(sizes), "cluster")
+    if noise := rows - int(sizes.sum()):
+        groups.insert(0, ("noise", palette.GREY, noise))
+        headline += f", {readouts.share_text(noise / rows)} noise"
+    view.write("headline", headline)
+    view.write("legend", readouts.legend(groups, rows, len(sizes) - len(listed)))
+
+
+def _prefetch(found: ClusterResult, name: str, stops: list[float]) -> None:
+    method, here = registry.find(found.method), found.params[name]
+    position = int(np.searchsorted(stops, np.array(here)))
+    for step in _PREFETCH_STEPS:
+        # A value between two stops has the upper one as its first step up.
+        nearby = position + step - (step > 0 and here not in stops)
+        if 0 <= nearby < len(stops):
+            method.run(found.job, found.input, **found.params | {name: stops[nearby]})
+
+
+PAGE = Page("cluster", "Cluster", "penguins", layout, draw, result=result, hover=hover)

@@ -1,0 +1,82 @@
+"""The Cluster page's choice of map: two of the columns, or any map method."""
+
+from typing import cast
+
+import numpy as np
+
+from clusterdeck.components import controls
+from clusterdeck.components.controls import Control
+from clusterdeck.components.scatter import Points
+from clusterdeck.engine import registry
+from clusterdeck.engine.arrays import Matrix, Vector
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.pages.row_map import frame_points, points_of
+from clusterdeck.pages.view import Settings, View
+
+_COLUMNS = "columns"
+_PREFIX = "map_"
+
+
+class ClusterMap:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._features = cast("Features", view.data.take("features"))
+        self._titles = {name: registry.find(name).title for name in registry.names("maps")}
+        self._titles[_COLUMNS] = "Two columns"
+        names = self._features.names
+        self._kind = view.option("map", [_COLUMNS if len(names) <= 2 else "pca", *self._titles])
+        chosen = view.option("x", names), view.option("y", [*names[1:], names[0]])
+        self._columns = [names.index(name) for name in chosen[: len(names)]]
+        params = {} if self._kind == _COLUMNS else registry.find(self._kind).params
+        self._settings = Settings({n: p for n, p in params.items() if not p.folded}, _PREFIX)
+
+    def controls(self) -> list[Control]:
+        zoom, names = ("zoom",), self._features.names
+        about = "Only the picture: clusters always use all features."
+        shown = [controls.choice("map", "Map", self._titles, self._kind, about, zoom)]
+        if self._kind == _COLUMNS:
+            options = {name: name for name in names}
+            axes = zip("xy", ("Across", "Up"), self._columns, strict=False)
+            shown += [
+                controls.choice(a, label, options, names[c], "", zoom) for a, label, c in axes
+            ]
+        return shown + self._settings.controls(zoom)
+
+    def show_values(self) -> None:
+        self._view.show_values(self._settings, self._features)
+
+    def points(self) -> Points:
+        if self._kind != _COLUMNS:
+            embedding = self._embedding()
+            return points_of(embedding.coordinates, embedding.axes)
+        titles = tuple(self._features.names[column] for column in self._columns)
+        return points_of(self._in_own_units(self._features.values), titles, same_unit=False)
+
+    def frame_points(self, frame: Matrix) -> Points:
+        return frame_points(frame, self._titles[self._kind])
+
+    def notices(self) -> list[str]:
+        return [] if self._kind == _COLUMNS else list(self._embedding().notices)
+
+    def place(self, centers: Matrix) -> tuple[Vector, Vector]:
+        """Where points of the feature space lie. A map without a formula uses the nearest row."""
+        if self._kind == _COLUMNS:
+            placed = self._in_own_units(centers)
+        elif projection := self._embedding().projection:
+            placed = (centers - projection[0]) @ projection[1]
+        else:
+            rows, targets = self._features.values - centers[0], centers - centers[0]
+            gaps = np.einsum("ij,ij->i", rows, rows) - 2 * targets @ rows.T
+            placed = self._embedding().coordinates[gaps.argmin(axis=1)]
+        if placed.shape[1] == 1:
+            return placed[:, 0], np.full(len(placed), (len(self._features) + 1) / 2)
+        return placed[:, 0], placed[:, 1]
+
+    def _embedding(self) -> Embedding:
+        embedding: Embedding = self._view.result(self._kind, _PREFIX).outcome
+        return embedding
+
+    def _in_own_units(self, values: Matrix) -> Matrix:
+        factor, offset = self._features.factor, self._features.offset
+        return np.array([values[:, c] * factor[c] + offset[c] for c in self._columns]).T

@@ -1,0 +1,106 @@
+"""The Map page: what does the data look like?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from clusterdeck.components import cards, controls, palette, readouts
+from clusterdeck.components.scatter import Points, scatter
+from clusterdeck.engine import registry
+from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.results import MapResult, known_classes
+from clusterdeck.pages.row_map import cell_text, frame_points, points_of, row_facts, viewport_of
+from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
+
+_METHODS = list(dict.fromkeys(["tsne", *registry.names("maps")]))
+_ONE_COLOR = "(none)"
+_ZOOM = ("zoom",)
+
+
+@dataclass(frozen=True, eq=False)
+class _Coloring:
+    slots: Array
+    # Name, colour and size of each group, in the order of the slots.
+    groups: list[tuple[str, str, int]]
+
+
+def layout() -> list[Any]:
+    return [
+        cards.side_panel("What does the data look like?"),
+        cards.main_card(cards.reset_zoom(), cards.download("Download coordinates")),
+        cards.card([html.H2(id="side-title")], html.Div(id="legend", tabIndex=0), "sizes"),
+        cards.card([html.H2("How faithful is the map?")], html.Div(id="scores"), "quality"),
+    ]
+
+
+def draw(view: View) -> None:
+    method, method_control = method_choice(view, _METHODS, _ZOOM)
+    features, settings = view.take("features", PAGE.demo), Settings(method.params)
+    columns = [c.name for c in view.data.columns if c.type in ("category", "numeric")]
+    color = view.option("color", [known_classes(view.data) or _ONE_COLOR, _ONE_COLOR, *columns])
+    options = {name: name for name in [_ONE_COLOR, color, *columns]}
+    color_control = controls.choice("color", "Colour by", options, color)
+    view.show_controls([method_control, *settings.controls(_ZOOM), color_control])
+    view.show_values(settings, features)
+    coloring = _coloring(view.job, view.data, color)
+
+    def plot(points: Points) -> None:
+        colors = [color for _, color, _ in coloring.groups]
+        view.plot("main-graph", scatter(points, coloring.slots, colors, viewport_of(view, points)))
+        view.write("headline", f"{method.title} of {readouts.counted(len(features), 'row')}")
+        view.write("side-title", "Colour" if color == _ONE_COLOR else color)
+        view.write("legend", readouts.legend(coloring.groups, len(features)))
+
+    with view.frames(lambda frame: plot(frame_points(frame, method.title))):
+        found = result(view)
+    plot(points_of(found.outcome.coordinates, found.outcome.axes))
+    view.write("notices", readouts.notice_list(found.notices))
+    view.painted({"method": method.name, **found.params})
+
+    view.screen.pause()
+    scores = [(name, found.scores[name]) for name in readouts.SCORES if name in found.scores]
+    view.write("scores", readouts.score_table(scores))
+
+
+def result(view: View) -> MapResult:
+    found: MapResult = view.result(method_choice(view, _METHODS)[0].name)
+    return found
+
+
+def hover(view: View, at: tuple[float, float]) -> Facts:
+    embedding = result(view).outcome
+    points = points_of(embedding.coordinates, embedding.axes)
+    row = viewport_of(view, points).nearest(points, at)
+    return [] if row is None else [(f"Row {row + 1:,}", ""), *row_facts(view.data, row)]
+
+
+@stage
+def _coloring(job: Job, data: Dataset, name: str) -> _Coloring:
+    """A colour for each common value, or for each fifth of a number column with many values."""
+    if name == _ONE_COLOR:
+        return _Coloring(np.zeros(len(data), np.uint8), [("all rows", palette.ACCENT, len(data))])
+    cells = data.frame[name]
+    counts = cells.value_counts()
+    colors: tuple[str, ...] = palette.GROUPS
+    if pd.api.types.is_numeric_dtype(cells) and len(counts) > len(colors):
+        colors = palette.BANDS
+        finite = cells.where(np.isfinite(cells))
+        codes = pd.qcut(finite, len(colors), duplicates="drop").cat.codes.to_numpy()
+        spans = finite.groupby(codes).agg(["min", "max"]).reindex(range(codes.max() + 1))
+        names = [f"{low:,.6g} to {high:,.6g}" for low, high in spans.to_numpy()]
+    else:
+        common = counts.index[: len(colors)].sort_values()
+        codes, names = common.get_indexer(pd.Index(cells)), list(map(cell_text, common))
+    slots = np.where(codes < 0, len(names), codes).astype(np.uint8)
+    sizes = np.bincount(slots, minlength=len(names)).tolist()
+    rest = "missing" if cells.isna().sum() == (codes < 0).sum() else "other"
+    shades = [*colors[: len(names)], palette.GREY]
+    return _Coloring(slots, list(zip([*names, rest], shades, sizes, strict=False)))
+
+
+PAGE = Page("map", "Map", "digits", layout, draw, result=result, hover=hover)

@@ -1,0 +1,201 @@
+"""A view is one page at one URL. Pages draw by handing it the parts of the picture."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+import pandas as pd
+from markupsafe import Markup, escape
+
+from clusterdeck.components import controls, readouts
+from clusterdeck.components.controls import Control
+from clusterdeck.components.figure import Figure
+from clusterdeck.engine import registry, results
+from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.method import Takes
+from clusterdeck.engine.params import Context, Param, Value
+from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.results import Result
+from clusterdeck.engine.store import Store
+
+Facts = list[tuple[str, str]]
+
+
+class Screen:
+    """Where a view's parts go. This one drops them, for requests that only read a result."""
+
+    def put(self, kind: str, target: str, value: object) -> None:
+        """Send one part. The browser's script knows how to apply each `kind`."""
+
+    def ready(self) -> None:
+        """There is a picture worth showing."""
+
+    def pause(self) -> None:
+        """What follows is slow and can wait: go on only if the user's hand has come to rest."""
+
+    def finish(self) -> None:
+        """The picture is whole. What follows only fills the cache."""
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    title: str
+    demo: str
+    layout: Callable[[], list[Any]]
+    draw: Callable[["View"], None]
+    # The result that downloads, the table that the row grid pages through, and what is
+    # under the pointer, which is given as shares of the plot's width and height.
+    result: Callable[["View"], Result[Any]] | None = None
+    rows: Callable[["View", int, int], pd.DataFrame] | None = None
+    hover: Callable[["View", tuple[float, float]], Facts] | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Declared parameters as they appear in a URL, each under `prefix` + its name."""
+
+    params: Mapping[str, Param]
+    prefix: str = ""
+
+    def given(self, query: Mapping[str, str]) -> dict[str, str]:
+        keys = {name: self.prefix + name for name in self.params}
+        return {name: query[key] for name, key in keys.items() if key in query}
+
+    def controls(self, clears: tuple[str, ...] = ()) -> list[Control]:
+        rivals = {name: spec.instead_of for name, spec in self.params.items() if spec.instead_of}
+        rivals |= {other: name for name, other in rivals.items()}
+        return [
+            controls.for_param(
+                self.prefix + name,
+                spec,
+                (*clears, self.prefix + rivals[name]) if name in rivals else clears,
+            )
+            for name, spec in self.params.items()
+        ]
+
+
+@dataclass
+class View:
+    query: Mapping[str, str]
+    data_id: str
+    store: Store
+    job: Job
+    # The main view in pixels, and the query of the picture that is on screen now.
+    size: tuple[int, int] = (700, 600)
+    previous: Mapping[str, str] | None = None
+    screen: Screen = field(default_factory=Screen)
+
+    @cached_property
+    def data(self) -> Dataset:
+        data = self.store.open(self.job, self.data_id)
+        noun = {"table": "row", "baskets": "basket"}.get(data.kind, "case")
+        link = Markup('<a href="data?data={0}" data-page="data" data-data="{0}">{1}</a> {2}')
+        size = readouts.counted(len(data), noun)
+        self.write("data-name", link.format(self.data_id, self.data_name, size))
+        return data
+
+    @property
+    def data_name(self) -> str:
+        return self.store.entry(self.data_id).name
+
+    def take(self, what: Takes, demo: str) -> Any:
+        """The data as a page's methods take it. Data of another kind leads to `demo`."""
+        if what not in self.data.offers:
+            link = Markup(
+                '<a href="?data={0}" data-page="" data-data="{0}">Try this page on a demo</a>'
+            )
+            self.write("way-out", link.format(demo))
+        return self.data.take(what)
+
+    def option(self, name: str, options: Sequence[str]) -> str:
+        """A choice from the URL. The first of `options` is the default."""
+        return self.query[name] if self.query.get(name) in options else options[0]
+
+    def result(self, method: str, prefix: str = "") -> Any:
+        given = Settings(registry.find(method).params, prefix).given(self.query)
+        return results.run(self.job, self.data, method, given)
+
+    def from_cache(self, query: Mapping[str, str]) -> "View":
+        """A view that draws nothing, and raises `CancelledError` rather than compute a stage."""
+        job = Job(self.job.cache, is_cancelled=lambda: True)
+        return replace(self, query=query, job=job, screen=Screen())
+
+    def show_controls(self, shown: Sequence[Control]) -> None:
+        self.screen.put("controls", "controls", controls.panel(shown))
+        self.screen.put("clears", "", {control.name: control.clears for control in shown})
+        for control in shown:
+            if control.state:
+                self.screen.put("state", control.name, control.state)
+
+    def show_values(
+        self, settings: Settings, data: object, implied: Mapping[str, Value] | None = None
+    ) -> Context[Any]:
+        """Set the controls to their values and ranges, even when a given value is illegal."""
+        given, legal = settings.given(self.query), {}
+        for name, text in given.items():
+            with contextlib.suppress(InputError):
+                legal[name] = settings.params[name].parse(text)
+        context = Context(self.job, data, settings.params, legal)
+        for name, spec in settings.params.items():
+            value = context[name]
+            if value is None and spec.slider and not spec.folded:
+                if implied is None:
+                    continue  # The result will say where this slider stands.
+                value = implied.get(name)
+            own = context.stops(name)
+            stops = own if value in own else context.stops(name, value)
+            state = controls.param_state(spec, value, own[:1] + own[-1:], stops)
+            if name in given and name not in legal and not spec.choices:
+                state["box"] = given[name]
+            self.screen.put("state", settings.prefix + name, state)
+        return context
+
+    def plot(self, graph: str, figure: Figure) -> None:
+        self.screen.put("figure", graph, figure)
+
+    def write(self, element: str, content: str) -> None:
+        """Fill an element. Anything but `Markup` is shown as plain text."""
+        self.screen.put("html", element, escape(content))
+
+    def remember(self, **changes: str | None) -> None:
+        """Put view options into the URL, or take them out, without drawing again."""
+        self.screen.put("url", "", changes)
+
+    def painted(self, params: Mapping[str, object] | None) -> None:
+        """The main picture now shows the result of `params`, or with None a passing frame."""
+        shown = params and {name: value for name, value in params.items() if value is not None}
+        self.screen.put("painted", "", shown and urlencode(shown))
+        self.screen.ready()
+
+    @contextlib.contextmanager
+    def frames(self, draw: Callable[[Any], None]) -> Iterator[None]:
+        """Within this block, `draw` gets the coordinates of a map that is still converging."""
+
+        def show(coordinates: Any) -> None:
+            draw(coordinates)
+            self.painted(None)
+
+        before, self.job.on_frame = self.job.on_frame, show
+        try:
+            yield
+        finally:
+            self.job.on_frame = before
+
+
+def method_choice(
+    view: View, names: Sequence[str], clears: tuple[str, ...] = ()
+) -> tuple[Any, Control]:
+    """The method that the URL names, or else the first, and the control that chooses it."""
+    name = view.query.get("method", names[0])
+    methods = {option: registry.find(option) for option in names}
+    titles = {option: method.title for option, method in methods.items()}
+    if name not in methods:
+        view.show_controls([controls.choice("method", "Method", titles, None)])
+        raise registry.UNKNOWN_METHOD.error(name=name, known=", ".join(names))
+    summary = methods[name].summary
+    return methods[name], controls.choice("method", "Method", titles, name, summary, clears)

@@ -1,0 +1,130 @@
+"""A real server process and a real Chromium, for the browser tests and the benchmarks."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from urllib.parse import parse_qsl
+
+from playwright.sync_api import sync_playwright
+
+WINDOW = {"width": 1366, "height": 768}
+# The first use of a method may have to compile it.
+PATIENCE_MS = 240_000
+
+
+@contextlib.contextmanager
+def running(*command, **environment):
+    """Start a server that prints its address, and give that address."""
+    process = subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.PIPE, text=True, cwd=os.sep
+    )
+    try:
+        yield re.search(r"http://\S+/", process.stdout.readline()).group()
+    finally:
+        process.terminate()
+        process.communicate(timeout=30)
+
+
+def dashboard(home, *arguments, **environment):
+    command = sys.executable, "-m", "clusterdeck", *map(str, arguments), "--no-browser"
+    return running(*command, "--port", "0", CLUSTERDECK_HOME=str(home), **environment)
+
+
+def chromium_path():
+    return next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+
+
+@contextlib.contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_path())
+        yield browser
+        browser.close()
+
+
+class Tab:
+    """One page of the dashboard, with a record of its errors and requests."""
+
+    def __init__(self, browser, base, **options):
+        self.base = base
+        self.page = browser.new_context(**{"viewport": WINDOW} | options).new_page()
+        self.errors, self.requests = [], []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+
+    def open(self, path):
+        self.page.goto(self.base + path)
+        return self.settled()
+
+    def settled(self, **expected):
+        """Wait for a finished picture with these parameters, and give all of its parameters."""
+        self.page.wait_for_function(
+            """expected => {
+                const view = document.getElementById("main-view")?.dataset;
+                if (view?.state !== "done" || gate.busy || !view.painted) return false;
+                const painted = new URLSearchParams(view.painted);
+                return Object.entries(expected).every(([name, value]) =>
+                    painted.get(name) === String(value) || Number(painted.get(name) ?? NaN) === value);
+            }""",
+            arg=expected,
+            timeout=PATIENCE_MS,
+        )
+        return self.painted()
+
+    def painted(self):
+        return dict(parse_qsl(self.page.locator("#main-view").get_attribute("data-painted") or ""))
+
+    def address(self):
+        return dict(parse_qsl(self.page.evaluate("location.search.slice(1)")))
+
+    def slider(self, name):
+        return self.page.get_by_role("slider", name=re.compile(f"^{name}:"))
+
+    def step(self, name, key="ArrowRight"):
+        """Press a key on a slider, and give the new value once it is painted."""
+        slider = self.slider(name)
+        before = slider.get_attribute("aria-valuenow")
+        slider.press(key)
+        self.page.wait_for_function(
+            "([thumb, before]) => thumb.ariaValueNow !== before",
+            arg=[slider.element_handle(), before],
+        )
+        value = float(slider.get_attribute("aria-valuenow"))
+        self.settled(**{name: value})
+        return value
+
+    def type(self, name, value):
+        box = self.page.get_by_label(f"Exact {name}", exact=True)
+        box.fill(str(value))
+        box.press("Enter")
+
+    def choose(self, label, option):
+        self.page.get_by_role("textbox", name=label, exact=True).click()
+        self.page.get_by_role("option", name=option).click()
+
+    def upload(self, path):
+        self.page.locator("#file").set_input_files(path)
+        self.page.locator("#data-name").get_by_text(path.name).wait_for(timeout=PATIENCE_MS)
+        return self.settled()
+
+    def go(self, title):
+        self.page.get_by_role("navigation").get_by_role("link", name=title).click()
+        self.page.locator(f".page.{title.lower()}").wait_for()
+        return self.settled()
+
+    def figure(self, graph="main-graph"):
+        return self.page.locator(f"#{graph} .js-plotly-plot").evaluate(
+            "plot => ({data: plot.data, layout: plot.layout})"
+        )
+
+    def plot_area(self, graph="main-graph"):
+        return self.page.locator(f"#{graph} .nsewdrag").bounding_box()
+
+    def text(self, element):
+        return self.page.locator(f"#{element}").inner_text()
