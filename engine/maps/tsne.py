@@ -23,7 +23,7 @@ from clusterdeck.engine.problems import Problem
 
 TOO_FEW_ROWS = Problem("t-SNE needs at least 3 rows, and this data has {rows}. Use PCA instead.")
 PERPLEXITY_TOO_LARGE = Problem(
-    "Perplexity {perplexity:g} needs at least {needed:,.0f} rows, but there are {rows:,}. "
+    "Perplexity {perplexity:g} needs at least {needed:,.10g} rows, but there are {rows:,}. "
     "Lower Perplexity: {fitting:g} suits this data."
 )
 TOO_MANY_LINKS = Problem(
@@ -114,7 +114,7 @@ def _check(job: Job, features: Features, perplexity: float) -> None:
 METHOD = Method(
     name="tsne",
     title="t-SNE",
-    summary="Keeps neighbours together. The sizes of islands and the gaps between them mean little.",
+    summary="Keeps neighbours together. Island sizes and the gaps between them mean little.",
     takes="features",
     params_type=Params,
     answer=answer,

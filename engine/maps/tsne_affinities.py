@@ -56,5 +56,5 @@ def _conditional(distances: Floats32, perplexity: float) -> Floats32:
         entropy = np.log(totals) - np.einsum("ij,ij->i", weights, exponents) / totals
         log_precision += np.where(entropy > np.log(perplexity), step, -step)
         step /= 2
-    weights /= totals[:, None]
-    return weights
+    shares: Floats32 = weights / totals[:, None]
+    return shares

@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, Future, wait
 from multiprocessing import Pipe
 from typing import Any, TypeVar
 
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.maps import umap_worker
 from clusterdeck.engine.problems import Problem
 
@@ -32,12 +32,12 @@ class _Process:
     def __init__(self) -> None:
         from loky import ProcessPoolExecutor
 
-        far_end, lifeline = Pipe(duplex=False)
+        far_end, self.lifeline = Pipe(duplex=False)
         self._executor = ProcessPoolExecutor(1, initializer=umap_worker.start, initargs=(far_end,))
         self._compiled: Future[None] = self._executor.submit(umap_worker.compile_kernels)
         self._latest: Future[Any] = self._compiled
         # The executor waits for its work at exit, and does so before any `atexit` function runs.
-        threading._register_atexit(lifeline.close)  # type: ignore[attr-defined]
+        threading._register_atexit(self.lifeline.close)  # type: ignore[attr-defined]
 
     def run(self, job: Job, work: Callable[..., T], *args: object) -> T:
         _wait(job, self._compiled, COMPILING)
@@ -79,5 +79,6 @@ def run(job: Job, work: Callable[..., T], *args: object) -> T:
         process = started(dead=process)
         with contextlib.suppress(BrokenExecutor):
             return process.run(job, work, *args)
-    started(dead=process)
+        if process.lifeline.closed:
+            raise CancelledError
     raise WORKER_DIED.error()

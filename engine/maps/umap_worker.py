@@ -35,6 +35,10 @@ def start(lifeline: Connection) -> None:
 def compile_kernels() -> None:
     """Import umap-learn, and lay out made-up graphs to compile what real ones will need."""
     import numba
+    from tqdm import tqdm
+
+    # Its default lock is a semaphore, which an abrupt exit would leave behind with a warning.
+    tqdm.set_lock(threading.RLock())
 
     eager = numba.njit
 
@@ -68,6 +72,7 @@ def lay_out(
         n_components=start.shape[1],
         min_dist=min_dist,
         init=start,
+        init_rescale="isotropic",
         precomputed_knn=graph,
         random_state=seed,
         compatibility_layout=False,

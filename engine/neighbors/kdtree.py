@@ -26,7 +26,7 @@ class KdTree(NamedTuple):
     high: Matrix
 
 
-def build(values: Matrix) -> tuple[KdTree, Indices]:
+def build(values: Array) -> tuple[KdTree, Indices]:
     """The tree, and the row at each position."""
     rows, width = values.shape
     count = -(-rows // LEAF)

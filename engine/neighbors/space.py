@@ -13,7 +13,7 @@ from clusterdeck.engine.parallel import blocks
 
 Searcher = Callable[[Search], None]
 
-_WIDEST_TREE = 16
+_WIDEST_TREE = 32
 _TASKS_PER_WAVE = 8
 _BLOCK = 2048
 

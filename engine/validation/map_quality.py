@@ -9,7 +9,7 @@ from clusterdeck.engine.neighbors.nearest import nearest_rows
 NEIGHBORS = 10
 SAMPLE = 2000
 # Asked rows times rows: the sample shrinks on long tables, where each row costs more.
-_MOST_PAIRS = 10**8
+_MOST_PAIRS = 5 * 10**7
 _LEAST_SAMPLE = 500
 
 

@@ -77,7 +77,7 @@ def test_defaults_tell_near_blobs_apart_beside_a_far_one(width):
     assert adjusted_rand_score(truth, run(points).labels) > 0.98
 
 
-@pytest.mark.parametrize("shape", [(300, 2), (3000, 2), (3000, 5), (1000, 30)])
+@pytest.mark.parametrize("shape", [(300, 2), (3000, 2), (3000, 5), (1000, 40)])
 def test_defaults_leave_uniform_noise_in_one_piece(shape):
     assert len(run(np.random.default_rng(41).random(shape)).sizes) == 1
 

@@ -18,7 +18,7 @@ from tests import builders
 def tables(draw):
     """Narrow and wide, smooth and full of ties, in one heap and in distant ones."""
     random = np.random.default_rng(draw(st.integers(0, 999)))
-    shape = draw(st.sampled_from([2, 3, 31, 33, 150, 700])), draw(st.sampled_from([1, 2, 5, 30]))
+    shape = draw(st.sampled_from([2, 3, 31, 33, 150, 700])), draw(st.sampled_from([1, 2, 5, 40]))
     rows = random.normal(size=shape) * 2
     rows += random.integers(0, 5, (shape[0], 1)) * draw(st.sampled_from([0, 20, 1e6]))
     if draw(st.booleans()):
