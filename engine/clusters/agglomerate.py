@@ -20,8 +20,8 @@ from clusterdeck.engine.clusters.boxes import (
     spatial_order,
 )
 from clusterdeck.engine.clusters.tiles import tile_distances, tiled
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.clusters.waves import in_waves
+from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.parallel import blocks, kernel
 
 # Multiplications between two chances to cancel.
@@ -29,6 +29,9 @@ _WORK_PER_CALL = 2 * 10**8
 # Tiles are packed afresh when this share of their clusters is left.
 _REPACK_AT = 0.75
 _NEVER = 2**62
+# The last two work on squared distances.
+_COMPLETE, _AVERAGE, _WARD, _CENTROID = range(4)
+_RULES = {"complete": _COMPLETE, "average": _AVERAGE, "ward": _WARD, "centroid": _CENTROID}
 _TEXT = "Merging the closest clusters"
 
 
@@ -91,20 +94,21 @@ def merge_centers(job: Job, points: Matrix, weights: Vector, ward: bool) -> Merg
     return merges
 
 
-def merge_distances(job: Job, points: Matrix, weights: Vector, average: bool) -> Merges:
-    """Average or complete linkage, on the lower triangle of the distance matrix."""
+def merge_distances(job: Job, points: Matrix, weights: Vector, linkage: str) -> Merges:
+    """Any linkage but single, on the lower triangle of the distance matrix."""
+    rule = _RULES[linkage]
     total = len(points)
     merges = Merges(np.empty((total - 1, 2), np.int64), np.empty(total - 1))
     triangle = np.empty(total * (total - 1) // 2)
     costs, partners = np.empty(total), np.empty(total, np.int64)
-    fill = partial(_fill, tiled(points, LANES), points, triangle, costs, partners)
+    fill = partial(_fill, tiled(points, LANES), points, weights, rule, triangle, costs, partners)
     per_call = 1 + _WORK_PER_CALL // (points.size + 16 * total)
     in_waves(job, "Measuring distances", fill, blocks(total, per_call))
     queue, weights = _queue(costs, partners), weights.copy()
     for start, stop in blocks(total - 1, 500):
         job.report(_TEXT, start / total)
-        _join_distances(triangle, weights, queue, merges, average, start, stop)
-    return merges
+        _join_distances(triangle, weights, queue, merges, rule, start, stop)
+    return Merges(merges.pairs, np.sqrt(merges.heights)) if rule >= _WARD else merges
 
 
 def _queue(costs: Vector, partners: Indices) -> _Queue:
@@ -166,7 +170,7 @@ def _join_centers(
 ) -> int:
     """Go on until `stop` merges are done or the searches are used up. Gives the merges done."""
     tiles, weights, low, high = boxes
-    centers, members, changed_at, sought_at, leeways, tile_leeways = clusters
+    centers, members, changed_at, sought_at, leeways, _ = clusters
     gaps, distances = np.empty(len(tiles)), np.empty(LANES)
     while done < stop and searches:
         kept = queue.winners[1]
@@ -222,6 +226,8 @@ def _closest_earlier(triangle: Vector, slot: int) -> tuple[int, float]:
 def _fill(
     tiles: Array,
     points: Matrix,
+    weights: Vector,
+    rule: int,
     triangle: Vector,
     costs: Vector,
     partners: Indices,
@@ -233,8 +239,12 @@ def _fill(
         for slot in range(max(span[0], first + 1), span[1]):
             tile_distances(tiles, first // LANES, points, slot, distances)
             line = triangle[_at(slot, first) : _at(slot, min(slot, first + LANES))]
+            others, own = weights[first:], 0.5 / weights[slot]
             for lane in range(len(line)):
-                line[lane] = np.sqrt(distances[lane])
+                if rule == _WARD:
+                    line[lane] = distances[lane] / (own + 0.5 / others[lane])
+                else:
+                    line[lane] = distances[lane] if rule == _CENTROID else np.sqrt(distances[lane])
     for slot in range(span[0], span[1]):
         partners[slot], costs[slot] = _closest_earlier(triangle, slot)
 
@@ -245,7 +255,7 @@ def _join_distances(
     weights: Vector,
     queue: _Queue,
     merges: Merges,
-    average: bool,
+    rule: int,
     done: int,
     stop: int,
 ) -> None:
@@ -257,14 +267,23 @@ def _join_distances(
             merges.pairs[done, 0], merges.pairs[done, 1], merges.heights[done] = kept, gone, cost
             done += 1
             weights[kept] += weights[gone]
-            share, weights[gone] = weights[gone] / weights[kept], 0.0
+            mass, share, weights[gone] = weights[kept], weights[gone] / weights[kept], 0.0
             for other in range(len(weights)):
                 if weights[other] and other != kept:
                     to_kept = _at(max(other, kept), min(other, kept))
                     to_gone = _at(max(other, gone), min(other, gone))
                     one, two = triangle[to_kept], triangle[to_gone]
-                    triangle[to_kept] = one + share * (two - one) if average else max(one, two)
-                    triangle[to_gone] = np.inf
+                    # The updates of Lance and Williams.
+                    new = one + share * (two - one)
+                    if rule == _COMPLETE:
+                        new = max(one, two)
+                    elif rule == _WARD:
+                        new += (one + two - cost - new) * weights[other] / (mass + weights[other])
+                    elif rule == _CENTROID:
+                        new -= share * (1 - share) * cost
+                    triangle[to_kept], triangle[to_gone] = new, np.inf
+                    if other > kept and new < queue.costs[other]:
+                        _enter(queue, other, kept, new)
             triangle[_at(kept, gone)] = np.inf
             _enter(queue, gone, gone, np.inf)
         partner, cost = _closest_earlier(triangle, kept)

@@ -5,8 +5,6 @@ Unlike a tree, this stays valid while points move or vanish, and it takes any qu
 
 from typing import NamedTuple
 
-import numpy as np
-
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.tiles import tile_distances, tiled, tiled_weights
 from clusterdeck.engine.neighbors import kdtree

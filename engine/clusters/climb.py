@@ -22,6 +22,11 @@ from clusterdeck.engine.parallel import blocks, kernel
 
 # Multiplications in one task, if no tile can be skipped.
 _WORK_PER_TASK = 5 * 10**7
+# From this width on, boxes rule out little, and matrix products are faster than tiles.
+_WIDE = 24
+# Products lose the digits that a bandwidth below this needs.
+_FINEST_FOR_PRODUCTS = 1e-5
+_SIEVE_COLUMNS = 8
 _TEXT = "Climbing to the peaks"
 
 
@@ -30,7 +35,7 @@ class Kernel:
     """Lengths are in bandwidths."""
 
     gaussian: bool
-    # Rows beyond this carry no weight. The Gaussian has fallen to 4e-6 there.
+    # Rows beyond this carry no weight. The Gaussian has fallen to 3e-7 there.
     reach: float
     # Climbers this close go on as one, and one whose step is this short has arrived.
     together: float
@@ -38,28 +43,52 @@ class Kernel:
     # A peak this close to a higher one is the same peak.
     same_peak: float
     most_steps: int
+    # A bandwidth, in root mean square radii of the data, that leaves a single peak.
+    one_peak: float
 
 
 KERNELS = {
-    "gaussian": Kernel(True, 5.0, together=0.06, arrived=1e-4, same_peak=0.5, most_steps=2000),
-    "flat": Kernel(False, 1.0, together=1e-3, arrived=1e-3, same_peak=1.0, most_steps=300),
+    "gaussian": Kernel(
+        True, reach=5.5, together=0.06, arrived=1e-4, same_peak=0.5, most_steps=2000, one_peak=1.5
+    ),
+    "flat": Kernel(
+        False, reach=1.0, together=1e-3, arrived=1e-3, same_peak=1.0, most_steps=300, one_peak=3.0
+    ),
 }
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Field:
+    """The weighted points that make up a density, best given in spatial order."""
+
+    points: Matrix
+    weights: Vector
+    boxes: Boxes
+    squared_lengths: Vector
+
+    @classmethod
+    def of(cls, points: Matrix, weights: Vector) -> "Field":
+        return cls(points, weights, boxed(points, weights), np.einsum("ij,ij->i", points, points))
+
+
 def climb(
-    job: Job, density: Boxes, seeds: Matrix, bandwidth: float, shape: Kernel
+    job: Job, field: Field, seeds: Matrix, bandwidth: float, shape: Kernel
 ) -> tuple[Matrix, Indices]:
     """The peaks, and the one that each seed climbs to. Seeds are best in spatial order."""
     climbers, follows = seeds.copy(), np.arange(len(seeds))
     moving, heights = np.ones(len(seeds), np.bool_), np.zeros(len(seeds))
     lengths = bandwidth, shape.reach * bandwidth, shape.arrived * bandwidth
+    wide = seeds.shape[1] >= _WIDE and bandwidth >= _FINEST_FOR_PRODUCTS
+    # Products run about this much faster, and need larger tasks to do so.
+    work_per_step = (field.points.size + 8 * len(field.points)) // (8 if wide else 1)
     taken = 0
     while moving.any() and taken < shape.most_steps:
-        steps = min(1 + taken // 2, 32)
-        walk = partial(_walk, density, climbers, moving, heights, shape.gaussian, *lengths, steps)
+        steps = min(1 + taken // 2, 4 if wide else 32)
+        state = climbers, moving, heights, shape.gaussian, *lengths, steps
+        walk = partial(_walk_wide, field, *state) if wide else partial(_walk, field.boxes, *state)
         active = np.flatnonzero(moving)
-        per_task = _WORK_PER_TASK // ((density.tiles.size + 8 * density.weights.size) * steps)
-        spans = blocks(len(active), 1 + min(per_task, max(16, len(active) // 8)))
+        per_task = min(_WORK_PER_TASK // (work_per_step * steps), max(64, len(active) // 8))
+        spans = blocks(len(active), max(per_task, 64 if wide else 1))
         in_waves(job, _TEXT, walk, [active[start:stop] for start, stop in spans])
         taken += steps
         kept, joined = _absorb(job, climbers, active, shape.together * bandwidth)
@@ -83,17 +112,21 @@ def nearest_peaks(job: Job, peaks: Matrix, points: Matrix) -> Indices:
 
 def _absorb(job: Job, points: Matrix, turns: Indices, radius: float) -> tuple[Mask, Indices]:
     """In turn, points take in those around them. Gives who is left, and each one's new index."""
-    boxes = boxed(points, np.ones(len(points)))
+    # A few columns sieve out most pairs.
+    sieve = points.take(np.argsort(-points.var(axis=0))[:_SIEVE_COLUMNS], axis=1)
+    boxes = boxed(sieve, np.ones(len(points)))
     owners = np.arange(len(points))
-    for start, stop in blocks(len(turns), 1 + 4 * _WORK_PER_TASK // boxes.tiles.size):
+    for start, stop in blocks(len(turns), 1 + 4 * _WORK_PER_TASK // points.size):
         job.check()
-        _take_in(boxes, points, turns[start:stop], radius, owners)
+        _take_in(boxes, sieve, points, turns[start:stop], radius, owners)
     kept = owners == np.arange(len(points))
     return kept, (np.cumsum(kept) - 1)[owners]
 
 
 @kernel(fastmath=True)
-def _take_in(boxes: Boxes, points: Matrix, turns: Indices, radius: float, owners: Indices) -> None:
+def _take_in(
+    boxes: Boxes, sieve: Matrix, points: Matrix, turns: Indices, radius: float, owners: Indices
+) -> None:
     """The weights of `boxes` mark the points that are still free."""
     tiles, free = boxes.tiles, boxes.weights
     gaps, distances = np.empty(len(tiles)), np.empty(LANES)
@@ -101,27 +134,32 @@ def _take_in(boxes: Boxes, points: Matrix, turns: Indices, radius: float, owners
         if not free[point // LANES, point % LANES]:
             continue
         free[point // LANES, point % LANES] = 0.0
-        box_distances(boxes, points, point, gaps)
+        box_distances(boxes, sieve, point, gaps)
         for tile in range(len(tiles)):
             if gaps[tile] > radius * radius:
                 continue
-            tile_distances(tiles, tile, points, point, distances)
+            tile_distances(tiles, tile, sieve, point, distances)
             hits = 0.0
             for lane in range(len(distances)):
                 hits += free[tile, lane] * (distances[lane] <= radius * radius)
             for lane in range(LANES if hits else 0):
                 if distances[lane] <= radius * radius and free[tile, lane]:
-                    free[tile, lane], owners[tile * LANES + lane] = 0.0, point
+                    other, square = tile * LANES + lane, 0.0
+                    for column in range(points.shape[1]):
+                        gap = points[point, column] - points[other, column]
+                        square += gap * gap
+                    if square <= radius * radius:
+                        free[tile, lane], owners[other] = 0.0, point
 
 
 @kernel(fastmath=True, inline=True)
-def _decay(x: float) -> float:
-    """exp(-x) for x up to 13, within 1e-7. Unlike the library's, it runs on whole vectors."""
-    y = x * (-1 / 32)
+def _pull(square: float, limit: float, rate: float, gaussian: bool) -> float:
+    """The kernel's value. The exponential is a series, good to 1e-7, so as to run on vectors."""
+    y = min(square, limit) * rate * (-1 / 32)
     y = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120)))))
     for _ in range(5):
         y *= y
-    return y
+    return (y if gaussian else 1.0) * (square <= limit)
 
 
 @kernel(fastmath=True)
@@ -155,8 +193,7 @@ def _walk(
                     continue
                 tile_distances(tiles, tile, climbers, climber, pulls)
                 for lane in range(lanes):
-                    pull = _decay(min(pulls[lane], limit) * rate) if gaussian else 1.0
-                    pulls[lane] = weights[tile, lane] * pull * (pulls[lane] <= limit)
+                    pulls[lane] = weights[tile, lane] * _pull(pulls[lane], limit, rate, gaussian)
                     sums[width, lane] += pulls[lane]
                 for column in range(width):
                     x = climbers[climber, column]
@@ -175,6 +212,48 @@ def _walk(
             if stride <= arrived * arrived:
                 moving[climber] = False
                 break
+
+
+def _walk_wide(
+    field: Field,
+    climbers: Matrix,
+    moving: Mask,
+    heights: Vector,
+    gaussian: bool,
+    bandwidth: float,
+    reach: float,
+    arrived: float,
+    steps: int,
+    chosen: Indices,
+) -> None:
+    """`_walk` by matrix products."""
+    for _ in range(steps):
+        here = climbers[chosen]
+        pulls = here @ field.points.T
+        lengths = np.einsum("ij,ij->i", here, here), field.squared_lengths
+        _weigh(pulls, *lengths, field.weights, gaussian, bandwidth, reach)
+        heights[chosen] = pulls.sum(axis=1)
+        climbers[chosen] = pulls @ field.points / heights[chosen, None]
+        moving[chosen] = np.linalg.norm(climbers[chosen] - here, axis=1) > arrived
+        chosen = chosen[moving[chosen]]
+
+
+@kernel(fastmath=True)
+def _weigh(
+    products: Matrix,
+    own: Vector,
+    theirs: Vector,
+    weights: Vector,
+    gaussian: bool,
+    bandwidth: float,
+    reach: float,
+) -> None:
+    """Turn dot products into pulls, given the squared lengths on both sides."""
+    limit, rate = reach * reach, 0.5 / (bandwidth * bandwidth)
+    for row in range(len(own)):
+        for point in range(len(theirs)):
+            square = own[row] + theirs[point] - 2 * products[row, point]
+            products[row, point] = weights[point] * _pull(square, limit, rate, gaussian)
 
 
 @kernel()

@@ -26,7 +26,7 @@ from clusterdeck.engine.params import Context, Range, param
 _LARGEST_K = 20
 _FULLY_SETTLED_ROWS = 10_000
 _TOLERANCE = 1e-6
-_HEAT_STEPS = 3
+_HEAT_STEPS = 5
 # With less than this share of the centres' squared lengths left as SSE, float32 is too coarse.
 _FLOAT32_FLOOR = 1e-9
 

@@ -15,8 +15,15 @@ _ROWS_PER_CENTER = 128
 _STRATA = 32
 _SEARCH_COLUMNS = 48
 _TOLERANCE = 1e-4
-_DEEPEST_BREATH = 5
+_FINALISTS = 6
+# Shares of the SSE: fits closer than the first are one fit; those beyond the second cannot win.
+_DIFFERENT = 3e-4
+_SAMPLING_ERROR = 0.03
+# Centres added by a breath. Each number is used until it fails.
+_BREATHS = (5, 4, 3, 2, 1)
 _MOST_BREATHS = 40
+# Centres that are each tried in a new place, for changes that a breath would merge away again.
+_SWAPS = 10
 _LARGEST_BREATHING_K = 500
 
 
@@ -59,22 +66,24 @@ def search(
         fits = _best([*fits, descend(job, cloud, start, _TOLERANCE)])
     if 1 < k <= _LARGEST_BREATHING_K:
         fits = _best([*fits, *_breathe(job, cloud, fits[0], random, trials)])
+        for center in random.permutation(k)[:_SWAPS]:
+            more = add_centers(job, cloud, fits[0], random.random((1, trials)))
+            fits = _best([*fits, descend(job, cloud, np.delete(more, center, 0), _TOLERANCE)])
     centers = [fit.centers for fit in fits]
     if sample.axes is not None:
         centers = [found @ sample.axes + sample.center for found in centers]
     return Candidates(centers, fits[0].sse + sample.residual)
 
 
-_KEEP = 4
-
-
 def _best(fits: list[Fit]) -> list[Fit]:
     """The few best fits that differ and are close enough to win on all rows."""
     kept: list[Fit] = []
     for fit in sorted(fits, key=lambda fit: fit.sse):
-        if not kept or kept[-1].sse * (1 + _TOLERANCE) < fit.sse < kept[0].sse * 1.03:
+        if not kept or kept[-1].sse * (1 + _DIFFERENT) < fit.sse < kept[0].sse * (
+            1 + _SAMPLING_ERROR
+        ):
             kept.append(fit)
-    return kept[:_KEEP]
+    return kept[:_FINALISTS]
 
 
 def _breathe(
@@ -86,16 +95,16 @@ def _breathe(
     that of Fritzke's breathing k-means.
     """
     k = len(best.centers)
-    depth = min(k, _DEEPEST_BREATH)
+    depths = [min(k, depth) for depth in _BREATHS]
     fits: list[Fit] = []
-    while depth and len(fits) < _MOST_BREATHS:
-        more = add_centers(job, cloud, best, random.random((depth, trials)))
+    while depths and len(fits) < _MOST_BREATHS:
+        more = add_centers(job, cloud, best, random.random((depths[0], trials)))
         grown = descend(job, cloud, more, 10 * _TOLERANCE)
         fits.append(descend(job, cloud, merged(grown, k), _TOLERANCE))
         if fits[-1].sse < best.sse * (1 - _TOLERANCE):
             best = fits[-1]
         else:
-            depth -= 1
+            depths.pop(0)
     return fits
 
 

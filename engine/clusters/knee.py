@@ -8,6 +8,7 @@ from clusterdeck.engine.arrays import Vector
 LOOK_AHEAD = 2
 _SHARP = 2.5
 _ROWS_PER_CLUSTER = 3
+_LUCKY_ROWS = 3
 _GENTLE_RANGE = 10
 
 
@@ -26,7 +27,8 @@ def suggest_k(sse: Vector, rows: int) -> int:
     inner = np.arange(1, min(most, len(sse) - LOOK_AHEAD))
     before = (log_sse[inner - 1] - log_sse[inner]) / (log_k[inner] - log_k[inner - 1])
     ahead = inner + LOOK_AHEAD
-    after = (log_sse[inner] - log_sse[ahead]) / (log_k[ahead] - log_k[inner])
+    # On few rows, luck in the search moves the SSE by the share of a few rows.
+    after = (log_sse[inner] - log_sse[ahead] + _LUCKY_ROWS / rows) / (log_k[ahead] - log_k[inner])
     sharp = inner[before > _SHARP * after]
     if len(sharp):
         return int(ks[sharp[-1]])

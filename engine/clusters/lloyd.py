@@ -176,9 +176,9 @@ def _lloyd(
                 for column in range(width):
                     sums[old, column] -= weight * tiles[tile, column, lane]
                     sums[new, column] += weight * tiles[tile, column, lane]
-        if tile == count - 1 and position < end - 1:
-            if _move(centers, sums, shifts, tolerance * sse):
-                return -1, sse
+        another_step = tile == count - 1 and position < end - 1
+        if another_step and _move(centers, sums, shifts, tolerance * sse):
+            return -1, sse
     return stop, sse
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.clusters.boxes import Boxes, boxed, spatial_order
-from clusterdeck.engine.clusters.climb import KERNELS, climb, nearest_peaks
+from clusterdeck.engine.arrays import Array, Indices, Matrix
+from clusterdeck.engine.clusters.bandwidth import RUNG, scan, sizeable_clusters
+from clusterdeck.engine.clusters.boxes import spatial_order
+from clusterdeck.engine.clusters.climb import KERNELS, Field, climb, nearest_peaks
 from clusterdeck.engine.clusters.summary import Summary, summary
 from clusterdeck.engine.clusters.tiles import frame_of
 from clusterdeck.engine.inputs import Features
@@ -16,27 +17,24 @@ from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.params import Context, Range, param, significant
 
 _CELLS = 4096
+# Wider tables get fewer cells, to keep a step within this many multiplications.
+_WORK_PER_STEP = _CELLS**2 * 128
 # Up to this many columns, far tiles are skipped so well that finer summaries are affordable.
 _FEW_COLUMNS = 3
 _MOST_CELLS = 65_536
 # A summary is fine enough if its blur is at most this share of the bandwidth.
-_BLUR = 0.3
+_BLUR = 0.5
 
 _PILOT_CELLS = 512
-_RUNG = 2**-0.25
-_MOST_RUNGS = 160
-_SHATTERED = 60
-_STEADY_RUNGS = 3
-_LONG_RUNGS = 5
 
 
 def _default_bandwidth(context: Context[Features]) -> float:
-    return _scan(context.job, context.data, context["kernel"]).default
+    return _suggested(context.job, context.data, context["kernel"])
 
 
 def _bandwidth_range(context: Context[Features]) -> Range:
-    scan = _scan(context.job, context.data, context["kernel"])
-    return scan.low, scan.high
+    narrowest, steadiest, widest = _pilot(context.job, context.data, context["kernel"])
+    return significant(min(narrowest, steadiest / 2), 2), significant(widest * RUNG**2, 2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,38 +60,34 @@ class _Density:
     """A summary's points in spatial order, and the place of each cell in that order."""
 
     cells: Summary
-    points: Matrix
-    weights: Vector
-    boxes: Boxes
+    field: Field
     places: Indices
-
-
-@dataclass(frozen=True, slots=True)
-class _Scan:
-    default: float
-    low: float
-    high: float
 
 
 def answer(job: Job, features: Features, params: Params) -> Clustering:
     frame, shape = frame_of(job, features), KERNELS[params.kernel]
     # Beyond these bounds the result no longer changes, but squares would overflow.
     bandwidth = min(max(params.bandwidth / frame.unit, 1e-150), 1e10)
-    few_columns = features.values.shape[1] <= _FEW_COLUMNS
+    columns = features.values.shape[1]
+    few_columns = columns <= _FEW_COLUMNS
     size = _CELLS
+    while size > _PILOT_CELLS and size**2 * columns > _WORK_PER_STEP:
+        size //= 2
     cells = summary(job, features, size)
 
     if cells.blur and few_columns and not shape.gaussian:
         seeds = _grid_seeds(features.values, params.bandwidth)
         if seeds is not None:
             density = _density(job, features, len(features))
-            peaks, _ = climb(job, density.boxes, frame.enter(seeds), bandwidth, shape)
-            groups = nearest_peaks(job, peaks, density.points)[density.places][density.cells.cells]
+            peaks, _ = climb(job, density.field, frame.enter(seeds), bandwidth, shape)
+            groups = nearest_peaks(job, peaks, density.field.points)[density.places][
+                density.cells.cells
+            ]
             notice = f"Approximate: climbs started from {len(seeds):,} grid points, not every row."
             return Clustering.from_groups(groups, frame.leave(peaks), (notice,))
 
     while few_columns and cells.blur > _BLUR * bandwidth and size < _MOST_CELLS:
-        size *= 4
+        size *= 2
         cells = summary(job, features, size)
     density = _density(job, features, size)
     peaks, groups = _cluster(job, density, bandwidth, params.kernel)
@@ -106,17 +100,16 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
 def _cluster(job: Job, density: _Density, bandwidth: float, kernel: str) -> tuple[Matrix, Indices]:
     """The peaks, and one for each of the density's points."""
     shape = KERNELS[kernel]
-    peaks, reached = climb(job, density.boxes, density.points, bandwidth, shape)
+    peaks, reached = climb(job, density.field, density.field.points, bandwidth, shape)
     # A flat kernel's climbs stall on ledges, so there the nearest peak is the better guide.
-    return peaks, reached if shape.gaussian else nearest_peaks(job, peaks, density.points)
+    return peaks, reached if shape.gaussian else nearest_peaks(job, peaks, density.field.points)
 
 
 @stage
 def _density(job: Job, features: Features, size: int) -> _Density:
     cells = summary(job, features, size)
     order = spatial_order(cells.points)
-    points, weights = cells.points[order], cells.weights[order]
-    return _Density(cells, points, weights, boxed(points, weights), np.argsort(order))
+    return _Density(cells, Field.of(cells.points[order], cells.weights[order]), np.argsort(order))
 
 
 def _grid_seeds(values: Matrix, spacing: float) -> Matrix | None:
@@ -137,54 +130,36 @@ def _grid_seeds(values: Matrix, spacing: float) -> Matrix | None:
 
 
 @stage
-def _scan(job: Job, features: Features, kernel: str) -> _Scan:
-    """Narrow the bandwidth on a coarse summary, and pick one around which the groups hold still."""
-    unit = frame_of(job, features).unit
+def _pilot(job: Job, features: Features, kernel: str) -> tuple[float, ...]:
+    """The narrowest, steadiest and widest useful bandwidth, judged on a coarse summary."""
     density = _density(job, features, _PILOT_CELLS)
-    if len(density.points) == 1:
-        return _Scan(1.0, 0.1, 10.0)
-    ladder, counts = _ladder(job, density, kernel)
-    default = ladder[_steadiest(counts)]
-    widest = ladder[max(0, int(np.argmax(np.array(counts) != 1)) - 2)]
-    low, high = min(ladder[-1], default / 2), max(widest, default * 1.5)
-    return _Scan(*(significant(value * unit, 2) for value in (default, low, high)))
+    points, weights = density.field.points, density.field.weights
+    if len(points) == 1:
+        return 0.1, 1.0, 10.0
+    center = np.average(points, axis=0, weights=weights)
+    radius = np.sqrt(np.average(np.square(points - center).sum(axis=1), weights=weights))
 
-
-def _ladder(job: Job, density: _Density, kernel: str) -> tuple[list[float], list[int]]:
-    """Falling bandwidths, and at each the number of sizeable clusters, or 0 if many rows stray."""
-    rows = density.weights.sum()
-    center = density.weights @ density.points / rows
-    radius = np.sqrt(density.weights @ np.square(density.points - center).sum(axis=1) / rows)
-    top = float(radius) * (1.5 if KERNELS[kernel].gaussian else 3.0)
-    ladder, counts = [], []
-    for rung in range(_MOST_RUNGS):
+    def sizes_at(bandwidth: float) -> Array:
         job.report("Choosing the bandwidth")
-        ladder.append(max(top * _RUNG**rung, 1e-150))
-        peaks, groups = _cluster(job, density, ladder[-1], kernel)
-        sizes = np.bincount(groups, density.weights)
-        sizeable = sizes >= max(2, 0.01 * rows)
-        count = int(sizeable.sum())
-        tidy = sizes[~sizeable].sum() <= 0.05 * rows and len(peaks) <= 2 * count + 4
-        counts.append(count if tidy else 0)
-        if len(peaks) >= min(_SHATTERED, len(density.points)):
+        return np.bincount(_cluster(job, density, bandwidth, kernel)[1], weights)
+
+    found = scan(sizes_at, float(radius) * KERNELS[kernel].one_peak, len(points))
+    return tuple(bandwidth * frame_of(job, features).unit for bandwidth in found)
+
+
+@stage
+def _suggested(job: Job, features: Features, kernel: str) -> float:
+    """A coarse summary is smoother than the rows, so widen its choice until few rows stray."""
+    _, bandwidth, widest = _pilot(job, features, kernel)
+    while bandwidth < widest:
+        trial = METHOD.solve(job, features, Params(significant(bandwidth, 2), kernel))
+        if sizeable_clusters(trial.sizes):
             break
-    return ladder, counts
+        bandwidth *= RUNG
+    return significant(bandwidth, 2)
 
 
-def _steadiest(counts: list[int]) -> int:
-    """The middle of the finest long run of one count, or else of the longest."""
-    starts = np.flatnonzero(np.diff(counts, prepend=-1))
-    lengths = np.diff(starts, append=len(counts))
-    values = np.array(counts)[starts]
-    grouped = np.flatnonzero(values > 1)
-    if not len(grouped):
-        return int(max(np.flatnonzero(counts), default=0))
-    long = grouped[lengths[grouped] >= _LONG_RUNGS]
-    run = long[-1] if len(long) else grouped[np.argmax(lengths[grouped])]
-    return int(starts[run] + (lengths[run] - 1) // 2)
-
-
-METHOD = Method(
+METHOD: Method[Features, Params, Clustering] = Method(
     name="meanshift",
     title="Mean shift",
     summary="Finds the peaks of the density, and groups the rows by the peak that they lie under.",

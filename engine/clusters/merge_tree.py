@@ -20,6 +20,8 @@ _MATRIX_ROWS = 10_000
 _CENTER_ROWS = 100_000
 # Rows squared times columns, for Ward's and centroid linkage: some seconds at worst.
 _CENTER_WORK = 50_000**2 * 20
+# From this many columns on, it pays to keep distances instead of measuring them again.
+_WIDE = 40
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,10 +82,11 @@ def merge_tree(job: Job, features: Features, linkage: str) -> MergeTree:
 
 def _merges_of_rows(job: Job, features: Features, linkage: str) -> tuple[Merges, tuple[str, ...]]:
     cells = summary(job, features, exact_size(linkage, features.values.shape[1]))
-    if linkage in ("ward", "centroid"):
+    count, columns = cells.points.shape
+    if linkage in ("ward", "centroid") and (columns < _WIDE or count > _MATRIX_ROWS):
         merges = merge_centers(job, cells.points, cells.weights, linkage == "ward")
     else:
-        merges = merge_distances(job, cells.points, cells.weights, linkage == "average")
+        merges = merge_distances(job, cells.points, cells.weights, linkage)
     # The rows of a cell join one of them first, at height 0.
     rows = np.arange(len(features))
     leaders = np.full(len(cells.points), len(rows))

@@ -1,0 +1,58 @@
+"""Where to look for a mean-shift bandwidth: the stretch over which the groups hold still."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array
+
+# The ratio between one bandwidth that is tried and the next.
+RUNG = 2**0.25
+_MOST_RUNGS = 160
+_SHATTERED = 60
+_LONG_STRETCH = 4
+
+
+def sizeable_clusters(sizes: Array) -> int:
+    """How many clusters hold 1% of the rows or more, or 0 if too much lies outside them."""
+    rows = sizes.sum()
+    sizeable = sizes >= max(2, 0.01 * rows)
+    count = int(sizeable.sum())
+    tidy = sizes[~sizeable].sum() <= 0.05 * rows and len(sizes) <= 2 * count + 4
+    return count if tidy else 0
+
+
+def scan(sizes_at: Callable[[float], Array], top: float, points: int) -> tuple[float, float, float]:
+    """Narrow the bandwidth from `top` until `points` shatter: (narrowest, steadiest, widest)."""
+    ladder, counts = [], []
+    for rung in range(_MOST_RUNGS):
+        ladder.append(top / RUNG**rung)
+        sizes = sizes_at(ladder[-1])
+        counts.append(sizeable_clusters(sizes))
+        if len(sizes) >= min(_SHATTERED, points):
+            break
+    first_split = next((rung for rung, count in enumerate(counts) if count != 1), 0)
+    return ladder[-1], ladder[_steadiest(counts)], ladder[max(0, first_split - 2)]
+
+
+def _steadiest(counts: list[int]) -> int:
+    """The middle of the finest long stretch with about one count, or else of the longest."""
+    stretches = [_stretch(counts, rung) for rung, count in enumerate(counts) if count > 1]
+    if not stretches:
+        return max(0, counts.count(1) - 2)
+    long = [stretch for stretch in stretches if len(stretch) >= _LONG_STRETCH]
+    stretch = long[-1] if long else max(stretches, key=len)
+    usual = np.bincount([counts[rung] for rung in stretch]).argmax()
+    rungs = [rung for rung in stretch if counts[rung] == usual]
+    return rungs[(len(rungs) - 1) // 2]
+
+
+def _stretch(counts: list[int], rung: int) -> range:
+    """The rungs on both sides of `rung` whose count is within 8% of its own."""
+    alike = [abs(count - counts[rung]) <= 0.08 * counts[rung] for count in counts]
+    start = stop = rung
+    while start > 0 and alike[start - 1]:
+        start -= 1
+    while stop < len(counts) and alike[stop]:
+        stop += 1
+    return range(start, stop)
