@@ -8,6 +8,7 @@ import contextlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, wait
+from importlib import import_module
 from multiprocessing import Pipe
 from typing import Any, TypeVar
 
@@ -36,7 +37,9 @@ class _Process:
         self._executor = ProcessPoolExecutor(1, initializer=umap_worker.start, initargs=(far_end,))
         self._compiled: Future[None] = self._executor.submit(umap_worker.compile_kernels)
         self._latest: Future[Any] = self._compiled
-        # The executor waits for its work at exit, and does so before any `atexit` function runs.
+        # Executors wait for their work at exit, before any `atexit` function runs. These hooks
+        # run last to first, so the thread pools' own must be there by now.
+        import_module("concurrent.futures.thread")
         threading._register_atexit(self.lifeline.close)  # type: ignore[attr-defined]
 
     def run(self, job: Job, work: Callable[..., T], *args: object) -> T:

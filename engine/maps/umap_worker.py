@@ -35,7 +35,7 @@ def start(lifeline: Connection) -> None:
 def compile_kernels() -> None:
     """Import umap-learn, and lay out made-up graphs to compile what real ones will need."""
     import numba
-    from tqdm import tqdm
+    from tqdm import tqdm  # type: ignore[import-untyped]
 
     # Its default lock is a semaphore, which an abrupt exit would leave behind with a warning.
     tqdm.set_lock(threading.RLock())

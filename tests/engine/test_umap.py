@@ -134,6 +134,6 @@ def test_a_busy_worker_ends_with_an_unguarded_script(tmp_path, ending):
         f"time.sleep(0.3)\n{ending}\n"
     )
     # The worker shares the script's pipes, so this returns only when both have ended.
-    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
+    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
     assert ended.stdout == "3\n"
     assert ended.stderr == "" or ending != "pass"
