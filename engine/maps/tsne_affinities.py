@@ -44,7 +44,9 @@ def affinities(job: Job, others: Codes, distances: Floats32, perplexity: float) 
 
 def _conditional(distances: Floats32, perplexity: float) -> Floats32:
     """Gaussian weights, with each row's width bisected until its entropy fits the perplexity."""
-    ratios = distances / np.maximum(distances[:, -1:], np.finfo(np.float32).tiny)
+    # Against a middling neighbour and not the last, which may be a wild outlier.
+    typical = np.maximum(distances[:, : int(perplexity) + 1][:, -1:], np.float32(1e-37))
+    ratios = np.minimum(distances, typical * 1e6) / typical
     squares = ratios**2 - ratios[:, :1] ** 2
     log_precision, step = np.full(len(squares), 20, np.float32), 16.0
     exponents, weights = np.empty_like(squares), np.empty_like(squares)

@@ -9,7 +9,6 @@ from clusterdeck.engine.arrays import Codes, Floats32, Indices, Matrix
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.search_kernels import Search, sort_heaps
 from clusterdeck.engine.neighbors.space import Space
-from clusterdeck.engine.parallel import spread
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,4 +63,4 @@ def search_nearest(
 
     for wave in space.waves(len(queries), count) if count else ():
         job.report("Finding nearest neighbours", wave[0][0] / len(queries))
-        spread(work, wave)
+        space.spread(work, wave)

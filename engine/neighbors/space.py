@@ -1,21 +1,28 @@
 """Rows arranged for exact searches: in a kd-tree when narrow, for matrix products when wide."""
 
+import functools
 import math
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Floats32, Indices, Matrix, Vector
 from clusterdeck.engine.neighbors import kdtree
 from clusterdeck.engine.neighbors.search_kernels import Search, search_block, search_tree
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.parallel import blocks, spread
 
+T = TypeVar("T")
 Searcher = Callable[[Search], None]
 
 _WIDEST_TREE = 32
 _TASKS_PER_WAVE = 8
 _BLOCK = 2048
+
+# The BLAS thread limit is one setting for the whole process.
+_blas_lock = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -65,6 +72,20 @@ class Space:
         tasks = blocks(queries, max(min(self.task_size, 2**16 // per_query), 1))
         for first, end in blocks(len(tasks), _TASKS_PER_WAVE):
             yield tasks[first:end]
+
+    def spread(self, work: Callable[[tuple[int, int]], T], wave: list[tuple[int, int]]) -> list[T]:
+        if not isinstance(self.points, _Wide):
+            return spread(work, wave)
+        # Idle BLAS threads spin, and would take half the time of ours.
+        with _blas_lock, _thread_pools().limit(limits=1, user_api="blas"):
+            return spread(work, wave)
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

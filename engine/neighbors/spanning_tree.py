@@ -14,7 +14,7 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.nearest import search_nearest
 from clusterdeck.engine.neighbors.search_kernels import Search
 from clusterdeck.engine.neighbors.space import Space
-from clusterdeck.engine.parallel import kernel, spread
+from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.problems import Problem
 
 TOO_FEW_ROWS = Problem("min_samples is {min_samples}, but there are only {rows} rows. Lower it.")
@@ -141,7 +141,7 @@ def _cheapest_pairs(
     alone = costs.copy()
     for wave in space.waves(len(queries)):
         job.report("Linking the rows", done)
-        for search in spread(work, wave):
+        for search in space.spread(work, wave):
             _offer(search.queries, search.costs, search.found, *best)
     return sources, targets
 

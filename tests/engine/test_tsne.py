@@ -30,6 +30,12 @@ def test_each_row_gets_the_perplexity_asked_for(perplexity):
     assert np.allclose(np.exp(entropy(weights, axis=1)), perplexity, rtol=1e-3)
 
 
+def test_a_wild_outlier_among_the_neighbours_leaves_the_perplexity_alone():
+    rows = np.append(np.random.default_rng(0).normal(size=60), 1e15)[:, None]
+    weights = _conditional(nearest_rows(Job(), rows, 60).distances[:-1], 20)
+    assert np.allclose(np.exp(entropy(weights, axis=1)), 20, rtol=1e-3)
+
+
 @pytest.mark.parametrize("spread", [1e-3, 0.3, 3, 30])
 def test_gradient_and_divergence_are_close_to_the_exact_ones(spread):
     near = nearest_rows(Job(), DIGITS, 60)
