@@ -41,7 +41,7 @@ const controls = {
     this.show("box", name, state.box);
     if (!state.stops.length) return;
 
-    // Stops that were widened to a typed value stay so, until the slider's own range changes.
+    // Stops that were widened to a typed value stay so, until another is typed or the range changes.
     const known = this.sliders[name];
     const kept = String(known?.span) === String(state.span) && known.stops.includes(state.value);
     const { stops } = (this.sliders[name] = kept ? known : state);
@@ -64,6 +64,7 @@ const controls = {
       this.showing.set(key, value);
       const chosen = id.control === "slider" ? this.sliders[id.name].stops[value] : value.trim();
       if (id.control === "slider") this.show("box", id.name, String(chosen));
+      if (id.control === "box" && this.sliders[id.name]) this.sliders[id.name].span = null;
       gate.set({ [id.name]: id.control === "choice" ? value : chosen });
     }
   },

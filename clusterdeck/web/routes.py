@@ -128,7 +128,9 @@ def _ask() -> Ask:
 
 
 def _page(name: str) -> Page:
-    return PAGES.get(name) or abort(404)
+    if name not in PAGES:
+        abort(404)
+    return PAGES[name]
 
 
 def _news(board: Board, has: Mapping[str, str]) -> Response:

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 WINDOW = {"width": 1366, "height": 768}
 # The first use of a method may have to compile it.
-PATIENCE_MS = 240_000
+PATIENCE_MS = 40_000
 
 
 @contextlib.contextmanager
@@ -70,7 +70,7 @@ class Tab:
                 if (view?.state !== "done" || gate.busy || !view.painted) return false;
                 const painted = new URLSearchParams(view.painted);
                 return Object.entries(expected).every(([name, value]) =>
-                    painted.get(name) === String(value) || Number(painted.get(name) ?? NaN) === value);
+                    [painted.get(name), Number(painted.get(name) ?? NaN)].includes(value));
             }""",
             arg=expected,
             timeout=PATIENCE_MS,

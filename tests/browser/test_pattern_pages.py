@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pandas as pd
@@ -28,14 +29,13 @@ def test_minsup_and_minconf_filter_the_scatter_and_the_table(tab, tmp_path):
     tab.type("minsup", 0.2)
     tab.settled(minsup=0.2)
     assert sum(pictures.marker_sizes(tab)) == len(downloaded(tab)) == 7
-    expect(first_row(tab).filter(has_text="∞")).to_have_count(1)
-    expect(first_row(tab).filter(has_text="5.00")).to_have_count(1)
+    expect(first_row(tab)).to_have_text(["milk", "tea", "5", "50.00%", "100.00%", "1.25", "∞"])
 
-    tab.page.get_by_role("columnheader", name="Support").click()
-    expect(first_row(tab).first).to_have_text("milk")
-    tab.page.wait_for_url("**sort=-support**")
+    tab.page.get_by_role("columnheader", name="Lift").click()
+    expect(first_row(tab).nth(5)).to_have_text("5.00")
+    tab.page.wait_for_url(re.compile("sort=-lift"))
     tab.page.reload()
-    expect(first_row(tab).first).to_have_text("milk")
+    expect(first_row(tab).nth(5)).to_have_text("5.00")
 
     assert 0.2 < tab.step("minsup") <= 0.3
     assert sum(pictures.marker_sizes(tab)) == 5

@@ -33,8 +33,11 @@ def test_defaults_come_from_the_data_and_text_is_parsed():
 
 @pytest.mark.parametrize(
     "given",
-    [{"k": 0}, {"k": 2.5}, {"k": True}, {"k": 10**400}, {"radius": 0}, {"radius": "nan"}]
-    + [{"radius": "inf"}, {"radius": [1]}, {"radius": "none"}, {"kernel": "box"}],
+    [
+        *({"k": value} for value in (0, 2.5, True, 10**400)),
+        *({"radius": value} for value in (0, "nan", "inf", [1], "none")),
+        {"kernel": "box"},
+    ],
 )
 def test_an_illegal_value_is_named(given):
     with pytest.raises(InputError, match=next(iter(given))) as caught:

@@ -1,0 +1,153 @@
+"""The server without a browser: its guards, its jobs, and every page on awkward data."""
+
+import itertools
+import json
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from clusterdeck.engine import registry
+from clusterdeck.engine.cache import MemoryCache
+from clusterdeck.engine.demos import DEMOS
+from clusterdeck.engine.jobs import CancelledError
+from clusterdeck.engine.reading.limits import MAX_BYTES
+from clusterdeck.web.shell import create_site
+from clusterdeck.web.tabs import FAULT, Tabs
+
+SERIALS = itertools.count(1)
+VIEWS = [
+    ("data", {}),
+    *(("cluster", {"method": name}) for name in registry.names("clusters")),
+    ("map", {"method": "pca"}),
+    ("map", {"method": "tsne"}),
+    ("rules", {"method": "rules"}),
+    ("rules", {"method": "itemsets"}),
+    ("journeys", {}),
+]
+AWKWARD_FILES = {
+    "one row": "x,y\n1.5,2\n",
+    "two rows": "x,y\n1.5,2\n3,5\n",
+    "one column": "x\n1.5\n2\n7\n8\n8\n",
+    "constant": "x,y\n1,2\n1,2\n1,2\n",
+    "categories": "p,q\nyes,no\nno,yes\nyes,no\nyes,yes\n",
+    "holes": "x,y,z,label\n1,,,a\n,2,,\n3,4,,b\n5,inf,,b\n9,1,,a\n",
+    "one basket": "1 2 3\n",
+    "one step": "1 -1 -2\n2 -1 -2\n",
+    "one case": "case,event,time\na,x,1\na,y,2\n",
+}
+
+
+@pytest.fixture
+def client():
+    server, site = create_site()
+    yield server.test_client()
+    site.tabs.close()
+
+
+def draw(client, page, **query):
+    ticket = {"tab": "test", "serial": next(SERIALS)}
+    news = client.post(f"/api/{page}/draw", json={"query": query, **ticket}).json
+    while news["state"] == "working":
+        time.sleep(0.02)
+        news = client.post("/api/collect", json=ticket).json
+    return news["state"], news["text"], {p["name"]: json.loads(p["json"]) for p in news["parts"]}
+
+
+def upload(client, text, name="data.csv"):
+    return client.put("/api/upload", query_string={"name": name}, data=text.encode()).json["data"]
+
+
+@pytest.mark.parametrize("name", AWKWARD_FILES)
+def test_every_page_draws_awkward_data_or_says_why_not(client, name):
+    data = upload(client, AWKWARD_FILES[name])
+    for page, query in VIEWS:
+        state, text, parts = draw(client, page, data=data, **query)
+        if state == "done":
+            assert parts["painted:"]
+        else:
+            assert page != "data"
+            assert text not in ("", FAULT), (page, query)
+
+
+@pytest.mark.parametrize("name", ["wholesale", "digits", "noise"])
+def test_every_clustering_draws_the_demos(client, name):
+    for method in registry.names("clusters"):
+        state, text, parts = draw(client, "cluster", data=name, method=method)
+        assert (state, text) == ("done", "")
+        assert DEMOS[name].title in parts["html:data-name"]
+        assert parts["figure:side-graph"]["data"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [{"zoom": "nan_1_2_inf"}, {"colors": "zz!"}, {"map": "?"}, {"map": "columns", "x": "?"}],
+)
+def test_a_damaged_view_option_falls_back_to_its_default(client, query):
+    usual = draw(client, "cluster", data="blobs")[2]["figure:main-graph"]
+    assert draw(client, "cluster", data="blobs", **query)[2]["figure:main-graph"] == usual
+
+
+def test_a_link_to_unknown_data_or_an_unknown_method_is_explained(client):
+    assert "not stored here" in draw(client, "cluster", data="gone")[1]
+    _, text, parts = draw(client, "cluster", method="tsne")
+    assert "kmeans" in text
+    assert parts["controls:controls"]
+
+
+def test_parts_that_the_browser_has_are_not_sent_again(client):
+    draw(client, "cluster")
+    ticket = {"tab": "test", "serial": next(SERIALS) - 1}
+    has = {p["name"]: p["digest"] for p in client.post("/api/collect", json=ticket).json["parts"]}
+    del has["html:legend"]
+    parts = client.post("/api/collect", json=ticket | {"has": has}).json["parts"]
+    assert [part["name"] for part in parts if part["json"]] == ["html:legend"]
+
+
+def test_hover_starts_no_work(client):
+    assert client.post("/api/map/hover", json={"at": [0.5, 0.5]}).json == []
+
+
+def test_a_file_name_cannot_shape_the_download_header(client):
+    data = upload(client, AWKWARD_FILES["two rows"], name='a"; b=\r\nX: ü.csv')
+    response = client.get(f"/api/cluster/download?data={data}&k=2")
+    assert response.headers["Content-Disposition"] == "attachment; filename=a-b-x-kmeans.csv"
+    assert response.text.splitlines() == ["x,y,cluster", "1.5,2,0", "3.0,5,1"]
+
+
+def test_foreign_hosts_forms_and_oversized_requests_are_refused(client):
+    assert client.get("/healthz").status_code == 200
+    for path in "/cluster", "/api/cluster/download":
+        assert client.get(path, headers={"Host": "elsewhere.example"}).status_code == 400
+    assert client.post("/api/cluster/draw", data="{}").status_code == 415
+    assert client.post("/api/cluster/draw", json={"size": [10**6, 10**6]}).status_code == 400
+    too_long = {"CONTENT_LENGTH": str(MAX_BYTES + 1)}
+    assert client.put("/api/upload", data=b"x", environ_overrides=too_long).status_code == 413
+
+
+def test_a_newer_request_cancels_the_older_of_its_own_tab_only():
+    tabs, cancelled = Tabs(MemoryCache(), ThreadPoolExecutor(4)), {}
+
+    def endless(name):
+        cancelled[name] = threading.Event()
+
+        def work(job, screen):
+            try:
+                while True:
+                    job.report(name)
+                    time.sleep(0.005)
+            except CancelledError:
+                cancelled[name].set()
+                raise
+
+        return work
+
+    tabs.draw("mine", 1, endless("old"), patience=0)
+    tabs.draw("theirs", 1, endless("other"), patience=0)
+    assert tabs.draw("mine", 2, lambda job, screen: None, patience=30).state == "done"
+    assert cancelled["old"].wait(30)
+    assert tabs.board("mine", 2).state == "done"
+    assert not cancelled["other"].is_set()
+    tabs.close()
+    assert cancelled["other"].wait(30)
