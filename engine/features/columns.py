@@ -21,6 +21,7 @@ _NO_VALUES = "no values"
 _ROW_NUMBER = "counts the rows"
 _NOT_CHOSEN = "not chosen"
 _COMPARISON = "kept for comparison only"
+_MOST_REMARKS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,25 +90,29 @@ def _handling(field: Field, recipe: Recipe) -> str:
     if field.levels is not None:
         count = len(field.levels.names)
         grouped = f", all but the {MAX_LEVELS} most frequent grouped" if count > MAX_LEVELS else ""
-        return f"one-hot, {counted(count, 'level')}{grouped}"
+        return "; ".join(
+            filter(None, [f"one-hot, {counted(count, 'level')}{grouped}", field.remark])
+        )
     steps = {
+        field.remark: field.remark,
         "as days": field.type == "date",
         "logged": field.name in recipe.log,
         f"{field.missing:,} missing filled with the median": field.missing,
     }
-    return ", ".join(step for step, applies in steps.items() if applies)
+    return "; ".join(step for step, applies in steps.items() if applies)
 
 
 def column_notices(table: Table, columns: tuple[Column, ...]) -> list[str]:
     """What was left out unasked, and what is done to the features."""
     found: defaultdict[str, list[str]] = defaultdict(list)
+    remarks = []
     for field, column in zip(table.fields, columns, strict=True):
         if column.role != "feature":
             if column.note not in (_NOT_CHOSEN, _COMPARISON):
                 found[f"Not clustered ({column.note})"].append(column.name)
             continue
         if field.remark:
-            found[column.name].append(field.remark)
+            remarks.append(f"{column.name}: {field.remark}.")
         counts = {}
         if field.levels is None:
             counts["Missing numbers are filled with the column's median"] = field.missing
@@ -121,4 +126,9 @@ def column_notices(table: Table, columns: tuple[Column, ...]) -> list[str]:
         for heading, count in counts.items():
             if count > 0:
                 found[heading].append(f"{column.name} ({count:,})")
-    return [f"{heading}: {listed(entries)}." for heading, entries in found.items()]
+    if len(remarks) > _MOST_REMARKS:
+        rest = counted(len(remarks) - _MOST_REMARKS, "more column")
+        remarks[_MOST_REMARKS:] = [
+            f"See the notes on the columns for remarks like these on {rest}."
+        ]
+    return [*(f"{heading}: {listed(entries)}." for heading, entries in found.items()), *remarks]

@@ -142,7 +142,9 @@ def _scaled(field: Field, recipe: Recipe) -> _Scaled:
         lower, centre, upper = np.quantile(values, (0.25, 0.5, 0.75))
         spread = upper - lower if upper - lower > 1 / _LARGEST else values.std()
     else:
-        centre, spread = values.mean(), values.std(ddof=1)
+        centre = values.mean()
     values -= centre
+    if recipe.scale == "standard":
+        spread = np.sqrt(np.einsum("i,i", values, values) / (len(values) - 1))
     values /= spread
     return _Scaled(name, values, float(spread) * unit, float(centre) * unit)

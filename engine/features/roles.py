@@ -1,6 +1,7 @@
 """Whether a table is really till lines or an event log, and which column plays which part."""
 
 from dataclasses import replace
+from typing import Any
 
 from clusterdeck.engine.features.names import named_like, says_id
 from clusterdeck.engine.problems import Problem
@@ -35,7 +36,7 @@ def with_roles(table: Table, recipe: Recipe) -> Recipe:
             raise ROLE_NEEDED.error(role=role, names=listed(field.name for field in table.fields))
         if name is not None and holder.setdefault(name, role) != role:
             raise SAME_COLUMN.error(name=name, first=holder[name], second=role)
-    cleared = dict.fromkeys(role for each in ROLES.values() for role in each)
+    cleared: dict[str, Any] = dict.fromkeys(role for each in ROLES.values() for role in each)
     return replace(recipe, kind=kind, **(cleared | roles))
 
 
@@ -65,7 +66,7 @@ def _kind(fields: dict[str, Field], recipe: Recipe) -> str:
 
 def _repeats(field: Field) -> bool:
     levels = field.levels or field.as_written()
-    return len(levels.names) < (levels.codes >= 0).sum()
+    return len(levels.names) < int((levels.codes >= 0).sum())
 
 
 def _by_name(role: str, fields: dict[str, Field]) -> str | None:

@@ -7,7 +7,6 @@ from datetime import datetime
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dateutil import parser
 
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.problems import Problem
@@ -18,7 +17,8 @@ MIXED_DATE_ORDER = Problem(
     "({month_first}). Write them all one way, such as 2024-01-31."
 )
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(_MONTH_NAMES)})[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATES = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",
@@ -37,7 +37,9 @@ _PATTERN = (
 _MATCH = re.compile(_PATTERN, re.ASCII).match
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]\d+$").match
 _EPOCH = datetime(1970, 1, 1)
-_MONTHS = 12
+_MONTHS = len(_MONTH_NAMES)
+# As in POSIX: 69 is 1969, and 68 is 2068.
+_FIRST_SHORT_YEAR = 69
 MICROSECONDS = 1e6
 DAY = 86_400 * MICROSECONDS
 
@@ -69,7 +71,7 @@ def instants(text: Text, column: str, date_order: str | None) -> Instants:
 
     def reading(day_first: bool) -> Vector:
         midnights = np.array([*(_midnight(date, day_first) for date in dates), np.nan])
-        return (midnights[np.append(days.codes, -1)] + clock).take(levels.codes)
+        return np.asarray(midnights[np.append(days.codes, -1)] + clock).take(levels.codes)
 
     doubtful = [found for date in dates if (found := _YEAR_LAST(date))]
     day_first = next((found[0] for found in doubtful if int(found[1]) > _MONTHS), None)
@@ -88,10 +90,18 @@ def instants(text: Text, column: str, date_order: str | None) -> Instants:
 def _midnight(date: str, day_first: bool) -> float:
     if not date:
         return 0.0
+    parts = re.findall(r"\d+", date)
+    named = [str(at) for at, name in enumerate(_MONTH_NAMES, start=1) if name in date.lower()]
+    if named:
+        year, month, day = parts[-1], named[0], ["1", *parts][-2]
+    elif len(parts[0]) == 4:
+        year, month, day = [*parts, "1"][:3]
+    else:
+        year, month, day = parts[2], parts[day_first], parts[not day_first]
+    century = 0 if len(year) == 4 else 2000 if int(year) < _FIRST_SHORT_YEAR else 1900
     try:
-        day = parser.parse(date, default=_EPOCH, dayfirst=day_first and not date[:4].isdigit())
-        return (day.replace(tzinfo=None) - _EPOCH).days * DAY
-    except (ValueError, OverflowError):
+        return (datetime(century + int(year), int(month), int(day)) - _EPOCH).days * DAY
+    except ValueError:
         return np.nan
 
 
@@ -109,4 +119,5 @@ def _clock(parts: Text) -> Vector:
     hour = np.where(equals("half", ""), number("hour"), number("hour") % 12)
     hour += 12 * equals("half", "pm")
     zone = (60 * number("zone_hour") + number("zone_minute")) * (1 - 2 * equals("zone_sign", "-"))
-    return np.round(((60 * hour + number("minute") - zone) * 60 + number("second")) * MICROSECONDS)
+    seconds: Vector = (60 * hour + number("minute") - zone) * 60 + number("second")
+    return np.round(seconds * MICROSECONDS)

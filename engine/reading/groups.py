@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.reading.levels import Levels
 
@@ -34,7 +34,8 @@ def _starts(group: Indices, count: int) -> Indices:
 def _packed(group: Indices, count: int, items: Levels) -> tuple[Indices, Codes, tuple[str, ...]]:
     # One sort of narrow keys, the group in the high bits, orders every group's items at once.
     bits = len(items.names).bit_length()
-    pairs = group.astype(np.int32 if count << bits < 2**31 else np.int64) << bits
+    pairs: Array = group.astype(np.int32 if count << bits < 2**31 else np.int64)
+    pairs <<= bits
     pairs |= items.codes
     pairs.sort()
     # A missing item's code has every bit set, so its pair is -1 and now comes first.

@@ -36,6 +36,9 @@ def find_header(rows: list[Row]) -> Header:
     if names and len(names) == width - 1 and _has_row_names([rows[at] for at in block[1:]], width):
         names = ["", *names]
     body = named[-1] + 1 if named else start
+    # A row of dashes rules the header off, or says that the columns have no units.
+    while named and body < len(rows) - 1 and set("".join(rows[body])) == {"-"}:
+        body += 1
     titles = [row for at, row in enumerate(rows[:body]) if any(row) and at != best]
     return Header(names + [""] * (width - len(names)), body, titles)
 
@@ -90,7 +93,7 @@ def _count_name_rows(rows: list[Row]) -> int:
         return len(cells) - values, values
 
     if not words_and_values(0)[0]:
-        return int(_counts_columns(valued) or not words_and_values(0)[1] and _is_new(columns))
+        return int(_counts_columns(valued) or (not words_and_values(0)[1] and _is_new(columns)))
     count = 1
     while count < below and (cells := words_and_values(count))[0] and not cells[1]:
         # One word in one number column is more likely a slip than a row of names.

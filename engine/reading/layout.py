@@ -25,14 +25,14 @@ def word_rows(head: bytes) -> list[Row]:
 
 def is_spmf(rows: list[Row]) -> bool:
     ended = [row for row in rows if row[-1] in ("-1", "-2") and _SPMF_LINE(" ".join(row))]
-    closed = any(row[-2:] == ["-1", "-2"] for row in ended)
+    closed = any(row[-1] == "-2" and "-1" in row for row in ended)
     ragged = len(set(map(len, ended))) > 1
     return len(ended) >= len(rows) / 2 and (closed or ragged)
 
 
 def is_spade(rows: list[Row]) -> bool:
     """Sequence id, time, number of items, items."""
-    return len(rows) > 2 and all(
+    return len(set(map(len, rows))) > 1 and all(
         len(row) > 3 and (row[0] + row[1]).isdigit() and row[2] == str(len(row) - 3) for row in rows
     )
 
@@ -49,12 +49,14 @@ def are_spaced_lists(rows: list[Row]) -> bool:
         if len(set(map(len, numbered))) > 1:
             return True
         headed = rows[0] is not numbered[0] and len(rows[0]) == len(numbered[0])
-        return not headed and len(numbered[0]) > 1 and all(map(_ascends, numbered))
-    return not is_spaced_table(rows) and _usual_share(list(map(len, rows[1:] or rows))) < 1
+        return not headed and len(numbered[0]) > 1 and all(map(_ascends, numbered[:40]))
+    ragged = _usual_share(list(map(len, rows[1:]))) < 1
+    return not is_spaced_table(rows) and (ragged or _share_items(rows))
 
 
 def is_spaced_table(rows: list[Row]) -> bool:
     """Columns of numbers with spaces between, and not one column of phrases."""
+    rows = rows[1:] or rows  # A header's names may have spaces, or leave one column out.
     width = Counter(map(len, rows)).most_common(1)[0][0]
     regular = [row for row in rows if len(row) == width]
     numbers = sum(map(is_number, regular[-1]))
@@ -81,8 +83,10 @@ def are_delimited_lists(rows: list[Row], asked: bool) -> bool:
         return True
     if _usual_share(list(map(len, lists))) < 0.9:
         return asked or _share_items(lists)
+    if not asked:
+        return _share_items(lists) and not any(map(is_number, cells))
     # Two unrelated columns are till lines: a basket and an item.
-    return asked and (len(rows[0]) != 2 or _share_items(lists))
+    return len(rows[0]) != 2 or _share_items(lists)
 
 
 def list_start(rows: list[Row]) -> int:
@@ -93,9 +97,9 @@ def list_start(rows: list[Row]) -> int:
         title, below = rows[: blanks[0]], {cell for row in rows[blanks[0] :] for cell in row}
         if all(filled(row) <= 2 and not set(row) & below - {""} for row in title):
             start = blanks[0] + 1
+    while start < len(rows) - 1 and "".join(rows[start]).startswith(("# ", "sep=")):
+        start += 1
     top = [cell for cell in rows[start] if cell]
-    if top[:1] and top[0].lower().startswith("sep="):
-        return start + 1
     rest = [[cell for cell in row if cell] for row in rows[start + 1 :]]
     counting = top == list(map(str, range(len(top)))) and not numbered_rows(rest)
     headed = len(top) > 1 and (counting or all(map(_ITEM_HEADING, top)))

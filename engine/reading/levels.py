@@ -71,7 +71,9 @@ def tidied(levels: Levels, markers: tuple[str, ...]) -> tuple[Levels, str]:
     if len(keys.names) == len(names) - names.null_count:
         return levels.renamed(names), ""
     ranking = pa.table({"count": levels.counts(), "name": names})
-    order = np.asarray(pc.sort_indices(ranking, [("count", "descending"), ("name", "ascending")]))
+    ranking = ranking.append_column("plain", pc.equal(names, folded))
+    keys_in_turn = [("count", "descending"), ("plain", "descending"), ("name", "ascending")]
+    order = np.asarray(pc.sort_indices(ranking, keys_in_turn))
     kept, first = np.unique(keys.codes[order], return_index=True)
     usual = names.take(order[first][np.searchsorted(kept, keys.codes)])
     changed = np.flatnonzero(mask(pc.not_equal(usual, names)))

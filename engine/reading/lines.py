@@ -18,6 +18,7 @@ from clusterdeck.engine.reading.layout import COMMENT_MARKS, list_start
 from clusterdeck.engine.reading.levels import NO_VALUE, TEXT, Levels, Text, mask, matches, tidied
 from clusterdeck.engine.reading.sample import BAD_QUOTES, Dialect, Row
 from clusterdeck.engine.reading.table import NO_ROWS, Table
+from clusterdeck.engine.reading.unpack import count_lines
 from clusterdeck.engine.reading.wording import skipped
 
 _ITEM_NAME = re.compile(rb"^@ITEM=(\d+)=(.+)$", re.MULTILINE)
@@ -52,7 +53,7 @@ def read_separated(
 ) -> Table:
     start = list_start(sample)
     if dialect.quote and dialect.quote.encode() in data:
-        limits.check_shape(data.count(b"\n"))
+        limits.check_shape(count_lines(data))
         rows = []
         for line, row in islice(dialect.rows(data), start, None):
             if any(cell.count("\n") > 1 for cell in row):
@@ -74,7 +75,7 @@ def read_separated(
 
 
 def _lines(data: bytes) -> Text:
-    limits.check_shape(data.count(b"\n"))
+    limits.check_shape(count_lines(data))
     ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
     offsets = pa.py_buffer(np.concatenate([[0], ends, [len(data)]]))
     lines = pa.Array.from_buffers(TEXT, len(ends) + 1, [None, offsets, pa.py_buffer(data)])

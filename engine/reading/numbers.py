@@ -21,7 +21,9 @@ def _grammar(decimal: str, thousands: str) -> str:
     digits = rf"(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
     if decimal == ",":
         digits = digits.replace(r"(?:,\d\d)*", "")  # Lakh grouping goes with a decimal point.
-    return rf"^(?:[-+−]?{_UNIT}|{_UNIT}-)(?:{digits}|(?i:inf|infinity)){_UNIT}$"
+    amount = rf"{_UNIT}(?:{digits}|(?i:inf|infinity)){_UNIT}"
+    # Accounts write a negative amount in brackets, or with the sign last.
+    return rf"^(?:(?:[+]|{_UNIT}[-−])?{amount}|\({amount}\)|{amount}-)$"
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
@@ -65,6 +67,8 @@ def plain_numbers(text: Text) -> Vector | None:
 def written_numbers(text: Text, usual_mark: str) -> Numbers:
     """Reads each cell with the decimal mark that fits most of the column."""
     levels = Levels.of(text)
+    if not pc.all(pc.string_is_ascii(levels.names)).as_py():
+        levels = Levels(levels.codes, pc.utf8_normalize(levels.names, "NFKC"))  # Full-width digits.
     fits = {mark: matches(levels.names, grammar) for mark, grammar in _GRAMMARS.items()}
     other, mark = sorted(fits, key=lambda mark: (fits[mark].sum(), mark == usual_mark))
     values = np.full(len(levels.names) + 1, np.nan)
@@ -83,6 +87,7 @@ def written_numbers(text: Text, usual_mark: str) -> Numbers:
 
 
 def _converted(text: Text, mark: str) -> Vector:
+    text = pc.replace_substring_regex(text, r"^(.*)[-)]$", r"-\1")
     text = pc.replace_substring(text, "−", "-")
     text = pc.replace_substring_regex(text, rf"[^-0-9a-zA-Z{mark}]", "")
     return np.asarray(pc.replace_substring(text, ",", ".").cast(pa.float64()))

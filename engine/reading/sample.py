@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.numbers import is_number
 from clusterdeck.engine.reading.unpack import EMPTY_FILE
 
 BAD_QUOTES = Problem(
-    "A quote that opens on line {line} is never closed, so the rows below it run together. "
-    "Remove that quote, or close it."
+    "A cell on line {line} runs on and on, as after a quote that is never closed. "
+    "Close or remove that quote, or shorten the cell."
 )
+NO_DIALECT = Problem("The separator between cells is unclear. Save the file as plain CSV.")
 
 Row = list[str]
 
@@ -20,6 +22,7 @@ _DELIMITERS = ",;\t|"
 _SAMPLE_BYTES = 2**14
 _SAMPLE_LINES = (12, 200)
 _LONGEST_SAMPLE = 2**21
+_TAIL_BYTES = 2**10
 # Detection is far slower than parsing, so it sees less.
 _DIALECT_CHARACTERS = 2**13
 
@@ -63,15 +66,26 @@ def head_of(data: bytes) -> bytes:
     return top[:end].decode(errors="ignore").encode()
 
 
-def dialect_of(head: bytes) -> Dialect:
-    text = head.decode()
-    if not any(mark in text for mark in _DELIMITERS):
+def tail_of(data: bytes) -> bytes:
+    """A few whole lines from the bottom of a long file: lists are often sorted by length."""
+    tail = data[-_TAIL_BYTES:].partition(b"\n")[2]
+    return tail if len(head_of(data)) + _TAIL_BYTES < len(data) and b'"' not in tail else b""
+
+
+def dialect_of(head: bytes, tail: bytes) -> Dialect:
+    text, below = head.decode(), tail.decode()
+    if not _has_delimiter(text) and sum(map(_has_delimiter, below.split("\n"))) > 5:
+        text = below
+    if not _has_delimiter(text) or _is_number_column(text):
         return Dialect("", '"' if text.startswith('"') else "")
     import clevercsv  # Deferred: basket and SPMF files do not need it.
 
     if len(text) > _DIALECT_CHARACTERS:
         text = text[:_DIALECT_CHARACTERS].rpartition("\n")[0] or text[:_DIALECT_CHARACTERS]
-    found = clevercsv.Detector().detect(text, delimiters=_DELIMITERS)
+    try:
+        found = clevercsv.Detector().detect(text, delimiters=_DELIMITERS)
+    except clevercsv.Error as error:
+        raise NO_DIALECT.error() from error
     if found is None:
         raise NO_DIALECT.error()
     # Quotes may first appear below the sample.
@@ -79,7 +93,15 @@ def dialect_of(head: bytes) -> Dialect:
     return Dialect(found.delimiter, quote, "\\" if found.escapechar == "\\" else "")
 
 
-NO_DIALECT = Problem("The separator between cells is unclear. Save the file as plain CSV.")
+def _has_delimiter(text: str) -> bool:
+    return any(mark in text for mark in _DELIMITERS)
+
+
+def _is_number_column(text: str) -> bool:
+    """One name above numbers, whose commas are then no separators."""
+    name, *lines = text.strip().split("\n")
+    numbers = [is_number(line.strip()) for line in lines if line.strip()]
+    return not _has_delimiter(name) and not is_number(name) and bool(numbers) and all(numbers)
 
 
 def sample_rows(head: bytes, dialect: Dialect) -> list[Row]:

@@ -15,9 +15,9 @@ from clusterdeck.engine.reading.delimited import read_delimited
 from clusterdeck.engine.reading.frames import read_array, read_frame, read_parquet
 from clusterdeck.engine.reading.lines import read_separated, read_spaced, read_spmf
 from clusterdeck.engine.reading.lists import read_lists
-from clusterdeck.engine.reading.sample import Dialect, dialect_of, head_of, sample_rows
+from clusterdeck.engine.reading.sample import Dialect, dialect_of, head_of, sample_rows, tail_of
 from clusterdeck.engine.reading.table import Table
-from clusterdeck.engine.reading.unpack import OTHER_FORMAT, file_bytes, utf8_lines
+from clusterdeck.engine.reading.unpack import OTHER_FORMAT, file_bytes, unpacked, utf8_lines
 
 BAD_SOURCE = Problem(
     "Cannot load a {type}. Give a path, a DataFrame, a 2-D array or a list of lists."
@@ -50,28 +50,30 @@ def read(source: object, kind: str | None = None, name: str | None = None) -> Ta
 
 
 def read_bytes(raw: bytes, kind: str | None, name: str) -> Table:
+    raw = unpacked(raw)
     key = content_key(np.frombuffer(raw, np.uint8))
     if raw.startswith(b"PAR1") and b"\0" in raw:
         return read_parquet(key, name, raw)
     data = utf8_lines(raw)
-    del raw
-    head = head_of(data)
-    words = layout.word_rows(head)
+    del raw  # A large file should not be held twice.
+    head, tail = head_of(data), tail_of(data)
+    words = layout.word_rows(head + tail)
     may_be_lists = kind not in ("table", "events")
     asked, ordered = kind in ("baskets", "sequences"), kind == "sequences"
     if kind != "table" and layout.is_spmf(words):
         return read_spmf(key, name, data)
-    if layout.is_spade(words) and len(set(map(len, words))) > 1:
+    if layout.is_spade(words):
         raise OTHER_FORMAT.error(format="a SPADE file (sequence, time, size, items)")
     numbered = bool(layout.numbered_rows(words)) and b"\t" not in head
-    dialect = Dialect("", "") if numbered else dialect_of(head)
-    if not dialect.delimiter and not dialect.quote:
-        if may_be_lists and (asked or layout.are_spaced_lists(words)):
+    dialect = Dialect("", "") if numbered and b"," not in tail else dialect_of(head, tail)
+    if not dialect.delimiter:
+        if may_be_lists and not dialect.quote and (asked or layout.are_spaced_lists(words)):
             return read_spaced(key, name, data, ordered, numbered)
         if layout.is_spaced_table(words):
-            data = re.sub(rb"(?m)^\t|\t$", b"", re.sub(rb"[ \t]+", b"\t", data))
-            head, dialect = head_of(data), Dialect("\t")
+            data = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data))
+            head, dialect, may_be_lists = head_of(data), Dialect(" "), False
     sample = sample_rows(head, dialect)
-    if may_be_lists and dialect.delimiter and layout.are_delimited_lists(sample, asked):
+    ends = sample_rows(head + tail, dialect) if tail else sample
+    if may_be_lists and dialect.delimiter and layout.are_delimited_lists(ends, asked):
         return read_separated(key, name, data, ordered, dialect, sample)
     return read_delimited(key, name, data, dialect, sample)

@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 
 import chardet
+import numpy as np
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
@@ -42,7 +43,7 @@ _TEXT_FORMATS = {
     rb'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|[-\d.]+\s*,))': "JSON",
     rb"(?i)\s*<(?:\?xml|!doctype|html|table|log\b)": "XML or HTML",
     rb"(?i)(?:%.*\n|\s)*@relation\b": "ARFF",
-    rb".*\t.*\n(?:.*\t)?(?:[cd]|continuous|discrete)\t.*\n(?:\t|class|meta|ignore)+\n": (
+    rb".*+\n(?>(?:.*\t)?(?:[cd]|continuous|discrete)\t.*\n)(?:\t|class|meta|ignore)+\n": (
         "an Orange table"
     ),
     rb'(?:"[^"\n]+"=[\d.]+[,|]){2}': "an Orange basket file",
@@ -58,10 +59,12 @@ def file_bytes(path: Path) -> bytes:
     except OSError as error:
         raise UNREADABLE.error(path=path, reason=str(error.strerror).lower()) from error
     limits.check_bytes(len(raw), "holds")
-    return _gunzipped(raw) if raw.startswith(_GZIP) else raw
+    return raw
 
 
-def _gunzipped(raw: bytes) -> bytes:
+def unpacked(raw: bytes) -> bytes:
+    if not raw.startswith(_GZIP):
+        return raw
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(raw)) as stream:
             head = stream.read(_UNPACKED_ON_TRUST)
@@ -76,7 +79,7 @@ def _gunzipped(raw: bytes) -> bytes:
 
 
 def utf8_lines(raw: bytes) -> bytes:
-    """The text as UTF-8, with one kind of line end."""
+    """The text as UTF-8, with one kind of line end, and without the NULs that pad some exports."""
     _refuse(raw, _BINARY_FORMATS)
     if not raw:
         raise EMPTY_FILE.error()
@@ -86,7 +89,9 @@ def utf8_lines(raw: bytes) -> bytes:
     if encoding is None:
         raise NOT_TEXT.error()
     try:
-        data = raw.decode(encoding).encode()
+        # ASCII text is UTF-8 as it stands, which spares a large file two copies.
+        as_it_stands = raw.isascii() and b"\0" not in raw
+        data = raw if as_it_stands else raw.decode(encoding).encode().replace(b"\0", b"")
     except UnicodeError as error:
         raise NOT_TEXT.error() from error
     if b"\r" in data:
@@ -95,6 +100,13 @@ def utf8_lines(raw: bytes) -> bytes:
         data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
     _refuse(data, _TEXT_FORMATS)
     return data
+
+
+def count_lines(data: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    codes, step = np.frombuffer(data, np.uint8), 2**18
+    ends = (np.count_nonzero(codes[at : at + step] == 10) for at in range(0, len(data), step))
+    return int(sum(ends)) + (not data.endswith(b"\n"))
 
 
 def _refuse(data: bytes, formats: dict[bytes, str]) -> None:

@@ -1,0 +1,51 @@
+"""Shorthand for the tests of reading and preparing."""
+
+from contextlib import contextmanager
+from itertools import pairwise
+
+import pytest
+
+from clusterdeck.engine.dataset import load, prepare
+from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.sources import read_bytes
+from clusterdeck.engine.recipe import Recipe
+
+
+def from_file(content, **settings):
+    recipe = Recipe.of(**settings)
+    raw = content.encode() if isinstance(content, str) else content
+    return prepare(read_bytes(raw, recipe.kind, "file"), recipe)
+
+
+def loaded(source, **settings):
+    return load(source, Recipe.of(**settings))
+
+
+def roles(data):
+    return {column.name: column.role for column in data.columns}
+
+
+def said(data):
+    return " ".join(data.notices)
+
+
+def _groups(starts, packed):
+    return [[packed.names[code] for code in packed.items[a:b]] for a, b in pairwise(starts)]
+
+
+def baskets(data):
+    packed = data.take("baskets")
+    return _groups(packed.starts, packed)
+
+
+def sequences(data):
+    packed = data.take("sequences")
+    elements = _groups(packed.element_starts, packed)
+    return [elements[a:b] for a, b in pairwise(packed.case_starts)]
+
+
+@contextmanager
+def refused(problem, match=None):
+    with pytest.raises(InputError, match=match) as caught:
+        yield
+    assert caught.value.problem is problem
