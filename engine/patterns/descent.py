@@ -12,6 +12,8 @@ _SLACK = 1.5
 _SPARE_PATTERNS = 1000
 # Each pass of a descent aims at this many times the patterns of the one before.
 _GROWTH = 4
+# The last pass of a descent may take this many times the steps meant for all those before.
+_OVERRUN = 3
 
 
 def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
@@ -24,7 +26,7 @@ def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
 
 @stage
 def affordable(job: Job, miner: Miner, patterns: int, steps: float) -> Index:
-    """A complete index of about so many patterns, or of fewer if a pass needs over `steps`."""
+    """A complete index of about so many patterns, or of fewer once `steps` have been spent."""
     return _remember(job, miner, _descend(job, miner, 0, patterns, steps))
 
 
@@ -61,18 +63,23 @@ def _descend(job: Job, miner: Miner, too_low: int, wanted: int, steps: float = m
     search that raised its threshold as it went would drown in rare patterns first.
     """
     index = build(miner.key, [], miner.top_count, miner.top_count + 1)
+    budget = _budget(wanted, _OVERRUN * steps)
+    spent = steps_per_pattern = 0.0
     while len(index) <= wanted and index.complete_from - too_low > 1:
+        if spent > steps and index.length.max(initial=0) > 1:
+            break
         least = _next_count(index, wanted)
         if least <= too_low:
             least = _between(too_low, index.complete_from)
         search = Search(miner, least)
-        deeper = search.run(job, _budget(wanted, _GROWTH * steps))
+        deeper = search.run(job, budget)
         if deeper is None:
+            # An estimate, because the steps of a pass that was given up depend on thread timing.
+            spent += steps_per_pattern * budget.patterns
             too_low = least
-            continue
-        index = deeper
-        if search.steps > steps and index.length.max() > 1:
-            break
+        else:
+            spent += search.steps
+            index, steps_per_pattern = deeper, search.steps / len(deeper)
     return index
 
 

@@ -1,4 +1,4 @@
-"""Which elements of a set of sequences are equal."""
+"""Which elements of a set of sequences are equal, and which whole cases."""
 
 from dataclasses import dataclass
 
@@ -27,8 +27,7 @@ def elements(job: Job, sequences: Sequences) -> Elements:
     # Equal sets of items have equal sums of 64 random bits, and in practice no others do.
     weights = np.random.default_rng(0).integers(2**64, size=len(sequences.names), dtype=np.uint64)
     seen_as, sums = pd.factorize(np.add.reduceat(weights[sequences.items], firsts))
-    example = np.empty(len(sums), np.int64)
-    example[seen_as] = np.arange(len(firsts))
+    example = _examples(seen_as, len(sums))
     sizes = sequences.element_starts[example + 1] - firsts[example]
     order = np.lexsort((sums, sizes, sequences.items[firsts[example]]))
     kind = np.argsort(order)[seen_as]
@@ -36,6 +35,23 @@ def elements(job: Job, sequences: Sequences) -> Elements:
     previous = np.full(len(kind), -1)
     link_repeats(kind, case, np.full(len(sums), -1), previous)
     return Elements(case, kind, previous, example[order])
+
+
+def case_weights(sequences: Sequences, found: Elements) -> Indices:
+    """For one case of each group of equal ones the group's size, and 0 for the others."""
+    step = np.arange(len(found.case)) - sequences.case_starts[found.case]
+    running = np.zeros(len(step) + 1, np.uint64)
+    np.cumsum(pd.util.hash_array(step * len(found.example) + found.kind + 1), out=running[1:])
+    group, sums = pd.factorize(np.diff(running[sequences.case_starts]))
+    weights = np.zeros(len(sequences), np.int64)
+    weights[_examples(group, len(sums))] = np.bincount(group)
+    return weights
+
+
+def _examples(groups: Indices, count: int) -> Indices:
+    example = np.empty(count, np.int64)
+    example[groups] = np.arange(len(groups))
+    return example
 
 
 @kernel()

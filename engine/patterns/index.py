@@ -65,7 +65,8 @@ def build(source: str, trees: list[list[Codes]], top: int, complete_from: int) -
             _place(chunk, first_bin, free, places, done, columns)
             done += len(chunk)
     parent, last, count, length = columns
-    return Index(content_key(source, len(count)), parent, last, count, length, complete_from)
+    key = content_key(source, len(count), complete_from)
+    return Index(key, parent, last, count, length, complete_from)
 
 
 @kernel()

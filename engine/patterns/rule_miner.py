@@ -55,7 +55,7 @@ def find_rules(
     return out[:, :used].copy()
 
 
-@kernel()
+@kernel(inline=True)
 def _place(table: Codes, parent: int, last: int) -> int:
     """The row of the table that holds this set, or the free one where it belongs."""
     mask = len(table) - 1
@@ -86,7 +86,7 @@ def _link(
             without[start + item] = table[_place(table, smaller, last), 2]
             alone[start + item] = alone[starts[parent] + item]
         without[final] = parent
-        alone[final] = table[_place(table, np.int32(-1), last), 2]
+        alone[final] = table[_place(table, -1, last), 2]
 
 
 @kernel()
@@ -127,7 +127,7 @@ def _derive(
             if counts[whole] < minconf * counts[antecedent]:
                 continue
             if moved:
-                consequent = table[_place(table, np.int32(right), lasts[consequent]), 2]
+                consequent = table[_place(table, right, lasts[consequent]), 2]
             out[0, used], out[1, used], out[2, used] = whole, antecedent, consequent
             used += 1
             if used == out.shape[1]:

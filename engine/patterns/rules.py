@@ -53,21 +53,22 @@ def _opening(job: Job, miner: Miner, max_consequent: int) -> tuple[float, float]
     if not len(whole):
         return support.opening_support(job, miner), _USUAL_MINCONF
     counts = index.count[whole]
-    minsup = support.support_for(counts, _CANDIDATES, miner.rows)
-    frequent = at_least(counts, support.least_count(minsup, miner.rows))
+    minsup = support.support_for(counts, index.complete_from, _CANDIDATES, miner.rows)
+    least = support.least_count(minsup, miner.rows)
+    frequent = at_least(counts, least)
     confidence = counts[:frequent] / index.count[antecedent[:frequent]]
     kept = min(support.OPENING_PATTERNS // 2, frequent // 2)
     minconf = _round_confidence(np.sort(confidence)[::-1], kept)
     confident = counts[:frequent][confidence >= minconf * support.INCLUSIVE]
     if len(confident) > support.OPENING_PATTERNS:
-        minsup = max(minsup, support.support_for(confident, support.OPENING_PATTERNS, miner.rows))
+        minsup = support.support_for(confident, least, support.OPENING_PATTERNS, miner.rows)
     return minsup, minconf
 
 
 def _round_confidence(falling: Array, kept: int) -> float:
     """A round value that keeps a few more than `kept` rules."""
     for steps in (10, 20, 100, 1000):
-        minconf = math.floor(falling[kept] * steps) / steps
+        minconf = math.floor(float(falling[kept]) * steps) / steps
         if minconf and np.count_nonzero(falling >= minconf) <= support.OPENING_PATTERNS:
             break
     return minconf

@@ -72,9 +72,12 @@ class Search:
     def steps(self) -> int:
         return sum(self._steps)
 
-    def run(self, job: Job, budget: Budget) -> Index | None:
-        """The patterns, or None if they exceed the budget. Neither depends on thread timing."""
-        lanes = range(CORES if self._ties_wanted is None else 1)
+    def run(self, job: Job, budget: Budget, in_order: bool = False) -> Index | None:
+        """The patterns, or None if they exceed the budget. Neither depends on thread timing.
+
+        `in_order` uses one thread, so that even the point of giving up is always the same.
+        """
+        lanes = range(1 if in_order else CORES)
         try:
             while self._waiting and self._within(budget):
                 job.report(
@@ -96,7 +99,7 @@ class Search:
     def run_to_quota(self, job: Job, ties: int) -> Index:
         """Like `run`, but of the last class of ties keep only the first `ties` or a few more."""
         self._ties_wanted = ties
-        index = self.run(job, Budget())
+        index = self.run(job, Budget(), in_order=True)
         assert index is not None
         return index
 

@@ -9,13 +9,15 @@ from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.patterns import support
+from clusterdeck.engine.patterns.length_cap import length_cap, memory_cap
 from clusterdeck.engine.patterns.search import Miner
-from clusterdeck.engine.patterns.sequence_miner import safe_length, sequence_miner
+from clusterdeck.engine.patterns.sequence_miner import sequence_miner
 from clusterdeck.engine.patterns.spelling import SequenceSpeller
 
 
 def _miner(context: Context[Sequences]) -> Miner:
-    return sequence_miner(context.job, context.data, context["max_length"], context["max_gap"])
+    longest = context["max_length"] or memory_cap(context.data, context["max_gap"])
+    return sequence_miner(context.job, context.data, longest, context["max_gap"])
 
 
 def _default_minsup(context: Context[Sequences]) -> float:
@@ -41,15 +43,18 @@ class Params:
 
 
 def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
-    miner = sequence_miner(job, sequences, params.max_length, params.max_gap)
+    least = support.least_count(params.minsup, len(sequences))
+    longest = params.max_length or length_cap(job, sequences, params.max_gap, least)
+    miner = sequence_miner(job, sequences, longest, params.max_gap)
     speller = partial(SequenceSpeller, sequences.names)
     found = support.frequent_patterns(job, miner, params.minsup, params.limit, speller)
     notices = [*found.notices, _gap_meaning(params.max_gap)]
-    longest = safe_length(sequences, params.max_gap)
     capped = params.max_length is None and found.measures["length"].max(initial=0) == longest
     if capped:
         notices.insert(
-            0, f"Patterns were followed up to {longest:,} items. Set max_length to go further."
+            0,
+            f"Cases are so long that patterns were followed only up to {longest:,} items. "
+            "Set max_length to go further.",
         )
     return replace(found, complete=found.complete and not capped, notices=tuple(notices))
 

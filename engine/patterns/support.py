@@ -24,9 +24,9 @@ INCLUSIVE = 1 - 1e-12
 
 # A page opens on about so many patterns, and its slider reaches down to about so many.
 OPENING_PATTERNS = 2000
-OPENING_STEPS = 1e8
+OPENING_STEPS = 3e8
 _FLOOR_PATTERNS = 200_000
-_FLOOR_STEPS = 4e8
+_FLOOR_STEPS = 7e8
 
 
 def minsup_param(
@@ -75,15 +75,17 @@ def round_support(low: int, high: int, rows: int) -> float:
     return next(share for share in shares if least_count(share, rows) >= min(low, high))
 
 
-def support_for(counts: Codes, wanted: int, rows: int, must_reach: int = 0) -> float:
+def support_for(counts: Codes, floor: int, wanted: int, rows: int, must_reach: int = 0) -> float:
     """A round minsup that keeps up to `wanted` of the falling `counts`, and `must_reach` too.
 
-    What occurs only once is no pattern, so it is left out wherever something else remains.
+    Nothing is known below the count `floor`. What occurs only once is no pattern, so it is left
+    out unless it must be reached.
     """
-    low = max(2, int(counts[wanted]) + 1 if len(counts) > wanted else 0)
-    kept = max(at_least(counts, low), must_reach + 1)
-    high = int(counts[max(min(kept, wanted * 2 // 3) - 1, must_reach)])
-    return round_support(low, high, rows)
+    low = max(2, floor, int(counts[wanted]) + 1 if len(counts) > wanted else 0)
+    kept = at_least(counts, low)
+    # Where some are left out anyway, a third more may go for the sake of a rounder number.
+    needed = kept if low == 2 else kept * 2 // 3
+    return round_support(low, int(counts[max(needed - 1, must_reach)]), rows)
 
 
 @stage
@@ -93,7 +95,7 @@ def opening_support(job: Job, miner: Miner) -> float:
     if not len(index):
         return round_support(miner.top_count, miner.top_count, miner.rows)
     first_longer = int(np.argmax(index.length > 1))
-    return support_for(index.count, OPENING_PATTERNS, miner.rows, first_longer)
+    return support_for(index.count, index.complete_from, OPENING_PATTERNS, miner.rows, first_longer)
 
 
 @stage
