@@ -15,6 +15,7 @@ SUITES = (
     "tsne",
     "itemsets",
     "sequences",
+    "loading",
     "doors",
 )
 

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clusterdeck.components.figure import Figure, Trace, axis, click_sets, figure, level_line
+from clusterdeck.components.figure import (
+    Figure,
+    Trace,
+    axis,
+    click_sets,
+    figure,
+    level_line,
+    log_axis,
+)
 from clusterdeck.components.palette import ACCENT, MARK
 from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.clusters.kmeans import Elbow
@@ -46,11 +54,10 @@ def distance_plot(
     shares, heights = (ranks + 1) / len(distances), distances[ranks]
     reach = np.log10([stops[0], stops[-1], value, *heights[np.isfinite(heights)][-1:].clip(value)])
     hover = {"hovertemplate": "%{x:.0%} are within %{y:.3~r}<extra></extra>"}
-    shown = [reach.min() - 0.05, reach.max() + 0.05]
     return figure(
         [_line(shares, heights) | hover],
         xaxis=axis(titles[0], tickformat=".0%", range=[0, 1.02], fixedrange=True),
-        yaxis=axis(titles[1], type="log", range=shown, fixedrange=True),
+        yaxis=log_axis(titles[1], reach.min() - 0.05, reach.max() + 0.05, ".3~g", fixedrange=True),
         shapes=[level_line(value, MARK)],
         meta=click_sets(name, "y"),
     )

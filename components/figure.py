@@ -44,9 +44,16 @@ def axis(title: str, **settings: Any) -> dict[str, Any]:
         "title": {"text": plain(title), "standoff": 6, "font": {"size": 12}},
         "zeroline": False,
         "gridcolor": "rgba(134,142,150,0.16)",
-        "minorloglabels": "complete",
         **settings,
     }
+
+
+def log_axis(
+    title: str, low: float, high: float, tickformat: str, **settings: Any
+) -> dict[str, Any]:
+    """From 10 ** `low` to 10 ** `high`. Plotly's own ticks crowd at one to three decades."""
+    ticks = {"dtick": "D2"} if 0.8 < high - low < 4 else {}
+    return axis(title, type="log", range=[low, high], tickformat=tickformat, **ticks, **settings)
 
 
 def level_line(height: float, color: str) -> dict[str, Any]:

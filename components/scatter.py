@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure
+from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure, log_axis
 from clusterdeck.components.raster import raster
 from clusterdeck.engine.arrays import Array, Indices, Vector
 
@@ -79,15 +79,16 @@ def scatter(
     else:
         columns, rows = (pixel.astype(np.int32).take(shown) for pixel in (across, down))
         size = viewport.width, viewport.height
-        placed = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
+        placed: dict[str, Any] = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
+        placed |= {"xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
         source = raster(columns, rows, slots.take(shown), colors, size)
-        images = [{"source": source, "xref": "x", "yref": "y", "sizing": "stretch", **placed}]
+        images = [{"source": source, **placed}]
 
-    scale = {"type": "log", "tickformat": ".3~p"} if points.log_share else {"type": "linear"}
+    x_axis = axis(points.titles[0], range=[left, right], type="linear")
     return figure(
         [*traces, *overlay],
         images=images,
-        xaxis=axis(points.titles[0], range=[left, right], **scale),
+        xaxis=log_axis(points.titles[0], left, right, ".3~p") if points.log_share else x_axis,
         yaxis=axis(
             points.titles[1], range=[bottom, top], type="linear", tickformat=points.y_format
         ),

@@ -1,0 +1,35 @@
+"""Write docs/parameters.md from the declarations: `python -m scripts.method_reference`."""
+
+from dataclasses import fields
+from pathlib import Path
+
+from clusterdeck.engine import registry
+from clusterdeck.engine.recipe import Recipe
+
+PAGE = Path(__file__).parents[1] / "docs" / "parameters.md"
+
+INTRODUCTION = """# Parameters
+
+A parameter has one name in Python (`min_samples=5`), in a URL (`min_samples=5`) and on the
+command line (`--min-samples 5`). [Methods](methods.md) says how the defaults come from the data.
+This page is written by `uv run python -m scripts.method_reference`.
+"""
+
+
+def reference() -> str:
+    lines = [INTRODUCTION, "## Loading\n", "| Argument | Choices | Meaning |", "|---|---|---|"]
+    for setting in fields(Recipe):
+        choices = ", ".join(f"`{choice}`" for choice in setting.metadata.get("choices", ()))
+        lines.append(f"| `{setting.name}` | {choices} | {setting.metadata['help']} |")
+    for method in map(registry.find, registry.FAMILIES):
+        lines += [f"\n## `{method.name}`\n\n{method.summary}\n"]
+        lines += ["| Parameter | Values | Default | Meaning |", "|---|---|---|---|"]
+        lines += [
+            f"| `{name}` | {spec.legal_text} | {spec.default_text} | {spec.help} |"
+            for name, spec in method.params.items()
+        ]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
