@@ -1,8 +1,8 @@
 """Merge the closest pair of weighted points again and again.
 
-Each cluster keeps a partner and a cost. Of any two clusters, one has a cost that is no more than
-their distance. So the lowest cost marks a closest pair, unless its partner has changed since, and
-only then is the partner sought again. This holds with ties and with centroid inversions.
+Each cluster keeps a cost. Of any two clusters, one has a cost that is no more than their
+distance. So the lowest cost marks a closest pair, unless the partner has changed since, and only
+then is another sought. This holds with ties and with centroid inversions.
 """
 
 from functools import partial
@@ -16,7 +16,7 @@ from clusterdeck.engine.clusters.boxes import (
     LANES,
     Boxes,
     boxed,
-    cheapest_slot,
+    list_cheapest,
     spatial_order,
 )
 from clusterdeck.engine.clusters.tiles import tile_distances, tiled
@@ -28,6 +28,8 @@ from clusterdeck.engine.parallel import blocks, kernel
 _WORK_PER_CALL = 2 * 10**8
 # Tiles are packed afresh when this share of their clusters is left.
 _REPACK_AT = 0.75
+# Partners listed by one search. Those in reserve spare most of the repeated searches.
+_LISTED = 4
 _NEVER = 2**62
 # The last two work on squared distances.
 _COMPLETE, _AVERAGE, _WARD, _CENTROID = range(4)
@@ -46,7 +48,6 @@ class _Queue(NamedTuple):
     """A tournament: `winners[1]` is the slot of least cost, and slot `i` enters at `size + i`."""
 
     costs: Vector
-    partners: Indices
     winners: Indices
 
 
@@ -57,6 +58,8 @@ class _Clusters(NamedTuple):
     members: Indices
     changed_at: Indices
     sought_at: Indices
+    partners: Indices
+    partner_costs: Matrix
     # The cost of a pair is its squared distance over the sum of its leeways.
     leeways: Matrix
     tile_leeways: Vector
@@ -66,25 +69,28 @@ def merge_centers(job: Job, points: Matrix, weights: Vector, ward: bool) -> Merg
     """Ward's or centroid linkage, in linear memory."""
     total = len(points)
     merges = Merges(np.empty((total - 1, 2), np.int64), np.empty(total - 1))
-    members, costs = np.arange(total), np.zeros(total)
-    partners, changed_at, sought_at = np.zeros((3, total), np.int64)
+    members, (changed_at, sought_at) = np.arange(total), np.zeros((2, total), np.int64)
+    partners, costs = np.full((total, _LISTED), -1), np.zeros((total, _LISTED))
     live, done = np.arange(total), 0
     while done < total - 1:
         live = live[spatial_order(points[live])]
         slots = np.zeros(len(points), np.int64)
         slots[live] = np.arange(len(live))
-        sought_at = np.where(changed_at[partners] > sought_at, -1, sought_at)[live]
-        points, members, changed_at = points[live], members[live], changed_at[live]
-        costs, partners = costs[live], slots[partners[live]]
+        unchanged = (partners >= 0) & (changed_at[partners] <= sought_at[:, None])
+        partners, costs = np.where(unchanged, slots[partners], -1)[live], costs[live]
+        points, members = points[live], members[live]
+        changed_at, sought_at = changed_at[live], sought_at[live]
         boxes = boxed(points, weights[live])
         leeways = np.full_like(boxes.weights, ABSENT)
         leeways.ravel()[: len(live)] = 0.5 / weights[live] if ward else 0.5
-        clusters = _Clusters(points, members, changed_at, sought_at, leeways, leeways.max(axis=1))
+        clusters = _Clusters(
+            points, members, changed_at, sought_at, partners, costs, leeways, leeways.max(axis=1)
+        )
         per_call = 1 + _WORK_PER_CALL // points.size
         if done == 0:
-            seek = partial(_seek_all, boxes, clusters, costs, partners)
+            seek = partial(_seek_all, boxes, clusters)
             in_waves(job, "Finding the closest rows", seek, blocks(total, per_call))
-        queue = _queue(costs, partners)
+        queue = _queue(costs[:, 0].copy())
         stop = total - (int(len(live) * _REPACK_AT) if len(live) > 4 * LANES else 1)
         while done < stop:
             job.report(_TEXT, done / total)
@@ -104,15 +110,15 @@ def merge_distances(job: Job, points: Matrix, weights: Vector, linkage: str) -> 
     fill = partial(_fill, tiled(points, LANES), points, weights, rule, triangle, costs, partners)
     per_call = 1 + _WORK_PER_CALL // (points.size + 16 * total)
     in_waves(job, "Measuring distances", fill, blocks(total, per_call))
-    queue, weights = _queue(costs, partners), weights.copy()
+    queue, weights = _queue(costs), weights.copy()
     for start, stop in blocks(total - 1, 500):
         job.report(_TEXT, start / total)
-        _join_distances(triangle, weights, queue, merges, rule, start, stop)
+        _join_distances(triangle, weights, partners, queue, merges, rule, start, stop)
     return Merges(merges.pairs, np.sqrt(merges.heights)) if rule >= _WARD else merges
 
 
-def _queue(costs: Vector, partners: Indices) -> _Queue:
-    queue = _Queue(costs, partners, np.tile(np.arange(len(costs)), 2))
+def _queue(costs: Vector) -> _Queue:
+    queue = _Queue(costs, np.tile(np.arange(len(costs)), 2))
     _play_all(queue)
     return queue
 
@@ -130,9 +136,9 @@ def _play_all(queue: _Queue) -> None:
 
 
 @kernel()
-def _enter(queue: _Queue, slot: int, partner: int, cost: float) -> None:
-    costs, partners, winners = queue
-    costs[slot], partners[slot] = cost, partner
+def _enter(queue: _Queue, slot: int, cost: float) -> None:
+    costs, winners = queue
+    costs[slot] = cost
     match = (len(costs) + slot) // 2
     while match:
         _play(costs, winners, match)
@@ -140,21 +146,19 @@ def _enter(queue: _Queue, slot: int, partner: int, cost: float) -> None:
 
 
 @kernel(inline=True)
-def _seek(
-    boxes: Boxes, clusters: _Clusters, slot: int, gaps: Vector, distances: Vector
-) -> tuple[int, float]:
-    centers, _, _, _, leeways, widest = clusters
-    leeway = leeways[slot // LANES, slot % LANES]
-    return cheapest_slot(boxes, leeways, widest, centers, slot, slot, leeway, gaps, distances)
+def _seek(boxes: Boxes, clusters: _Clusters, slot: int, gaps: Vector, distances: Vector) -> None:
+    centers, _, _, _, partners, costs, leeways, widest = clusters
+    own = leeways[slot // LANES, slot % LANES]
+    list_cheapest(
+        boxes, leeways, widest, centers, slot, slot, own, partners, costs, gaps, distances
+    )
 
 
 @kernel()
-def _seek_all(
-    boxes: Boxes, clusters: _Clusters, costs: Vector, partners: Indices, span: tuple[int, int]
-) -> None:
+def _seek_all(boxes: Boxes, clusters: _Clusters, span: tuple[int, int]) -> None:
     gaps, distances = np.empty(len(boxes.tiles)), np.empty(LANES)
     for slot in range(span[0], span[1]):
-        partners[slot], costs[slot] = _seek(boxes, clusters, slot, gaps, distances)
+        _seek(boxes, clusters, slot, gaps, distances)
 
 
 @kernel()
@@ -170,14 +174,23 @@ def _join_centers(
 ) -> int:
     """Go on until `stop` merges are done or the searches are used up. Gives the merges done."""
     tiles, weights, low, high = boxes
-    centers, members, changed_at, sought_at, leeways, _ = clusters
+    centers, members, changed_at, sought_at, partners, costs, leeways, _ = clusters
     gaps, distances = np.empty(len(tiles)), np.empty(LANES)
     while done < stop and searches:
         kept = queue.winners[1]
-        gone = queue.partners[kept]
-        if changed_at[gone] <= sought_at[kept]:
+        gone, cost = -1, 0.0
+        for rank in range(_LISTED):
+            partner, cost = partners[kept, rank], costs[kept, rank]
+            if partner >= 0 and changed_at[partner] <= sought_at[kept]:
+                gone = partner
+                break
+        # With no partner left, the last one's cost is still a bound for all that were not listed.
+        if cost > queue.costs[kept]:
+            _enter(queue, kept, cost)
+            continue
+        if gone >= 0:
             merges.pairs[done, 0], merges.pairs[done, 1] = members[kept], members[gone]
-            merges.heights[done] = np.sqrt(queue.costs[kept])
+            merges.heights[done] = np.sqrt(cost)
             done += 1
             # The heavier one stays, because it moves less and so stretches its box less.
             if weights[kept // LANES, kept % LANES] < weights[gone // LANES, gone % LANES]:
@@ -199,9 +212,9 @@ def _join_centers(
                 leeways[tile, lane] = 0.5 / weights[tile, lane]
             weights[gone_tile, gone_lane], leeways[gone_tile, gone_lane] = 0.0, ABSENT
             changed_at[kept], changed_at[gone] = done, _NEVER
-            _enter(queue, gone, gone, np.inf)
-        partner, cost = _seek(boxes, clusters, kept, gaps, distances)
-        _enter(queue, kept, partner, cost)
+            _enter(queue, gone, np.inf)
+        _seek(boxes, clusters, kept, gaps, distances)
+        _enter(queue, kept, costs[kept, 0])
         sought_at[kept] = done
         searches -= 1
     return done
@@ -253,6 +266,7 @@ def _fill(
 def _join_distances(
     triangle: Vector,
     weights: Vector,
+    partners: Indices,
     queue: _Queue,
     merges: Merges,
     rule: int,
@@ -262,7 +276,7 @@ def _join_distances(
     """A cluster looks only at earlier slots, and a merged pair takes the later of its two."""
     while done < stop:
         kept = queue.winners[1]
-        gone, cost = queue.partners[kept], queue.costs[kept]
+        gone, cost = partners[kept], queue.costs[kept]
         if triangle[_at(kept, gone)] == cost:
             merges.pairs[done, 0], merges.pairs[done, 1], merges.heights[done] = kept, gone, cost
             done += 1
@@ -283,8 +297,9 @@ def _join_distances(
                         new -= share * (1 - share) * cost
                     triangle[to_kept], triangle[to_gone] = new, np.inf
                     if other > kept and new < queue.costs[other]:
-                        _enter(queue, other, kept, new)
+                        partners[other] = kept
+                        _enter(queue, other, new)
             triangle[_at(kept, gone)] = np.inf
-            _enter(queue, gone, gone, np.inf)
-        partner, cost = _closest_earlier(triangle, kept)
-        _enter(queue, kept, partner, cost)
+            _enter(queue, gone, np.inf)
+        partners[kept], cost = _closest_earlier(triangle, kept)
+        _enter(queue, kept, cost)

@@ -14,9 +14,9 @@ _LONG_STRETCH = 4
 
 
 def sizeable_clusters(sizes: Array) -> int:
-    """How many clusters hold 1% of the rows or more, or 0 if too much lies outside them."""
+    """How many clusters are more than a chance bump, or 0 if too much lies outside them."""
     rows = sizes.sum()
-    sizeable = sizes >= max(2, 0.01 * rows)
+    sizeable = sizes >= max(2, np.sqrt(rows) / 2, 0.005 * rows)
     count = int(sizeable.sum())
     tidy = sizes[~sizeable].sum() <= 0.05 * rows and len(sizes) <= 2 * count + 4
     return count if tidy else 0
@@ -24,18 +24,19 @@ def sizeable_clusters(sizes: Array) -> int:
 
 def scan(sizes_at: Callable[[float], Array], top: float, points: int) -> tuple[float, float, float]:
     """Narrow the bandwidth from `top` until `points` shatter: (narrowest, steadiest, widest)."""
-    ladder, counts = [], []
+    ladder, counts, peaks = [], [], []
     for rung in range(_MOST_RUNGS):
         ladder.append(top / RUNG**rung)
         sizes = sizes_at(ladder[-1])
         counts.append(sizeable_clusters(sizes))
+        peaks.append(len(sizes))
         if len(sizes) >= min(_SHATTERED, points):
             break
     first_split = next((rung for rung, count in enumerate(counts) if count != 1), 0)
-    return ladder[-1], ladder[_steadiest(counts)], ladder[max(0, first_split - 2)]
+    return ladder[-1], ladder[_steadiest(counts, peaks)], ladder[max(0, first_split - 2)]
 
 
-def _steadiest(counts: list[int]) -> int:
+def _steadiest(counts: list[int], peaks: list[int]) -> int:
     """The middle of the finest long stretch with about one count, or else of the longest."""
     stretches = [_stretch(counts, rung) for rung, count in enumerate(counts) if count > 1]
     if not stretches:
@@ -44,6 +45,9 @@ def _steadiest(counts: list[int]) -> int:
     stretch = long[-1] if long else max(stretches, key=len)
     usual = np.bincount([counts[rung] for rung in stretch]).argmax()
     rungs = [rung for rung in stretch if counts[rung] == usual]
+    # Of those, the ones with the fewest strays.
+    fewest = min(peaks[rung] for rung in rungs)
+    rungs = [rung for rung in rungs if peaks[rung] == fewest]
     return rungs[(len(rungs) - 1) // 2]
 
 

@@ -10,7 +10,7 @@ from clusterdeck.engine.clusters.tiles import tile_distances, tiled, tiled_weigh
 from clusterdeck.engine.neighbors import kdtree
 from clusterdeck.engine.parallel import kernel
 
-LANES = 64
+LANES = 128
 # The leeway of a slot that no search may find.
 ABSENT = -1e30
 
@@ -49,7 +49,7 @@ def box_distances(boxes: Boxes, points: Matrix, row: int, out: Vector) -> None:
 
 
 @kernel(fastmath=True)
-def cheapest_slot(
+def list_cheapest(
     boxes: Boxes,
     leeways: Matrix,
     tile_leeways: Vector,
@@ -57,30 +57,39 @@ def cheapest_slot(
     row: int,
     own_slot: int,
     own_leeway: float,
+    found: Indices,
+    costs: Matrix,
     gaps: Vector,
     distances: Vector,
-) -> tuple[int, float]:
-    """The slot, other than `own_slot`, with the least squared distance per summed leeway.
+) -> None:
+    """Fill `found[row]` and `costs[row]` with the cheapest slots but `own_slot`, and then -1.
 
-    `tile_leeways` holds each tile's largest leeway. `gaps` and `distances` are scratch.
+    A cost is a squared distance over the sum of two leeways. `tile_leeways` holds each tile's
+    largest leeway. `gaps` and `distances` are scratch.
     """
-    tiles = boxes.tiles
+    tiles, last = boxes.tiles, found.shape[1] - 1
     box_distances(boxes, points, row, gaps)
     home, span = max(own_slot, 0) // LANES, 1
     while span < len(tiles):
         span *= 2
-    least, best = 1e200, -1
+    bound = 1e200
+    for rank in range(last + 1):
+        found[row, rank], costs[row, rank] = -1, bound
     for step in range(span):
         # Outwards from home, so that a good bound comes early.
         tile = home ^ step
-        if tile >= len(tiles) or gaps[tile] >= least * (own_leeway + tile_leeways[tile]):
+        if tile >= len(tiles) or gaps[tile] >= bound * (own_leeway + tile_leeways[tile]):
             continue
         tile_distances(tiles, tile, points, row, distances)
         hits = 0
         for lane in range(len(distances)):
-            hits += distances[lane] < least * (own_leeway + leeways[tile, lane])
+            hits += distances[lane] < bound * (own_leeway + leeways[tile, lane])
         for lane in range(LANES if hits else 0):
             leeway = own_leeway + leeways[tile, lane]
-            if distances[lane] < least * leeway and tile * LANES + lane != own_slot:
-                least, best = distances[lane] / leeway, tile * LANES + lane
-    return best, least
+            if distances[lane] < bound * leeway and tile * LANES + lane != own_slot:
+                cost, rank = distances[lane] / leeway, last
+                while rank and cost < costs[row, rank - 1]:
+                    found[row, rank], costs[row, rank] = found[row, rank - 1], costs[row, rank - 1]
+                    rank -= 1
+                found[row, rank], costs[row, rank] = tile * LANES + lane, cost
+                bound = costs[row, last]

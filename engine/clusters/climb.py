@@ -12,7 +12,7 @@ from clusterdeck.engine.clusters.boxes import (
     Boxes,
     box_distances,
     boxed,
-    cheapest_slot,
+    list_cheapest,
     spatial_order,
 )
 from clusterdeck.engine.clusters.tiles import tile_distances
@@ -103,11 +103,11 @@ def nearest_peaks(job: Job, peaks: Matrix, points: Matrix) -> Indices:
     order = spatial_order(peaks)
     boxes = boxed(peaks[order], np.ones(len(peaks)))
     leeways = np.where(boxes.weights > 0, 1.0, ABSENT)
-    found = np.empty(len(points), np.int64)
-    seek = partial(_seek_peaks, boxes, leeways, np.ones(len(leeways)), points, found)
+    found, costs = np.empty((len(points), 1), np.int64), np.empty((len(points), 1))
+    seek = partial(_seek_peaks, boxes, leeways, np.ones(len(leeways)), points, found, costs)
     per_task = 1 + min(_WORK_PER_TASK // boxes.tiles.size, 2**14)
     in_waves(job, "Assigning the rows", seek, blocks(len(points), per_task))
-    return order[found]
+    return order[found[:, 0]]
 
 
 def _absorb(job: Job, points: Matrix, turns: Indices, radius: float) -> tuple[Mask, Indices]:
@@ -263,11 +263,13 @@ def _seek_peaks(
     tile_leeways: Vector,
     points: Matrix,
     found: Indices,
+    costs: Matrix,
     span: tuple[int, int],
 ) -> None:
     gaps, distances = np.empty(len(boxes.tiles)), np.empty(LANES)
-    nobody = np.int64(-1)
+    # Not the literal -1, which would compile `list_cheapest` a second time.
+    nobody = -len(points)
     for row in range(span[0], span[1]):
-        found[row], _ = cheapest_slot(
-            boxes, leeways, tile_leeways, points, row, nobody, 0.0, gaps, distances
+        list_cheapest(
+            boxes, leeways, tile_leeways, points, row, nobody, 0.0, found, costs, gaps, distances
         )

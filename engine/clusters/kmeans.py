@@ -15,7 +15,15 @@ from clusterdeck.engine.clusters.distinct import (
 )
 from clusterdeck.engine.clusters.kmeans_search import all_rows, search
 from clusterdeck.engine.clusters.knee import LOOK_AHEAD, suggest_k
-from clusterdeck.engine.clusters.lloyd import Cloud, Fit, add_centers, descend, measure_groups
+from clusterdeck.engine.clusters.lloyd import (
+    Cloud,
+    Fit,
+    add_centers,
+    descend,
+    measure_groups,
+    move_single_rows,
+)
+from clusterdeck.engine.clusters.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, Progress, stage
 from clusterdeck.engine.method import Method
@@ -26,7 +34,10 @@ from clusterdeck.engine.params import Context, Range, param
 _LARGEST_K = 20
 _FULLY_SETTLED_ROWS = 10_000
 _TOLERANCE = 1e-6
+# Steps on all rows that decide between the search's finalists.
 _HEAT_STEPS = 5
+# Rows times columns times k up to which single rows are moved too. Only there does one row matter.
+_SINGLE_MOVES_WORK = 20_000
 # With less than this share of the centres' squared lengths left as SSE, float32 is too coarse.
 _FLOAT32_FLOOR = 1e-9
 
@@ -129,10 +140,9 @@ def _solution(job: Job, features: Features, k: int, restarts: int, seed: int) ->
     else:
         labels = _labels(job, features, k, restarts, seed)
     centers = np.empty((k, features.values.shape[1]))
-    values = features.values.view()
-    values.flags.writeable = False  # One kernel signature, wherever the values come from.
-    sse = measure_groups(values, labels, centers)
-    notices = (shortfall_notice(k, distinct),) if distinct < k else ()
+    sse = measure_groups(features.values, labels, centers)
+    found = np.count_nonzero(np.bincount(labels))
+    notices = (shortfall_notice(k, int(found)),) if found < k else ()
     return _Solution(Clustering.from_groups(labels, centers, notices), sse)
 
 
@@ -142,6 +152,8 @@ def _labels(job: Job, features: Features, k: int, restarts: int, seed: int) -> C
         fit = _settle(job, cloud, search(job, features, k, restarts, seed, precision).centers, seed)
         if fit.sse > _FLOAT32_FLOOR * (fit.masses @ np.square(fit.centers).sum(axis=1)):
             break
+    if features.values.size * k <= _SINGLE_MOVES_WORK:
+        return move_single_rows(frame_of(job, features).enter(features.values), fit.labels)
     return fit.labels
 
 

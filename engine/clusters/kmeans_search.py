@@ -15,6 +15,7 @@ _ROWS_PER_CENTER = 128
 _STRATA = 32
 _SEARCH_COLUMNS = 48
 _TOLERANCE = 1e-4
+_IMPROVED = 2
 _FINALISTS = 6
 # Shares of the SSE: fits closer than the first are one fit; those beyond the second cannot win.
 _DIFFERENT = 3e-4
@@ -30,9 +31,8 @@ _LARGEST_BREATHING_K = 500
 @dataclass(frozen=True, slots=True, eq=False)
 class Sample:
     cloud: Cloud
-    # Wide tables are searched along their main axes: these, and the sum of squares off them.
-    axes: Matrix | None = None
-    center: Vector | None = None
+    # Wide tables are searched along their main axes: (origin, axes), and the squares off them.
+    projection: tuple[Vector, Matrix] | None = None
     residual: float = 0.0
 
 
@@ -63,36 +63,37 @@ def search(
     fits: list[Fit] = []
     for _ in range(restarts if k > 1 else 1):
         start = add_centers(job, cloud, None, random.random((k, trials)))
-        fits = _best([*fits, descend(job, cloud, start, _TOLERANCE)])
+        fits.append(descend(job, cloud, start, _TOLERANCE))
+        fits = _best(fits, np.inf)
     if 1 < k <= _LARGEST_BREATHING_K:
-        fits = _best([*fits, *_breathe(job, cloud, fits[0], random, trials)])
-        for center in random.permutation(k)[:_SWAPS]:
-            more = add_centers(job, cloud, fits[0], random.random((1, trials)))
-            fits = _best([*fits, descend(job, cloud, np.delete(more, center, 0), _TOLERANCE)])
+        # The runner-up often lies in another valley, so it is improved too.
+        for fit in fits[:_IMPROVED]:
+            fits += _improve(job, cloud, fit, random, trials)
+    fits = _best(fits, _SAMPLING_ERROR)
     centers = [fit.centers for fit in fits]
-    if sample.axes is not None:
-        centers = [found @ sample.axes + sample.center for found in centers]
+    if sample.projection is not None:
+        origin, axes = sample.projection
+        centers = [found @ axes + origin for found in centers]
     return Candidates(centers, fits[0].sse + sample.residual)
 
 
-def _best(fits: list[Fit]) -> list[Fit]:
-    """The few best fits that differ and are close enough to win on all rows."""
-    kept: list[Fit] = []
-    for fit in sorted(fits, key=lambda fit: fit.sse):
-        if not kept or kept[-1].sse * (1 + _DIFFERENT) < fit.sse < kept[0].sse * (
-            1 + _SAMPLING_ERROR
-        ):
+def _best(fits: list[Fit], margin: float) -> list[Fit]:
+    """The few best fits that differ, and whose SSE is within the share `margin` of the best."""
+    best, *others = sorted(fits, key=lambda fit: fit.sse)
+    kept = [best]
+    for fit in others:
+        if kept[-1].sse * (1 + _DIFFERENT) < fit.sse < best.sse * (1 + margin):
             kept.append(fit)
     return kept[:_FINALISTS]
 
 
-def _breathe(
+def _improve(
     job: Job, cloud: Cloud, best: Fit, random: np.random.Generator, trials: int
 ) -> list[Fit]:
-    """Add centres, settle, merge as many and settle again; add fewer after each failure.
+    """Carry centres across the gaps that Lloyd's algorithm cannot cross, and give all fits tried.
 
-    This carries centres across the gaps that Lloyd's algorithm cannot cross. The idea is
-    that of Fritzke's breathing k-means.
+    A breath, after Fritzke's breathing k-means, adds centres, settles, merges as many and
+    settles again. A swap moves one centre to a new place.
     """
     k = len(best.centers)
     depths = [min(k, depth) for depth in _BREATHS]
@@ -105,6 +106,10 @@ def _breathe(
             best = fits[-1]
         else:
             depths.pop(0)
+    for center in random.permutation(k)[:_SWAPS]:
+        more = add_centers(job, cloud, best, random.random((1, trials)))
+        fits.append(descend(job, cloud, np.delete(more, center, axis=0), _TOLERANCE))
+        best = min(best, fits[-1], key=lambda fit: fit.sse)
     return fits
 
 
@@ -127,7 +132,7 @@ def _sample(job: Job, features: Features, size: int, seed: int, precision: str) 
         job.check()
         basis = np.linalg.qr(weighted.T @ (weighted @ basis)).Q
     residual = float(np.square(weighted - weighted @ basis @ basis.T).sum())
-    return Sample(Cloud.of(points @ basis, weights, precision), basis.T, center, residual)
+    return Sample(Cloud.of(points @ basis, weights, precision), (center, basis.T), residual)
 
 
 def _draw(job: Job, cloud: Cloud, size: int, random: np.random.Generator) -> tuple[Indices, Vector]:

@@ -85,6 +85,25 @@ def merged(fit: Fit, k: int) -> Array:
     return centers[:k]
 
 
+def move_single_rows(points: Matrix, labels: Codes) -> Codes:
+    """Hartigan's moves: a row may gain by leaving its nearest mean, because both means shift."""
+    labels, rows = labels.copy(), np.arange(len(points))
+    means = np.empty((labels.max() + 1, points.shape[1]))
+    for _ in rows:
+        measure_groups(points, labels, means)
+        sizes = np.bincount(labels)
+        squares = np.square(points.T[:, :, None] - means.T[:, None, :]).sum(axis=0)
+        saved = (sizes / np.maximum(sizes - 1, 1))[labels] * squares[rows, labels]
+        added = sizes / (sizes + 1) * squares
+        added[rows, labels] = np.inf
+        gains = saved[:, None] * (1 - 1e-9) - added
+        row, cluster = np.unravel_index(np.argmax(gains), gains.shape)
+        if gains[row, cluster] <= 0:
+            break
+        labels[row] = cluster
+    return labels
+
+
 @kernel(fastmath=True)
 def _seed(tiles: Array, weights: Array, errors: Array, draws: Matrix, added: Array) -> None:
     count, width, lanes = tiles.shape
@@ -230,9 +249,16 @@ def _merge(centers: Array, masses: Vector, k: int) -> None:
         masses[gone] = masses[last]
 
 
-@kernel()
 def measure_groups(values: Matrix, labels: Codes, means: Matrix) -> float:
     """Write each group's mean, and give the SSE, both in full precision."""
+    # Always read-only, so that one compiled signature serves values from anywhere.
+    values = values.view()
+    values.flags.writeable = False
+    return _measure(values, labels, means)
+
+
+@kernel()
+def _measure(values: Matrix, labels: Codes, means: Matrix) -> float:
     k, width = means.shape
     sizes, anchors, sums = np.zeros(k), np.zeros((k, width)), np.zeros((k, width))
     sse = np.zeros(width)

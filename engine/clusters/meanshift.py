@@ -1,5 +1,6 @@
 """Mean shift: rows climb the density, and those that reach the same peak form a cluster."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,7 @@ def _default_bandwidth(context: Context[Features]) -> float:
 
 def _bandwidth_range(context: Context[Features]) -> Range:
     narrowest, steadiest, widest = _pilot(context.job, context.data, context["kernel"])
+    widest = max(widest, _default_bandwidth(context))
     return significant(min(narrowest, steadiest / 2), 2), significant(widest * RUNG**2, 2)
 
 
@@ -150,13 +152,13 @@ def _pilot(job: Job, features: Features, kernel: str) -> tuple[float, ...]:
 @stage
 def _suggested(job: Job, features: Features, kernel: str) -> float:
     """A coarse summary is smoother than the rows, so widen its choice until few rows stray."""
-    _, bandwidth, widest = _pilot(job, features, kernel)
-    while bandwidth < widest:
-        trial = METHOD.solve(job, features, Params(significant(bandwidth, 2), kernel))
-        if sizeable_clusters(trial.sizes):
+    steadiest = _pilot(job, features, kernel)[1]
+    for rung in itertools.count():
+        bandwidth = significant(steadiest * RUNG**rung, 2)
+        sizes = METHOD.solve(job, features, Params(bandwidth, kernel)).sizes
+        if len(sizes) == 1 or sizeable_clusters(sizes):
             break
-        bandwidth *= RUNG
-    return significant(bandwidth, 2)
+    return bandwidth
 
 
 METHOD: Method[Features, Params, Clustering] = Method(

@@ -15,6 +15,8 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.parallel import kernel
 
 _MEDIAN_ROWS = 1000
+# Vectors that straddle two cache lines load at half the speed.
+_LINE_BYTES = 64
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,12 +45,16 @@ def frame_of(job: Job, features: Features) -> Frame:
 
 
 def tiled(points: Array, lanes: int, dtype: DTypeLike = np.float64) -> Array:
-    """The last tile is filled up with copies of the last row."""
+    """The last tile is filled up with copies of the last row. Tiles start on a cache line."""
     count, width = points.shape
     padded = np.empty((count + -count % lanes, width), dtype)
     padded[:count] = points
     padded[count:] = points[-1]
-    return padded.reshape(-1, lanes, width).transpose(0, 2, 1).copy()
+    spare = np.empty(padded.size + _LINE_BYTES, dtype)
+    tiles = spare[-spare.ctypes.data % _LINE_BYTES // spare.itemsize :][: padded.size]
+    tiles = tiles.reshape(-1, width, lanes)
+    tiles[:] = padded.reshape(-1, lanes, width).transpose(0, 2, 1)
+    return tiles
 
 
 def tiled_weights(weights: Array, lanes: int, dtype: DTypeLike = np.float64) -> Array:

@@ -1,0 +1,149 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from sklearn.cluster import MeanShift
+from sklearn.metrics import adjusted_rand_score
+
+from clusterdeck.engine import parallel
+from clusterdeck.engine.clusters.meanshift import METHOD
+from clusterdeck.engine.jobs import CancelledError, Job
+from tests.builders import features
+from tests.engine.planted import TWO_TRIPLES, blobs, same_partition
+
+kernels = pytest.mark.parametrize("kernel", ["gaussian", "flat"])
+
+
+def run(rows, **given):
+    return METHOD.run(Job(), features(rows), **given)
+
+
+def hill_climb(starts, rows, bandwidth):
+    """Where each start ends on the exact Gaussian density."""
+    ends, moving = starts.copy(), np.arange(len(starts))
+    while len(moving):
+        pulls = np.exp(-cdist(ends[moving], rows, "sqeuclidean") / (2 * bandwidth**2))
+        steps = pulls @ rows / pulls.sum(axis=1, keepdims=True) - ends[moving]
+        ends[moving] += steps
+        moving = moving[np.linalg.norm(steps, axis=1) > 1e-6 * bandwidth]
+    return ends
+
+
+def share_at_own_peak(result, ends, bandwidth):
+    peaks = result.centers[result.labels[: len(ends)]]
+    return np.mean(np.linalg.norm(peaks - ends, axis=1) < 0.5 * bandwidth)
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 10**6), st.sampled_from([1, 2, 5, 30]), st.floats(0.4, 2))
+def test_gaussian_kernel_ends_where_a_plain_hill_climb_does(seed, columns, width):
+    rows, bandwidth = blobs(200, columns, 3, seed)[0], width * columns**0.25
+    result = run(rows, bandwidth=bandwidth)
+    assert share_at_own_peak(result, hill_climb(rows, rows, bandwidth), bandwidth) >= 0.97
+    drift = hill_climb(result.centers, rows, bandwidth) - result.centers
+    assert np.linalg.norm(drift, axis=1).max() < 0.05 * bandwidth
+
+
+def test_summarised_rows_follow_the_hill_climb_and_say_so():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(12_000, 2)) + random.choice([0, 4], (12_000, 2), p=[0.7, 0.3])
+    result, ends = run(rows, bandwidth=0.6), hill_climb(rows[:200], rows, 0.6)
+    assert share_at_own_peak(result, ends, 0.6) >= 0.98
+    assert "12,000 rows" in result.notices[0]
+    assert share_at_own_peak(run(rows, bandwidth=3), ends, 0.6) < 0.7
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 10**6), st.sampled_from([1, 2, 5, 30]), st.floats(0.7, 2))
+def test_flat_kernel_equals_scikit_learn(seed, columns, width):
+    rows, bandwidth = blobs(90, columns, 3, seed)[0], width * np.sqrt(columns)
+    result = run(rows, bandwidth=bandwidth, kernel="flat")
+    peer = MeanShift(bandwidth=bandwidth).fit(rows)
+    assert same_partition(result.labels, peer.labels_)
+    assert result.centers[result.labels] == pytest.approx(peer.cluster_centers_[peer.labels_])
+
+
+def test_flat_kernel_on_many_rows_agrees_with_bin_seeding():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(6000, 2)) + random.choice([0, 4], (6000, 2), p=[0.7, 0.3])
+    peer = MeanShift(bandwidth=1.3, bin_seeding=True).fit(rows).labels_
+    result = run(rows, bandwidth=1.3, kernel="flat")
+    assert adjusted_rand_score(peer, result.labels) >= 0.99
+    assert "grid points" in result.notices[0]
+    assert adjusted_rand_score(peer, run(rows, bandwidth=5, kernel="flat").labels) < 0.7
+
+
+@kernels
+@pytest.mark.parametrize(
+    ("rows", "columns", "count"),
+    [(300, 1, 2), (600, 2, 3), (20_000, 2, 6), (1500, 3, 15), (6000, 10, 8), (400, 40, 4)],
+)
+def test_default_bandwidth_finds_the_blobs(kernel, rows, columns, count):
+    values, groups = blobs(rows, columns, count)
+    result = run(values, kernel=kernel)
+    assert len(result.sizes) == count
+    assert adjusted_rand_score(groups, result.labels) > 0.98
+
+
+@kernels
+@pytest.mark.parametrize(("name", "count"), [("s1", 15), ("r15", 15), ("hepta", 7)])
+def test_default_bandwidth_on_labelled_shapes(shared, kernel, name, count):
+    rows = pd.read_csv(shared / f"shapes/{name}.csv").iloc[:, :-1].to_numpy()
+    assert len(run(rows, kernel=kernel).sizes) == count
+
+
+@kernels
+@pytest.mark.parametrize("columns", [2, 5, 30])
+def test_default_bandwidth_does_not_shatter_noise(kernel, columns):
+    job, data = Job(), features(np.random.default_rng(0).normal(size=(1200, columns)))
+    assert len(METHOD.run(job, data, kernel=kernel).sizes) <= 12
+    context = METHOD.context(job, data, {"kernel": kernel})
+    narrowest, *_, widest = context.stops("bandwidth")
+    assert narrowest < context["bandwidth"] < widest
+    assert len(METHOD.run(job, data, kernel=kernel, bandwidth=narrowest).sizes) > 24
+
+
+@kernels
+@pytest.mark.parametrize("rows", [[4, 4, 4, 5, 5, 5, 6, 6], [7], [7, 7, 7], [1, 2]])
+def test_few_distinct_rows_get_a_positive_bandwidth(kernel, rows):
+    assert METHOD.context(Job(), features(rows), {"kernel": kernel})["bandwidth"] > 0
+    labels = run(rows, kernel=kernel).labels
+    assert len(set(zip(rows, labels, strict=True))) == len(set(rows))
+
+
+@kernels
+@pytest.mark.parametrize("name", TWO_TRIPLES)
+def test_offsets_and_scales_change_nothing(kernel, name):
+    result = run(TWO_TRIPLES[name], kernel=kernel)
+    assert same_partition(result.labels, [0, 0, 0, 1, 1, 1])
+    assert np.isfinite(result.centers).all()
+
+
+@kernels
+@pytest.mark.parametrize(("rows", "columns"), [(200, 2), (200, 30), (5000, 2)])
+def test_extreme_bandwidths(kernel, rows, columns):
+    values = np.random.default_rng(0).normal(size=(rows, columns))
+    assert len(run(values, kernel=kernel, bandwidth=1e-300).sizes) == rows
+    (peak,) = run(values, kernel=kernel, bandwidth=1e300).centers
+    assert peak == pytest.approx(values.mean(axis=0))
+
+
+def test_a_bandwidth_below_the_summarys_detail_is_flagged():
+    result = run(np.random.default_rng(0).normal(size=(6000, 6)), bandwidth=0.001)
+    assert "narrower" in result.notices[1]
+
+
+def test_result_ignores_the_number_of_cores(monkeypatch):
+    rows = np.random.default_rng(0).random((6000, 2))
+    expected = run(rows, bandwidth=0.04)
+    monkeypatch.setattr(parallel, "CORES", 1)
+    assert (run(rows, bandwidth=0.04).centers == expected.centers).all()
+
+
+def test_a_climb_can_be_cancelled():
+    seen = []
+    job = Job(on_progress=seen.append, is_cancelled=lambda: len(seen) >= 2)
+    with pytest.raises(CancelledError):
+        METHOD.run(job, features(blobs(1000, 2, 3)[0]), bandwidth=0.3)
