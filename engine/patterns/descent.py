@@ -75,7 +75,8 @@ def _descend(job: Job, miner: Miner, too_low: int, wanted: int, steps: float = m
         deeper = search.run(job, budget)
         if deeper is None:
             # An estimate, because the steps of a pass that was given up depend on thread timing.
-            spent += steps_per_pattern * budget.patterns
+            # Its patterns were rarer, and so cheaper, than those of the pass before.
+            spent += steps_per_pattern * budget.patterns / _GROWTH
             too_low = least
         else:
             spent += search.steps

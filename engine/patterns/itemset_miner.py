@@ -16,7 +16,7 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.bits import ones
 from clusterdeck.engine.patterns.index import COUNT, LAST, LENGTH, PARENT
-from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
+from clusterdeck.engine.patterns.search import NEVER, SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
 
 # A set of this many items comes after billions of its subsets, beyond any limit.
 _LONGEST = 31
@@ -130,7 +130,7 @@ def _grow(
                     steps += _mark(ranks, own, tally, found, words, bits)
                     length, begin[2], cursor[2], begin[3] = 2, 0, 1, found
             root += 1
-        elif cursor[length] >= begin[length + 1] or needed[length + 1] > len(holders):
+        elif cursor[length] >= begin[length + 1] or needed[length + 1] == NEVER:
             length -= 1
         else:
             slot, free = cursor[length], begin[length + 1]
@@ -154,12 +154,8 @@ def _grow(
 
 @kernel(inline=True)
 def _emit(out: Codes, row: int, parent: int, last: int, count: int, length: int) -> None:
-    out[row, PARENT], out[row, LAST], out[row, COUNT], out[row, LENGTH] = (
-        parent,
-        last,
-        count,
-        length,
-    )
+    out[row, PARENT], out[row, LAST] = parent, last
+    out[row, COUNT], out[row, LENGTH] = count, length
 
 
 @kernel()

@@ -44,7 +44,8 @@ def find_rules(
     The three rows number each rule's itemset, antecedent and consequent.
     """
     links = subsets(job, index)
-    # Memory that is never written to costs nothing.
+    if max_consequent == 1:
+        most = min(most, int(links.starts[itemsets]))
     out = np.empty((3, most), np.int32)
     arrays = index.last, index.count, links.starts, links.without, links.alone, links.table
     done = used = 0

@@ -122,7 +122,7 @@ def _grow(
         state[move, _START] = (move & 1) * len(positions) + item_starts[move >> 1]
         _clear(state, move)
     touched = np.empty(moves + 1, np.uint32)
-    marks = np.empty(moves // 64 + 1, np.uint64)
+    marks = np.zeros(moves // 64 + 1, np.uint64)
     # Patterns still to extend, each as its end positions, their number, its length, count and row.
     stack = np.empty(1, np.uint32)
     sent = used = steps = top = 0
@@ -231,21 +231,20 @@ def _drop(
 def _select(state: Array, touched: Array, seen: int, least: int, marks: Array) -> tuple[int, int]:
     """Bring the frequent moves to the front of `touched`, ascending, and clear the others.
 
-    Gives their number, and how many positions all moves had.
+    Gives their number, and how many positions all moves had. `marks` is all 0 before and after.
     """
-    for word in range(len(marks)):
-        marks[word] = 0
-    delivered = 0
+    delivered, low, high = 0, len(marks), 0
     for entry in range(seen):
         move = touched[entry]
         delivered += state[move, _FREE] - state[move, _START]
         if state[move, _CASES] >= least:
             marks[move >> 6] |= np.uint64(1) << np.uint64(move & 63)
+            low, high = min(low, move >> 6), max(high, (move >> 6) + 1)
         else:
             _clear(state, move)
     found = 0
-    for word in range(len(marks)):
-        left = marks[word]
+    for word in range(low, high):
+        left, marks[word] = marks[word], 0
         while left:
             below = left - np.uint64(1)
             touched[found] = 64 * word + ones(below & ~left)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.engine.jobs import CancelledError, Job
-from clusterdeck.engine.patterns import search
+from clusterdeck.engine.patterns import search, support
 from clusterdeck.engine.patterns.support import least_count, round_support
 from clusterdeck.engine.registry import find
 from tests import builders
@@ -58,9 +58,9 @@ def test_the_limit_keeps_the_head_of_the_full_list(name, seed, rows, limit):
 def test_the_notice_names_the_lowest_complete_support(name):
     data = data_for(name, random_lists(0))
     cut = run(name, data, minsup=1e-6, limit=500)
-    support = float(re.search(r"from support (\S+) up", cut.notices[0])[1])
-    assert run(name, data, minsup=support, limit=500).complete
-    assert not run(name, data, minsup=support - 1 / len(data), limit=500).complete
+    minsup = float(re.search(r"from support (\S+) up", cut.notices[0])[1])
+    assert run(name, data, minsup=minsup, limit=500).complete
+    assert not run(name, data, minsup=minsup - 1 / len(data), limit=500).complete
 
 
 @pytest.mark.parametrize("name", ["itemsets", "sequences"])
@@ -130,6 +130,16 @@ def test_defaults_open_on_a_readable_result(name, shape):
         assert stops[0] < stops[-1] <= 1
     backwards = method.context(Job(), data_for(name, lists[::-1]), {})
     assert method.resolve(backwards) == method.resolve(context)
+
+
+@pytest.mark.parametrize("name", ["itemsets", "sequences"])
+def test_costly_data_opens_on_fewer_patterns_without_mining_again(name, monkeypatch):
+    data, job = data_for(name, random_lists(5, 2000, 12, 30)), Job()
+    usual = run(name, data)
+    monkeypatch.setattr(support, "OPENING_STEPS", 4e5)
+    minsup = find(name).context(job, data, {})["minsup"]
+    assert not mines(name, data, job, minsup=minsup)
+    assert 0 < len(run(name, data, minsup=minsup)) < len(usual)
 
 
 @every_method
