@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Vector
@@ -56,9 +57,8 @@ class Field:
         if self.text is not None:
             return Levels.of(self.text)
         assert self.numbers is not None
-        distinct, codes = np.unique(self.numbers, return_inverse=True)
-        names = number_names(distinct[~np.isnan(distinct)])
-        return Levels(np.where(codes < len(names), codes, -1).astype(np.int32), names)
+        codes, distinct = pd.factorize(self.numbers, sort=True)
+        return Levels(codes.astype(np.int32), number_names(distinct))
 
 
 def number_field(name: str, numbers: Vector, text: Text | None = None) -> Field:

@@ -23,7 +23,6 @@ from clusterdeck.engine.reading.table import NO_ROWS, Table, unique_names
 from clusterdeck.engine.reading.unpack import DAMAGED
 
 BAD_ARRAY = Problem("An array needs rows and columns, but this one has shape {shape}. Reshape it.")
-BAD_COLUMN = Problem("Column {name} holds values that are not text ({reason}). Drop or convert it.")
 
 
 def read_frame(frame: pd.DataFrame, name: str, key: str | None = None) -> Table:
@@ -92,10 +91,7 @@ def _field(name: str, column: pd.Series) -> Field:
         since = pd.to_datetime(column, utc=True).dt.tz_localize(None) - pd.Timestamp(0, unit="s")
         numbers = np.round(since.dt.total_seconds().to_numpy(float, na_value=np.nan) * MICROSECONDS)
         return replace(number_field(name, numbers), type="date")
-    try:
-        text = _text(column)
-    except (ValueError, TypeError) as error:
-        raise BAD_COLUMN.error(name=name, reason=error) from error
+    text = _text(column)
     if isinstance(column.dtype, pd.CategoricalDtype):
         return category_field(name, text)
     return text_field(name, text)
@@ -104,10 +100,10 @@ def _field(name: str, column: pd.Series) -> Field:
 def _text(values: "pd.Series | pd.Index") -> Text:
     if isinstance(values, pd.MultiIndex):
         values = values.to_flat_index()
-    if values.dtype.kind in "iu":
-        text = pa.array(values).cast(TEXT)
-    else:
-        text = pa.array(values.astype("str"), TEXT)
+    try:
+        text = pa.array(values if values.dtype.kind in "iu" else values.astype("str")).cast(TEXT)
+    except UnicodeError:  # Binary cells, such as hashes or shapes.
+        text = pa.array(values.map(ascii, na_action="ignore"), TEXT)
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 

@@ -15,6 +15,7 @@ _SPMF_LINE = re.compile(rf"(?:(?:{_SPMF_ITEM}|-1|-2)\s+)*(?:-1|-2)").fullmatch
 _ITEM_HEADING = re.compile(r"(?i)(?:item|product|article|step|event)[ _]?\d+").fullmatch
 _MEASUREMENT = re.compile(r"-\d+|-?\d*[.,]\d+(?:[eE].*)?").fullmatch
 _TITLE_ROWS = 8
+_JUDGED_CELLS = 2000
 
 
 def word_rows(head: bytes) -> list[Row]:
@@ -70,21 +71,26 @@ def are_delimited_lists(rows: list[Row], asked: bool) -> bool:
     """
     rows = [row for row in rows[list_start(rows) :] if any(row)]
     lists = [[cell for cell in row if cell.lower() not in NO_VALUE] for row in rows]
-    cells = [cell for items in lists for cell in items]
-    if sum(map(bool, map(_MEASUREMENT, cells[:2000]))) > len(cells[:2000]) / 10:
+    cells = [cell for items in lists for cell in items][:_JUDGED_CELLS]
+    if not cells or sum(map(bool, map(_MEASUREMENT, cells))) > len(cells) / 10:
         return False
     ragged = _usual_share(list(map(len, rows))) < 0.9
     packed = sum(row[: len(items)] == items for row, items in zip(rows, lists, strict=True))
     if packed < 0.9 * len(rows) and not ragged:
         return False
-    if _has_names(rows):
-        return False
-    if ragged:
-        return True
-    if _usual_share(list(map(len, lists))) < 0.9:
+    numbers = sum(map(is_number, cells)) > len(cells) / 10
+    named, lengths = _has_names(rows), list(map(len, lists))
+    # The longest list can pass for a header, but few rows of a table would fall short of it.
+    if packed == len(rows) and lengths.count(max(lengths)) < len(rows) / 2:
+        signs = _share_items(lists) or lengths.count(1) > len(rows) / 5
+        if not named or (not numbers and (signs or (asked and len(set(lengths)) > 2))):
+            return True
+    if named or ragged:
+        return not named
+    if _usual_share(lengths) < 0.9:
         return asked or _share_items(lists)
     if not asked:
-        return _share_items(lists) and not any(map(is_number, cells))
+        return _share_items(lists) and not numbers
     # Two unrelated columns are till lines: a basket and an item.
     return len(rows[0]) != 2 or _share_items(lists)
 

@@ -26,6 +26,7 @@ TOO_DEEP = Problem(
     "{value!r} is a list where an item should be. Baskets are lists of items; for lists of "
     "lists of items, set kind to sequences."
 )
+BAD_TEXT = Problem("An item is not valid text ({reason}). Decode the items again.")
 UNEVEN_ROWS = Problem("The rows differ in length. Pad them, or set kind to baskets.")
 
 
@@ -87,7 +88,10 @@ def _names(items: list[Any]) -> Text:
         items = [None if pd.isna(item) else str(item) for item in items]
     elif int in types:
         items = list(map(str, items))
-    return pa.array(items, TEXT)
+    try:
+        return pa.array(items, TEXT)
+    except UnicodeError as error:
+        raise BAD_TEXT.error(reason=error) from error
 
 
 def _sorted(text: Text) -> Levels:

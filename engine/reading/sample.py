@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -19,6 +20,8 @@ NO_DIALECT = Problem("The separator between cells is unclear. Save the file as p
 Row = list[str]
 
 _DELIMITERS = ",;\t|"
+# Inside a cell, as in "Bob's", it would compete with the real quotes.
+_APOSTROPHE = re.compile(r"(?<=[^,;\t|\n ])'(?=[^,;\t|\n])")
 _SAMPLE_BYTES = 2**14
 _SAMPLE_LINES = (12, 200)
 _LONGEST_SAMPLE = 2**21
@@ -60,7 +63,7 @@ def head_of(data: bytes) -> bytes:
     end = lines = 0
     while end < len(top) and lines < most and (end < _SAMPLE_BYTES or lines < fewest):
         start, end = end, top.find(b"\n", end) + 1 or len(top)
-        lines += not top[start:end].isspace()
+        lines += bool(top[start:end].decode(errors="ignore").strip())
     if not lines:
         raise EMPTY_FILE.error()
     return top[:end].decode(errors="ignore").encode()
@@ -76,20 +79,24 @@ def dialect_of(head: bytes, tail: bytes) -> Dialect:
     text, below = head.decode(), tail.decode()
     if not _has_delimiter(text) and sum(map(_has_delimiter, below.split("\n"))) > 5:
         text = below
+    undelimited = Dialect("", '"' if text.startswith('"') else "")
     if not _has_delimiter(text) or _is_number_column(text):
-        return Dialect("", '"' if text.startswith('"') else "")
+        return undelimited
     import clevercsv  # Deferred: basket and SPMF files do not need it.
 
     if len(text) > _DIALECT_CHARACTERS:
         text = text[:_DIALECT_CHARACTERS].rpartition("\n")[0] or text[:_DIALECT_CHARACTERS]
+    text = _APOSTROPHE.sub("", text)
     try:
         found = clevercsv.Detector().detect(text, delimiters=_DELIMITERS)
     except clevercsv.Error as error:
         raise NO_DIALECT.error() from error
     if found is None:
         raise NO_DIALECT.error()
-    # Quotes may first appear below the sample.
-    quote = found.quotechar or ("" if '"' in text else '"')
+    if not found.delimiter and not found.quotechar:
+        return undelimited
+    # Quotes may first appear below the sample, and one inside a cell does no harm.
+    quote = found.quotechar or '"'
     return Dialect(found.delimiter, quote, "\\" if found.escapechar == "\\" else "")
 
 

@@ -23,6 +23,8 @@ BAD_SOURCE = Problem(
     "Cannot load a {type}. Give a path, a DataFrame, a 2-D array or a list of lists."
 )
 
+_SEPARATED_NUMBER = re.compile(rb"(?m)^[\d ]*+[,;|\t]").search
+
 
 def read(source: object, kind: str | None = None, name: str | None = None) -> Table:
     """The slow half of loading. `kind` settles whether lines are rows, baskets or sequences."""
@@ -64,8 +66,8 @@ def read_bytes(raw: bytes, kind: str | None, name: str) -> Table:
         return read_spmf(key, name, data)
     if layout.is_spade(words):
         raise OTHER_FORMAT.error(format="a SPADE file (sequence, time, size, items)")
-    numbered = bool(layout.numbered_rows(words)) and b"\t" not in head
-    dialect = Dialect("", "") if numbered and b"," not in tail else dialect_of(head, tail)
+    numbered = bool(layout.numbered_rows(words)) and not _SEPARATED_NUMBER(head + tail)
+    dialect = Dialect("", "") if numbered else dialect_of(head, tail)
     if not dialect.delimiter:
         if may_be_lists and not dialect.quote and (asked or layout.are_spaced_lists(words)):
             return read_spaced(key, name, data, ordered, numbered)

@@ -51,6 +51,8 @@ _TEXT_FORMATS = {
 
 
 def file_bytes(path: Path) -> bytes:
+    if "\0" in str(path):
+        raise UNREADABLE.error(path=repr(str(path)), reason="no file has such a name")
     try:
         limits.check_bytes(path.stat().st_size, "holds")
         with path.open("rb") as file:

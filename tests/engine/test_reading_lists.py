@@ -49,6 +49,9 @@ def test_baskets_read_the_same_however_they_were_saved(content, kind):
         ("# visits\n5 1\n\n2\n", [["1", "5"], ["2"]]),
         ("tea jam\njam\n", [["jam", "tea"], ["jam"]]),
         ("tea,jam\njam,egg\negg,tea\n", [["jam", "tea"], ["egg", "jam"], ["egg", "tea"]]),
+        ("7,,\n5,6,8\n9,,\n", [["7"], ["5", "6", "8"], ["9"]]),
+        ("7\n9\n5,6\n4\n", [["7"], ["9"], ["5", "6"], ["4"]]),
+        ("tea,\njam,egg\nham,\nrye,\n", [["tea"], ["egg", "jam"], ["ham"], ["rye"]]),
         ("@ITEM=1=tea\n@ITEM=2=jam\n1 2\n2\n", [["jam", "tea"], ["jam"]]),
     ],
 )
@@ -153,3 +156,15 @@ def test_public_files(shared, name, count, items):
     data = loaded(shared / name)
     packed = data.take(data.offers[0])
     assert (data.kind, len(packed), len(packed.names)) == (name.split("/")[0], count, items)
+
+
+def test_apostrophes_are_no_quotes():
+    content = (
+        "Bob's tea,kids' jam\nAnn's egg\n" + '"7"" frame",Bob\'s tea\n' + "Ann's egg,kids' jam\n"
+    )
+    assert from_file(content).take("baskets").names == (
+        '7" frame',
+        "Ann's egg",
+        "Bob's tea",
+        "kids' jam",
+    )

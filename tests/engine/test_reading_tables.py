@@ -102,6 +102,8 @@ def test_every_line_that_is_left_out_is_counted():
         ('"a" "b"\n"r1" 2.5 3\n"r2" 3.5 1\n', ["column 1", "a", "b"], 2),
         ("x\n1,5\n2,5\n3,7\n", ["x"], 3),
         ("x,y,z\n1,2,3\n3,4\n6,7,1\n", ["x", "y", "z"], 3),
+        ("a\tb\n\t3\n4\t\n\t1\n", ["a", "b"], 3),
+        ("name,town,note\nann,Ulm,\nbob,Ulm,\ncy,Rome,\n", ["name", "town", "note"], 3),
         ("name,x\nann,1\nbob,2\ncy,\n", ["name", "x"], 3),
         ('x,note\n1,"two\nlines"\n2,"a, b"\n', ["x", "note"], 2),
     ],
@@ -151,6 +153,7 @@ def test_an_open_quote_does_not_swallow_rows(below):
     [
         (b"", unpack.EMPTY_FILE),
         (b" \n\n", unpack.EMPTY_FILE),
+        ("\xa0\n".encode(), unpack.EMPTY_FILE),
         (b"x,y\n", table.NO_ROWS),
         (gzip.compress(CSV.encode())[:-12], unpack.DAMAGED),
         (CLEAN.to_parquet()[:-20], unpack.DAMAGED),
@@ -170,7 +173,7 @@ def test_files_that_cannot_be_read_are_refused_by_name(content, problem):
 
 
 def test_sources_that_cannot_be_read(tmp_path):
-    for path in (tmp_path / "absent.csv", tmp_path):
+    for path in (tmp_path / "absent.csv", tmp_path, "a\0b"):
         with refused(unpack.UNREADABLE):
             read(path)
     for source in (None, {"a": [1]}, io.StringIO("a")):
@@ -218,6 +221,11 @@ def test_limits(limit, value, content, problem, monkeypatch, tmp_path):
 def test_a_large_gzip_file_is_unpacked_whole(monkeypatch):
     monkeypatch.setattr(unpack, "_UNPACKED_ON_TRUST", 16)
     assert from_file(gzip.compress(CSV.encode())).key == from_file(CSV).key
+
+
+def test_a_binary_column_does_not_stop_a_parquet_file():
+    data = from_file(CLEAN.assign(shape=[bytes([255, n]) for n in range(6)]).to_parquet())
+    assert roles(data) == {**dict.fromkeys(CLEAN, "feature"), "shape": "id"}
 
 
 def test_typed_columns_of_a_frame():
