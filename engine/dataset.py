@@ -25,6 +25,7 @@ from clusterdeck.engine.inputs import Baskets, Features, Sequences
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.delimited import as_column
+from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.sources import read
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import listed
@@ -64,6 +65,8 @@ class Dataset:
     columns: tuple[Column, ...] = field(repr=False)
     notices: tuple[str, ...]
     _count: int = field(repr=False)
+    # A look-up, so that the cache does not count the table's arrays a second time.
+    _field: Callable[[str], Field] = field(repr=False)
     _builders: Builders = field(repr=False)
     _taken: dict[Takes, Input] = field(default_factory=dict, repr=False)
 
@@ -82,6 +85,14 @@ class Dataset:
         if what not in self._taken:
             self._taken.setdefault(what, self._builders[what]())
         return self._taken[what]
+
+    def cleaned(self, column: str) -> "pd.Series[Any]":
+        """A column as the methods see it: markers are missing, and spellings are merged."""
+        cells = self._field(column)
+        if cells.numbers is not None:
+            return pd.Series(cells.numbers)
+        levels = cells.levels or cells.as_written()
+        return pd.Series(pd.Categorical.from_codes(levels.codes, levels.names.to_pandas()))
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -210,6 +221,16 @@ def _dataset(
         if column.role in ("id", "basket", "case") and each.text is not None and each.missing:
             frame[each.name] = as_column(each.text)
     notices = [*table.notices, *notices]
+    by_name = {each.name: each for each in table.fields}.__getitem__
     return Dataset(
-        key, table.name, recipe.kind, recipe, frame, columns, tuple(notices), count, builders
+        key,
+        table.name,
+        recipe.kind,
+        recipe,
+        frame,
+        columns,
+        tuple(notices),
+        count,
+        by_name,
+        builders,
     )

@@ -127,7 +127,7 @@ class ClusterResult(Result[Clustering]):
         }
         if (known := known_classes(self.data)) is not None:
             recipes["adjusted_rand"] = lambda: cluster_scores.adjusted_rand(
-                pd.factorize(self.data.frame[known])[0], clustering
+                pd.factorize(self.data.cleaned(known))[0], clustering
             )
         return recipes
 

@@ -93,7 +93,7 @@ def draw(view: View) -> None:
     if edits:
         try:
             entry = view.store.entry(view.data_id)
-            recipe = _edited(view.data.recipe, edits)
+            recipe = _edited(view.data, edits)
             data_id = view.store.save(view.job, replace(entry, recipe=recipe))
         except InputError:
             _show(view, edits)
@@ -108,17 +108,20 @@ def rows(view: View, start: int, stop: int) -> pd.DataFrame:
     return view.data.frame.iloc[start:stop, :_PREVIEW_COLUMNS].astype(object).map(cell_text)
 
 
-def _edited(recipe: Recipe, edits: dict[str, str]) -> Recipe:
+def _edited(data: Dataset, edits: dict[str, str]) -> Recipe:
     changes: dict[str, Any] = {name: None if t == _AUTOMATIC else t for name, t in edits.items()}
     for name in edits.keys() & _LISTS:
         try:
-            changes[name] = json.loads(edits[name])
-        except (ValueError, RecursionError):
+            changes[name] = list(json.loads(edits[name]))
+        except (ValueError, TypeError, RecursionError):
             raise BAD_LIST.error(name=name) from None
     if "columns" in edits:
-        changes["ignore"] = ()
+        # Or an unticked column that is named like a class would be taken for one again.
+        labels = [column.name for column in data.columns if column.role == "label"]
+        ticked = [*changes["columns"], *changes.get("labels", labels)]
+        changes["ignore"] = [name for name in (*data.recipe.ignore, *labels) if name not in ticked]
     # Column roles do not carry over to another kind of data.
-    kept = asdict(recipe) if edits.get("kind", recipe.kind) == recipe.kind else {}
+    kept = asdict(data.recipe) if edits.get("kind", data.kind) == data.kind else {}
     return Recipe.of(**kept | changes)
 
 
@@ -128,13 +131,15 @@ def _show(view: View, pending: dict[str, str]) -> None:
     view.write("demos", _demo_links(demo))
     about = [DEMOS[demo].about, DEMOS[demo].credit] if demo else []
     view.write("about", Markup().join(Markup("<p>{}</p>").format(text) for text in about))
-    notices = [*data.notices, *(data.take(data.offers[0]).notices if data.offers else ())]
-    view.write("notices", readouts.notice_list(dict.fromkeys(notices)))
+    view.write("notices", readouts.notice_list(data.notices))
     link = Markup('<a class="quiet" href="{0}?data={2}" data-page="{0}">{1}</a>')
     steps = (link.format(*NEXT_STEPS[what], view.data_id) for what in data.offers)
     view.write("next", Markup().join(steps))
     _show_columns(view, data)
     _show_preview(view, data)
+    # Last, because it may refuse, and the controls that settle the matter must be there by then.
+    taken = data.take(data.offers[0] if data.offers else "features")
+    view.write("notices", readouts.notice_list([*data.notices, *taken.notices]))
     view.painted({"data": view.data_id, "kind": data.kind, "scale": data.recipe.scale})
 
 

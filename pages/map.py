@@ -84,7 +84,7 @@ def _coloring(job: Job, data: Dataset, name: str) -> _Coloring:
     """A colour for each common value, or for each fifth of a number column with many values."""
     if name == _ONE_COLOR:
         return _Coloring(np.zeros(len(data), np.uint8), [("all rows", palette.ACCENT, len(data))])
-    cells = data.frame[name]
+    cells = data.cleaned(name)
     counts = cells.value_counts()
     colors: tuple[str, ...] = palette.GROUPS
     if pd.api.types.is_numeric_dtype(cells) and len(counts) > len(colors):
@@ -94,7 +94,7 @@ def _coloring(job: Job, data: Dataset, name: str) -> _Coloring:
         spans = finite.groupby(codes).agg(["min", "max"]).reindex(range(codes.max() + 1))
         names = [f"{low:,.6g} to {high:,.6g}" for low, high in spans.to_numpy()]
     else:
-        common = counts.index[: len(colors)].sort_values()
+        common = pd.Index(sorted(counts.index[: len(colors)]))
         codes, names = common.get_indexer(pd.Index(cells)), list(map(cell_text, common))
     slots = np.where(codes < 0, len(names), codes).astype(np.uint8)
     sizes = np.bincount(slots, minlength=len(names)).tolist()

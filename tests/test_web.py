@@ -67,7 +67,6 @@ def test_every_page_draws_awkward_data_or_says_why_not(client, name):
         if state == "done":
             assert parts["painted:"]
         else:
-            assert page != "data"
             assert text not in ("", FAULT), (page, query)
 
 

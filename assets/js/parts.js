@@ -35,7 +35,9 @@ const parts = {
       address.change(remembered);
       address.write();
     }
-    if (named.has("painted:")) this.painted(address.merge(query, remembered));
+    const shown = address.merge(query, remembered);
+    if (named.has("painted:")) this.painted(shown);
+    if (named.has("table:rows")) tables.showRows(this.values["table:rows"], shown);
     document.getElementById("scores")?.classList.toggle("stale", !named.has("html:scores"));
     document.getElementById("side-graph")?.classList.toggle("stale", !named.has("figure:side-graph"));
     document.getElementById("way-out").hidden = !named.has("html:way-out");
@@ -51,7 +53,6 @@ const parts = {
     document.getElementById("unzoom")?.classList.toggle("on", "zoom" in query);
     if (params === null) delete view.dataset.painted;
     else view.dataset.painted = params;
-    if (this.values["table:rows"]) tables.showRows(this.values["table:rows"], query);
   },
 
   kinds: {

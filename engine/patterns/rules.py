@@ -81,7 +81,7 @@ class Params:
     )
     minconf: float = param(
         lambda context: _defaults(context)[1],
-        label="Minimum confidence",
+        label="Min confidence",
         help="Of the baskets with a rule's left side, the share that must hold its right side.",
         legal=(0, 1),
         slider=_minconf_range,

@@ -34,7 +34,7 @@ def minsup_param(
 ) -> Any:
     return param(
         default,
-        label="Minimum support",
+        label="Min support",
         help=f"The share of {rows} that a pattern must occur in.",
         legal=(None, 1),
         positive=True,

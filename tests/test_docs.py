@@ -1,0 +1,49 @@
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from clusterdeck.cli import main
+from scripts import method_reference
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(language):
+    pattern = f"```{language}\n(.*?)```"
+    return [block for page in PAGES for block in re.findall(pattern, page.read_text("utf-8"), re.S)]
+
+
+@pytest.fixture
+def customers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.read_csv(ROOT / "assets/demos/wholesale_customers.csv.gz").to_csv(
+        "customers.csv", index=False
+    )
+
+
+def test_the_parameter_page_is_current():
+    assert method_reference.PAGE.read_text("utf-8") == method_reference.reference()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_python_examples_run(customers):
+    names = {}
+    for example in examples("python"):
+        exec(example, names)
+    assert len(names["result"].labels) == 440
+
+
+def test_command_examples_run(customers):
+    lines = [line for block in examples("sh") for line in block.splitlines()]
+    commands = [line for line in lines if re.match("clusterdeck (run|sweep|inspect)", line)]
+    assert {main(shlex.split(command)[1:]) for command in commands} == {0}
+    assert pd.read_csv("labelled.csv")["cluster"].nunique() == 5
