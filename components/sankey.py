@@ -14,7 +14,7 @@ Colors = Mapping[tuple[str, ...], str]
 _MARGIN = {"l": 14, "r": 14, "t": 26, "b": 12}
 _THICKNESS = 12
 _LARGEST_GAP = 11
-_LETTER_PIXELS = 6.4
+_LETTER_PIXELS, _CAPITAL_PIXELS = 6.2, 7.4
 _END_COLOR = "#5f6871"
 _NAMES = {"other": "other", "end": "drop-off"}
 
@@ -47,14 +47,22 @@ def sankey_plot(flows: Flows, colors: Colors, size: tuple[int, int]) -> Figure:
     def label(node: Node) -> str:
         # The last column's labels stand to its left, in the room of the one before.
         room = width / max(steps - 1, 1) / (2 if node.step >= steps - 1 else 1) - _THICKNESS - 6
-        return plain(_name(node), max(int(room / _LETTER_PIXELS), 4))
+        letter = _CAPITAL_PIXELS if _name(node).isupper() else _LETTER_PIXELS
+        return plain(_name(node), max(int(room / letter), 4))
 
     def about(node: Node) -> str:
         size = f"{counted(node.count, 'case')}, {share_text(node.count / cases)}"
         return f"<b>{plain(_name(node), 120)}</b><br>step {node.step}: {size}"
 
     ends = [(nodes[link.source], nodes[link.target], link.count) for link in flows.links]
-    hover: dict[str, Any] = {"hovertemplate": "%{customdata}<extra></extra>"}
+    hover: dict[str, Any] = {
+        "hovertemplate": "%{customdata}<extra></extra>",
+        "hoverlabel": {
+            "bgcolor": "#fff",
+            "bordercolor": palette.GREY,
+            "font": {"color": "#212529"},
+        },
+    }
     trace = {
         "type": "sankey",
         "arrangement": "fixed",

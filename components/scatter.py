@@ -88,7 +88,7 @@ def scatter(
     return figure(
         [*traces, *overlay],
         images=images,
-        xaxis=log_axis(points.titles[0], left, right, ".3~p") if points.log_share else x_axis,
+        xaxis=log_axis(points.titles[0], left, right, ".4~p") if points.log_share else x_axis,
         yaxis=axis(
             points.titles[1], range=[bottom, top], type="linear", tickformat=points.y_format
         ),

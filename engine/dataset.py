@@ -172,12 +172,15 @@ def _from_long_form(key: str, table: Table, recipe: Recipe) -> Dataset:
     notes = dict.fromkeys(roles, "")
     if lines.ranks is not None:
         notes[recipe.top_by] = "picks the top event of each step"
-    columns = tuple(
-        Column(
-            name, each.type, roles.get(name, "ignored"), each.missing, notes.get(name, "not needed")
-        )
-        for name, each in fields.items()
-    )
+
+    def column(each: Field) -> Column:
+        role, note = roles.get(each.name, "ignored"), notes.get(each.name, "not needed")
+        # Among ids, "C536379" is one more id and not a missing number.
+        if each.strays and role != "time" and each.name != recipe.top_by:
+            return Column(each.name, "text", role, each.missing - each.strays, note)
+        return Column(each.name, each.type, role, each.missing, note)
+
+    columns = tuple(map(column, table.fields))
     return _dataset(key, table, recipe, columns, [summary, *lines.notices], lines.count, builders)
 
 

@@ -61,6 +61,7 @@ _OPTIONS = {
     "mdy": "Month first",
 }
 _PREVIEW_COLUMNS = 200
+_MEASURED_ROWS = 20
 
 
 def layout() -> list[Any]:
@@ -221,9 +222,17 @@ def _show_columns(view: View, data: Dataset) -> None:
 
 def _show_preview(view: View, data: Dataset) -> None:
     rows, width = data.frame.shape
+    first = data.frame.iloc[:_MEASURED_ROWS, :_PREVIEW_COLUMNS]
     columns = [
-        {"title": name, "name": str(position), "number": cells.dtype.kind in "iuf", "sorts": False}
-        for position, (name, cells) in enumerate(data.frame.iloc[:, :_PREVIEW_COLUMNS].items())
+        {
+            "title": name,
+            "name": str(position),
+            "number": cells.dtype.kind in "iuf",
+            "sorts": False,
+            "letters": max(len(cell_text(cell)) for cell in cells),
+            "flex": int(width == 1),
+        }
+        for position, (name, cells) in enumerate(first.items())
     ]
     view.screen.put("table", "rows", {"columns": columns, "count": rows, "of": data.key})
     part = f"the first {_PREVIEW_COLUMNS} of " if width > _PREVIEW_COLUMNS else ""

@@ -22,6 +22,7 @@ _TITLES = {
     "conviction": "Conviction",
     "length": "Length",
 }
+_ROOM = {"items": 1, "antecedent": 2, "consequent": 1}
 _SHARES = ("support", "confidence")
 
 
@@ -38,6 +39,7 @@ def show_table(view: View, found: PatternResult) -> None:
             "name": name,
             "number": name in measures,
             "sorts": name in measures,
+            "flex": _ROOM.get(name),
         }
         for name in _columns(found)
     ]

@@ -77,7 +77,7 @@ def _points(patterns: Patterns) -> Points:
     if "confidence" in patterns.measures:
         confidence = patterns.measures["confidence"]
         return Points(
-            support, confidence, ("Support", "Confidence"), log_share=True, y_format=".3~p"
+            support, confidence, ("Support", "Confidence"), log_share=True, y_format=".5~p"
         )
     # Itemsets of one length are spread over a band, or they would hide each other.
     spread = (np.arange(len(patterns)) * _GOLDEN_RATIO + 0.5) % 1 - 0.5

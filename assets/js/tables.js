@@ -44,9 +44,9 @@ const tables = {
   },
 
   // Cells are found by position: the grid would read a dot in a column's name as a path.
-  column(table, { title, name, number, sorts }, position) {
+  column(table, { title, name, number, sorts, letters = 0, flex }, position) {
     const value = ({ data }) => data?.[position];
-    const width = Math.min(Math.max(7.2 * title.length + (sorts ? 40 : 28), number ? 80 : 120), 220);
+    const width = Math.min(7.6 * Math.max(title.length + (sorts ? 3 : 0), letters, 6) + 26, 420);
     return {
       colId: name,
       headerName: title,
@@ -57,7 +57,7 @@ const tables = {
       sortingOrder: ["desc", "asc"],
       sort: { [name]: "asc", [`-${name}`]: "desc" }[table.sort] ?? null,
       suppressMovable: true,
-      ...(number ? { width } : { flex: position ? 1 : 2, minWidth: width }),
+      ...(flex ? { flex, minWidth: width } : { width }),
     };
   },
 
