@@ -274,6 +274,11 @@ def _join_distances(
     stop: int,
 ) -> None:
     """A cluster looks only at earlier slots, and a merged pair takes the later of its two."""
+    # A list, because a test for each slot would stall the scattered reads that follow it.
+    live, count = np.empty(len(weights), np.int64), 0
+    for slot in range(len(weights)):
+        live[count] = slot
+        count += weights[slot] > 0
     while done < stop:
         kept = queue.winners[1]
         gone, cost = partners[kept], queue.costs[kept]
@@ -282,8 +287,10 @@ def _join_distances(
             done += 1
             weights[kept] += weights[gone]
             mass, share, weights[gone] = weights[kept], weights[gone] / weights[kept], 0.0
-            for other in range(len(weights)):
-                if weights[other] and other != kept:
+            count -= 1
+            for place in range(count):
+                other = live[place] = live[place + (live[place] >= gone)]
+                if other != kept:
                     to_kept = _at(max(other, kept), min(other, kept))
                     to_gone = _at(max(other, gone), min(other, gone))
                     one, two = triangle[to_kept], triangle[to_gone]

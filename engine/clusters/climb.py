@@ -27,6 +27,9 @@ _WIDE = 24
 # Products lose the digits that a bandwidth below this needs.
 _FINEST_FOR_PRODUCTS = 1e-5
 _SIEVE_COLUMNS = 8
+# Peaks times columns up to which a plain loop beats a scan of one tile.
+_FEW_PEAKS = 128
+_FEW_CLIMBERS = 64
 _TEXT = "Climbing to the peaks"
 
 
@@ -87,7 +90,9 @@ def climb(
         state = climbers, moving, heights, shape.gaussian, *lengths, steps
         walk = partial(_walk_wide, field, *state) if wide else partial(_walk, field.boxes, *state)
         active = np.flatnonzero(moving)
-        per_task = min(_WORK_PER_TASK // (work_per_step * steps), max(64, len(active) // 8))
+        per_task = min(
+            _WORK_PER_TASK // (work_per_step * steps), max(_FEW_CLIMBERS, len(active) // 8)
+        )
         spans = blocks(len(active), max(per_task, 64 if wide else 1))
         in_waves(job, _TEXT, walk, [active[start:stop] for start, stop in spans])
         taken += steps
@@ -100,6 +105,8 @@ def climb(
 
 
 def nearest_peaks(job: Job, peaks: Matrix, points: Matrix) -> Indices:
+    if peaks.size <= _FEW_PEAKS:
+        return _nearest_of_few(peaks, points)
     order = spatial_order(peaks)
     boxes = boxed(peaks[order], np.ones(len(peaks)))
     leeways = np.where(boxes.weights > 0, 1.0, ABSENT)
@@ -192,8 +199,12 @@ def _walk(
                 if gaps[tile] > limit:
                     continue
                 tile_distances(tiles, tile, climbers, climber, pulls)
-                for lane in range(lanes):
-                    pulls[lane] = weights[tile, lane] * _pull(pulls[lane], limit, rate, gaussian)
+                # Two loops, or the flat kernel would pay for the exponential too.
+                for lane in range(lanes if gaussian else 0):
+                    pulls[lane] = weights[tile, lane] * _pull(pulls[lane], limit, rate, True)
+                    sums[width, lane] += pulls[lane]
+                for lane in range(0 if gaussian else lanes):
+                    pulls[lane] = weights[tile, lane] * _pull(pulls[lane], limit, rate, False)
                     sums[width, lane] += pulls[lane]
                 for column in range(width):
                     x = climbers[climber, column]
@@ -254,6 +265,22 @@ def _weigh(
         for point in range(len(theirs)):
             square = own[row] + theirs[point] - 2 * products[row, point]
             products[row, point] = weights[point] * _pull(square, limit, rate, gaussian)
+
+
+@kernel()
+def _nearest_of_few(peaks: Matrix, points: Matrix) -> Indices:
+    found = np.empty(len(points), np.int64)
+    for row in range(len(points)):
+        least, best = np.inf, 0
+        for peak in range(len(peaks)):
+            square = 0.0
+            for column in range(points.shape[1]):
+                gap = points[row, column] - peaks[peak, column]
+                square += gap * gap
+            if square < least:
+                least, best = square, peak
+        found[row] = best
+    return found
 
 
 @kernel()

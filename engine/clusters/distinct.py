@@ -43,7 +43,8 @@ def shortfall_notice(k: int, distinct: int) -> str:
 
 
 def _distinct(values: Matrix) -> Distinct:
-    if len(np.unique(values[:, 0])) == len(values):
+    first_column = np.sort(values[:, 0])
+    if (first_column[1:] != first_column[:-1]).all():
         everything = np.arange(len(values))
         return Distinct(everything, everything)
     # Adding zero turns -0.0 into 0.0, so that equal rows have equal bytes.

@@ -13,6 +13,7 @@ from clusterdeck.engine.jobs import Job, stage
 _SAMPLE_ROWS = 4096
 _ROWS_PER_CENTER = 128
 _STRATA = 32
+_FEW_ROWS = 100
 _SEARCH_COLUMNS = 48
 _TOLERANCE = 1e-4
 _IMPROVED = 2
@@ -61,8 +62,10 @@ def search(
     cloud, random = sample.cloud, np.random.default_rng([seed, k])
     trials = 2 + int(np.log(k))
     fits: list[Fit] = []
-    for _ in range(restarts if k > 1 else 1):
-        start = add_centers(job, cloud, None, random.random((k, trials)))
+    for restart in range(restarts if k > 1 else 1):
+        # Among few rows, greedy starts would all be alike.
+        plain = restart % 2 and cloud.rows <= _FEW_ROWS
+        start = add_centers(job, cloud, None, random.random((k, 1 if plain else trials)))
         fits.append(descend(job, cloud, start, _TOLERANCE))
         fits = _best(fits, np.inf)
     if 1 < k <= _LARGEST_BREATHING_K:

@@ -9,6 +9,7 @@ from clusterdeck.engine.arrays import Array, Indices, Matrix
 from clusterdeck.engine.clusters.bandwidth import RUNG, scan, sizeable_clusters
 from clusterdeck.engine.clusters.boxes import spatial_order
 from clusterdeck.engine.clusters.climb import KERNELS, Field, climb, nearest_peaks
+from clusterdeck.engine.clusters.distinct import count_distinct
 from clusterdeck.engine.clusters.summary import Summary, summary
 from clusterdeck.engine.clusters.tiles import frame_of
 from clusterdeck.engine.inputs import Features
@@ -75,9 +76,8 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
     size = _CELLS
     while size > _PILOT_CELLS and size**2 * columns > _WORK_PER_STEP:
         size //= 2
-    cells = summary(job, features, size)
 
-    if cells.blur and few_columns and not shape.gaussian:
+    if few_columns and not shape.gaussian and count_distinct(job, features, size + 1) > size:
         seeds = _grid_seeds(features.values, params.bandwidth)
         if seeds is not None:
             density = _density(job, features, len(features))
@@ -88,6 +88,7 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
             notice = f"Approximate: climbs started from {len(seeds):,} grid points, not every row."
             return Clustering.from_groups(groups, frame.leave(peaks), (notice,))
 
+    cells = summary(job, features, size)
     while few_columns and cells.blur > _BLUR * bandwidth and size < _MOST_CELLS:
         size *= 2
         cells = summary(job, features, size)
@@ -111,7 +112,9 @@ def _cluster(job: Job, density: _Density, bandwidth: float, kernel: str) -> tupl
 def _density(job: Job, features: Features, size: int) -> _Density:
     cells = summary(job, features, size)
     order = spatial_order(cells.points)
-    return _Density(cells, Field.of(cells.points[order], cells.weights[order]), np.argsort(order))
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return _Density(cells, Field.of(cells.points.take(order, axis=0), cells.weights[order]), places)
 
 
 def _grid_seeds(values: Matrix, spacing: float) -> Matrix | None:

@@ -41,7 +41,7 @@ def summary(job: Job, features: Features, size: int) -> Summary:
     if count_distinct(job, features, size + 1) <= size:
         distinct = distinct_rows(job, features)
         weights = np.bincount(distinct.groups).astype(float)
-        return Summary(points[distinct.firsts], weights, distinct.groups, 0.0)
+        return Summary(points.take(distinct.firsts, axis=0), weights, distinct.groups, 0.0)
 
     rows = np.arange(len(points))
     spans = np.zeros((size, 2), np.int64)
