@@ -64,7 +64,7 @@ def compare(name: str, points: Matrix, peers: dict[str, type]) -> Iterator[Row]:
 def measure() -> Iterator[Row]:
     kmeans.METHOD.run(Job(), features(np.arange(100)))
     for name, points in tables():
-        # scikit-learn takes up to a minute on each of the harder tables.
+        # The slower peer runs on two tables only, to keep the suite short.
         slow = {"scikit-learn": KMeans} if name in ("blobs", "diamonds") else {}
         yield from compare(name, points, {**slow, "scikit-learn-intelex": IntelKMeans})
 

@@ -93,7 +93,7 @@ def climb(
         per_task = min(
             _WORK_PER_TASK // (work_per_step * steps), max(_FEW_CLIMBERS, len(active) // 8)
         )
-        spans = blocks(len(active), max(per_task, 64 if wide else 1))
+        spans = blocks(len(active), max(per_task, _FEW_CLIMBERS if wide else 1))
         in_waves(job, _TEXT, walk, [active[start:stop] for start, stop in spans])
         taken += steps
         kept, joined = _absorb(job, climbers, active, shape.together * bandwidth)
