@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from clusterdeck.engine.jobs import Job
+
 F = TypeVar("F", bound=Callable[..., Any])
 Task = TypeVar("Task")
 T = TypeVar("T")
@@ -63,3 +65,10 @@ def spread(work: Callable[[Task], T], tasks: Sequence[Task]) -> list[T]:
 def blocks(count: int, size: int) -> list[tuple[int, int]]:
     """(start, stop) pairs that cover `range(count)`, as tasks for `spread`."""
     return [(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def in_waves(job: Job, text: str, work: Callable[[Task], None], tasks: Sequence[Task]) -> None:
+    """Spread a few tasks at a time over the cores, and report in between."""
+    for start, stop in blocks(len(tasks), 4 * CORES):
+        job.report(text, start / len(tasks))
+        spread(work, tasks[start:stop])

@@ -20,9 +20,8 @@ from clusterdeck.engine.clusters.boxes import (
     spatial_order,
 )
 from clusterdeck.engine.clusters.tiles import tile_distances, tiled
-from clusterdeck.engine.clusters.waves import in_waves
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, kernel
+from clusterdeck.engine.parallel import blocks, in_waves, kernel
 
 # Multiplications between two chances to cancel.
 _WORK_PER_CALL = 2 * 10**8

@@ -16,9 +16,8 @@ from clusterdeck.engine.clusters.boxes import (
     spatial_order,
 )
 from clusterdeck.engine.clusters.tiles import tile_distances
-from clusterdeck.engine.clusters.waves import in_waves
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, kernel
+from clusterdeck.engine.parallel import blocks, in_waves, kernel
 
 # Multiplications in one task, if no tile can be skipped.
 _WORK_PER_TASK = 5 * 10**7

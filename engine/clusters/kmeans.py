@@ -7,12 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
-from clusterdeck.engine.clusters.distinct import (
-    count_distinct,
-    distinct_rows,
-    require_rows,
-    shortfall_notice,
-)
 from clusterdeck.engine.clusters.kmeans_search import all_rows, search
 from clusterdeck.engine.clusters.knee import LOOK_AHEAD, suggest_k
 from clusterdeck.engine.clusters.lloyd import (
@@ -23,10 +17,12 @@ from clusterdeck.engine.clusters.lloyd import (
     measure_groups,
     move_single_rows,
 )
+from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.clusters.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, Progress, stage
 from clusterdeck.engine.method import Method
+from clusterdeck.engine.neighbors.distinct import count_distinct, distinct_rows
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.parallel import spread
 from clusterdeck.engine.params import Context, Range, param

@@ -9,12 +9,12 @@ from clusterdeck.engine.arrays import Array, Indices, Matrix
 from clusterdeck.engine.clusters.bandwidth import RUNG, scan, sizeable_clusters
 from clusterdeck.engine.clusters.boxes import spatial_order
 from clusterdeck.engine.clusters.climb import KERNELS, Field, climb, nearest_peaks
-from clusterdeck.engine.clusters.distinct import count_distinct
 from clusterdeck.engine.clusters.summary import Summary, summary
 from clusterdeck.engine.clusters.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method
+from clusterdeck.engine.neighbors.distinct import count_distinct
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.params import Context, Range, param, significant
 

@@ -8,15 +8,17 @@ import numpy as np
 
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.maps.distinct import (
+from clusterdeck.engine.maps.start import (
     MOST_LINKS,
     distinct_neighbors,
-    distinct_rows,
+    for_all_rows,
     pca_start,
+    sharing_notices,
 )
 from clusterdeck.engine.maps.tsne_affinities import affinities
 from clusterdeck.engine.maps.tsne_layout import STEPS, Layout
 from clusterdeck.engine.method import Method
+from clusterdeck.engine.neighbors.distinct import distinct_rows
 from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.engine.params import Range, param, significant
 from clusterdeck.engine.problems import Problem
@@ -69,11 +71,11 @@ class Params:
 def answer(job: Job, features: Features, params: Params) -> Embedding:
     _check(job, features, params.perplexity)
     distinct = distinct_rows(job, features)
-    others, notices = len(distinct) - 1, distinct.notices
+    others, notices = len(distinct) - 1, sharing_notices(distinct)
     points = (pca_start(job, features, 2) * _START_SPREAD).astype(np.float32, order="C")
     if not others:
-        return Embedding(distinct.for_all_rows(points), AXES, {"kl": 0.0}, notices)
-    job.preview(distinct.for_all_rows(points))
+        return Embedding(for_all_rows(distinct, points), AXES, {"kl": 0.0}, notices)
+    job.preview(for_all_rows(distinct, points))
 
     perplexity = params.perplexity
     if perplexity > others:
@@ -93,8 +95,8 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
         if time.monotonic() - shown >= _FRAME_SECONDS:
             shown = time.monotonic()
             job.report("Laying out t-SNE", step / STEPS)
-            job.preview(distinct.for_all_rows(points))
-    return Embedding(distinct.for_all_rows(points), AXES, {"kl": layout.divergence()}, notices)
+            job.preview(for_all_rows(distinct, points))
+    return Embedding(for_all_rows(distinct, points), AXES, {"kl": layout.divergence()}, notices)
 
 
 def _check(job: Job, features: Features, perplexity: float) -> None:

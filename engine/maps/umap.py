@@ -8,13 +8,15 @@ from clusterdeck.engine.arrays import Floats32, Matrix
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps import umap_process, umap_worker
-from clusterdeck.engine.maps.distinct import (
+from clusterdeck.engine.maps.start import (
     MOST_LINKS,
     distinct_neighbors,
-    distinct_rows,
+    for_all_rows,
     pca_start,
+    sharing_notices,
 )
 from clusterdeck.engine.method import Method
+from clusterdeck.engine.neighbors.distinct import distinct_rows
 from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.engine.params import param
 from clusterdeck.engine.problems import Problem
@@ -61,14 +63,9 @@ class Params:
     )
 
 
-def warm_up() -> None:
-    """Have umap-learn compile in the background, without waiting for it."""
-    umap_process.started()
-
-
 def answer(job: Job, features: Features, params: Params) -> Embedding:
     distinct = distinct_rows(job, features)
-    rows, notices = len(distinct), distinct.notices
+    rows, notices = len(distinct), sharing_notices(distinct)
     if rows < _FEWEST_ROWS:
         raise TOO_FEW_ROWS.error(needed=_FEWEST_ROWS, rows=rows)
     neighbors = min(params.neighbors, rows - 1)
@@ -77,7 +74,7 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
     if neighbors * rows > MOST_LINKS:
         raise TOO_MANY_LINKS.error(neighbors=neighbors, rows=rows, fitting=MOST_LINKS // rows)
 
-    warm_up()
+    umap_process.started()  # It compiles while the neighbours are searched.
     # As in umap-learn, a row counts as one of its own neighbours.
     near = distinct_neighbors(job, features, max(neighbors, _most_neighbors(job, features)) - 1)
     graph = near.rows[:, : neighbors - 1], near.distances[:, : neighbors - 1]
@@ -88,7 +85,7 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
         job, umap_worker.lay_out, *graph, nudged, params.min_dist, params.seed
     )
     axes = tuple(f"UMAP {axis + 1}" for axis in range(params.dimensions))
-    return Embedding(distinct.for_all_rows(_turned(points, start)), axes, notices=notices)
+    return Embedding(for_all_rows(distinct, _turned(points, start)), axes, notices=notices)
 
 
 def _turned(points: Floats32, target: Matrix) -> Matrix:

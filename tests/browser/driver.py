@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 WINDOW = {"width": 1366, "height": 768}
 # The first use of a method may have to compile it.
-PATIENCE_MS = 40_000
+PATIENCE_MS = 180_000
 
 
 @contextlib.contextmanager

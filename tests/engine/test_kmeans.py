@@ -9,8 +9,8 @@ from sklearn.cluster import KMeans
 
 from clusterdeck.engine import parallel
 from clusterdeck.engine.clusters import lloyd
-from clusterdeck.engine.clusters.distinct import TOO_FEW_ROWS
 from clusterdeck.engine.clusters.kmeans import METHOD, elbow
+from clusterdeck.engine.clusters.shortfall import TOO_FEW_ROWS
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from tests.builders import features

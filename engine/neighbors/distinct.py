@@ -7,9 +7,6 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Matrix
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.problems import Problem
-
-TOO_FEW_ROWS = Problem("{k:,} clusters need {k:,} rows, but the data has {rows:,}. Lower k.")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -17,6 +14,9 @@ class Distinct:
     # The first row with each distinct value, and every row's position in that list.
     firsts: Indices
     groups: Indices
+
+    def __len__(self) -> int:
+        return len(self.firsts)
 
 
 @stage
@@ -27,19 +27,9 @@ def distinct_rows(job: Job, features: Features) -> Distinct:
 @stage
 def count_distinct(job: Job, features: Features, enough: int) -> int:
     """The number of distinct rows, up to `enough`. The first few rows usually settle it."""
-    if len(_distinct(features.values[: 8 * enough]).firsts) >= enough:
+    if len(_distinct(features.values[: 8 * enough])) >= enough:
         return enough
-    return min(enough, len(distinct_rows(job, features).firsts))
-
-
-def require_rows(features: Features, k: int) -> None:
-    if k > len(features):
-        raise TOO_FEW_ROWS.error(k=k, rows=len(features))
-
-
-def shortfall_notice(k: int, distinct: int) -> str:
-    rows = "1 distinct row" if distinct == 1 else f"{distinct:,} distinct rows"
-    return f"The data has only {rows}, so {k:,} clusters cannot be formed. Equal rows share one."
+    return min(enough, len(distinct_rows(job, features)))
 
 
 def _distinct(values: Matrix) -> Distinct:
