@@ -53,7 +53,7 @@ def test_changing_a_result_does_not_change_the_next_one():
 
 def test_rows_of_unknown_class_do_not_count_against_a_clustering(tmp_path):
     path = tmp_path / "classes.csv"
-    path.write_text("x,label\n0.5,a\n1,A \n2,NA\n10,b\n11,b\n12,NA\n")
+    path.write_text("x,label\n0.5,low\n1,LOW \n2,NA\n10,high\n11,high\n12,NA\n")
     assert cd.load(path).run("kmeans", k=2).scores["adjusted_rand"] == 1
 
 

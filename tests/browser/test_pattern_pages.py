@@ -93,7 +93,7 @@ def test_minsup_moves_the_sankey_and_its_flows_add_up(tab, log):
     assert "B + C → A" in set(downloaded(tab)["items"])
 
     sankey = tab.figure()["data"][0]
-    links = pd.DataFrame(sankey["link"])
+    links = pd.DataFrame(sankey["link"], columns=["source", "target", "value"])
     inflow, outflow = (links.groupby(end)["value"].sum() for end in ("target", "source"))
     ends = [node for node, label in enumerate(sankey["node"]["label"]) if label == "drop-off"]
     assert inflow[ends].sum() == outflow.drop(inflow.index, errors="ignore").sum() == 10
