@@ -13,7 +13,7 @@ ENV PATH=/app/.venv/bin:$PATH \
     NUMBA_CACHE_DIR=/app/kernels
 
 COPY --chown=deck . source/
-RUN UV_PROJECT_ENVIRONMENT=/app/.venv uv sync --project source --locked --no-dev --no-editable --no-cache --compile-bytecode \
+RUN UV_PROJECT_ENVIRONMENT=/app/.venv uv sync --project source --locked --no-dev --no-editable --no-cache \
     && rm -r source
 RUN python -m clusterdeck.engine.warm
 

@@ -1,5 +1,6 @@
 """The peer for the slider: a plain Dash callback that refits scikit-learn for `px.scatter`."""
 
+import logging
 import sys
 
 import pandas as pd
@@ -27,6 +28,7 @@ def main(path: str, method: str, min_samples: str, *stops: str) -> None:
         labels = model.fit_predict(values).astype(str)
         return px.scatter(x=x, y=y, color=labels).update_layout(meta={"position": position})
 
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = waitress.create_server(app.server, host="127.0.0.1", port=0)
     print(f"http://127.0.0.1:{server.effective_port}/", flush=True)
     server.run()

@@ -17,7 +17,7 @@ from clusterdeck.engine.warm import warm
 from tests.browser.driver import PATIENCE_MS, Tab, chromium, dashboard, running
 
 ROWS = 100_000
-STEPS = 9
+STEPS = 13
 # Between key presses, for both apps: a hand that steps, looks, and steps again.
 LOOK_MS = 700
 

@@ -43,6 +43,9 @@ def axis(title: str, **settings: Any) -> dict[str, Any]:
     return {
         "title": {"text": plain(title), "standoff": 6, "font": {"size": 12}},
         "zeroline": False,
+        # Either of these left to Plotly makes it measure every label on every step.
+        "tickangle": 0,
+        "ticklabeloverflow": "allow",
         "gridcolor": "rgba(134,142,150,0.16)",
         **settings,
     }

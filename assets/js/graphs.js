@@ -13,7 +13,9 @@ const graphs = {
     dash_clientside.set_props(id, { figure });
     const plot = () => document.querySelector(`#${id} .js-plotly-plot`);
     const drawn = () => plot()?.layout?.meta?.digest === digest && plot().on;
-    await until(() => visit !== address.visit || drawn(), 20);
+    // The event comes up to a frame sooner than polling would, but a new plot cannot send it.
+    const event = new Promise((resolve) => plot()?.once?.("plotly_afterplot", () => drawn() && resolve()));
+    await Promise.race([event, until(() => visit !== address.visit || drawn(), 20)]);
     if (drawn() && !this.wired.has(plot())) this.wire(plot());
   },
 
