@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.13-slim
 
 RUN pip install --no-cache-dir uv \
     && useradd --create-home --uid 1000 deck \

@@ -1,9 +1,11 @@
 """The cache protocol, a byte-bounded memory cache, and content keys."""
 
+import functools
 import sys
 import threading
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -68,3 +70,9 @@ def content_key(*parts: object) -> str:
             digest.update(ascii(getattr(part, "key", part)).encode())
         digest.update(b"\0")
     return digest.hexdigest()
+
+
+@functools.cache
+def source_key(folder: Path) -> str:
+    """Changes with any of the code in `folder`."""
+    return content_key(*(source.read_bytes() for source in sorted(folder.rglob("*.py"))))

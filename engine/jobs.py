@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.cache import Cache, MemoryCache, content_key
+from clusterdeck.engine.cache import Cache, MemoryCache, content_key, source_key
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_ENGINE = Path(__file__).parent
 _RELAY_SECONDS = 0.03
 
 
@@ -115,13 +116,9 @@ def stage(compute: Callable[Concatenate[Job, P], T]) -> Callable[Concatenate[Job
     @functools.wraps(compute)
     def cached(job: Job, /, *args: Any, **kwargs: Any) -> T:
         named = (part for pair in sorted(kwargs.items()) for part in pair)
-        key = content_key(_code_version(), compute.__module__, compute.__qualname__, *args, *named)
+        key = content_key(
+            source_key(_ENGINE), compute.__module__, compute.__qualname__, *args, *named
+        )
         return job.cached(key, lambda: compute(job, *args, **kwargs))
 
     return cached
-
-
-@functools.cache
-def _code_version() -> str:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return content_key(*(source.read_bytes() for source in sources))

@@ -7,10 +7,12 @@ what a web server does. So kernels are serial and release the GIL.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 
+from clusterdeck.engine.cache import source_key
 from clusterdeck.engine.jobs import Job
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,7 +33,17 @@ def kernel(*, fastmath: bool = False, inline: bool = False) -> Callable[[F], F]:
         inline="always" if inline else "never",
         no_cfunc_wrapper=True,
     )
-    return cast("Callable[[F], F]", compiler)
+
+    def declare(function: F) -> F:
+        compiled = compiler(function)
+        # numba watches only the kernel's own file, so after an upgrade it would keep old code for
+        # a callee beside it. Kernels call only within their folder, so that is what to watch.
+        compiled._cache._cache_file._source_stamp = source_key(
+            Path(function.__code__.co_filename).parent
+        )
+        return cast("F", compiled)
+
+    return declare
 
 
 def spread(work: Callable[[Task], T], tasks: Sequence[Task]) -> list[T]:
