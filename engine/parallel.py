@@ -37,10 +37,9 @@ def kernel(*, fastmath: bool = False, inline: bool = False) -> Callable[[F], F]:
     def declare(function: F) -> F:
         compiled = compiler(function)
         # numba watches only the kernel's own file, so after an upgrade it would keep old code for
-        # a callee beside it. Kernels call only within their folder, so that is what to watch.
-        compiled._cache._cache_file._source_stamp = source_key(
-            Path(function.__code__.co_filename).parent
-        )
+        # a callee in another. Kernels live in the engine's subfolders: watch all of those.
+        engine = Path(function.__code__.co_filename).parents[1]
+        compiled._cache._cache_file._source_stamp = source_key(engine)
         return cast("F", compiled)
 
     return declare

@@ -3,22 +3,35 @@
 import contextlib
 import os
 
-_DEMOS = {"features": "blobs", "baskets": "retail-baskets", "sequences": "retail-journeys"}
 # umap-learn compiles anew in every process, so there is nothing to keep.
 _NOT_CACHED = ("umap",)
+# Long and wide tables have kernels of their own.
+_SHAPES = (300, 2), (300, 40), (11_000, 2)
 
 
 def warm() -> None:
-    from clusterdeck.engine import registry
-    from clusterdeck.engine.jobs import Job
-    from clusterdeck.engine.results import run
-    from clusterdeck.engine.store import Store
+    import numpy as np
 
-    job = Job()
-    for name in registry.FAMILIES:
-        if name not in _NOT_CACHED:
-            data = Store.default().open(job, _DEMOS[registry.find(name).takes])
-            dict(run(job, data, name, {}).scores)
+    from clusterdeck.engine import registry
+    from clusterdeck.engine.dataset import load
+    from clusterdeck.engine.jobs import Job
+    from clusterdeck.engine.recipe import Recipe
+    from clusterdeck.engine.results import run
+
+    random, job = np.random.default_rng(0), Job()
+    short, *others = (load(random.normal(size=shape), Recipe()) for shape in _SHAPES)
+    lists = random.integers(9, size=(50, 5)).tolist()
+    inputs = {kind: load(lists, Recipe(kind=kind)) for kind in ("baskets", "sequences")}
+    methods = [registry.find(name) for name in registry.FAMILIES if name not in _NOT_CACHED]
+    for method in methods:
+        data = inputs.get(method.takes, short)
+        dict(run(job, data, method.name, {}).scores)
+        for name, spec in method.params.items():
+            for choice in spec.choices:
+                run(job, data, method.name, {name: choice})
+    for data in others:
+        for name in registry.names("clusters"):
+            run(job, data, name, {})
 
 
 if __name__ == "__main__":

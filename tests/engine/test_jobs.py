@@ -115,13 +115,15 @@ def test_spread_keeps_order_when_nested_and_passes_errors_on():
 
 
 def test_compiled_code_is_kept_until_a_callee_in_another_file_changes(tmp_path):
+    folder = tmp_path / "kernels"
+    folder.mkdir()
     header = "from clusterdeck.engine.parallel import kernel\n"
-    (tmp_path / "outer.py").write_text(
+    (folder / "outer.py").write_text(
         f"{header}from inner import inner\n@kernel()\ndef outer(): return inner()\n"
         "print(outer(), len(outer.stats.cache_hits))"
     )
     printed = []
     for value in 1, 1, 22:
-        (tmp_path / "inner.py").write_text(f"{header}@kernel()\ndef inner(): return {value}")
-        printed.append(subprocess.check_output([sys.executable, tmp_path / "outer.py"], text=True))
+        (folder / "inner.py").write_text(f"{header}@kernel()\ndef inner(): return {value}")
+        printed.append(subprocess.check_output([sys.executable, folder / "outer.py"], text=True))
     assert [line.strip() for line in printed] == ["1 0", "1 1", "22 0"]
