@@ -51,7 +51,10 @@ def matched_slots(labels: Codes, count: int, before: Codes, slots_before: Array)
     uses = np.zeros(len(GROUPS), dtype=int)
     for pair in np.argsort(-shared, kind="stable")[: np.count_nonzero(shared)].tolist():
         heir, ancestor = divmod(pair, _MATCHED)
-        if heir in waiting and ancestor not in handed_on:
+        if heir not in waiting or ancestor in handed_on:
+            continue
+        # Ancestors share colours if there were more of them than colours; heirs need not.
+        if count > len(GROUPS) or not uses[slots_before[ancestor]]:
             slots[heir] = slots_before[ancestor]
             uses[slots[heir]] += 1
             waiting.remove(heir)

@@ -17,7 +17,7 @@ from clusterdeck.engine.features.columns import (
     column_notices,
     table_columns,
 )
-from clusterdeck.engine.features.items import case_baskets, row_baskets
+from clusterdeck.engine.features.items import all_ticks, case_baskets, row_baskets
 from clusterdeck.engine.features.matrix import build_features
 from clusterdeck.engine.features.names import with_exact_names
 from clusterdeck.engine.features.roles import with_roles
@@ -68,6 +68,8 @@ class Dataset:
     # A look-up, so that the cache does not count the table's arrays a second time.
     _field: Callable[[str], Field] = field(repr=False)
     _builders: Builders = field(repr=False)
+    # What is said about clustering a table does not hold for its rows as baskets.
+    _notices_as: Mapping[Takes, tuple[str, ...]] = field(default_factory=dict, repr=False)
     _taken: dict[Takes, Input] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -85,6 +87,10 @@ class Dataset:
         if what not in self._taken:
             self._taken.setdefault(what, self._builders[what]())
         return self._taken[what]
+
+    def notices_on(self, what: Takes) -> tuple[str, ...]:
+        """All that was done to the data on the way to `take(what)`."""
+        return (*self._notices_as.get(what, self.notices), *self.take(what).notices)
 
     def cleaned(self, column: str) -> "pd.Series[Any]":
         """A column as the methods see it: markers are missing, and spellings are merged."""
@@ -139,19 +145,22 @@ def _from_rows(key: str, table: Table, recipe: Recipe) -> Dataset:
     pairs = list(zip(table.fields, columns, strict=True))
     features = [each for each, column in pairs if column.role == "feature"]
     # A class makes a fine item, and so does a product that is in every basket.
-    spare = (LIKE_A_LABEL, CONSTANT) if recipe.kind == "baskets" else (LIKE_A_LABEL,)
+    constant_too = recipe.kind == "baskets" or all_ticks(features)
+    spare = (LIKE_A_LABEL, CONSTANT) if constant_too else (LIKE_A_LABEL,)
     items = [each for each, column in pairs if column.role == "feature" or column.note in spare]
+    used = {each.name for each in items}
+    unused = listed(f"{c.name} ({c.note})" for c in columns if c.name not in used)
+    no_items = [f"No items come from {unused}."] * (len(used) < len(columns))
     builders: dict[Takes, Callable[[], Input]] = {}
     if features and rows > 1 and recipe.kind == "table":
         builders["features"] = partial(build_features, f"{key}:features", features, rows, recipe)
     if items:
         builders["baskets"] = partial(row_baskets, f"{key}:baskets", items, rows)
-    notices = column_notices(table, columns)
     if recipe.kind == "baskets":
-        used = {each.name for each in items}
         columns = tuple(replace(c, role="item", note="") if c.name in used else c for c in columns)
-        notices = [f"{c.name} gives no items: {c.note}." for c in columns if c.role != "item"]
-    return _dataset(key, table, recipe, columns, notices, rows, builders)
+        return _dataset(key, table, recipe, columns, no_items, rows, builders)
+    data = _dataset(key, table, recipe, columns, column_notices(table, columns), rows, builders)
+    return replace(data, _notices_as={"baskets": (*table.notices, *no_items)})
 
 
 def _from_long_form(key: str, table: Table, recipe: Recipe) -> Dataset:
@@ -164,7 +173,8 @@ def _from_long_form(key: str, table: Table, recipe: Recipe) -> Dataset:
         assert recipe.case
         assert recipe.event
         lines = long_form.event_lines(fields, recipe.case, recipe.event, recipe)
-        summary = f"Read as an event log: a case for each {recipe.case}, of {recipe.event}."
+        order = f", ordered by {recipe.time}" if recipe.time else ""
+        summary = f"Read as an event log: a case for each {recipe.case}, of {recipe.event}{order}."
         builders["sequences"] = partial(long_form.line_sequences, f"{key}:sequences", lines, recipe)
     builders["baskets"] = partial(long_form.line_baskets, f"{key}:baskets", lines)
     parts: tuple[Role, ...] = ("basket", "item", "case", "event", "time")

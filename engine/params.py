@@ -50,7 +50,12 @@ class Param:
                 return str(value).lower()
         elif (number := _number(value)) is not None and self._allows(number):
             return int(number) if self.type is int else number
-        raise BAD_VALUE.error(name=self.name, legal=self.legal_text, value=str(value))
+        legal = self.legal_text
+        if "," in str(value) and not self.choices:
+            legal += ", written like 1234.5"
+        elif self.legal[1] is None and (_number(value) or 0) > _LARGEST_WHOLE:
+            legal += f", at most {_LARGEST_WHOLE:,}"
+        raise BAD_VALUE.error(name=self.name, legal=legal, value=str(value))
 
     def _allows(self, number: float) -> bool:
         low, high = self.legal
@@ -70,8 +75,6 @@ class Param:
         if self.choices:
             return "one of " + ", ".join(self.choices)
         low, high = self.legal
-        if high is None and self.type is int:
-            high = _LARGEST_WHOLE
         bounds = [
             "above 0" if self.positive else "" if low is None else f"at least {low:,}",
             "" if high is None else f"at most {high:,}",
@@ -176,6 +179,8 @@ def _round_step(least: float) -> float:
 def _number(value: object) -> float | None:
     if isinstance(value, bool) or not isinstance(value, str | Real):
         return None
+    if isinstance(value, str) and value.endswith("%"):
+        value = f"{value[:-1]}e-2"
     try:
         number = float(value)
     except (ValueError, OverflowError):

@@ -57,6 +57,7 @@ class Result(Generic[Outcome]):
     ) -> None:
         self.job, self.data, self.method = job, data, method.name
         self.input: Any = data.take(method.takes)
+        self._data_notices = data.notices_on(method.takes)
         self.settings = method.resolve(method.context(job, self.input, given))
         self.outcome: Outcome = method.solve(job, self.input, self.settings)
         self.key = content_key(data, method, self.settings)
@@ -68,7 +69,7 @@ class Result(Generic[Outcome]):
     @property
     def notices(self) -> list[str]:
         """What was approximated, filled in or left out, the method's own notices first."""
-        return list(dict.fromkeys([*self.outcome.notices, *self.data.notices, *self.input.notices]))
+        return list(dict.fromkeys([*self.outcome.notices, *self._data_notices]))
 
     @cached_property
     def scores(self) -> Scores:

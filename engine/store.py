@@ -76,7 +76,7 @@ class Store:
     def save(self, job: Job, entry: Entry) -> str:
         """Store a recipe, once it has been seen to work, and give its id."""
         # A later release must not guess the kind or the column roles differently.
-        pinned = replace(entry, recipe=self._open(job, entry).recipe)
+        pinned = replace(entry, recipe=self.prepare(job, entry).recipe)
         text = json.dumps({"format": FORMAT, **asdict(pinned)}, indent=1)
         return self._write("datasets", ".json", [text.encode()])
 
@@ -92,9 +92,9 @@ class Store:
         return Entry(**stored | {"recipe": Recipe.of(**stored["recipe"])})
 
     def open(self, job: Job, data_id: str) -> Dataset:
-        return self._open(job, self.entry(data_id))
+        return self.prepare(job, self.entry(data_id))
 
-    def _open(self, job: Job, entry: Entry) -> Dataset:
+    def prepare(self, job: Job, entry: Entry) -> Dataset:
         source = entry.demo or _File(self.home / "files" / str(entry.file), str(entry.file))
         return _prepared(job, source, entry.name, entry.recipe)
 

@@ -1,5 +1,6 @@
 """The Cluster page: which groups are there?"""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from clusterdeck.components.figure import Trace, blank, graph
 from clusterdeck.components.scatter import Points, center_marks, scatter
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.export.tables import result_csv
 from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import InputError
@@ -84,6 +86,10 @@ def result(view: View) -> ClusterResult:
     return found
 
 
+def csv(view: View) -> Iterator[str]:
+    return result_csv(result(view))
+
+
 def hover(view: View, at: tuple[float, float]) -> Facts:
     points = ClusterMap(view).points()
     row = viewport_of(view, points).nearest(points, at)
@@ -132,4 +138,4 @@ def _prefetch(found: ClusterResult, name: str, stops: list[float]) -> None:
             method.run(found.job, found.input, **found.params | {name: stops[nearby]})
 
 
-PAGE = Page("cluster", "Cluster", "penguins", layout, draw, result=result, hover=hover)
+PAGE = Page("cluster", "Cluster", "penguins", layout, draw, csv=csv, hover=hover)

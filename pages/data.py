@@ -4,6 +4,7 @@ A change of columns or scaling arrives as URL parameters. It is stored as a new 
 then takes their place in the URL. A change that does not work leaves the data as it was.
 """
 
+import contextlib
 import json
 from dataclasses import asdict, fields, replace
 from typing import Any
@@ -16,6 +17,7 @@ from clusterdeck.components import cards, controls, readouts
 from clusterdeck.components.controls import Control
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.demos import DEMOS
+from clusterdeck.engine.features.roles import ROLES
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.pages.row_map import cell_text
@@ -32,7 +34,6 @@ NEXT_STEPS = {
 
 _FIELDS = {entry.name: entry.metadata for entry in fields(Recipe)}
 _LISTS = ("columns", "log", "labels")
-_ROLES = {"baskets": ("basket", "item"), "events": ("case", "event", "time")}
 _AUTOMATIC = "(automatic)"
 _WORDS = {
     "kind": "Read as",
@@ -93,11 +94,12 @@ def draw(view: View) -> None:
     edits = {name: view.query[name] for name in _FIELDS if name in view.query}
     if edits:
         try:
-            entry = view.store.entry(view.data_id)
-            recipe = _edited(view.data, edits)
-            data_id = view.store.save(view.job, replace(entry, recipe=recipe))
+            entry = replace(view.store.entry(view.data_id), recipe=_edited(view.data, edits))
+            _notices(view.store.prepare(view.job, entry))
+            data_id = view.store.save(view.job, entry)
         except InputError:
-            _show(view, edits)
+            with contextlib.suppress(InputError):
+                _show(view, edits)
             view.remember(**dict.fromkeys(_LISTS))
             raise
         view = replace(view, data_id=data_id)
@@ -122,8 +124,8 @@ def _edited(data: Dataset, edits: dict[str, str]) -> Recipe:
         ticked = [*changes["columns"], *changes.get("labels", labels)]
         changes["ignore"] = [name for name in (*data.recipe.ignore, *labels) if name not in ticked]
     # Column roles do not carry over to another kind of data.
-    kept = asdict(data.recipe) if edits.get("kind", data.kind) == data.kind else {}
-    return Recipe.of(**kept | changes)
+    roles = ROLES.get(data.kind, ()) if edits.get("kind", data.kind) != data.kind else ()
+    return Recipe.of(**asdict(data.recipe) | dict.fromkeys(roles) | changes)
 
 
 def _show(view: View, pending: dict[str, str]) -> None:
@@ -139,14 +141,19 @@ def _show(view: View, pending: dict[str, str]) -> None:
     _show_columns(view, data)
     _show_preview(view, data)
     # Last, because it may refuse, and the controls that settle the matter must be there by then.
-    taken = data.take(data.offers[0] if data.offers else "features")
-    view.write("notices", readouts.notice_list([*data.notices, *taken.notices]))
+    view.write("notices", readouts.notice_list(_notices(data)))
     view.painted({"data": view.data_id, "kind": data.kind, "scale": data.recipe.scale})
 
 
+def _notices(data: Dataset) -> tuple[str, ...]:
+    """Builds what the data is mainly for, and so refuses data that is of no use as prepared."""
+    return data.notices_on(data.offers[0] if data.offers else "features")
+
+
 def _controls(data: Dataset, chosen: dict[str, Any]) -> list[Control]:
-    kind = chosen["kind"]
-    names = ["kind", *_ROLES.get(kind, ())] + (["scale"] if kind == "table" else [])
+    # A file with columns gives its sequences as an event log.
+    kind = "events" if chosen["kind"] == "sequences" and len(data.columns) > 1 else chosen["kind"]
+    names = ["kind", *ROLES.get(kind, ())] + (["scale"] if kind == "table" else [])
     if kind == "events":
         names += ["per_step", "top_by"] if chosen["per_step"] == "top" else ["per_step"]
         names += ["date_order"]

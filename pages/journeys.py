@@ -1,5 +1,6 @@
 """The Journeys page: what follows what?"""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -57,6 +58,10 @@ def result(view: View) -> PatternResult:
     return found
 
 
+def csv(view: View) -> Iterator[str]:
+    return pattern_table.table_csv(view, result(view))
+
+
 def rows(view: View, start: int, stop: int) -> pd.DataFrame:
     return pattern_table.table_rows(view, result(view), start, stop)
 
@@ -68,4 +73,4 @@ def _colors(job: Job, sequences: Sequences) -> Colors:
     return event_colors(flows.step_flows(job, sequences, 1 / len(sequences), depth, width))
 
 
-PAGE = Page("journeys", "Journeys", "retail-journeys", layout, draw, result, rows)
+PAGE = Page("journeys", "Journeys", "retail-journeys", layout, draw, csv, rows)

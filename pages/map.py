@@ -1,5 +1,6 @@
 """The Map page: what does the data look like?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from clusterdeck.components.scatter import Points, scatter
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.export.tables import result_csv
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.results import MapResult, known_classes
 from clusterdeck.pages.row_map import cell_text, frame_points, points_of, row_facts, viewport_of
@@ -72,6 +74,10 @@ def result(view: View) -> MapResult:
     return found
 
 
+def csv(view: View) -> Iterator[str]:
+    return result_csv(result(view))
+
+
 def hover(view: View, at: tuple[float, float]) -> Facts:
     embedding = result(view).outcome
     points = points_of(embedding.coordinates, embedding.axes)
@@ -103,4 +109,4 @@ def _coloring(job: Job, data: Dataset, name: str) -> _Coloring:
     return _Coloring(slots, list(zip([*names, rest], shades, sizes, strict=False)))
 
 
-PAGE = Page("map", "Map", "digits", layout, draw, result=result, hover=hover)
+PAGE = Page("map", "Map", "digits", layout, draw, csv=csv, hover=hover)

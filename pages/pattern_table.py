@@ -1,12 +1,14 @@
 """The sortable table of patterns, as the Rules and Journeys pages share it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from clusterdeck.components import readouts
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.export.tables import pattern_table
+from clusterdeck.engine.export.tables import pattern_csv, pattern_table
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages.view import View
@@ -50,6 +52,10 @@ def show_table(view: View, found: PatternResult) -> None:
 
 def table_rows(view: View, found: PatternResult, start: int, stop: int) -> pd.DataFrame:
     return rows_text(found, _order(view.job, found, _sort(view, found))[start:stop])
+
+
+def table_csv(view: View, found: PatternResult) -> Iterator[str]:
+    return pattern_csv(found, _order(view.job, found, _sort(view, found)))
 
 
 def rows_text(found: PatternResult, rows: Indices) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The Rules page: what goes together?"""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,10 @@ def result(view: View) -> PatternResult:
     return found
 
 
+def csv(view: View) -> Iterator[str]:
+    return pattern_table.table_csv(view, result(view))
+
+
 def rows(view: View, start: int, stop: int) -> pd.DataFrame:
     return pattern_table.table_rows(view, result(view), start, stop)
 
@@ -85,4 +90,4 @@ def _points(patterns: Patterns) -> Points:
     return Points(support, length, ("Support", "Items in the set"), log_share=True)
 
 
-PAGE = Page("rules", "Rules", "retail-baskets", layout, draw, result, rows, hover)
+PAGE = Page("rules", "Rules", "retail-baskets", layout, draw, csv, rows, hover)

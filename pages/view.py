@@ -19,7 +19,6 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.params import Context, Param, Value
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.results import Result
 from clusterdeck.engine.store import Store
 
 Facts = list[tuple[str, str]]
@@ -48,9 +47,9 @@ class Page:
     demo: str
     layout: Callable[[], list[Any]]
     draw: Callable[["View"], None]
-    # The result that downloads, the table that the row grid pages through, and what is
+    # The CSV that downloads, the table that the row grid pages through, and what is
     # under the pointer, which is given as shares of the plot's width and height.
-    result: Callable[["View"], Result[Any]] | None = None
+    csv: Callable[["View"], Iterator[str]] | None = None
     rows: Callable[["View", int, int], pd.DataFrame] | None = None
     hover: Callable[["View", tuple[float, float]], Facts] | None = None
 
@@ -69,14 +68,15 @@ class Settings:
     def controls(self, clears: tuple[str, ...] = ()) -> list[Control]:
         rivals = {name: spec.instead_of for name, spec in self.params.items() if spec.instead_of}
         rivals |= {other: name for name, other in rivals.items()}
-        return [
-            controls.for_param(
-                self.prefix + name,
-                spec,
-                (*clears, self.prefix + rivals[name]) if name in rivals else clears,
-            )
-            for name, spec in self.params.items()
-        ]
+        # A stand-in such as a cut's height is in units that a choice such as the linkage sets.
+        stand_ins = [name for name, spec in self.params.items() if spec.instead_of]
+
+        def control(name: str, spec: Param) -> Control:
+            outdated = stand_ins if spec.choices else [rivals[name]] if name in rivals else []
+            keys = (*clears, *(self.prefix + other for other in outdated))
+            return controls.for_param(self.prefix + name, spec, keys)
+
+        return [control(name, spec) for name, spec in self.params.items()]
 
 
 @dataclass

@@ -79,6 +79,7 @@ def test_sweep_includes_both_ends(output):
         ("run kmeans table.csv --out out.xlsx", "CSV"),
         ("run kmeans table.csv --out nowhere/out.csv", "folder"),
         ("sweep kmeans table.csv --k 5:2", "range"),
+        ("sweep dbscan table.csv --epsilon 0.1:1", "0.1:1:0.05"),
         ("sweep kmeans table.csv --k 1:1e20", "10,000"),
         ("absent.csv --no-browser", "absent.csv"),
         ("serve empty.csv --no-browser", "empty"),

@@ -14,3 +14,8 @@ def test_colours_survive_the_url_at_any_count():
     labels = np.random.default_rng(0).permutation(500)
     slots = palette.matched_slots(labels, 500, np.arange(500), palette.slots_from("", 500))
     assert palette.slots_from(palette.spell(slots), 500).tolist() == slots.tolist()
+
+
+def test_few_clusters_never_share_a_colour_whatever_came_before():
+    before, after = np.arange(40), np.arange(40) // 20
+    assert palette.matched_slots(after, 2, before, palette.slots_from("", 40)).tolist() == [0, 1]

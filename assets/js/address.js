@@ -29,6 +29,7 @@ const address = {
   write() {
     clearTimeout(this.timer);
     this.timer = 0;
+    this.left.set(`${this.page} ${this.query.data}`, this.query);
     const href = this.href(this.page, this.query);
     if (new URL(href, location).href !== location.href) history.replaceState(null, "", href);
     for (const link of document.querySelectorAll("#top nav a")) {
@@ -46,7 +47,6 @@ const address = {
 
   go(page, data) {
     this.write();
-    this.left.set(`${this.page} ${this.query.data}`, this.query);
     history.pushState(null, "", this.target(page || this.page, data));
     this.enter();
   },

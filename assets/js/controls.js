@@ -8,6 +8,7 @@ const controls = {
   // What each component shows, to tell a user's change from the echo of our own.
   showing: new Map(),
   held: null,
+  mounts: 0,
 
   reset() {
     Object.assign(this, { clears: {}, sliders: {}, showing: new Map() });
@@ -15,10 +16,23 @@ const controls = {
 
   async mount(id, children) {
     const focused = document.activeElement.closest(".control")?.querySelector("label")?.htmlFor;
+    const unfolded = document.querySelector(`#${id} details`)?.open;
     Object.assign(this, { sliders: {}, showing: new Map() });
-    dash_clientside.set_props(id, { children });
-    await new Promise(requestAnimationFrame);
+    // Under a new id, or React would keep the old inputs with their text gone out of step.
+    const props = { id: `${id}-${++this.mounts}`, children };
+    dash_clientside.set_props(id, { children: [{ namespace: "dash_html_components", type: "Div", props }] });
+    const panel = await until(() => document.getElementById(props.id), 2);
+    panel?.querySelector("details")?.toggleAttribute("open", Boolean(unfolded));
     document.getElementById(focused)?.focus();
+  },
+
+  isBlank(name) {
+    return !this.showing.has(`choice ${name}`) && !this.showing.has(`box ${name}`);
+  },
+
+  isTypingIn(name) {
+    const { id, value } = document.activeElement;
+    return id === JSON.stringify({ control: "box", name }) && value !== (this.showing.get(`box ${name}`) ?? "");
   },
 
   // Parameters whose control has gone, as after a change of method, leave the URL too.
@@ -38,7 +52,7 @@ const controls = {
   sync(name, state) {
     if ("choice" in state) return this.show("choice", name, state.choice);
     if (this.held === name) return;
-    this.show("box", name, state.box);
+    if (!this.isTypingIn(name)) this.show("box", name, state.box);
     if (!state.stops.length) return;
 
     // Stops that were widened to a typed value stay so, until another is typed or the range changes.

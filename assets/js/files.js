@@ -1,13 +1,17 @@
 // Uploads stream to the server as they are. A file may be dropped on any page.
 
 const RECENT_FILES = 6;
+const RECENT_KEY = "clusterdeck-files";
 
 const files = {
   request: null,
 
   upload(file) {
     if (!file || !gate.isOpen) return;
-    const fail = (text) => progress.show({ state: "failed", text: `${file.name} was not loaded. ${text}` });
+    const fail = (text) => {
+      progress.show({ state: "failed", text: `${file.name} was not loaded. ${text}` });
+      progress.offer("The current data is unchanged.", "Continue", "redraw");
+    };
     const limit = Number(document.getElementById("top").dataset.maxBytes);
     if (file.size > limit) return fail(`It is larger than ${(limit / 2 ** 30).toFixed(0)} GB.`);
 
@@ -32,11 +36,18 @@ const files = {
   },
 
   // Kept in this browser, so that one visitor's files are not listed for another.
-  recent: () => JSON.parse(localStorage.getItem("clusterdeck-files") ?? "[]"),
+  recent: () => JSON.parse(localStorage.getItem(RECENT_KEY) ?? "[]"),
 
   remember(name, data) {
     const others = this.recent().filter((file) => file.data !== data);
-    localStorage.setItem("clusterdeck-files", JSON.stringify([{ name, data }, ...others].slice(0, RECENT_FILES)));
+    localStorage.setItem(RECENT_KEY, JSON.stringify([{ name, data }, ...others].slice(0, RECENT_FILES)));
+  },
+
+  // A file's entry follows its preparation.
+  prepared(before, data) {
+    const recent = this.recent().map((file) => (file.data === before ? { ...file, data } : file));
+    localStorage.setItem(RECENT_KEY, JSON.stringify(recent));
+    this.list();
   },
 
   list() {

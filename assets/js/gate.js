@@ -24,7 +24,8 @@ const gate = {
   wake: () => {},
   size: [0, 0],
   resizes: new ResizeObserver(() => {
-    if (gate.isOpen && String(gate.measure()) !== String(gate.size)) gate.redraw();
+    if (!gate.isOpen || document.getElementById("main-view").dataset.state === "stopped") return;
+    if (String(gate.measure()) !== String(gate.size)) gate.redraw();
   }),
 
   open() {
@@ -108,7 +109,7 @@ const actions = {
   abort: () => files.request.abort(),
   cancel() {
     gate.cancel();
-    progress.offer("Stopped. The picture is not the result of these settings.", "Resume", "redraw");
+    progress.offer("Stopped before this view was complete.", "Resume", "redraw");
   },
 };
 

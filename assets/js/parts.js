@@ -28,10 +28,12 @@ const parts = {
 
     // While a newer request waits, the controls and the URL are ahead of this answer.
     const remembered = named.has("url:") ? this.values["url:"] : {};
+    for (const part of named) {
+      const [kind, name] = part.split(":");
+      if (kind === "state" && (!gate.stale || controls.isBlank(name))) controls.sync(name, this.values[part]);
+    }
     if (!gate.stale) {
-      for (const name of named) {
-        if (name.startsWith("state:")) controls.sync(name.slice("state:".length), this.values[name]);
-      }
+      if (remembered.data) files.prepared(query.data, remembered.data);
       address.change(remembered);
       address.write();
     }

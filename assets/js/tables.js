@@ -36,7 +36,10 @@ const tables = {
     api.setGridOption("datasource", {
       async getRows({ startRow, endRow, sortModel: [by], successCallback, failCallback }) {
         const sort = by && (by.sort === "desc" ? "-" : "") + by.colId;
-        if (sort && sort !== table.sort) address.change({ sort: (table.sort = sort) });
+        if (sort && sort !== table.sort) {
+          address.change({ sort: (table.sort = sort) });
+          if (parts.shown) parts.painted({ ...parts.shown, sort });
+        }
         const request = { query: { ...query, ...(sort && { sort }) }, start: startRow, stop: endRow };
         await post(`${page}/rows`, request).then((rows) => successCallback(rows, table.count), failCallback);
       },

@@ -1,5 +1,6 @@
 """The command line. Its flags derive from the recipe's and the methods' declarations."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ from clusterdeck.engine.problems import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = parse(list(sys.argv[1:] if argv is None else argv))
         # Deferred, so that `--help` does not wait for pandas.

@@ -79,7 +79,8 @@ def swept(text: str) -> str | Iterable[str]:
     try:
         # Decimals, so that 0.1 + 2 × 0.1 is 0.3 and the last value is not lost to rounding.
         first, last, step = map(Decimal, (text if text.count(":") > 1 else f"{text}:1").split(":"))
-        if step > 0 and last >= first:
+        # Without a step, 0.1:1 would be the single value 0.1.
+        if step > 0 and last >= first and (text.count(":") > 1 or (last - first) % 1 == 0):
             return (str(first + n * step) for n in range(int((last - first) // step) + 1))
     except (ValueError, OverflowError, DecimalException):
         pass

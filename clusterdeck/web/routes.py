@@ -10,7 +10,6 @@ from flask import Blueprint, Response, abort, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine.cache import Cache
-from clusterdeck.engine.export.tables import result_csv
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.limits import MAX_BYTES
@@ -102,10 +101,10 @@ def routes(site: Site) -> Blueprint:
     def download(name: str) -> Response:
         page = _page(name)
         view = site.view(page, request.args)
-        result = (page.result or abort(404))(view)
+        chunks = (page.csv or abort(404))(view)
         stem = re.sub(r"[^A-Za-z0-9]+", "-", view.data_name.partition(".")[0]).strip("-")
-        response = Response(result_csv(result), mimetype="text/csv")
-        file_name = f"{stem[:60].lower() or 'data'}-{result.method}.csv"
+        response = Response(chunks, mimetype="text/csv")
+        file_name = f"{stem[:60].lower() or 'data'}-{page.name}.csv"
         response.headers.set("Content-Disposition", "attachment", filename=file_name)
         return response
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
 from clusterdeck.engine.clusters.kmeans_search import all_rows, search
-from clusterdeck.engine.clusters.knee import LOOK_AHEAD, suggest_k
+from clusterdeck.engine.clusters.knee import LOOK_AHEAD, suggest_k, whole_clouds
 from clusterdeck.engine.clusters.lloyd import (
     Cloud,
     Fit,
@@ -106,7 +106,8 @@ def _suggested(job: Job, features: Features, restarts: int, seed: int) -> int:
         return 0.0 if k == distinct else search(part, features, k, restarts, seed, "float32").sse
 
     sse = _for_each_k(job, "Choosing k", min(distinct, _LARGEST_K + LOOK_AHEAD), sample_sse)
-    return min(_LARGEST_K, suggest_k(sse, len(features)))
+    k = min(_LARGEST_K, suggest_k(sse, len(features)))
+    return whole_clouds(features.values, _solution(job, features, k, restarts, seed).clustering)
 
 
 def _for_each_k(job: Job, text: str, largest: int, work: Callable[[Job, int], float]) -> Vector:

@@ -1,8 +1,12 @@
 """The number of clusters that a falling SSE curve suggests."""
 
+import itertools
+from collections.abc import Iterator
+
 import numpy as np
 
-from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.arrays import Array, Matrix, Vector
+from clusterdeck.engine.outcomes import Clustering
 
 # A knee is judged against so many further values of k.
 LOOK_AHEAD = 2
@@ -11,6 +15,10 @@ _SLIGHT, _SHARP, _BEYOND_DOUBT = 1.8, 2.5, 5.0
 _ROWS_PER_CLUSTER = 3
 _LUCKY_ROWS = 3
 _GENTLE_RANGE = 10
+_JUDGED_ROWS = 5_000
+# Around two centres and midway between them, along the line from the one (0) to the other (1).
+_WINDOWS = (-0.25, 0.25, 0.75, 1.25)
+_GAP = 0.25
 
 
 def suggest_k(sse: Vector, rows: int) -> int:
@@ -42,3 +50,33 @@ def suggest_k(sse: Vector, rows: int) -> int:
     head = sse[:_GENTLE_RANGE]
     below_chord = np.linspace(head[0], head[-1], len(head)) - head
     return min(most, max(2, int(ks[np.argmax(below_chord)])))
+
+
+def whole_clouds(values: Matrix, clustering: Clustering) -> int:
+    """The number of clusters, less those that only halve a cloud, where clear gaps part the rest.
+
+    Scaling can stretch clouds so much that halving each one makes the sharpest knee. But halves
+    are at their densest where they meet, while two clouds are thinnest there.
+    """
+    k, stride = len(clustering.sizes), max(len(values) // _JUDGED_ROWS, 1)
+    rows, labels = values[::stride], clustering.labels[::stride]
+    cloud = np.arange(k)
+    for one, other, (at_one, between, at_other) in _profiles(rows, labels):
+        if 2 * between > at_one + at_other:
+            cloud[cloud == cloud[other]] = cloud[one]
+    count = len(set(cloud))
+    if not 1 < count < k:
+        return k
+    profiles = (profile for _, _, profile in _profiles(rows, cloud[labels]))
+    return count if all(between <= _GAP * min(a, b) for a, between, b in profiles) else k
+
+
+def _profiles(rows: Matrix, labels: Array) -> Iterator[tuple[int, int, Array]]:
+    """For each pair of groups, how many of its rows lie in each of `_WINDOWS`."""
+    groups = {label: rows[labels == label] for label in np.unique(labels).tolist()}
+    for one, other in itertools.combinations(groups, 2):
+        origin = groups[one].mean(axis=0)
+        line = groups[other].mean(axis=0) - origin
+        unit = np.abs(line).max()  # Or the squares could overflow.
+        line, both = line / unit, (np.vstack([groups[one], groups[other]]) - origin) / unit
+        yield one, other, np.histogram(both @ line / (line @ line), _WINDOWS)[0]

@@ -33,19 +33,18 @@ def pattern_text(pattern: tuple[Any, ...]) -> str:
 def result_csv(result: Result[Any]) -> Iterator[str]:
     """The result's table in chunks, so that millions of patterns need little memory."""
     if isinstance(result, PatternResult):
-        for rows in _chunks(len(result)):
-            yield _csv(pattern_table(result, rows), header=not rows[:1].any())
-    else:
-        yield from frame_csv(result.to_frame())
+        return pattern_csv(result, np.arange(len(result)))
+    return frame_csv(result.to_frame())
+
+
+def pattern_csv(result: PatternResult, order: Indices) -> Iterator[str]:
+    for start in range(0, len(order) or 1, _ROWS_PER_CHUNK):
+        yield _csv(pattern_table(result, order[start : start + _ROWS_PER_CHUNK]), header=not start)
 
 
 def frame_csv(frame: pd.DataFrame) -> Iterator[str]:
-    for rows in _chunks(len(frame)):
-        yield _csv(frame.iloc[rows], header=not rows[:1].any())
-
-
-def _chunks(count: int) -> list[Indices]:
-    return np.split(np.arange(count), range(_ROWS_PER_CHUNK, count, _ROWS_PER_CHUNK))
+    for start in range(0, len(frame), _ROWS_PER_CHUNK):
+        yield _csv(frame.iloc[start : start + _ROWS_PER_CHUNK], header=not start)
 
 
 def _csv(frame: pd.DataFrame, header: bool) -> str:

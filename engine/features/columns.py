@@ -9,7 +9,8 @@ import numpy as np
 from clusterdeck.engine.features.matrix import MAX_LEVELS
 from clusterdeck.engine.features.names import says_id, says_label
 from clusterdeck.engine.reading.fields import Field, Type
-from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.numbers import is_whole
+from clusterdeck.engine.reading.table import Table, unique_names
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe import Recipe
 
@@ -61,9 +62,20 @@ def _role(field: Field, table: Table, recipe: Recipe) -> tuple[Role, str]:
     if says_label(field.name):
         return "label", LIKE_A_LABEL if recipe.columns is None else _COMPARISON
     role, note = _inferred_role(field, len(table.frame))
+    if role == "feature" and _is_saved_index(field, table):
+        role, note = "id", "row names, under an empty header"
     if recipe.columns is not None:
         return "id" if role == "id" else "ignored", _NOT_CHOSEN
     return role, note
+
+
+def _is_saved_index(field: Field, table: Table) -> bool:
+    """pandas and R write the row names first, and keep them when rows are sorted or filtered."""
+    first, second = unique_names(["", ""])
+    if field.name != first or any(other.name == second for other in table.fields):
+        return False
+    whole = field.numbers is not None and is_whole(field.numbers)
+    return whole and len(table.fields) > 1 and len(field.as_written().names) == len(table.frame)
 
 
 def _inferred_role(field: Field, rows: int) -> tuple[Role, str]:

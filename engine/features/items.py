@@ -26,7 +26,7 @@ def case_baskets(key: str, sequences: Sequences) -> Baskets:
 
 def row_baskets(key: str, fields: list[Field], rows: int) -> Baskets:
     """Items are column=value; in a table of nothing but ticks, the names of the ticked columns."""
-    ticked = all(_ticks(field) is not None for field in fields)
+    ticked = all_ticks(fields)
     names: list[str] = []
     row_parts, code_parts, binned = [], [], []
     for field in fields:
@@ -50,6 +50,10 @@ def row_baskets(key: str, fields: list[Field], rows: int) -> Baskets:
     if binned:
         notices.append(f"Cut into up to {_BINS} ranges of about equal count: {listed(binned)}.")
     return replace(baskets, notices=tuple(notices))
+
+
+def all_ticks(fields: list[Field]) -> bool:
+    return all(_ticks(field) is not None for field in fields)
 
 
 def _ticks(field: Field) -> Mask | None:

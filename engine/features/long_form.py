@@ -155,9 +155,11 @@ def _times(fields: dict[str, Field], name: str, date_order: str | None) -> tuple
     """The times, and the name of a second column if the date and the time of day are apart."""
     times = _own_times(fields[name], date_order)
     others = [field for field in fields.values() if field.type == "date" and field.name != name]
-    if fields[name].type == "date" and len(others) == 1:
-        own_clock, other_clock = _is_clock(fields[name]), _is_clock(others[0])
-        if own_clock != other_clock:
+    if fields[name].type == "date":
+        own_clock = _is_clock(fields[name])
+        # Of "date" and "signup date", the plainer name goes with the time of day.
+        others = sorted((f for f in others if _is_clock(f) != own_clock), key=lambda f: len(f.name))
+        if others:
             other = _own_times(others[0], date_order)
             days, clock = (other, times) if own_clock else (times, other)
             if not np.nansum(days.values % DAY):

@@ -14,6 +14,7 @@ UNKNOWN_COLUMN = Problem("There is no column called {name!r} for {setting}. {hin
 
 _PEOPLE = "customer|cust|client|user|member|visitor|patient|account|person|student|employee"
 _ORDERS = "basket|invoice|transaction|trans|txn|order|receipt|bill|ticket|cart"
+_COUNTERS = "position|seq|order|eid|t"
 _NUMBER = "id|no|nr|num|number|key|code"
 
 # For each role, patterns over the squeezed name, the most telling first.
@@ -30,8 +31,19 @@ _ROLE_NAMES = {
         f"(?:{_PEOPLE})(?:{_NUMBER}|name)?|uid",
     ],
     "event": ["(?:activity|event|action|page|screen|task)(?:name|type|path)?|conceptname|url"],
-    "time": [".*timestamp|.*(?:datetime|time|date)|at|ts|when", "step|position|seq|order|eid|t"],
+    # A step number orders the events of one day, so it comes before a bare date.
+    "time": [
+        "(?:event|activity|start)?(?:timestamp|datetime|time)|at|ts|when",
+        ".*(?:timestamp|datetime|time)",
+        "step",
+        ".*date",
+        _COUNTERS,
+    ],
 }
+_AMOUNT = re.compile(
+    r"(?!(?:event|activity|start|date|unix|epoch)?time$).+time"
+    "|.*(?:duration|amount|value|price|quantity|qty|count)|items|products|articles"
+).fullmatch
 _LABEL = re.compile(
     "(?:true|known|actual)?(?:label|class|target|cluster|species)(?:id|name|label)?"
     "|labels|groundtruth|variety|digit"
@@ -48,6 +60,15 @@ def _squeezed(name: str) -> str:
 
 def says_label(name: str) -> bool:
     return bool(_LABEL(_squeezed(name)))
+
+
+def says_counter(name: str) -> bool:
+    return bool(re.fullmatch(_COUNTERS, _squeezed(name)))
+
+
+def says_amount(name: str) -> bool:
+    """Numbers under this name, as in dwell_time or items, measure something: no clock, no code."""
+    return bool(_AMOUNT(_squeezed(name)))
 
 
 def says_id(name: str) -> bool:

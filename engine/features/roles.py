@@ -3,7 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from clusterdeck.engine.features.names import named_like, says_id
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.features.names import named_like, says_amount, says_counter, says_id
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.numbers import is_whole
@@ -25,6 +28,8 @@ def with_roles(table: Table, recipe: Recipe) -> Recipe:
     for role in roles:
         if roles[role] is None:
             free = {name: field for name, field in fields.items() if name not in roles.values()}
+            if role == "time" and roles["case"] in fields:
+                free = _without_case_facts(free, fields[roles["case"]])
             roles[role] = _by_name(role, free) or _by_cells(role, free, len(fields))
     # Without a pair of such columns, each row is a basket.
     if kind == "baskets" and recipe.basket is None and recipe.item is None:
@@ -52,7 +57,7 @@ def _kind(fields: dict[str, Field], recipe: Recipe) -> str:
         name = _by_name(role, fields)
         return name is not None and _repeats(fields[name])
 
-    item = named_like("item", fields)
+    item = [name for name in named_like("item", fields) if not _measures(fields[name])]
     timed = _by_name("time", fields) or _by_cells("time", fields, len(fields))
     if named_like("event", fields) and (timed or len(fields) == 2) and groups_rows("case"):
         event = fields[named_like("event", fields)[0]]
@@ -69,12 +74,34 @@ def _repeats(field: Field) -> bool:
     return len(levels.names) < int((levels.codes >= 0).sum())
 
 
+def _measures(field: Field) -> bool:
+    return field.type == "numeric" and says_amount(field.name)
+
+
+def _clocks(fields: dict[str, Field]) -> list[str]:
+    """The columns that could put events in order, the likeliest first."""
+    named = [name for name in named_like("time", fields) if not _measures(fields[name])]
+    dates = [name for name, field in fields.items() if field.type == "date"]
+    readable = [name for name in named if fields[name].type in ("date", "numeric")]
+    telling = [name for name in readable if not says_counter(name)]
+    return list(dict.fromkeys([*telling, *dates, *readable, *named]))
+
+
+def _without_case_facts(fields: dict[str, Field], case: Field) -> dict[str, Field]:
+    """A date that never changes within a case, as of signing up, gives way to one that does."""
+    clocks = _clocks(fields)
+    if len(clocks) < 2:
+        return fields
+    cases = case.as_written().codes.astype(np.int64) << 32
+    count = len(pd.unique(cases))
+    still = [n for n in clocks if len(pd.unique(cases + fields[n].as_written().codes)) == count]
+    return fields if still == clocks else {n: f for n, f in fields.items() if n not in still}
+
+
 def _by_name(role: str, fields: dict[str, Field]) -> str | None:
     names = named_like(role, fields)
     if role == "time":
-        dates = [name for name in [*names, *fields] if fields[name].type == "date"]
-        numbers = [name for name in names if fields[name].type == "numeric"]
-        return next(iter(dates + numbers + names[:1]), None)
+        return next(iter(_clocks(fields)), None)
     # A customer's purchases are events too, and an order can be a case.
     spare = {"event": "item", "item": "event", "case": "basket", "basket": "case"}[role]
     if role != "basket" or len(fields) <= 3:
@@ -90,7 +117,9 @@ def _by_cells(role: str, free: dict[str, Field], width: int) -> str | None:
     """In a table with no room for anything else, the columns come in their usual order."""
     if role == "time":
         only = list(free.values()) if len(free) == 1 else []
-        return next((field.name for field in only if field.type == "numeric"), None)
+        return next(
+            (field.name for field in only if field.type == "numeric" and not _measures(field)), None
+        )
     names = [name for name, field in free.items() if _could_name(field)]
     if role in ("case", "basket"):
         ids = [name for name in names if says_id(name)]

@@ -25,6 +25,8 @@ _CANDIDATES = 4 * support.OPENING_PATTERNS
 # An itemset gives several rules, so the slider stops at fewer of them than for itemsets.
 _FLOOR_ITEMSETS = 60_000
 _USUAL_MINCONF = 0.5
+# Above this, only what holds by definition is left, such as "no phone line, so no second line".
+_HIGHEST_MINCONF = 0.9
 
 
 def _miner(context: Context[Baskets]) -> Miner:
@@ -58,7 +60,7 @@ def _opening(job: Job, miner: Miner, max_consequent: int) -> tuple[float, float]
     frequent = at_least(counts, least)
     confidence = counts[:frequent] / index.count[antecedent[:frequent]]
     kept = min(support.OPENING_PATTERNS // 2, frequent // 2)
-    minconf = _round_confidence(np.sort(confidence)[::-1], kept)
+    minconf = min(_round_confidence(np.sort(confidence)[::-1], kept), _HIGHEST_MINCONF)
     confident = counts[:frequent][confidence >= minconf * support.INCLUSIVE]
     if len(confident) > support.OPENING_PATTERNS:
         minsup = support.support_for(confident, least, support.OPENING_PATTERNS, miner.rows)

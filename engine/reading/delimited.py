@@ -30,6 +30,8 @@ LONG_ROW = Problem(
 
 _PLAIN = re.compile(r"(?:-?[\d.]+(?:[eE][-+]?\d+)?)?").fullmatch
 _FRACTION = re.compile(r"\.\d*[1-9]").search
+# A unit, a phone number, or an article code such as 2E5.
+_MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^\d+E\d+$"
 _LONGEST_FOOTER = 60
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum|summe|gesamt|insgesamt").fullmatch
 _NOTE = re.compile(r"^[#*(©]|:(?: |$)|\S+ \S+ \S+ ").search
@@ -73,7 +75,8 @@ def read_delimited(key: str, name: str, data: bytes, dialect: Dialect, sample: l
     ]
     if len(blank) < lines:
         notices.append(f"Line breaks inside quoted cells: {lines - len(blank):,}.")
-    frame = pd.DataFrame({field.name: _shown(field) for field in fields}, copy=False)
+    written = zip(fields, cells.select(used).columns, strict=True)
+    frame = pd.DataFrame({field.name: _shown(field, text) for field, text in written}, copy=False)
     return Table(key, name, frame, fields, notices=tuple(notices))
 
 
@@ -142,11 +145,16 @@ def _is_only_total(cells: pa.Table, position: int) -> bool:
     return position > 1 and pc.index(first, first[position]).as_py() == position
 
 
-def _shown(field: Field) -> "Array | pd.api.extensions.ExtensionArray":
+def _shown(field: Field, written: pa.ChunkedArray) -> "Array | pd.api.extensions.ExtensionArray":
     """Numbers as numbers, unless that would lose something."""
     numbers = field.numbers
     if numbers is None or field.strays:
         return as_column(field.text)
+    if (
+        written.type == TEXT
+        and pc.any(pc.match_substring_regex(written, _MORE_THAN_A_NUMBER)).as_py()
+    ):
+        return as_column(written)
     if not is_whole(numbers) or np.isinf(numbers).any():
         return numbers
     if (np.abs(numbers) >= EXACT_BELOW).any():

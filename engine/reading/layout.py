@@ -72,9 +72,11 @@ def are_delimited_lists(rows: list[Row], asked: bool) -> bool:
     rows = [row for row in rows[list_start(rows) :] if any(row)]
     lists = [[cell for cell in row if cell.lower() not in NO_VALUE] for row in rows]
     cells = [cell for items in lists for cell in items][:_JUDGED_CELLS]
-    if not cells or sum(map(bool, map(_MEASUREMENT, cells))) > len(cells) / 10:
-        return False
     ragged = _usual_share(list(map(len, rows))) < 0.9
+    # Codes can look like measurements, as a diagnosis 401.9 does, so the user's word counts.
+    measured = sum(map(bool, map(_MEASUREMENT, cells))) > len(cells) / 10
+    if not cells or (measured and not (asked and _usual_share(list(map(len, lists))) < 0.7)):
+        return False
     packed = sum(row[: len(items)] == items for row, items in zip(rows, lists, strict=True))
     if packed < 0.9 * len(rows) and not ragged:
         return False
@@ -93,6 +95,11 @@ def are_delimited_lists(rows: list[Row], asked: bool) -> bool:
         return _share_items(lists) and not numbers
     # Two unrelated columns are till lines: a basket and an item.
     return len(rows[0]) != 2 or _share_items(lists)
+
+
+def has_no_times(rows: list[Row]) -> bool:
+    """Wide lines without a digit are no event log, whatever the first one looks like."""
+    return len(rows[0]) > 2 and not any(map(str.isdigit, "".join(map("".join, rows))))
 
 
 def list_start(rows: list[Row]) -> int:

@@ -44,6 +44,8 @@ def read_spmf(key: str, name: str, data: bytes) -> Table:
 def read_spaced(key: str, name: str, data: bytes, ordered: bool, numbered: bool) -> Table:
     lines, notices = _content_lines(data, numbered)
     starts, words = _flat(pc.ascii_split_whitespace(lines))
+    if not numbered and len(words.codes) > len(lines):
+        notices.append("Spaces separate the items. If each line is one value, set kind to table.")
     words = Levels(words.codes, _declared(words.names, data))
     return _lists(key, name, lines, starts, words, ordered, notices)
 

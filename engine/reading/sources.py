@@ -76,6 +76,7 @@ def read_bytes(raw: bytes, kind: str | None, name: str) -> Table:
             head, dialect, may_be_lists = head_of(data), Dialect(" "), False
     sample = sample_rows(head, dialect)
     ends = sample_rows(head + tail, dialect) if tail else sample
-    if may_be_lists and dialect.delimiter and layout.are_delimited_lists(ends, asked):
+    paths = ordered and layout.has_no_times(ends)
+    if may_be_lists and dialect.delimiter and (paths or layout.are_delimited_lists(ends, asked)):
         return read_separated(key, name, data, ordered, dialect, sample)
     return read_delimited(key, name, data, dialect, sample)

@@ -174,3 +174,31 @@ def test_any_map_can_carry_the_clusters(tab):
         expect(tab.page.locator("#main-graph .xtitle")).to_have_text(axis, timeout=120_000)
         tab.settled()
         assert pictures.marker_sizes(tab) == sizes
+
+
+def test_controls_keep_their_values_when_the_panel_is_rebuilt(tab):
+    tab.open("cluster?k=6")
+    tab.page.get_by_text("More settings").click()
+    tab.choose("Map", "Two columns")
+    expect(tab.page.get_by_role("textbox", name="Across")).to_have_value("bill_length_mm")
+    expect(tab.page.get_by_label("Exact seed")).to_be_visible()
+    tab.choose("Method", "Hierarchical")
+    tab.settled(method="hierarchical")
+    for _ in range(6):
+        tab.page.keyboard.press("Tab")
+    assert tab.settled()["k"] == "6"
+    expect(tab.page.get_by_label("Exact k")).to_have_value("6")
+    expect(tab.page.get_by_role("textbox", name="Method")).to_have_value("Hierarchical")
+
+
+def test_an_arriving_result_leaves_typing_alone_and_a_new_linkage_drops_the_height(tab):
+    tab.open("cluster?method=hierarchical&k=3")
+    box = tab.page.get_by_label("Exact height")
+    box.fill("34.")
+    tab.page.evaluate("gate.set({k: 5})")
+    tab.settled(k=5)
+    box.press_sequentially("5")
+    box.press("Enter")
+    tab.settled(height=34.5)
+    tab.choose("Linkage", "Single")
+    assert "height" not in tab.settled(linkage="single")

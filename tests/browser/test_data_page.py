@@ -115,3 +115,24 @@ def test_a_link_outlives_the_server_and_a_stopped_server_is_reported(browser, tm
         tab.open(link.replace("data?", "cluster?k=2&"))
         assert pictures.color_at(tab) == picture
     tab.page.context.close()
+
+
+def test_a_refused_tick_is_undone_and_a_preparation_is_kept(tab, tmp_path):
+    path = tmp_path / "kept.csv"
+    path.write_text(TABLE)
+    tab.open("data")
+    tab.upload(path)
+    before = tick(tab, "shop", "log")
+    expect(tab.page.get_by_role("alert")).to_contain_text("shop")
+    expect(tab.page.locator("#column-list [col-id=log] input:checked")).to_have_count(0)
+    assert tab.address() == {"data": before}
+
+    tab.choose("Scaling", "Robust")
+    tab.settled(scale="robust")
+    for option, kind in ("Baskets", "baskets"), ("Table", "table"):
+        tab.choose("Read as", option)
+        data = tab.settled(kind=kind, scale="robust")["data"]
+    tab.page.locator("#demos").get_by_text("Blobs").click()
+    tab.settled(data="blobs")
+    tab.page.locator("#recent").get_by_text("kept.csv").click()
+    tab.settled(data=data, scale="robust")

@@ -34,6 +34,7 @@ def test_minsup_and_minconf_filter_the_scatter_and_the_table(tab, tmp_path):
     tab.page.get_by_role("columnheader", name="Lift").click()
     expect(first_row(tab).nth(5)).to_have_text("5.00")
     tab.page.wait_for_url(re.compile("sort=-lift"))
+    assert downloaded(tab)["lift"].is_monotonic_decreasing
     tab.page.reload()
     expect(first_row(tab).nth(5)).to_have_text("5.00")
 

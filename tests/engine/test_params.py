@@ -29,6 +29,7 @@ def test_defaults_come_from_the_data_and_text_is_parsed():
     given = context(k="7.0", radius="1e-2", kernel="Gaussian")
     assert [given[name] for name in ("k", "radius", "kernel")] == [7, 0.01, "gaussian"]
     assert type(given["k"]) is int
+    assert context(radius="7%")["radius"] == 0.07
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,6 @@ def test_a_typed_value_widens_its_slider(value):
 @given(st.text())
 def test_any_text_is_a_legal_value_or_a_named_problem(text):
     try:
-        assert context(radius=text)["radius"] == float(text) > 0
+        assert context(radius=text)["radius"] == float(text.replace("%", "e-2")) > 0
     except InputError as error:
         assert error.problem is params.BAD_VALUE  # noqa: PT017
