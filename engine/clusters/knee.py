@@ -75,8 +75,10 @@ def _profiles(rows: Matrix, labels: Array) -> Iterator[tuple[int, int, Array]]:
     """For each pair of groups, how many of its rows lie in each of `_WINDOWS`."""
     groups = {label: rows[labels == label] for label in np.unique(labels).tolist()}
     for one, other in itertools.combinations(groups, 2):
-        origin = groups[one].mean(axis=0)
-        line = groups[other].mean(axis=0) - origin
-        unit = np.abs(line).max()  # Or the squares could overflow.
-        line, both = line / unit, (np.vstack([groups[one], groups[other]]) - origin) / unit
-        yield one, other, np.histogram(both @ line / (line @ line), _WINDOWS)[0]
+        both = np.vstack([groups[one], groups[other]]) - groups[one].mean(axis=0)
+        both /= np.abs(both).max()  # Or the squares could overflow.
+        first, second = np.split(both, [len(groups[one])])
+        line = second.mean(axis=0)
+        # Each column counts in units of its spread within the groups, which undoes any scaling.
+        across = line / (first.var(axis=0) + second.var(axis=0) + 1e-12)
+        yield one, other, np.histogram(both @ across / (line @ across), _WINDOWS)[0]
