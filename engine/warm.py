@@ -1,10 +1,12 @@
-"""Fill the compile cache by running each method once: `python -m clusterdeck.engine.warm`."""
+"""Fill the compile cache by running each method: `python -m clusterdeck.engine.warm [DELAY]`."""
 
 import contextlib
 import os
+import sys
+import time
 
-# umap-learn compiles anew in every process, so there is nothing to keep.
-_NOT_CACHED = ("umap",)
+# umap-learn is slow to compile, so only those who choose UMAP pay for it.
+_ON_DEMAND = ("umap",)
 # Long and wide tables have kernels of their own.
 _SHAPES = (300, 2), (300, 40), (11_000, 2)
 
@@ -22,7 +24,7 @@ def warm() -> None:
     short, *others = (load(random.normal(size=shape), Recipe()) for shape in _SHAPES)
     lists = random.integers(9, size=(50, 5)).tolist()
     inputs = {kind: load(lists, Recipe(kind=kind)) for kind in ("baskets", "sequences")}
-    methods = [registry.find(name) for name in registry.FAMILIES if name not in _NOT_CACHED]
+    methods = [registry.find(name) for name in registry.FAMILIES if name not in _ON_DEMAND]
     for method in methods:
         data = inputs.get(method.takes, short)
         dict(run(job, data, method.name, {}).scores)
@@ -35,8 +37,9 @@ def warm() -> None:
 
 
 if __name__ == "__main__":
-    # Before the imports in `warm`, which would otherwise compete with the first picture.
+    # Before the imports in `warm`, which would otherwise compete with the sliders.
     if hasattr(os, "nice"):
         os.nice(19)
     with contextlib.suppress(KeyboardInterrupt):
+        time.sleep(sum(map(float, sys.argv[1:])))
         warm()

@@ -71,6 +71,15 @@ def test_codes_phone_numbers_and_units_come_back_as_written(saved):
     assert frame.iloc[1].tolist() == [2, "2E5", "+4916", "7%", "€2", 0]
 
 
+def test_a_unit_is_read_past_only_if_the_whole_column_has_it(saved):
+    data = cd.load(saved("n,size,mixed / 5,1.5 mm,1 kg / 3,2 mm,900 g / 8,9 mm,2 kg"), scale="none")
+    assert [column["type"] for column in data.describe()["columns"]][1:] == ["numeric", "category"]
+    path = saved("n,size / 5,1.5 mm / 5,2.5 mm / 5,9 mm")
+    result = cd.load(path, scale="none").run("kmeans", k=2)
+    assert result.scores["sse"] == 0.5
+    assert result.to_frame()["size"][2] == "9 mm"
+
+
 def test_asked_for_lists_may_hold_decimals_or_be_equally_long(saved):
     codes = saved("250.00,401.9 / 250.00,401.9,272.4 / 401.9 / 272.4,250.00")
     found = cd.load(codes, kind="baskets").run("itemsets", minsup=0.75).to_frame()

@@ -20,6 +20,8 @@ from clusterdeck.web.shell import LOOPBACK, create_site, home_page
 CANNOT_LISTEN = Problem("Could not listen on {host}, port {port}: {reason}. Try another --port.")
 
 _REQUEST_THREADS = 16
+# Seconds in which the first picture has the machine to itself.
+_HEAD_START = "5"
 
 
 def serve(file: Path | None, recipe: Recipe, host: str, port: int, open_browser: bool) -> None:
@@ -45,7 +47,7 @@ def serve(file: Path | None, recipe: Recipe, host: str, port: int, open_browser:
     # The first picture is computed while the browser is still loading the page.
     site.draw(PAGES[home_page(site)], Ask(serial=1), patience=0)
     # Compiling holds the GIL, so another process fills the compile cache for the other methods.
-    compiler = subprocess.Popen([sys.executable, "-m", "clusterdeck.engine.warm"])
+    compiler = subprocess.Popen([sys.executable, "-m", "clusterdeck.engine.warm", _HEAD_START])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         server.run()

@@ -31,7 +31,7 @@ LONG_ROW = Problem(
 _PLAIN = re.compile(r"(?:-?[\d.]+(?:[eE][-+]?\d+)?)?").fullmatch
 _FRACTION = re.compile(r"\.\d*[1-9]").search
 # A unit, a phone number, or an article code such as 2E5.
-_MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^\d+E\d+$"
+_MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^\d+E\d+$|\d [°\pL]"
 _LONGEST_FOOTER = 60
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum|summe|gesamt|insgesamt").fullmatch
 _NOTE = re.compile(r"^[#*(©]|:(?: |$)|\S+ \S+ \S+ ").search

@@ -23,6 +23,7 @@ from clusterdeck.engine.reading.numbers import (
     is_whole,
     number_names,
     plain_numbers,
+    shared_unit,
     written_numbers,
 )
 from clusterdeck.engine.reading.wording import counted, quoted
@@ -83,6 +84,9 @@ def text_field(name: str, text: Text, decimal_mark: str = ".") -> Field:
     probe = filled[:: max(1, len(filled) // _PROBE)].to_pylist()
     if probe and sum(map(is_date, probe)) >= _MOSTLY * len(probe):
         return Field(name, "date", cells.null_count, text=text)
+    if unit := shared_unit(probe):
+        cells = pc.replace_substring_regex(cells, rf" \Q{unit}\E$", "")
+        probe = [cell.removesuffix(f" {unit}") for cell in probe]
     if probe and sum(map(is_number, probe)) > len(probe) / 2:
         numbers = plain_numbers(cells) if decimal_mark == "." else None
         if numbers is not None:

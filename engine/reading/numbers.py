@@ -14,6 +14,7 @@ from clusterdeck.engine.reading.wording import quoted
 
 _SPACES = " \u00a0\u202f"
 _UNIT = f"[{_SPACES}]?[$€£¥₹%]?[{_SPACES}]?"
+_UNIT_WORD = re.compile(r"°?[^\W\d]+(?:/\w+)?").fullmatch
 
 
 def _grammar(decimal: str, thousands: str) -> str:
@@ -41,6 +42,15 @@ class Numbers:
 
 def is_number(cell: str) -> bool:
     return bool(_POINT(cell) or _COMMA(cell))
+
+
+def shared_unit(cells: Sequence[str]) -> str | None:
+    """The unit, if each cell is a number and the same word, as in "39.1 mm"."""
+    parts = [cell.rpartition(" ") for cell in cells]
+    units = {unit for _, _, unit in parts}
+    if len(units) != 1 or not all(is_number(number) for number, _, _ in parts):
+        return None
+    return next(filter(_UNIT_WORD, units), None)
 
 
 def usual_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> str:
