@@ -5,6 +5,7 @@ the recipe that prepares it. Both are named by their content and never change.
 """
 
 import hashlib
+import io
 import json
 import os
 import re
@@ -21,6 +22,7 @@ from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.unpack import file_bytes
 from clusterdeck.engine.recipe import Recipe
 
 FORMAT = 1
@@ -29,7 +31,6 @@ NO_SUCH_DATA = Problem(
     "This link names data that is not stored here. Load the file again on the Data page."
 )
 NEWER_FORMAT = Problem("This data was stored by a newer clusterdeck. Upgrade to open it.")
-CANNOT_OPEN = Problem("Could not open {path}: {reason}.")
 CANNOT_STORE = Problem(
     "Could not store the data in {folder}: {reason}. Make room, or set CLUSTERDECK_HOME."
 )
@@ -66,12 +67,7 @@ class Store:
         return self.save(job, Entry(name, recipe, file=digest))
 
     def add_file(self, job: Job, path: Path, recipe: Recipe) -> str:
-        try:
-            stream = path.open("rb")
-        except OSError as error:
-            raise CANNOT_OPEN.error(path=path, reason=error.strerror) from error
-        with stream:
-            return self.add(job, stream, path.name, recipe)
+        return self.add(job, io.BytesIO(file_bytes(path)), path.name, recipe)
 
     def save(self, job: Job, entry: Entry) -> str:
         """Store a recipe, once it has been seen to work, and give its id."""

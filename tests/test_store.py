@@ -8,6 +8,7 @@ import pytest
 from clusterdeck.engine import store as storing
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.limits import MAX_BYTES
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.store import Store
 
@@ -64,6 +65,15 @@ def test_a_bad_or_broken_off_upload_leaves_nothing(store):
     with pytest.raises(ZeroDivisionError):
         store.add(Job(), Breaks(CONTENT), "a.csv", Recipe())
     assert stored_files(store) == []
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_copied(store, tmp_path):
+    path = tmp_path / "huge.csv"
+    with path.open("wb") as sparse:
+        sparse.truncate(MAX_BYTES + 1)
+    with pytest.raises(InputError):
+        store.add_file(Job(), path, Recipe())
+    assert not store.home.exists()
 
 
 def test_an_id_is_never_a_path(store):
