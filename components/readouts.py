@@ -22,10 +22,6 @@ SCORES = {
 }
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def share_text(share: float) -> str:
     return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
@@ -35,7 +31,7 @@ def number_text(value: object) -> str:
         return "not defined" if value is None else str(value)
     if 1_000 <= abs(value) < 1e9:
         return f"{value:,.0f}"
-    return "∞" if value == float("inf") else f"{value:.3g}"
+    return f"{value:.3g}"
 
 
 def title(text: str, hint: str) -> Markup:

@@ -6,8 +6,9 @@ from typing import Any
 
 from clusterdeck.components import palette
 from clusterdeck.components.figure import Figure, figure, plain
-from clusterdeck.components.readouts import counted, share_text
+from clusterdeck.components.readouts import share_text
 from clusterdeck.engine.patterns.flows import Flows, Node
+from clusterdeck.engine.reading.wording import counted
 
 Colors = Mapping[tuple[str, ...], str]
 

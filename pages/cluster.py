@@ -15,6 +15,7 @@ from clusterdeck.engine.export.tables import result_csv
 from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult, known_classes
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.diagnostics import DIAGNOSTICS
@@ -120,7 +121,7 @@ def _summarize(view: View, found: ClusterResult, colors: list[str]) -> None:
     sizes, rows = found.outcome.sizes, len(found.outcome.labels)
     listed = sizes[: readouts.LEGEND_ROWS].tolist()
     groups = [(str(number), colors[number], size) for number, size in enumerate(listed)]
-    headline = readouts.counted(len(sizes), "cluster")
+    headline = counted(len(sizes), "cluster")
     if noise := rows - int(sizes.sum()):
         groups.insert(0, ("noise", palette.GREY, noise))
         headline += f", {readouts.share_text(noise / rows)} noise"

@@ -19,6 +19,7 @@ from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.features.roles import ROLES
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.pages.row_map import cell_text
 from clusterdeck.pages.view import Page, View
@@ -94,7 +95,7 @@ def draw(view: View) -> None:
     edits = {name: view.query[name] for name in _FIELDS if name in view.query}
     if edits:
         try:
-            entry = replace(view.store.entry(view.data_id), recipe=_edited(view.data, edits))
+            entry = replace(view.entry, recipe=_edited(view.data, edits))
             _notices(view.store.prepare(view.job, entry))
             data_id = view.store.save(view.job, entry)
         except InputError:
@@ -129,7 +130,7 @@ def _edited(data: Dataset, edits: dict[str, str]) -> Recipe:
 
 
 def _show(view: View, pending: dict[str, str]) -> None:
-    data, demo = view.data, view.store.entry(view.data_id).demo
+    data, demo = view.data, view.entry.demo
     view.show_controls(_controls(data, asdict(data.recipe) | pending))
     view.write("demos", _demo_links(demo))
     about = [DEMOS[demo].about, DEMOS[demo].credit] if demo else []
@@ -243,7 +244,7 @@ def _show_preview(view: View, data: Dataset) -> None:
     ]
     view.screen.put("table", "rows", {"columns": columns, "count": rows, "of": data.key})
     part = f"the first {_PREVIEW_COLUMNS} of " if width > _PREVIEW_COLUMNS else ""
-    size = f"{readouts.counted(rows, 'row')}, {part}{readouts.counted(width, 'column')}"
+    size = f"{counted(rows, 'row')}, {part}{counted(width, 'column')}"
     view.write("headline", readouts.title("Preview", size))
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from clusterdeck.components.curves import distance_plot, elbow_plot
 from clusterdeck.components.dendrogram import dendrogram_plot
 from clusterdeck.components.figure import Figure, plain
-from clusterdeck.components.readouts import counted
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.clusters import dbscan, hierarchical, kmeans
 from clusterdeck.engine.params import Context
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.engine.validation.pairs import pair_distances
 from clusterdeck.pages.row_map import cell_text

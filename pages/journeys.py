@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from clusterdeck.components import cards, readouts
+from clusterdeck.components import cards
 from clusterdeck.components.figure import blank
 from clusterdeck.components.sankey import Colors, event_colors, sankey_plot
 from clusterdeck.engine import registry
@@ -13,6 +13,7 @@ from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns import flows
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages import pattern_table
 from clusterdeck.pages.view import Page, Settings, View
@@ -47,7 +48,7 @@ def draw(view: View) -> None:
         "main-graph", sankey_plot(steps, colors, view.size) if steps.links else blank(_NO_STEPS)
     )
     view.write("headline", pattern_table.headline(found, "pattern"))
-    cases = readouts.counted(len(sequences), "case")
+    cases = counted(len(sequences), "case")
     view.write("key", f"All {cases}, step by step. Events rarer than minsup go under “other”.")
     pattern_table.show_table(view, found)
     view.painted({"method": _METHOD, **found.params, "depth": depth, "width": width})

@@ -15,6 +15,7 @@ from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.export.tables import result_csv
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import MapResult, known_classes
 from clusterdeck.pages.row_map import cell_text, frame_points, points_of, row_facts, viewport_of
 from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
@@ -54,7 +55,7 @@ def draw(view: View) -> None:
     def plot(points: Points) -> None:
         colors = [color for _, color, _ in coloring.groups]
         view.plot("main-graph", scatter(points, coloring.slots, colors, viewport_of(view, points)))
-        view.write("headline", f"{method.title} of {readouts.counted(len(features), 'row')}")
+        view.write("headline", f"{method.title} of {counted(len(features), 'row')}")
         view.write("side-title", "Colour" if color == _ONE_COLOR else color)
         view.write("legend", readouts.legend(coloring.groups, len(features)))
 

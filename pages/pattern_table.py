@@ -10,6 +10,7 @@ from clusterdeck.components import readouts
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.export.tables import pattern_csv, pattern_table
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages.view import View
 
@@ -30,7 +31,7 @@ _SHARES = ("support", "confidence")
 
 def headline(found: PatternResult, noun: str) -> Markup:
     cut_short = Markup("" if found.complete else " <mark>incomplete</mark>")
-    return readouts.counted(len(found), noun) + cut_short
+    return counted(len(found), noun) + cut_short
 
 
 def show_table(view: View, found: PatternResult) -> None:

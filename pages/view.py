@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import pandas as pd
 from markupsafe import Markup, escape
 
-from clusterdeck.components import controls, readouts
+from clusterdeck.components import controls
 from clusterdeck.components.controls import Control
 from clusterdeck.components.figure import Figure
 from clusterdeck.engine import registry, results
@@ -19,7 +19,8 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.params import Context, Param, Value
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.store import Store
+from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.store import Entry, Store
 
 Facts = list[tuple[str, str]]
 
@@ -91,17 +92,17 @@ class View:
     screen: Screen = field(default_factory=Screen)
 
     @cached_property
+    def entry(self) -> Entry:
+        return self.store.entry(self.data_id)
+
+    @cached_property
     def data(self) -> Dataset:
-        data = self.store.open(self.job, self.data_id)
+        data = self.store.prepare(self.job, self.entry)
         noun = {"table": "row", "baskets": "basket"}.get(data.kind, "case")
         link = Markup('<a href="data?data={0}" data-page="data" data-data="{0}">{1}</a> {2}')
-        size = readouts.counted(len(data), noun)
-        self.write("data-name", link.format(self.data_id, self.data_name, size))
+        size = counted(len(data), noun)
+        self.write("data-name", link.format(self.data_id, self.entry.name, size))
         return data
-
-    @property
-    def data_name(self) -> str:
-        return self.store.entry(self.data_id).name
 
     def take(self, what: Takes, demo: str) -> Any:
         """The data as a page's methods take it. Data of another kind leads to `demo`."""

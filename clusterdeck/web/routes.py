@@ -102,7 +102,7 @@ def routes(site: Site) -> Blueprint:
         page = _page(name)
         view = site.view(page, request.args)
         chunks = (page.csv or abort(404))(view)
-        stem = re.sub(r"[^A-Za-z0-9]+", "-", view.data_name.partition(".")[0]).strip("-")
+        stem = re.sub(r"[^A-Za-z0-9]+", "-", view.entry.name.partition(".")[0]).strip("-")
         response = Response(chunks, mimetype="text/csv")
         file_name = f"{stem[:60].lower() or 'data'}-{page.name}.csv"
         response.headers.set("Content-Disposition", "attachment", filename=file_name)

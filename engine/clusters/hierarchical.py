@@ -15,8 +15,6 @@ from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.params import Context, Range, param, significant
 
-__all__ = ["METHOD", "Dendrogram", "MergeTree", "Params", "dendrogram", "merge_tree"]
-
 _LARGEST_K = 30
 _HEADROOM = 1.05
 # A cut stands out if the next merge is this many times as high as the last.

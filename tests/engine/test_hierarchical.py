@@ -8,7 +8,8 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
-from clusterdeck.engine.clusters.hierarchical import LINKAGES, METHOD, dendrogram, merge_tree
+from clusterdeck.engine.clusters.hierarchical import METHOD, dendrogram
+from clusterdeck.engine.clusters.merge_tree import LINKAGES, merge_tree
 from clusterdeck.engine.clusters.shortfall import TOO_FEW_ROWS
 from clusterdeck.engine.clusters.summary import summary
 from clusterdeck.engine.clusters.tiles import frame_of
