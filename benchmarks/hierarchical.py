@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.timing import Row, timed
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters.hierarchical import METHOD, Params, dendrogram
-from clusterdeck.engine.clusters.merge_tree import merge_tree
+from clusterdeck.engine.clusters.trees.merge_tree import merge_tree
 from clusterdeck.engine.jobs import Job
 from tests.builders import features
 

@@ -52,14 +52,13 @@ def choice(
 def for_param(name: str, spec: Param, clears: tuple[str, ...]) -> Control:
     """A list to choose from, a slider with a box for an exact value, or only the box."""
     if spec.choices:
-        options = {option: option.capitalize() for option in spec.choices}
-        return choice(name, spec.label, options, None, spec.help, clears, spec.folded)
+        return choice(name, spec.label, spec.choices, None, spec.help, clears, spec.folded)
     box = dmc.TextInput(
         id={"control": "box", "name": name},
         debounce=True,
         placeholder="none" if spec.optional else "",
         size="xs",
-        className="box",
+        className="box wide" if spec.read else "box",
         **{"aria-label": f"Exact {spec.name}"},
     )
     in_label = spec.label.lower().startswith(spec.name.replace("_", " "))

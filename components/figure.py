@@ -70,6 +70,11 @@ def click_sets(name: str, along: str, whole: bool = False) -> dict[str, Any]:
     return {"click": {"name": name, "axis": along, "whole": whole}}
 
 
+def pick_sets(name: str) -> dict[str, Any]:
+    """Layout `meta` that makes a click on a point set a URL parameter to its `customdata`."""
+    return {"pick": name}
+
+
 def plain(text: str, longest: int = _LONGEST_LABEL) -> str:
     """User text for Plotly, which would otherwise read it as markup or as a template."""
     short = text if len(text) <= longest else text[: longest - 1] + "…"

@@ -14,6 +14,9 @@ _LEVELS = 8
 _OPACITIES = np.linspace(175, 255, _LEVELS).astype(np.uint8)
 _LEVEL_OF_COUNT = np.minimum(np.log2(np.arange(256).clip(1)) * 1.5, _LEVELS - 1).astype(np.uint8)
 _MOST_COUNTED = 15
+# Where rows have strengths of their own, those give the opacity instead.
+FAINTEST = 0.14
+_STRENGTHS = np.linspace(255 * FAINTEST, 255, _LEVELS).astype(np.uint8)
 
 _SQUARE = [(0, 0), (0, 1), (1, 0), (1, 1)]
 _DISC = [*_SQUARE, (-1, 0), (-1, 1), (0, -1), (1, -1), (2, 0), (2, 1), (0, 2), (1, 2)]
@@ -21,13 +24,18 @@ _DISCS_UP_TO = 12_000
 
 
 def raster(
-    columns: Array, rows: Array, slots: Array, colors: Sequence[str], size: tuple[int, int]
+    columns: Array,
+    rows: Array,
+    slots: Array,
+    colors: Sequence[str],
+    size: tuple[int, int],
+    strength: Array | None = None,
 ) -> str:
     """A PNG data URL with a dot of `colors[slot]` at each pixel position. Later dots lie on top."""
     width, height = size
     pixels = rows * width + columns
     top = np.zeros(width * height, dtype=np.uint8)
-    top[pixels] = slots * _LEVELS + 1
+    top[pixels] = slots * _LEVELS + 1 + (0 if strength is None else strength * (_LEVELS - 1) + 0.5)
     counts = np.minimum(np.bincount(pixels, minlength=len(top)), _MOST_COUNTED).astype(np.uint8)
     top, counts = (np.pad(grid.reshape(height, width), 2) for grid in (top, counts))
 
@@ -37,10 +45,12 @@ def raster(
         window = np.s_[2 - down : 2 - down + height, 2 - right : 2 - right + width]
         entries += top[window] * (entries == 0)
         cover += counts[window]
-    entries += _LEVEL_OF_COUNT.take(cover)
+    if strength is None:
+        entries += _LEVEL_OF_COUNT.take(cover)
 
     image = Image.fromarray(entries)
-    shades = [bytes.fromhex(c[1:]) + bytes([opacity]) for c in colors for opacity in _OPACITIES]
+    opacities = _OPACITIES if strength is None else _STRENGTHS
+    shades = [bytes.fromhex(c[1:]) + bytes([opacity]) for c in colors for opacity in opacities]
     image.putpalette(b"".join([bytes(4), *shades]), rawmode="RGBA")
     png = io.BytesIO()
     image.save(png, "PNG", compress_level=1)

@@ -4,7 +4,7 @@ They change on every slider step, so they are HTML strings: a tree of Dash compo
 far longer to mount. `Markup.format` escapes whatever is put into them.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
@@ -36,6 +36,23 @@ def number_text(value: object) -> str:
 
 def title(text: str, hint: str) -> Markup:
     return Markup("{} <small>{}</small>").format(text, hint)
+
+
+def chooser(name: str, label: str, options: Mapping[str, str], chosen: str) -> Markup:
+    """A list that sets the URL parameter `name`."""
+    option = Markup('<option value="{}"{}>{}</option>')
+    listed = (
+        option.format(value, " selected" * (value == chosen), text)
+        for value, text in options.items()
+    )
+    select = Markup('<select data-sets="{}" aria-label="{}">{}</select>')
+    return select.format(name, label, Markup().join(listed))
+
+
+def button(text: str, name: str, value: str) -> Markup:
+    """Sets the URL parameter `name`. An empty value takes it out."""
+    markup = Markup('<button class="quiet" data-sets="{}" value="{}">{}</button>')
+    return markup.format(name, value, text)
 
 
 def legend(groups: Sequence[tuple[str, str, int]], total: int, more: int = 0) -> Markup:

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure, log_axis
-from clusterdeck.components.raster import raster
+from clusterdeck.components.raster import FAINTEST, raster
 from clusterdeck.engine.arrays import Array, Indices, Vector
 
 MARKERS_UP_TO = 2_000
 _PADDING = 0.04
 _HOVER_PIXELS = 12
+_SHADES = 4
 
 Window = tuple[float, float, float, float]
 
@@ -65,23 +66,27 @@ def scatter(
     colors: Sequence[str],
     viewport: Viewport,
     overlay: Sequence[Trace] = (),
+    strength: Vector | None = None,
 ) -> Figure:
-    """Point `i` is drawn in `colors[slots[i]]`."""
+    """Point `i` is drawn in `colors[slots[i]]`, from faint at `strength` 0 to solid at 1."""
     across, down = viewport.pixels(points.x, points.y)
     inside = (across >= 0) & (across < viewport.width) & (down >= 0) & (down < viewport.height)
     order = _shuffled(len(slots))
     shown = order if inside.all() else order[inside[order]]
+    if strength is not None:
+        shown = shown[np.argsort((strength[shown] * _SHADES).astype(np.uint8), kind="stable")]
+        strength = strength[shown]
     left, right, bottom, top = viewport.window
 
     traces, images = [], []
     if len(shown) <= MARKERS_UP_TO:
-        traces = _markers(points, shown, slots[shown], colors)
+        traces = _markers(points, shown, slots[shown], colors, strength)
     else:
         columns, rows = (pixel.astype(np.int32).take(shown) for pixel in (across, down))
         size = viewport.width, viewport.height
         placed: dict[str, Any] = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
         placed |= {"xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
-        source = raster(columns, rows, slots.take(shown), colors, size)
+        source = raster(columns, rows, slots.take(shown), colors, size, strength)
         images = [{"source": source, **placed}]
 
     x_axis = axis(points.titles[0], range=[left, right], type="linear")
@@ -112,7 +117,13 @@ def center_marks(x: Vector, y: Vector, colors: Sequence[str]) -> Trace:
     }
 
 
-def _markers(points: Points, shown: Indices, slots: Array, colors: Sequence[str]) -> list[Trace]:
+def _markers(
+    points: Points, shown: Indices, slots: Array, colors: Sequence[str], strength: Vector | None
+) -> list[Trace]:
+    # A trace for each look: Plotly is slow to style points one by one.
+    shades = _SHADES if strength is None else np.rint(strength * _SHADES).astype(int)
+    looks = (_SHADES - shades) * len(colors) + slots.astype(int)
+    opacities = np.linspace(0.8 if strength is None else 0.95, FAINTEST, _SHADES + 1).tolist()
     x = 10 ** points.x[shown] if points.log_share else points.x[shown]
     y = points.y[shown]
     size = 8 if len(shown) <= 500 else 5.5
@@ -121,11 +132,15 @@ def _markers(points: Points, shown: Indices, slots: Array, colors: Sequence[str]
             "type": "scatter",
             "name": "points",
             "mode": "markers",
-            "x": x[slots == slot].tolist(),
-            "y": y[slots == slot].tolist(),
-            "marker": {"color": colors[slot], "size": size, "opacity": 0.8},
+            "x": x[looks == look].tolist(),
+            "y": y[looks == look].tolist(),
+            "marker": {
+                "color": colors[look % len(colors)],
+                "size": size,
+                "opacity": opacities[look // len(colors)],
+            },
         }
-        for slot in np.unique(slots)[::-1]
+        for look in np.unique(looks)[::-1]
     ]
 
 

@@ -1,127 +1,39 @@
 """Loading: `read` a source once, then `prepare` it with any number of recipes."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any
-
-import pandas as pd
 
 from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.features import long_form
 from clusterdeck.engine.features.columns import (
-    CONSTANT,
-    LIKE_A_LABEL,
     Column,
     Role,
-    column_notices,
-    table_columns,
 )
-from clusterdeck.engine.features.items import all_ticks, case_baskets, row_baskets
-from clusterdeck.engine.features.matrix import build_features
+from clusterdeck.engine.features.items import case_baskets
 from clusterdeck.engine.features.names import with_exact_names
-from clusterdeck.engine.features.roles import with_roles
-from clusterdeck.engine.inputs import Baskets, Features, Sequences
+from clusterdeck.engine.features.prepared import Dataset, Input, assemble
+from clusterdeck.engine.features.rows import from_rows
+from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.kinds import long_form
+from clusterdeck.engine.kinds.roles import with_roles
 from clusterdeck.engine.method import Takes
-from clusterdeck.engine.problems import InputError, Problem
-from clusterdeck.engine.reading.delimited import as_column
+from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.sources import read
 from clusterdeck.engine.reading.table import Table
-from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 
 __all__ = ["Column", "Dataset", "Table", "load", "prepare", "read"]
 
-NOT_OFFERED = Problem("{name} is read as {kind}, which gives no {what}. {way_out}")
-ONE_ROW = Problem("{name} has only one row, so there is nothing to compare. Load more rows.")
-NO_FEATURES = Problem("No column of {name} is in use: {reasons}. Choose some with columns.")
 NO_COLUMNS = Problem(
     "{name} has one {unit} a line and no columns, so {setting} does not apply. Leave it out, or "
     "load the file with kind set to table."
 )
 NO_ITEMS = Problem("{name} has no items in it. Check that the export finished.")
 
-Input = Features | Baskets | Sequences
-Builders = Mapping[Takes, Callable[[], Input]]
-
-_WAYS_OUT = {
-    "features": "Use a table with a row for each thing to cluster, or set kind to table.",
-    "baskets": "Use a basket file, till lines or a table.",
-    "sequences": "Use an SPMF file, or set kind to events and name the case, event and time "
-    "columns; if each line lists events in order, set kind to sequences.",
-}
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Dataset:
-    key: str
-    name: str
-    kind: str
-    # As resolved: the kind and the column roles are filled in.
-    recipe: Recipe
-    # The user's own rows.
-    frame: pd.DataFrame = field(repr=False)
-    columns: tuple[Column, ...] = field(repr=False)
-    notices: tuple[str, ...]
-    _count: int = field(repr=False)
-    # A look-up, so that the cache does not count the table's arrays a second time.
-    _field: Callable[[str], Field] = field(repr=False)
-    _builders: Builders = field(repr=False)
-    # What is said about clustering a table does not hold for its rows as baskets.
-    _notices_as: Mapping[Takes, tuple[str, ...]] = field(default_factory=dict, repr=False)
-    _taken: dict[Takes, Input] = field(default_factory=dict, repr=False)
-
-    def __len__(self) -> int:
-        """Rows, baskets or cases."""
-        return self._count
-
-    @property
-    def offers(self) -> tuple[Takes, ...]:
-        """What `take` can give, the most natural first."""
-        return tuple(self._builders)
-
-    def take(self, what: Takes) -> Input:
-        if what not in self._builders:
-            raise self._refusal(what)
-        if what not in self._taken:
-            self._taken.setdefault(what, self._builders[what]())
-        return self._taken[what]
-
-    def notices_on(self, what: Takes) -> tuple[str, ...]:
-        """All that was done to the data on the way to `take(what)`."""
-        return (*self._notices_as.get(what, self.notices), *self.take(what).notices)
-
-    def cleaned(self, column: str) -> "pd.Series[Any]":
-        """A column as the methods see it: markers are missing, and spellings are merged."""
-        cells = self._field(column)
-        if cells.numbers is not None:
-            return pd.Series(cells.numbers)
-        levels = cells.levels or cells.as_written()
-        return pd.Series(pd.Categorical.from_codes(levels.codes, levels.names.to_pandas()))
-
-    def describe(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "kind": self.kind,
-            "rows": len(self),
-            "columns": [asdict(column) for column in self.columns],
-            "notices": list(self.notices),
-        }
-
-    def _refusal(self, what: Takes) -> InputError:
-        row_by_row = self.kind == "table" or (self.kind == "baskets" and not self.offers)
-        if what == "sequences" or not row_by_row:
-            kind = "a table" if self.kind == "table" else self.kind
-            return NOT_OFFERED.error(name=self.name, kind=kind, what=what, way_out=_WAYS_OUT[what])
-        if len(self) == 1:
-            return ONE_ROW.error(name=self.name)
-        reasons = listed(f"{column.name} ({column.note})" for column in self.columns)
-        return NO_FEATURES.error(name=self.name, reasons=reasons)
-
 
 def load(source: object, recipe: Recipe, name: str | None = None) -> Dataset:
-    return prepare(read(source, reading_kind(recipe), name), recipe)
+    return prepare(read(source, reading_kind(recipe), name, recipe.reading), recipe)
 
 
 def reading_kind(recipe: Recipe) -> str | None:
@@ -137,30 +49,7 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
     key = content_key(table, recipe)
     if recipe.basket or recipe.case:
         return _from_long_form(key, table, recipe)
-    return _from_rows(key, table, recipe)
-
-
-def _from_rows(key: str, table: Table, recipe: Recipe) -> Dataset:
-    columns, rows = table_columns(table, recipe), len(table.frame)
-    pairs = list(zip(table.fields, columns, strict=True))
-    features = [each for each, column in pairs if column.role == "feature"]
-    # A class makes a fine item, and so does a product that is in every basket.
-    constant_too = recipe.kind == "baskets" or all_ticks(features)
-    spare = (LIKE_A_LABEL, CONSTANT) if constant_too else (LIKE_A_LABEL,)
-    items = [each for each, column in pairs if column.role == "feature" or column.note in spare]
-    used = {each.name for each in items}
-    unused = listed(f"{c.name} ({c.note})" for c in columns if c.name not in used)
-    no_items = [f"No items come from {unused}."] * (len(used) < len(columns))
-    builders: dict[Takes, Callable[[], Input]] = {}
-    if features and rows > 1 and recipe.kind == "table":
-        builders["features"] = partial(build_features, f"{key}:features", features, rows, recipe)
-    if items:
-        builders["baskets"] = partial(row_baskets, f"{key}:baskets", items, rows)
-    if recipe.kind == "baskets":
-        columns = tuple(replace(c, role="item", note="") if c.name in used else c for c in columns)
-        return _dataset(key, table, recipe, columns, no_items, rows, builders)
-    data = _dataset(key, table, recipe, columns, column_notices(table, columns), rows, builders)
-    return replace(data, _notices_as={"baskets": (*table.notices, *no_items)})
+    return from_rows(key, table, recipe)
 
 
 def _from_long_form(key: str, table: Table, recipe: Recipe) -> Dataset:
@@ -191,7 +80,7 @@ def _from_long_form(key: str, table: Table, recipe: Recipe) -> Dataset:
         return Column(each.name, each.type, role, each.missing, note)
 
     columns = tuple(map(column, table.fields))
-    return _dataset(key, table, recipe, columns, [summary, *lines.notices], lines.count, builders)
+    return assemble(key, table, recipe, columns, [summary, *lines.notices], lines.count, builders)
 
 
 def _from_lists(table: Table, lists: Baskets | Sequences, recipe: Recipe) -> Dataset:
@@ -215,35 +104,4 @@ def _from_lists(table: Table, lists: Baskets | Sequences, recipe: Recipe) -> Dat
             builders["sequences"] = top if recipe.per_step == "top" else partial(replace, lists)
         builders["baskets"] = partial(case_baskets, f"{key}:baskets", lists)
     column = Column(table.frame.columns[0], "text", "event" if ordered else "item", 0, "")
-    return _dataset(key, table, recipe, (column,), [], len(lists), builders)
-
-
-def _dataset(
-    key: str,
-    table: Table,
-    recipe: Recipe,
-    columns: tuple[Column, ...],
-    notices: list[str],
-    count: int,
-    builders: Builders,
-) -> Dataset:
-    assert recipe.kind
-    frame = table.frame.copy(deep=False)
-    for each, column in zip(table.fields, columns, strict=False):
-        # As a number, the id NA would show as missing.
-        if column.role in ("id", "basket", "case") and each.text is not None and each.missing:
-            frame[each.name] = as_column(each.text)
-    notices = [*table.notices, *notices]
-    by_name = {each.name: each for each in table.fields}.__getitem__
-    return Dataset(
-        key,
-        table.name,
-        recipe.kind,
-        recipe,
-        frame,
-        columns,
-        tuple(notices),
-        count,
-        by_name,
-        builders,
-    )
+    return assemble(key, table, recipe, (column,), [], len(lists), builders)

@@ -1,8 +1,48 @@
 """What methods take. Each has a `key` that changes whenever its content does."""
 
 from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One of the user's columns, and the feature columns `start` up to `stop` that it became.
+
+    A category has a column per level, which is above 0 in that level's rows and else 0. Of two
+    levels, only the second has one. Ordered categories and principal components are numbers.
+    """
+
+    name: str
+    type: Literal["number", "category", "text"]
+    start: int
+    stop: int
+    levels: tuple[str, ...] = ()
+    # The user's weight, by which the values have already been multiplied.
+    weight: float = 1.0
+
+
+class Units(Protocol):
+    """Between points of the feature space and the user's own columns."""
+
+    def restore(self, points: Matrix) -> pd.DataFrame:
+        """A row per point: numbers in their own units, and a category as its nearest level."""
+
+    def enter(self, rows: pd.DataFrame) -> Matrix:
+        """Prepare new rows exactly as the data's own were."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Edges:
+    """Undirected links between rows, each listed once. A larger weight means more alike."""
+
+    sources: Indices
+    targets: Indices
+    weights: Vector
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -15,10 +55,40 @@ class Features:
     # `values * factor + offset` undoes the scaling, column by column.
     factor: Vector
     offset: Vector
+    sources: tuple[Source, ...]
+    units: Units
     notices: tuple[str, ...] = ()
+    # The first label column, where there is one: a code per row, and -1 for unknown.
+    classes: Codes | None = None
+    # The cells of the first text column among the features, for edit distances.
+    texts: "pd.Series[str] | None" = None
+    # Where the data is a distance matrix or a graph, `values` are coordinates that mimic it.
+    distances: Matrix | None = None
+    edges: Edges | None = None
+    # Height and width of the image whose pixels the rows are, line by line.
+    image: tuple[int, int] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @classmethod
+    def of(cls, key: str, values: Matrix, names: tuple[str, ...] = ()) -> "Features":
+        """Numbers as they are."""
+        width = values.shape[1]
+        names = names or tuple(f"x{column}" for column in range(width))
+        sources = tuple(Source(name, "number", at, at + 1) for at, name in enumerate(names))
+        return cls(key, values, names, np.ones(width), np.zeros(width), sources, _Same(names))
+
+
+@dataclass(frozen=True, slots=True)
+class _Same:
+    names: tuple[str, ...]
+
+    def restore(self, points: Matrix) -> pd.DataFrame:
+        return pd.DataFrame(points, columns=list(self.names))
+
+    def enter(self, rows: pd.DataFrame) -> Matrix:
+        return np.ascontiguousarray(rows[list(self.names)], dtype=float)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,8 +1,10 @@
 """A method: its parameters, and the function that answers one setting of them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
+
+import pandas as pd
 
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.params import Context, Param, declared
@@ -12,6 +14,26 @@ Params = TypeVar("Params")
 Outcome = TypeVar("Outcome")
 
 Takes = Literal["features", "baskets", "sequences"]
+
+
+@dataclass(frozen=True, slots=True)
+class Sampled:
+    """A score that was estimated from so many rows."""
+
+    value: float
+    rows: int
+
+
+@dataclass(frozen=True, slots=True)
+class OwnScore(Generic[Data, Params]):
+    """A score that only this method has. It is computed on first use; None is "not defined"."""
+
+    label: str
+    # Which way is better, such as "lower is better".
+    reading: str
+    compute: Callable[[Job, Data, Params], float | Sampled | None]
+    # How noise rows count, if the method has any.
+    noise: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +48,9 @@ class Method(Generic[Data, Params, Outcome]):
     answer: Callable[[Job, Data, Params], Outcome]
     # A slider that no index answers: its neighbouring positions are computed ahead of the hand.
     prefetch: str | None = None
+    # What else it can hand over, by name, such as a mixture's memberships.
+    tables: Mapping[str, Callable[[Job, Data, Params], pd.DataFrame]] = field(default_factory=dict)
+    scores: Mapping[str, OwnScore[Data, Params]] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -40,6 +65,8 @@ class Method(Generic[Data, Params, Outcome]):
         return Context(job, data, self.params, given)
 
     def resolve(self, context: Context[Data]) -> Params:
+        if misfit := context.misfit():
+            raise misfit[1]
         return self.params_type(**{name: context[name] for name in self.params})
 
     def solve(self, job: Job, data: Data, params: Params) -> Outcome:

@@ -22,6 +22,10 @@ class Clustering:
     notices: tuple[str, ...] = ()
     # Values for parameters that were left unset, such as the height of a cut at k.
     implied: Mapping[str, float] = field(default_factory=dict)
+    # What else it says of each row, such as an outlier score. These join the exported rows.
+    row_values: Mapping[str, Array] = field(default_factory=dict)
+    # For each cluster, the group that it was given to `from_groups` as.
+    groups: Indices | None = None
 
     @classmethod
     def from_groups(
@@ -38,7 +42,8 @@ class Clustering:
         numbers = np.full(len(sizes) + 1, NOISE, dtype=np.int32)
         numbers[order + 1] = np.arange(len(order))
         ordered_centers = None if centers is None else centers[order]
-        return cls(numbers[shifted], sizes[order], ordered_centers, notices, implied or {})
+        labels = numbers[shifted]
+        return cls(labels, sizes[order], ordered_centers, notices, implied or {}, groups=order)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,7 +4,10 @@ numba's own `parallel=True` aborts the process when two threads enter it at once
 what a web server does. So kernels are serial and release the GIL.
 """
 
+import functools
 import os
+import re
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from clusterdeck.engine.cache import source_key
+from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.jobs import Job
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,6 +24,7 @@ T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
+_IMPORTS = re.compile(r"(?m)^from ([\w.]+) import (.*)").findall
 
 
 def kernel(*, fastmath: bool = False, inline: bool = False) -> Callable[[F], F]:
@@ -37,12 +41,25 @@ def kernel(*, fastmath: bool = False, inline: bool = False) -> Callable[[F], F]:
     def declare(function: F) -> F:
         compiled = compiler(function)
         # numba watches only the kernel's own file, so after an upgrade it would keep old code for
-        # a callee in another. Kernels live in the engine's subfolders: watch all of those.
-        engine = Path(function.__code__.co_filename).parents[1]
-        compiled._cache._cache_file._source_stamp = source_key(engine)
+        # a callee or a constant in another.
+        compiled._cache._cache_file._source_stamp = _stamp(function.__module__)
         return cast("F", compiled)
 
     return declare
+
+
+@functools.cache
+def _stamp(name: str) -> str:
+    """Changes with a module's source, and with all that it imports from its own package."""
+    source = Path(str(sys.modules[name].__file__)).read_text(encoding="utf-8")
+    imported = [
+        candidate
+        for module, members in _IMPORTS(source)
+        if module.partition(".")[0] == name.partition(".")[0]
+        for candidate in (module, *(f"{module}.{member}" for member in members.split(", ")))
+        if candidate in sys.modules
+    ]
+    return content_key(source, *map(_stamp, imported))
 
 
 def spread(work: Callable[[Task], T], tasks: Sequence[Task]) -> list[T]:

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 import numpy as np
 
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.problems import InputError, Problem
 
 Data = TypeVar("Data")
 Value = int | float | str | None
@@ -18,6 +18,8 @@ Range = tuple[float, float]
 
 UNKNOWN_PARAMETER = Problem("There is no parameter called {name!r}. Use {known}.")
 BAD_VALUE = Problem("{name} must be {legal}, not {value!r}.")
+NOT_OFFERED = Problem("{name} cannot be {value} here: {reason}")
+DOES_NOT_APPLY = Problem("{name} applies only where {other} is {values}. Leave it out.")
 BOTH_GIVEN = Problem("Give {name} or {other}, not both.")
 
 _SLIDER_STOPS = 100
@@ -33,9 +35,14 @@ class Param:
     positive: bool
     slider: "Range | Callable[[Context[Any]], Range] | None"
     log: bool
-    choices: tuple[str, ...]
+    length: bool
+    # Each legal value with its title.
+    choices: Mapping[str, str]
     folded: bool
     instead_of: str | None
+    objection: "Callable[[Context[Any], str], str | None] | None"
+    only_if: tuple[str, tuple[str, ...]] | None
+    read: Callable[[Any], str | None] | None
     # The rest comes from the dataclass field.
     name: str = ""
     type: Any = float
@@ -43,8 +50,10 @@ class Param:
 
     def parse(self, value: object) -> Value:
         """A legal value of this parameter's type, from a Python value or from text."""
-        if self.optional and str(value).lower() == "none":
+        if self.optional and isinstance(value, str) and value.lower() == "none":
             return None
+        if self.read:
+            return self.read(value)
         if self.choices:
             if str(value).lower() in self.choices:
                 return str(value).lower()
@@ -72,6 +81,8 @@ class Param:
 
     @property
     def legal_text(self) -> str:
+        if self.read:
+            return "text or a list"
         if self.choices:
             return "one of " + ", ".join(self.choices)
         low, high = self.legal
@@ -92,17 +103,29 @@ def param(
     positive: bool = False,
     slider: "Range | Callable[[Context[Any]], Range] | None" = None,
     log: bool = False,
-    choices: tuple[str, ...] = (),
+    length: bool = False,
+    choices: tuple[str, ...] | Mapping[str, str] = (),
     folded: bool = False,
     instead_of: str | None = None,
+    objection: "Callable[[Context[Any], str], str | None] | None" = None,
+    only_if: tuple[str, tuple[str, ...]] | None = None,
+    read: Callable[[Any], str | None] | None = None,
 ) -> Any:
     """Declare a field of a method's `Params`.
 
     `default` and `slider` may be functions of the data. `legal` includes both ends, and
     `positive` rules out 0. Without `slider` a number gets only a box, and `folded` puts it
     under "More settings". When this parameter is given, `instead_of` becomes None.
+    A `length` goes back to its default in the dashboard when a choice changes its unit.
+
+    `objection` says why a choice is not valid for this data and these settings, with the way
+    out. Like the default of a choice, it must be quick. With `only_if=("graph", ("full",))` the
+    parameter is None for any other graph, and giving it implies that graph. `read` takes a value
+    that is neither a number nor a choice to its one spelling, which it must also accept.
     """
-    spec = Param(default, label, help, legal, positive, slider, log, choices, folded, instead_of)
+    titles = choices if isinstance(choices, Mapping) else {c: c.capitalize() for c in choices}
+    look = slider, log, length, titles, folded
+    spec = Param(default, label, help, legal, positive, *look, instead_of, objection, only_if, read)
     return field(metadata={"param": spec})
 
 
@@ -139,17 +162,47 @@ class Context(Generic[Data]):
             other = params[name].instead_of
             if other and value is not None and self._values.setdefault(other, None) is not None:
                 raise BOTH_GIVEN.error(name=other, other=name)
+            if value is not None and (needed := params[name].only_if):
+                self._values.setdefault(needed[0], needed[1][0])
+        self._given = {name for name, value in self._values.items() if value is not None}
+
+    def misfit(self) -> tuple[str, InputError] | None:
+        """The first given parameter that the data or the other parameters rule out."""
+        for name, spec in self._params.items():
+            if name not in self._given:
+                continue
+            if spec.only_if and not self.applies(name):
+                other, values = spec.only_if
+                return name, DOES_NOT_APPLY.error(
+                    name=name, other=other, values=" or ".join(values)
+                )
+            if spec.objection and (reason := spec.objection(self, self[name])):
+                return name, NOT_OFFERED.error(name=name, value=self[name], reason=reason)
+        return None
+
+    def applies(self, name: str) -> bool:
+        needed = self._params[name].only_if
+        return needed is None or self[needed[0]] in needed[1]
+
+    def is_given(self, name: str) -> bool:
+        return name in self._given
+
+    def offered(self, name: str) -> dict[str, str]:
+        """The choices that are valid here, with their titles."""
+        spec = self._params[name]
+        objection = spec.objection or (lambda *_: None)
+        return {value: text for value, text in spec.choices.items() if not objection(self, value)}
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._values:
-            default = self._params[name].default
+            default = self._params[name].default if self.applies(name) else None
             self._values[name] = default(self) if callable(default) else default
         return self._values[name]
 
     def stops(self, name: str, including: float | None = None) -> list[float]:
         """The round values that a slider steps through, widened to reach `including`."""
         spec = self._params[name]
-        if spec.slider is None:
+        if spec.slider is None or not self.applies(name):
             return []
         low, high = spec.slider(self) if callable(spec.slider) else spec.slider
         extra = [] if including is None or (spec.log and including <= 0) else [including]

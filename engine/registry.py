@@ -1,6 +1,7 @@
 """Every method, by name. A method's module is imported only when it is asked for."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clusterdeck.engine.problems import Problem
@@ -11,9 +12,18 @@ if TYPE_CHECKING:
 # Name to family, which is also the folder of the module of that name.
 FAMILIES = {
     "kmeans": "clusters",
-    "dbscan": "clusters",
-    "meanshift": "clusters",
+    "gmm": "clusters",
     "hierarchical": "clusters",
+    "dbscan": "clusters",
+    "hdbscan": "clusters",
+    "meanshift": "clusters",
+    "spectral": "clusters",
+    "kmedoids": "clusters",
+    "kprototypes": "clusters",
+    "kmodes": "clusters",
+    "latent_class": "clusters",
+    "som": "clusters",
+    "anomalies": "clusters",
     "pca": "maps",
     "tsne": "maps",
     "umap": "maps",
@@ -21,6 +31,7 @@ FAMILIES = {
     "itemsets": "patterns",
     "sequences": "patterns",
 }
+FAMILIES = {n: f for n, f in FAMILIES.items() if (Path(__file__).parent / f / f"{n}.py").exists()}
 
 UNKNOWN_METHOD = Problem("There is no method called {name!r} here. Use {known}.")
 

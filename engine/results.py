@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -14,10 +14,13 @@ from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Method
+from clusterdeck.engine.method import Method, Sampled
 from clusterdeck.engine.outcomes import Clustering, Embedding, Patterns
 from clusterdeck.engine.params import Value
+from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.validation import cluster_scores
+
+UNKNOWN_TABLE = Problem("This result has no table called {name!r}. Use {known}.")
 
 Outcome = TypeVar("Outcome", Clustering, Embedding, Patterns)
 Score = float | list[float] | None
@@ -56,6 +59,7 @@ class Result(Generic[Outcome]):
         self, job: Job, data: Dataset, method: Method[Any, Any, Any], given: Mapping[str, object]
     ) -> None:
         self.job, self.data, self.method = job, data, method.name
+        self.declared = method
         self.input: Any = data.take(method.takes)
         self._data_notices = data.notices_on(method.takes)
         self.settings = method.resolve(method.context(job, self.input, given))
@@ -73,7 +77,17 @@ class Result(Generic[Outcome]):
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores(self.job, self.key, self._score_recipes())
+        def own(name: str) -> Score:
+            score = self.declared.scores[name].compute(self.job, self.input, self.settings)
+            return score.value if isinstance(score, Sampled) else score
+
+        recipes = {name: partial(own, name) for name in self.declared.scores}
+        return Scores(self.job, self.key, self._score_recipes() | recipes)
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self.declared.tables:
+            raise UNKNOWN_TABLE.error(name=name, known=", ".join(self.declared.tables))
+        return self.declared.tables[name](self.job, self.input, self.settings)
 
     @property
     def count(self) -> int:
@@ -112,7 +126,7 @@ class ClusterResult(Result[Clustering]):
 
     def to_frame(self) -> pd.DataFrame:
         """The user's own rows, with a `cluster` column."""
-        return _beside(self.data.frame, {"cluster": self.outcome.labels})
+        return _beside(self.data.frame, {"cluster": self.outcome.labels, **self.outcome.row_values})
 
     def _score_recipes(self) -> dict[str, Callable[[], Score]]:
         features: Features = self.input

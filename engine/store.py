@@ -24,6 +24,7 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.unpack import file_bytes
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.reading import Reading
 
 FORMAT = 1
 
@@ -128,15 +129,16 @@ class _File:
 
 
 @stage
-def _table(job: Job, source: _File | str, name: str, kind: str | None) -> Table:
+def _table(job: Job, source: _File | str, name: str, kind: str | None, how: Reading) -> Table:
     job.report(f"Reading {name}")
     if isinstance(source, str):
         return DEMOS[source].read()
     if not source.path.is_file():
         raise NO_SUCH_DATA.error()
-    return dataset.read(source.path, kind, name)
+    return dataset.read(source.path, kind, name, how)
 
 
 @stage
 def _prepared(job: Job, source: _File | str, name: str, recipe: Recipe) -> Dataset:
-    return dataset.prepare(_table(job, source, name, dataset.reading_kind(recipe)), recipe)
+    table = _table(job, source, name, dataset.reading_kind(recipe), recipe.reading)
+    return dataset.prepare(table, recipe)

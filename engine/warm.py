@@ -28,8 +28,9 @@ def warm() -> None:
     for method in methods:
         data = inputs.get(method.takes, short)
         dict(run(job, data, method.name, {}).scores)
-        for name, spec in method.params.items():
-            for choice in spec.choices:
+        context = method.context(job, data.take(method.takes), {})
+        for name in method.params:
+            for choice in context.offered(name):
                 run(job, data, method.name, {name: choice})
     for data in others:
         for name in registry.names("clusters"):

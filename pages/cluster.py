@@ -1,13 +1,15 @@
 """The Cluster page: which groups are there?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from dash import html
+from markupsafe import Markup
 
-from clusterdeck.components import cards, palette, readouts
-from clusterdeck.components.figure import Trace, blank, graph
+from clusterdeck.components import cards, controls, palette, readouts
+from clusterdeck.components.figure import blank, graph
 from clusterdeck.components.scatter import Points, center_marks, scatter
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
@@ -18,68 +20,92 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult, known_classes
 from clusterdeck.pages.cluster_map import ClusterMap
-from clusterdeck.pages.diagnostics import DIAGNOSTICS
+from clusterdeck.pages.diagnostics import catalog
+from clusterdeck.pages.diagnostics.scene import COLORS, Paint, Plot, Scene, row_slots
 from clusterdeck.pages.row_map import row_facts, viewport_of
-from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
+from clusterdeck.pages.view import Facts, Page, View, method_choice
 
-_COLORS = (*palette.GROUPS, palette.GREY)
+# View options that mean nothing to another method.
+_OF_ONE_METHOD = ("plot", "layer", "branch")
 _MARKED_CENTERS = 100
 _PREFETCH_STEPS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)
 
 
 def layout() -> list[Any]:
+    side = html.Div([graph("side-graph"), html.Div(id="side-text")], id="side-view")
     return [
         cards.side_panel("Which groups are there?"),
         cards.main_card(cards.reset_zoom(), cards.download("Download labelled rows")),
-        cards.card([html.H2(id="side-title")], graph("side-graph"), "side"),
+        cards.card([html.Div(id="side-title")], side, "side"),
         cards.card([html.H2("Cluster sizes")], html.Div(id="legend", tabIndex=0), "sizes"),
-        cards.card([html.H2("Scores")], html.Div(id="scores"), "quality"),
+        cards.card([html.H2("Scores")], html.Div(id="scores", tabIndex=0), "quality"),
     ]
 
 
 def draw(view: View) -> None:
-    method, method_control = method_choice(view, registry.names("clusters"))
-    features = view.take("features", PAGE.demo)
-    settings, row_map = Settings(method.params), ClusterMap(view)
-    view.show_controls([method_control, *settings.controls(), *row_map.controls()])
-    context = view.show_values(settings, features)
+    method, method_control = method_choice(view, registry.names("clusters"), _OF_ONE_METHOD)
+    settings = view.settings(method.params, view.take("features", PAGE.demo))
+    row_map, layers = ClusterMap(view), catalog.layers(view, method.name)
+    layer = layers[view.option("layer", list(layers))]
+    titles = {name: each.title for name, each in layers.items()}
+    shown = [controls.choice("layer", "On the map", titles, layer.name)] * (len(layers) > 1)
+    view.show_controls([method_control, *settings.controls(), *shown, *row_map.controls()])
+    view.show_values(settings)
     row_map.show_values()
 
     found = result(view)
     if found.outcome.implied:
-        view.show_values(settings, features, found.outcome.implied)
+        view.show_values(settings, found.outcome.implied)
     slots = _color_slots(view, found)
     colors = [palette.GROUPS[slot] for slot in slots[: max(_MARKED_CENTERS, readouts.LEGEND_ROWS)]]
-    row_slots = np.append(slots, len(palette.GROUPS)).astype(np.uint8).take(found.outcome.labels)
+    by_cluster = row_slots(slots, found.outcome.labels), COLORS
     view.remember(colors=palette.spell(slots) or None)
 
-    def plot(points: Points, marks: list[Trace]) -> None:
-        view.plot(
-            "main-graph", scatter(points, row_slots, _COLORS, viewport_of(view, points), marks)
-        )
+    def plot(points: Points, paint: Paint) -> None:
+        viewport = viewport_of(view, points)
+        drawn = scatter(points, *paint.colors or by_cluster, viewport, paint.marks, paint.strength)
+        view.plot("main-graph", drawn)
+        view.write("key", paint.key)
         _summarize(view, found, colors)
 
-    with view.frames(lambda frame: plot(row_map.frame_points(frame), [])):
+    with view.frames(lambda frame: plot(row_map.frame_points(frame), Paint())):
         points = row_map.points()
-    centers, marks = found.outcome.centers, []
+    scene = Scene(view, found, settings.context, slots, row_map, points, viewport_of(view, points))
+    paint, centers = layer.paint(scene), found.outcome.centers
     if centers is not None and 0 < len(centers) <= _MARKED_CENTERS:
-        marks = [center_marks(*row_map.place(centers), colors)]
-    plot(points, marks)
+        paint = replace(paint, marks=[*paint.marks, center_marks(*row_map.place(centers), colors)])
+    plot(points, paint)
     view.write("notices", readouts.notice_list(dict.fromkeys(found.notices + row_map.notices())))
-    diagnostic = DIAGNOSTICS.get(method.name)
-    view.write(
-        "side-title", readouts.title(diagnostic.title, diagnostic.hint) if diagnostic else ""
-    )
+    side = _choose_side_plot(scene)
     view.painted({"method": method.name, **found.params})
 
-    view.plot("side-graph", diagnostic.plot(found, slots, context) if diagnostic else blank())
+    drawn = side.draw(scene) if side else blank()
+    view.plot("side-graph", blank() if isinstance(drawn, Markup) else drawn)
+    view.write("side-text", drawn if isinstance(drawn, Markup) else "")
 
     view.screen.pause()
     scores = [(name, found.scores[name]) for name in readouts.SCORES if name in found.scores]
     view.write("scores", readouts.score_table(scores, known_classes(view.data)))
     view.screen.finish()
     if method.prefetch:
-        _prefetch(found, method.prefetch, context.stops(method.prefetch))
+        _prefetch(found, method.prefetch, settings.context.stops(method.prefetch))
+
+
+def _choose_side_plot(scene: Scene) -> Plot | None:
+    view = scene.view
+    plots = catalog.plots(view, scene.found.method)
+    if not plots:
+        return None
+    chosen = plots[view.option("plot", list(plots))]
+    titles = {name: plot.title for name, plot in plots.items()}
+    resize = ("Shrink", "large", "") if scene.enlarged else ("Enlarge", "large", "1")
+    head = [
+        readouts.chooser("plot", "Plot", titles, chosen.name),
+        Markup("<small title='{0}'>{0}</small>").format(chosen.hint),
+        readouts.button(*resize),
+    ]
+    view.write("side-title", Markup().join(head))
+    return chosen
 
 
 def result(view: View) -> ClusterResult:

@@ -12,7 +12,7 @@ from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.pages.row_map import frame_points, points_of
-from clusterdeck.pages.view import Settings, View
+from clusterdeck.pages.view import View
 
 _COLUMNS = "columns"
 _PREFIX = "map_"
@@ -29,7 +29,8 @@ class ClusterMap:
         chosen = view.option("x", names), view.option("y", [*names[1:], names[0]])
         self._columns = [names.index(name) for name in chosen[: len(names)]]
         params = {} if self._kind == _COLUMNS else registry.find(self._kind).params
-        self._settings = Settings({n: p for n, p in params.items() if not p.folded}, _PREFIX)
+        unfolded = {name: spec for name, spec in params.items() if not spec.folded}
+        self._settings = view.settings(unfolded, self._features, _PREFIX)
 
     def controls(self) -> list[Control]:
         zoom, names = ("zoom",), self._features.names
@@ -44,7 +45,7 @@ class ClusterMap:
         return shown + self._settings.controls(zoom)
 
     def show_values(self) -> None:
-        self._view.show_values(self._settings, self._features)
+        self._view.show_values(self._settings)
 
     def points(self) -> Points:
         if self._kind != _COLUMNS:
@@ -72,6 +73,17 @@ class ClusterMap:
         if placed.shape[1] == 1:
             return placed[:, 0], np.full(len(placed), (len(self._features) + 1) / 2)
         return placed[:, 0], placed[:, 1]
+
+    def plane(self) -> tuple[Vector, Matrix] | None:
+        """(origin, basis) if a point lies at `(point - origin) @ basis` on a map with two axes."""
+        if self._kind != _COLUMNS:
+            projection = self._embedding().projection
+            flat = projection is not None and projection[1].shape[1] > 1
+            return (projection[0], projection[1][:, :2]) if projection and flat else None
+        factor, offset = self._features.factor, self._features.offset
+        basis = np.zeros((len(factor), 2))
+        basis[self._columns, range(len(self._columns))] = factor[self._columns]
+        return (-offset / factor, basis) if len(set(self._columns)) == 2 else None
 
     def _embedding(self) -> Embedding:
         embedding: Embedding = self._view.result(self._kind, _PREFIX).outcome

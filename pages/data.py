@@ -6,7 +6,7 @@ then takes their place in the URL. A change that does not work leaves the data a
 
 import contextlib
 import json
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
@@ -17,10 +17,11 @@ from clusterdeck.components import cards, controls, readouts
 from clusterdeck.components.controls import Control
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.demos import DEMOS
-from clusterdeck.engine.features.roles import ROLES
+from clusterdeck.engine.kinds.roles import ROLES
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.pages.row_map import cell_text
 from clusterdeck.pages.view import Page, View
 
@@ -33,35 +34,9 @@ NEXT_STEPS = {
     "sequences": ("journeys", "See journeys"),
 }
 
-_FIELDS = {entry.name: entry.metadata for entry in fields(Recipe)}
+_FIELDS = declared(Recipe)
 _LISTS = ("columns", "log", "labels")
 _AUTOMATIC = "(automatic)"
-_WORDS = {
-    "kind": "Read as",
-    "scale": "Scaling",
-    "basket": "Basket column",
-    "item": "Item column",
-    "case": "Case column",
-    "event": "Event column",
-    "time": "Time column",
-    "per_step": "Events at one time",
-    "top_by": "Top event by",
-    "date_order": "Dates such as 01/02/2024",
-}
-_OPTIONS = {
-    "table": "Table: a row per object",
-    "baskets": "Baskets of items",
-    "events": "Event log: case, event, time",
-    "sequences": "Sequences: one a line",
-    "standard": "Standard: mean 0, deviation 1",
-    "robust": "Robust: median and quartiles",
-    "minmax": "Min-max: from 0 to 1",
-    "none": "None: the file’s own units",
-    "all": "Keep all, as one step",
-    "top": "Keep only the top one",
-    "dmy": "Day first",
-    "mdy": "Month first",
-}
 _PREVIEW_COLUMNS = 200
 _MEASURED_ROWS = 20
 
@@ -161,14 +136,14 @@ def _controls(data: Dataset, chosen: dict[str, Any]) -> list[Control]:
     columns = {column.name: column.name for column in data.columns}
 
     def options(name: str) -> dict[str, str]:
-        choices = {option: _OPTIONS[option] for option in _FIELDS[name].get("choices", ())}
+        choices = dict(_FIELDS[name].choices)
         inferred = name != "kind" and getattr(Recipe(), name) is None
         return ({_AUTOMATIC: _AUTOMATIC} if inferred else {}) | (choices or columns)
 
     return [
         controls.choice(
             name,
-            _WORDS[name],
+            _FIELDS[name].label,
             options(name),
             chosen[name] or _AUTOMATIC,
             clears=tuple(_FIELDS) if name == "kind" else (),

@@ -16,7 +16,7 @@ from clusterdeck.engine.patterns import flows
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages import pattern_table
-from clusterdeck.pages.view import Page, Settings, View
+from clusterdeck.pages.view import Page, View
 
 _METHOD = "sequences"
 _NO_STEPS = (
@@ -34,13 +34,14 @@ def layout() -> list[Any]:
 
 def draw(view: View) -> None:
     sequences = view.take("sequences", PAGE.demo)
-    mining, drawing = Settings(registry.find(_METHOD).params), Settings(declared(flows.Params))
+    mining = view.settings(registry.find(_METHOD).params, sequences)
+    drawing = view.settings(declared(flows.Params), sequences)
     view.show_controls([*mining.controls(), *drawing.controls()])
-    view.show_values(drawing, sequences)
-    view.show_values(mining, sequences)
+    view.show_values(drawing)
+    view.show_values(mining)
 
     found = result(view)
-    shape = Context(view.job, sequences, drawing.params, drawing.given(view.query))
+    shape = Context(view.job, sequences, drawing.params, drawing.given)
     depth, width = shape["depth"], shape["width"]
     steps = flows.step_flows(view.job, sequences, found.settings.minsup, depth, width)
     colors = _colors(view.job, sequences)

@@ -18,7 +18,7 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import MapResult, known_classes
 from clusterdeck.pages.row_map import cell_text, frame_points, points_of, row_facts, viewport_of
-from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
+from clusterdeck.pages.view import Facts, Page, View, method_choice
 
 _METHODS = list(dict.fromkeys(["tsne", *registry.names("maps")]))
 _ONE_COLOR = "(none)"
@@ -43,13 +43,14 @@ def layout() -> list[Any]:
 
 def draw(view: View) -> None:
     method, method_control = method_choice(view, _METHODS, _ZOOM)
-    features, settings = view.take("features", PAGE.demo), Settings(method.params)
+    features = view.take("features", PAGE.demo)
+    settings = view.settings(method.params, features)
     columns = [c.name for c in view.data.columns if c.type in ("category", "numeric")]
     color = view.option("color", [known_classes(view.data) or _ONE_COLOR, _ONE_COLOR, *columns])
     options = {name: name for name in [_ONE_COLOR, color, *columns]}
     color_control = controls.choice("color", "Colour by", options, color)
     view.show_controls([method_control, *settings.controls(_ZOOM), color_control])
-    view.show_values(settings, features)
+    view.show_values(settings)
     coloring = _coloring(view.job, view.data, color)
 
     def plot(points: Points) -> None:

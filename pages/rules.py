@@ -13,7 +13,7 @@ from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages import pattern_table
 from clusterdeck.pages.row_map import viewport_of
-from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
+from clusterdeck.pages.view import Facts, Page, View, method_choice
 
 _NOUNS = {"rules": "rule", "itemsets": "itemset"}
 # Fixed bands, so that a colour means the same at every slider position.
@@ -33,9 +33,10 @@ def layout() -> list[Any]:
 
 def draw(view: View) -> None:
     method, method_control = method_choice(view, list(_NOUNS), ("zoom", "sort"))
-    baskets, settings = view.take("baskets", PAGE.demo), Settings(method.params)
+    baskets = view.take("baskets", PAGE.demo)
+    settings = view.settings(method.params, baskets)
     view.show_controls([method_control, *settings.controls()])
-    view.show_values(settings, baskets)
+    view.show_values(settings)
 
     found = result(view)
     points, lift = _points(found.outcome), found.outcome.measures.get("lift")

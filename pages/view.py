@@ -60,24 +60,47 @@ class Settings:
     """Declared parameters as they appear in a URL, each under `prefix` + its name."""
 
     params: Mapping[str, Param]
-    prefix: str = ""
+    prefix: str
+    # The URL's values, without those that the data or another choice rules out.
+    given: Mapping[str, str]
+    # Of the given values that are legal, so that controls can be shown beside an error.
+    context: Context[Any]
 
-    def given(self, query: Mapping[str, str]) -> dict[str, str]:
-        keys = {name: self.prefix + name for name in self.params}
-        return {name: query[key] for name, key in keys.items() if key in query}
+    @classmethod
+    def of(
+        cls,
+        job: Job,
+        data: object,
+        params: Mapping[str, Param],
+        query: Mapping[str, str],
+        prefix: str = "",
+    ) -> "Settings":
+        given = {name: query[prefix + name] for name in params if prefix + name in query}
+        legal = {}
+        for name, text in given.items():
+            with contextlib.suppress(InputError):
+                legal[name] = params[name].parse(text)
+        while misfit := (context := Context(job, data, params, legal)).misfit():
+            del given[misfit[0]], legal[misfit[0]]
+        return cls(params, prefix, given, context)
+
+    @property
+    def shown(self) -> dict[str, Param]:
+        return {name: spec for name, spec in self.params.items() if self.context.applies(name)}
 
     def controls(self, clears: tuple[str, ...] = ()) -> list[Control]:
         rivals = {name: spec.instead_of for name, spec in self.params.items() if spec.instead_of}
         rivals |= {other: name for name, other in rivals.items()}
-        # A stand-in such as a cut's height is in units that a choice such as the linkage sets.
-        stand_ins = [name for name, spec in self.params.items() if spec.instead_of]
+        # A cut's height or a radius is in units that a choice such as the distance sets.
+        measured = [name for name, spec in self.params.items() if spec.instead_of or spec.length]
 
         def control(name: str, spec: Param) -> Control:
-            outdated = stand_ins if spec.choices else [rivals[name]] if name in rivals else []
+            outdated = measured if spec.choices else [rivals[name]] if name in rivals else []
             keys = (*clears, *(self.prefix + other for other in outdated))
-            return controls.for_param(self.prefix + name, spec, keys)
+            offered = replace(spec, choices=self.context.offered(name))
+            return controls.for_param(self.prefix + name, offered, keys)
 
-        return [control(name, spec) for name, spec in self.params.items()]
+        return [control(name, spec) for name, spec in self.shown.items()]
 
 
 @dataclass
@@ -118,8 +141,12 @@ class View:
         return self.query[name] if self.query.get(name) in options else options[0]
 
     def result(self, method: str, prefix: str = "") -> Any:
-        given = Settings(registry.find(method).params, prefix).given(self.query)
-        return results.run(self.job, self.data, method, given)
+        declared = registry.find(method)
+        settings = self.settings(declared.params, self.data.take(declared.takes), prefix)
+        return results.run(self.job, self.data, method, settings.given)
+
+    def settings(self, params: Mapping[str, Param], data: object, prefix: str = "") -> Settings:
+        return Settings.of(self.job, data, params, self.query, prefix)
 
     def from_cache(self, query: Mapping[str, str]) -> "View":
         """A view that draws nothing, and raises `CancelledError` rather than compute a stage."""
@@ -133,16 +160,10 @@ class View:
             if control.state:
                 self.screen.put("state", control.name, control.state)
 
-    def show_values(
-        self, settings: Settings, data: object, implied: Mapping[str, Value] | None = None
-    ) -> Context[Any]:
+    def show_values(self, settings: Settings, implied: Mapping[str, Value] | None = None) -> None:
         """Set the controls to their values and ranges, even when a given value is illegal."""
-        given, legal = settings.given(self.query), {}
-        for name, text in given.items():
-            with contextlib.suppress(InputError):
-                legal[name] = settings.params[name].parse(text)
-        context = Context(self.job, data, settings.params, legal)
-        for name, spec in settings.params.items():
+        context = settings.context
+        for name, spec in settings.shown.items():
             value = context[name]
             if value is None and spec.slider and not spec.folded:
                 if implied is None:
@@ -151,10 +172,9 @@ class View:
             own = context.stops(name)
             stops = own if value in own else context.stops(name, value)
             state = controls.param_state(spec, value, own[:1] + own[-1:], stops)
-            if name in given and name not in legal and not spec.choices:
-                state["box"] = given[name]
+            if not spec.choices and not context.is_given(name):
+                state["box"] = settings.given.get(name, state["box"])
             self.screen.put("state", settings.prefix + name, state)
-        return context
 
     def plot(self, graph: str, figure: Figure) -> None:
         self.screen.put("figure", graph, figure)

@@ -1,10 +1,10 @@
 """Write docs/parameters.md from the declarations: `python -m scripts.method_reference`."""
 
-from dataclasses import fields
 from pathlib import Path
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.setting import declared
 
 PAGE = Path(__file__).parents[1] / "docs" / "parameters.md"
 
@@ -18,9 +18,9 @@ This page is written by `uv run python -m scripts.method_reference`.
 
 def reference() -> str:
     lines = [INTRODUCTION, "## Loading\n", "| Argument | Choices | Meaning |", "|---|---|---|"]
-    for setting in fields(Recipe):
-        choices = ", ".join(f"`{choice}`" for choice in setting.metadata.get("choices", ()))
-        lines.append(f"| `{setting.name}` | {choices} | {setting.metadata['help']} |")
+    for setting in declared(Recipe).values():
+        choices = ", ".join(f"`{choice}`" for choice in setting.choices)
+        lines.append(f"| `{setting.name}` | {choices} | {setting.help} |")
     for method in map(registry.find, registry.FAMILIES):
         lines += [f"\n## `{method.name}`\n\n{method.summary}\n"]
         lines += ["| Parameter | Values | Default | Meaning |", "|---|---|---|---|"]

@@ -8,9 +8,7 @@ from clusterdeck.engine.inputs import Baskets, Features, Sequences
 
 def features(rows):
     values = np.ascontiguousarray(rows, dtype=float).reshape(len(rows), -1)
-    width = values.shape[1]
-    names = tuple(f"x{column}" for column in range(width))
-    return Features(content_key(values), values, names, np.ones(width), np.zeros(width))
+    return Features.of(content_key(values), values)
 
 
 def _flatten(groups):

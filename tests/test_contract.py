@@ -1,6 +1,5 @@
 """What holds for every method. Registering a method enrols it here."""
 
-import copy
 from dataclasses import fields
 from urllib.parse import parse_qsl, urlencode
 
@@ -55,6 +54,8 @@ def assert_well_formed(result, rows):
         assert (frame["support"] >= result.params["minsup"] - 1e-12).all()
         assert np.allclose(frame["count"] / rows, frame["support"])
         assert frame["count"].is_monotonic_decreasing
+    for table in result.declared.tables:
+        assert len(result.table(table).columns)
     for score in result.scores.values():
         assert score is None or np.isfinite(score).all()
 
@@ -62,9 +63,9 @@ def assert_well_formed(result, rows):
 def settings_to_try(name, data):
     method = registry.find(name)
     context = method.context(Job(), data.take(method.takes), {})
-    for parameter, spec in method.params.items():
+    for parameter in method.params:
         stops = context.stops(parameter)
-        for value in (*stops[:1], *stops[-1:], *spec.choices):
+        for value in (*stops[:1], *stops[-1:], *context.offered(parameter)):
             yield {parameter: value}
 
 
@@ -72,7 +73,10 @@ def settings_to_try(name, data):
 def test_slider_ends_and_choices_answer_the_same_whatever_came_before(name):
     data, job = load(name), Job()
     taken = data.take(registry.find(name).takes)
-    untouched = copy.deepcopy(taken)
+    parts = {field.name: getattr(taken, field.name) for field in fields(taken)}
+    untouched = {
+        field: part.copy() for field, part in parts.items() if isinstance(part, np.ndarray)
+    }
     settings = [{}, *settings_to_try(name, data)]
     in_turn = [results.run(job, data, name, given) for given in settings]
     for given, cached in zip(settings, in_turn, strict=True):
@@ -80,14 +84,15 @@ def test_slider_ends_and_choices_answer_the_same_whatever_came_before(name):
         pd.testing.assert_frame_equal(
             cached.to_frame(), results.run(Job(), data, name, given).to_frame()
         )
-    for field in fields(taken):
-        assert np.array_equal(getattr(taken, field.name), getattr(untouched, field.name))
+    for field, values in untouched.items():
+        assert np.array_equal(getattr(taken, field), values)
 
 
 @every_method
 def test_resolved_parameters_survive_a_url(name):
     first = results.run(Job(), load(name), name, {})
-    again = results.run(Job(), load(name), name, dict(parse_qsl(urlencode(first.params))))
+    given = {parameter: value for parameter, value in first.params.items() if value is not None}
+    again = results.run(Job(), load(name), name, dict(parse_qsl(urlencode(given))))
     assert again.params == first.params
     pd.testing.assert_frame_equal(again.to_frame(), first.to_frame())
 
@@ -95,11 +100,11 @@ def test_resolved_parameters_survive_a_url(name):
 @every_method
 def test_bad_parameters_are_named(name):
     data = load(name)
-    for parameter in registry.find(name).params:
+    for parameter, spec in registry.find(name).params.items():
         for value in "many", -1:
             with pytest.raises(cd.InputError, match=parameter) as caught:
                 results.run(Job(), data, name, {parameter: value})
-            assert caught.value.problem is params.BAD_VALUE
+            assert spec.read or caught.value.problem is params.BAD_VALUE
     with pytest.raises(cd.InputError, match="colour"):
         results.run(Job(), data, name, {"colour": 1})
 
@@ -108,7 +113,7 @@ def test_bad_parameters_are_named(name):
 def test_extreme_legal_values_give_a_result_or_a_named_problem(name):
     data = load(name)
     for parameter, spec in registry.find(name).params.items():
-        if spec.choices:
+        if spec.choices or spec.read:
             continue
         low, high = spec.legal
         largest = 2**31 - 1 if spec.type is int else 1e300

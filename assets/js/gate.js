@@ -117,5 +117,13 @@ document.addEventListener("click", (event) => {
   actions[event.target.closest?.("[data-action]")?.dataset.action]?.();
 });
 
+// A button or list with `data-sets` puts its value into that URL parameter.
+for (const [type, tag] of [["click", "button"], ["change", "select"]]) {
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(`${tag}[data-sets]`);
+    if (element) gate.set({ [element.dataset.sets]: element.value });
+  });
+}
+
 addEventListener("pagehide", () => gate.cancel());
 addEventListener("pageshow", (event) => event.persisted && gate.redraw());

@@ -4,6 +4,8 @@ const graphs = {
   wired: new WeakSet(),
   pointer: null,
   asking: false,
+  // When a point was last picked. The same click must not also count as one on the plot.
+  pickedAt: -Infinity,
 
   // Resolves once the figure is in the page.
   async draw(id, figure, digest) {
@@ -27,6 +29,12 @@ const graphs = {
       gate.set({ zoom: ends.map((end, i) => this.rounded(end, ends[i ^ 1])).join("_") });
     });
     plot.on("plotly_doubleclick", () => address.query.zoom && actions.unzoom());
+    plot.on("plotly_click", ({ points: [point] }) => {
+      const { pick } = plot.layout.meta;
+      if (!pick || point?.customdata == null) return;
+      this.pickedAt = performance.now();
+      gate.set({ [pick]: point.customdata });
+    });
     plot.addEventListener("click", (event) => this.click(plot, event));
     plot.addEventListener("mousemove", (event) => this.hover(plot, event));
     plot.addEventListener("mouseleave", () => this.hideTooltip());
@@ -49,7 +57,7 @@ const graphs = {
   click(plot, event) {
     const { click } = plot.layout.meta;
     const at = this.position(plot, event);
-    if (!click || !at) return;
+    if (!click || !at || performance.now() - this.pickedAt < 200) return;
     const { range, type } = plot.layout[`${click.axis}axis`];
     const along = range[0] + (click.axis === "x" ? at[0] : 1 - at[1]) * (range[1] - range[0]);
     const value = type === "log" ? 10 ** along : Math.max(along, 0);

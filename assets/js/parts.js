@@ -42,6 +42,7 @@ const parts = {
     if (named.has("table:rows")) tables.showRows(this.values["table:rows"], shown);
     document.getElementById("scores")?.classList.toggle("stale", !named.has("html:scores"));
     document.getElementById("side-graph")?.classList.toggle("stale", !named.has("figure:side-graph"));
+    document.getElementById("side-text")?.classList.toggle("stale", !named.has("html:side-text"));
     document.getElementById("way-out").hidden = !named.has("html:way-out");
   },
 
@@ -59,7 +60,12 @@ const parts = {
 
   kinds: {
     // The server has escaped all user text in it.
-    html: (id, markup) => void (document.getElementById(id).innerHTML = markup),
+    html(id, markup) {
+      const element = document.getElementById(id);
+      const focused = element.contains(document.activeElement) && document.activeElement.dataset.sets;
+      element.innerHTML = markup;
+      if (focused) element.querySelector(`[data-sets="${focused}"]`)?.focus();
+    },
     figure: (id, figure, digest) => graphs.draw(id, figure, digest),
     controls: (id, children) => controls.mount(id, children),
     clears: (_, clears) => controls.keepOnly(clears),

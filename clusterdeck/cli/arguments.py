@@ -3,7 +3,6 @@
 import argparse
 import csv
 from collections.abc import Iterable
-from dataclasses import fields
 from decimal import Decimal, DecimalException
 from importlib.metadata import version
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from clusterdeck.engine import registry
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.setting import column, declared
 
 BAD_RANGE = Problem("{text!r} is not a range. Write it as 2:20, 0.1:1:0.05 or 3,5,8.")
 
@@ -60,8 +60,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 
 def recipe_of(arguments: argparse.Namespace) -> Recipe:
-    given = {entry.name: getattr(arguments, entry.name) for entry in fields(Recipe)}
-    return Recipe.of(**{name: value for name, value in given.items() if value is not None})
+    return Recipe.of(**{name: getattr(arguments, name) for name in declared(Recipe)})
 
 
 def params_of(arguments: argparse.Namespace) -> dict[str, str]:
@@ -96,12 +95,14 @@ def _add_params(command: argparse.ArgumentParser, method: str) -> None:
 
 def _add_recipe(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("reading and preparing the data")
-    for entry in fields(Recipe):
-        flags, about = _flags(entry.name), _literal(entry.metadata["help"])
-        if entry.metadata.get("many"):
-            group.add_argument(*flags, type=_names, action="extend", metavar="A,B", help=about)
+    for name, spec in declared(Recipe).items():
+        flags, about = _flags(name), _literal(spec.help)
+        if spec.shape == "one":
+            shown = None if spec.choices else "COLUMN" if spec.read is column else "V"
+            group.add_argument(*flags, choices=spec.choices or None, metavar=shown, help=about)
         else:
-            group.add_argument(*flags, choices=entry.metadata.get("choices") or None, help=about)
+            shown = "A,B" if spec.shape == "list" else "A=V,B=V"
+            group.add_argument(*flags, type=_names, action="extend", metavar=shown, help=about)
 
 
 def _flags(name: str) -> list[str]:

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from clusterdeck.cli.arguments import params_of, recipe_of, swept
+from clusterdeck.cli.description import print_description, print_notices
 from clusterdeck.engine import dataset, results
 from clusterdeck.engine import sweep as sweeps
 from clusterdeck.engine.export.tables import frame_csv, pattern_table, result_csv
@@ -34,13 +34,7 @@ def serve(arguments: Namespace) -> None:
 
 
 def inspect(arguments: Namespace) -> None:
-    described = _load(arguments).describe()
-    if arguments.json:
-        print(json.dumps(described, indent=2))
-        return
-    print(f"kind: {described['kind']}\nrows: {described['rows']:,}\n")
-    print(pd.DataFrame(described["columns"]).to_string(index=False))
-    _print_notices(described["notices"])
+    print_description(_load(arguments), arguments)
 
 
 def run(arguments: Namespace) -> None:
@@ -64,7 +58,7 @@ def run(arguments: Namespace) -> None:
     if isinstance(result, PatternResult) and len(result):
         table = pattern_table(result, np.arange(min(len(result), _LISTED)))
         print(f"\nThe {len(table)} most frequent:\n{table.to_string(index=False)}")
-    _print_notices(result.notices)
+    print_notices(result.notices)
 
 
 def sweep(arguments: Namespace) -> None:
@@ -98,11 +92,6 @@ def _job() -> Iterator[Job]:
         yield Job(
             on_progress=lambda p: bar.update(task, description=p.text, completed=p.share or 0)
         )
-
-
-def _print_notices(notices: Iterable[str]) -> None:
-    for notice in notices:
-        print(f"note: {notice}")
 
 
 def _check_out(arguments: Namespace) -> None:

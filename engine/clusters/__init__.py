@@ -1,1 +1,1 @@
-"""Clustering methods, one a file, each beside its kernels."""
+"""Clustering methods, one a file. The folders hold what they compute with."""

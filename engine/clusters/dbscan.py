@@ -6,8 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.clusters.dbscan_default import Suggestion, intrinsic_dimension, suggest
-from clusterdeck.engine.clusters.dbscan_kernels import line_up
+from clusterdeck.engine.clusters.density.default_epsilon import (
+    Suggestion,
+    intrinsic_dimension,
+    suggest,
+)
+from clusterdeck.engine.clusters.density.line_up import line_up
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method

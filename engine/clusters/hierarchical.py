@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.clusters.knee import LOOK_AHEAD, suggest_k
-from clusterdeck.engine.clusters.merge_tree import LINKAGES, MergeTree, merge_tree
+from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k
+from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
-from clusterdeck.engine.clusters.tiles import frame_of
+from clusterdeck.engine.clusters.trees.merge_tree import LINKAGES, MergeTree, merge_tree
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method

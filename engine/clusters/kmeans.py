@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
-from clusterdeck.engine.clusters.kmeans_search import all_rows, search
-from clusterdeck.engine.clusters.knee import LOOK_AHEAD, suggest_k, whole_clouds
-from clusterdeck.engine.clusters.lloyd import (
+from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k, whole_clouds
+from clusterdeck.engine.clusters.centers.lloyd import (
     Cloud,
     Fit,
     add_centers,
@@ -17,8 +16,9 @@ from clusterdeck.engine.clusters.lloyd import (
     measure_groups,
     move_single_rows,
 )
+from clusterdeck.engine.clusters.centers.search import all_rows, search
+from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
-from clusterdeck.engine.clusters.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, Progress, stage
 from clusterdeck.engine.method import Method

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix
-from clusterdeck.engine.clusters.bandwidth import RUNG, scan, sizeable_clusters
-from clusterdeck.engine.clusters.boxes import spatial_order
-from clusterdeck.engine.clusters.climb import KERNELS, Field, climb, nearest_peaks
-from clusterdeck.engine.clusters.summary import Summary, summary
-from clusterdeck.engine.clusters.tiles import frame_of
+from clusterdeck.engine.clusters.modes.bandwidth import RUNG, scan, sizeable_clusters
+from clusterdeck.engine.clusters.modes.climb import KERNELS, Field, climb, nearest_peaks
+from clusterdeck.engine.clusters.packing.boxes import spatial_order
+from clusterdeck.engine.clusters.packing.summary import Summary, summary
+from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method

@@ -1,11 +1,11 @@
 """Columns become a finite, scaled matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Vector
-from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.inputs import Features, Source
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.dates import DAY, instants
@@ -42,6 +42,7 @@ class _OneHot:
     names: list[str]
     # The column that is set in each row, or -1 for none.
     hot: Codes
+    levels: tuple[str, ...]
 
 
 def build_features(key: str, fields: list[Field], rows: int, recipe: Recipe) -> Features:
@@ -57,7 +58,7 @@ def build_features(key: str, fields: list[Field], rows: int, recipe: Recipe) -> 
 
     values, factor, offset = np.zeros((rows, width)), np.ones(width), np.zeros(width)
     names: list[str] = []
-    positions = []
+    positions, sources = [], []
     for field in fields:
         at = len(names)
         if hot := hots.get(field.name):
@@ -67,18 +68,21 @@ def build_features(key: str, fields: list[Field], rows: int, recipe: Recipe) -> 
             values[set_rows, at + hot.hot[set_rows]] = height
             factor[at : at + len(hot.names)] = 1 / height
             names += hot.names
+            sources.append(Source(field.name, "category", at, len(names), hot.levels))
         else:
             column = scaled[field.name]
             factor[at], offset[at] = column.factor, column.offset
             names.append(column.name)
             positions.append(at)
+            sources.append(Source(field.name, "number", at, at + 1))
     # In blocks of rows, since a whole column of a C-ordered matrix misses the cache at each row.
     step = max(1024, _BLOCK_CELLS // width)
     for start in range(0, rows, step):
         block = values[start : start + step]
         for at, column in zip(positions, scaled.values(), strict=True):
             block[:, at] = column.values[start : start + step]
-    return Features(key, values, tuple(names), factor, offset)
+    plain = Features.of(key, values, tuple(names))
+    return replace(plain, factor=factor, offset=offset, sources=tuple(sources))
 
 
 def _one_hot(name: str, levels: Levels) -> _OneHot:
@@ -91,9 +95,10 @@ def _one_hot(name: str, levels: Levels) -> _OneHot:
     if (levels.codes < 0).any():
         column_of[-1] = len(names)
         names.append("(missing)")
+    every = tuple(names)
     if len(names) == 2:  # The second column says it all.
         names, column_of = names[1:], column_of - np.int32(1)
-    return _OneHot([f"{name}={level}" for level in names], column_of.take(levels.codes))
+    return _OneHot([f"{name}={level}" for level in names], column_of.take(levels.codes), every)
 
 
 def _typical_spread(columns: list[_Scaled]) -> float:

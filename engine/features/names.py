@@ -3,12 +3,13 @@
 import difflib
 import re
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.setting import column, declared
 
 UNKNOWN_COLUMN = Problem("There is no column called {name!r} for {setting}. {hint}")
 
@@ -87,8 +88,8 @@ def named_like(role: str, names: Iterable[str]) -> list[str]:
     ]
 
 
-def with_exact_names(recipe: Recipe, names: list[str]) -> Recipe:
-    """The recipe with each column spelled as the table has it. Case and spacing may differ."""
+def with_exact_names(recipe: Recipe, names: list[str], part: type = Recipe) -> Recipe:
+    """The recipe with the columns in `part` spelled as in `names`. Case and spacing may differ."""
     known = set(names)
 
     def exact(name: str, setting: str) -> str:
@@ -102,10 +103,13 @@ def with_exact_names(recipe: Recipe, names: list[str]) -> Recipe:
         raise UNKNOWN_COLUMN.error(name=name, setting=setting, hint=hint)
 
     changes: dict[str, Any] = {}
-    for setting in fields(recipe):
-        value = getattr(recipe, setting.name)
-        if isinstance(value, tuple):
-            changes[setting.name] = tuple(dict.fromkeys(exact(n, setting.name) for n in value))
-        elif value is not None and "choices" not in setting.metadata:
-            changes[setting.name] = exact(value, setting.name)
+    for name, spec in declared(part).items():
+        value = getattr(recipe, name)
+        if value and spec.shape == "per_column":
+            changes[name] = tuple({exact(each, name): its for each, its in value}.items())
+        elif value is not None and spec.read is column:
+            if spec.shape == "list":
+                changes[name] = tuple(dict.fromkeys(exact(each, name) for each in value))
+            else:
+                changes[name] = exact(value, name)
     return replace(recipe, **changes)

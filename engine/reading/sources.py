@@ -18,6 +18,7 @@ from clusterdeck.engine.reading.lists import read_lists
 from clusterdeck.engine.reading.sample import Dialect, dialect_of, head_of, sample_rows, tail_of
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.unpack import OTHER_FORMAT, file_bytes, unpacked, utf8_lines
+from clusterdeck.engine.recipe.reading import Reading
 
 BAD_SOURCE = Problem(
     "Cannot load a {type}. Give a path, a DataFrame, a 2-D array or a list of lists."
@@ -26,7 +27,9 @@ BAD_SOURCE = Problem(
 _SEPARATED_NUMBER = re.compile(rb"(?m)^[\d ]*+[,;|\t]").search
 
 
-def read(source: object, kind: str | None = None, name: str | None = None) -> Table:
+def read(
+    source: object, kind: str | None = None, name: str | None = None, how: Reading | None = None
+) -> Table:
     """The slow half of loading. `kind` settles whether lines are rows, baskets or sequences."""
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()

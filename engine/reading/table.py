@@ -12,6 +12,18 @@ from clusterdeck.engine.reading.fields import Field
 NO_ROWS = Problem("The data has no rows. Check that the export finished, and load it again.")
 
 
+@dataclass(frozen=True, slots=True)
+class Guess:
+    """The value that a setting of the recipe has here, whether it was inferred or given."""
+
+    setting: str
+    value: str | None
+    # What this data allows, where the setting's declaration cannot know: sheets, columns.
+    options: tuple[str, ...] = ()
+    # Why the data cannot settle it, so that the user should.
+    doubt: str = ""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Table:
     """Has a field for each column of `frame`; or `lists`, which `frame` shows one to a row."""
@@ -24,6 +36,11 @@ class Table:
     notices: tuple[str, ...] = ()
     # The columns came without names, as an array's do: all of them are features.
     bare: bool = False
+    guesses: tuple[Guess, ...] = ()
+    # Height and width of the image whose pixels the rows are, line by line.
+    image: tuple[int, int] | None = None
+    # Columns that the file itself marks as "label", "id" or "ignored".
+    marked: tuple[tuple[str, str], ...] = ()
 
 
 def unique_names(labels: Iterable[object]) -> list[str]:

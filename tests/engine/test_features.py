@@ -10,9 +10,9 @@ from hypothesis.extra.numpy import arrays
 from sklearn.preprocessing import minmax_scale, robust_scale
 
 from clusterdeck.engine import dataset, recipe
-from clusterdeck.engine.features import matrix, names
+from clusterdeck.engine.features import matrix, names, prepared
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe import Recipe, setting
 from tests.engine.loading import baskets, from_file, loaded, refused, roles, said
 
 ROWS = 30
@@ -133,11 +133,11 @@ def test_a_missing_category_is_a_level():
 
 
 def test_refusals(monkeypatch):
-    with refused(dataset.ONE_ROW):
+    with refused(prepared.ONE_ROW):
         from_file("x,y\n1,2\n").take("features")
-    with refused(dataset.NO_FEATURES, "differs in every row"):
+    with refused(prepared.NO_FEATURES, "differs in every row"):
         values(CUSTOMERS[["name", "joined"]])
-    with refused(dataset.NOT_OFFERED):
+    with refused(prepared.NOT_OFFERED):
         loaded(CUSTOMERS).take("sequences")
     with refused(matrix.TOO_LARGE_UNSCALED):
         values(np.array([1e200, 0]), scale="none")
@@ -183,9 +183,9 @@ def test_recipes_are_normalised():
     assert loose == Recipe(columns=("0", "1"), ignore=("a",), scale="none", case="3")
     with refused(recipe.UNKNOWN_ARGUMENT):
         Recipe.of(colums=[])
-    with refused(recipe.BAD_CHOICE):
+    with refused(setting.BAD_CHOICE):
         Recipe.of(scale="z")
-    with refused(recipe.NOT_ONE_COLUMN):
+    with refused(setting.NOT_ONE_VALUE):
         Recipe.of(case=["a", "b"])
 
 

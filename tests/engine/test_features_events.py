@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clusterdeck.engine import dataset
-from clusterdeck.engine.features import long_form
-from clusterdeck.engine.features.roles import ROLE_NEEDED, SAME_COLUMN
+from clusterdeck.engine.features import prepared
+from clusterdeck.engine.kinds import long_form
+from clusterdeck.engine.kinds.roles import ROLE_NEEDED, SAME_COLUMN
 from clusterdeck.engine.reading import dates
 from tests.engine.loading import baskets, from_file, loaded, refused, roles, said, sequences
 
@@ -134,7 +134,7 @@ def test_till_lines_can_be_baskets_journeys_or_a_table():
     data = loaded(TILL)
     assert (data.kind, data.offers) == ("baskets", ("baskets",))
     assert baskets(data) == [["jam", "tea"], ["tea"], ["egg", "tea"]]
-    with refused(dataset.NOT_OFFERED, "kind to table"):
+    with refused(prepared.NOT_OFFERED, "kind to table"):
         data.take("features")
     journeys = loaded(TILL, kind="events", per_step="top", top_by="Spend")
     assert list(roles(journeys).values()) == ["ignored", "event", "case", "time", "ignored"]

@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from clusterdeck.engine.clusters.hierarchical import METHOD, dendrogram
-from clusterdeck.engine.clusters.merge_tree import LINKAGES, merge_tree
+from clusterdeck.engine.clusters.packing.summary import summary
+from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import TOO_FEW_ROWS
-from clusterdeck.engine.clusters.summary import summary
-from clusterdeck.engine.clusters.tiles import frame_of
+from clusterdeck.engine.clusters.trees.merge_tree import LINKAGES, merge_tree
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from tests.builders import features
@@ -96,7 +96,7 @@ def test_default_k_finds_the_blobs(linkage, columns, count):
 def test_above_the_exact_size_every_row_is_assigned_and_told(linkage, monkeypatch):
     rows, groups = blobs(3000, 3, 5)
     assert not run(rows, linkage=linkage, k=5).notices
-    monkeypatch.setattr("clusterdeck.engine.clusters.merge_tree.exact_size", lambda *_: 200)
+    monkeypatch.setattr("clusterdeck.engine.clusters.trees.merge_tree.exact_size", lambda *_: 200)
     result = run(rows, linkage=linkage, k=5)
     assert adjusted_rand_score(groups, result.labels) > 0.99
     assert "200 groups" in result.notices[0]

@@ -119,11 +119,12 @@ def test_compiled_code_is_kept_until_a_callee_in_another_file_changes(tmp_path):
     folder.mkdir()
     header = "from clusterdeck.engine.parallel import kernel\n"
     (folder / "outer.py").write_text(
-        f"{header}from inner import inner\n@kernel()\ndef outer(): return inner()\n"
+        f"{header}from kernels.inner import inner\n@kernel()\ndef outer(): return inner()\n"
         "print(outer(), len(outer.stats.cache_hits))"
     )
     printed = []
     for value in 1, 1, 22:
         (folder / "inner.py").write_text(f"{header}@kernel()\ndef inner(): return {value}")
-        printed.append(subprocess.check_output([sys.executable, folder / "outer.py"], text=True))
+        command = sys.executable, "-c", "import kernels.outer"
+        printed.append(subprocess.check_output(command, text=True, cwd=tmp_path))
     assert [line.strip() for line in printed] == ["1 0", "1 1", "22 0"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
 from clusterdeck.engine import parallel
-from clusterdeck.engine.clusters import lloyd
+from clusterdeck.engine.clusters.centers import lloyd
 from clusterdeck.engine.clusters.kmeans import METHOD, elbow
 from clusterdeck.engine.clusters.shortfall import TOO_FEW_ROWS
 from clusterdeck.engine.jobs import CancelledError, Job

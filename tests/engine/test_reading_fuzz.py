@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.recipe import KINDS
+from clusterdeck.engine.recipe.shaping import KINDS
 from tests.engine.loading import from_file
 
 pytestmark = pytest.mark.filterwarnings("error")

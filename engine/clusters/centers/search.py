@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.clusters.lloyd import Cloud, Fit, add_centers, descend, merged
-from clusterdeck.engine.clusters.tiles import frame_of
+from clusterdeck.engine.clusters.centers.lloyd import Cloud, Fit, add_centers, descend, merged
+from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.clusters.boxes import (
+from clusterdeck.engine.clusters.packing.boxes import (
     ABSENT,
     LANES,
     Boxes,
@@ -19,7 +19,7 @@ from clusterdeck.engine.clusters.boxes import (
     list_cheapest,
     spatial_order,
 )
-from clusterdeck.engine.clusters.tiles import tile_distances, tiled
+from clusterdeck.engine.clusters.packing.tiles import tile_distances, tiled
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.parallel import blocks, in_waves, kernel
 

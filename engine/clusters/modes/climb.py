@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Mask, Matrix, Vector
-from clusterdeck.engine.clusters.boxes import (
+from clusterdeck.engine.clusters.packing.boxes import (
     ABSENT,
     LANES,
     Boxes,
@@ -15,7 +15,7 @@ from clusterdeck.engine.clusters.boxes import (
     list_cheapest,
     spatial_order,
 )
-from clusterdeck.engine.clusters.tiles import tile_distances
+from clusterdeck.engine.clusters.packing.tiles import tile_distances
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.parallel import blocks, in_waves, kernel
 

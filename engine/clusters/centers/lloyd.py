@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
-from clusterdeck.engine.clusters.tiles import tile_distances, tiled, tiled_weights
+from clusterdeck.engine.clusters.packing.tiles import tile_distances, tiled, tiled_weights
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.parallel import blocks, kernel
 

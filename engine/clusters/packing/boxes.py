@@ -6,7 +6,7 @@ Unlike a tree, this stays valid while points move or vanish, and it takes any qu
 from typing import NamedTuple
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.clusters.tiles import tile_distances, tiled, tiled_weights
+from clusterdeck.engine.clusters.packing.tiles import tile_distances, tiled, tiled_weights
 from clusterdeck.engine.neighbors import kdtree
 from clusterdeck.engine.parallel import kernel
 

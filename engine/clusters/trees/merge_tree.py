@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.clusters.agglomerate import Merges, merge_centers, merge_distances
-from clusterdeck.engine.clusters.summary import summary
-from clusterdeck.engine.clusters.tiles import frame_of
+from clusterdeck.engine.clusters.packing.summary import summary
+from clusterdeck.engine.clusters.packing.tiles import frame_of
+from clusterdeck.engine.clusters.trees.agglomerate import Merges, merge_centers, merge_distances
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.spanning_tree import find_root, spanning_tree

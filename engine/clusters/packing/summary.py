@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.clusters.tiles import frame_of
+from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import count_distinct, distinct_rows

@@ -1,0 +1,1 @@
+"""Finding centres, for k-means and the methods that build on it."""

@@ -1,0 +1,1 @@
+"""Reading clusters from the spanning tree of mutual reachability."""

@@ -1,0 +1,1 @@
+"""Rows packed for speed: in tiles, in boxes and in weighted summaries."""

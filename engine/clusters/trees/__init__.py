@@ -1,0 +1,1 @@
+"""Building merge trees."""

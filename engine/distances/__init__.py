@@ -1,0 +1,1 @@
+"""The distances between rows that methods can use."""
