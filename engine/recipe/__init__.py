@@ -1,9 +1,10 @@
 """How a source is read, shaped and prepared. Imports nothing heavy: flags derive from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.recipe.preparing import Preparing
+from clusterdeck.engine.recipe.preparing import ROLE_SETTINGS, Preparing
 from clusterdeck.engine.recipe.reading import Reading
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.recipe.shaping import Shaping
@@ -13,14 +14,41 @@ UNKNOWN_ARGUMENT = Problem("There is no setting called {name!r}. Use {known}.")
 
 @dataclass(frozen=True)
 class Recipe(Preparing, Shaping, Reading):
+    # What a saved recipe learned from its first data, as JSON: see `features.stored`.
+    fitted: str = ""
+
     @classmethod
     def of(cls, **loose: object) -> "Recipe":
         """A valid recipe from values as people give them. None stands for the default."""
+        return cls().changed(**loose)
+
+    def changed(self, **loose: object) -> "Recipe":
+        """This recipe with some settings given anew, as for `of`."""
         known = declared(Recipe)
-        for name in loose:
+        changes: dict[str, Any] = {"fitted": str(loose.pop("fitted", self.fitted) or "")}
+        for name, value in loose.items():
             if name not in known:
                 raise UNKNOWN_ARGUMENT.error(name=name, known=", ".join(known))
-        return cls(**{name: known[name].parse(v) for name, v in loose.items() if v is not None})
+            changes[name] = known[name].default if value is None else known[name].parse(value)
+        return replace(self, **changes)
+
+    def role_changes(self, column: str, role: str) -> dict[str, Any]:
+        """The settings that give one column a role, and leave the others as they are."""
+        lists = {name: getattr(self, name) for name in ("text", *ROLE_SETTINGS.values())}
+        wanted = {name: tuple(c for c in held if c != column) for name, held in lists.items()}
+        wanted[ROLE_SETTINGS[role]] += (column,)
+        if role == "feature":
+            wanted["text"] = self.text
+        return {name: held for name, held in wanted.items() if held != lists[name]}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that differ from their defaults, ready for JSON and for `of`."""
+        found = {}
+        for name, spec in declared(Recipe).items():
+            if (value := getattr(self, name)) != spec.default:
+                found[name] = spec.plain(value)
+        return found
 
     @property
     def reading(self) -> Reading:

@@ -20,14 +20,14 @@ Reader = Callable[[str, Any], Any]
 
 
 def text(name: str, value: object) -> str:
-    if _is_several(value):
+    if is_several(value):
         raise NOT_ONE_VALUE.error(name=name, what="value", value=value)
     return str(value)
 
 
 def column(name: str, value: object) -> str:
     """As `text`, but the value must name a column."""
-    if _is_several(value):
+    if is_several(value):
         raise NOT_ONE_VALUE.error(name=name, what="column", value=value)
     return str(value)
 
@@ -68,10 +68,16 @@ class Setting:
             value = sorted(value, key=str)
         elif hasattr(value, "items") and self.shape == "per_column":
             value = value.items()
-        entries = value if _is_several(value) else [value]
+        entries = value if is_several(value) else [value]
         if self.shape == "list":
             return tuple(dict.fromkeys(map(self._one, entries)))
         return tuple(dict(map(self._pair, entries)).items())
+
+    def plain(self, value: Any) -> Any:
+        """The reverse of `parse`: lists and dicts, as JSON has them."""
+        if self.shape == "per_column":
+            return {name: list(its) if is_several(its) else its for name, its in value}
+        return list(value) if is_several(value) else value
 
     def _one(self, value: object) -> Any:
         if not self.choices:
@@ -81,7 +87,7 @@ class Setting:
         return choice
 
     def _pair(self, entry: Any) -> tuple[str, Any]:
-        parts = list(entry) if _is_several(entry) else str(entry).rsplit("=", 1)
+        parts = list(entry) if is_several(entry) else str(entry).rsplit("=", 1)
         if len(parts) != 2:
             raise NOT_PER_COLUMN.error(name=self.name, value=entry)
         return str(parts[0]), self._one(parts[1])
@@ -107,8 +113,9 @@ def declared(part: type) -> dict[str, Setting]:
     return {
         entry.name: replace(entry.metadata["setting"], name=entry.name, default=entry.default)
         for entry in fields(part)
+        if entry.metadata
     }
 
 
-def _is_several(value: object) -> bool:
+def is_several(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)
