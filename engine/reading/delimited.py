@@ -19,9 +19,10 @@ from clusterdeck.engine.reading.header import find_header
 from clusterdeck.engine.reading.levels import TEXT, Text
 from clusterdeck.engine.reading.numbers import is_number, is_whole, usual_decimal_mark
 from clusterdeck.engine.reading.sample import Dialect, Row, filled
-from clusterdeck.engine.reading.table import NO_ROWS, Table, unique_names
+from clusterdeck.engine.reading.table import NO_ROWS, Guess, Table, unique_names
 from clusterdeck.engine.reading.unpack import count_lines
 from clusterdeck.engine.reading.wording import quoted, skipped
+from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, SEPARATORS, name_of
 
 LONG_ROW = Problem(
     "Line {line} has {cells} cells, but the table has {width} columns. Put quotes around cells "
@@ -77,7 +78,14 @@ def read_delimited(key: str, name: str, data: bytes, dialect: Dialect, sample: l
         notices.append(f"Line breaks inside quoted cells: {lines - len(blank):,}.")
     written = zip(fields, cells.select(used).columns, strict=True)
     frame = pd.DataFrame({field.name: _shown(field, text) for field, text in written}, copy=False)
-    return Table(key, name, frame, fields, notices=tuple(notices))
+    guesses = (
+        Guess("separator", name_of(dialect.delimiter, SEPARATORS), tuple(SEPARATORS)),
+        Guess("decimal", name_of(mark, DECIMAL_MARKS), tuple(DECIMAL_MARKS)),
+        Guess("header", str(first_line - 1 if any(labels) else 0)),
+        Guess("footer", str(len(footer))),
+        Guess("missing", None),
+    )
+    return Table(key, name, frame, fields, notices=tuple(notices), guesses=guesses)
 
 
 def _is_decimal(cells: tuple[str, ...]) -> bool:

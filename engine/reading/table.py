@@ -41,6 +41,8 @@ class Table:
     image: tuple[int, int] | None = None
     # Columns that the file itself marks as "label", "id" or "ignored".
     marked: tuple[tuple[str, str], ...] = ()
+    # The first columns, where they repeat the index of a DataFrame.
+    from_index: tuple[str, ...] = ()
 
 
 def unique_names(labels: Iterable[object]) -> list[str]:
