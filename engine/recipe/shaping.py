@@ -3,13 +3,25 @@
 from dataclasses import dataclass
 from typing import Any
 
-from clusterdeck.engine.recipe.setting import column, setting
+from clusterdeck.engine.recipe.setting import column, number, setting
 
 KINDS = {
     "table": "Table: a row per object",
     "baskets": "Baskets of items",
     "events": "Event log: case, event, time",
-    "sequences": "Sequences: one a line",
+    "sequences": "Sequences: one a row",
+    "series": "Time series",
+    "distances": "Distance or similarity matrix",
+    "graph": "Graph: a link a row",
+    "image": "Image: a pixel a row",
+}
+VIEWS = {
+    "baskets": "Baskets",
+    "journeys": "Journeys",
+    "customers": "Customers",
+    "cases": "Cases",
+    "ticks": "Ticks",
+    "returns": "Returns",
 }
 
 
@@ -22,11 +34,14 @@ class Shaping:
     kind: str | None = setting(
         None, "Read as", "What the file holds; inferred when left out.", choices=KINDS
     )
-    basket: str | None = _role("Basket column", "Says which basket a till line belongs to.")
-    item: str | None = _role("Item column", "Names the item on a till line.")
+    view: str | None = setting(
+        None, "View", "What to turn it into, such as till lines into customers.", choices=VIEWS
+    )
+    basket: str | None = _role("Basket column", "Says which basket or order a till line is in.")
+    item: str | None = _role("Item column", "Names the item on a till line, or lists the items.")
     case: str | None = _role("Case column", "Says whose journey an event belongs to.")
-    event: str | None = _role("Event column", "Names the event.")
-    time: str | None = _role("Time column", "Puts the events of a case in order.")
+    event: str | None = _role("Event column", "Names the event, or lists a row's events in order.")
+    time: str | None = _role("Time column", "Puts events, orders or measurements in order.")
     per_step: str = setting(
         "all",
         "Events at one time",
@@ -35,4 +50,59 @@ class Shaping:
     )
     top_by: str | None = _role(
         "Top event by", "Number column that picks the top event; else the most frequent."
+    )
+    customer: str | None = _role("Customer column", "Says who bought a till line.")
+    quantity: str | None = _role("Quantity column", "How many were bought; negative if returned.")
+    price: str | None = _role("Price column", "The price of one, to multiply by the quantity.")
+    amount: str | None = _role("Amount column", "What the whole line cost.")
+    cancellations: str = setting(
+        "net",
+        "Cancellations",
+        "Whether a cancelled or returned till line counts as a purchase.",
+        choices={"net": "No purchases; taken off spend", "keep": "Like any other line"},
+    )
+    item_separator: str | None = setting(
+        None, "Between items", "What separates the items inside a cell; inferred when left out."
+    )
+    items_from: str | None = setting(
+        None,
+        "Items of a row",
+        "Whether a row's items are the columns that it ticks, or each column with its value.",
+        choices={"ticks": "The ticked columns", "values": "Each column=value"},
+    )
+    bins: int = setting(
+        4,
+        "Ranges",
+        "How many ranges a number column is cut into, to give items.",
+        read=number(2, 100, whole=True),
+    )
+    bin_by: str = setting(
+        "count",
+        "Ranges of",
+        "Whether those ranges hold equally many rows, or are equally wide.",
+        choices={"count": "Equal count", "width": "Equal width"},
+    )
+    steps: tuple[str, ...] | None = setting(
+        None,
+        "Step columns",
+        "The columns that hold a row's events or measurements, in order.",
+        shape="list",
+        read=column,
+    )
+    series: str | None = _role("Series column", "Says which series a measurement belongs to.")
+    value: str | None = _role("Value column", "Holds the measurements of all series.")
+    row_per: str | None = setting(
+        None,
+        "A row for each",
+        "Whether to compare the series with each other, or the times.",
+        choices={"series": "Series", "time": "Time"},
+    )
+    source_node: str | None = _role("From column", "Names one end of a link.")
+    target_node: str | None = _role("To column", "Names the other end of a link.")
+    link_weight: str | None = _role("Weight column", "The strength or the length of a link.")
+    larger_is: str | None = setting(
+        None,
+        "A larger value means",
+        "Whether a matrix or a link's weight holds similarities or distances.",
+        choices={"closer": "More alike", "farther": "Farther apart"},
     )
