@@ -14,7 +14,7 @@ from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.limits import MAX_BYTES
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.store import Store
+from clusterdeck.engine.store import Entry, Store
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
 from clusterdeck.web.tabs import Board, Tabs
@@ -102,17 +102,15 @@ def routes(site: Site) -> Blueprint:
         page = _page(name)
         view = site.view(page, request.args)
         chunks = (page.csv or abort(404))(view)
-        stem = re.sub(r"[^A-Za-z0-9]+", "-", view.entry.name.partition(".")[0]).strip("-")
-        response = Response(chunks, mimetype="text/csv")
-        file_name = f"{stem[:60].lower() or 'data'}-{page.name}.csv"
-        response.headers.set("Content-Disposition", "attachment", filename=file_name)
-        return response
+        what = _slug(request.args.get("table", "")) or page.name
+        return _attachment(Response(chunks, mimetype="text/csv"), view, f"{what}.csv")
 
     @api.put("/upload")
     def upload() -> Response:
         request.max_content_length = MAX_BYTES
         name = PurePath(request.args.get("name", "")).name[:200] or "data"
-        return jsonify(data=site.store.add(Job(site.cache), request.stream, name, Recipe()))
+        entry = Entry(name, Recipe(), site.store.receive(request.stream))
+        return jsonify(data=site.store.save(Job(site.cache), entry))
 
     @api.errorhandler(InputError)
     @api.errorhandler(ValidationError)
@@ -130,6 +128,17 @@ def _page(name: str) -> Page:
     if name not in PAGES:
         abort(404)
     return PAGES[name]
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:60].lower()
+
+
+def _attachment(response: Response, view: View, ending: str) -> Response:
+    """A download that is named after the view's data."""
+    stem = _slug(view.entry.name.partition(".")[0]) or "data"
+    response.headers.set("Content-Disposition", "attachment", filename=f"{stem}-{ending}")
+    return response
 
 
 def _news(board: Board, has: Mapping[str, str]) -> Response:

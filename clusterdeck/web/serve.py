@@ -20,6 +20,8 @@ from clusterdeck.web.shell import LOOPBACK, create_site, home_page
 CANNOT_LISTEN = Problem("Could not listen on {host}, port {port}: {reason}. Try another --port.")
 
 _REQUEST_THREADS = 16
+# At the default of 8 kB, a large upload is mostly turns of the server's loop.
+_RECEIVED_AT_ONCE = 2**18
 # Seconds in which the first picture has the machine to itself.
 _HEAD_START = "5"
 
@@ -29,7 +31,13 @@ def serve(file: Path | None, recipe: Recipe, host: str, port: int, open_browser:
     app, site = create_site(file, recipe, local_only=address in LOOPBACK)
     try:
         server = create_server(
-            app, host=host, port=port, threads=_REQUEST_THREADS, max_request_body_size=MAX_BYTES
+            app,
+            host=host,
+            port=port,
+            threads=_REQUEST_THREADS,
+            # waitress spools a large body to disk, and refuses one that is as long as its limit.
+            max_request_body_size=MAX_BYTES + 1,
+            recv_bytes=_RECEIVED_AT_ONCE,
         )
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
