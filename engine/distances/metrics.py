@@ -1,8 +1,11 @@
 """The distances, and the parameter by which a method offers those that suit it and the data."""
 
+from collections.abc import Callable
 from typing import Any
 
+from clusterdeck.engine.distances.forms import measurement
 from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.params import Context, param
 
 METRICS = {
@@ -19,25 +22,48 @@ METRICS = {
 }
 
 
-def metric_param(names: tuple[str, ...] = tuple(METRICS)) -> Any:
-    """Declare the field `metric`, with those of `METRICS` that are valid for a method."""
+def metric_param(
+    names: tuple[str, ...] = tuple(METRICS),
+    prefer: Callable[[Context[Features]], str | None] = lambda _: None,
+) -> Any:
+    """Declare the field `metric`, with those of `METRICS` that are valid for a method.
+
+    The default is what the method `prefer`s, or else the file's own distances, or else Euclidean.
+    """
 
     def default(context: Context[Features]) -> str:
         given = context.data.distances is not None and "precomputed" in names
-        return "precomputed" if given else "euclidean"
+        return prefer(context) or ("precomputed" if given else "euclidean")
 
     return param(
         default,
         choices={name: METRICS[name] for name in names},
-        objection=lambda context, metric: objection(context.data, metric),
+        objection=lambda context, metric: _objections(context.job, context.data)[metric],
         label="Distance",
         help="How far apart two rows count.",
     )
 
 
 def objection(features: Features, metric: str) -> str | None:
-    if metric == "precomputed" and features.distances is None:
+    """Why a distance is not valid for this data, with the way out."""
+    if features.distances is not None:
+        # Euclidean distances between the coordinates mimic the file's. Others would not.
+        valid = metric in ("precomputed", "euclidean")
+        return None if valid else "the data holds its own distances. Use precomputed."
+    width = features.values.shape[1]
+    if metric == "precomputed":
         return "the data is not a distance matrix. Load one, with kind set to distances."
     if metric == "levenshtein" and features.texts is None:
         return "no text column is a feature. Name one in text."
+    if metric == "cosine" and width < 2:
+        return "an angle needs at least two columns. Use euclidean."
+    if metric == "correlation" and width < 3:
+        return "a correlation between rows needs at least three columns. Use euclidean."
+    if metric == "jaccard" and (name := measurement(features)):
+        return f"{name} is neither a tick nor a category. Leave it out, or use gower."
     return None
+
+
+@stage
+def _objections(job: Job, features: Features) -> dict[str, str | None]:
+    return {metric: objection(features, metric) for metric in METRICS}

@@ -1,44 +1,124 @@
 """Measuring between any rows, in any of the distances."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
 from clusterdeck.engine.arrays import Array, Indices, Matrix
+from clusterdeck.engine.distances import forms, gauges
+from clusterdeck.engine.distances.gauges import Coordinates, Gauge, Lines
+from clusterdeck.engine.distances.metrics import objection
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.neighbors.distinct import Distinct, distinct_rows
+from clusterdeck.engine.params import NOT_OFFERED, significant
 
-_SCIPY_NAMES = {"manhattan": "cityblock", "maximum": "chebyshev"}
+# Rows squared times `Gauge.cost`: some seconds.
+_AFFORDABLE = 4e10
+# The distance is this multiple of the squared distance in `Ruler.euclidean`.
+_OF_SQUARE = {"sqeuclidean": 1.0, "cosine": 0.5, "correlation": 0.5}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Ruler:
     key: str
     metric: str
-    features: Features
+    gauge: Gauge
     # Coordinates whose Euclidean distances rise and fall with this one, so that spatial indexes
     # apply: for Euclidean, squared Euclidean, cosine and correlation distances.
     euclidean: Features | None
-    notices: tuple[str, ...] = ()
+    notices: tuple[str, ...]
+    _count: int
 
     def __len__(self) -> int:
-        return len(self.features)
+        return self._count
+
+    @property
+    def exact_rows(self) -> int:
+        """The most rows whose pairs can all be measured in some seconds."""
+        return max(50, int(significant(math.sqrt(_AFFORDABLE / self.gauge.cost), 2)))
 
     def between(self, rows: Indices, others: Indices) -> Matrix:
         """A line for each of `rows`: finite, and exactly 0 between equal rows."""
-        from scipy.spatial.distance import cdist
+        return self.gauge.against(others)(rows)
 
-        values, name = self.features.values, _SCIPY_NAMES.get(self.metric, self.metric)
-        distances: Matrix = cdist(values[rows], values[others], name)
-        return distances
+    def against(self, others: Indices) -> Lines:
+        """`between` for many calls with the same `others`, which are packed only once."""
+        return self.gauge.against(others)
 
     def from_euclidean(self, lengths: Array) -> Array:
         """Distances in `euclidean`, as this metric measures them."""
-        return lengths**2 if self.metric == "sqeuclidean" else lengths
+        return _OF_SQUARE[self.metric] * lengths**2 if self.metric in _OF_SQUARE else lengths
 
     def to_euclidean(self, distance: float) -> float:
-        return float(distance**0.5) if self.metric == "sqeuclidean" else distance
+        if self.metric in _OF_SQUARE:
+            return math.sqrt(distance / _OF_SQUARE[self.metric])
+        return distance
 
 
 @stage
 def ruler(job: Job, features: Features, metric: str) -> Ruler:
+    if reason := objection(features, metric):
+        raise NOT_OFFERED.error(name="metric", value=metric, reason=reason)
+    key = f"{features.key}:{metric}"
+    if metric in ("cosine", "correlation"):
+        points, flat = forms.directions(features, centred=metric == "correlation")
+        gauge = Coordinates(points, gauges.SQUARES, _OF_SQUARE[metric])
+        notices = _direction_notices(features, metric, flat)
+        return Ruler(key, metric, gauge, Features.of(key, points), notices, len(features))
     same = features if metric in ("euclidean", "sqeuclidean") else None
-    return Ruler(f"{features.key}:{metric}", metric, features, same)
+    return Ruler(key, metric, _gauge(features, metric), same, (), len(features))
+
+
+@stage
+def distinct_under(job: Job, ruler: Ruler) -> Distinct:
+    """The rows that this distance can tell apart."""
+    return distinct_rows(job, ruler.euclidean or Features.of(ruler.key, ruler.gauge.identity))
+
+
+def _gauge(features: Features, metric: str) -> Gauge:
+    values = features.values
+    if metric == "precomputed":
+        assert features.distances is not None
+        return gauges.Given(np.ascontiguousarray(features.distances, dtype=float))
+    if metric == "levenshtein":
+        assert features.texts is not None
+        codes, texts = pd.factorize(features.texts.fillna(""))
+        length = float(texts.str.len().to_numpy().mean())
+        cost = 100 + 20 * length * math.ceil(length / 64)
+        return gauges.Texts(texts.to_numpy(dtype=object), codes.astype(np.int64), cost)
+    if metric == "jaccard":
+        has = forms.presence(features)
+        padded = np.pad(has, ((0, 0), (0, 64 - has.shape[1] % 64)))
+        return gauges.Sets(np.ascontiguousarray(np.packbits(padded, axis=1)).view(np.uint64))
+    if metric == "gower":
+        points, caps = forms.gower_shares(features)
+        return Coordinates(points, gauges.CAPPED_SUM, caps=caps)
+    if metric == "euclidean":
+        # Scaling by a power of two rounds nothing, and keeps the squares of tiny gaps above 0.
+        reach = float(np.ptp(values, axis=0).max())
+        if not 1e-100 < reach < 1e100:
+            unit = math.ldexp(1.0, math.frexp(reach)[1])
+            return Coordinates((values - values[0]) / unit, gauges.ROOT_OF_SQUARES, unit)
+        return Coordinates(values, gauges.ROOT_OF_SQUARES)
+    rules = {"sqeuclidean": gauges.SQUARES, "manhattan": gauges.CAPPED_SUM}
+    return Coordinates(values, rules.get(metric, gauges.LARGEST))
+
+
+def _direction_notices(features: Features, metric: str, flat: int) -> tuple[str, ...]:
+    notices = []
+    if features.offset.any():
+        notices.append(
+            f"{metric.capitalize()} distance compares the scaled features. "
+            "To compare the rows as they are in the file, set scale to none."
+        )
+    if flat:
+        rows = "1 row is" if flat == 1 else f"{flat:,} rows are"
+        what = "0" if metric == "cosine" else "the same"
+        notices.append(
+            f"{rows} {what} in every feature, which leaves the {metric} undefined. Such a row "
+            "counts as 0 away from another of its kind, and 1 away from all other rows."
+        )
+    return tuple(notices)
