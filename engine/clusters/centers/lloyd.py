@@ -59,8 +59,18 @@ def add_centers(job: Job, cloud: Cloud, fit: Fit | None, draws: Matrix) -> Array
     return added if fit is None else np.concatenate([fit.centers, added])
 
 
-def descend(job: Job, cloud: Cloud, start: Array, tolerance: float, most: int = _MOST_STEPS) -> Fit:
-    """Lloyd's algorithm, until a step gains no more than the share `tolerance` of the SSE."""
+def descend(
+    job: Job,
+    cloud: Cloud,
+    start: Array,
+    tolerance: float,
+    most: int = _MOST_STEPS,
+    plain: bool = False,
+) -> Fit:
+    """Lloyd's algorithm, until a step gains no more than the share `tolerance` of the SSE.
+
+    `plain` takes no longer strides, and so ends where the textbook's algorithm does.
+    """
     centers = start.astype(cloud.tiles.dtype, order="C")
     k, width = centers.shape
     # All rows start in an extra cluster. The last column of `sums` is the mass.
@@ -69,13 +79,19 @@ def descend(job: Job, cloud: Cloud, start: Array, tolerance: float, most: int = 
     errors = np.empty_like(cloud.weights)
     tiles_per_call = 1 + _WORK_PER_CALL // (centers.size * _LANES)
     state = cloud.tiles, cloud.weights, centers, labels, errors, sums, shifts
+    pace = tolerance, 1.0 if plain else _STRIDE
     # Progress counts tiles, so a call may end in the middle of a step.
     done, end, sse = 0, most * len(cloud.tiles), 0.0
     while 0 <= done < end:
         job.report("Moving centres")
-        done, sse = _lloyd(*state, done, min(done + tiles_per_call, end), end, sse, tolerance)
+        done, sse = _lloyd(*state, done, min(done + tiles_per_call, end), end, sse, *pace)
     rows = slice(cloud.rows)
     return Fit(centers, sums[:k, width], sse, labels.ravel()[rows], errors.ravel()[rows])
+
+
+def assign(job: Job, cloud: Cloud, centers: Array) -> Fit:
+    """Give each row to its nearest centre, and move none."""
+    return descend(job, cloud, centers, 0.0, most=1)
 
 
 def merged(fit: Fit, k: int) -> Array:
@@ -163,6 +179,7 @@ def _lloyd(
     end: int,
     sse: float,
     tolerance: float,
+    stride: float,
 ) -> tuple[int, float]:
     """Gives where to resume, or -1 once converged, and the SSE summed so far in this step."""
     count, width, lanes = tiles.shape
@@ -196,13 +213,13 @@ def _lloyd(
                     sums[old, column] -= weight * tiles[tile, column, lane]
                     sums[new, column] += weight * tiles[tile, column, lane]
         another_step = tile == count - 1 and position < end - 1
-        if another_step and _move(centers, sums, shifts, tolerance * sse):
+        if another_step and _move(centers, sums, shifts, tolerance * sse, stride):
             return -1, sse
     return stop, sse
 
 
 @kernel()
-def _move(centers: Array, sums: Matrix, shifts: Matrix, negligible: float) -> bool:
+def _move(centers: Array, sums: Matrix, shifts: Matrix, negligible: float, stride: float) -> bool:
     """Step towards the means, or say that they are reached and leave the centres alone."""
     k, width = centers.shape
     gain = 0.0
@@ -218,7 +235,7 @@ def _move(centers: Array, sums: Matrix, shifts: Matrix, negligible: float) -> bo
             shifts[center, column] = shift
         if agreement > 0:
             for column in range(width):
-                shifts[center, column] *= _STRIDE
+                shifts[center, column] *= stride
     if gain <= negligible:
         return True
     for center in range(k):
