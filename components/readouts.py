@@ -8,18 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
-LEGEND_ROWS = 50
+from clusterdeck.engine.results.scores import Scores
 
-# Label, and how to read it.
-SCORES = {
-    "silhouette": ("Silhouette", "−1 to 1; higher is better"),
-    "davies_bouldin": ("Davies–Bouldin", "lower is better"),
-    "sse": ("SSE", "spread inside clusters"),
-    "adjusted_rand": ("Adjusted Rand", "match with {classes}; 1 is perfect"),
-    "neighbor_recall": ("Neighbours kept", "share of each row’s 10 nearest"),
-    "explained": ("Variance shown", "share of the total"),
-    "kl": ("KL divergence", "lower is better, at one perplexity"),
-}
+LEGEND_ROWS = 50
 
 
 def share_text(share: float) -> str:
@@ -27,8 +18,10 @@ def share_text(share: float) -> str:
 
 
 def number_text(value: object) -> str:
+    if value is None or value != value:
+        return "not defined"
     if not isinstance(value, float):
-        return "not defined" if value is None else str(value)
+        return f"{value:,}" if isinstance(value, int) else str(value)
     if 1_000 <= abs(value) < 1e9:
         return f"{value:,.0f}"
     return f"{value:.3g}"
@@ -47,6 +40,14 @@ def chooser(name: str, label: str, options: Mapping[str, str], chosen: str) -> M
     )
     select = Markup('<select data-sets="{}" aria-label="{}">{}</select>')
     return select.format(name, label, Markup().join(listed))
+
+
+def table_menu(names: Iterable[str]) -> Markup:
+    """A list whose choice downloads that table of the result on screen."""
+    option = Markup('<option value="{}">{}</option>')
+    listed = (option.format(name, name.replace("_", " ").capitalize()) for name in names)
+    menu = Markup('<select class="quiet" aria-label="Download a table">{}{}</select>')
+    return menu.format(Markup('<option value="" hidden>Tables</option>'), Markup().join(listed))
 
 
 def button(text: str, name: str, value: str) -> Markup:
@@ -78,13 +79,13 @@ def key(name: str, entries: Iterable[tuple[str, str]]) -> Markup:
     return Markup().join([name, *(swatch.format(*entry) for entry in entries)])
 
 
-def score_table(scores: Iterable[tuple[str, object]], classes: str | None = None) -> Markup:
+def score_table(scores: Scores) -> Markup:
+    """Every score that has a label, with how to read it."""
     row = Markup('<tr data-score="{}"><th scope="row">{} <small>{}</small></th><td>{}</td></tr>')
     rows = [
-        row.format(
-            name, SCORES[name][0], SCORES[name][1].format(classes=classes), number_text(value)
-        )
-        for name, value in scores
+        row.format(name, score.label, scores.note(name), number_text(scores[name]))
+        for name, score in scores.declared.items()
+        if score.label
     ]
     return Markup('<table class="scores">{}</table>').format(Markup().join(rows))
 

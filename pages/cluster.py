@@ -1,6 +1,6 @@
 """The Cluster page: which groups are there?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,12 +13,12 @@ from clusterdeck.components.figure import blank, graph
 from clusterdeck.components.scatter import Points, center_marks, scatter
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.export.tables import result_csv
+from clusterdeck.engine.export.tables import frame_csv, result_csv
 from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.engine.results import ClusterResult, known_classes
+from clusterdeck.engine.results import ClusterResult
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.diagnostics import catalog
 from clusterdeck.pages.diagnostics.scene import COLORS, Paint, Plot, Scene, row_slots
@@ -35,7 +35,9 @@ def layout() -> list[Any]:
     side = html.Div([graph("side-graph"), html.Div(id="side-text")], id="side-view")
     return [
         cards.side_panel("Which groups are there?"),
-        cards.main_card(cards.reset_zoom(), cards.download("Download labelled rows")),
+        cards.main_card(
+            cards.reset_zoom(), cards.download("Download labelled rows"), html.Span(id="tables")
+        ),
         cards.card([html.Div(id="side-title")], side, "side"),
         cards.card([html.H2("Cluster sizes")], html.Div(id="legend", tabIndex=0), "sizes"),
         cards.card([html.H2("Scores")], html.Div(id="scores", tabIndex=0), "quality"),
@@ -56,10 +58,9 @@ def draw(view: View) -> None:
     found = result(view)
     if found.outcome.implied:
         view.show_values(settings, found.outcome.implied)
-    slots = _color_slots(view, found)
-    colors = [palette.GROUPS[slot] for slot in slots[: max(_MARKED_CENTERS, readouts.LEGEND_ROWS)]]
-    by_cluster = row_slots(slots, found.outcome.labels), COLORS
-    view.remember(colors=palette.spell(slots) or None)
+    slots, shades = _coloring(view, found)
+    colors = [shades[slot] for slot in slots[: max(_MARKED_CENTERS, readouts.LEGEND_ROWS)]]
+    by_cluster = row_slots(slots, found.outcome.labels), shades
 
     def plot(points: Points, paint: Paint) -> None:
         viewport = viewport_of(view, points)
@@ -70,35 +71,34 @@ def draw(view: View) -> None:
 
     with view.frames(lambda frame: plot(row_map.frame_points(frame), Paint())):
         points = row_map.points()
-    scene = Scene(view, found, settings.context, slots, row_map, points, viewport_of(view, points))
+    viewport = viewport_of(view, points)
+    scene = Scene(view, found, settings.context, slots, row_map, points, viewport, shades)
     paint, centers = layer.paint(scene), found.outcome.centers
     if centers is not None and 0 < len(centers) <= _MARKED_CENTERS:
         paint = replace(paint, marks=[*paint.marks, center_marks(*row_map.place(centers), colors)])
     plot(points, paint)
     view.write("notices", readouts.notice_list(dict.fromkeys(found.notices + row_map.notices())))
+    view.write("tables", readouts.table_menu(found.tables))
     side = _choose_side_plot(scene)
     view.painted({"method": method.name, **found.params})
 
-    drawn = side.draw(scene) if side else blank()
+    drawn = side.draw(scene)
     view.plot("side-graph", blank() if isinstance(drawn, Markup) else drawn)
     view.write("side-text", drawn if isinstance(drawn, Markup) else "")
 
     view.screen.pause()
-    scores = [(name, found.scores[name]) for name in readouts.SCORES if name in found.scores]
-    view.write("scores", readouts.score_table(scores, known_classes(view.data)))
+    view.write("scores", readouts.score_table(found.scores))
     view.screen.finish()
     if method.prefetch:
         _prefetch(found, method.prefetch, settings.context.stops(method.prefetch))
 
 
-def _choose_side_plot(scene: Scene) -> Plot | None:
+def _choose_side_plot(scene: Scene) -> Plot:
     view = scene.view
     plots = catalog.plots(view, scene.found.method)
-    if not plots:
-        return None
     chosen = plots[view.option("plot", list(plots))]
     titles = {name: plot.title for name, plot in plots.items()}
-    resize = ("Shrink", "large", "") if scene.enlarged else ("Enlarge", "large", "1")
+    resize = ("Shrink", "large", "0") if scene.enlarged else ("Enlarge", "large", "1")
     head = [
         readouts.chooser("plot", "Plot", titles, chosen.name),
         Markup("<small title='{0}'>{0}</small>").format(chosen.hint),
@@ -114,7 +114,9 @@ def result(view: View) -> ClusterResult:
 
 
 def csv(view: View) -> Iterator[str]:
-    return result_csv(result(view))
+    found = result(view)
+    name = view.query.get("table")
+    return result_csv(found) if name is None else frame_csv(found.table(name))
 
 
 def hover(view: View, at: tuple[float, float]) -> Facts:
@@ -125,6 +127,15 @@ def hover(view: View, at: tuple[float, float]) -> Facts:
     label = result(view).outcome.labels[row]
     group = "Noise" if label == NOISE else f"Cluster {label}"
     return [(group, f"row {row + 1:,}"), *row_facts(view.data, row)]
+
+
+def _coloring(view: View, found: ClusterResult) -> tuple[Array, Sequence[str]]:
+    """Each cluster's position in a list of colours, and that list."""
+    if "palette" in found.tables and found.count < len(COLORS):
+        return np.arange(found.count), [*found.table("palette")["color"], *COLORS[found.count :]]
+    slots = _color_slots(view, found)
+    view.remember(colors=palette.spell(slots) or None)
+    return slots, COLORS
 
 
 def _color_slots(view: View, found: ClusterResult) -> Array:

@@ -67,8 +67,7 @@ def draw(view: View) -> None:
     view.painted({"method": method.name, **found.params})
 
     view.screen.pause()
-    scores = [(name, found.scores[name]) for name in readouts.SCORES if name in found.scores]
-    view.write("scores", readouts.score_table(scores))
+    view.write("scores", readouts.score_table(found.scores))
 
 
 def result(view: View) -> MapResult:

@@ -113,6 +113,7 @@ class View:
     size: tuple[int, int] = (700, 600)
     previous: Mapping[str, str] | None = None
     screen: Screen = field(default_factory=Screen)
+    _remembered: dict[str, str | None] = field(default_factory=dict)
 
     @cached_property
     def entry(self) -> Entry:
@@ -151,7 +152,7 @@ class View:
     def from_cache(self, query: Mapping[str, str]) -> "View":
         """A view that draws nothing, and raises `CancelledError` rather than compute a stage."""
         job = Job(self.job.cache, is_cancelled=lambda: True)
-        return replace(self, query=query, job=job, screen=Screen())
+        return replace(self, query=query, job=job, screen=Screen(), _remembered={})
 
     def show_controls(self, shown: Sequence[Control]) -> None:
         self.screen.put("controls", "controls", controls.panel(shown))
@@ -185,7 +186,8 @@ class View:
 
     def remember(self, **changes: str | None) -> None:
         """Put view options into the URL, or take them out, without drawing again."""
-        self.screen.put("url", "", changes)
+        self._remembered.update(changes)
+        self.screen.put("url", "", self._remembered)
 
     def painted(self, params: Mapping[str, object] | None) -> None:
         """The main picture now shows the result of `params`, or with None a passing frame."""

@@ -54,7 +54,7 @@ def assert_well_formed(result, rows):
         assert (frame["support"] >= result.params["minsup"] - 1e-12).all()
         assert np.allclose(frame["count"] / rows, frame["support"])
         assert frame["count"].is_monotonic_decreasing
-    for table in result.declared.tables:
+    for table in result.tables:
         assert len(result.table(table).columns)
     for score in result.scores.values():
         assert score is None or np.isfinite(score).all()

@@ -102,11 +102,22 @@ const gate = {
   },
 };
 
+function save(href, download = "") {
+  Object.assign(document.createElement("a"), { href, download }).click();
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches?.("#tables select")) return;
+  if (parts.shown) save(address.href(`api/${address.page}/download`, { ...parts.shown, table: target.value }));
+  target.value = "";
+});
+
 const actions = {
   redraw: () => gate.redraw(),
   unzoom: () => gate.set({ zoom: null }),
   browse: () => document.getElementById("file").click(),
   abort: () => files.request.abort(),
+  saveImage: () => save(document.querySelector(".segmented img").src, "segmented.png"),
   cancel() {
     gate.cancel();
     progress.offer("Stopped before this view was complete.", "Resume", "redraw");

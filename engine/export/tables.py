@@ -43,7 +43,7 @@ def pattern_csv(result: PatternResult, order: Indices) -> Iterator[str]:
 
 
 def frame_csv(frame: pd.DataFrame) -> Iterator[str]:
-    for start in range(0, len(frame), _ROWS_PER_CHUNK):
+    for start in range(0, len(frame) or 1, _ROWS_PER_CHUNK):
         yield _csv(frame.iloc[start : start + _ROWS_PER_CHUNK], header=not start)
 
 

@@ -4,17 +4,18 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from clusterdeck.pages.diagnostics.scene import PLAIN, Layer, Plot
+from clusterdeck.pages.diagnostics import any_method
+from clusterdeck.pages.diagnostics.scene import Layer, Plot
 from clusterdeck.pages.view import View
 
 
 def plots(view: View, method: str) -> dict[str, Plot]:
-    every = [*_declared(method, "PLOTS")]
+    every = [*any_method.LEADING_PLOTS, *_declared(method, "PLOTS"), *any_method.PLOTS]
     return {plot.name: plot for plot in every if plot.suits(view)}
 
 
 def layers(view: View, method: str) -> dict[str, Layer]:
-    every = [*_declared(method, "LAYERS"), PLAIN]
+    every = [*_declared(method, "LAYERS"), *any_method.LAYERS]
     return {layer.name: layer for layer in every if layer.suits(view)}
 
 

@@ -30,14 +30,20 @@ class Scene:
     row_map: ClusterMap
     points: Points
     viewport: Viewport
+    # `COLORS`, except that the clusters of an image have their own.
+    colors: Sequence[str] = COLORS
 
     def color(self, label: int) -> str:
-        return palette.GREY if label < 0 else palette.GROUPS[self.slots[label]]
+        return palette.GREY if label < 0 else self.colors[self.slots[label]]
 
     @property
     def enlarged(self) -> bool:
         """The side plot has changed places with the map."""
-        return "large" in self.view.query
+        return self.view.query.get("large", "1" if is_image(self.view) else "0") == "1"
+
+
+def is_image(view: View) -> bool:
+    return view.data.kind == "image"
 
 
 def row_slots(slots: Array, labels: Array) -> Array:
@@ -74,6 +80,3 @@ class Layer:
     title: str
     paint: Callable[[Scene], Paint]
     suits: Callable[[View], bool] = lambda _: True
-
-
-PLAIN = Layer("clusters", "Clusters", lambda _: Paint())

@@ -1,0 +1,155 @@
+"""A clustering's result."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Codes
+from clusterdeck.engine.distances.metrics import METRICS
+from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.method import Sampled
+from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.results import picture
+from clusterdeck.engine.results.classes import Comparison, known_classes
+from clusterdeck.engine.results.profile import profile
+from clusterdeck.engine.results.result import Result, Tables, beside
+from clusterdeck.engine.results.scores import Score
+from clusterdeck.engine.validation import spread
+from clusterdeck.engine.validation.separation import EXACT_ROWS, Separation, separation
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+NOT_AN_IMAGE = Problem("{name} is not a whole image, so the clusters cannot be drawn as one.")
+
+
+class ClusterResult(Result[Clustering]):
+    sweep_scores = ("clusters", "noise", "sse", "silhouette")
+
+    @cached_property
+    def labels(self) -> Codes:
+        """One integer per input row, in input order: 0 is the largest cluster, -1 is noise."""
+        return self.outcome.labels.copy()
+
+    @property
+    def count(self) -> int:
+        return len(self.outcome.sizes)
+
+    @property
+    def noise(self) -> int:
+        return len(self.outcome.labels) - int(self.outcome.sizes.sum())
+
+    @property
+    def notices(self) -> list[str]:
+        notice = f"Silhouette and Dunn are estimated from a sample of about {EXACT_ROWS:,} rows."
+        return super().notices + [notice] * (self.count > 1 and self._is_large)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The user's own rows, with `cluster` and whatever else the method says of a row."""
+        return beside(self.data.frame, {"cluster": self.outcome.labels, **self.outcome.row_values})
+
+    def to_image(self) -> "Image":
+        """The loaded image, with each pixel in the mean colour of its cluster."""
+        if self.input.image is None:
+            raise NOT_AN_IMAGE.error(name=self.data.name)
+        return picture.segmented(self._colors, self.outcome, self.input.image)
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """With the first label column, if there is one."""
+        column = known_classes(self.data)
+        return Comparison.of(self.job, self.data, column, self.outcome.labels) if column else None
+
+    @cached_property
+    def separation(self) -> Separation | None:
+        """Each row's silhouette, in the distance that the method used."""
+        if not spread.comparable(self.outcome):
+            return None
+        measure = ruler(self.job, self.input, self._metric)
+        compute = partial(separation, self.job, measure, self.outcome)
+        return self.job.cached(f"{self.key}:separation", compute)
+
+    @property
+    def _metric(self) -> str:
+        usual = "euclidean" if self.input.distances is None else "precomputed"
+        return getattr(self.settings, "metric", None) or usual
+
+    @property
+    def _is_large(self) -> bool:
+        return bool(self.outcome.sizes.sum() > EXACT_ROWS)
+
+    @cached_property
+    def _colors(self) -> Any:
+        compute = partial(picture.mean_colors, self.data, self.outcome)
+        return self.job.cached(f"{self.key}:colors", compute)
+
+    def _scores(self) -> dict[str, Score]:
+        without = "noise left out" if self.noise else ""
+        metric = METRICS[self._metric].partition(",")[0]
+        measured = {"euclidean": "", "precomputed": "; the file’s distances"}
+        by = measured.get(self._metric, f"; {metric} distance")
+
+        def of_pairs(name: str, label: str, reading: str) -> Score:
+            def compute() -> float | Sampled | None:
+                found = self.separation
+                if found is None or (value := getattr(found, name)) is None:
+                    return None
+                return Sampled(value, len(found.rows)) if self._is_large else value
+
+            return Score(compute, label, reading + by, without)
+
+        def of_means(score: Callable[..., Any], label: str, reading: str) -> Score:
+            compute = partial(score, self.input.values, self.outcome)
+            return Score(compute, label, reading + ("; Euclidean" if by else ""), without)
+
+        return {
+            "clusters": Score(lambda: self.count),
+            "noise": Score(lambda: self.noise),
+            "noise_share": Score(lambda: self.noise / len(self.input)),
+            "silhouette": of_pairs("silhouette", "Silhouette", "higher is better, up to 1"),
+            **super()._scores(),
+            **self._scores_against_classes(),
+            "davies_bouldin": of_means(spread.davies_bouldin, "Davies–Bouldin", "lower is better"),
+            "calinski_harabasz": of_means(
+                spread.calinski_harabasz, "Calinski–Harabasz", "higher is better"
+            ),
+            "dunn": of_pairs("dunn", "Dunn", "higher is better"),
+            "s_dbw": of_means(spread.s_dbw, "S_Dbw", "lower is better"),
+            "sse": of_means(spread.sse, "SSE", "lower is better, at one k"),
+        }
+
+    def _scores_against_classes(self) -> dict[str, Score]:
+        if (known := self.comparison) is None:
+            return {}
+        noise = "noise is one more group" if self.noise else ""
+        reading = f"higher is better; 1 matches {known.column}"
+        return {
+            "adjusted_rand": Score(
+                lambda: known.agreement.adjusted_rand(), "Adjusted Rand", reading, noise
+            ),
+            "mutual_information": Score(
+                lambda: known.agreement.mutual_information(), "Mutual information", reading, noise
+            ),
+        }
+
+    def _tables(self) -> Tables:
+        tables = {"profile": lambda: profile(self.data, self.outcome.labels), **super()._tables()}
+        if spread.comparable(self.outcome):
+            tables["silhouette"] = self._silhouettes
+        if known := self.comparison:
+            tables["confusion"] = known.confusion
+            tables["misplaced"] = lambda: self.to_frame()[known.misplaced]
+        if self.input.image is not None:
+            tables["palette"] = lambda: picture.palette(self._colors, self.outcome)
+        return tables
+
+    def _silhouettes(self) -> pd.DataFrame:
+        assert self.separation
+        order = np.argsort(self.separation.rows)
+        added = {"silhouette": self.separation.widths, "next_cluster": self.separation.rivals}
+        rows = self.to_frame().iloc[self.separation.rows[order]]
+        return beside(rows, {name: values[order] for name, values in added.items()})

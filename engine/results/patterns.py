@@ -1,0 +1,40 @@
+"""A miner's result."""
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.results.result import Result
+from clusterdeck.engine.results.scores import Score
+
+
+class PatternResult(Result[Patterns]):
+    sweep_scores = ("count", "complete")
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def count(self) -> int:
+        return len(self)
+
+    @property
+    def complete(self) -> bool:
+        """False when `limit` cut the search short."""
+        return self.outcome.complete
+
+    def to_frame(self, rows: Indices | None = None) -> pd.DataFrame:
+        """A row per pattern, the most frequent first; or just those numbered in `rows`."""
+        if rows is None:
+            rows = np.arange(len(self))
+        items = {
+            name: pd.Series(spelled, dtype=object)
+            for name, spelled in self.outcome.spell(rows).items()
+        }
+        measures = {name: values[rows] for name, values in self.outcome.measures.items()}
+        return pd.DataFrame({**items, **measures})
+
+    def _scores(self) -> dict[str, Score]:
+        counts = {"count": Score(self.__len__), "complete": Score(lambda: self.complete)}
+        return counts | super()._scores()
