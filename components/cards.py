@@ -28,7 +28,7 @@ def card(head: list[Any], body: Any, area: str) -> html.Section:
 
 def side_panel(question: str, *more: Any) -> html.Aside:
     """The page's question, its controls, and the notices on what is shown."""
-    parts = [html.H1(question), *more, html.Div(id="controls"), html.Ul(id="notices")]
+    parts = [html.H1(question), html.Div(id="controls"), *more, html.Ul(id="notices")]
     return html.Aside(parts, className="panel")
 
 

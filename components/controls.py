@@ -4,7 +4,7 @@ A control's component carries no value. The browser fills that in from `state`, 
 value or range never rebuilds a slider under the user's hand.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,16 +33,21 @@ def choice(
     help: str = "",
     clears: tuple[str, ...] = (),
     folded: bool = False,
+    groups: Mapping[str, Sequence[str]] | None = None,
 ) -> Control:
+    def entries(values: Iterable[str]) -> list[Any]:
+        return [{"value": value, "label": options[value]} for value in values]
+
+    grouped = [{"group": title, "items": entries(each)} for title, each in (groups or {}).items()]
     select = dmc.Select(
         id={"control": "choice", "name": name},
         label=label,
         description=help or None,
-        data=[{"value": value, "label": text} for value, text in options.items()],
+        data=grouped or entries(options),
         allowDeselect=False,
         inputWrapperOrder=["label", "input", "description"],
         searchable=len(options) > 15,
-        maxDropdownHeight=320,
+        maxDropdownHeight=440,
         size="xs",
         className="control",
     )

@@ -90,5 +90,15 @@ def score_table(scores: Scores) -> Markup:
     return Markup('<table class="scores">{}</table>').format(Markup().join(rows))
 
 
+def advice(suggestions: Iterable[tuple[str, str, str]]) -> Markup:
+    """For each (method, title, reason), a line with a button that chooses it."""
+    lines = (
+        Markup("<li>{} {}.</li>").format(button(title, "method", name), reason)
+        for name, title, reason in suggestions
+    )
+    listed = Markup().join(lines)
+    return listed and Markup("<h2>Also suited to this data</h2><ul>{}</ul>").format(listed)
+
+
 def notice_list(notices: Iterable[str]) -> Markup:
     return Markup().join(Markup("<li>{}</li>").format(notice) for notice in notices)

@@ -27,13 +27,16 @@ def sweep(
     job: Job, data: Dataset, name: str, given: Mapping[str, object], scores: Sequence[str] | None
 ) -> pd.DataFrame:
     """A row for each combination of the parameters that were given several values."""
+    declared = registry.find(name).params
+    # Constraints and centres are lists by nature.
+    held = [parameter for parameter, spec in declared.items() if spec.read]
     swept = {
         parameter: list(itertools.islice(values, MAX_SETTINGS + 1))
         for parameter, values in given.items()
-        if isinstance(values, Iterable) and not isinstance(values, str)
+        if isinstance(values, Iterable) and not isinstance(values, str) and parameter not in held
     }
     if not swept:
-        raise NOTHING_TO_SWEEP.error(known=", ".join(registry.find(name).params))
+        raise NOTHING_TO_SWEEP.error(known=", ".join(declared))
     for parameter, values in swept.items():
         if not values:
             raise NO_VALUES.error(name=parameter)

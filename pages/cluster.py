@@ -10,15 +10,18 @@ from markupsafe import Markup
 
 from clusterdeck.components import cards, controls, palette, readouts
 from clusterdeck.components.figure import blank, graph
+from clusterdeck.components.lasso import with_lasso
 from clusterdeck.components.scatter import Points, center_marks, scatter
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.clusters.choosing import suggestions
 from clusterdeck.engine.export.tables import frame_csv, result_csv
 from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.pages import constraints
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.diagnostics import catalog
 from clusterdeck.pages.diagnostics.scene import COLORS, Paint, Plot, Scene, row_slots
@@ -26,7 +29,7 @@ from clusterdeck.pages.row_map import row_facts, viewport_of
 from clusterdeck.pages.view import Facts, Page, View, method_choice
 
 # View options that mean nothing to another method.
-_OF_ONE_METHOD = ("plot", "layer", "branch")
+_OF_ONE_METHOD = ("plot", "layer", "branch", "planes")
 _MARKED_CENTERS = 100
 _PREFETCH_STEPS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)
 
@@ -34,7 +37,9 @@ _PREFETCH_STEPS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)
 def layout() -> list[Any]:
     side = html.Div([graph("side-graph"), html.Div(id="side-text")], id="side-view")
     return [
-        cards.side_panel("Which groups are there?"),
+        cards.side_panel(
+            "Which groups are there?", html.Div(id="selection"), html.Div(id="advice")
+        ),
         cards.main_card(
             cards.reset_zoom(), cards.download("Download labelled rows"), html.Span(id="tables")
         ),
@@ -45,15 +50,25 @@ def layout() -> list[Any]:
 
 
 def draw(view: View) -> None:
-    method, method_control = method_choice(view, registry.names("clusters"), _OF_ONE_METHOD)
-    settings = view.settings(method.params, view.take("features", PAGE.demo))
+    features = view.take("features", PAGE.demo)
+    suited = [each for each in suggestions(features) if each.method in registry.FAMILIES]
+    names = registry.names("clusters")
+    method, chooser = method_choice(view, names, _OF_ONE_METHOD, [each.method for each in suited])
+    steered = constraints.PARAMS.keys() <= method.params.keys()
+    if steered:
+        view = constraints.after_gesture(view)
+    settings = view.settings(method.params, features)
     row_map, layers = ClusterMap(view), catalog.layers(view, method.name)
     layer = layers[view.option("layer", list(layers))]
     titles = {name: each.title for name, each in layers.items()}
     shown = [controls.choice("layer", "On the map", titles, layer.name)] * (len(layers) > 1)
-    view.show_controls([method_control, *settings.controls(), *shown, *row_map.controls()])
+    own = [control for control in settings.controls() if control.name not in constraints.PARAMS]
+    view.show_controls([chooser, *own, *shown, *row_map.controls()])
     view.show_values(settings)
     row_map.show_values()
+    view.write("selection", constraints.panel(view) if steered else "")
+    others = [(s.method, registry.find(s.method).title, s.reason) for s in suited]
+    view.write("advice", readouts.advice(each for each in others if each[0] != method.name))
 
     found = result(view)
     if found.outcome.implied:
@@ -65,7 +80,8 @@ def draw(view: View) -> None:
     def plot(points: Points, paint: Paint) -> None:
         viewport = viewport_of(view, points)
         drawn = scatter(points, *paint.colors or by_cluster, viewport, paint.marks, paint.strength)
-        view.plot("main-graph", drawn)
+        lassoing = steered and constraints.is_lassoing(view)
+        view.plot("main-graph", with_lasso(drawn) if lassoing else drawn)
         view.write("key", paint.key)
         _summarize(view, found, colors)
 
@@ -76,11 +92,12 @@ def draw(view: View) -> None:
     paint, centers = layer.paint(scene), found.outcome.centers
     if centers is not None and 0 < len(centers) <= _MARKED_CENTERS:
         paint = replace(paint, marks=[*paint.marks, center_marks(*row_map.place(centers), colors)])
-    plot(points, paint)
+    plot(points, constraints.shown_on(paint, view, points) if steered else paint)
     view.write("notices", readouts.notice_list(dict.fromkeys(found.notices + row_map.notices())))
     view.write("tables", readouts.table_menu(found.tables))
     side = _choose_side_plot(scene)
-    view.painted({"method": method.name, **found.params})
+    lists = {name: view.query.get(name) for name, spec in method.params.items() if spec.read}
+    view.painted({"method": method.name, **found.params, **lists})
 
     drawn = side.draw(scene)
     view.plot("side-graph", blank() if isinstance(drawn, Markup) else drawn)

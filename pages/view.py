@@ -24,6 +24,9 @@ from clusterdeck.engine.store import Entry, Store
 
 Facts = list[tuple[str, str]]
 
+_LONGEST_INLINE = 120
+_STORED = "*"
+
 
 class Screen:
     """Where a view's parts go. This one drops them, for requests that only read a result."""
@@ -113,6 +116,7 @@ class View:
     size: tuple[int, int] = (700, 600)
     previous: Mapping[str, str] | None = None
     screen: Screen = field(default_factory=Screen)
+    _controls: set[str] = field(default_factory=set)
     _remembered: dict[str, str | None] = field(default_factory=dict)
 
     @cached_property
@@ -147,7 +151,18 @@ class View:
         return results.run(self.job, self.data, method, settings.given)
 
     def settings(self, params: Mapping[str, Param], data: object, prefix: str = "") -> Settings:
-        return Settings.of(self.job, data, params, self.query, prefix)
+        lists = {prefix + name for name, spec in params.items() if spec.read} & set(self.query)
+        query = {**self.query, **{name: self.long(name) for name in lists}}
+        return Settings.of(self.job, data, params, query, prefix)
+
+    def short(self, text: str) -> str:
+        """`text` for the URL: itself, or else the id under which it is now stored."""
+        return text if len(text) <= _LONGEST_INLINE else _STORED + self.store.save_text(text)
+
+    def long(self, name: str) -> str:
+        """A URL parameter that may have been through `short`."""
+        text = self.query.get(name, "")
+        return self.store.text(text[1:]) if text.startswith(_STORED) else text
 
     def from_cache(self, query: Mapping[str, str]) -> "View":
         """A view that draws nothing, and raises `CancelledError` rather than compute a stage."""
@@ -157,6 +172,7 @@ class View:
     def show_controls(self, shown: Sequence[Control]) -> None:
         self.screen.put("controls", "controls", controls.panel(shown))
         self.screen.put("clears", "", {control.name: control.clears for control in shown})
+        self._controls.update(control.name for control in shown)
         for control in shown:
             if control.state:
                 self.screen.put("state", control.name, control.state)
@@ -165,6 +181,8 @@ class View:
         """Set the controls to their values and ranges, even when a given value is illegal."""
         context = settings.context
         for name, spec in settings.shown.items():
+            if settings.prefix + name not in self._controls:
+                continue
             value = context[name]
             if value is None and spec.slider and not spec.folded:
                 if implied is None:
@@ -211,7 +229,7 @@ class View:
 
 
 def method_choice(
-    view: View, names: Sequence[str], clears: tuple[str, ...] = ()
+    view: View, names: Sequence[str], clears: tuple[str, ...] = (), suited: Sequence[str] = ()
 ) -> tuple[Any, Control]:
     """The method that the URL names, or else the first, and the control that chooses it."""
     name = view.query.get("method", names[0])
@@ -221,4 +239,8 @@ def method_choice(
         view.show_controls([controls.choice("method", "Method", titles, None)])
         raise registry.UNKNOWN_METHOD.error(name=name, known=", ".join(names))
     summary = methods[name].summary
-    return methods[name], controls.choice("method", "Method", titles, name, summary, clears)
+    groups = {"Suited to this data": suited, "Others": [n for n in names if n not in suited]}
+    control = controls.choice(
+        "method", "Method", titles, name, summary, clears, groups=groups if suited else None
+    )
+    return methods[name], control

@@ -1,5 +1,7 @@
 // Figures: drawing, zoom, clicks that set a parameter, and hover that reaches every row.
 
+const LASSO_CORNERS = 100;
+
 const graphs = {
   wired: new WeakSet(),
   pointer: null,
@@ -27,6 +29,14 @@ const graphs = {
       if (!Object.keys(change).some((name) => name.includes("axis.range"))) return;
       const ends = [...plot.layout.xaxis.range, ...plot.layout.yaxis.range];
       gate.set({ zoom: ends.map((end, i) => this.rounded(end, ends[i ^ 1])).join("_") });
+    });
+    plot.on("plotly_selected", (selection) => {
+      if (!selection?.lassoPoints) return;
+      const { x, y } = selection.lassoPoints;
+      // The outline and the fading are Plotly's own. The next picture shows the selection instead.
+      delete parts.digests["figure:main-graph"];
+      const stride = Math.ceil(x.length / LASSO_CORNERS);
+      gate.set({ lasso: x.flatMap((_, i) => (i % stride ? [] : [x[i], y[i]])).join("_") });
     });
     plot.on("plotly_doubleclick", () => address.query.zoom && actions.unzoom());
     plot.on("plotly_click", ({ points: [point] }) => {

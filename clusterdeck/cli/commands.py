@@ -11,7 +11,7 @@ import numpy as np
 
 from clusterdeck.cli.arguments import params_of, recipe_of, swept
 from clusterdeck.cli.description import print_description, print_notices
-from clusterdeck.engine import dataset, results
+from clusterdeck.engine import dataset, registry, results
 from clusterdeck.engine import sweep as sweeps
 from clusterdeck.engine.export.tables import frame_csv, pattern_table, result_csv
 from clusterdeck.engine.jobs import Job
@@ -63,7 +63,8 @@ def run(arguments: Namespace) -> None:
 
 def sweep(arguments: Namespace) -> None:
     _check_out(arguments)
-    given = {name: swept(text) for name, text in params_of(arguments).items()}
+    declared, texts = registry.find(arguments.method).params, params_of(arguments)
+    given = {name: text if declared[name].read else swept(text) for name, text in texts.items()}
     with _job() as job:
         table = sweeps.sweep(job, _load(arguments), arguments.method, given, arguments.scores)
     if arguments.out:
