@@ -1,6 +1,6 @@
 """The small plots that explain a slider: the elbow, and sorted distances."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -20,12 +20,13 @@ from clusterdeck.engine.clusters.kmeans import Elbow
 _CURVE_POINTS = 300
 
 
-def elbow_plot(elbow: Elbow, k: int) -> Figure:
+def elbow_plot(elbow: Elbow, k: int, measure: str = "SSE", reached: float | None = None) -> Figure:
+    """The result at `k` is marked on the curve, or at the value that it `reached` instead."""
     sse = dict(zip(elbow.ks.tolist(), elbow.sse.tolist(), strict=True))
-    hover = {"hovertemplate": "k = %{x}: SSE %{y:,.4~r}<extra></extra>"}
+    hover = {"hovertemplate": f"k = %{{x}}: {measure} %{{y:,.4~r}}<extra></extra>"}
     traces = [_line(elbow.ks, elbow.sse) | {"mode": "lines+markers", **hover}]
     if k in sse:
-        traces.append(_here(k, sse[k]))
+        traces.append(_here(k, sse[k] if reached is None else reached))
     suggestion = {
         "x": elbow.suggested,
         "y": sse[elbow.suggested],
@@ -40,9 +41,44 @@ def elbow_plot(elbow: Elbow, k: int) -> Figure:
     return figure(
         traces,
         xaxis=axis("k", range=[0.51, max(sse) + 0.49], dtick=1 + len(sse) // 11, fixedrange=True),
-        yaxis=axis("SSE", rangemode="tozero", fixedrange=True),
+        yaxis=axis(measure, rangemode="tozero", fixedrange=True),
         annotations=[suggestion],
         meta=click_sets("k", "x", whole=True),
+    )
+
+
+def restarts_plot(reached: Mapping[str, Vector], kept: float) -> Figure:
+    """A dot for the SSE of each single start, by its kind, and a line at that of the result."""
+    traces = []
+    for place, (name, sse) in enumerate(reached.items()):
+        excess = sse / kept - 1 if kept else np.zeros(len(sse))
+        traces.append(
+            {
+                "type": "scatter",
+                "name": name,
+                "mode": "markers",
+                "x": (place + np.linspace(-0.3, 0.3, len(sse) + 2)[1:-1]).tolist(),
+                "y": np.sort(sse).tolist(),
+                "text": [f"{share:+.1%}" for share in np.sort(excess)],
+                "marker": {"size": 8 if len(sse) <= 30 else 5, "color": ACCENT},
+                "hovertemplate": "SSE %{y:,.5~r}: %{text} on this result<extra></extra>",
+            }
+        )
+    every = np.concatenate([[kept], *reached.values()])
+    # At least a hundredth of the SSE, or rounding would look like a spread.
+    margin = max(0.12 * np.ptp(every), 0.01 * kept) or 1
+    ticks = [
+        f"{name}<br>median {np.median(sse) / kept - 1:+.1%}" if kept else name
+        for name, sse in reached.items()
+    ]
+    label = {"xref": "paper", "x": 0, "y": kept, "xanchor": "left", "yanchor": "top"}
+    places = {"tickvals": list(range(len(ticks))), "range": [-0.5, len(ticks) - 0.5]}
+    return figure(
+        traces,
+        xaxis=axis("", ticktext=ticks, showgrid=False, fixedrange=True, **places),
+        yaxis=axis("SSE", range=[every.min() - margin, every.max() + margin], fixedrange=True),
+        shapes=[level_line(kept, MARK)],
+        annotations=[label | {"text": "this result", "showarrow": False}],
     )
 
 

@@ -1,49 +1,49 @@
-"""k-means: search for centres on a sample, then settle the best of them on all rows."""
+"""k-means: from its own starts or the user's, with rows tied together or kept apart."""
 
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+import bisect
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
-from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k, whole_clouds
-from clusterdeck.engine.clusters.centers.lloyd import (
-    Cloud,
-    Fit,
-    add_centers,
-    descend,
-    measure_groups,
-    move_single_rows,
-)
-from clusterdeck.engine.clusters.centers.search import all_rows, search
+from clusterdeck.engine.arrays import Indices, Vector
+from clusterdeck.engine.clusters.centers import apart, constraints, starts
+from clusterdeck.engine.clusters.centers.each_k import for_each_k
+from clusterdeck.engine.clusters.centers.links import broken, links_of
+from clusterdeck.engine.clusters.centers.search import MERGE, RANDOM, SPREAD_OUT, Effort
+from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
+from clusterdeck.engine.clusters.centers.solution import LARGEST_K, Solution, solution, suggested_k
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
+from clusterdeck.engine.clusters.shortfall import require_rows
 from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, Progress, stage
+from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method
-from clusterdeck.engine.neighbors.distinct import count_distinct, distinct_rows
+from clusterdeck.engine.neighbors.distinct import count_distinct
 from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.parallel import spread
 from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.problems import InputError
 
-_LARGEST_K = 20
-_FULLY_SETTLED_ROWS = 10_000
-_TOLERANCE = 1e-6
-# Steps on all rows that decide between the search's finalists.
-_HEAT_STEPS = 5
-# Rows times columns times k up to which single rows are moved too. Only there does one row matter.
-_SINGLE_MOVES_WORK = 20_000
-# With less than this share of the centres' squared lengths left as SSE, float32 is too coarse.
-_FLOAT32_FLOOR = 1e-9
+CLASSES = "classes"
+KEPT = "kept"
 
 
 def _default_k(context: Context[Features]) -> int:
-    return _suggested(context.job, context.data, context["restarts"], context["seed"])
+    others = {name: context[name] for name in METHOD.params if name != "k"}
+    return _natural_k(context.job, context.data, Params(k=1, **others))
 
 
 def _k_range(context: Context[Features]) -> Range:
-    return 1, count_distinct(context.job, context.data, _LARGEST_K)
+    lowest = 2 if context["cannot_link"] else 1
+    return lowest, max(lowest, count_distinct(context.job, context.data, LARGEST_K))
+
+
+def _init_objection(context: Context[Features], init: str) -> str | None:
+    if init != SPREAD_OUT and (context["centers"] or context["start_rows"]):
+        return "centers or start_rows already gives the start. Leave one of them out."
+    classes = context.data.classes
+    if init == CLASSES and (classes is None or classes.max() < 0):
+        return "no column holds known classes. Give one the role of label."
+    return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +55,54 @@ class Params:
         label="k (clusters)",
         help="How many groups to split the rows into.",
     )
+    init: str = param(
+        SPREAD_OUT,
+        choices={
+            SPREAD_OUT: "k-means++, then improved",
+            RANDOM: "Random rows",
+            MERGE: "A high k, then merged",
+            CLASSES: "The known classes",
+        },
+        objection=_init_objection,
+        folded=True,
+        label="Start from",
+        help="Where the centres begin.",
+    )
     restarts: int = param(
         10,
         legal=(1, 1000),
         folded=True,
         label="Restarts",
         help="Fresh starts to try. The tightest result is kept.",
+    )
+    centers: str | None = param(
+        None,
+        read=starts.read_centers,
+        instead_of="start_rows",
+        folded=True,
+        label="Centres",
+        help="Centres to start from, in your own units: 1,2;3,4.",
+    )
+    start_rows: str | None = param(
+        None,
+        read=constraints.read_start_rows,
+        folded=True,
+        label="Start rows",
+        help="Groups of rows, counted from 0, whose means to start from: 1,2,3;7,8.",
+    )
+    must_link: str | None = param(
+        None,
+        read=constraints.read_must_link,
+        folded=True,
+        label="Must link",
+        help="Groups of rows that each share a cluster: 1,2,3;7,8.",
+    )
+    cannot_link: str | None = param(
+        None,
+        read=constraints.read_cannot_link,
+        folded=True,
+        label="Cannot link",
+        help="Rows that share no cluster with those across the slash: 1,2/5,6;3/4.",
     )
     seed: int = param(
         0, legal=(0, None), folded=True, label="Seed", help="Another seed gives other starts."
@@ -76,100 +118,118 @@ class Elbow:
     suggested: int
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Solution:
-    clustering: Clustering
-    sse: float
-
-
 def answer(job: Job, features: Features, params: Params) -> Clustering:
-    require_rows(features, params.k)
-    return _solution(job, features, params.k, params.restarts, params.seed).clustering
+    return solved(job, features, params).clustering
 
 
 def elbow(job: Job, features: Features, restarts: int, seed: int) -> Elbow:
-    suggested = _suggested(job, features, restarts, seed)
-    sse = _for_each_k(
+    """With the default starts and no constraints."""
+    effort = Effort(restarts, seed)
+    suggested = suggested_k(job, features, effort)
+    sse = for_each_k(
         job,
         "Drawing the elbow",
-        count_distinct(job, features, _LARGEST_K),
-        lambda part, k: _solution(part, features, k, restarts, seed).sse,
+        count_distinct(job, features, LARGEST_K),
+        lambda part, k: solution(part, features, k, effort).sse,
     )
     return Elbow(np.arange(1, len(sse) + 1), sse, suggested)
 
 
-@stage
-def _suggested(job: Job, features: Features, restarts: int, seed: int) -> int:
-    distinct = count_distinct(job, features, _LARGEST_K + LOOK_AHEAD + 1)
-
-    def sample_sse(part: Job, k: int) -> float:
-        return 0.0 if k == distinct else search(part, features, k, restarts, seed, "float32").sse
-
-    sse = _for_each_k(job, "Choosing k", min(distinct, _LARGEST_K + LOOK_AHEAD), sample_sse)
-    k = min(_LARGEST_K, suggest_k(sse, len(features)))
-    return whole_clouds(features.values, _solution(job, features, k, restarts, seed).clustering)
+def restarts_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    """The SSE of single plain starts of either kind, without constraints, and of the result."""
+    reached = {
+        init: single_start_sse(job, features, params.k, Effort(params.restarts, params.seed, init))
+        for init in (RANDOM, SPREAD_OUT)
+    } | {KEPT: np.array([solved(job, features, params).sse])}
+    rows = [(init, n, sse) for init in reached for n, sse in enumerate(reached[init], start=1)]
+    return pd.DataFrame(rows, columns=["init", "start", "sse"])
 
 
-def _for_each_k(job: Job, text: str, largest: int, work: Callable[[Job, int], float]) -> Vector:
-    """`work` for k from 1 to `largest`, on all cores. A job serves one thread: each k gets one."""
-    own_thread = threading.get_ident()
-    finished: list[int] = []
-    stopped = threading.Event()
-
-    def relay(_: Progress) -> None:
-        if threading.get_ident() == own_thread:
-            job.report(text, len(finished) / largest)
-
-    def run(k: int) -> float:
-        value = work(Job(job.cache, on_progress=relay, is_cancelled=stopped.is_set), k)
-        finished.append(k)
-        return value
-
-    # The dearest first, so that the threads end together.
-    return np.array(spread(run, range(largest, 0, -1))[::-1])
+def _centers_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    centers = answer(job, features, params).centers
+    assert centers is not None
+    table = features.units.restore(centers)
+    table.insert(0, "cluster" + "_" * ("cluster" in table), range(len(table)))
+    return table
 
 
 @stage
-def _solution(job: Job, features: Features, k: int, restarts: int, seed: int) -> _Solution:
-    distinct = count_distinct(job, features, k + 1)
-    if distinct <= k:
-        labels = distinct_rows(job, features).groups.astype(np.int32)
+def solved(job: Job, features: Features, params: Params) -> Solution:
+    k, start = params.k, _start(job, features, params)
+    require_rows(features, k)
+    effort = Effort(params.restarts, params.seed, SPREAD_OUT if start else params.init)
+    if params.must_link or params.cannot_link:
+        found = _constrained(job, features, params, start, effort)
     else:
-        labels = _labels(job, features, k, restarts, seed)
-    centers = np.empty((k, features.values.shape[1]))
-    sse = measure_groups(features.values, labels, centers)
+        found = _free(job, features, k, start, effort)
+    if not start or len(start) == k:
+        return found
+    how = "the closest were merged" if len(start) > k else "the others were placed by k-means++"
+    notices = (*found.clustering.notices, f"The start gives {len(start):,} for k = {k:,}: {how}.")
+    return Solution(replace(found.clustering, notices=notices), found.sse)
+
+
+def _start(job: Job, features: Features, params: Params) -> starts.Start | None:
+    if params.centers:
+        return starts.from_centers(job, features, params.centers)
+    if params.start_rows:
+        return starts.from_rows(job, features, params.start_rows)
+    return starts.from_classes(job, features) if params.init == CLASSES else None
+
+
+def _free(
+    job: Job, features: Features, k: int, start: starts.Start | None, effort: Effort
+) -> Solution:
+    if start:
+        return starts.warm_solution(job, features, start, k, effort)
+    return solution(job, features, k, effort)
+
+
+def _constrained(
+    job: Job, features: Features, params: Params, start: starts.Start | None, effort: Effort
+) -> Solution:
+    k, links = params.k, links_of(job, features, params.must_link, params.cannot_link)
+    apart.require_room(job, links, k)
+    free = _free(job, links.tied, k, start, effort).clustering
+    labels = free.labels[links.heads]
+    if broken(links.counts(labels[links.firsts], k)).any():
+        assert free.centers is not None
+        # Repeated, if equal rows left fewer than k.
+        centers = frame_of(job, links.tied).enter(free.centers)[np.arange(k) % len(free.centers)]
+        labels = apart.kept_apart(job, links, centers, None if start else effort)
     found = np.count_nonzero(np.bincount(labels))
-    notices = (shortfall_notice(k, int(found)),) if found < k else ()
-    return _Solution(Clustering.from_groups(labels, centers, notices), sse)
+    notice = f"Equal and linked rows leave room for only {found:,} of the {k:,} clusters."
+    return Solution.of(features, labels, k, (notice,) * int(found < k))
 
 
-def _labels(job: Job, features: Features, k: int, restarts: int, seed: int) -> Codes:
-    for precision in ("float32", "float64"):
-        cloud = all_rows(job, features, precision)
-        fit = _settle(job, cloud, search(job, features, k, restarts, seed, precision).centers, seed)
-        if fit.sse > _FLOAT32_FLOOR * (fit.masses @ np.square(fit.centers).sum(axis=1)):
-            break
-    if features.values.size * k <= _SINGLE_MOVES_WORK:
-        return move_single_rows(frame_of(job, features).enter(features.values), fit.labels)
-    return fit.labels
+@stage
+def _natural_k(job: Job, features: Features, params: Params) -> int:
+    """A cluster for each start, or else the suggestion, and more if cannot_link needs them."""
+    start = _start(job, features, params)
+    if start and len(start) > 1:
+        k = min(len(start), len(features))
+    else:
+        k = suggested_k(job, features, Effort(params.restarts, params.seed))
+    if params.must_link:
+        k = count_distinct(
+            job, links_of(job, features, params.must_link, params.cannot_link).tied, k
+        )
+    if not params.cannot_link:
+        return k
 
+    def fits(k: int) -> bool:
+        try:
+            solved(job, features, replace(params, k=k))
+        except InputError as error:
+            if error.problem in (apart.TOO_FEW_CLUSTERS, apart.NOT_SEPARATED):
+                return False
+            raise
+        return True
 
-def _settle(job: Job, cloud: Cloud, starts: list[Array], seed: int) -> Fit:
-    """Run the most promising start to its end, and give any centre left empty a new place."""
-    tolerance = 0.0 if cloud.rows <= _FULLY_SETTLED_ROWS else _TOLERANCE
-    start = starts[0]
-    if len(starts) > 1:
-        heats = (descend(job, cloud, centers, tolerance, _HEAT_STEPS) for centers in starts)
-        start = min(heats, key=lambda heat: heat.sse).centers
-    fit = descend(job, cloud, start, tolerance)
-    random = np.random.default_rng(seed)
-    for _ in range(len(start)):
-        filled = fit.masses > 0
-        if filled.all() or fit.sse == 0:
-            break
-        grown = add_centers(job, cloud, fit, random.random((np.count_nonzero(~filled), 1)))
-        fit = descend(job, cloud, np.delete(grown, np.flatnonzero(~filled), axis=0), tolerance)
-    return fit
+    lowest, step = k, 1
+    while not fits(k):
+        lowest, k, step = k + 1, min(k + step, len(features)), 2 * step
+    return lowest + bisect.bisect_left(range(lowest, k), True, key=fits)
 
 
 METHOD = Method(
@@ -179,4 +239,5 @@ METHOD = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    tables={"centers": _centers_table, "restarts": restarts_table},
 )

@@ -5,10 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.clusters.centers.lloyd import Cloud, Fit, add_centers, descend, merged
+from clusterdeck.engine.clusters.centers.lloyd import (
+    Cloud,
+    Fit,
+    add_centers,
+    assign,
+    descend,
+    merged,
+)
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
+
+SPREAD_OUT, RANDOM, MERGE = "k-means++", "random", "merge"
 
 _SAMPLE_ROWS = 4096
 _ROWS_PER_CENTER = 128
@@ -27,6 +36,14 @@ _MOST_BREATHS = 40
 # Centres that are each tried in a new place, for changes that a breath would merge away again.
 _SWAPS = 10
 _LARGEST_BREATHING_K = 500
+_MOST_MERGED = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    restarts: int
+    seed: int
+    init: str = SPREAD_OUT
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,32 +69,51 @@ def all_rows(job: Job, features: Features, precision: str) -> Cloud:
 
 
 @stage
-def search(
-    job: Job, features: Features, k: int, restarts: int, seed: int, precision: str
-) -> Candidates:
+def search(job: Job, features: Features, k: int, effort: Effort, precision: str) -> Candidates:
     size = _SAMPLE_ROWS
     while size < min(k * _ROWS_PER_CENTER, len(features)):
         size *= 2
-    sample = _sample(job, features, size, seed, precision)
-    cloud, random = sample.cloud, np.random.default_rng([seed, k])
-    trials = 2 + int(np.log(k))
-    fits: list[Fit] = []
-    for restart in range(restarts if k > 1 else 1):
-        # Among few rows, greedy starts would all be alike.
-        plain = restart % 2 and cloud.rows <= _FEW_ROWS
-        start = add_centers(job, cloud, None, random.random((k, 1 if plain else trials)))
-        fits.append(descend(job, cloud, start, _TOLERANCE))
-        fits = _best(fits, np.inf)
-    if 1 < k <= _LARGEST_BREATHING_K:
-        # The runner-up often lies in another valley, so it is improved too.
-        for fit in fits[:_IMPROVED]:
-            fits += _improve(job, cloud, fit, random, trials)
-    fits = _best(fits, _SAMPLING_ERROR)
+    sample = _sample(job, features, size, effort.seed, precision)
+    fits = best_fits(job, sample.cloud, k, effort)
     centers = [fit.centers for fit in fits]
     if sample.projection is not None:
         origin, axes = sample.projection
         centers = [found @ axes + origin for found in centers]
     return Candidates(centers, fits[0].sse + sample.residual)
+
+
+def best_fits(job: Job, cloud: Cloud, k: int, effort: Effort) -> list[Fit]:
+    """The best fit to `cloud`, and then the few that come close to it."""
+    random = np.random.default_rng([effort.seed, k])
+    fits: list[Fit] = []
+    for restart in range(effort.restarts if k > 1 else 1):
+        # Among few rows, greedy starts would all be alike.
+        greedy = restart % 2 == 0 or cloud.rows > _FEW_ROWS
+        start = first_centers(job, cloud, k, effort.init, random, greedy)
+        fits = _best([*fits, descend(job, cloud, start, _TOLERANCE)], np.inf)
+    if effort.init == SPREAD_OUT and 1 < k <= _LARGEST_BREATHING_K:
+        # The runner-up often lies in another valley, so it is improved too.
+        for fit in fits[:_IMPROVED]:
+            fits += _improve(job, cloud, fit, random, trials_for(k))
+    return _best(fits, _SAMPLING_ERROR)
+
+
+def first_centers(
+    job: Job, cloud: Cloud, k: int, init: str, random: np.random.Generator, greedy: bool = True
+) -> Array:
+    if init == RANDOM:
+        weights = cloud.weights.ravel()[: cloud.rows].astype(float)
+        rows = random.choice(cloud.rows, k, replace=k > cloud.rows, p=weights / weights.sum())
+        tiles, lanes = np.divmod(rows, cloud.tiles.shape[2])
+        return cloud.tiles[tiles, :, lanes]
+    count = k + min(2 * k, _MOST_MERGED) if init == MERGE else k
+    start = add_centers(job, cloud, None, random.random((count, trials_for(k) if greedy else 1)))
+    return merged(descend(job, cloud, start, 10 * _TOLERANCE), k) if init == MERGE else start
+
+
+def trials_for(k: int) -> int:
+    """How many candidates greedy k-means++ weighs for each centre."""
+    return 2 + int(np.log(k))
 
 
 def _best(fits: list[Fit], margin: float) -> list[Fit]:
@@ -126,22 +162,28 @@ def _sample(job: Job, features: Features, size: int, seed: int, precision: str) 
     points = frame_of(job, features).enter(features.values[rows])
     if min(points.shape) <= 2 * _SEARCH_COLUMNS:
         return Sample(Cloud.of(points, weights, precision))
-    job.report("Finding the main axes")
     center = np.average(points, axis=0, weights=weights)
     points -= center
     weighted = points * np.sqrt(weights)[:, None]
-    basis = random.standard_normal((points.shape[1], _SEARCH_COLUMNS))
-    for _ in range(3):
-        job.check()
-        basis = np.linalg.qr(weighted.T @ (weighted @ basis)).Q
+    basis = main_axes(job, weighted, random)
     residual = float(np.square(weighted - weighted @ basis @ basis.T).sum())
     return Sample(Cloud.of(points @ basis, weights, precision), (center, basis.T), residual)
+
+
+def main_axes(job: Job, centered: Matrix, random: np.random.Generator) -> Matrix:
+    """Orthonormal columns that span about the directions of most variance, in no set order."""
+    job.report("Finding the main axes")
+    basis = random.standard_normal((centered.shape[1], _SEARCH_COLUMNS))
+    for _ in range(3):
+        job.check()
+        basis = np.linalg.qr(centered.T @ (centered @ basis)).Q
+    return basis
 
 
 def _draw(job: Job, cloud: Cloud, size: int, random: np.random.Generator) -> tuple[Indices, Vector]:
     """Rows and their weights. Small groups and far rows are favoured, so none is missed."""
     start = add_centers(job, cloud, None, random.random((_STRATA, 1)))
-    rough = descend(job, cloud, start, 0.0, most=1)
+    rough = assign(job, cloud, start)
     strata, sizes = rough.labels, rough.masses
     chances = 1 / cloud.rows + 0.5 / (_STRATA * sizes[strata])
     if rough.sse > 0:

@@ -1,0 +1,153 @@
+"""Warm starts: from the user's centres, from groups of rows, or from the known classes."""
+
+import json
+import math
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.clusters.centers.constraints import groups_of, require_within
+from clusterdeck.engine.clusters.centers.lloyd import add_centers, assign, measure_groups, merged
+from clusterdeck.engine.clusters.centers.search import Effort, all_rows, trials_for
+from clusterdeck.engine.clusters.centers.solution import Solution, settle
+from clusterdeck.engine.clusters.packing.tiles import frame_of
+from clusterdeck.engine.clusters.shortfall import shortfall_notice
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.problems import Problem
+
+BAD_CENTERS = Problem(
+    'centers takes a DataFrame, a list of rows or text such as "1,2;3,4", with no cell missing. '
+    "It cannot use {value}."
+)
+CENTERS_MISFIT = Problem("Each row of centers needs a value for {columns}, {fault}.")
+
+# In a frame, whose rows lie within 1 of 0. Further out, squares would lose the rows' detail.
+_FURTHEST = 1e6
+_MOST_MERGED = 300
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Start:
+    key: str
+    # In the scaled features.
+    centers: Matrix
+
+    def __len__(self) -> int:
+        return len(self.centers)
+
+
+def read_centers(value: object) -> str | None:
+    """Rows of numbers are spelled `1,2;3,4`. Rows with column names or with text are JSON."""
+    try:
+        rows = _rows(value)
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        rows = [[]]
+    if not all(rows):
+        raise BAD_CENTERS.error(value=reprlib.repr(value))
+    if any(isinstance(row, dict) or str in map(type, row) for row in rows):
+        return json.dumps(rows, ensure_ascii=False, separators=(",", ":"))
+    return ";".join(",".join(map(repr, row)) for row in rows) or None
+
+
+@stage
+def from_centers(job: Job, features: Features, text: str) -> Start:
+    names = list(features.units.restore(features.values[:1]).columns)
+    columns = ", ".join(names[:8]) + f" and {len(names) - 8:,} more" * (len(names) > 8)
+    rows = _rows(text)
+    for row in rows:
+        if isinstance(row, dict) and (lacking := [name for name in names if name not in row]):
+            raise CENTERS_MISFIT.error(columns=columns, fault=f"but one lacks {lacking[0]}")
+        if isinstance(row, list) and len(row) != len(names):
+            fault = f"in that order, but one has {len(row):,} and not {len(names):,}"
+            raise CENTERS_MISFIT.error(columns=columns, fault=fault)
+    cells = [[row[name] for name in names] if isinstance(row, dict) else row for row in rows]
+    try:
+        centers = features.units.enter(pd.DataFrame(cells, columns=names))
+    except ValueError as error:
+        fault = f"like the data's own: {str(error).rstrip('.')}"
+        raise CENTERS_MISFIT.error(columns=columns, fault=fault) from None
+    if not np.isfinite(centers).all():
+        raise CENTERS_MISFIT.error(columns=columns, fault="and one is too far from the data's own")
+    return Start(f"{features.key}:centers:{text}", centers)
+
+
+@stage
+def from_rows(job: Job, features: Features, text: str) -> Start:
+    groups = groups_of(text)
+    require_within("start_rows", groups, len(features))
+    means = [features.values[group].mean(axis=0) for group in groups]
+    return Start(f"{features.key}:rows:{text}", np.array(means))
+
+
+@stage
+def from_classes(job: Job, features: Features) -> Start:
+    assert features.classes is not None
+    known = features.classes >= 0
+    classes, codes = np.unique(features.classes[known], return_inverse=True)
+    means = np.empty((len(classes), features.values.shape[1]))
+    measure_groups(features.values[known], codes.astype(np.int32), means)
+    return Start(f"{features.key}:classes", means)
+
+
+def _fitted(job: Job, features: Features, start: Start, k: int, effort: Effort) -> list[Matrix]:
+    """Sets of exactly k centres in the frame: a start is merged down, or filled up by k-means++."""
+    cloud = all_rows(job, features, "float64")
+    centers = frame_of(job, features).enter(start.centers)
+    centers /= np.maximum(np.abs(centers).max(axis=1, keepdims=True) / _FURTHEST, 1)
+    if len(centers) == k:
+        return [centers]
+    fit, random = assign(job, cloud, centers), np.random.default_rng([effort.seed, k])
+    if len(centers) > k:
+        # Merging is cubic, so of very many centres only the heaviest take part.
+        heaviest = np.sort(np.argsort(-fit.masses, kind="stable")[: k + _MOST_MERGED])
+        return [merged(assign(job, cloud, centers[heaviest]), k)]
+    shape = k - len(centers), trials_for(k)
+    return [add_centers(job, cloud, fit, random.random(shape)) for _ in range(effort.restarts)]
+
+
+def warm_solution(job: Job, features: Features, start: Start, k: int, effort: Effort) -> Solution:
+    starts = _fitted(job, features, start, k, effort)
+    fit = settle(job, all_rows(job, features, "float64"), starts, effort.seed, plain=True)
+    found = int(np.count_nonzero(fit.masses))
+    return Solution.of(features, fit.labels, k, (shortfall_notice(k, found),) * (found < k))
+
+
+def _rows(value: Any) -> list[Any]:
+    """Each row as a list of cells, or as a dict where its columns have names."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        value = json.loads(value)
+    elif isinstance(value, str):
+        value = [list(map(_typed, row.split(","))) for row in value.split(";") if row.strip()]
+    elif isinstance(value, pd.DataFrame | Mapping):
+        frame = pd.DataFrame(value)
+        unnamed = isinstance(frame.columns, pd.RangeIndex)
+        value = frame.to_numpy(dtype=object) if unnamed else frame.to_dict("records")
+    return [
+        {str(name): _cell(cell) for name, cell in row.items()}
+        if isinstance(row, Mapping)
+        else [_cell(cell) for cell in ([row] if isinstance(row, Real | str) else row)]
+        for row in value
+    ]
+
+
+def _typed(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text.strip()
+
+
+def _cell(cell: Any) -> float | str:
+    if isinstance(cell, Real) and not isinstance(cell, bool):
+        if math.isfinite(number := float(cell)):
+            return int(number) if number.is_integer() and abs(number) < 1e15 else number
+    elif pd.api.types.is_scalar(cell) and not pd.isna(cell) and str(cell):
+        return str(cell)
+    raise ValueError
