@@ -1,12 +1,15 @@
 """The Python door to the engine."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from clusterdeck.engine import dataset, results
 from clusterdeck.engine.cache import MemoryCache
+from clusterdeck.engine.features import stored
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.sweep import sweep
@@ -26,8 +29,34 @@ class Data:
         return f"<Data {self._dataset.name!r}: {self._dataset.kind}, {len(self):,} long>"
 
     def describe(self) -> dict[str, Any]:
-        """`kind`, `rows`, `columns` and `notices`, ready for JSON."""
+        """`kind`, `rows`, `columns`, `notices`, `advice`, `guesses` and `recipe`, as for JSON."""
         return self._dataset.describe()
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """The prepared matrix that the methods see, under the index of the rows that are kept."""
+        return self._dataset.feature_frame()
+
+    def transform(self, new: Any) -> pd.DataFrame:
+        """The `features` of new rows, prepared exactly as this data's own.
+
+        `new` is anything that `load` takes, or one row as a dict or a Series.
+        """
+        self._dataset.take("features")
+        names = [column.name for column in self._dataset.columns]
+        if isinstance(new, pd.Series) and new.index.astype(str).isin(names).any():
+            new = new.to_frame(new.name or 0).T.infer_objects()
+        elif isinstance(new, Mapping):
+            new = pd.DataFrame([new])
+        return dataset.load(new, self._pinned).feature_frame()
+
+    def save_recipe(self, path: str | os.PathLike[str]) -> None:
+        """Write the preparation as JSON, for `load(new, recipe=path)`."""
+        stored.save_recipe(self._dataset, path)
+
+    @cached_property
+    def _pinned(self) -> Recipe:
+        return stored.pinned(self._dataset)
 
     def run(self, method: str, **params: object) -> Any:
         """Run a method. Parameters that are left out take their defaults from the data.
@@ -47,9 +76,12 @@ class Data:
         return sweep(Job(self._cache), self._dataset, method, params, wanted)
 
 
-def load(source: Any, **recipe: object) -> Data:
+def load(source: Any, *, recipe: str | os.PathLike[str] | None = None, **settings: object) -> Data:
     """Read a path, a DataFrame, a 2-D array, or a list of baskets or of sequences.
 
     `kind`, `columns`, `ignore`, `scale` and the column roles are inferred when left out.
+    `recipe` is a file from `save_recipe`: the source is then prepared as that data was.
     """
-    return Data(dataset.load(source, Recipe.of(**recipe)))
+    base = Recipe() if recipe is None else stored.load_recipe(recipe)
+    given = {name: v for name, v in settings.items() if v is not None or recipe is None}
+    return Data(dataset.load(source, base.changed(**given)))

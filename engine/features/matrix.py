@@ -1,155 +1,161 @@
-"""Columns become a finite, scaled matrix."""
+"""A table's feature columns become `Features`, by a preparation fitted on them or a saved one."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from clusterdeck.engine.arrays import Codes, Vector
+from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.features.categories import CategoryStep
+from clusterdeck.engine.features.cells import as_type, codes_of, levels_of, strings_of
+from clusterdeck.engine.features.columns import Column
+from clusterdeck.engine.features.names import spelled_as
+from clusterdeck.engine.features.numbers import NumberStep, fill_value, raw_numbers
+from clusterdeck.engine.features.preparation import Preparation, Step, fit
+from clusterdeck.engine.features.principal import Projection
+from clusterdeck.engine.features.terms import Wording
+from clusterdeck.engine.features.text import TextStep
 from clusterdeck.engine.inputs import Features, Source
 from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.dates import DAY, instants
-from clusterdeck.engine.reading.fields import Field
-from clusterdeck.engine.reading.levels import NO_NUMBER, Levels, without
+from clusterdeck.engine.reading.fields import Field, Type
+from clusterdeck.engine.reading.sources import read
+from clusterdeck.engine.reading.table import Table, unique_names
+from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe import Recipe
 
-CANNOT_LOG = Problem("{name} has {what}, so it has no logarithm. Take it out of log.")
-TOO_LARGE_UNSCALED = Problem(
-    "{name} has values too large to measure distances with. Choose a scale other than none."
-)
-MATRIX_TOO_LARGE = Problem(
-    "{rows:,} rows of {width:,} features, one-hot columns included, are more than the limit of "
-    "{limit:,} values. Leave out some columns, first the categories with many levels."
+MISSING_COLUMNS = Problem(
+    "The new rows lack {missing}, which the recipe needs. Their columns are {names}. Add or "
+    "rename what is missing, or load the data without the recipe."
 )
 
-# Rarer levels share one column.
-MAX_LEVELS = 20
-# Sums of squared differences stay finite below this.
-_LARGEST = 1e140
-_BLOCK_CELLS = 2**16
 
+class Preparer:
+    """Works on first use. It is also the `Units` of the features that it gives."""
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Scaled:
-    name: str
-    values: Vector
-    factor: float
-    offset: float
+    def __init__(
+        self,
+        key: str,
+        table: Table,
+        columns: Sequence[Column],
+        fields: Sequence[Field],
+        recipe: Recipe,
+        saved: Preparation | None,
+    ) -> None:
+        """`columns` describes all of the table's columns, of which `fields` are the features."""
+        self.columns, self.fields, self.recipe, self.saved = columns, fields, recipe, saved
+        self.rows, self.image, self._key = len(table.frame), table.image, key
+        labels = [f for f, c in zip(table.fields, columns, strict=True) if c.role == "label"]
+        self._label = labels[0] if labels else None
 
+    @cached_property
+    def _fitted(self) -> Preparation:
+        if self.saved:
+            return self.saved
+        found = fit(self.fields, self.recipe, common_scale=self.image is not None)
+        if not self.recipe.pca:
+            return found
+        values = found.matrix(self.fields, self.rows, self.recipe.date_order)
+        return replace(found, projection=Projection.of(values, self.recipe.pca))
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _OneHot:
-    names: list[str]
-    # The column that is set in each row, or -1 for none.
-    hot: Codes
-    levels: tuple[str, ...]
+    @cached_property
+    def preparation(self) -> Preparation:
+        """Ready for new rows, which may have gaps where these have none."""
+        steps = list(self._fitted.steps)
+        for at, (step, field) in enumerate(zip(steps, self.fields, strict=True)):
+            if isinstance(step, NumberStep) and step.fill is None:
+                raw = raw_numbers(field, step.levels, self.recipe.date_order)
+                steps[at] = replace(step, fill=fill_value(raw, self.recipe.impute))
+        return replace(self._fitted, steps=tuple(steps))
 
+    @cached_property
+    def texts(self) -> list[Field]:
+        pairs = zip(self.fields, self._fitted.steps, strict=True)
+        return [field for field, step in pairs if isinstance(step, TextStep)]
 
-def build_features(key: str, fields: list[Field], rows: int, recipe: Recipe) -> Features:
-    for field in fields:
-        if field.name in recipe.log and field.levels is not None:
-            raise CANNOT_LOG.error(name=field.name, what="no numbers")
-    hots = {f.name: _one_hot(f.name, f.levels) for f in fields if f.levels is not None}
-    width = len(fields) + sum(len(hot.names) - 1 for hot in hots.values())
-    if rows * width > limits.MAX_CELLS:
-        raise MATRIX_TOO_LARGE.error(rows=rows, width=width, limit=limits.MAX_CELLS)
-    scaled = {f.name: _scaled(f, recipe) for f in fields if f.name not in hots}
-    weight = _typical_spread(list(scaled.values())) if hots else 1.0
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording.of([levels_of(field) for field in self.texts])
 
-    values, factor, offset = np.zeros((rows, width)), np.ones(width), np.zeros(width)
-    names: list[str] = []
-    positions, sources = [], []
-    for field in fields:
-        at = len(names)
-        if hot := hots.get(field.name):
-            # Rows that differ in a category are as far apart as two typical rows in a number.
-            height = weight * (np.sqrt(2) if len(hot.names) == 1 else 1)
-            set_rows = np.flatnonzero(hot.hot >= 0)
-            values[set_rows, at + hot.hot[set_rows]] = height
-            factor[at : at + len(hot.names)] = 1 / height
-            names += hot.names
-            sources.append(Source(field.name, "category", at, len(names), hot.levels))
+    def features(self) -> Features:
+        fitted = self._fitted
+        values = fitted.matrix(self.fields, self.rows, self.recipe.date_order)
+        notices = self._unseen() if self.saved else []
+        if fitted.projection:
+            width = values.shape[1]
+            plain = Features.of(self._key, values, tuple(f"PC{n + 1}" for n in range(width)))
+            notices.append(
+                f"Reduced {counted(fitted.width, 'feature')} to "
+                f"{counted(width, 'principal component')}, with "
+                f"{fitted.projection.explained:.0%} of the variance."
+            )
         else:
-            column = scaled[field.name]
-            factor[at], offset[at] = column.factor, column.offset
-            names.append(column.name)
-            positions.append(at)
-            sources.append(Source(field.name, "number", at, at + 1))
-    # In blocks of rows, since a whole column of a C-ordered matrix misses the cache at each row.
-    step = max(1024, _BLOCK_CELLS // width)
-    for start in range(0, rows, step):
-        block = values[start : start + step]
-        for at, column in zip(positions, scaled.values(), strict=True):
-            block[:, at] = column.values[start : start + step]
-    plain = Features.of(key, values, tuple(names))
-    return replace(plain, factor=factor, offset=offset, sources=tuple(sources))
-
-
-def _one_hot(name: str, levels: Levels) -> _OneHot:
-    kept = np.sort(np.argsort(-levels.counts(), kind="stable")[:MAX_LEVELS])
-    names = levels.names.take(kept).to_pylist()
-    column_of = np.full(len(levels.names) + 1, len(kept), dtype=np.int32)
-    column_of[kept] = np.arange(len(kept))
-    if len(kept) < len(levels.names):
-        names.append("(other)")
-    if (levels.codes < 0).any():
-        column_of[-1] = len(names)
-        names.append("(missing)")
-    every = tuple(names)
-    if len(names) == 2:  # The second column says it all.
-        names, column_of = names[1:], column_of - np.int32(1)
-    return _OneHot([f"{name}={level}" for level in names], column_of.take(levels.codes), every)
-
-
-def _typical_spread(columns: list[_Scaled]) -> float:
-    spreads = sorted(
-        spread for column in columns if (spread := float(column.values.std())) > 1e-140
-    )
-    return spreads[(len(spreads) - 1) // 2] if spreads else 1.0
-
-
-def _finite(field: Field, recipe: Recipe) -> Vector:
-    values = field.numbers
-    if values is None:
-        values = instants(without(field.text, NO_NUMBER), field.name, recipe.date_order).values
-    if field.type == "date":
-        values = values / DAY
-    finite = np.isfinite(values)
-    if finite.all():
-        return values
-    known = values[finite] if finite.any() else np.zeros(1)
-    # Halved first, so that the mean of the middle two cannot overflow.
-    median = 2 * np.median(known / 2)
-    return np.nan_to_num(values, nan=median, posinf=known.max(), neginf=known.min())
-
-
-def _scaled(field: Field, recipe: Recipe) -> _Scaled:
-    name, values = field.name, _finite(field, recipe)
-    if name in recipe.log:
-        if (least := values.min()) < 0:
-            raise CANNOT_LOG.error(name=name, what="negative values")
-        name, values = (
-            (f"log({name})", np.log(values)) if least else (f"log(1 + {name})", np.log1p(values))
+            plain = self._described(values)
+        return replace(
+            plain,
+            units=self,
+            notices=tuple(notices),
+            classes=codes_of(self._label) if self._label else None,
+            texts=strings_of(self.texts[0]) if self.texts else None,
+            image=self.image,
         )
-    low, high = float(values.min()), float(values.max())
-    if recipe.scale == "none":
-        if max(-low, high) > _LARGEST:
-            raise TOO_LARGE_UNSCALED.error(name=name)
-        return _Scaled(name, values, 1.0, 0.0)
-    if low == high:
-        return _Scaled(name, np.zeros(len(values)), 1.0, low)
-    # Dividing by a power of two is exact, and keeps squares from overflowing or vanishing.
-    unit = float(np.ldexp(0.5, np.frexp(max(-low, high))[1]))
-    values = values / unit
-    if recipe.scale == "minmax":
-        centre, spread = low / unit, high / unit - low / unit
-    elif recipe.scale == "robust":
-        lower, centre, upper = np.quantile(values, (0.25, 0.5, 0.75))
-        spread = upper - lower if upper - lower > 1 / _LARGEST else values.std()
-    else:
-        centre = values.mean()
-    values -= centre
-    if recipe.scale == "standard":
-        spread = np.sqrt(np.einsum("i,i", values, values) / (len(values) - 1))
-    values /= spread
-    return _Scaled(name, values, float(spread) * unit, float(centre) * unit)
+
+    def restore(self, points: Matrix) -> pd.DataFrame:
+        return self._fitted.restore(points)
+
+    def enter(self, rows: pd.DataFrame) -> Matrix:
+        if not len(rows):
+            return np.zeros((0, len(self.features().names)))
+        table = read(rows, "table", how=self.recipe.reading)
+        types = [field.type for field in self.fields]
+        fields = matched(table.fields, self.preparation, types, self.recipe.date_order)
+        return self.preparation.matrix(fields, len(rows), self.recipe.date_order)
+
+    def _described(self, values: Matrix) -> Features:
+        factor, offset = np.ones(values.shape[1]), np.zeros(values.shape[1])
+        names, sources = [], []
+        for step, span in self._fitted.spans():
+            names += step.names
+            place = span.start, span.stop
+            if isinstance(step, NumberStep):
+                factor[span], offset[span] = step.factor, step.offset
+                sources.append(Source(step.name, "number", *place, weight=step.weight))
+            elif isinstance(step, CategoryStep):
+                factor[span] = 1 / step.height
+                sources.append(Source(step.name, "category", *place, step.every_level, step.weight))
+            else:
+                factor[span] = 1 / step.height
+                sources.append(Source(step.name, "text", *place, weight=step.weight))
+        distinct = tuple(unique_names(names))
+        return Features(self._key, values, distinct, factor, offset, tuple(sources), self)
+
+    def _unseen(self) -> list[str]:
+        found = []
+        for field, step in zip(self.fields, self._fitted.steps, strict=True):
+            count = 0
+            if isinstance(step, CategoryStep):
+                count = int((step.codes(levels_of(field)) < 0).sum())
+            elif isinstance(step, NumberStep) and step.levels:
+                count = int(np.isnan(raw_numbers(field, step.levels, None)).sum()) - field.missing
+            found += [f"{field.name} ({count:,})"] * (count > 0)
+        unseen = f"Levels that the recipe has not seen count as unknown: {listed(found)}."
+        return [unseen] if found else []
+
+
+def matched(
+    fields: Sequence[Field], preparation: Preparation, types: Sequence[Type], date_order: str | None
+) -> list[Field]:
+    """For each step, its column among the `fields` of new rows, as the type it was fitted on."""
+    by_name = {field.name: field for field in fields}
+    names = spelled_as([step.name for step in preparation.steps], list(by_name))
+    if missing := [s.name for s in preparation.steps if s.name not in names]:
+        raise MISSING_COLUMNS.error(missing=listed(missing), names=listed(by_name))
+    return [
+        as_type(by_name[names[step.name]], wanted, _levels(step), date_order)
+        for step, wanted in zip(preparation.steps, types, strict=True)
+    ]
+
+
+def _levels(step: Step) -> tuple[str, ...]:
+    return () if isinstance(step, TextStep) else step.levels

@@ -2,13 +2,15 @@
 
 import difflib
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.preparing import Preparing
 from clusterdeck.engine.recipe.setting import column, declared
 
 UNKNOWN_COLUMN = Problem("There is no column called {name!r} for {setting}. {hint}")
@@ -55,52 +57,71 @@ _ID = re.compile(
 ).fullmatch
 
 
-def _squeezed(name: str) -> str:
+def squeezed(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
 def says_label(name: str) -> bool:
-    return bool(_LABEL(_squeezed(name)))
+    return bool(_LABEL(squeezed(name)))
 
 
 def says_counter(name: str) -> bool:
-    return bool(re.fullmatch(_COUNTERS, _squeezed(name)))
+    return bool(re.fullmatch(_COUNTERS, squeezed(name)))
 
 
 def says_amount(name: str) -> bool:
     """Numbers under this name, as in dwell_time or items, measure something: no clock, no code."""
-    return bool(_AMOUNT(_squeezed(name)))
+    return bool(_AMOUNT(squeezed(name)))
 
 
 def says_id(name: str) -> bool:
     words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
-    return bool(_ID(_squeezed(name))) or words[0] == "id" or words[-1] in ("id", "uuid", "guid")
+    return bool(_ID(squeezed(name))) or words[0] == "id" or words[-1] in ("id", "uuid", "guid")
 
 
 def named_like(role: str, names: Iterable[str]) -> list[str]:
     """The names that suggest this role, the likeliest first."""
-    squeezed = {name: _squeezed(name) for name in names}
+    shorts = {name: squeezed(name) for name in names}
     return [
         name
         for pattern in map(re.compile, _ROLE_NAMES[role])
-        for name, short in squeezed.items()
+        for name, short in shorts.items()
         if pattern.fullmatch(short)
     ]
 
 
+def spelled_as(wanted: Iterable[str], names: list[str]) -> dict[str, str]:
+    """Each wanted name that is among `names`, as spelled there. Case and spacing may differ."""
+    known, asked = set(names), set(wanted)
+    found = {name: name for name in asked & known}
+    if asked - known:
+        alike = defaultdict(list)
+        for name in known - asked:
+            alike[squeezed(name)].append(name)
+        found |= {n: alike[squeezed(n)][0] for n in asked - known if len(alike[squeezed(n)]) == 1}
+    return found
+
+
+def unknown_column(name: str, setting: str, names: list[str]) -> InputError:
+    close = [each for each in names if squeezed(each) == squeezed(name)]
+    close = close or difflib.get_close_matches(name, names, n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(names)}."
+    return UNKNOWN_COLUMN.error(name=name, setting=setting, hint=hint)
+
+
 def with_exact_names(recipe: Recipe, names: list[str], part: type = Recipe) -> Recipe:
-    """The recipe with the columns in `part` spelled as in `names`. Case and spacing may differ."""
+    """The recipe with the columns in `part` spelled as in `names`."""
     known = set(names)
 
     def exact(name: str, setting: str) -> str:
         if name in known:
             return name
-        alike = [each for each in names if _squeezed(each) == _squeezed(name)]
-        if len(alike) == 1:
-            return alike[0]
-        close = alike or difflib.get_close_matches(name, names, n=1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(names)}."
-        raise UNKNOWN_COLUMN.error(name=name, setting=setting, hint=hint)
+        if found := spelled_as([name], names):
+            return found[name]
+        # New rows need only the features of a saved recipe, and those are checked on their own.
+        if recipe.fitted and setting in declared(Preparing):
+            return name
+        raise unknown_column(name, setting, names)
 
     changes: dict[str, Any] = {}
     for name, spec in declared(part).items():

@@ -1,26 +1,31 @@
 """A prepared data set: the user's rows, the role of each column, and what methods take."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.features.columns import (
-    Column,
-)
+from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.features.advice import advice
+from clusterdeck.engine.features.columns import Column
+from clusterdeck.engine.features.matrix import Preparer
 from clusterdeck.engine.inputs import Baskets, Features, Sequences
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.delimited import as_column
 from clusterdeck.engine.reading.fields import Field
-from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.table import Guess, Table
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 
 NOT_OFFERED = Problem("{name} is read as {kind}, which gives no {what}. {way_out}")
 ONE_ROW = Problem("{name} has only one row, so there is nothing to compare. Load more rows.")
-NO_FEATURES = Problem("No column of {name} is in use: {reasons}. Choose some with columns.")
+NO_FEATURES = Problem(
+    "No column of {name} is in use: {reasons}. Choose some with columns, or with text to compare "
+    "their wording."
+)
 
 Input = Features | Baskets | Sequences
 Builders = Mapping[Takes, Callable[[], Input]]
@@ -40,17 +45,26 @@ class Dataset:
     kind: str
     # As resolved: the kind and the column roles are filled in.
     recipe: Recipe
-    # The user's own rows.
+    # The rows in use, under the index that they had in `source_frame`; or the rows of a view.
     frame: pd.DataFrame = field(repr=False)
     columns: tuple[Column, ...] = field(repr=False)
     notices: tuple[str, ...]
     _count: int = field(repr=False)
     # A look-up, so that the cache does not count the table's arrays a second time.
-    _field: Callable[[str], Field] = field(repr=False)
+    cells: Callable[[str], Field] = field(repr=False)
     _builders: Builders = field(repr=False)
     # What is said about clustering a table does not hold for its rows as baskets.
     _notices_as: Mapping[Takes, tuple[str, ...]] = field(default_factory=dict, repr=False)
     _taken: dict[Takes, Input] = field(default_factory=dict, repr=False)
+    guesses: tuple[Guess, ...] = field(default=(), repr=False)
+    # What `len` counts.
+    unit: str = "row"
+    # For what is not offered, how to get it from this data.
+    ways_out: Mapping[Takes, str] = field(default_factory=dict, repr=False)
+    # Where the rows have feature columns.
+    preparer: Preparer | None = field(default=None, repr=False)
+    # None where `frame` is the file as read.
+    _source: tuple[pd.DataFrame, Indices] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         """Rows, baskets or cases."""
@@ -60,6 +74,32 @@ class Dataset:
     def offers(self) -> tuple[Takes, ...]:
         """What `take` can give, the most natural first."""
         return tuple(self._builders)
+
+    @property
+    def source_frame(self) -> pd.DataFrame:
+        """The file as read, before any filter or view."""
+        return self.frame if self._source is None else self._source[0]
+
+    @property
+    def source_rows(self) -> Indices:
+        """For each row of `source_frame`, its row in `frame`, or -1 if it was left out."""
+        return np.arange(len(self.frame)) if self._source is None else self._source[1]
+
+    def traced(self, frame: pd.DataFrame, rows: Indices) -> "Dataset":
+        """With `frame` as the source. `rows` leads from it to the present source, or is -1."""
+        return replace(self, _source=(frame, np.append(self.source_rows, -1).take(rows)))
+
+    def offering(
+        self, builders: Builders, notices_as: Mapping[Takes, tuple[str, ...]] | None = None
+    ) -> "Dataset":
+        return replace(self, _builders=builders, _notices_as=notices_as or {}, _taken={})
+
+    def feature_frame(self) -> pd.DataFrame:
+        """The prepared matrix, under the rows' own index. By a saved recipe, one row will do."""
+        lone = self.preparer if len(self) == 1 and self.recipe.fitted else None
+        features = lone.features() if lone and lone.saved else self.take("features")
+        assert isinstance(features, Features)
+        return pd.DataFrame(features.values, self.frame.index, list(features.names), copy=True)
 
     def take(self, what: Takes) -> Input:
         if what not in self._builders:
@@ -74,7 +114,7 @@ class Dataset:
 
     def cleaned(self, column: str) -> "pd.Series[Any]":
         """A column as the methods see it: markers are missing, and spellings are merged."""
-        cells = self._field(column)
+        cells = self.cells(column)
         if cells.numbers is not None:
             return pd.Series(cells.numbers)
         levels = cells.levels or cells.as_written()
@@ -85,15 +125,20 @@ class Dataset:
             "name": self.name,
             "kind": self.kind,
             "rows": len(self),
+            "unit": self.unit,
             "columns": [asdict(column) for column in self.columns],
             "notices": list(self.notices),
+            "advice": [asdict(each) for each in advice(self)],
+            "guesses": [asdict(each) | {"options": list(each.options)} for each in self.guesses],
+            "recipe": self.recipe.settings,
         }
 
     def _refusal(self, what: Takes) -> InputError:
         row_by_row = self.kind == "table" or (self.kind == "baskets" and not self.offers)
         if what == "sequences" or not row_by_row:
             kind = "a table" if self.kind == "table" else self.kind
-            return NOT_OFFERED.error(name=self.name, kind=kind, what=what, way_out=_WAYS_OUT[what])
+            way_out = self.ways_out.get(what, _WAYS_OUT[what])
+            return NOT_OFFERED.error(name=self.name, kind=kind, what=what, way_out=way_out)
         if len(self) == 1:
             return ONE_ROW.error(name=self.name)
         reasons = listed(f"{column.name} ({column.note})" for column in self.columns)
@@ -110,11 +155,6 @@ def assemble(
     builders: Builders,
 ) -> Dataset:
     assert recipe.kind
-    frame = table.frame.copy(deep=False)
-    for each, column in zip(table.fields, columns, strict=False):
-        # As a number, the id NA would show as missing.
-        if column.role in ("id", "basket", "case") and each.text is not None and each.missing:
-            frame[each.name] = as_column(each.text)
     notices = [*table.notices, *notices]
     by_name = {each.name: each for each in table.fields}.__getitem__
     return Dataset(
@@ -122,10 +162,20 @@ def assemble(
         table.name,
         recipe.kind,
         recipe,
-        frame,
+        own_rows(table, columns),
         columns,
         tuple(notices),
         count,
         by_name,
         builders,
+        guesses=table.guesses,
     )
+
+
+def own_rows(table: Table, columns: tuple[Column, ...]) -> pd.DataFrame:
+    frame = table.frame.copy(deep=False)
+    for each, column in zip(table.fields, columns, strict=False):
+        # As a number, the id NA would show as missing.
+        if column.role in ("id", "basket", "case") and each.text is not None and each.missing:
+            frame[each.name] = as_column(each.text).set_axis(frame.index)
+    return frame

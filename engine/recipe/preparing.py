@@ -61,8 +61,8 @@ class Preparing:
     )
     impute: str = setting(
         "median",
-        "Missing numbers",
-        "What stands in for a missing number.",
+        "Missing values",
+        "What stands in for a missing number, or whether rows with a gap are left out.",
         choices={
             "median": "Fill with the median",
             "mean": "Fill with the mean",
@@ -74,16 +74,16 @@ class Preparing:
     clip_share: float = setting(
         0.01, "Share to clip", "The share of rows clipped at each end.", read=number(0, 0.49)
     )
-    log: tuple[str, ...] = _columns(
-        "Logarithm", "Skewed columns to take the logarithm of before scaling."
+    log: tuple[str, ...] | None = _columns(
+        "Logarithm", "Skewed columns to take the logarithm of before scaling.", None
     )
     quantile: tuple[str, ...] = _columns(
         "Quantile", "Columns to replace by their ranks, from 0 to 1, before scaling."
     )
-    scale: str = setting(
-        "standard",
+    scale: str | None = setting(
+        None,
         "Scaling",
-        "How number columns are put on one scale.",
+        "How number columns are put on one scale; for a table, standard when left out.",
         choices={
             "standard": "Standard: mean 0, deviation 1",
             "robust": "Robust: median and quartiles",

@@ -1,0 +1,142 @@
+"""A column's cells in the form that a step needs, whatever type they showed on their own."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clusterdeck.engine.arrays import Codes, Indices, Mask, Vector
+from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.dates import DAY, instants
+from clusterdeck.engine.reading.fields import Field, Type, number_field
+from clusterdeck.engine.reading.levels import (
+    NO_CATEGORY,
+    NO_NUMBER,
+    TEXT,
+    Levels,
+    tidied,
+    without,
+)
+from clusterdeck.engine.reading.numbers import shared_unit, written_numbers
+from clusterdeck.engine.reading.wording import counted, quoted
+
+OTHER_TYPE = Problem(
+    "{name} held {what} when the recipe was made, but here it has {example}. Correct the "
+    "column, or load the data without the recipe."
+)
+
+# So many cells that cannot be read are slips, even among few rows.
+_SLIPS = 2
+_PROBE = 60
+
+
+def numbers_of(field: Field, date_order: str | None) -> Vector:
+    """Of a number column, or of a date column in days since 1970. NaN is missing."""
+    values = field.numbers
+    if values is None:
+        values = instants(without(field.text, NO_NUMBER), field.name, date_order).values
+    return values / DAY if field.type == "date" else values
+
+
+def levels_of(field: Field) -> Levels:
+    """The distinct values of a column of any type, with markers as missing."""
+    if field.levels is not None:
+        return field.levels
+    written = field.as_written()
+    return written if field.text is None else tidied(written, NO_CATEGORY)[0]
+
+
+def codes_of(field: Field) -> Codes:
+    """A code per distinct value, and -1 for missing. Spares the naming of a million numbers."""
+    if field.numbers is None:
+        return levels_of(field).codes
+    return pd.factorize(field.numbers, sort=True)[0].astype(np.int32)
+
+
+def strings_of(field: Field) -> "pd.Series[str]":
+    """With an empty string for a missing cell."""
+    if field.text is None:
+        levels = levels_of(field)
+        cells = levels.names.take(pa.array(levels.codes, mask=levels.codes < 0))
+    else:
+        cells = without(field.text, NO_CATEGORY)
+    return pd.Series(cells.fill_null(""), dtype="str")
+
+
+def is_missing(field: Field) -> Mask:
+    return levels_of(field).codes < 0 if field.numbers is None else np.isnan(field.numbers)
+
+
+def positions(levels: Levels, known: Sequence[str]) -> Codes:
+    """Each level's place among `known`, or -1. Spellings that reading would merge are equal."""
+    wanted = pa.array(known, TEXT)
+    found = np.array(pc.index_in(levels.names, wanted).fill_null(-1), dtype=np.int32)
+    if (others := found < 0).any():
+        both = pa.concat_arrays([wanted, levels.names.filter(others)])
+        merged = tidied(Levels.of(both), ())[0].codes
+        place = np.full(len(both), -1, dtype=np.int32)
+        place[merged[: len(known)]] = np.arange(len(known))
+        found[others] = place[merged[len(known) :]]
+    return found
+
+
+def at_rows(field: Field, rows: Indices, date_order: str | None) -> Field:
+    numbers, levels = field.numbers, field.levels
+    if field.type == "date" and numbers is None:
+        # The rows that go may be the ones that show whether the day comes first.
+        with suppress(InputError):
+            read = instants(without(field.text, NO_NUMBER), field.name, date_order)
+            numbers = read.values if read.swapped is None else None
+    if levels is not None:
+        levels = Levels(levels.codes[rows], levels.names)
+        levels = levels.renamed(pc.if_else(levels.counts() > 0, levels.names, None))
+    text = None if field.text is None else field.text.take(rows)
+    part = replace(
+        field, numbers=None if numbers is None else numbers[rows], text=text, levels=levels
+    )
+    missing = int(is_missing(part).sum())
+    strays = missing - without(text, NO_NUMBER).null_count if field.strays else 0
+    return replace(part, missing=missing, strays=min(strays, field.strays))
+
+
+def as_type(field: Field, wanted: Type, known: Sequence[str], date_order: str | None) -> Field:
+    """New rows' column as the type of the first rows', which had the levels `known`."""
+    if wanted == field.type:
+        return field
+    levels = levels_of(field)
+    if wanted in ("category", "text"):
+        if field.type == "numeric" and field.text is None:
+            levels = _respelled(levels, known)
+        missing = int((levels.codes < 0).sum())
+        return replace(field, type=wanted, missing=missing, numbers=None, levels=levels, strays=0)
+    cells = without(levels.names, NO_NUMBER)
+    if wanted == "date":
+        values = instants(cells, field.name, date_order).values
+    elif field.type == "date":
+        values = np.full(len(cells), np.nan)
+    else:
+        if unit := shared_unit(cells.drop_null()[:_PROBE].to_pylist()):
+            cells = pc.replace_substring(cells, f" {unit}", "")
+        values = written_numbers(cells, ".").values
+    filled = levels.counts() * np.asarray(cells.is_valid())
+    unread = filled * np.isnan(values)
+    typed = replace(number_field(field.name, np.append(values, np.nan)[levels.codes]), type=wanted)
+    if not (strays := int(unread.sum())):
+        return typed
+    example = quoted(levels.names[unread.argmax()].as_py())
+    if field.levels is None or strays > max(_SLIPS, filled.sum() / 2):
+        what = "dates" if wanted == "date" else "numbers"
+        raise OTHER_TYPE.error(name=field.name, what=what, example=example)
+    return replace(typed, remark=f"read {counted(strays, 'cell')}, such as {example}, as missing")
+
+
+def _respelled(levels: Levels, known: Sequence[str]) -> Levels:
+    """A 7 that was read as a number is the level that was written as 007 or 7.0."""
+    spelled = written_numbers(pa.array(known, TEXT), ".").values.tolist()
+    by_number, exact = dict(zip(spelled, known, strict=True)), set(known)
+    names = [n if n in exact else by_number.get(float(n), n) for n in levels.names.to_pylist()]
+    return levels.renamed(pa.array(names, TEXT))

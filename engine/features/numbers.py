@@ -1,0 +1,183 @@
+"""A column of numbers, dates or ordered levels: filled, clipped, transformed and scaled."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Array, Vector
+from clusterdeck.engine.features.cells import levels_of, numbers_of, positions
+from clusterdeck.engine.reading.dates import DAY
+from clusterdeck.engine.reading.fields import Field
+from clusterdeck.engine.recipe import Recipe
+
+_KNOTS = 1000
+# Within this range of sizes, squares neither overflow nor vanish.
+_MODERATE = 1e100
+_DAYS_OF_DATES = (-719_162, 2_932_896)
+
+
+@dataclass(frozen=True, slots=True)
+class NumberStep:
+    """The fields apply in the order in which they stand."""
+
+    name: str
+    kind: Literal["number", "date", "ordered"]
+    # Of an ordered column, which counts 0, 1, 2 and so on.
+    levels: tuple[str, ...]
+    # For a missing value. A median takes time, so it is None until it is needed.
+    fill: float | None
+    # The finite extremes, which stand in for infinities.
+    low: float
+    high: float
+    clip: tuple[float, float] | None = None
+    # "signed" is log(1 + x), mirrored for negative values.
+    log: Literal["plain", "signed"] | None = None
+    # Ascending values, and the rank of each from 0 to 1.
+    knots: tuple[float, ...] = ()
+    ranks: tuple[float, ...] = ()
+    # (x / unit - center) / spread * weight
+    unit: float = 1.0
+    center: float = 0.0
+    spread: float = 1.0
+    weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        if len(self.knots) != len(self.ranks) or min(self.unit, self.spread, self.weight) <= 0:
+            raise ValueError(f"the scale of {self.name} is impossible")
+
+    @property
+    def names(self) -> list[str]:
+        """Says what the feature holds once the scaling is undone."""
+        name = f"order({self.name})" if self.levels else self.name
+        if self.clip:
+            name = f"clip({name})"
+        if self.log == "plain":
+            name = f"log({name})"
+        elif self.log:
+            name = f"signed log({name})" if self.low < 0 else f"log(1 + {name})"
+        return [f"quantile({name})" if self.knots else name]
+
+    @property
+    def factor(self) -> float:
+        return self.spread * self.unit / self.weight
+
+    @property
+    def offset(self) -> float:
+        return self.center * self.unit
+
+    def shaped(self, raw: Vector) -> Vector:
+        """All but the scaling."""
+        values = raw
+        if not np.isfinite(raw).all():
+            fill = np.nan if self.fill is None else self.fill
+            values = np.nan_to_num(raw, nan=fill, posinf=self.high, neginf=self.low)
+        if self.clip:
+            values = np.clip(values, *self.clip)
+        if self.log == "plain":
+            # A new row may have a zero where the first rows had none.
+            values = np.log(np.where(values > 0, values, self.low))
+        elif self.log:
+            values = np.sign(values) * np.log1p(np.abs(values))
+        return np.interp(values, self.knots, self.ranks).clip(0, 1) if self.knots else values
+
+    def forward(self, raw: Vector) -> Vector:
+        values = self.shaped(raw)
+        values = (values if self.unit == 1 else values / self.unit) - self.center
+        values /= self.spread
+        return values if self.weight == 1 else values * self.weight
+
+    def restore(self, block: Array) -> Any:
+        values = (block[:, 0] / self.weight * self.spread + self.center) * self.unit
+        if self.knots:
+            values = np.interp(values, self.ranks, self.knots)
+        if self.log:
+            plain = self.log == "plain"
+            values = np.exp(values) if plain else np.sign(values) * np.expm1(np.abs(values))
+        if self.levels:
+            nearest = np.rint(values).clip(0, len(self.levels) - 1).astype(int)
+            return pd.Categorical.from_codes(nearest, pd.Index(self.levels), ordered=True)
+        if self.kind == "date":
+            milliseconds = np.rint(values.clip(*_DAYS_OF_DATES) * (DAY / 1000))
+            return milliseconds.astype("datetime64[ms]")
+        return values
+
+
+def raw_numbers(field: Field, order: tuple[str, ...], date_order: str | None) -> Vector:
+    """What a step starts from. A level outside `order` is missing."""
+    if not order:
+        return numbers_of(field, date_order)
+    levels = levels_of(field)
+    places = np.append(positions(levels, order), -1)
+    return np.where(places < 0, np.nan, places).take(levels.codes)
+
+
+def fill_value(raw: Vector, impute: str) -> float:
+    known = raw[np.isfinite(raw)]
+    if impute == "zero" or not len(known):
+        return 0.0
+    if impute == "mean":
+        unit = _unit(known.min(), known.max())
+        return float(np.clip((known / unit).mean() * unit, known.min(), known.max()))
+    # Halved first, so that the mean of the middle two cannot overflow.
+    return float(2 * np.median(known / 2))
+
+
+def fit_number(
+    field: Field, raw: Vector, order: tuple[str, ...], transforms: list[str], recipe: Recipe
+) -> NumberStep:
+    """All but the scale."""
+    low, high, fill = float(raw.min()), float(raw.max()), None
+    if not np.isfinite(high - low):
+        fill, known = fill_value(raw, recipe.impute), raw[np.isfinite(raw)]
+        low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+    kind: Any = "ordered" if order else "date" if field.type == "date" else "number"
+    step = NumberStep(field.name, kind, order, fill, low, high)
+    if "clip" in transforms:
+        # Values that occur, so that at least one row at each end is pulled in.
+        filled, share = step.shaped(raw), recipe.clip_share
+        lowest = float(np.quantile(filled, share, method="higher"))
+        highest = float(np.quantile(filled, 1 - share, method="lower"))
+        step = replace(step, clip=(lowest, highest) if lowest <= highest else (low, high))
+    if "log" in transforms:
+        positive = step.shaped(raw).min() > 0
+        step = replace(step, log="plain" if positive else "signed")
+    if "quantile" in transforms:
+        shares = np.linspace(0, 1, min(_KNOTS, len(raw)))
+        quantiles = 2 * np.quantile(np.sort(step.shaped(raw)) / 2, shares)
+        knots, tie = np.unique(quantiles, return_inverse=True)
+        ranks = np.bincount(tie, shares) / np.bincount(tie)
+        step = replace(step, knots=tuple(knots.tolist()), ranks=tuple(ranks.tolist()))
+    return step
+
+
+def scaled(step: NumberStep, raw: Vector, scale: str | None) -> NumberStep:
+    if scale == "none":
+        return step
+    if step.fill is None and not (step.clip or step.log or step.knots):
+        values, low, high = raw, step.low, step.high
+    else:
+        values = step.shaped(raw)
+        low, high = float(values.min()), float(values.max())
+    if low == high:
+        return replace(step, center=low)
+    unit = _unit(low, high)
+    values = values if unit == 1 else values / unit
+    if scale == "minmax":
+        center, spread = low / unit, high / unit - low / unit
+    elif scale == "robust":
+        lower, center, upper = np.quantile(values, (0.25, 0.5, 0.75))
+        wide = upper - lower > max(-low, high) / unit / _MODERATE
+        spread = upper - lower if wide else values.std()
+    else:
+        center = values.mean()
+        gaps = values - center
+        spread = np.sqrt(np.einsum("i,i", gaps, gaps) / (len(gaps) - 1))
+    return replace(step, unit=unit, center=float(center), spread=float(spread))
+
+
+def _unit(low: float, high: float) -> float:
+    """Dividing by a power of two is exact."""
+    size = max(-low, high)
+    return 1.0 if 1 / _MODERATE < size < _MODERATE else float(np.ldexp(0.5, np.frexp(size)[1]))

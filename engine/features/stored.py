@@ -1,0 +1,101 @@
+"""A recipe as a file: its settings, and what it learned from the data that it was made on."""
+
+import json
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from clusterdeck.engine.features.fitted import (
+    DAMAGED_RECIPE,
+    Fitted,
+    Pinned,
+    fingerprint,
+    read_fitted,
+)
+from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.unpack import file_bytes
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.reading import Reading
+from clusterdeck.engine.recipe.setting import declared
+
+FORMAT, VERSION = "clusterdeck recipe", 1
+
+NOT_A_RECIPE = Problem(
+    "This is not a recipe, or it was cut short. Use a file that save_recipe or the Data page wrote."
+)
+NEWER_RECIPE = Problem("This recipe was saved by a newer clusterdeck. Upgrade to use it.")
+CANNOT_SAVE = Problem("Could not save the recipe as {path}: {reason}. Choose another place.")
+
+# The other settings for reading describe one file's bytes, which the next file need not share.
+_ABOUT_CONTENT = ("missing", "types", "date_order")
+
+
+def pinned(data: Dataset) -> Recipe:
+    """The recipe that prepares new rows exactly as those of `data`."""
+    of_bytes = {name: None for name in declared(Reading) if name not in _ABOUT_CONTENT}
+    recipe = data.recipe.changed(**of_bytes, fitted="")
+    for guess in data.guesses:
+        if guess.setting == "date_order" and not guess.doubt:
+            recipe = replace(recipe, date_order=recipe.date_order or guess.value)
+    if not (preparer := data.preparer):
+        return recipe
+    if preparer.saved:
+        return replace(recipe, fitted=data.recipe.fitted)
+    if preparer.rows == 1:
+        data.take("features")  # Refuses, since one row has no spread to learn.
+    columns = tuple(
+        Pinned(c.name, c.type, c.role, "" if c.role == "feature" else c.note)
+        for c in preparer.columns
+    )
+    settings = fingerprint(preparer.recipe, [field.name for field in preparer.fields])
+    return replace(recipe, fitted=Fitted(columns, preparer.preparation, settings).text())
+
+
+def recipe_text(data: Dataset) -> str:
+    recipe = pinned(data)
+    head = {"format": FORMAT, "version": VERSION, "settings": recipe.settings}
+    # The settings are for people to read; what was learned takes one line.
+    lines = json.dumps(head, indent=1).removesuffix("\n}")
+    return f'{lines},\n "fitted": {recipe.fitted or "null"}\n}}\n'
+
+
+def read_recipe(text: str | bytes) -> Recipe:
+    try:
+        stored = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise NOT_A_RECIPE.error() from error
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise NOT_A_RECIPE.error()
+    if not isinstance(stored.get("version"), int):
+        raise DAMAGED_RECIPE.error(reason="it has no version")
+    if stored["version"] > VERSION:
+        raise NEWER_RECIPE.error()
+    if not isinstance(stored.get("settings"), dict) or "fitted" not in stored:
+        raise DAMAGED_RECIPE.error(reason="its settings, or what was fitted, are missing")
+    try:
+        recipe = Recipe.of(**stored["settings"])
+    except (InputError, TypeError) as error:
+        raise DAMAGED_RECIPE.error(reason=str(error).rstrip(".")) from error
+    fitted = "" if stored["fitted"] is None else read_fitted(json.dumps(stored["fitted"])).text()
+    return replace(recipe, fitted=fitted)
+
+
+def load_recipe(path: str | os.PathLike[str]) -> Recipe:
+    return read_recipe(file_bytes(Path(path).expanduser()))
+
+
+def save_recipe(data: Dataset, path: str | os.PathLike[str]) -> None:
+    """Written aside and then renamed, so that the file is never half there."""
+    text, target = recipe_text(data), Path(path).expanduser().resolve()
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as aside:
+            partial = Path(aside, "recipe")
+            with partial.open("w", encoding="utf-8") as out:
+                out.write(text)
+                out.flush()
+                os.fsync(out.fileno())
+            partial.replace(target)
+    except OSError as error:
+        raise CANNOT_SAVE.error(path=path, reason=error.strerror) from error
