@@ -152,7 +152,9 @@ class _Adviser:
                 continue
             if symptoms.is_skewed(shaped[name]):
                 tried = (fix for fix in ("log", "quantile") if fix not in done)
-                cures = (f for f in tried if not symptoms.is_skewed(self._shaped(field, [*done, f])))
+                cures = (
+                    f for f in tried if not symptoms.is_skewed(self._shaped(field, [*done, f]))
+                )
                 if cure := next(cures, None):
                     skewed[cure].append(name)
             elif "clip" not in done:

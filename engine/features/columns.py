@@ -58,7 +58,7 @@ def parts(whole: Table, kept: Table, recipe: Recipe, pinned: Mapping[str, Part])
     chosen = dict.fromkeys((*(recipe.columns or ()), *recipe.include, *recipe.text), _FEATURE)
     for setting, part in reversed(_CHOSEN.items()):
         chosen |= dict.fromkeys(getattr(recipe, setting), part)
-    found = []
+    found: list[Part] = []
     for field, part in zip(kept.fields, inferred, strict=True):
         if pinned:
             unknown: Part = ("ignored", "not in the saved recipe") if part == _FEATURE else part

@@ -33,7 +33,15 @@ NO_ROWS_LEFT = Problem("No row is left by {cause}. Change it, or take it away.")
 
 _LONGEST = 10_000
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_SPELLINGS = {"==": "=", "is": "=", "≤": "<=", "≥": ">=", "!=": "not =", "<>": "not =", "≠": "not ="}
+_SPELLINGS = {
+    "==": "=",
+    "is": "=",
+    "≤": "<=",
+    "≥": ">=",
+    "!=": "not =",
+    "<>": "not =",
+    "≠": "not =",
+}
 _SEARCHES = {"contain": pc.match_substring, "start": pc.starts_with, "end": pc.ends_with}
 _COMPARISONS = re.compile(
     r"[<>=!]=|<>|[<>=≤≥≠]|(?<=\s)(?:is\s+)?(?P<no>(?:does\s+)?not\s+)?"
@@ -170,9 +178,7 @@ def _is_name(field: Field, value: str) -> bool:
     return field.levels is not None
 
 
-def _measured(
-    field: Field, value: str, recipe: Recipe
-) -> tuple[Vector, float]:
+def _measured(field: Field, value: str, recipe: Recipe) -> tuple[Vector, float]:
     """The cells and the value on one axis."""
 
     def refused(reason: str) -> Exception:

@@ -68,7 +68,7 @@ def read_fitted(text: str) -> Fitted:
 
 def fingerprint(recipe: Recipe, features: list[str]) -> str:
     """Of the settings that shape these features, however the columns' names are spelled."""
-    settings = {
+    settings: dict[str, dict[str, Any]] = {
         "text": dict.fromkeys(recipe.text, True),
         "types": dict(recipe.types),
         "ordered": dict(recipe.ordered),
@@ -77,7 +77,9 @@ def fingerprint(recipe: Recipe, features: list[str]) -> str:
     }
     used = set(map(squeezed, features))
     by_column = [
-        sorted(repr((short, its)) for name, its in held.items() if (short := squeezed(name)) in used)
+        sorted(
+            repr((short, its)) for name, its in held.items() if (short := squeezed(name)) in used
+        )
         for held in settings.values()
     ]
     sizes = recipe.clip_share, recipe.max_levels, recipe.text_dimensions, recipe.pca or 0

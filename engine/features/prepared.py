@@ -177,5 +177,5 @@ def own_rows(table: Table, columns: tuple[Column, ...]) -> pd.DataFrame:
     for each, column in zip(table.fields, columns, strict=False):
         # As a number, the id NA would show as missing.
         if column.role in ("id", "basket", "case") and each.text is not None and each.missing:
-            frame[each.name] = as_column(each.text).set_axis(frame.index)
+            frame[each.name] = as_column(each.text)
     return frame

@@ -1,6 +1,7 @@
 """Principal components. Plain numpy, because they are on the way to the first picture."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Projection:
         assert found.projection
         origin, basis = found.projection
         components = tuple(map(tuple, basis.T.tolist()))
-        return cls(tuple(origin.tolist()), components, float(found.scores["explained"]))
+        return cls(tuple(origin.tolist()), components, cast("float", found.scores["explained"]))
 
     def forward(self, values: Matrix) -> Matrix:
         # Not BLAS, whose rounding depends on a row's position: equal rows must stay equal.
@@ -70,4 +71,4 @@ class Projection:
         return moved
 
     def restore(self, points: Matrix) -> Matrix:
-        return points @ np.array(self.components) + np.array(self.origin)
+        return np.asarray(points @ np.array(self.components) + np.array(self.origin))

@@ -7,7 +7,14 @@ from functools import partial
 from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.features import filters
 from clusterdeck.engine.features.cells import is_missing
-from clusterdeck.engine.features.columns import CONSTANT, LIKE_A_LABEL, NO_VALUES, Column, Part, parts
+from clusterdeck.engine.features.columns import (
+    CONSTANT,
+    LIKE_A_LABEL,
+    NO_VALUES,
+    Column,
+    Part,
+    parts,
+)
 from clusterdeck.engine.features.fitted import Fitted, fingerprint, read_fitted
 from clusterdeck.engine.features.handling import Handling
 from clusterdeck.engine.features.items import all_ticks, row_baskets

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.features.cells import levels_of, numbers_of
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.problems import InputError
@@ -19,7 +19,9 @@ _LEVELS = 8
 _LONGEST_LEVEL = 80
 
 
-def column_summaries(data: Dataset, names: Iterable[str] | None = None) -> dict[str, dict[str, Any]]:
+def column_summaries(
+    data: Dataset, names: Iterable[str] | None = None
+) -> dict[str, dict[str, Any]]:
     """For each column, or each of `names`: `distinct`, `low`, `high`, `counts` and `other`.
 
     The counts are those of a histogram with `edges`, or of the most frequent `levels`. `other`
@@ -62,7 +64,8 @@ def _of_numbers(field: Field, date_order: str | None) -> dict[str, Any]:
     if not len(values):
         return _of_levels(levels_of(field))
     distinct = 1 + int(np.count_nonzero(values[1:] != values[:-1]))
-    edges, ends = _edges(values), values[[0, -1]]
+    edges = _edges(values)
+    ends: Array = values[[0, -1]]
     if field.type == "date":
         moments = np.rint(ends * (DAY / 1000)).astype("datetime64[ms]")
         ends = np.datetime_as_string(moments, "m" if (ends % 1).any() else "D")

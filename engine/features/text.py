@@ -102,4 +102,5 @@ def _tf_idf(counts: Sparse, idf: Vector) -> Sparse:
 
 
 def _unit_length(points: Matrix) -> Matrix:
-    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), _SHORTEST)
+    lengths: Matrix = np.linalg.norm(points, axis=1, keepdims=True)
+    return points / np.maximum(lengths, _SHORTEST)

@@ -12,7 +12,9 @@ def top_words(data: Dataset, labels: Array, count: int = 8) -> pd.DataFrame:
 
     If a word is in the share p of a cluster's rows and q of all rows, it scores p log(p / q).
     """
-    found = pd.DataFrame({"cluster": np.zeros(0, int), "word": pd.Series(dtype="str"), "score": 0.0})
+    found = pd.DataFrame(
+        {"cluster": np.zeros(0, int), "word": pd.Series(dtype="str"), "score": 0.0}
+    )
     if not data.preparer or not data.preparer.texts:
         return found
     from scipy.sparse import csr_array  # Deferred to keep start-up fast.

@@ -1,5 +1,6 @@
 """How a source is read, shaped and prepared. Imports nothing heavy: flags derive from it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ UNKNOWN_ARGUMENT = Problem("There is no setting called {name!r}. Use {known}.")
 
 @dataclass(frozen=True)
 class Recipe(Preparing, Shaping, Reading):
-    # What a saved recipe learned from its first data, as JSON: see `features.stored`.
+    # What a saved recipe learned from its first data, as JSON: see `features.fitted`.
     fitted: str = ""
 
     @classmethod
@@ -32,11 +33,12 @@ class Recipe(Preparing, Shaping, Reading):
             changes[name] = known[name].default if value is None else known[name].parse(value)
         return replace(self, **changes)
 
-    def role_changes(self, column: str, role: str) -> dict[str, Any]:
-        """The settings that give one column a role, and leave the others as they are."""
+    def role_changes(self, columns: str | Collection[str], role: str) -> dict[str, Any]:
+        """The settings that give these columns a role, and leave the others as they are."""
+        moved = dict.fromkeys([columns] if isinstance(columns, str) else columns)
         lists = {name: getattr(self, name) for name in ("text", *ROLE_SETTINGS.values())}
-        wanted = {name: tuple(c for c in held if c != column) for name, held in lists.items()}
-        wanted[ROLE_SETTINGS[role]] += (column,)
+        wanted = {name: tuple(c for c in held if c not in moved) for name, held in lists.items()}
+        wanted[ROLE_SETTINGS[role]] += tuple(moved)
         if role == "feature":
             wanted["text"] = self.text
         return {name: held for name, held in wanted.items() if held != lists[name]}

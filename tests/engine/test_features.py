@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.preprocessing import minmax_scale, robust_scale
 
 from clusterdeck.engine import dataset, recipe
-from clusterdeck.engine.features import matrix, names, prepared
+from clusterdeck.engine.features import handling, names, preparation, prepared
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.recipe import Recipe, setting
 from tests.engine.loading import baskets, from_file, loaded, refused, roles, said
@@ -110,8 +110,11 @@ def test_log():
     features = loaded(frame, log=["a", "b"], scale="none").take("features")
     assert features.names == ("log(a)", "log(1 + b)", "c")
     np.testing.assert_allclose(features.values[:, :2].T, [np.log([1, 10, 100])] * 2)
-    with refused(matrix.CANNOT_LOG):
-        values(frame, log="c")
+    signed = loaded(frame, log="c", scale="none").take("features")
+    assert signed.names[2] == "signed log(c)"
+    np.testing.assert_allclose(signed.values[:, 2], np.log([1 / 2, 6, 3]))
+    with refused(handling.NO_NUMBERS):
+        loaded(CUSTOMERS, log="plan")
 
 
 @pytest.mark.parametrize("scale", ["standard", "robust", "minmax", "none"])
@@ -122,7 +125,7 @@ def test_no_category_outweighs_a_number(scale, levels):
     scaled = values(pd.DataFrame({"x": random.normal(0, 50, 2000), "c": kinds}), scale=scale)
     number, *category = scaled.var(axis=0)
     assert 0.1 * number < sum(category) <= number
-    assert len(category) == {2: 1, 5: 5, 200: matrix.MAX_LEVELS + 1}[levels]
+    assert len(category) == {2: 1, 5: 5, 200: Recipe().max_levels + 1}[levels]
 
 
 def test_a_missing_category_is_a_level():
@@ -139,11 +142,11 @@ def test_refusals(monkeypatch):
         values(CUSTOMERS[["name", "joined"]])
     with refused(prepared.NOT_OFFERED):
         loaded(CUSTOMERS).take("sequences")
-    with refused(matrix.TOO_LARGE_UNSCALED):
+    with refused(preparation.TOO_LARGE_UNSCALED):
         values(np.array([1e200, 0]), scale="none")
     data = loaded(CUSTOMERS)
     monkeypatch.setattr(limits, "MAX_CELLS", 3 * ROWS)
-    with refused(matrix.MATRIX_TOO_LARGE):
+    with refused(preparation.MATRIX_TOO_LARGE):
         data.take("features")
 
 
