@@ -1,0 +1,1 @@
+"""Columns as levels, and the prototypes of k-modes and k-prototypes."""

@@ -1,0 +1,158 @@
+"""Gaussian mixtures. Categories and two-valued columns have level probabilities instead."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns, parted
+from clusterdeck.engine.clusters.categories.starts import restarts_param, seed_param
+from clusterdeck.engine.clusters.mixtures import tables
+from clusterdeck.engine.clusters.mixtures.criteria import (
+    LARGEST_K,
+    Criteria,
+    criteria_up_to,
+    own_scores,
+)
+from clusterdeck.engine.clusters.mixtures.mixture import (
+    MOST_COMPONENTS,
+    Mixture,
+    clustering_of,
+    mixture_of,
+)
+from clusterdeck.engine.clusters.mixtures.model import Form, model_of
+from clusterdeck.engine.clusters.mixtures.numbers import MAIN_AXES, MOST_CORRELATED
+from clusterdeck.engine.clusters.mixtures.search import Search
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.method import Method
+from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading import limits
+
+TOO_MANY_SAMPLES = Problem(
+    "{count:,} new rows of {width:,} features are more than the limit of {limit:,} values. "
+    "Lower samples."
+)
+
+# A Gaussian on one level would be infinitely dense, and so beat every real cluster.
+_CUT: Cut = "two-valued"
+# Rows needed by default: for each entry of a full covariance, and for each column of a tied one.
+_ROWS_PER_ENTRY, _ROWS_PER_COLUMN = 8, 4
+# More than `LARGEST_K` components are tried where they part cleanly and are cheap to fit.
+_FURTHEST_K, _CLEAN, _CHEAP_TERMS = 20, 0.9, 70
+
+
+def _default_k(context: Context[Features]) -> int:
+    return _suggested(context.job, context.data, _search(*(context[name] for name in _SEARCHED)))
+
+
+def _k_range(context: Context[Features]) -> Range:
+    return 1, count_patterns(context.job, context.data, _CUT, LARGEST_K)
+
+
+def _default_covariance(context: Context[Features]) -> str:
+    """The freest that the rows can support. With more parameters, BIC would see no clusters."""
+    rows, width = len(context.data), len(parted(context.job, context.data, _CUT).numbers)
+    width = MAIN_AXES if width > MOST_CORRELATED else width
+    if width <= 2 or rows >= _ROWS_PER_ENTRY * width * (width + 1) // 2:
+        return "full"
+    return "tied" if rows >= _ROWS_PER_COLUMN * width else "diag"
+
+
+@dataclass(frozen=True, slots=True)
+class Params:
+    k: int = param(
+        _default_k,
+        legal=(1, MOST_COMPONENTS),
+        slider=_k_range,
+        label="k (components)",
+        help="How many bell-shaped clouds the rows come from.",
+    )
+    covariance: str = param(
+        _default_covariance,
+        choices={
+            "full": "Full: any ellipse",
+            "tied": "Tied: one ellipse for all",
+            "diag": "Diagonal: along the columns",
+            "spherical": "Spherical: round",
+        },
+        label="Covariance",
+        help="The shapes that a cloud may take.",
+    )
+    background: str = param(
+        "none",
+        choices={"none": "None", "uniform": "Uniform"},
+        label="Noise component",
+        help="Takes the rows that no cloud explains.",
+    )
+    samples: int = param(
+        1000,
+        legal=(1, 1_000_000),
+        folded=True,
+        label="New rows",
+        help="How many rows to draw from the model, for the table of samples.",
+    )
+    restarts: int = restarts_param()
+    seed: int = seed_param()
+
+    @property
+    def search(self) -> Search:
+        return _search(*(getattr(self, name) for name in _SEARCHED))
+
+
+_SEARCHED = "covariance", "background", "restarts", "seed"
+
+
+def _search(covariance: str, background: str, restarts: int, seed: int) -> Search:
+    return Search(Form(_CUT, covariance, background == "uniform"), restarts, seed)
+
+
+def answer(job: Job, features: Features, params: Params) -> Clustering:
+    return clustering_of(job, features, params.search, params.k)
+
+
+def mixture(job: Job, features: Features, params: Params) -> Mixture:
+    return mixture_of(job, features, params.search, params.k)
+
+
+def criteria(job: Job, features: Features, params: Params) -> Criteria:
+    largest = LARGEST_K if _suggested(job, features, params.search) <= LARGEST_K else _FURTHEST_K
+    return criteria_up_to(job, features, params.search, largest)
+
+
+@stage
+def _suggested(job: Job, features: Features, search: Search) -> int:
+    best = criteria_up_to(job, features, search, LARGEST_K).best
+    if best < LARGEST_K or len(model_of(job, features, search.form).rows.terms) > _CHEAP_TERMS:
+        return best
+    if np.mean(clustering_of(job, features, search, best).row_values["probability"]) < _CLEAN:
+        return best
+    # BIC that falls to the very end says only that the rows are not Gaussian.
+    further = criteria_up_to(job, features, search, _FURTHEST_K).best
+    return further if further < _FURTHEST_K - 1 else best
+
+
+def _samples(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    count, width = params.samples, features.values.shape[1]
+    if count * width > limits.MAX_CELLS:
+        raise TOO_MANY_SAMPLES.error(count=count, width=width, limit=limits.MAX_CELLS)
+    return tables.samples(features, mixture(job, features, params), count, params.seed)
+
+
+METHOD = Method(
+    name="gmm",
+    title="Gaussian mixture",
+    summary="Fits k overlapping bell-shaped clouds, and gives each row a probability for each.",
+    takes="features",
+    params_type=Params,
+    answer=answer,
+    tables={
+        "components": lambda job, data, params: tables.components(data, mixture(job, data, params)),
+        "memberships": lambda *run: tables.memberships(mixture(*run)),
+        "criteria": lambda *run: criteria(*run).to_frame(),
+        "samples": _samples,
+    },
+    scores=own_scores(lambda params: params.search),
+)

@@ -1,0 +1,1 @@
+"""Mixtures fitted by EM: Gaussian in number columns, and multinomial in categories."""

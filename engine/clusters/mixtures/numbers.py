@@ -1,0 +1,128 @@
+"""The number columns as a Gaussian mixture sees them: their units, and their precision."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.clusters.packing.tiles import frame_of
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job
+
+# More columns than the first are correlated only along so many main axes.
+MOST_CORRELATED, MAIN_AXES = 64, 32
+
+_JUDGED_ROWS = 10_000
+# As a share of a column's squared spread.
+_LEAST_VARIANCE = 1e-8
+# As a share of the widest column's reach, so that no product of two numbers overflows.
+_LEAST_SPREAD = 1e-60
+_SPIKES = 3
+# A spike has so many rows, and this multiple of those at the values next to it.
+_SPIKE_ROWS, _SPIKE_HEIGHT = 5, 4
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Numbers:
+    """The model's point `x` lies at `origin + x * units`, or `origin + (x * units) @ axes`."""
+
+    columns: Indices
+    origin: Vector
+    units: Vector
+    # For each number, the least variance, and the values that many rows share.
+    floors: Vector
+    spikes: Array
+    axes: Matrix | None = None
+    # Off the axes, all components have this deviation in every direction.
+    residual: float = 0.0
+    # What the units and the directions off the axes add to a row's log density.
+    log_density: float = 0.0
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def leave(self, points: Matrix) -> Matrix:
+        return self.origin + self.stretch(points)
+
+    def stretch(self, steps: Array) -> Array:
+        return steps * self.units if self.axes is None else (steps * self.units) @ self.axes
+
+
+def numbers_of(
+    job: Job, features: Features, columns: Indices, covariance: str
+) -> tuple[Numbers, Matrix]:
+    """With the rows in the model's coordinates."""
+    frame = frame_of(job, features)
+    points, origin = features.values.take(columns, axis=1), frame.origin[columns]
+    points -= origin
+    points /= frame.unit
+    axes, residual, log_density = None, 0.0, -len(columns) * math.log(frame.unit)
+    if covariance in ("full", "tied") and len(columns) > MOST_CORRELATED:
+        job.report("Finding the main axes")
+        middle = points.mean(axis=0)
+        origin = origin + middle * frame.unit
+        points, axes, left = _main_axes(points - middle)
+        others = len(columns) - len(axes)
+        variance = max(left / others, _LEAST_VARIANCE * points.var(), _LEAST_SPREAD**2)
+        residual = math.sqrt(variance) * frame.unit
+        log_density -= (others * math.log(2 * math.pi * variance) + left / variance) / 2
+
+    judged = points
+    if len(points) > _JUDGED_ROWS:
+        judged = points[np.random.default_rng(0).choice(len(points), _JUDGED_ROWS, replace=False)]
+    width = points.shape[1]
+    spreads, grains, spikes = np.empty(width), np.empty(width), np.zeros((width, _SPIKES, 2))
+    for at in range(width):
+        job.check()
+        values, counts = np.unique(judged[:, at], return_counts=True)
+        if len(values) < 3:
+            values, counts = np.unique(points[:, at], return_counts=True)
+        spreads[at], grains[at] = _spread_and_grain(values)
+        _find_spikes(values, counts, spikes[at])
+    if covariance == "spherical" and width:
+        spreads[:], grains[:] = spreads.max(), np.median(grains)
+    points /= spreads
+    spikes /= spreads[:, None, None]
+    spikes[:, :, 1] **= 2
+    # With this variance, density times grain is 1 at most: no value is more than certain.
+    floors = np.maximum((grains / spreads) ** 2 / (2 * math.pi), _LEAST_VARIANCE)
+    log_density -= float(np.log(spreads).sum())
+    units = spreads * frame.unit
+    return Numbers(columns, origin, units, floors, spikes, axes, residual, log_density), points
+
+
+def _main_axes(centered: Matrix) -> tuple[Matrix, Matrix, float]:
+    """The rows along the axes, the axes, and a row's mean squared distance from them."""
+    from sklearn.utils.extmath import randomized_svd
+
+    spaced = centered[:: 1 + len(centered) // _JUDGED_ROWS]
+    _, lengths, axes = randomized_svd(spaced, MAIN_AXES, n_iter=3, random_state=0)
+    axes = axes[lengths >= lengths[0] * math.sqrt(_LEAST_VARIANCE)]
+    along = centered @ axes.T
+    left = np.einsum("ij,ij", centered, centered) - np.einsum("ij,ij", along, along)
+    return along, axes, max(float(left), 0.0) / len(centered)
+
+
+def _spread_and_grain(values: Vector) -> tuple[float, float]:
+    """Of ascending, distinct values: a spread that outliers leave alone, and the usual step."""
+    if len(values) == 1:
+        return _LEAST_SPREAD, 0.0
+    tenth = len(values) // 10
+    steps = np.sort(np.diff(values))
+    return max((values[-1 - tenth] - values[tenth]) / 2, _LEAST_SPREAD), steps[
+        (len(steps) - 1) // 2
+    ]
+
+
+def _find_spikes(values: Vector, counts: Indices, spikes: Matrix) -> None:
+    """Write the values that far more rows share than their neighbours, such as a filled-in one.
+
+    Each gets the distance within which as many other rows lie, so that it is no denser than those.
+    """
+    for at, top in enumerate(np.argsort(-counts, kind="stable")[:_SPIKES]):
+        around = counts[max(top - 2, 0) : top + 3]
+        beside = (around.sum() - counts[top]) / max(len(around) - 1, 1)
+        if beside and counts[top] >= max(_SPIKE_ROWS, _SPIKE_HEIGHT * beside):
+            gaps = np.sort(np.repeat(np.abs(values - values[top]), counts))[counts[top] :]
+            spikes[at] = values[top], gaps[min(counts[top], len(gaps) // 4)]
