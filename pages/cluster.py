@@ -73,6 +73,7 @@ def draw(view: View) -> None:
     found = result(view)
     if found.outcome.implied:
         view.show_values(settings, found.outcome.implied)
+    view.remember(**{name: str(found.params[name]) for name in method.held})
     slots, shades = _coloring(view, found)
     colors = [shades[slot] for slot in slots[: max(_MARKED_CENTERS, readouts.LEGEND_ROWS)]]
     by_cluster = row_slots(slots, found.outcome.labels), shades

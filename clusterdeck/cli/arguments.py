@@ -49,6 +49,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         command.add_argument("file", type=Path)
     for command in (inspect, run):
         command.add_argument("--json", action="store_true", help="print JSON")
+        command.add_argument("--save-recipe", type=Path, help="write the preparation as JSON")
+    run.add_argument("--table", help="give this table of the result, such as profile or confusion")
     sweep.add_argument("--scores", type=_names, action="extend", help="such as sse,silhouette")
 
     method = next((word for word in argv[1:] if word in registry.FAMILIES), None)
@@ -59,8 +61,10 @@ def parse(argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
-def recipe_of(arguments: argparse.Namespace) -> Recipe:
-    return Recipe.of(**{name: getattr(arguments, name) for name in declared(Recipe)})
+def settings_of(arguments: argparse.Namespace) -> dict[str, object]:
+    """The recipe's flags that were given."""
+    flags = {name: getattr(arguments, name) for name in declared(Recipe)}
+    return {name: value for name, value in flags.items() if value is not None}
 
 
 def params_of(arguments: argparse.Namespace) -> dict[str, str]:
@@ -95,11 +99,15 @@ def _add_params(command: argparse.ArgumentParser, method: str) -> None:
 
 def _add_recipe(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("reading and preparing the data")
+    group.add_argument("--recipe", type=Path, help="Prepare the file as this saved recipe says.")
     for name, spec in declared(Recipe).items():
         flags, about = _flags(name), _literal(spec.help)
         if spec.shape == "one":
             shown = None if spec.choices else "COLUMN" if spec.read is column else "V"
             group.add_argument(*flags, choices=spec.choices or None, metavar=shown, help=about)
+        elif name == "where":
+            # A condition may hold a comma, so each takes a flag of its own.
+            group.add_argument(*flags, action="append", metavar="CONDITION", help=about)
         else:
             shown = "A,B" if spec.shape == "list" else "A=V,B=V"
             group.add_argument(*flags, type=_names, action="extend", metavar=shown, help=about)

@@ -6,30 +6,36 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from clusterdeck.cli.arguments import params_of, recipe_of, swept
+from clusterdeck.cli.arguments import params_of, settings_of, swept
 from clusterdeck.cli.description import print_description, print_notices
 from clusterdeck.engine import dataset, registry, results
 from clusterdeck.engine import sweep as sweeps
 from clusterdeck.engine.export.tables import frame_csv, pattern_table, result_csv
+from clusterdeck.engine.features import stored
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.results import ClusterResult, PatternResult
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.results import ClusterResult, PatternResult, Result
 
 CANNOT_WRITE = Problem("Could not write {path}: {reason}.")
-SAME_FILE = Problem("--out would replace the input file {path}. Choose another name.")
-NOT_CSV = Problem("--out writes CSV, so its name cannot end in {suffix}. Use .csv.")
+SAME_FILE = Problem("{flag} would replace the input file {path}. Choose another name.")
+NOT_CSV = Problem(
+    "--out cannot write {suffix} here. Use .csv, or .png for the clusters of an image."
+)
 
 _LISTED = 20
-_OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".gz", ".zip", ".tsv")
+_OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".gz", ".zip", ".tsv", ".jpg", ".jpeg")
 
 
 def serve(arguments: Namespace) -> None:
     from clusterdeck.web.serve import serve
 
-    recipe = recipe_of(arguments)
+    recipe = _recipe(arguments)
     serve(arguments.file, recipe, arguments.host, arguments.port, not arguments.no_browser)
 
 
@@ -38,26 +44,46 @@ def inspect(arguments: Namespace) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    _check_out(arguments)
+    as_image = arguments.out is not None and arguments.out.suffix.lower() == ".png"
+    _check_out(arguments, may_be_image=not arguments.table)
     with _job() as job:
         result = results.run(job, _load(arguments), arguments.method, params_of(arguments))
+        table = result.table(arguments.table) if arguments.table else None
+        if table is not None and not (arguments.out or arguments.json):
+            _print_table(table)
+            return
         scores = dict(result.scores)
-    if arguments.out:
-        _write(arguments.out, result_csv(result))
-    if arguments.json:
-        summary = {"method": result.method, "params": result.params, "count": result.count}
-        print(json.dumps(summary | {"scores": scores, "notices": result.notices}, indent=2))
+    if as_image:
+        if not isinstance(result, ClusterResult):
+            raise NOT_CSV.error(suffix=".png")
+        with _writing(arguments.out):
+            result.to_image().save(arguments.out)
+    elif arguments.out:
+        _write(arguments.out, result_csv(result) if table is None else frame_csv(table))
+    if not arguments.json:
+        _print_result(result)
         return
+    notes = {name: note for name in scores if (note := result.scores.note(name))}
+    summary = {"method": result.method, "params": result.params, "count": result.count}
+    summary |= {"scores": scores, "score_notes": notes, "tables": result.tables}
+    print(json.dumps(summary | {"notices": result.notices}, indent=2))
 
-    print(result.method, *(f"{name}={value}" for name, value in result.params.items()))
-    for name, score in scores.items():
-        print(f"{name}: {'not defined' if score is None else score}")
+
+def _print_result(result: Result[Any]) -> None:
+    given = {name: value for name, value in result.params.items() if value is not None}
+    print(result.method, *(f"{name}={value}" for name, value in given.items()))
+    for name, score in result.scores.items():
+        text = "not defined" if score is None else f"{score:.6g}" if type(score) is float else score
+        note = result.scores.note(name)
+        print(f"{name}: {text}", *[f"({note})"] * bool(note))
     if isinstance(result, ClusterResult):
         more = ["..."] if result.count > _LISTED else []
         print("sizes:", *result.outcome.sizes[:_LISTED], *more)
     if isinstance(result, PatternResult) and len(result):
         table = pattern_table(result, np.arange(min(len(result), _LISTED)))
         print(f"\nThe {len(table)} most frequent:\n{table.to_string(index=False)}")
+    if result.tables:
+        print("tables, for --table:", *result.tables)
     print_notices(result.notices)
 
 
@@ -69,14 +95,28 @@ def sweep(arguments: Namespace) -> None:
         table = sweeps.sweep(job, _load(arguments), arguments.method, given, arguments.scores)
     if arguments.out:
         _write(arguments.out, frame_csv(table))
-    elif sys.stdout.isatty():
+    else:
+        _print_table(table)
+
+
+def _print_table(table: pd.DataFrame) -> None:
+    if sys.stdout.isatty():
         print(table.to_string(index=False))
     else:
-        table.to_csv(sys.stdout, index=False, lineterminator="\n")
+        sys.stdout.writelines(chunk.replace("\r\n", "\n") for chunk in frame_csv(table))
 
 
 def _load(arguments: Namespace) -> dataset.Dataset:
-    return dataset.load(arguments.file, recipe_of(arguments))
+    data = dataset.load(arguments.file, _recipe(arguments))
+    if path := getattr(arguments, "save_recipe", None):
+        _spare_input(path, arguments.file, "--save-recipe")
+        stored.save_recipe(data, path)
+    return data
+
+
+def _recipe(arguments: Namespace) -> Recipe:
+    saved = stored.load_recipe(arguments.recipe) if arguments.recipe else Recipe()
+    return saved.changed(**settings_of(arguments))
 
 
 @contextlib.contextmanager
@@ -95,22 +135,31 @@ def _job() -> Iterator[Job]:
         )
 
 
-def _check_out(arguments: Namespace) -> None:
+def _check_out(arguments: Namespace, may_be_image: bool = False) -> None:
     """Refuse before the slow part, not after it."""
     out: Path | None = arguments.out
     if out is None:
         return
-    if out.exists() and arguments.file.exists() and out.samefile(arguments.file):
-        raise SAME_FILE.error(path=out)
-    if out.suffix.lower() in _OTHER_FORMATS:
+    _spare_input(out, arguments.file, "--out")
+    if out.suffix.lower() in _OTHER_FORMATS + (".png",) * (not may_be_image):
         raise NOT_CSV.error(suffix=out.suffix)
     if not out.parent.is_dir():
         raise CANNOT_WRITE.error(path=out, reason="its folder does not exist")
 
 
+def _spare_input(path: Path, source: Path, flag: str) -> None:
+    if path.exists() and source.exists() and path.samefile(source):
+        raise SAME_FILE.error(flag=flag, path=path)
+
+
 def _write(path: Path, chunks: Iterable[str]) -> None:
+    with _writing(path), path.open("w", encoding="utf-8", newline="") as out:
+        out.writelines(chunks)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
     try:
-        with path.open("w", encoding="utf-8", newline="") as out:
-            out.writelines(chunks)
+        yield
     except OSError as error:
         raise CANNOT_WRITE.error(path=path, reason=error.strerror) from error

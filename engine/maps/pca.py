@@ -1,10 +1,8 @@
-"""Principal components. Plain numpy, because this map is on the way to the first picture."""
+"""The map of the principal components."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method
@@ -26,43 +24,6 @@ class Params:
         label="Dimensions",
         help="Components to keep, the widest first.",
     )
-
-
-def principal_components(values: Matrix, dimensions: int) -> Embedding:
-    rows, columns = values.shape
-    # Going by way of the first row leaves a constant column at exactly zero.
-    centered = values - values[0]
-    shift = np.einsum("ij->j", centered) / rows
-    centered -= shift
-    # Squares of very large or very small numbers would leave the range of floats.
-    unit = float(max(centered.max(), -centered.min())) or 1.0
-    centered /= unit
-
-    squares, basis = _directions(centered, dimensions)
-    largest = np.abs(basis).round(9).argmax(axis=0)
-    basis *= np.where(basis[largest, np.arange(dimensions)] < 0, -1, 1)
-    shares = np.pad(squares / (squares.sum() or 1.0), (0, columns - len(squares)))[:dimensions]
-    return Embedding(
-        coordinates=centered @ (basis * unit),
-        axes=tuple(f"PC{number} ({share:.0%})" for number, share in enumerate(shares, 1)),
-        scores={
-            "eigenvalues": [square / max(rows - 1, 1) * unit * unit for square in squares.tolist()],
-            "explained": float(shares.sum()),
-        },
-        projection=(values[0] + shift, basis),
-    )
-
-
-def _directions(centered: Matrix, dimensions: int) -> tuple[Matrix, Matrix]:
-    """Every component's sum of squares, and the leading ones' directions, by the shorter side."""
-    rows, columns = centered.shape
-    tall = rows >= columns
-    squares, vectors = np.linalg.eigh(centered.T @ centered if tall else centered @ centered.T)
-    basis = vectors[:, ::-1][:, :dimensions].copy()
-    if not tall:
-        padded = np.pad(centered.T @ basis, ((0, 0), (0, dimensions - basis.shape[1])))
-        basis = np.linalg.qr(padded).Q
-    return np.maximum(squares[::-1], 0), basis
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:

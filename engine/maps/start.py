@@ -7,9 +7,9 @@ laid out once, and its copies share the point.
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Matrix
+from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.maps.pca import principal_components
 from clusterdeck.engine.neighbors.distinct import Distinct, distinct_rows
 from clusterdeck.engine.neighbors.nearest import Neighbors, nearest_rows
 

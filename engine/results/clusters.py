@@ -10,6 +10,7 @@ import pandas as pd
 from clusterdeck.engine.arrays import Codes
 from clusterdeck.engine.distances.metrics import METRICS
 from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.features.words import top_words
 from clusterdeck.engine.method import Sampled
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.problems import Problem
@@ -143,9 +144,18 @@ class ClusterResult(Result[Clustering]):
         if known := self.comparison:
             tables["confusion"] = known.confusion
             tables["misplaced"] = lambda: self.to_frame()[known.misplaced]
+        if self.input.texts is not None:
+            tables["top_words"] = lambda: top_words(self.data, self.outcome.labels)
+        if self.data.source_frame is not self.data.frame:
+            tables["source_rows"] = self._source_rows
         if self.input.image is not None:
             tables["palette"] = lambda: picture.palette(self._colors, self.outcome)
         return tables
+
+    def _source_rows(self) -> pd.DataFrame:
+        rows = self.data.source_rows
+        labels = pd.arrays.IntegerArray(self.outcome.labels[rows], rows < 0)
+        return beside(self.data.source_frame, {"cluster": labels})
 
     def _silhouettes(self) -> pd.DataFrame:
         assert self.separation

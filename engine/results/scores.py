@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Sampled
 
@@ -28,6 +30,8 @@ class Scores(Mapping[str, Value]):
     def __getitem__(self, name: str) -> Value:
         found = self._measured(name)
         value = found.value if isinstance(found, Sampled) else found
+        if isinstance(value, np.floating):
+            return float(value)
         return list(value) if isinstance(value, list) else value
 
     def note(self, name: str) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from typing import cast
 
 from markupsafe import Markup
 
@@ -9,6 +10,7 @@ from clusterdeck.components import readouts
 from clusterdeck.components.figure import Figure, blank
 from clusterdeck.components.silhouette import silhouette_plot
 from clusterdeck.components.small_table import small_table, swatch
+from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import known_classes
@@ -83,6 +85,16 @@ def _segmented(scene: Scene) -> Markup:
     return markup.format(base64.b64encode(png.getvalue()).decode(), swatches)
 
 
+def _words(scene: Scene) -> Markup:
+    words = scene.found.table("top_words").groupby("cluster")["word"].agg(", ".join)
+    lines = [[_group(scene, cast("int", label)), text] for label, text in words[:_CLUSTERS].items()]
+    return Markup('<div class="words">{}</div>').format(small_table([], lines))
+
+
+def _has_text(view: View) -> bool:
+    return cast("Features", view.data.take("features")).texts is not None
+
+
 def _group(scene: Scene, label: int) -> Markup:
     return swatch(scene.color(label), "noise" if label == NOISE else label)
 
@@ -92,7 +104,10 @@ def _has_classes(view: View) -> bool:
 
 
 # These come before a method's own plots.
-LEADING_PLOTS = (Plot("image", "Segmented image", "", _segmented, is_image),)
+LEADING_PLOTS = (
+    Plot("image", "Segmented image", "", _segmented, is_image),
+    Plot("words", "Top words", "what sets each cluster apart", _words, _has_text),
+)
 PLOTS = (
     Plot("silhouette", "Silhouette", "below 0, another cluster is nearer", _silhouette),
     Plot("profile", "Profile", "means and commonest levels", _profile),
