@@ -10,6 +10,7 @@ import pyarrow.csv
 
 from clusterdeck.engine.reading.levels import TEXT, mask
 from clusterdeck.engine.reading.sample import BAD_QUOTES, Dialect
+from clusterdeck.engine.reading.unpack import line_start
 
 # For a row's position, its line in the file and its number of cells.
 LongRows = dict[int, tuple[int, int]]
@@ -21,9 +22,7 @@ def split_cells(
     data: bytes, dialect: Dialect, first_line: int, decimal: list[bool]
 ) -> tuple[pa.Table, LongRows]:
     """Text columns with null for empty; but those marked `decimal` are floats if they can be."""
-    offset = 0
-    for _ in range(first_line - 1):
-        offset = data.index(b"\n", offset) + 1
+    offset = line_start(data, first_line)
     body = memoryview(data)[offset:]
     quoted = bool(dialect.quote) and dialect.quote.encode() in data
     # Arrow sees a quote only straight after the separator.

@@ -36,6 +36,7 @@ _PATTERN = (
 )  # fmt: skip
 _MATCH = re.compile(_PATTERN, re.ASCII).match
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]\d+$").match
+_YEAR_LAST_FIRST = r"^(?:[A-Za-z]+,? )?(?P<date>\d\d?[-/.]\d\d?[-/.]\d+)"
 _EPOCH = datetime(1970, 1, 1)
 _MONTHS = len(_MONTH_NAMES)
 # As in POSIX: 69 is 1969, and 68 is 2068.
@@ -51,6 +52,49 @@ class Instants:
     values: Vector
     swapped: Vector | None = None
     example: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class DateSigns:
+    """What dates with the year last show of their order: an example of each sort, if any."""
+
+    day_first: str
+    month_first: str
+    either_way: str
+    dotted: bool
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.day_first or self.month_first or self.dotted)
+
+    @property
+    def order(self) -> str | None:
+        if self.is_open or (self.day_first and self.month_first):
+            return None
+        return "mdy" if self.month_first else "dmy"
+
+    def contradicts(self, order: str) -> bool:
+        return bool(self.month_first if order == "dmy" else self.day_first)
+
+
+def date_signs(text: Text) -> DateSigns | None:
+    """None if no date has the year last."""
+    if pc.all(pc.equal(pc.find_substring(text, "-"), 4)).as_py():
+        return None
+    parts = pc.extract_regex(pc.utf8_trim_whitespace(text.unique()), _YEAR_LAST_FIRST)
+    return _signs(pc.struct_field(parts, "date").drop_null().unique().to_pylist())
+
+
+def _signs(dates: list[str]) -> DateSigns | None:
+    if not (found := [match for date in dates if (match := _YEAR_LAST(date))]):
+        return None
+    return DateSigns(
+        next((each[0] for each in found if int(each[1]) > _MONTHS), ""),
+        next((each[0] for each in found if int(each[3]) > _MONTHS), ""),
+        next((each[0] for each in found if int(each[1]) != int(each[3])), ""),
+        # Nobody writes the month first with dots.
+        all(each[2] == "." for each in found),
+    )
 
 
 def is_date(cell: str) -> bool:
@@ -73,18 +117,17 @@ def instants(text: Text, column: str, date_order: str | None) -> Instants:
         midnights = np.array([*(_midnight(date, day_first) for date in dates), np.nan])
         return np.asarray(midnights[np.append(days.codes, -1)] + clock).take(levels.codes)
 
-    doubtful = [found for date in dates if (found := _YEAR_LAST(date))]
-    day_first = next((found[0] for found in doubtful if int(found[1]) > _MONTHS), None)
-    month_first = next((found[0] for found in doubtful if int(found[3]) > _MONTHS), None)
-    if day_first and month_first:
-        raise MIXED_DATE_ORDER.error(column=column, day_first=day_first, month_first=month_first)
-    if day_first or month_first:
-        return Instants(reading(bool(day_first)))
-    # Nobody writes the month first with dots.
-    if date_order or all(found[2] == "." for found in doubtful):
+    if (signs := _signs(dates)) is None:
+        return Instants(reading(True))
+    if signs.day_first and signs.month_first:
+        raise MIXED_DATE_ORDER.error(
+            column=column, day_first=signs.day_first, month_first=signs.month_first
+        )
+    if signs.day_first or signs.month_first:
+        return Instants(reading(bool(signs.day_first)))
+    if date_order or signs.dotted or not signs.either_way:
         return Instants(reading(date_order != "mdy"))
-    example = next((found for found in doubtful if int(found[1]) != int(found[3])), doubtful[0])
-    return Instants(reading(True), reading(False), example[0])
+    return Instants(reading(True), reading(False), signs.either_way)
 
 
 def _midnight(date: str, day_first: bool) -> float:

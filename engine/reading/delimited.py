@@ -2,7 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from dataclasses import replace
 from itertools import islice, zip_longest
 
 import numpy as np
@@ -10,19 +10,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Array, Mask
+from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.cells import check_quotes, split_cells
-from clusterdeck.engine.reading.fields import EXACT_BELOW, Field, number_field, text_field
-from clusterdeck.engine.reading.header import find_header
+from clusterdeck.engine.reading.fields import Field, number_field, shown, text_field
+from clusterdeck.engine.reading.footer import filled_lines, table_end
+from clusterdeck.engine.reading.header import Header
 from clusterdeck.engine.reading.levels import TEXT, Text
-from clusterdeck.engine.reading.numbers import is_number, is_whole, usual_decimal_mark
-from clusterdeck.engine.reading.sample import Dialect, Row, filled
+from clusterdeck.engine.reading.levels import as_column as as_column
+from clusterdeck.engine.reading.numbers import Mark, usual_decimal_mark
+from clusterdeck.engine.reading.retyping import retyped
+from clusterdeck.engine.reading.sample import Dialect, Row
 from clusterdeck.engine.reading.table import NO_ROWS, Guess, Table, unique_names
 from clusterdeck.engine.reading.unpack import count_lines
 from clusterdeck.engine.reading.wording import quoted, skipped
-from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, SEPARATORS, name_of
+from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, Reading, name_of
 
 LONG_ROW = Problem(
     "Line {line} has {cells} cells, but the table has {width} columns. Put quotes around cells "
@@ -31,30 +34,44 @@ LONG_ROW = Problem(
 
 _PLAIN = re.compile(r"(?:-?[\d.]+(?:[eE][-+]?\d+)?)?").fullmatch
 _FRACTION = re.compile(r"\.\d*[1-9]").search
-# A unit, a phone number, or an article code such as 2E5.
-_MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^\d+E\d+$|\d [°\pL]"
-_LONGEST_FOOTER = 60
-_TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum|summe|gesamt|insgesamt").fullmatch
-_NOTE = re.compile(r"^[#*(©]|:(?: |$)|\S+ \S+ \S+ ").search
+_ROWS_FOR_THREADS = 5000
 
 
-def read_delimited(key: str, name: str, data: bytes, dialect: Dialect, sample: list[Row]) -> Table:
-    header = find_header(sample)
+def read_delimited(
+    key: str,
+    name: str,
+    data: bytes,
+    dialect: Dialect,
+    sample: list[Row],
+    header: Header,
+    how: Reading,
+) -> Table:
     width = len(header.names)
-    first_line = next(islice(dialect.rows(data), header.body, None), (0, []))[0]
-    if not first_line:
+    starts = [line for line, _ in islice(dialect.rows(data), header.body + 1)]
+    if len(starts) <= header.body:
         raise NO_ROWS.error()
-    lines = count_lines(data) - (first_line - 1)
+    lines = count_lines(data) - (starts[-1] - 1)
     limits.check_shape(lines, width)
     probes = list(zip_longest([""] * width, *sample[header.body :], fillvalue=""))[:width]
-    mark = usual_decimal_mark(probes, dialect.delimiter)
-    decimal = [mark == "." and _is_decimal(probe) for probe in probes]
-    cells, long_rows = split_cells(data, dialect, first_line, decimal)
+    mark = (
+        Mark(DECIMAL_MARKS[how.decimal], given=True)
+        if how.decimal
+        else usual_decimal_mark(probes, dialect.delimiter)
+    )
+    # 1.10 and 1.1 are two codes, so a column that may be given another type keeps its text.
+    keep_text = any(type != "numeric" for _, type in how.types)
+    decimal = [
+        mark.sign == "." and not keep_text and header.types.get(at, "numeric") == "numeric"
+        and _is_decimal(probe)
+        for at, probe in enumerate(probes)
+    ]  # fmt: skip
+    cells, long_rows = split_cells(data, dialect, starts[-1], decimal)
     if cells.num_rows < lines:
-        check_quotes(cells, dialect, first_line)
+        check_quotes(cells, dialect, starts[-1])
 
     blank = _blank_rows(cells)
-    end, footer = _table_end(cells, blank)
+    guessed = how.footer is None and not header.types
+    end, footer = table_end(cells, blank) if guessed else (len(blank), [])
     for position, (line, count) in long_rows.items():
         if position < end:
             raise LONG_ROW.error(line=line, cells=count, width=width)
@@ -64,9 +81,26 @@ def read_delimited(key: str, name: str, data: bytes, dialect: Dialect, sample: l
 
     labels = [" ".join(label.split()) for label in header.names]
     used = [at for at in range(width) if labels[at] or _has_text(cells.column(at))]
+    names = dict(zip(used, unique_names(labels[at] for at in used), strict=True))
+    typed = {label.strip().casefold() for label, _ in how.types}
+
+    def column(at: int) -> tuple[Field, object]:
+        if cells[at].type != TEXT:
+            field, text = number_field(names[at], cells[at].to_numpy()), None
+        else:
+            text = cells[at].combine_chunks()
+            if dialect.line_break:
+                text = pc.replace_substring(text, dialect.line_break, "\n")
+            field = text_field(names[at], text, mark)
+        if at in header.types:
+            field = retyped(field, header.types[at], text, mark)
+        if names[at].casefold() in typed:
+            field = replace(field, text=text)
+        return field, shown(field, text)
+
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        names = unique_names(labels[at] for at in used)
-        fields = tuple(pool.map(partial(_field, mark=mark), names, cells.select(used).columns))
+        columns = list((pool.map if lines > _ROWS_FOR_THREADS else map)(column, used))
+    frame = pd.DataFrame({field.name: values for field, values in columns}, copy=False)
     notices = [
         *_aside(header.titles, "above the data"),
         *([] if any(labels) else ["The file has no header row, so the columns are numbered."]),
@@ -76,27 +110,30 @@ def read_delimited(key: str, name: str, data: bytes, dialect: Dialect, sample: l
     ]
     if len(blank) < lines:
         notices.append(f"Line breaks inside quoted cells: {lines - len(blank):,}.")
-    written = zip(fields, cells.select(used).columns, strict=True)
-    frame = pd.DataFrame({field.name: _shown(field, text) for field, text in written}, copy=False)
+    decimal_guess = _decimal_guess(mark)
+    if decimal_guess.doubt:
+        notices.append(f"{decimal_guess.doubt} Set decimal to point or comma to settle it.")
     guesses = (
-        Guess("separator", name_of(dialect.delimiter, SEPARATORS), tuple(SEPARATORS)),
-        Guess("decimal", name_of(mark, DECIMAL_MARKS), tuple(DECIMAL_MARKS)),
-        Guess("header", str(first_line - 1 if any(labels) else 0)),
-        Guess("footer", str(len(footer))),
-        Guess("missing", None),
+        decimal_guess,
+        Guess("header", str(0 if header.position is None else starts[header.position])),
+        Guess("footer", str(len(filled_lines("\n".join(map("".join, footer)).encode())))),
     )
-    return Table(key, name, frame, fields, notices=tuple(notices), guesses=guesses)
+    fields = tuple(field for field, _ in columns)
+    marked = tuple((names[at], role) for at, role in header.roles.items() if at in names)
+    return Table(key, name, frame, fields, notices=tuple(notices), guesses=guesses, marked=marked)
+
+
+def _decimal_guess(mark: Mark) -> Guess:
+    doubt = ""
+    if mark.doubtful:
+        taken = "decimals" if mark.sign in mark.doubtful else "thousands"
+        doubt = f"{quoted(mark.doubtful)} can have decimals or thousands, and is read with {taken}."
+    return Guess("decimal", name_of(mark.sign, DECIMAL_MARKS), tuple(DECIMAL_MARKS), doubt)
 
 
 def _is_decimal(cells: tuple[str, ...]) -> bool:
     """Such a column is no id, so its text need not be kept."""
     return any(map(_FRACTION, cells)) and all(map(_PLAIN, cells[:50]))
-
-
-def _field(name: str, column: pa.ChunkedArray, mark: str) -> Field:
-    if column.type == TEXT:
-        return text_field(name, column.combine_chunks(), mark)
-    return number_field(name, column.to_numpy())
 
 
 def _aside(rows: list[Row], where: str) -> list[str]:
@@ -120,57 +157,3 @@ def _blank_rows(cells: pa.Table) -> Mask:
         if not blank.any():
             break
     return blank
-
-
-def _table_end(cells: pa.Table, blank: Mask) -> tuple[int, list[Row]]:
-    """Where the notes and totals below the table start, and those rows."""
-    positions = np.flatnonzero(~blank)[-_LONGEST_FOOTER:]
-    rows: list[Row] = []
-    # Notes have a cell or two. `rows` runs upwards, and ends with the last row that has more.
-    for position in positions[::-1]:
-        values = (column[position].as_py() for column in cells.columns)
-        rows.append(["" if value is None else str(value).strip() for value in values])
-        if filled(rows[-1]) > min(2, cells.num_columns - 1, cells.num_columns // 2):
-            break
-    else:
-        return len(blank), []
-    last, *tail = rows[::-1]
-    positions = positions[len(positions) - len(rows) :]
-    if _TOTAL(last[0]) and not tail and len(positions) and _is_only_total(cells, positions[0]):
-        return int(positions[0]), [last]
-    for at, row in enumerate(tail, start=1):
-        text = next(filter(None, row))
-        apart = positions[at] > positions[at - 1] + 1
-        if not is_number(text) and (apart or _NOTE(text) or (row[0] and is_number(last[0]))):
-            if at == 1 and _TOTAL(last[0]) and _is_only_total(cells, positions[0]):
-                return int(positions[0]), [last, *tail]
-            return int(positions[at]), tail[at - 1 :]
-    return len(blank), []
-
-
-def _is_only_total(cells: pa.Table, position: int) -> bool:
-    first = cells.column(0)
-    return position > 1 and pc.index(first, first[position]).as_py() == position
-
-
-def _shown(field: Field, written: pa.ChunkedArray) -> "Array | pd.api.extensions.ExtensionArray":
-    """Numbers as numbers, unless that would lose something."""
-    numbers = field.numbers
-    if numbers is None or field.strays:
-        return as_column(field.text)
-    if (
-        written.type == TEXT
-        and pc.any(pc.match_substring_regex(written, _MORE_THAN_A_NUMBER)).as_py()
-    ):
-        return as_column(written)
-    if not is_whole(numbers) or np.isinf(numbers).any():
-        return numbers
-    if (np.abs(numbers) >= EXACT_BELOW).any():
-        return numbers if field.text is None else as_column(field.text)
-    if not field.missing:
-        return numbers.astype(np.int64)
-    return pd.arrays.IntegerArray(np.nan_to_num(numbers).astype(np.int64), np.isnan(numbers))
-
-
-def as_column(text: Text) -> pd.api.extensions.ExtensionArray:
-    return pd.array(text, dtype="str")

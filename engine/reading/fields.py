@@ -5,20 +5,24 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.reading.dates import is_date
 from clusterdeck.engine.reading.levels import (
     NO_CATEGORY,
     NO_NUMBER,
     Levels,
     Text,
+    as_column,
     matches,
     tidied,
     without,
 )
 from clusterdeck.engine.reading.numbers import (
+    POINT,
+    Mark,
     is_number,
     is_whole,
     number_names,
@@ -36,6 +40,8 @@ EXACT_BELOW = 2**53
 _MOSTLY = 0.9
 _PROBE = 60
 _FEW_LEVELS = 20
+# A unit, a phone number, or an article code such as 2E5.
+_MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^\d+E\d+$|\d [°\pL]"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,6 +58,12 @@ class Field:
     # Cells of a number column that hold something else; they count as missing too.
     strays: int = 0
     remark: str = ""
+    # The type was given by the user or the file, and not inferred.
+    declared: bool = False
+    # Each cell is a list, written as JSON.
+    lists: bool = False
+    # The levels from lowest to highest, where the data says so.
+    order: tuple[str, ...] = ()
 
     def as_written(self) -> Levels:
         """The distinct values, with nothing taken for a marker or merged."""
@@ -74,30 +86,48 @@ def category_field(name: str, text: Text, *, maybe_text: bool = False) -> Field:
     return Field(name, "text" if free else "category", missing, None, text, levels, remark=remark)
 
 
-def text_field(name: str, text: Text, decimal_mark: str = ".") -> Field:
+def text_field(name: str, text: Text, mark: Mark = POINT) -> Field:
     """The field that these cells spell. An empty cell is null."""
-    numbers = plain_numbers(text) if decimal_mark == "." else None
+    numbers = plain_numbers(text) if mark.sign == "." else None
     if numbers is not None:
         return _numbers_or_codes(name, text, text, numbers)
+    probe = _probe(text)
+    dated = bool(probe) and sum(map(is_date, probe)) >= _MOSTLY * len(probe)
+    unit = shared_unit(probe)
+    if not (dated or unit or sum(map(is_number, probe)) > len(probe) / 2):
+        return category_field(name, text, maybe_text=True)
     cells = without(text, NO_NUMBER)
-    filled = cells.drop_null()
-    probe = filled[:: max(1, len(filled) // _PROBE)].to_pylist()
-    if probe and sum(map(is_date, probe)) >= _MOSTLY * len(probe):
+    if dated:
         return Field(name, "date", cells.null_count, text=text)
-    if unit := shared_unit(probe):
+    if unit:
         cells = pc.replace_substring_regex(cells, rf" \Q{unit}\E$", "")
-        probe = [cell.removesuffix(f" {unit}") for cell in probe]
-    if probe and sum(map(is_number, probe)) > len(probe) / 2:
-        numbers = plain_numbers(cells) if decimal_mark == "." else None
-        if numbers is not None:
-            return _numbers_or_codes(name, text, cells, numbers)
-        written = written_numbers(cells, decimal_mark)
-        strays = cells.filter(np.isnan(written.values)).drop_null()
-        # Among a few values, one that recurs is a level, as in 1, 2, 3+. A lone slip never is.
-        few = len(strays) > 1 and len(filled.unique()) <= _FEW_LEVELS
-        if not few and len(strays) <= max((1 - _MOSTLY) * len(filled), len(filled) >= 5):
-            return _numbers_or_codes(name, text, cells, written.values, strays, written.remark)
+    numbers = plain_numbers(cells) if mark.sign == "." else None
+    if numbers is not None:
+        return _numbers_or_codes(name, text, cells, numbers)
+    written, filled = written_numbers(cells, mark), cells.drop_null()
+    strays = cells.filter(np.isnan(written.values)).drop_null()
+    # Among a few values, one that recurs is a level, as in 1, 2, 3+. A lone slip never is.
+    few = len(strays) > 1 and len(filled.unique()) <= _FEW_LEVELS
+    if not few and len(strays) <= max((1 - _MOSTLY) * len(filled), len(filled) >= 5):
+        return _numbers_or_codes(name, text, cells, written.values, strays, written.remark)
     return category_field(name, text, maybe_text=True)
+
+
+def _probe(text: Text) -> list[str]:
+    """Filled cells from all over the column."""
+    for step in (len(text) // (4 * _PROBE) + 1, 1):
+        filled = without(text[::step], NO_NUMBER).drop_null()
+        if len(filled) >= _PROBE:
+            break
+    probe: list[str] = filled[:: max(1, len(filled) // _PROBE)].to_pylist()
+    return probe
+
+
+def stray_remark(strays: Text, what: str) -> str:
+    if not len(strays):
+        return ""
+    example = quoted(strays[0].as_py())
+    return f"read {counted(len(strays), 'cell')} without a {what}, such as {example}, as missing"
 
 
 def _numbers_or_codes(
@@ -106,13 +136,45 @@ def _numbers_or_codes(
     missing = int(np.isnan(numbers).sum())
     keep_text = bool(len(strays))
     if is_whole(numbers):
-        if matches(cells.filter(pc.starts_with(cells, "0")), r"^0\d+$").any():
+        if _has_leading_zeros(cells):
             return category_field(name, text, maybe_text=True)
         # It may be an id, and then a marker such as NA, and the last digit, both matter.
         keep_text |= missing > text.null_count or bool((np.abs(numbers) >= EXACT_BELOW).any())
-    if len(strays):
-        example = quoted(strays[0].as_py())
-        remark = f"{counted(len(strays), 'cell')} without a number, such as {example}, as missing"
-        remark = f"read {remark}"
+    remark = stray_remark(strays, "number") or remark
     kept = text if keep_text else None
     return Field(name, "numeric", missing, numbers, kept, strays=len(strays), remark=remark)
+
+
+def _has_leading_zeros(cells: Text) -> bool:
+    offsets = np.frombuffer(cells.buffers()[1], np.int64)[cells.offset :][: len(cells) + 1]
+    if offsets[0] == offsets[-1]:
+        return False
+    zero = np.frombuffer(cells.buffers()[2], np.uint8).take(offsets[:-1], mode="clip") == ord("0")
+    suspects = np.flatnonzero(zero)
+    suspects = suspects[offsets[suspects + 1] - offsets[suspects] > 1]
+    return bool(len(suspects) and matches(cells.take(suspects), r"^0\d+$").any())
+
+
+def shown(field: Field, written: Text | None) -> "Array | pd.api.extensions.ExtensionArray":
+    """The column for a frame: numbers as numbers, unless that would lose something."""
+    numbers = field.numbers
+    if numbers is None or field.strays or field.type == "date":
+        return as_column(field.text)
+    if written is not None and _says_more(written):
+        return as_column(written)
+    if not is_whole(numbers):
+        return numbers
+    largest = max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))
+    if largest >= EXACT_BELOW:
+        return numbers if field.text is None or np.isinf(largest) else as_column(field.text)
+    if not field.missing:
+        return numbers.astype(np.int64)
+    return pd.arrays.IntegerArray(np.nan_to_num(numbers).astype(np.int64), np.isnan(numbers))
+
+
+def _says_more(written: Text) -> bool:
+    signs = np.frombuffer(written.buffers()[2] or pa.py_buffer(b""), np.uint8)
+    # From "," to "9" lie only the digits, the minus, the slash and the two decimal marks.
+    if not len(signs) or (signs.min() >= ord(",") and signs.max() <= ord("9")):
+        return False
+    return bool(matches(written, _MORE_THAN_A_NUMBER).any())

@@ -1,5 +1,6 @@
-"""Data that already has typed columns: data frames, arrays and Parquet."""
+"""Data that already has typed columns: data frames and arrays."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +9,8 @@ import pyarrow as pa
 
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.dates import MICROSECONDS
 from clusterdeck.engine.reading.fields import (
     EXACT_BELOW,
     Field,
@@ -18,83 +18,134 @@ from clusterdeck.engine.reading.fields import (
     number_field,
     text_field,
 )
-from clusterdeck.engine.reading.levels import TEXT, Text
+from clusterdeck.engine.reading.levels import TEXT, Levels, Text
 from clusterdeck.engine.reading.table import NO_ROWS, Table, unique_names
-from clusterdeck.engine.reading.unpack import DAMAGED
 
 BAD_ARRAY = Problem("An array needs rows and columns, but this one has shape {shape}. Reshape it.")
+BAD_CELLS = Problem("The column {name} cannot be read ({reason}). Convert it, or drop it.")
+
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 def read_frame(frame: pd.DataFrame, name: str, key: str | None = None) -> Table:
     if frame.empty:
         raise NO_ROWS.error()
     limits.check_shape(*frame.shape)
-    frame = frame.set_axis(unique_names(frame.columns), axis="columns")
+    levels = _meaningful_levels(frame)
+    # The columns are named first, so that they keep their names whatever the index is called.
+    own = unique_names(frame.columns)
+    added = unique_names([*own, *map(_index_name, range(len(levels)), levels)])[len(own) :]
+    frame = frame.set_axis(own, axis="columns")
+    for at, (label, level) in enumerate(zip(added, levels, strict=True)):
+        frame.insert(at, label, level.array)
     fields = tuple(_field(str(label), column) for label, column in frame.items())
     if key is None:
         index = (
             frame.index if isinstance(frame.index, pd.RangeIndex) else _bytes(_text(frame.index))
         )
-        parts = [(f.name, f.type, f.numbers, _bytes(f.text)) for f in fields]
+        parts = [(f.name, f.type, f.order, f.numbers, _bytes(f.text)) for f in fields]
         key = content_key(index, list(frame.dtypes), *(part for each in parts for part in each))
-    return Table(key, name, frame, fields)
+    marked = row_names(fields[: len(added)])
+    return Table(key, name, frame, fields, marked=marked, from_index=tuple(added))
+
+
+def row_names(index: tuple[Field, ...]) -> tuple[tuple[str, str], ...]:
+    """What `Table.marked` says of the columns that come from an index."""
+    return tuple((field.name, "id") for field in index if field.type != "date")
+
+
+def _meaningful_levels(frame: pd.DataFrame) -> list[pd.Index]:
+    """Unnamed numbers only say where a row once stood, and a column may repeat the index."""
+    levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+    names = set(frame.columns)
+    return [
+        level
+        for level in levels
+        if (level.dtype.kind not in "iuf" if level.name is None else level.name not in names)
+    ]
+
+
+def _index_name(position: int, level: pd.Index) -> str:
+    return f"column {position + 1}" if level.name is None else str(level.name)
 
 
 def read_array(array: Array, name: str) -> Table:
-    if array.dtype.names:
-        return read_frame(pd.DataFrame(array.ravel()), name)
-    if array.ndim not in (1, 2):
+    if array.dtype.names and all(not array.dtype[n].names for n in array.dtype.names):
+        flat = array.ravel()
+        return read_frame(pd.DataFrame({n: _cells(flat[n]) for n in array.dtype.names}), name)
+    if array.ndim not in (1, 2) or array.dtype.kind == "V":
         raise BAD_ARRAY.error(shape=array.shape)
     limits.check_shape(*array.shape)
-    table = read_frame(pd.DataFrame(array.astype(float) if array.dtype == bool else array), name)
+    array = array.astype(float) if array.dtype == bool else array
+    table = read_frame(pd.DataFrame(_decoded(array)), name)
     return replace(table, key=content_key(table.key, "bare"), bare=True)
 
 
-def read_parquet(key: str, name: str, raw: bytes) -> Table:
-    import pyarrow.parquet  # Deferred to keep start-up fast.
-
-    try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(raw))
-        about = file.metadata
-        limits.check_shape(about.num_rows, about.num_columns)
-        batches, size = [], 0
-        # Counted as it comes, since repeated values unpack to far more than the file declares.
-        for batch in file.iter_batches(batch_size=2**14):
-            limits.check_bytes(size := size + batch.nbytes, "unpacks to")
-            batches.append(batch)
-        cells = pa.Table.from_batches(batches, file.schema_arrow)
-        cells = cells.rename_columns(unique_names(cells.column_names))
-        cells.validate(full=True)
-        # Whole numbers with gaps would become floats, and long ids lose their last digits.
-        gapped = {c.type: pd.ArrowDtype(c.type) for c in cells.columns if _is_gapped_whole(c)}
-        frame = cells.to_pandas(ignore_metadata=True, types_mapper=gapped.get)
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise DAMAGED.error(format="Parquet", reason=str(error).strip()) from error
-    return read_frame(frame, name, key)
+def _cells(array: Array) -> Array | list[object]:
+    return _decoded(array) if array.ndim == 1 and array.dtype.kind != "V" else array.tolist()
 
 
-def _is_gapped_whole(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_integer(column.type) and column.null_count)
+def _decoded(array: Array) -> Array:
+    if array.dtype.kind == "S":
+        return np.strings.decode(array, "utf-8", "backslashreplace")
+    return array
 
 
 def _field(name: str, column: pd.Series) -> Field:
+    try:
+        return _typed_field(name, column)
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise BAD_CELLS.error(name=name, reason=error) from error
+
+
+def _typed_field(name: str, column: pd.Series) -> Field:
     kind = column.dtype.kind
     if kind in "iuf":
-        numbers = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
+        with np.errstate(invalid="ignore", over="ignore"):
+            numbers = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
         inexact = kind != "f" and (np.abs(numbers) >= EXACT_BELOW).any()
         return number_field(name, numbers, _text(column) if inexact else None)
     if kind == "m":
         return number_field(name, column.dt.total_seconds().to_numpy(float, na_value=np.nan))
     if kind == "M":
-        since = pd.to_datetime(column, utc=True).dt.tz_localize(None) - pd.Timestamp(0, unit="s")
-        numbers = np.round(since.dt.total_seconds().to_numpy(float, na_value=np.nan) * MICROSECONDS)
+        moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).dt.as_unit("us").to_numpy()
+        numbers = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
         return replace(number_field(name, numbers), type="date")
-    text = _text(column)
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return category_field(name, text)
-    return text_field(name, text)
+        field = category_field(name, _text(column))
+        assert field.levels is not None
+        ranked = _text(column.dtype.categories).to_pylist() if column.dtype.ordered else []
+        kept = set(field.levels.names.to_pylist()) if ranked else set()
+        return replace(field, declared=True, order=tuple(n for n in ranked if n in kept))
+    if kind == "O" and not isinstance(column.dtype, pd.StringDtype):
+        cells = column.tolist()
+        if any(issubclass(each, _LISTS) for each in set(map(type, cells))):
+            return _list_field(name, cells, column.isna().tolist())
+    return text_field(name, _text(column))
+
+
+def _list_field(name: str, cells: list[object], absent: list[bool]) -> Field:
+    """Each list as JSON, which loses nothing. A lone value among lists is a list of one."""
+    encode = json.JSONEncoder(
+        ensure_ascii=False, separators=(",", ":"), default=_plain, skipkeys=True
+    ).encode
+    written = [
+        None if gap else encode(cell if isinstance(cell, _LISTS) else [cell])
+        for cell, gap in zip(cells, absent, strict=True)
+    ]
+    text = pa.array(written, TEXT)
+    levels = Levels.of(text)
+    return Field(
+        name, "text", text.null_count, None, text, levels.renamed(levels.names), lists=True
+    )
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, np.ndarray | np.integer | np.bool_):
+        return value.tolist()
+    return None if value is pd.NA or value is pd.NaT else str(value)
 
 
 def _text(values: "pd.Series | pd.Index") -> Text:

@@ -1,10 +1,11 @@
 """Where a table starts, and whether its first row holds names."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, takewhile, zip_longest
 
 from clusterdeck.engine.reading.dates import is_date
+from clusterdeck.engine.reading.fields import Type
 from clusterdeck.engine.reading.levels import NO_NUMBER
 from clusterdeck.engine.reading.numbers import is_number
 from clusterdeck.engine.reading.sample import Row, filled
@@ -22,25 +23,51 @@ class Header:
     body: int
     # Rows above the data that are neither blank nor the names.
     titles: list[Row]
+    # Position in the sample of the names, if there are any.
+    position: int | None = None
+    # What the header declares of the columns, by their positions.
+    types: dict[int, Type] = field(default_factory=dict)
+    roles: dict[int, str] = field(default_factory=dict)
+
+
+def _usual_width(rows: list[Row]) -> int:
+    widths = Counter(len(row) for row in rows if any(row))
+    return max(widths, key=lambda width: (widths[width] * width, width))
+
+
+def given_header(rows: list[Row], line: int) -> Header:
+    """The first filled row, or for line 0 none. Then only a title that stands apart is skipped."""
+    width = _usual_width(rows)
+    if not line:
+        above = range(_first_table_row(rows, width))
+        apart = (at + 1 for at in above if not any(rows[at]) or rows[at][0].startswith("#"))
+        body = max(apart, default=0)
+        return Header([""] * width, body, list(filter(any, rows[:body])))
+    top = next(at for at, row in enumerate(rows) if any(row))
+    names = _full_width(rows[top], list(filter(any, rows[top + 1 :])), width)
+    return Header(names, top + 1, [], top)
+
+
+def _full_width(names: Row, body: list[Row], width: int) -> Row:
+    if names and len(names) == width - 1 and _has_row_names(body, width):
+        return ["", *names]
+    return names + [""] * (width - len(names))
 
 
 def find_header(rows: list[Row]) -> Header:
-    widths = Counter(len(row) for row in rows if any(row))
-    width = max(widths, key=lambda width: (widths[width] * width, width))
+    width = _usual_width(rows)
     start = _first_table_row(rows, width)
     block = [at for at in range(start, len(rows)) if any(rows[at])][:_JUDGED_ROWS]
     named = block[: _count_name_rows([rows[at] for at in block])]
     # Of stacked headers, the others hold group names or units.
     best = max(named, key=lambda at: len(set(rows[at]) - {""}), default=None)
-    names = [] if best is None else rows[best]
-    if names and len(names) == width - 1 and _has_row_names([rows[at] for at in block[1:]], width):
-        names = ["", *names]
+    names = _full_width([] if best is None else rows[best], [rows[at] for at in block[1:]], width)
     body = named[-1] + 1 if named else start
     # A row of dashes rules the header off, or says that the columns have no units.
     while named and body < len(rows) - 1 and set("".join(rows[body])) == {"-"}:
         body += 1
     titles = [row for at, row in enumerate(rows[:body]) if any(row) and at != best]
-    return Header(names + [""] * (width - len(names)), body, titles)
+    return Header(names, body, titles, best)
 
 
 def _has_row_names(body: list[Row], width: int) -> bool:

@@ -31,13 +31,6 @@ def is_spmf(rows: list[Row]) -> bool:
     return len(ended) >= len(rows) / 2 and (closed or ragged)
 
 
-def is_spade(rows: list[Row]) -> bool:
-    """Sequence id, time, number of items, items."""
-    return len(set(map(len, rows))) > 1 and all(
-        len(row) > 3 and (row[0] + row[1]).isdigit() and row[2] == str(len(row) - 3) for row in rows
-    )
-
-
 def numbered_rows(rows: list[Row]) -> list[Row]:
     """The rows of whole numbers alone, if that is most of them."""
     numbered = [row for row in rows if "".join(row).isdecimal()]
@@ -64,12 +57,13 @@ def is_spaced_table(rows: list[Row]) -> bool:
     return width > 1 and len(regular) >= 0.7 * len(rows) and numbers >= width / 2
 
 
-def are_delimited_lists(rows: list[Row], asked: bool) -> bool:
+def are_delimited_lists(rows: list[Row], asked: bool, headless: bool) -> bool:
     """Lists differ in length, are filled from the left, and have no header over typed columns.
 
-    `asked` says that the user expects baskets or sequences, which a table can also give.
+    `asked` says that the user expects baskets or sequences, which a table can also give, and
+    `headless` that no row holds names.
     """
-    rows = [row for row in rows[list_start(rows) :] if any(row)]
+    rows = list(filter(any, rows))
     lists = [[cell for cell in row if cell.lower() not in NO_VALUE] for row in rows]
     cells = [cell for items in lists for cell in items][:_JUDGED_CELLS]
     ragged = _usual_share(list(map(len, rows))) < 0.9
@@ -81,7 +75,7 @@ def are_delimited_lists(rows: list[Row], asked: bool) -> bool:
     if packed < 0.9 * len(rows) and not ragged:
         return False
     numbers = sum(map(is_number, cells)) > len(cells) / 10
-    named, lengths = _has_names(rows), list(map(len, lists))
+    named, lengths = not headless and _has_names(rows), list(map(len, lists))
     # The longest list can pass for a header, but few rows of a table would fall short of it.
     if packed == len(rows) and lengths.count(max(lengths)) < len(rows) / 2:
         signs = _share_items(lists) or lengths.count(1) > len(rows) / 5
@@ -93,8 +87,9 @@ def are_delimited_lists(rows: list[Row], asked: bool) -> bool:
         return asked or _share_items(lists)
     if not asked:
         return _share_items(lists) and not numbers
-    # Two unrelated columns are till lines: a basket and an item.
-    return len(rows[0]) != 2 or _share_items(lists)
+    # Two unrelated columns are till lines: a basket's number and an item.
+    words = headless and not any(map(str.isdigit, "".join(row[0] for row in rows)))
+    return len(rows[0]) != 2 or words or _share_items(lists)
 
 
 def has_no_times(rows: list[Row]) -> bool:
@@ -102,7 +97,7 @@ def has_no_times(rows: list[Row]) -> bool:
     return len(rows[0]) > 2 and not any(map(str.isdigit, "".join(map("".join, rows))))
 
 
-def list_start(rows: list[Row]) -> int:
+def list_start(rows: list[Row], headless: bool) -> int:
     """The position of the first list, below a title or a header such as "item 1, item 2"."""
     start = 0
     blanks = [at for at, row in enumerate(rows[:_TITLE_ROWS]) if not any(row)]
@@ -115,7 +110,7 @@ def list_start(rows: list[Row]) -> int:
     top = [cell for cell in rows[start] if cell]
     rest = [[cell for cell in row if cell] for row in rows[start + 1 :]]
     counting = top == list(map(str, range(len(top)))) and not numbered_rows(rest)
-    headed = len(top) > 1 and (counting or all(map(_ITEM_HEADING, top)))
+    headed = not headless and len(top) > 1 and (counting or all(map(_ITEM_HEADING, top)))
     distinct = all(len(set(row)) == len(row) for row in rest)
     uneven = len(set(map(len, rest))) > 1
     return start + (headed and distinct and uneven and _share_items(rest))

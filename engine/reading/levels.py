@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -43,6 +44,10 @@ class Levels:
         distinct = names.drop_null().unique().sort()
         moves = pc.index_in(names, distinct).fill_null(-1).to_numpy()
         return Levels(np.append(moves, np.int32(-1)).take(self.codes), distinct)
+
+
+def as_column(text: Text) -> pd.api.extensions.ExtensionArray:
+    return pd.array(text, dtype="str")
 
 
 def mask(flags: Any) -> Mask:

@@ -12,13 +12,21 @@ from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.delimited import as_column
 from clusterdeck.engine.reading.groups import baskets_of, owners, sequences_of
-from clusterdeck.engine.reading.layout import COMMENT_MARKS, list_start
-from clusterdeck.engine.reading.levels import NO_VALUE, TEXT, Levels, Text, mask, matches, tidied
+from clusterdeck.engine.reading.layout import COMMENT_MARKS
+from clusterdeck.engine.reading.levels import (
+    NO_VALUE,
+    TEXT,
+    Levels,
+    Text,
+    as_column,
+    mask,
+    matches,
+    tidied,
+)
 from clusterdeck.engine.reading.sample import BAD_QUOTES, Dialect, Row
 from clusterdeck.engine.reading.table import NO_ROWS, Table
-from clusterdeck.engine.reading.unpack import count_lines
+from clusterdeck.engine.reading.unpack import count_byte, count_lines
 from clusterdeck.engine.reading.wording import skipped
 
 _ITEM_NAME = re.compile(rb"^@ITEM=(\d+)=(.+)$", re.MULTILINE)
@@ -47,13 +55,14 @@ def read_spaced(key: str, name: str, data: bytes, ordered: bool, numbered: bool)
     if not numbered and len(words.codes) > len(lines):
         notices.append("Spaces separate the items. If each line is one value, set kind to table.")
     words = Levels(words.codes, _declared(words.names, data))
-    return _lists(key, name, lines, starts, words, ordered, notices)
+    return item_lists(key, name, lines, starts, words, ordered, notices)
 
 
 def read_separated(
-    key: str, name: str, data: bytes, ordered: bool, dialect: Dialect, sample: list[Row]
+    key: str, name: str, data: bytes, ordered: bool, dialect: Dialect, sample: list[Row], start: int
 ) -> Table:
-    start = list_start(sample)
+    """The lists from position `start` of the sample on."""
+    _check_items(data, dialect.delimiter)
     if dialect.quote and dialect.quote.encode() in data:
         limits.check_shape(count_lines(data))
         rows = []
@@ -64,7 +73,7 @@ def read_separated(
         cells = pa.array(rows, pa.large_list(TEXT))
         lines = pc.binary_join(cells, pa.scalar(dialect.delimiter, TEXT))
     else:
-        lines = _lines(data)[start:]
+        lines = text_lines(data)[start:]
         cells = pc.split_pattern(lines, dialect.delimiter)
     lines = pc.utf8_trim(lines, f" \t\xa0{dialect.delimiter}")
     kept = mask(pc.not_equal(lines, ""))
@@ -73,10 +82,15 @@ def read_separated(
         *skipped(int((~kept).sum()), "empty line"),
     ]
     starts, words = _flat(cells if kept.all() else cells.filter(kept))
-    return _lists(key, name, lines.filter(kept), starts, words, ordered, notices)
+    return item_lists(key, name, lines.filter(kept), starts, words, ordered, notices)
 
 
-def _lines(data: bytes) -> Text:
+def _check_items(data: bytes, delimiter: str) -> None:
+    if len(data) > limits.MAX_CELLS:
+        limits.check_count(count_byte(data, delimiter), "items", limits.MAX_CELLS)
+
+
+def text_lines(data: bytes) -> Text:
     limits.check_shape(count_lines(data))
     ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
     offsets = pa.py_buffer(np.concatenate([[0], ends, [len(data)]]))
@@ -86,7 +100,8 @@ def _lines(data: bytes) -> Text:
 
 def _content_lines(data: bytes, numbered: bool) -> tuple[Text, list[str]]:
     """Among numbered items, comments and the words above and below them are left out."""
-    lines = _lines(data)
+    _check_items(data, " ")
+    lines = text_lines(data)
     kept = mask(pc.not_equal(lines, ""))
     notices = skipped(int((~kept).sum()), "empty line")
     if numbered:
@@ -113,7 +128,7 @@ def _declared(names: Text, data: bytes) -> Text:
     return pa.array([given.get(name, name) for name in names.to_pylist()], TEXT)
 
 
-def _lists(
+def item_lists(
     key: str,
     name: str,
     lines: Text,

@@ -59,12 +59,12 @@ def read_lists(source: Iterable[Any], kind: str | None, name: str) -> Table:
         inner, items = _starts(elements), _sorted(text)
         key = content_key(starts, inner, items.codes, items.names.to_pylist())
         sequences = sequences_of(key, owners(starts), len(rows), owners(inner), items)
-        return list_table(name, _joined(starts, _joined(inner, text, ", "), " → "), sequences, [])
+        return list_table(name, joined(starts, joined(inner, text, ", "), " → "), sequences, [])
     text = _names(members)
     items = _sorted(text)
     key = content_key(starts, items.codes, items.names.to_pylist())
     baskets = baskets_of(key, owners(starts), len(rows), items)
-    return list_table(name, _joined(starts, text, ", "), baskets, [])
+    return list_table(name, joined(starts, text, ", "), baskets, [])
 
 
 def _is_list_type(kind: type) -> bool:
@@ -99,6 +99,6 @@ def _sorted(text: Text) -> Levels:
     return levels.renamed(pc.if_else(pc.equal(levels.names, ""), None, levels.names))
 
 
-def _joined(starts: Indices, text: Text, separator: str) -> Text:
+def joined(starts: Indices, text: Text, separator: str) -> Text:
     lists = pa.LargeListArray.from_arrays(starts, text.fill_null(""))
     return pc.binary_join(lists, pa.scalar(separator, TEXT))

@@ -32,6 +32,20 @@ _POINT, _COMMA = (re.compile(grammar, re.ASCII).match for grammar in _GRAMMARS.v
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """The decimal mark that settles a cell like 1.234."""
+
+    sign: str
+    # By the user. If not, a column whose cells point to the other mark is read with that.
+    given: bool = False
+    # A cell that reads both ways, if no cell of the file settles it.
+    doubtful: str = ""
+
+
+POINT = Mark(".")
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Numbers:
     """NaN where a cell is empty or is no number."""
@@ -53,15 +67,19 @@ def shared_unit(cells: Sequence[str]) -> str | None:
     return next(filter(_UNIT_WORD, units), None)
 
 
-def usual_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> str:
-    """The mark that settles cells like 1.234, from the cells of a sample that leave no doubt."""
+def usual_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> Mark:
+    """From the cells of a sample that leave no doubt."""
     cells = {cell for column in columns for cell in column if "," in cell or "." in cell}
-    lead = sum(bool(_COMMA(cell)) - bool(_POINT(cell)) for cell in cells)
-    if lead or delimiter != ";":
-        return "," if lead > 0 else "."
-    # Semicolons come with decimal commas, unless each number of a column has three decimals.
+    if lead := sum(bool(_COMMA(cell)) - bool(_POINT(cell)) for cell in cells):
+        return Mark("," if lead > 0 else ".")
+    either = sorted(cell for cell in cells if _POINT(cell) and _COMMA(cell))
+    # Three decimals in each number of a column are no sign of thousands; 980 beside 1.200 is.
     dotted = [column for column in columns if any("." in c and _POINT(c) for c in column)]
-    return "," if not dotted or any(c.isdigit() for column in dotted for c in column) else "."
+    thousands = any(cell.isdigit() for column in dotted for cell in column)
+    doubtful = (c for c in either if "," in c or (thousands and delimiter in (";", "\t")))
+    # Semicolons come with decimal commas.
+    comma = delimiter == ";" and (thousands or not dotted)
+    return Mark("," if comma else ".", doubtful=next(doubtful, ""))
 
 
 def plain_numbers(text: Text) -> Vector | None:
@@ -74,24 +92,26 @@ def plain_numbers(text: Text) -> Vector | None:
         return None
 
 
-def written_numbers(text: Text, usual_mark: str) -> Numbers:
-    """Reads each cell with the decimal mark that fits most of the column."""
+def written_numbers(text: Text, usual: Mark | str) -> Numbers:
+    """Reads each cell with the decimal mark that is given, or that fits most of the column."""
+    usual = Mark(usual) if isinstance(usual, str) else usual
     levels = Levels.of(text)
     if not pc.all(pc.string_is_ascii(levels.names)).as_py():
         levels = Levels(levels.codes, pc.utf8_normalize(levels.names, "NFKC"))  # Full-width digits.
     fits = {mark: matches(levels.names, grammar) for mark, grammar in _GRAMMARS.items()}
-    other, mark = sorted(fits, key=lambda mark: (fits[mark].sum(), mark == usual_mark))
+    votes = {mark: 0 if usual.given else fit.sum() for mark, fit in fits.items()}
+    other, mark = sorted(fits, key=lambda mark: (votes[mark], mark == usual.sign))
     values = np.full(len(levels.names) + 1, np.nan)
     for each, chosen in ((mark, fits[mark]), (other, fits[other] & ~fits[mark])):
         values[:-1][chosen] = _converted(levels.names.filter(chosen), each)
     remark = ""
-    if np.array_equal(fits[mark], fits[other]):
+    if not usual.given and np.array_equal(fits[mark], fits[other]):
         doubtful = np.flatnonzero(fits[mark] & matches(levels.names, "[.,]"))
         if len(doubtful):
             cell = quoted(levels.names[doubtful[0]].as_py())
             remark = (
                 f"read with a decimal {_MARK_NAMES[mark]}, so {cell} is {values[doubtful[0]]:.15g};"
-                " if that is wrong, save the file without thousands separators"
+                f" if that is wrong, set decimal to {_MARK_NAMES[other]}"
             )
     return Numbers(values.take(levels.codes), remark)
 

@@ -15,13 +15,14 @@ BAD_QUOTES = Problem(
     "A cell on line {line} runs on and on, as after a quote that is never closed. "
     "Close or remove that quote, or shorten the cell."
 )
-NO_DIALECT = Problem("The separator between cells is unclear. Save the file as plain CSV.")
+NO_DIALECT = Problem("The separator between cells is unclear. Set separator, or save as plain CSV.")
 
 Row = list[str]
 
 _DELIMITERS = ",;\t|"
 # Inside a cell, as in "Bob's", it would compete with the real quotes.
 _APOSTROPHE = re.compile(r"(?<=[^,;\t|\n ])'(?=[^,;\t|\n])")
+_OPENING = re.compile(r"(?m)(?:^|[,;\t|]) *'").search
 _SAMPLE_BYTES = 2**14
 _SAMPLE_LINES = (12, 200)
 _LONGEST_SAMPLE = 2**21
@@ -36,6 +37,8 @@ class Dialect:
     delimiter: str
     quote: str = '"'
     escape: str = ""
+    # What stands for a line break inside a cell, if that is not a line break.
+    line_break: str = ""
 
     def rows(self, data: bytes, first_line: int = 1) -> Iterator[tuple[int, Row]]:
         """Each row with the number of the line on which it starts."""
@@ -54,6 +57,10 @@ class Dialect:
                 line = first_line + reader.line_num
         except csv.Error as error:
             raise BAD_QUOTES.error(line=line) from error
+
+
+# A sheet of a workbook, as text.
+SHEET = Dialect("\t", quote="", line_break="\v")
 
 
 def head_of(data: bytes) -> bytes:
@@ -82,7 +89,9 @@ def dialect_of(head: bytes, tail: bytes) -> Dialect:
     undelimited = Dialect("", '"' if text.startswith('"') else "")
     if not _has_delimiter(text) or _is_number_column(text):
         return undelimited
-    import clevercsv  # Deferred: basket and SPMF files do not need it.
+    if sole := _sole_delimiter(text):
+        return Dialect(sole)
+    import clevercsv  # Deferred: plain files do not need it.
 
     if len(text) > _DIALECT_CHARACTERS:
         text = text[:_DIALECT_CHARACTERS].rpartition("\n")[0] or text[:_DIALECT_CHARACTERS]
@@ -98,6 +107,15 @@ def dialect_of(head: bytes, tail: bytes) -> Dialect:
     # Quotes may first appear below the sample, and one inside a cell does no harm.
     quote = found.quotechar or '"'
     return Dialect(found.delimiter, quote, "\\" if found.escapechar == "\\" else "")
+
+
+def _sole_delimiter(text: str) -> str | None:
+    """Where nothing is quoted or escaped, and most lines have the one candidate."""
+    marks = [mark for mark in _DELIMITERS if mark in text]
+    if len(marks) > 1 or '"' in text or "\\" in text or ("'" in text and _OPENING(text)):
+        return None
+    lines = text.split("\n")
+    return marks[0] if sum(marks[0] in line for line in lines) > len(lines) / 2 else None
 
 
 def _has_delimiter(text: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from clusterdeck.engine.inputs import Baskets, Sequences
-from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.fields import Field
 
 NO_ROWS = Problem("The data has no rows. Check that the export finished, and load it again.")
@@ -22,6 +22,16 @@ class Guess:
     options: tuple[str, ...] = ()
     # Why the data cannot settle it, so that the user should.
     doubt: str = ""
+
+
+class PartError(InputError):
+    """One part of a file cannot be read. `guesses` names the others, which may be."""
+
+    def __init__(
+        self, message: str, problem: Problem | None = None, guesses: tuple[Guess, ...] = ()
+    ) -> None:
+        super().__init__(message, problem)
+        self.guesses = guesses
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,6 +53,9 @@ class Table:
     marked: tuple[tuple[str, str], ...] = ()
     # The first columns, where they repeat the index of a DataFrame.
     from_index: tuple[str, ...] = ()
+
+    def guess(self, setting: str) -> Guess | None:
+        return next((each for each in self.guesses if each.setting == setting), None)
 
 
 def unique_names(labels: Iterable[object]) -> list[str]:

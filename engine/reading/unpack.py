@@ -1,53 +1,45 @@
-"""A file's bytes: unpacked, told apart by content, and decoded."""
+"""A file's bytes: taken in within the limit, and decoded."""
 
-import gzip
+import codecs
 import io
 import re
-import zlib
 from pathlib import Path
+from typing import IO, Any
 
-import chardet
 import numpy as np
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.table import Guess
 
 UNREADABLE = Problem("Cannot open {path}: {reason}. Check the path.")
 DAMAGED = Problem("The {format} file is damaged or cut short ({reason}). Export it again.")
 EMPTY_FILE = Problem("The file is empty. Check that the export finished, and load it again.")
 OTHER_FORMAT = Problem(
-    "This looks like {format}, which clusterdeck does not read. Save it as CSV or Parquet."
+    "This looks like {format}, which clusterdeck does not read. Save it as CSV, Excel or Parquet."
 )
-NOT_TEXT = Problem("The file is not text in a known encoding. Save it as UTF-8 CSV, or Parquet.")
+NOT_TEXT = Problem(
+    "The file is not text in a known encoding. Save it as UTF-8 CSV, or set encoding."
+)
+WRONG_ENCODING = Problem("The file is not in the encoding {encoding}. Set encoding to another.")
 
 _ENCODINGS = "utf-8 utf-8-sig utf-16 cp1252 cp1251 cp932 gb18030 big5 cp949"
-_GZIP = b"\x1f\x8b"
-# More than this is counted before it is kept, so that a bomb never fills the memory.
-_UNPACKED_ON_TRUST = 2**26
+_OFFERED_ENCODINGS = (*_ENCODINGS.split(), "cp1250", "cp1253", "cp1254", "cp850", "mac-roman")
+_BLOCK = 2**20
 _HEAD = 2**16
 
 _BINARY_FORMATS = {
-    rb"PK\x03\x04": "an Excel workbook or a zip archive",
-    rb"\xd0\xcf\x11\xe0": "an Excel workbook",
-    rb"\x93NUMPY": "a NumPy file",
     rb"\x80[\x02-\x05]": "a Python pickle",
     rb"ARROW1": "a Feather file",
     rb"%PDF": "a PDF",
     rb"SQLite format": "an SQLite database",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|\x1f\x8b|(?s:.{257})ustar[\0 ]": (
-        "an archive other than plain gzip"
+    rb"\x89HDF": "an HDF5 file",
+    rb"(?s:....)ftyp(?:hei|mif)": "a HEIC photo (JPEG and PNG are read)",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|(?s:.{257})ustar[\0 ]": (
+        "an archive other than zip or plain gzip"
     ),
 }
-_TEXT_FORMATS = {
-    rb'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|[-\d.]+\s*,))': "JSON",
-    rb"(?i)\s*<(?:\?xml|!doctype|html|table|log\b)": "XML or HTML",
-    rb"(?i)(?:%.*\n|\s)*@relation\b": "ARFF",
-    rb".*+\n(?>(?:.*\t)?(?:[cd]|continuous|discrete)\t.*\n)(?:\t|class|meta|ignore)+\n": (
-        "an Orange table"
-    ),
-    rb'(?:"[^"\n]+"=[\d.]+[,|]){2}': "an Orange basket file",
-}
+_MARKUP = re.compile(rb"(?i)\s*<(?:\?xml|!doctype|html|table|log\b)").match
 
 
 def file_bytes(path: Path) -> bytes:
@@ -56,62 +48,76 @@ def file_bytes(path: Path) -> bytes:
     try:
         limits.check_bytes(path.stat().st_size, "holds")
         with path.open("rb") as file:
-            # A pipe or a device has no size, so its bytes are counted as they come.
-            raw = file.read() if path.is_file() else file.read(limits.MAX_BYTES + 1)
+            # A pipe or a device has no size.
+            return file.read() if path.is_file() else stream_bytes(file, "holds")
     except OSError as error:
         raise UNREADABLE.error(path=path, reason=str(error.strerror).lower()) from error
-    limits.check_bytes(len(raw), "holds")
-    return raw
 
 
-def unpacked(raw: bytes) -> bytes:
-    if not raw.startswith(_GZIP):
-        return raw
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(raw)) as stream:
-            head = stream.read(_UNPACKED_ON_TRUST)
-            size = len(head)
-            while size <= limits.MAX_BYTES and (block := stream.read(2**20)):
-                size += len(block)
-            limits.check_bytes(size, "unpacks to")
-            stream.seek(len(head))
-            return head + stream.read(size - len(head))
-    except (OSError, EOFError, zlib.error) as error:
-        raise DAMAGED.error(format="gzip", reason=error) from error
+def stream_bytes(stream: IO[Any], verb: str) -> bytes:
+    """Counted as they come. A stream of text gives UTF-8."""
+    kept = io.BytesIO()
+    while block := stream.read(_BLOCK):
+        kept.write(block.encode() if isinstance(block, str) else block)
+        limits.check_bytes(kept.tell(), verb)
+    return kept.getvalue()
 
 
-def utf8_lines(raw: bytes) -> bytes:
+def utf8_lines(raw: bytes, encoding: str | None) -> tuple[bytes, Guess]:
     """The text as UTF-8, with one kind of line end, and without the NULs that pad some exports."""
-    _refuse(raw, _BINARY_FORMATS)
+    for pattern, name in _BINARY_FORMATS.items():
+        if re.match(pattern, raw[:_HEAD]):
+            raise OTHER_FORMAT.error(format=name)
     if not raw:
         raise EMPTY_FILE.error()
+    # ASCII reads the same in every encoding that could be detected.
+    if encoding is None and raw.isascii() and b"\0" not in raw:
+        data, encoding = raw, "utf-8"
+    else:
+        encoding = encoding or _detected(raw)
+        blocks = (raw[at : at + _BLOCK] for at in range(0, len(raw), _BLOCK))
+        try:
+            data = b"".join(text.encode() for text in codecs.iterdecode(blocks, encoding))
+        except UnicodeError as error:
+            raise WRONG_ENCODING.error(encoding=encoding) from error
+        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data.startswith(b"```"):
+        data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
+    if _MARKUP(data[:_HEAD]):
+        raise OTHER_FORMAT.error(format="XML or HTML")
+    return data, Guess("encoding", encoding, tuple(dict.fromkeys([*_OFFERED_ENCODINGS, encoding])))
+
+
+def _detected(raw: bytes) -> str:
+    import chardet  # Deferred to keep start-up fast.
+
     encoding = chardet.detect(
         raw, max_bytes=len(raw), prefer_superset=True, include_encodings=_ENCODINGS.split()
     )["encoding"]
     if encoding is None:
         raise NOT_TEXT.error()
-    try:
-        # ASCII text is UTF-8 as it stands, which spares a large file two copies.
-        as_it_stands = raw.isascii() and b"\0" not in raw
-        data = raw if as_it_stands else raw.decode(encoding).encode().replace(b"\0", b"")
-    except UnicodeError as error:
-        raise NOT_TEXT.error() from error
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if data.startswith(b"```"):
-        data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
-    _refuse(data, _TEXT_FORMATS)
-    return data
+    return codecs.lookup(encoding).name
+
+
+def count_byte(data: bytes, byte: str) -> int:
+    """Several times faster than `bytes.count`."""
+    codes, step = np.frombuffer(data, np.uint8), 2**18
+    found = (
+        np.count_nonzero(codes[at : at + step] == ord(byte)) for at in range(0, len(data), step)
+    )
+    return int(sum(found))
 
 
 def count_lines(data: bytes) -> int:
-    """Several times faster than `bytes.count`."""
-    codes, step = np.frombuffer(data, np.uint8), 2**18
-    ends = (np.count_nonzero(codes[at : at + step] == 10) for at in range(0, len(data), step))
-    return int(sum(ends)) + (not data.endswith(b"\n"))
+    return count_byte(data, "\n") + (not data.endswith(b"\n"))
 
 
-def _refuse(data: bytes, formats: dict[bytes, str]) -> None:
-    for pattern, name in formats.items():
-        if re.match(pattern, data[:_HEAD]):
-            raise OTHER_FORMAT.error(format=name)
+def line_start(data: bytes, line: int) -> int:
+    """The offset of a line, counted from 1; the end of the data if there is no such line."""
+    offset = 0
+    for _ in range(line - 1):
+        if not (offset := data.find(b"\n", offset) + 1):
+            return len(data)
+    return offset

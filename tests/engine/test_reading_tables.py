@@ -1,5 +1,4 @@
 import gzip
-import io
 import pickle
 
 import numpy as np
@@ -7,7 +6,16 @@ import pandas as pd
 import pytest
 
 from clusterdeck.engine.dataset import read
-from clusterdeck.engine.reading import delimited, frames, limits, sample, sources, table, unpack
+from clusterdeck.engine.reading import (
+    archives,
+    delimited,
+    frames,
+    limits,
+    sample,
+    sources,
+    table,
+    unpack,
+)
 from tests.engine.loading import from_file, loaded, refused, roles, said
 
 CLEAN = pd.DataFrame(
@@ -159,11 +167,8 @@ def test_an_open_quote_does_not_swallow_rows(below):
         (CLEAN.to_parquet()[:-20], unpack.DAMAGED),
         (np.random.default_rng(0).bytes(2000), unpack.NOT_TEXT),
         (pickle.dumps(CLEAN), unpack.OTHER_FORMAT),
-        (b"PK\x03\x04\x14\0", unpack.OTHER_FORMAT),
-        (CLEAN.to_json(orient="records").encode(), unpack.OTHER_FORMAT),
-        (CLEAN.to_json(orient="records", lines=True).encode(), unpack.OTHER_FORMAT),
-        (b"% iris\n@RELATION iris\n@data\n1,2\n", unpack.OTHER_FORMAT),
-        (b"1 10 2 C D\n1 15 3 A B C\n2 10 1 A\n", unpack.OTHER_FORMAT),
+        (b"PK\x03\x04\x14\0", unpack.DAMAGED),
+        (b"<html><table>", unpack.OTHER_FORMAT),
     ],
     ids=lambda value: "",
 )
@@ -176,7 +181,7 @@ def test_sources_that_cannot_be_read(tmp_path):
     for path in (tmp_path / "absent.csv", tmp_path, "a\0b"):
         with refused(unpack.UNREADABLE):
             read(path)
-    for source in (None, {"a": [1]}, io.StringIO("a")):
+    for source in (None, {"a": [1]}, 5):
         with refused(sources.BAD_SOURCE):
             read(source)
     with refused(frames.BAD_ARRAY):
@@ -219,7 +224,7 @@ def test_limits(limit, value, content, problem, monkeypatch, tmp_path):
 
 
 def test_a_large_gzip_file_is_unpacked_whole(monkeypatch):
-    monkeypatch.setattr(unpack, "_UNPACKED_ON_TRUST", 16)
+    monkeypatch.setattr(archives, "_UNPACKED_ON_TRUST", 16)
     assert from_file(gzip.compress(CSV.encode())).key == from_file(CSV).key
 
 
@@ -240,7 +245,8 @@ def test_typed_columns_of_a_frame():
     ).set_axis(list("wxyz"))
     before = frame.copy()
     data = loaded(frame)
-    assert [c.type for c in data.columns] == ["numeric", "category", "category", "date", "numeric"]
+    types = ["text", "numeric", "category", "category", "date", "numeric"]
+    assert [column.type for column in data.columns] == types
     assert list(data.frame.index) == list("wxyz")
     assert data.take("features").names == ("0", "flag=True", "code=3", "text")
     pd.testing.assert_frame_equal(frame, before)

@@ -1,0 +1,151 @@
+"""Orange's files: tables whose header declares types and roles, and baskets with values."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.fields import Type
+from clusterdeck.engine.reading.frames import read_frame
+from clusterdeck.engine.reading.header import Header
+from clusterdeck.engine.reading.levels import TEXT, Levels
+from clusterdeck.engine.reading.lines import item_lists, text_lines
+from clusterdeck.engine.reading.sample import Row
+from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.wording import skipped
+
+_TYPES: dict[str, Type] = {
+    **dict.fromkeys(("c", "continuous", "n", "numeric"), "numeric"),
+    **dict.fromkeys(("d", "discrete", "categorical"), "category"),
+    **dict.fromkeys(("s", "string", "text", "basket"), "text"),
+    **dict.fromkeys(("t", "time"), "date"),
+}
+_ROLES = {
+    **dict.fromkeys(("c", "class"), "label"),
+    **dict.fromkeys(("m", "meta", "i", "ignore", "w", "weight"), "ignored"),
+}
+_WORDS = re.compile(r"(?:\\.|\S)+").findall
+# As in "cD#species": the role in lower case, and the type in upper case.
+_PREFIXED = re.compile(r"(?=\w)([cmi]?)([CDST]?)#(?=\S)(.+)").fullmatch
+_ATOM = re.compile(
+    r'\s*+("[^"]*+"|[^,|="]*+)\s*+(?:=\s*+([-+]?[\d.]++(?:[eE][-+]?\d++)?)\s*+)?([,|]|$)'
+)
+_FULL = 0.9
+
+# An item, its value if it has one, and whether it stands after a bar, as a class does.
+_Atom = tuple[str, float | None, bool]
+
+
+def declared_header(rows: list[Row]) -> Header | None:
+    """From the three lines of names, types and flags; or from names with prefixes."""
+    if len(rows) > 2 and _are_types(rows[1], rows[3:]) and all(map(_are_flags, rows[2])):
+        width = len(rows[0])
+        types, flags = ((row + [""] * width)[:width] for row in rows[1:3])
+        # A second and third line of data could be such letters too, but hardly with these gaps.
+        if len(rows[1]) >= width and ("" in flags or max(map(len, types + flags)) > 1):
+            return _header(rows[0], 3, types, flags)
+    prefixed = [_PREFIXED(cell) for cell in rows[0]]
+    if any(found and found[2] and (found[1] or all(prefixed)) for found in prefixed):
+        parts = [f.groups() if f else ("", "", c) for f, c in zip(prefixed, rows[0], strict=True)]
+        flags, types, names = map(list, zip(*parts, strict=True))
+        return _header(names, 1, [each.lower() for each in types], flags)
+    return None
+
+
+def _are_types(row: Row, body: list[Row]) -> bool:
+    named = [at for at, cell in enumerate(row) if cell in _TYPES]
+    recurring = sum(any(below[at : at + 1] == [row[at]] for below in body) for at in named)
+    lists = all(cell in _TYPES or len(_WORDS(cell)) != 1 for cell in row)
+    return lists and len(row) > 1 and recurring < len(named) / 2
+
+
+def _are_flags(cell: str) -> bool:
+    return all(word in _ROLES or "=" in word for word in _WORDS(cell))
+
+
+def _header(names: Row, body: int, types: Row, flags: Row) -> Header:
+    declared = {at: _TYPES.get(cell, "category") for at, cell in enumerate(types) if cell}
+    roles = {
+        at: "id" if word in ("m", "meta") and declared.get(at) == "text" else _ROLES[word]
+        for at, cell in enumerate(flags)
+        for word in _WORDS(cell)
+        if word in _ROLES
+    }
+    return Header(names, body, [], 0, declared, roles)
+
+
+def has_valued_items(head: bytes) -> bool:
+    """Whether the lines are like `tea=2, jam`, and not like `size=2, colour=red` or a table."""
+    if b"=" not in head:
+        return False
+    lines = [_atoms(line) for line in head.decode().split("\n") if line.strip()]
+    if not all(lines):
+        return False
+    atoms = [atom for line in lines for atom in line if not atom[2]]
+    bare = {item for item, value, _ in atoms if value is None}
+    valued = {item for item, value, _ in atoms if value is not None}
+    return bool(valued) and (not bare or bool(bare & valued))
+
+
+def _atoms(line: str) -> list[_Atom]:
+    """Empty if the line is not of this format."""
+    atoms, end, after_bar = [], 0, False
+    while end < len(line):
+        if not (found := _ATOM.match(line, end)):
+            return []
+        try:
+            value = float(found[2]) if found[2] else None
+        except ValueError:
+            return []
+        if item := found[1].strip().strip('"'):
+            atoms.append((item, value, after_bar))
+        end, after_bar = found.end(), after_bar or found[3] == "|"
+    return atoms
+
+
+def read_valued_items(key: str, name: str, data: bytes, kind: str | None) -> Table | None:
+    """A table if nearly every line has a value for every item, else baskets.
+
+    None if a line is of another form, or if baskets are wanted of items such as `gears=4`.
+    """
+    lines = text_lines(data)
+    written = [line for line in lines.to_pylist() if line]
+    baskets = list(map(_atoms, written))
+    if not all(baskets):
+        return None
+    notices = skipped(len(lines) - len(written), "empty line")
+    atoms = [atom for basket in baskets for atom in basket]
+    items = dict.fromkeys(item for item, value, bar in atoms if value is not None or not bar)
+    full = sum(value is not None for _, value, _ in atoms) >= _FULL * len(items) * len(baskets)
+    if kind in ("baskets", "sequences") and full and b"|" not in data:
+        return None
+    if kind == "table" or full:
+        table = read_frame(frame := _frame(baskets, list(items)), name, key)
+        marked = ((table.fields[-1].name, "label"),) * (frame.shape[1] > len(items))
+        return replace(table, notices=tuple(notices), marked=marked)
+    kept = [[item for item, value, _ in basket if value != 0] for basket in baskets]
+    notices.append("The numbers after = are read as quantities, which baskets do not keep.")
+    cells = pa.array(kept, pa.large_list(TEXT))
+    starts, words = np.asarray(cells.offsets), Levels.of(cells.flatten())
+    ordered = kind == "sequences"
+    return item_lists(key, name, pa.array(written, TEXT), starts, words, ordered, notices)
+
+
+def _frame(baskets: list[list[_Atom]], items: list[str]) -> pd.DataFrame:
+    """An item without a value counts as 1, and one that is left out as 0."""
+    limits.check_shape(len(baskets), len(items))
+    place = {item: at for at, item in enumerate(items)}
+    values = np.zeros((len(baskets), len(items)))
+    classes = []
+    for row, basket in zip(values, baskets, strict=True):
+        for item, value, _ in basket:
+            if item in place:
+                row[place[item]] = float(row[place[item]]) + (1 if value is None else value)
+        classes.append(", ".join(item for item, _, _ in basket if item not in place) or None)
+    frame = pd.DataFrame(values, columns=items)
+    if any(classes):
+        frame.insert(len(items), "class", pd.Categorical(classes), allow_duplicates=True)
+    return frame

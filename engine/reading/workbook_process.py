@@ -1,0 +1,78 @@
+"""Run as a script: a workbook on standard input, and one sheet of it on standard output.
+
+The output is a line of JSON about the sheet, then its rows with tabs between the cells. This is
+a process of its own because calamine lays out a sheet's whole rectangle at once, and aborts when
+that fails. It imports nothing of clusterdeck, so that it starts quickly.
+"""
+
+import io
+import json
+import sys
+from contextlib import suppress
+from datetime import timedelta
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+# With these, a row is always one line. The vertical tab becomes a line break again.
+_ONE_LINE = str.maketrans({"\t": " ", "\n": "\v", "\r": None, "\0": None})
+# Excel keeps 15 digits.
+_LONGEST_WHOLE = 1e16
+
+
+def _cap(memory: int, seconds: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        caps = {resource.RLIMIT_AS: memory, resource.RLIMIT_CPU: seconds, resource.RLIMIT_CORE: 0}
+        for what, most in caps.items():
+            # It fails where the cap is lower already.
+            with suppress(ValueError, OSError):
+                resource.setrlimit(what, (most, most))
+
+
+def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
+    """Cover sheets, and empty and hidden ones, give way."""
+    hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
+    tallest = None
+    for name in [name for name in names if name not in hidden] or names:
+        sheet = book.get_sheet_by_name(name)
+        if sheet.height > 1 and sheet.width > 1:
+            return sheet
+        if tallest is None or sheet.height > tallest.height:
+            tallest = sheet
+    if tallest is None:
+        raise ValueError("it has no sheet with cells")
+    return tallest
+
+
+def _text(cell: object, mark: str) -> str:
+    if type(cell) is float:
+        whole = cell.is_integer() and abs(cell) < _LONGEST_WHOLE
+        return str(int(cell)) if whole else repr(cell).replace(".", mark)
+    if type(cell) is str:
+        return cell if cell.isprintable() else cell.translate(_ONE_LINE)
+    return _text(cell.total_seconds(), mark) if isinstance(cell, timedelta) else str(cell)
+
+
+def main() -> None:
+    wanted, mark, memory, seconds = json.loads(sys.stdin.buffer.readline())
+    _cap(memory, seconds)
+    with io.TextIOWrapper(sys.stdout.buffer, "utf-8", newline="\n") as out:
+        try:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+            names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+            if wanted is not None and wanted not in names:
+                print(json.dumps({"names": names}), file=out)
+                return
+            sheet = _first_table(book, names) if wanted is None else book.get_sheet_by_name(wanted)
+        except BaseException as error:  # A panic in Rust is no Exception.
+            print(json.dumps({"error": str(error)}), file=out)
+            return
+        about = {"names": names, "name": sheet.name, "shape": [sheet.height, sheet.width]}
+        print(json.dumps(about), file=out, flush=True)
+        for row in sheet.iter_rows() if sheet.height else ():
+            out.write("\t".join([_text(cell, mark) for cell in row]) + "\n")
+
+
+if __name__ == "__main__":
+    main()
