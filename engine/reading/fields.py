@@ -92,6 +92,8 @@ def text_field(name: str, text: Text, mark: Mark = POINT) -> Field:
     if numbers is not None:
         return _numbers_or_codes(name, text, text, numbers)
     probe = _probe(text)
+    if not probe and without(text, NO_CATEGORY).null_count == len(text):
+        return number_field(name, np.full(len(text), np.nan), text)
     dated = bool(probe) and sum(map(is_date, probe)) >= _MOSTLY * len(probe)
     unit = shared_unit(probe)
     if not (dated or unit or sum(map(is_number, probe)) > len(probe) / 2):

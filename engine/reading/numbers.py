@@ -29,6 +29,8 @@ def _grammar(decimal: str, thousands: str) -> str:
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _POINT, _COMMA = (re.compile(grammar, re.ASCII).match for grammar in _GRAMMARS.values())
+# A footnote's "1." says nothing about decimals.
+_MARKED = re.compile(r"[.,]\d").search
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -69,12 +71,14 @@ def shared_unit(cells: Sequence[str]) -> str | None:
 
 def usual_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> Mark:
     """From the cells of a sample that leave no doubt."""
-    cells = {cell for column in columns for cell in column if "," in cell or "." in cell}
+    cells = {cell for column in columns for cell in column if _MARKED(cell)}
     if lead := sum(bool(_COMMA(cell)) - bool(_POINT(cell)) for cell in cells):
         return Mark("," if lead > 0 else ".")
     either = sorted(cell for cell in cells if _POINT(cell) and _COMMA(cell))
     # Three decimals in each number of a column are no sign of thousands; 980 beside 1.200 is.
-    dotted = [column for column in columns if any("." in c and _POINT(c) for c in column)]
+    dotted = [
+        column for column in columns if any("." in c and c in cells and _POINT(c) for c in column)
+    ]
     thousands = any(cell.isdigit() for column in dotted for cell in column)
     doubtful = (c for c in either if "," in c or (thousands and delimiter in (";", "\t")))
     # Semicolons come with decimal commas.
