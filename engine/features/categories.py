@@ -44,7 +44,7 @@ class CategoryStep:
 
     def codes(self, levels: Levels) -> Codes:
         """Each row's place in `every_level`, or -1 if it has none."""
-        places = positions(levels, self.levels)
+        places = positions(levels, self.every_level)
         if self.other:
             places[places < 0] = len(self.levels)
         of_missing = len(self.levels) + self.other if self.missing else -1

@@ -7,10 +7,7 @@ import pyarrow as pa
 
 from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.features.terms import BLOCK_CELLS, Sparse, letters_in, sample_of, words_in
-from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.levels import TEXT, Levels
-
-NO_WORDS = Problem("{name} has no text to compare. Take it out of text.")
 
 _DECIMALS = 6
 # A shorter row lies outside the directions kept, and lengthening it would magnify rounding.
@@ -71,8 +68,7 @@ class TextStep:
 def fit_text(name: str, levels: Levels, dimensions: int) -> TextStep:
     from sklearn.utils.extmath import randomized_svd  # Deferred to keep start-up fast.
 
-    if not len(cells := sample_of(levels)):
-        raise NO_WORDS.error(name=name)
+    cells = sample_of(levels)
     found = words_in(cells)
     counts = found.counts(terms := found.common(2))
     # Most cells must share a word with another, and not the same words with all.
@@ -80,8 +76,6 @@ def fit_text(name: str, levels: Levels, dimensions: int) -> TextStep:
     if letters := bool(np.count_nonzero(np.diff(telling.indptr)) < len(cells) / 2):
         found = letters_in(cells)
         counts = found.counts(terms := found.common(1))
-    if not len(terms):
-        raise NO_WORDS.error(name=name)
     idf = np.log((1 + len(cells)) / (1 + np.bincount(counts.indices))) + 1
     weighted = _tf_idf(counts, idf)
     _, sizes, basis = randomized_svd(weighted, min(dimensions, *weighted.shape), random_state=0)

@@ -16,7 +16,7 @@ BAD_COMPONENTS = Problem(
 ROLE_SETTINGS = {"feature": "include", "label": "labels", "id": "ids", "ignored": "ignore"}
 
 
-def levels(name: str, value: Any) -> tuple[str, ...]:
+def _levels(name: str, value: Any) -> tuple[str, ...]:
     """None at all says that the column has no order."""
     parts = value if is_several(value) else str(value).split("<") if str(value).strip() else ()
     found = tuple(str(part).strip() for part in parts)
@@ -25,9 +25,12 @@ def levels(name: str, value: Any) -> tuple[str, ...]:
     return found
 
 
-def _components(name: str, value: object) -> float:
-    found: float = number(0)(name, value)
-    if not found or (found > 1 and found % 1) or isinstance(value, bool):
+def _components(name: str, value: Any) -> float:
+    try:
+        found = float(value)
+    except (TypeError, ValueError, OverflowError):
+        found = 0
+    if not found > 0 or (found > 1 and not found.is_integer()) or isinstance(value, bool):
         raise BAD_COMPONENTS.error(name=name, value=value)
     return found if found < 1 else int(found)
 
@@ -95,7 +98,7 @@ class Preparing:
         "Weight", "Multiplies a column after scaling, as in income=2.", number(1e-6, 10**6)
     )
     ordered: tuple[tuple[str, tuple[str, ...]], ...] = _per_column(
-        "Order of levels", "A category’s levels in order, as in size=low<mid<high.", levels
+        "Order of levels", "A category’s levels in order, as in size=low<mid<high.", _levels
     )
     max_levels: int = setting(
         20,

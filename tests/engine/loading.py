@@ -49,3 +49,11 @@ def refused(problem, match=None):
     with pytest.raises(InputError, match=match) as caught:
         yield
     assert caught.value.problem is problem
+
+
+def features(source, **settings):
+    return loaded(source, **settings).take("features")
+
+
+def values(source, **settings):
+    return features(source, **settings).values

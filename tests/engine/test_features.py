@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,10 @@ from sklearn.preprocessing import minmax_scale, robust_scale
 
 from clusterdeck.engine import dataset, recipe
 from clusterdeck.engine.features import handling, names, preparation, prepared
+from clusterdeck.engine.features.rows import from_rows
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.recipe import Recipe, setting
-from tests.engine.loading import baskets, from_file, loaded, refused, roles, said
+from tests.engine.loading import baskets, from_file, loaded, refused, roles, said, values
 
 ROWS = 30
 RANDOM = np.random.default_rng(0)
@@ -31,10 +33,6 @@ CUSTOMERS = pd.DataFrame(
         "plan": ["basic", "plus", "pro"] * 10,
     }
 )
-
-
-def values(source, **settings):
-    return loaded(source, **settings).take("features").values
 
 
 def test_roles_are_inferred_and_explained():
@@ -58,6 +56,46 @@ def test_ignore_and_labels():
     assert (found["plan"], found["name"]) == ("ignored", "label")
     with refused(names.UNKNOWN_COLUMN, "Did you mean 'paid'"):
         loaded(CUSTOMERS, columns="payd")
+
+
+@pytest.mark.parametrize("role", ["feature", "label", "id", "ignored"])
+@pytest.mark.parametrize("name", CUSTOMERS.columns)
+@pytest.mark.parametrize("start", [{}, {"columns": ["paid", "n"], "log": "paid"}])
+def test_a_new_role_for_one_column_moves_no_other(start, name, role):
+    before = loaded(CUSTOMERS, **start)
+    after = loaded(CUSTOMERS, **start | before.recipe.role_changes(name, role))
+    assert roles(after)[name] == ("ignored" if (name, role) == ("blank", "feature") else role)
+    others = [[column for column in data.columns if column.name != name] for data in (before, after)]
+    assert others[0] == others[1]
+
+
+def test_leaving_out_the_last_feature_promotes_no_row_number():
+    assert roles(loaded(CUSTOMERS[["n", "paid"]], ignore="paid"))["n"] == "id"
+    assert roles(loaded(CUSTOMERS[["n"]]))["n"] == "feature"
+
+
+def test_a_file_can_mark_its_columns_and_the_user_can_overrule_it():
+    marks = ("plan", "label"), ("paid", "id")
+    table = replace(dataset.read(CUSTOMERS[["plan", "paid", "n"]]), marked=marks)
+    assert list(roles(dataset.prepare(table, Recipe())).values()) == ["label", "id", "feature"]
+    data = dataset.prepare(table, Recipe.of(include="paid"))
+    assert roles(data)["paid"] == "feature"
+    assert data.take("features").classes.tolist() == [0, 1, 2] * 10
+
+
+def test_few_whole_numbers_are_pointed_out_but_stay_a_feature():
+    frame = CUSTOMERS[["paid"]].assign(region=[3, 1, 2] * 10, dose=[0.5, 1, 2] * 10)
+    data = loaded(frame)
+    assert ["code" in column.note for column in data.columns] == [False, True, False]
+    assert set(roles(data).values()) == {"feature"}
+
+
+def test_an_image_keeps_its_channels_on_one_scale():
+    pixels = np.random.default_rng(3).uniform(size=(12, 3)) * [255, 20, 0]
+    table = replace(dataset.read(pixels), image=(3, 4))
+    found = from_rows("key", table, Recipe(kind="table")).take("features")
+    np.testing.assert_allclose(found.values, (pixels - pixels.mean()) / pixels.std(ddof=1))
+    assert found.image == (3, 4)
 
 
 @pytest.mark.parametrize(
