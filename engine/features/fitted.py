@@ -1,6 +1,7 @@
 """What a recipe learned from its first data, as the JSON text in `Recipe.fitted`."""
 
 import functools
+import json
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -63,6 +64,9 @@ def read_fitted(text: str) -> Fitted:
         first = error.errors()[0]
         place = ".".join(map(str, ("fitted", *first["loc"])))
         raise DAMAGED_RECIPE.error(reason=f"at {place}, {first['msg']}") from error
+    # A default must not stand in for an entry that was lost.
+    if json.loads(fitted.text()) != json.loads(text):
+        raise DAMAGED_RECIPE.error(reason="an entry under fitted is missing")
     return fitted
 
 

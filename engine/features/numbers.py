@@ -144,10 +144,11 @@ def fit_number(
         positive = step.shaped(raw).min() > 0
         step = replace(step, log="plain" if positive else "signed")
     if "quantile" in transforms:
-        shares = np.linspace(0, 1, min(_KNOTS, len(raw)))
-        quantiles = 2 * np.quantile(np.sort(step.shaped(raw)) / 2, shares)
-        knots, tie = np.unique(quantiles, return_inverse=True)
-        ranks = np.bincount(tie, shares) / np.bincount(tie)
+        ordered = np.sort(step.shaped(raw))
+        knots = np.unique(ordered[np.linspace(0, len(raw) - 1, _KNOTS).round().astype(int)])
+        # Equal values share the mean of their ranks.
+        ends = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
+        ranks = (ends - 1) / (2 * len(raw) - 2)
         step = replace(step, knots=tuple(knots.tolist()), ranks=tuple(ranks.tolist()))
     return step
 

@@ -65,7 +65,9 @@ def test_a_new_role_for_one_column_moves_no_other(start, name, role):
     before = loaded(CUSTOMERS, **start)
     after = loaded(CUSTOMERS, **start | before.recipe.role_changes(name, role))
     assert roles(after)[name] == ("ignored" if (name, role) == ("blank", "feature") else role)
-    others = [[column for column in data.columns if column.name != name] for data in (before, after)]
+    others = [
+        [column for column in data.columns if column.name != name] for data in (before, after)
+    ]
     assert others[0] == others[1]
 
 

@@ -19,7 +19,13 @@ SALES = pd.DataFrame(
         "price": [2.5, 0, -1, None, 1200, 7],
         "Country": ["France", "Spain", None, "France", "Saudi Arabia", "Korea, South"],
         "name": ["Tea cup", "jam", "green TEA", "rye (x2)", "a = b", None],
-        "day": ["31/01/2024 09:00", "01/02/2024 18:30", "01/02/2024 08:00", None, *["02/03/2024"] * 2],
+        "day": [
+            "31/01/2024 09:00",
+            "01/02/2024 18:30",
+            "01/02/2024 08:00",
+            None,
+            *["02/03/2024"] * 2,
+        ],
         "size": ["low", "high", "mid", "low", "mid", "high"],
         "size in cm": [1, 5, 2, 8, 3, 9],
         "a>b": [0, 1, 0, 1, 1, 1],
@@ -127,10 +133,22 @@ def test_a_condition_on_another_table_is_left_for_that_table():
     assert filters.places(TABLE, recipe).tolist() == [0, 1, -1, -1, -1, -1]
 
 
-PIECES = [*SALES.columns, *"<>=!(),'\"`\n\0", "in", "is", "not", "contains", "missing", "2024-02-01"]
+PIECES = [
+    *SALES.columns,
+    *"<>=!(),'\"`\n\0",
+    "in",
+    "is",
+    "not",
+    "contains",
+    "missing",
+    "2024-02-01",
+]
 
 
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=4), st.sampled_from(SALES.columns))
+@given(
+    st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=4),
+    st.sampled_from(list(SALES)),
+)
 def test_any_text_is_a_condition_or_is_refused(pieces, column):
     for sign in ("", "=", "<", "in", "contains"):
         with contextlib.suppress(InputError):

@@ -69,7 +69,9 @@ def test_names_are_compared_by_their_letters_and_kept_for_edit_distances():
     assert max(gaps[0, 1], gaps[3, 4]) < gaps[:3, 3:5].min()
 
 
-@pytest.mark.parametrize("cells", [["same words"] * 3, ["!", "?!", "!"], [1, 22, 333], ["茶", "緑茶"]])
+@pytest.mark.parametrize(
+    "cells", [["same words"] * 3, ["!", "?!", "!"], [1, 22, 333], ["茶", "緑茶"]]
+)
 def test_odd_text_gives_finite_features(cells):
     found = values(pd.DataFrame({"c": cells}), text="c")
     assert np.isfinite(found).all()

@@ -112,7 +112,9 @@ def test_weights_multiply_a_column_of_any_type():
         np.testing.assert_allclose(weighted.values[:, span], source.weight * plain.values[:, span])
 
 
-@pytest.mark.parametrize("order", [{"size": SIZES}, "size=low<mid<high", {"size": "LOW < Mid<high"}])
+@pytest.mark.parametrize(
+    "order", [{"size": SIZES}, "size=low<mid<high", {"size": "LOW < Mid<high"}]
+)
 def test_ordered_levels_are_counted_in_their_order(order):
     expected = OrdinalEncoder(categories=[SIZES]).fit_transform(MIXED[["size"]])
     np.testing.assert_array_equal(values(MIXED[["size"]], ordered=order, scale="none"), expected)
