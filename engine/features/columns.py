@@ -25,6 +25,7 @@ LIKE_A_LABEL = "named like a class, so kept for comparison only"
 NO_VALUES = "no values"
 _ROW_NUMBER = "counts the rows"
 _FREE_TEXT = "free text"
+_ALL_DIFFERENT = "differs in every row"
 _FEATURE: Part = "feature", ""
 _CHOSEN: dict[str, Part] = {
     "labels": ("label", "kept for comparison only"),
@@ -85,17 +86,25 @@ def _inferred(whole: Table, kept: Table) -> list[Part]:
             # A row number is one still when a filter has left gaps in it.
             constant: Part | None = ("ignored", CONSTANT) if _is_constant(part) else None
             found.append(_left_out(field, whole) or constant or _FEATURE)
-    if _FEATURE in found:
-        return found
-    # With nothing else to go on, a column that looks uninformative is still what was meant.
-    for spare in (_FREE_TEXT, _ROW_NUMBER, CONSTANT):
-        usable = [
-            note == spare and (_is_prose(field) if spare == _FREE_TEXT else field.type == "numeric")
-            for field, (_, note) in zip(whole.fields, found, strict=True)
-        ]
-        if any(usable):
-            return [_FEATURE if use else part for use, part in zip(usable, found, strict=True)]
+    if _FEATURE not in found:
+        for at in _last_resort(whole.fields, found):
+            found[at] = _FEATURE
     return found
+
+
+def _last_resort(fields: tuple[Field, ...], found: list[Part]) -> list[int]:
+    """With nothing else to go on, a column that looks uninformative is still what was meant."""
+
+    def having(*notes: str) -> list[int]:
+        return [at for at, (_, note) in enumerate(found) if note in notes]
+
+    texts = having(_FREE_TEXT, _ALL_DIFFERENT)
+    alone = len(texts) == 1 and all(role != "ignored" or n == _FREE_TEXT for role, n in found)
+    return (
+        [at for at in texts if alone or _is_prose(fields[at])]
+        or having(_ROW_NUMBER)
+        or [at for at in having(CONSTANT) if fields[at].type == "numeric"]
+    )
 
 
 def _left_out(field: Field, table: Table) -> Part | None:
@@ -109,7 +118,7 @@ def _left_out(field: Field, table: Table) -> Part | None:
     if field.type == "text":
         assert field.levels is not None
         distinct = len(field.levels.names) == rows and not _is_prose(field)
-        return ("id", "differs in every row") if distinct else ("ignored", _FREE_TEXT)
+        return ("id", _ALL_DIFFERENT) if distinct else ("ignored", _FREE_TEXT)
     if (numbers := field.numbers) is None:
         return None
     counts = rows > 2 and numbers[0] in (0, 1) and numbers[-1] == numbers[0] + rows - 1
@@ -123,8 +132,8 @@ def _is_constant(field: Field) -> bool:
         return len(field.levels.names) == 1 and not field.missing
     if field.numbers is None:
         return False
-    parts = field.numbers[:_PROBE], field.numbers
-    return not any(np.fmin.reduce(part) < np.fmax.reduce(part) for part in parts)
+    tried = field.numbers[:_PROBE], field.numbers
+    return not any(np.fmin.reduce(part) < np.fmax.reduce(part) for part in tried)
 
 
 def _is_prose(field: Field) -> bool:

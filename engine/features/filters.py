@@ -145,8 +145,12 @@ def _unquoted(text: str) -> str:
 
 def _met(field: Field, condition: _Condition, recipe: Recipe) -> Mask:
     comparison, value = condition.comparison, _unquoted(condition.value)
+    missing = is_missing(field)
     if comparison == "missing":
-        return is_missing(field)
+        return missing
+    # An empty column shows no type, so no value can be wrong for it.
+    if missing.all():
+        return ~missing
     if comparison in _SEARCHES:
         written = field.as_written()
         return _rows(written, mask(_SEARCHES[comparison](written.names, value, ignore_case=True)))
@@ -157,7 +161,7 @@ def _met(field: Field, condition: _Condition, recipe: Recipe) -> Mask:
     if comparison == "in":
         inside = re.sub(r"^\((.*)\)$|^\[(.*)\]$", r"\1\2", " ".join(condition.value.split()))
         values = [_unquoted(each) for each in next(csv.reader([inside], skipinitialspace=True), [])]
-    met = np.zeros(len(is_missing(field)), dtype=bool)
+    met = np.zeros_like(missing)
     named = [each for each in values if _is_name(field, each)]
     if named:
         met |= _rows(levels_of(field), positions(levels_of(field), named) >= 0)

@@ -61,7 +61,10 @@ class Handling:
     def code_count(self, field: Field) -> int:
         """How many values a column of few whole numbers has, unless its type was settled."""
         numbers = field.numbers
-        if numbers is None or field.type != "numeric" or not is_whole(numbers[:_PROBE]):
+        # The numbers of a view are counts and sums.
+        if numbers is None or field.type != "numeric" or self.recipe.view:
+            return 0
+        if not is_whole(numbers[:_PROBE]):
             return 0
         if field.name in self._typed or field.name in self.orders or field.name in self._texts:
             return 0

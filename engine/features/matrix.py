@@ -24,6 +24,7 @@ from clusterdeck.engine.reading.sources import read
 from clusterdeck.engine.reading.table import Table, unique_names
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.reading import Reading
 
 MISSING_COLUMNS = Problem(
     "The new rows lack {missing}, which the recipe needs. Their columns are {names}. Add or "
@@ -92,12 +93,15 @@ class Preparer:
             )
         else:
             plain = self._described(values)
+        # The levels of a lone category are words to compare, too.
+        lone = [field for field in self.fields if len(self.fields) == 1 and field.levels]
+        texts = self.texts or lone
         return replace(
             plain,
             units=self,
             notices=tuple(notices),
             classes=codes_of(self._label) if self._label else None,
-            texts=strings_of(self.texts[0]) if self.texts else None,
+            texts=strings_of(texts[0]) if texts else None,
             image=self.image,
         )
 
@@ -107,7 +111,7 @@ class Preparer:
     def enter(self, rows: pd.DataFrame) -> Matrix:
         if not len(rows):
             return np.zeros((0, len(self.features().names)))
-        table = read(rows, "table", how=self.recipe.reading)
+        table = read(rows, "table", how=Reading(missing=self.recipe.missing))
         types = [field.type for field in self.fields]
         fields = matched(table.fields, self.preparation, types, self.recipe.date_order)
         return self.preparation.matrix(fields, len(rows), self.recipe.date_order)

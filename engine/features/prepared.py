@@ -130,7 +130,7 @@ class Dataset:
             "notices": list(self.notices),
             "advice": [asdict(each) for each in advice(self)],
             "guesses": [asdict(each) | {"options": list(each.options)} for each in self.guesses],
-            "recipe": self.recipe.settings,
+            "recipe": ({"scale": "standard"} if self.preparer else {}) | self.recipe.settings,
         }
 
     def _refusal(self, what: Takes) -> InputError:

@@ -1,12 +1,13 @@
 """A table whose rows are the things to compare."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.features import filters
-from clusterdeck.engine.features.cells import is_missing
+from clusterdeck.engine.features.cells import as_type, is_missing
 from clusterdeck.engine.features.columns import (
     CONSTANT,
     LIKE_A_LABEL,
@@ -22,6 +23,7 @@ from clusterdeck.engine.features.matrix import Preparer, matched
 from clusterdeck.engine.features.names import spelled_as, with_exact_names
 from clusterdeck.engine.features.prepared import Dataset, Input, assemble, own_rows
 from clusterdeck.engine.method import Takes
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, listed
@@ -105,12 +107,16 @@ def _still_holds(fitted: Fitted, recipe: Recipe, pinned: dict[str, Part]) -> boo
 
 
 def _typed_as(table: Table, saved: Fitted, recipe: Recipe) -> tuple[Table, list[int]]:
-    """The table with its features of the saved types, and their places in the saved order."""
+    """The table with the saved types, and the places of its features in the saved order."""
     types = [column.type for column in saved.features]
     typed = {f.name: f for f in matched(table.fields, saved.preparation, types, recipe.date_order)}
     places = {field.name: at for at, field in enumerate(table.fields)}
-    fields = tuple(typed.get(field.name, field) for field in table.fields)
-    return replace(table, fields=fields), [places[name] for name in typed]
+    fields = [typed.get(field.name, field) for field in table.fields]
+    for column in saved.columns:
+        if column.role != "feature" and (at := places.get(column.name)) is not None:
+            with suppress(InputError):  # It is not used, so it may hold anything.
+                fields[at] = as_type(fields[at], column.type, (), recipe.date_order)
+    return replace(table, fields=tuple(fields)), [places[name] for name in typed]
 
 
 def _complete(kept: Mask, features: list[Field]) -> tuple[Mask, list[str]]:

@@ -41,6 +41,10 @@ def pinned(data: Dataset) -> Recipe:
             recipe = replace(recipe, date_order=recipe.date_order or guess.value)
     if not (preparer := data.preparer):
         return recipe
+    # The next file need not have the columns that are left out.
+    unused = {column.name for column in preparer.columns if column.role != "feature"}
+    types = tuple(pair for pair in recipe.types if recipe.view or pair[0] not in unused)
+    recipe = replace(recipe, types=types, scale=preparer.recipe.scale or "standard")
     if preparer.saved:
         return replace(recipe, fitted=data.recipe.fitted)
     if preparer.rows == 1:

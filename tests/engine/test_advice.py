@@ -101,7 +101,7 @@ def test_any_floats_are_described_and_summarised_as_json(x, scale):
 def test_the_described_recipe_loads_the_same_data():
     data = loaded(CLEAN, log="AGE", ordered="plan=basic<plus<pro", where="score > 0", pca=2)
     again = loaded(CLEAN, **json.loads(json.dumps(data.describe()))["recipe"])
-    assert again.recipe == data.recipe
+    assert again.recipe == data.recipe.changed(scale="standard")
 
 
 def test_summaries_match_numpy_and_pandas():

@@ -69,6 +69,11 @@ def test_names_are_compared_by_their_letters_and_kept_for_edit_distances():
     assert max(gaps[0, 1], gaps[3, 4]) < gaps[:3, 3:5].min()
 
 
+@pytest.mark.parametrize("words", [["cat", "cart", "dog", "dot"], ["cat", "cart", "cat"]])
+def test_a_lone_column_of_words_is_the_feature(words):
+    assert features(pd.DataFrame({"word": words, "id": 1})).texts.tolist() == words
+
+
 @pytest.mark.parametrize(
     "cells", [["same words"] * 3, ["!", "?!", "!"], [1, 22, 333], ["茶", "緑茶"]]
 )
