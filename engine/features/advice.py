@@ -57,7 +57,9 @@ class _Adviser:
     def __init__(self, data: "Dataset", preparer: Preparer) -> None:
         self.recipe, self.handling = preparer.recipe, Handling(preparer.recipe)
         self.fields = preparer.fields
-        self.others = [data.cells(column.name) for column in preparer.columns]
+        self.suspects = [
+            o for each in data.guesses if each.setting == "missing" for o in each.options
+        ]
         rows = np.random.default_rng(0).choice(preparer.rows, min(preparer.rows, _MOST_ROWS), False)
         self.rows = np.sort(rows)
         numbers = [field for field in self.fields if self.handling.way(field) == "number"]
@@ -73,17 +75,10 @@ class _Adviser:
         self.numbers = numbers
 
     def everything(self) -> Iterator[Advice]:
+        coded = list(self._missing_codes())
+        yield from (found for found, _ in coded)
         # A column with a code for missing in it has no shape worth judging yet.
-        coded = self._missing_codes()
-        for code, names in coded.items():
-            yield Advice(
-                f"{code} lies far from the other values of {listed(names)}, so it probably "
-                "stands for a missing value.",
-                f"Read {code} as missing",
-                names[0],
-                {"missing": [*self.recipe.missing, code]},
-            )
-        spoiled = {name for names in coded.values() for name in names}
+        spoiled = {name for _, names in coded for name in names}
         sound = [field for field in self.numbers if field.name not in spoiled]
         shaped = {f.name: self._shaped(f, self.handling.transforms(f.name)) for f in sound}
         yield from self._dominant(sound)
@@ -98,13 +93,22 @@ class _Adviser:
         raw = self.raw[field.name][self.rows]
         return scaled(fit_number(field, raw, (), transforms, self.recipe), raw, scale).forward(raw)
 
-    def _missing_codes(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for field in self.numbers:
-            if field.type == "numeric" and not self.handling.orders.get(field.name):
-                for code in symptoms.missing_codes(self.raw[field.name]):
-                    found[code].append(field.name)
-        return {f"{code:.0f}": names for code, names in found.items()}
+    def _missing_codes(self) -> Iterator[tuple[Advice, list[str]]]:
+        """Reading suspects them, as "-200" or for one column as "age=-9"."""
+        by_code = defaultdict(list)
+        for entry in self.suspects:
+            by_code[entry.rpartition("=")[2]].append(entry)
+        for code, entries in by_code.items():
+            names = [
+                name
+                for name, raw in self.raw.items()
+                if {code, f"{name}={code}"} & set(entries) and np.isclose(raw, float(code)).any()
+            ]
+            if names:
+                text = f"{code} lies apart from the other values of {listed(names)}."
+                text += " It probably stands for a missing value."
+                changes = {"missing": [*self.recipe.missing, *entries]}
+                yield Advice(text, f"Read {code} as missing", names[0], changes), names
 
     def _dominant(self, fields: list[Field]) -> Iterator[Advice]:
         weights, scale = self.handling.weights, self.recipe.scale

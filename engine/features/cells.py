@@ -21,8 +21,9 @@ from clusterdeck.engine.reading.levels import (
     tidied,
     without,
 )
-from clusterdeck.engine.reading.numbers import shared_unit, written_numbers
-from clusterdeck.engine.reading.wording import counted, quoted
+from clusterdeck.engine.reading.numbers import written_numbers
+from clusterdeck.engine.reading.retyping import retyped, written
+from clusterdeck.engine.reading.wording import quoted
 
 OTHER_TYPE = Problem(
     "{name} held {what} when the recipe was made, but here it has {example}. Correct the "
@@ -31,7 +32,6 @@ OTHER_TYPE = Problem(
 
 # So many cells that cannot be read are slips, even among few rows.
 _SLIPS = 2
-_PROBE = 60
 
 
 def numbers_of(field: Field, date_order: str | None) -> Vector:
@@ -46,8 +46,8 @@ def levels_of(field: Field) -> Levels:
     """The distinct values of a column of any type, with markers as missing."""
     if field.levels is not None:
         return field.levels
-    written = field.as_written()
-    return written if field.text is None else tidied(written, NO_CATEGORY)[0]
+    levels = field.as_written()
+    return levels if field.text is None else tidied(levels, NO_CATEGORY)[0]
 
 
 def codes_of(field: Field) -> Codes:
@@ -103,35 +103,26 @@ def at_rows(field: Field, rows: Indices, date_order: str | None) -> Field:
     return replace(part, missing=missing, strays=min(strays, field.strays))
 
 
-def as_type(field: Field, wanted: Type, known: Sequence[str], date_order: str | None) -> Field:
+def as_type(field: Field, wanted: Type, known: Sequence[str]) -> Field:
     """New rows' column as the type of the first rows', which had the levels `known`."""
     if wanted == field.type:
         return field
-    levels = levels_of(field)
     if wanted in ("category", "text"):
-        if field.type == "numeric" and field.text is None:
-            levels = _respelled(levels, known)
-        missing = int((levels.codes < 0).sum())
-        return replace(field, type=wanted, missing=missing, numbers=None, levels=levels, strays=0)
-    cells = without(levels.names, NO_NUMBER)
-    if wanted == "date":
-        values = instants(cells, field.name, date_order).values
-    elif field.type == "date":
-        values = np.full(len(cells), np.nan)
-    else:
-        if unit := shared_unit(cells.drop_null()[:_PROBE].to_pylist()):
-            cells = pc.replace_substring(cells, f" {unit}", "")
-        values = written_numbers(cells, ".").values
-    filled = levels.counts() * np.asarray(cells.is_valid())
-    unread = filled * np.isnan(values)
-    typed = replace(number_field(field.name, np.append(values, np.nan)[levels.codes]), type=wanted)
-    if not (strays := int(unread.sum())):
-        return typed
-    example = quoted(levels.names[unread.argmax()].as_py())
-    if field.levels is None or strays > max(_SLIPS, filled.sum() / 2):
+        typed = retyped(field, wanted)
+        respell = field.type == "numeric" and field.text is None
+        return replace(typed, levels=_respelled(levels_of(typed), known)) if respell else typed
+    rows = len(is_missing(field))
+    typed = replace(number_field(field.name, np.full(rows, np.nan)), type=wanted)
+    if field.levels is not None:
+        with suppress(InputError):  # No cell fits, which among very few may be a slip.
+            typed = retyped(field, wanted)
+    filled = rows - field.missing
+    if typed.missing - field.missing > (0 if field.levels is None else max(_SLIPS, filled / 2)):
+        row = int(np.argmax(np.isnan(numbers_of(typed, None)) & ~is_missing(field)))
         what = "dates" if wanted == "date" else "numbers"
+        example = quoted(written(field)[row].as_py())
         raise OTHER_TYPE.error(name=field.name, what=what, example=example)
-    return replace(typed, remark=f"read {counted(strays, 'cell')}, such as {example}, as missing")
+    return typed
 
 
 def _respelled(levels: Levels, known: Sequence[str]) -> Levels:

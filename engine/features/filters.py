@@ -190,7 +190,7 @@ def _measured(field: Field, value: str, recipe: Recipe) -> tuple[Vector, float]:
 
     cell = pa.array([value], TEXT)
     if field.levels is not None:
-        order = dict(recipe.ordered).get(field.name, ())
+        order = dict(recipe.ordered).get(field.name, field.order)
         if (place := positions(Levels.of(cell), order)[0]) < 0:
             raise refused("it has no order that holds this level. Use = or in, or set ordered")
         return raw_numbers(field, order, None), place

@@ -24,7 +24,6 @@ from clusterdeck.engine.reading.sources import read
 from clusterdeck.engine.reading.table import Table, unique_names
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.recipe.reading import Reading
 
 MISSING_COLUMNS = Problem(
     "The new rows lack {missing}, which the recipe needs. Their columns are {names}. Add or "
@@ -111,9 +110,9 @@ class Preparer:
     def enter(self, rows: pd.DataFrame) -> Matrix:
         if not len(rows):
             return np.zeros((0, len(self.features().names)))
-        table = read(rows, "table", how=Reading(missing=self.recipe.missing))
+        table = read(rows, "table", how=self.recipe.about_content)
         types = [field.type for field in self.fields]
-        fields = matched(table.fields, self.preparation, types, self.recipe.date_order)
+        fields = matched(table.fields, self.preparation, types)
         return self.preparation.matrix(fields, len(rows), self.recipe.date_order)
 
     def _described(self, values: Matrix) -> Features:
@@ -148,7 +147,7 @@ class Preparer:
 
 
 def matched(
-    fields: Sequence[Field], preparation: Preparation, types: Sequence[Type], date_order: str | None
+    fields: Sequence[Field], preparation: Preparation, types: Sequence[Type]
 ) -> list[Field]:
     """For each step, its column among the `fields` of new rows, as the type it was fitted on."""
     by_name = {field.name: field for field in fields}
@@ -156,7 +155,7 @@ def matched(
     if missing := [s.name for s in preparation.steps if s.name not in names]:
         raise MISSING_COLUMNS.error(missing=listed(missing), names=listed(by_name))
     return [
-        as_type(by_name[names[step.name]], wanted, _levels(step), date_order)
+        as_type(by_name[names[step.name]], wanted, _levels(step))
         for step, wanted in zip(preparation.steps, types, strict=True)
     ]
 

@@ -109,6 +109,14 @@ def unknown_column(name: str, setting: str, names: list[str]) -> InputError:
     return UNKNOWN_COLUMN.error(name=name, setting=setting, hint=hint)
 
 
+def check_types(recipe: Recipe, names: list[str]) -> None:
+    """Reading passes over an unknown name in `types`, for the sake of saved recipes."""
+    known = {name.strip().casefold() for name in names}
+    for name, _ in () if recipe.fitted else recipe.types:
+        if name.strip().casefold() not in known:
+            raise unknown_column(name, "types", names)
+
+
 def with_exact_names(recipe: Recipe, names: list[str], part: type = Recipe) -> Recipe:
     """The recipe with the columns in `part` spelled as in `names`."""
     known = set(names)
@@ -119,7 +127,7 @@ def with_exact_names(recipe: Recipe, names: list[str], part: type = Recipe) -> R
         if found := spelled_as([name], names):
             return found[name]
         # New rows need only the features of a saved recipe, and those are checked on their own.
-        if recipe.fitted and setting in declared(Preparing):
+        if recipe.fitted and (setting in declared(Preparing) or setting == "types"):
             return name
         raise unknown_column(name, setting, names)
 

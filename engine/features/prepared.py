@@ -14,8 +14,8 @@ from clusterdeck.engine.features.matrix import Preparer
 from clusterdeck.engine.inputs import Baskets, Features, Sequences
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import InputError, Problem
-from clusterdeck.engine.reading.delimited import as_column
 from clusterdeck.engine.reading.fields import Field
+from clusterdeck.engine.reading.levels import as_column
 from clusterdeck.engine.reading.table import Guess, Table
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
@@ -63,6 +63,8 @@ class Dataset:
     ways_out: Mapping[Takes, str] = field(default_factory=dict, repr=False)
     # Where the rows have feature columns.
     preparer: Preparer | None = field(default=None, repr=False)
+    # The columns of the file as read that only repeat a DataFrame's index.
+    from_index: tuple[str, ...] = field(default=(), repr=False)
     # None where `frame` is the file as read.
     _source: tuple[pd.DataFrame, Indices] | None = field(default=None, repr=False)
 
@@ -78,7 +80,8 @@ class Dataset:
     @property
     def source_frame(self) -> pd.DataFrame:
         """The file as read, before any filter or view."""
-        return self.frame if self._source is None else self._source[0]
+        frame = self.frame if self._source is None else self._source[0]
+        return frame.drop(columns=list(self.from_index), errors="ignore")
 
     @property
     def source_rows(self) -> Indices:
@@ -169,6 +172,7 @@ def assemble(
         by_name,
         builders,
         guesses=table.guesses,
+        from_index=table.from_index,
     )
 
 

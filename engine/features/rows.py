@@ -44,7 +44,9 @@ def from_rows(key: str, table: Table, recipe: Recipe, source: Table | None = Non
     pinned = _pinned_parts(table, fitted) if fitted else {}
     saved = fitted if fitted and _still_holds(fitted, recipe, pinned) else None
     if saved:
-        table, needed = _typed_as(table, saved, recipe)
+        table, needed = _typed_as(table, saved)
+    else:
+        recipe = _with_own_orders(recipe, table)
 
     done = filters.conditions_on(source, recipe) if source else ()
     undone = replace(recipe, where=tuple(text for text in recipe.where if text not in done))
@@ -91,6 +93,17 @@ def from_rows(key: str, table: Table, recipe: Recipe, source: Table | None = Non
     return data if kept.all() else data.traced(own_rows(table, columns), filters.places_of(kept))
 
 
+def _with_own_orders(recipe: Recipe, table: Table) -> Recipe:
+    """An ordered Categorical is ordered unless the user says otherwise."""
+    given = {
+        f.name: tuple(dict.fromkeys(filter(None, map(str.strip, f.order))))
+        for f in table.fields
+        if f.order
+    }
+    orders = {name: order for name, order in given.items() if len(order) > 1}
+    return replace(recipe, ordered=tuple((orders | dict(recipe.ordered)).items()))
+
+
 def _pinned_parts(table: Table, fitted: Fitted) -> dict[str, Part]:
     names = spelled_as([c.name for c in fitted.columns], [field.name for field in table.fields])
     return {names.get(c.name, c.name): (c.role, c.reason) for c in fitted.columns}
@@ -106,16 +119,16 @@ def _still_holds(fitted: Fitted, recipe: Recipe, pinned: dict[str, Part]) -> boo
     return asked == saved and fitted.fingerprint == fingerprint(recipe, list(saved))
 
 
-def _typed_as(table: Table, saved: Fitted, recipe: Recipe) -> tuple[Table, list[int]]:
+def _typed_as(table: Table, saved: Fitted) -> tuple[Table, list[int]]:
     """The table with the saved types, and the places of its features in the saved order."""
     types = [column.type for column in saved.features]
-    typed = {f.name: f for f in matched(table.fields, saved.preparation, types, recipe.date_order)}
+    typed = {f.name: f for f in matched(table.fields, saved.preparation, types)}
     places = {field.name: at for at, field in enumerate(table.fields)}
     fields = [typed.get(field.name, field) for field in table.fields]
     for column in saved.columns:
         if column.role != "feature" and (at := places.get(column.name)) is not None:
             with suppress(InputError):  # It is not used, so it may hold anything.
-                fields[at] = as_type(fields[at], column.type, (), recipe.date_order)
+                fields[at] = as_type(fields[at], column.type, ())
     return replace(table, fields=tuple(fields)), [places[name] for name in typed]
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from clusterdeck.engine.features.fitted import (
@@ -17,8 +17,6 @@ from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.unpack import file_bytes
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.recipe.reading import Reading
-from clusterdeck.engine.recipe.setting import declared
 
 FORMAT, VERSION = "clusterdeck recipe", 1
 
@@ -28,23 +26,16 @@ NOT_A_RECIPE = Problem(
 NEWER_RECIPE = Problem("This recipe was saved by a newer clusterdeck. Upgrade to use it.")
 CANNOT_SAVE = Problem("Could not save the recipe as {path}: {reason}. Choose another place.")
 
-# The other settings for reading describe one file's bytes, which the next file need not share.
-_ABOUT_CONTENT = ("missing", "types", "date_order")
-
 
 def pinned(data: Dataset) -> Recipe:
     """The recipe that prepares new rows exactly as those of `data`."""
-    of_bytes = {name: None for name in declared(Reading) if name not in _ABOUT_CONTENT}
-    recipe = data.recipe.changed(**of_bytes, fitted="")
+    recipe = replace(data.recipe, **asdict(data.recipe.about_content), fitted="")
     for guess in data.guesses:
         if guess.setting == "date_order" and not guess.doubt:
             recipe = replace(recipe, date_order=recipe.date_order or guess.value)
     if not (preparer := data.preparer):
         return recipe
-    # The next file need not have the columns that are left out.
-    unused = {column.name for column in preparer.columns if column.role != "feature"}
-    types = tuple(pair for pair in recipe.types if recipe.view or pair[0] not in unused)
-    recipe = replace(recipe, types=types, scale=preparer.recipe.scale or "standard")
+    recipe = replace(recipe, scale=preparer.recipe.scale or "standard")
     if preparer.saved:
         return replace(recipe, fitted=data.recipe.fitted)
     if preparer.rows == 1:

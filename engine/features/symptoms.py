@@ -1,7 +1,5 @@
 """Signs of trouble in columns of numbers. Well-separated clusters must show none of them."""
 
-import re
-from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -13,8 +11,6 @@ from clusterdeck.engine.arrays import Codes, Matrix, Vector
 _FEWEST_ROWS = 20
 _FEWEST_VALUES = 11
 _ALIKE = 0.98
-_NINES = re.compile(r"-?99+[78]?|-9").fullmatch
-_ROUND = re.compile(r"-[1-9]0*|-(\d)\1+|(\d)\2\2+").fullmatch
 
 
 def is_skewed(values: Vector) -> bool:
@@ -39,22 +35,6 @@ def far_outliers(sample: Vector, values: Vector) -> int:
     high = np.quantile(sample, 0.975, method="lower")
     reach = 2 * (high - low)
     return int(((values < low - reach) | (values > high + reach)).sum()) if reach else 0
-
-
-def missing_codes(raw: Vector) -> Iterator[float]:
-    """An extreme such as -200 or 9999, with a gap between it and all other values."""
-    for end in (np.fmin.reduce(raw), np.fmax.reduce(raw)):
-        nines = _NINES(written := f"{end:.15g}")
-        if not (nines or _ROUND(written)) or np.count_nonzero(raw == end) < (1 if nines else 2):
-            continue
-        rest = np.unique(raw[np.isfinite(raw) & (raw != end)])
-        if len(rest) < 3:
-            continue
-        gap = np.abs(rest - end).min()
-        # Where all else is positive, a negative value is out of place even when it is near.
-        below_zero = end < 0 <= rest[0] and gap > 5 * np.median(np.diff(rest))
-        if below_zero or gap > rest[-1] - rest[0]:
-            yield float(end)
 
 
 def dominant(variances: Vector) -> int | None:

@@ -53,6 +53,11 @@ class Recipe(Preparing, Shaping, Reading):
         return found
 
     @property
+    def about_content(self) -> Reading:
+        """The other settings for reading describe one file's bytes, and need not suit the next."""
+        return Reading(missing=self.missing, types=self.types, date_order=self.date_order)
+
+    @property
     def reading(self) -> Reading:
         """The part that a file must be read again for."""
         return Reading(**{name: getattr(self, name) for name in declared(Reading)})

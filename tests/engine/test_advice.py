@@ -38,7 +38,7 @@ def planted(value, count):
         (planted(1750.5, 1), {}, {"clip": ["x"]}),
         (planted(1750.5, 7), {}, {"clip": ["x"], "clip_share": 0.02}),
         (planted(-200, 30), {}, {"missing": ["-200"]}),
-        (planted(9999, 1), {}, {"missing": ["9999"]}),
+        (planted(9999, 4), {}, {"missing": ["9999"]}),
         (CLEAN["height"] / 2.54 + RANDOM.normal(0, 0.1, ROWS), {}, {"ignore": ["x"]}),
         (CLEAN["plan"].map({"basic": "C", "plus": "A", "pro": "B"}), {}, {"ignore": ["x"]}),
         (RANDOM.integers(1, 5, ROWS), {"log": "x"}, {"types": {"x": "category"}, "log": []}),
@@ -55,7 +55,7 @@ def test_each_fault_gets_one_fix_that_ends_the_advice(column, settings, changes)
 
 
 def test_a_code_that_is_a_real_value_elsewhere_stays_one_there():
-    frame = CLEAN.assign(x=planted(-1, 30), change=np.arange(ROWS) % 41 - 20)
+    frame = CLEAN.assign(x=planted(-9, 30), change=np.arange(ROWS) % 41 - 20)
     (found,) = advice(loaded(frame))
     gaps = {c.name: c.missing for c in loaded(frame, **found.changes).columns if c.missing}
     assert gaps == {"x": 30}

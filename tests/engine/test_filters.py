@@ -113,6 +113,13 @@ def test_rows_left_out_are_counted_and_traced():
     assert lines.source_rows.tolist() == [2, -1, -1, 0]
 
 
+def test_the_source_keeps_its_index_as_an_index():
+    indexed = SALES[["name", "price", "size in cm"]].set_index("name")
+    data = loaded(indexed, where="name contains tea")
+    pd.testing.assert_frame_equal(data.source_frame, indexed)
+    assert data.feature_frame().index.tolist() == ["Tea cup", "green TEA"]
+
+
 def test_the_kept_rows_are_prepared_as_if_they_were_all():
     chosen = ["price", "Country", "size"]
     found = values(SALES, columns=chosen, where="size != high")

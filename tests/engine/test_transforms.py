@@ -120,6 +120,14 @@ def test_ordered_levels_are_counted_in_their_order(order):
     np.testing.assert_array_equal(values(MIXED[["size"]], ordered=order, scale="none"), expected)
 
 
+def test_an_ordered_categorical_brings_its_order_unless_that_is_taken_away():
+    frame = pd.DataFrame({"size": pd.Categorical(MIXED["size"], SIZES, ordered=True)})
+    data = cd.load(frame, scale="none")
+    assert data.features["order(size)"].tolist() == frame["size"].cat.codes.tolist()
+    assert data.transform({"size": "high"}).iloc[0, 0] == 2
+    assert len(features(frame, ordered={"size": []}).names) == 3
+
+
 def test_an_order_must_hold_every_level():
     with refused(handling.UNORDERED_LEVELS, "'high'"):
         loaded(MIXED, ordered="size=low<mid<hihg")
