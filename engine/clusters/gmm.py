@@ -42,6 +42,8 @@ _CUT: Cut = "two-valued"
 _ROWS_PER_ENTRY, _ROWS_PER_COLUMN = 8, 4
 # More than `LARGEST_K` components are tried where they part cleanly and are cheap to fit.
 _FURTHEST_K, _CLEAN, _CHEAP_TERMS = 20, 0.9, 70
+# There, BIC must fall this many times further than it does at any later k.
+_SHARP = 3
 
 
 def _default_k(context: Context[Features]) -> int:
@@ -129,9 +131,10 @@ def _suggested(job: Job, features: Features, search: Search) -> int:
         return best
     if np.mean(clustering_of(job, features, search, best).row_values["probability"]) < _CLEAN:
         return best
-    # BIC that falls to the very end says only that the rows are not Gaussian.
-    further = criteria_up_to(job, features, search, _FURTHEST_K).best
-    return further if further < _FURTHEST_K - 1 else best
+    # BIC that falls gently to the very end says only that the rows are not Gaussian.
+    falls = -np.diff(criteria_up_to(job, features, search, _FURTHEST_K).bic)
+    sharp = (k for k in range(best, len(falls)) if falls[k - 2] > _SHARP * falls[k - 1 :].max())
+    return next(sharp, best)
 
 
 def _samples(job: Job, features: Features, params: Params) -> pd.DataFrame:

@@ -13,8 +13,6 @@ from clusterdeck.engine.jobs import Job
 _GROWTH = 4.0
 # A leap leaves a count at least this share of its value, since EM never revives a zero.
 _LEAST_KEPT = 0.1
-# Rounds in a row that must gain next to nothing: one may only have had a failed leap.
-_IDLE_ROUNDS = 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,7 +37,7 @@ def climb(job: Job, model: Model, rows: Rows, sums: Matrix, tolerance: float, ro
 
     counts = np.ones(sums.shape[1], bool)
     counts[1 : rows.products] = False
-    longest, idle = _GROWTH, 0
+    longest = _GROWTH
     for _ in range(rounds):
         before = best.likelihood
         start, once = step(sums)
@@ -58,7 +56,6 @@ def climb(job: Job, model: Model, rows: Rows, sums: Matrix, tolerance: float, ro
             sums, longest = twice, max(length / _GROWTH, 1.0)
         elif length == longest:
             longest *= _GROWTH
-        idle = idle + 1 if best.likelihood - before < tolerance else 0
-        if idle == _IDLE_ROUNDS:
+        if best.likelihood - max(before, start) < tolerance:
             break
     return best

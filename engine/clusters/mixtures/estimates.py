@@ -18,7 +18,7 @@ _LEAST_PROBABILITY = 1e-10
 
 
 @kernel()
-def moments(sums: Matrix, spikes: Array, means: Matrix, covariances: Array) -> None:
+def moments(sums: Matrix, grains: Vector, spikes: Array, means: Matrix, covariances: Array) -> None:
     """`covariances` has one more entry than there are components: the pooled one.
 
     `spikes[number]` lists (value, variance): no component is tighter around that value.
@@ -39,7 +39,7 @@ def moments(sums: Matrix, spikes: Array, means: Matrix, covariances: Array) -> N
                     value = 0.0
                 for spike in range(spikes.shape[1] if i == j else 0):
                     gap = means[c, i] - spikes[i, spike, 0]
-                    value = max(value, spikes[i, spike, 1] - gap * gap)
+                    value = max(value, grains[i], spikes[i, spike, 1] - gap * gap)
                 covariances[c, i, j - first] = value
                 covariances[k, i, j - first] += value * mass / total
                 term += 1

@@ -5,7 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.clusters.categories.levels import parted, shortfall_notices
+from clusterdeck.engine.clusters.categories.levels import (
+    count_patterns,
+    parted,
+    patterns,
+    shortfall_notices,
+)
 from clusterdeck.engine.clusters.mixtures.model import Components, Model, model_of
 from clusterdeck.engine.clusters.mixtures.search import Search, fit_of
 from clusterdeck.engine.clusters.shortfall import require_rows
@@ -131,6 +136,10 @@ def _assigned(job: Job, features: Features, search: Search, k: int) -> tuple[Clu
     for c in range(1, len(shares)):
         groups[shares[c] > top] = c if c < count else NOISE
         np.maximum(top, shares[c], out=top)
+    if count_patterns(job, features, search.form.cut, k + 1) <= k:
+        # Each kind of row has a component, which a larger neighbour must not take it from.
+        groups = patterns(job, features, search.form.cut).groups.astype(np.int32)
+        top = shares[groups, np.arange(len(groups))]
     clustering = Clustering.from_groups(groups)
     assert clustering.groups is not None
     order = np.append(clustering.groups, np.setdiff1d(np.arange(len(sums)), clustering.groups))

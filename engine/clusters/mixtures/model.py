@@ -79,7 +79,7 @@ class Model:
         covariances, roots = np.zeros((2, k + 1, width, self.block))
         estimates.counted_terms(sums, self.starts, coefficients)
         if width:
-            estimates.moments(sums, self.numbers.spikes, means, covariances)
+            estimates.moments(sums, self.numbers.grains, self.numbers.spikes, means, covariances)
             if self.form.covariance == "tied":
                 covariances[:k] = covariances[k]
             elif self.form.covariance == "spherical":
@@ -113,7 +113,7 @@ def model_of(job: Job, features: Features, form: Form) -> Model:
         terms += [(column, level) for level in range(len(variable))]
     terms += [(0, 0)] * (-len(terms) % GROUP)
     rows = Rows.of(points, weights, np.array(terms, np.int64), products)
-    margin = np.sqrt(numbers.floors * np.pi / 2)
+    margin = np.sqrt(numbers.grains)
     columns = rows.tiles[:, 1 : width + 1]
     box = np.array([columns.min(axis=(0, 2)) - margin, columns.max(axis=(0, 2)) + margin])
     starts = products + level_starts(parts.variables)

@@ -18,9 +18,14 @@ _JUDGED_ROWS = 10_000
 _LEAST_VARIANCE = 1e-8
 # As a share of the widest column's reach, so that no product of two numbers overflows.
 _LEAST_SPREAD = 1e-60
+# As a share of the squared step between a column's values. From this variance up, a bell's
+# heights at those values add up as its area does, so nothing is gained by sitting on one.
+_GRAIN = 1 / 3
+# In columns with so few values, many rows also lie on a diagonal by chance.
+_COARSE_VALUES = 20
 _SPIKES = 3
 # A spike has so many rows, and this multiple of those at the values next to it.
-_SPIKE_ROWS, _SPIKE_HEIGHT = 5, 4
+_SPIKE_ROWS, _SPIKE_HEIGHT = 5, 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,8 +35,10 @@ class Numbers:
     columns: Indices
     origin: Vector
     units: Vector
-    # For each number, the least variance, and the values that many rows share.
+    # Each number's least variance: by itself, and given the others.
+    grains: Vector
     floors: Vector
+    # For each number, the values that many rows share.
     spikes: Array
     axes: Matrix | None = None
     # Off the axes, all components have this deviation in every direction.
@@ -72,24 +79,25 @@ def numbers_of(
     if len(points) > _JUDGED_ROWS:
         judged = points[np.random.default_rng(0).choice(len(points), _JUDGED_ROWS, replace=False)]
     width = points.shape[1]
-    spreads, grains, spikes = np.empty(width), np.empty(width), np.zeros((width, _SPIKES, 2))
+    (spreads, steps, distinct), spikes = np.empty((3, width)), np.zeros((width, _SPIKES, 2))
     for at in range(width):
         job.check()
         values, counts = np.unique(judged[:, at], return_counts=True)
         if len(values) < 3:
             values, counts = np.unique(points[:, at], return_counts=True)
-        spreads[at], grains[at] = _spread_and_grain(values)
+        spreads[at], steps[at], distinct[at] = *_spread_and_step(values), len(values)
         _find_spikes(values, counts, spikes[at])
     if covariance == "spherical" and width:
-        spreads[:], grains[:] = spreads.max(), np.median(grains)
+        spreads[:], steps[:], distinct[:] = spreads.max(), np.median(steps), np.inf
     points /= spreads
     spikes /= spreads[:, None, None]
     spikes[:, :, 1] **= 2
-    # With this variance, density times grain is 1 at most: no value is more than certain.
-    floors = np.maximum((grains / spreads) ** 2 / (2 * math.pi), _LEAST_VARIANCE)
+    grains = np.maximum(_GRAIN * (steps / spreads) ** 2, _LEAST_VARIANCE)
+    floors = np.maximum(grains * np.minimum(_COARSE_VALUES / distinct, 1), _LEAST_VARIANCE)
     log_density -= float(np.log(spreads).sum())
     units = spreads * frame.unit
-    return Numbers(columns, origin, units, floors, spikes, axes, residual, log_density), points
+    found = Numbers(columns, origin, units, grains, floors, spikes, axes, residual, log_density)
+    return found, points
 
 
 def _main_axes(centered: Matrix) -> tuple[Matrix, Matrix, float]:
@@ -104,7 +112,7 @@ def _main_axes(centered: Matrix) -> tuple[Matrix, Matrix, float]:
     return along, axes, max(float(left), 0.0) / len(centered)
 
 
-def _spread_and_grain(values: Vector) -> tuple[float, float]:
+def _spread_and_step(values: Vector) -> tuple[float, float]:
     """Of ascending, distinct values: a spread that outliers leave alone, and the usual step."""
     if len(values) == 1:
         return _LEAST_SPREAD, 0.0
@@ -119,10 +127,14 @@ def _find_spikes(values: Vector, counts: Indices, spikes: Matrix) -> None:
     """Write the values that far more rows share than their neighbours, such as a filled-in one.
 
     Each gets the distance within which as many other rows lie, so that it is no denser than those.
+    A value with nothing around it gets none: those rows are a cluster.
     """
     for at, top in enumerate(np.argsort(-counts, kind="stable")[:_SPIKES]):
         around = counts[max(top - 2, 0) : top + 3]
         beside = (around.sum() - counts[top]) / max(len(around) - 1, 1)
         if beside and counts[top] >= max(_SPIKE_ROWS, _SPIKE_HEIGHT * beside):
             gaps = np.sort(np.repeat(np.abs(values - values[top]), counts))[counts[top] :]
-            spikes[at] = values[top], gaps[min(counts[top], len(gaps) // 4)]
+            reach = min(counts[top], len(gaps) // 4)
+            radius = min(gaps[reach], 4 * gaps[reach // 4])
+            if gaps[reach // 8] < radius / 2:
+                spikes[at] = values[top], radius

@@ -20,10 +20,15 @@ _LLOYD_STEPS = (20, 20, 2)
 # Rounds of EM: for every start, for the few best, and for the winner.
 _HEAT, _FINAL, _MOST_ROUNDS = 2, 10, 500
 _FINALISTS = 3
+# In all components together.
+_CHEAP_TERMS = 64
+_SPLIT_PAIRS, _JOINED_PAIRS = 3, 20
+_ENTROPY_PER_OVERLAP = 3
 # Gains in log-likelihood per row that are not worth a round: in the search, and on all rows.
-_ROUGH, _SETTLED = 1e-4, 1e-5
-# Up to so many rows, the fit is taken to this tolerance instead.
-_POLISHED_ROWS, _POLISHED = 10_000, 1e-7
+_ROUGH, _SETTLED = 1e-4, 1e-7
+# From so many rows up, neither is this gain per Gaussian term. A spare component gains more than
+# that by chance, and BIC charges it twenty times as much.
+_MANY_ROWS, _CHANCE = 20_000, 0.25
 # What a start gives to the noise, and to levels that its group lacks.
 _SPARE = 0.05
 
@@ -58,16 +63,28 @@ def fit_of(job: Job, features: Features, search: Search, k: int) -> Fit:
     while size < max(k * _ROWS_PER_COMPONENT, len(rows.terms) * _ROWS_PER_TERM):
         size *= 2
     sample = _sample(job, features, search.form, size, search.seed)
-    sums = _best_start(job, model, sample, search, k).sums * (rows.total / sample.rows.total)
-    tolerance = _POLISHED if rows.count <= _POLISHED_ROWS else _SETTLED
-    return climb(job, model, rows, sums, tolerance * rows.total, _MOST_ROUNDS)
+    best, *others = _finalists(job, model, sample, search, k)
+    tolerance, scale = max(_SETTLED * rows.total, _chance(model)), rows.total / sample.rows.total
+    # A sample can misjudge fits. But those that differ only by chance are not worth a long race.
+    least = 0 if k * len(rows.terms) <= _CHEAP_TERMS else rows.products / 2
+    rivals = [fit for fit in others if best.likelihood - fit.likelihood > least]
+    sums = best.sums * scale
+    if rivals and sample.rows is not rows:
+        heats = (climb(job, model, rows, fit.sums * scale, tolerance, 1) for fit in (best, *rivals))
+        sums = max(heats, key=lambda fit: fit.likelihood).sums
+    return climb(job, model, rows, sums, tolerance, _MOST_ROUNDS)
 
 
-def _best_start(job: Job, model: Model, sample: _Sample, search: Search, k: int) -> Fit:
+def _chance(model: Model) -> float:
+    return _CHANCE * model.rows.products * min(model.rows.count / _MANY_ROWS, 1) ** 4
+
+
+def _finalists(job: Job, model: Model, sample: _Sample, search: Search, k: int) -> list[Fit]:
+    """The few most likely fits to the sample, the best first."""
     random, rows = np.random.default_rng([search.seed, k]), sample.rows
 
     def run(sums: Matrix, rounds: int) -> Fit:
-        return climb(job, model, rows, sums, _ROUGH * rows.total, rounds)
+        return climb(job, model, rows, sums, max(_ROUGH * rows.total, _chance(model) / 2), rounds)
 
     def best_of(fits: list[Fit]) -> list[Fit]:
         """Starts that end alike count once."""
@@ -81,13 +98,16 @@ def _best_start(job: Job, model: Model, sample: _Sample, search: Search, k: int)
         if model.form.noise:
             shares = np.vstack([shares * (1 - _SPARE), np.full(rows.count, _SPARE)])
         fits = best_of([*fits, run(_start(model, rows, shares), _HEAT)])
-    best = best_of([run(fit.sums, _FINAL) for fit in fits])[0]
-    for _ in range(search.restarts // 2 if k > 2 else 0):
-        shares = _moved(sample, rows.shares(model.estimate(best.sums).coefficients), k, random)
-        tried = run(_start(model, rows, shares), _HEAT)
-        if tried.likelihood > best.likelihood:
-            best = run(tried.sums, _FINAL)
-    return best
+    fits = best_of([run(fit.sums, _FINAL) for fit in fits])
+    # Splitting one component and joining two carries rows across gaps that EM cannot cross.
+    for _ in range(search.restarts // 2 if k > 1 else 0):
+        shares = rows.shares(model.estimate(fits[0].sums).coefficients)
+        shares, half = _split(sample, shares, k, random)
+        grown = run(_start(model, rows, shares), 1)
+        tried = run(_joined(model, sample, grown.sums, half), _HEAT)
+        if tried.likelihood > fits[0].likelihood:
+            fits = best_of([*fits, run(tried.sums, _FINAL)])
+    return fits
 
 
 def _start(model: Model, rows: Rows, shares: Array) -> Matrix:
@@ -98,41 +118,56 @@ def _start(model: Model, rows: Rows, shares: Array) -> Matrix:
     return sums
 
 
-def _moved(sample: _Sample, shares: Matrix, k: int, random: np.random.Generator) -> Matrix:
-    """Join two components that overlap and split another, which EM by itself cannot do."""
-    weighted = shares[:k] * sample.weights
-    together = np.einsum("ir,jr->ij", weighted, shares[:k]) + 1e-9
-    alone = np.sqrt(together.diagonal())
-    overlap = np.triu(together / np.outer(alone, alone), 1) * random.random((k, k))
-    kept, freed = np.unravel_index(overlap.argmax(), overlap.shape)
-    masses = weighted.sum(axis=1) + 1e-9
-    masses[[kept, freed]] = 0
-    split = random.choice(k, p=masses / masses.sum())
-    chances = weighted[split] + 1e-12
-    chances /= chances.sum()
-    one, other = sample.places[random.choice(len(chances), 2, p=chances)]
-    along = np.einsum("rc,c->r", sample.places, one - other)
-    shares[kept] += shares[freed]
-    shares[freed] = shares[split] * (along > (along * chances).sum())
-    shares[split] -= shares[freed]
-    return shares
+def _split(
+    sample: _Sample, shares: Matrix, k: int, random: np.random.Generator
+) -> tuple[Matrix, int]:
+    """The shares with half of a component moved to a new first one, and where the other half is."""
+    weighted = shares[:k] * sample.weights + 1e-12
+    split = random.choice(k, p=weighted.sum(axis=1) / weighted.sum())
+    chances = weighted[split] / weighted[split].sum()
+    # Of a few pairs of its rows, the furthest apart most likely lie in different clouds.
+    ones, others = sample.places[random.choice(len(chances), (2, _SPLIT_PAIRS), p=chances)]
+    direction = (ones - others)[np.square(ones - others).sum(axis=1).argmax()]
+    along = np.einsum("rc,c->r", sample.places, direction)
+    half = shares[split] * (along > (along * chances).sum())
+    shares[split] -= half
+    return np.vstack([half, shares]), split + 1
+
+
+def _joined(model: Model, sample: _Sample, sums: Matrix, half: int) -> Matrix:
+    """The sums with the pair joined that loses least by it, other than the two halves."""
+    count = len(sums) - model.form.noise
+    shares = sample.rows.shares(model.estimate(sums).coefficients)[:count]
+    overlap = np.einsum("ir,jr->ij", shares * sample.weights, shares)
+    overlap[0, half] = -1
+    pairs = np.array(np.triu_indices(count, 1))
+    closest = np.argsort(-overlap[*pairs], kind="stable")[: min(_JOINED_PAIRS, pairs.shape[1] - 1)]
+    ones, others = pairs[:, closest]
+    every = np.vstack([sums[ones] + sums[others], sums])
+    joined, single = np.split((model.estimate(every).coefficients * every).sum(axis=1), [len(ones)])
+    # Those likelihoods count rows as assigned, which leaves out the entropy of the shared ones.
+    loss = single[ones] + single[others] - joined + _ENTROPY_PER_OVERLAP * overlap[ones, others]
+    best = loss.argmin()
+    return np.vstack([every[best], np.delete(sums, [ones[best], others[best]], axis=0)])
 
 
 @stage
 def _sample(job: Job, features: Features, form: Form, size: int, seed: int) -> _Sample:
     model = model_of(job, features, form)
-    last = len(model.numbers) + 1
-    chosen, weights = draw_sample(model.points[:, 1:last], model.weights, size, seed)
-    points, rows = model.points[chosen], model.rows
+    rows, last = model.rows, len(model.numbers) + 1
+    whole = model.estimate(rows.sums(np.ones((1 + form.noise, rows.count))))
+    white = model.points[:, 1:last] - whole.means[0]
+    root = whole.roots[0]
+    white = (
+        np.einsum("rc,wc->rw", white, np.linalg.inv(root)) if model.block > 1 else white / root.T
+    )
+    chosen, weights = draw_sample(white, model.weights, size, seed)
+    points = model.points[chosen]
     if len(chosen) < rows.count:
         rows = Rows.of(points, weights, rows.terms, rows.products)
     numbers, levels = points[:, 1:last], one_hot(points[:, last:], model.variables)
-    scaled = white = numbers
     if last > 1:
-        scaled = numbers * (model.numbers.units / np.median(model.numbers.units))
-    if model.block > 1:
-        root = model.estimate(rows.sums(np.ones((1 + form.noise, len(chosen))))).roots[0]
-        white = np.einsum("rc,wc->rw", numbers, np.linalg.inv(root))
-    places = np.hstack([scaled, levels])
-    clouds = cloud_of(places, weights), cloud_of(np.hstack([white, levels]), weights)
+        numbers = numbers * (model.numbers.units / np.median(model.numbers.units))
+    places = np.hstack([numbers, levels])
+    clouds = cloud_of(places, weights), cloud_of(np.hstack([white[chosen], levels]), weights)
     return _Sample(rows, weights, places, clouds)
