@@ -1,8 +1,5 @@
 """Each method from file to result at its defaults: in Python, and as a fresh command."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -12,18 +9,14 @@ import numpy as np
 import pandas as pd
 
 import clusterdeck as cd
+from benchmarks.command import command
 from benchmarks.timing import SHARED_DATA, Row, timed
+from clusterdeck.engine import registry
 from clusterdeck.engine.warm import warm
 
 TABLES = "tables/faithful.csv", "tables/diamonds.csv.gz"
 INPUTS = {
-    "kmeans": TABLES,
-    "dbscan": TABLES,
-    "meanshift": TABLES,
-    "hierarchical": TABLES,
-    "pca": TABLES,
-    "tsne": TABLES,
-    "umap": TABLES,
+    **dict.fromkeys(registry.names("clusters") + registry.names("maps"), TABLES),
     "rules": ("baskets/titanic.csv", "baskets/online_retail.csv.gz"),
     "sequences": ("sequences/sepsis_events.csv.gz", "sequences/bms1.spmf.txt"),
 }
@@ -53,13 +46,5 @@ def _run(method: str, path: Path) -> object:
 
 
 def _command(work: str, *arguments: str) -> Row:
-    # A child's peak memory starts at its parent's, so a small process stands in between.
-    measuring = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [sys.executable, "-c", measuring, sys.executable, "-m", "clusterdeck", *arguments]
-    seconds, peak = timed(lambda: int(subprocess.check_output(command, cwd=os.sep)))
-    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
-    return Row(f"command, {work}", seconds, quality=f"peak {megabytes:,.0f} MB")
+    seconds, peak, _ = command(*arguments)
+    return Row(f"command, {work}", seconds, quality=peak)

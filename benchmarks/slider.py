@@ -1,5 +1,6 @@
 """From a key press on a slider to the painted frame, in Chromium, beside a plain Dash app."""
 
+import io
 import statistics
 import sys
 import tempfile
@@ -20,6 +21,11 @@ ROWS = 100_000
 STEPS = 13
 # Between key presses, for both apps: a hand that steps, looks, and steps again.
 LOOK_MS = 700
+_OTHER_SLIDERS = {
+    "hdbscan": "min_cluster_size",
+    "anomalies": "radius",
+    **dict.fromkeys(("gmm", "spectral", "kmedoids", "kprototypes", "latent_class", "som"), "k"),
+}
 
 # The same clock for both apps: from the key event until the picture has changed, and the
 # browser has produced the next frame with it.
@@ -48,6 +54,8 @@ def measure() -> Iterator[Row]:
         yield _cluster_step(browser, narrow, "dbscan", "epsilon", against_plain=True)
         yield _cluster_step(browser, wide, "hierarchical", "k")
         yield _cluster_step(browser, narrow, "meanshift", "bandwidth")
+        for method, name in _OTHER_SLIDERS.items():
+            yield _cluster_step(browser, wide, method, name)
         yield _cluster_step(browser, small, "kmeans", "k")
         for file, page in (
             ("baskets/retail.dat.gz", "rules"),
@@ -74,10 +82,13 @@ def _cluster_step(
         tab = Tab(browser, base)
         visited, seconds = [tab.open(f"cluster?method={method}")], []
         for _ in range(STEPS):
-            seconds.append(_step(tab.slider(name), OURS))
+            slider = tab.slider(name)
+            if slider.get_attribute("aria-valuenow") == slider.get_attribute("aria-valuemax"):
+                break
+            seconds.append(_step(slider, OURS))
             visited.append(tab.painted())
         download = tab.page.request.get(base + tab.page.get_attribute("#download", "href"))
-        labels = [int(line.rsplit(",", 1)[1]) for line in download.text().splitlines()[1:]]
+        labels = pd.read_csv(io.BytesIO(download.body()))["cluster"]
         tab.page.close()
     params = {key: value for key, value in visited[-1].items() if key != "method"}
     same = np.array_equal(labels, cd.load(file).run(method, **params).labels)
@@ -92,7 +103,7 @@ def _cluster_step(
         page = Tab(browser, base).page
         page.goto(base)
         page.wait_for_function(f"{PLAIN} === 0", timeout=PATIENCE_MS)
-        plain = [_step(page.get_by_role("slider"), PLAIN) for _ in range(STEPS)]
+        plain = [_step(page.get_by_role("slider"), PLAIN) for _ in seconds]
         page.close()
     return _row(work, seconds, quality, statistics.median(plain))
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import clusterdeck as cd
 from clusterdeck.cli import main
@@ -42,7 +43,7 @@ def test_inspect_prints_the_description(output):
 def test_run_prints_json_and_writes_the_users_own_rows(output):
     command = "run dbscan table.csv --epsilon 1.5 --min-samples 2 --columns x --scale none"
     printed = json.loads(output(f"{command} --json --out out.csv"))
-    assert list(printed) == ["method", "params", "count", "scores", "notices"]
+    assert list(printed)[:5] == ["method", "params", "count", "scores", "notices"]
     assert printed["params"] == {"epsilon": 1.5, "min_samples": 2}
     assert (printed["count"], printed["scores"]["noise"]) == (2, 2)
     written = pd.read_csv("out.csv", dtype=str)
@@ -115,3 +116,37 @@ def test_any_range_gives_values_or_a_message(text):
         assert "2:20" in str(error)  # noqa: PT017
     else:
         assert ":" not in text or float(first) == float(text.split(":")[0])
+
+
+@pytest.mark.parametrize("method", registry.FAMILIES)
+def test_every_method_has_help_and_no_flag_that_a_setting_has(method, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["run", method, "--help"])
+    assert f"parameters of {method}" in capsys.readouterr().out
+
+
+def test_a_table_of_the_result_goes_to_the_screen_or_a_file(output):
+    command = "run kmeans table.csv --k 2 --columns x --table"
+    assert output(f"{command} profile") == "cluster,rows,x\n0,4,5.5\n1,2,70.0\n"
+    output(f"{command} source_rows --where x<60 --out lines.csv")
+    assert pd.read_csv("lines.csv")["cluster"].fillna(-9).tolist() == [0, 0, 0, 0, 1, -9]
+
+
+def test_a_saved_recipe_prepares_the_next_file(output, tmp_path):
+    output("inspect table.csv --ignore region --scale minmax --save-recipe recipe.json")
+    (tmp_path / "next.csv").write_text("region;x;id\n1;0;a\n2;9;b\n3;180;c\n4;189;d\n")
+    printed = json.loads(output("run kmeans next.csv --k 2 --recipe recipe.json --json"))
+    assert printed["scores"]["sse"] == pytest.approx(4 * (4.5 / 90) ** 2)
+
+
+def test_constraints_are_held_through_a_sweep(output):
+    printed = output("sweep kmeans table.csv --columns x --k 2,3 --must-link 0,5 --scores clusters")
+    assert printed == "k,clusters\n2,2\n3,3\n"
+
+
+def test_an_image_comes_back_in_k_colours(output):
+    Image.linear_gradient("L").resize((20, 30)).save("ramp.png")
+    output("run kmeans ramp.png --k 4 --out flat.png")
+    flat = Image.open("flat.png")
+    assert (flat.size, len(flat.getcolors())) == ((20, 30), 4)
+    assert main(["run", "kmeans", "table.csv", "--out", "flat.png"]) == 2

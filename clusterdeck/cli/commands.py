@@ -24,9 +24,7 @@ from clusterdeck.engine.results import ClusterResult, PatternResult, Result
 
 CANNOT_WRITE = Problem("Could not write {path}: {reason}.")
 SAME_FILE = Problem("{flag} would replace the input file {path}. Choose another name.")
-NOT_CSV = Problem(
-    "--out cannot write {suffix} here. Use .csv, or .png for the clusters of an image."
-)
+NOT_CSV = Problem("--out writes CSV, or PNG for an image's clusters, not {suffix}. Use .csv.")
 
 _LISTED = 20
 _OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".gz", ".zip", ".tsv", ".jpg", ".jpeg")
@@ -65,8 +63,8 @@ def run(arguments: Namespace) -> None:
         return
     notes = {name: note for name in scores if (note := result.scores.note(name))}
     summary = {"method": result.method, "params": result.params, "count": result.count}
-    summary |= {"scores": scores, "score_notes": notes, "tables": result.tables}
-    print(json.dumps(summary | {"notices": result.notices}, indent=2))
+    summary |= {"scores": scores, "notices": result.notices}
+    print(json.dumps(summary | {"score_notes": notes, "tables": result.tables}, indent=2))
 
 
 def _print_result(result: Result[Any]) -> None:

@@ -66,6 +66,8 @@ class Tab:
         """Wait for a finished picture with these parameters, and give all of its parameters."""
         self.page.wait_for_function(
             """expected => {
+                const alert = document.getElementById("alert")?.textContent;
+                if (alert?.includes("fault in clusterdeck")) throw new Error(alert);
                 const view = document.getElementById("main-view")?.dataset;
                 if (view?.state !== "done" || gate.busy || !view.painted) return false;
                 const painted = new URLSearchParams(view.painted);
