@@ -1,0 +1,1 @@
+"""From the spectrum of a graph to clusters."""

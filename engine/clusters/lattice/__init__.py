@@ -1,0 +1,1 @@
+"""Grids of units, for the self-organising map."""

@@ -1,0 +1,242 @@
+"""Spectral clustering: find a similarity graph's lowest eigenvectors once, and cut at any k."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Codes, Vector
+from clusterdeck.engine.clusters.cuts import eigengap, joining, splitting
+from clusterdeck.engine.clusters.cuts.links import normalized_cut
+from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
+from clusterdeck.engine.distances.metrics import metric_param
+from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.graphs import similarity
+from clusterdeck.engine.graphs.similarity import Graph
+from clusterdeck.engine.graphs.spectrum import Spectrum, pieces_of, spectrum
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.method import Method, OwnScore
+from clusterdeck.engine.neighbors.distinct import count_distinct
+from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.reading.wording import counted
+
+# Eigenvectors are found for all k up to the first of these that is enough.
+_REACHES = (20, 50, 100, 200)
+_NEIGHBORS = 10
+# On a line, chance gaps part the rows far more easily.
+_NEIGHBORS_ON_A_LINE = 30
+_MOST_SLIDER_NEIGHBORS = 50
+
+
+def _default_k(context: Context[Features]) -> int:
+    others = {name: context[name] for name in METHOD.params if name != "k"}
+    return suggested_k(context.job, context.data, Params(k=1, **others))
+
+
+def _k_range(context: Context[Features]) -> Range:
+    if context["graph"] == "given":
+        return 1, min(len(context.data), _REACHES[0])
+    return 1, count_distinct(context.job, context.data, _REACHES[0])
+
+
+def _default_neighbors(context: Context[Features]) -> int:
+    usual = _NEIGHBORS if context.data.values.shape[1] > 1 else _NEIGHBORS_ON_A_LINE
+    return min(usual, max(2, len(context.data) // 3))
+
+
+def _graph_objection(context: Context[Features], graph: str) -> str | None:
+    lacking = graph == "given" and context.data.edges is None
+    return "the data is not a graph. Load an edge list, or use knn." if lacking else None
+
+
+def _length_param(graph: str, usual: Callable[..., float], label: str, help: str) -> float:
+    def default(context: Context[Features]) -> float:
+        return usual(context.job, ruler(context.job, context.data, context["metric"]))
+
+    declared: float = param(
+        default,
+        positive=True,
+        slider=lambda context: (default(context) / 5, default(context) * 10),
+        log=True,
+        length=True,
+        only_if=("graph", (graph,)),
+        label=label,
+        help=help,
+    )
+    return declared
+
+
+@dataclass(frozen=True, slots=True)
+class Params:
+    k: int = param(
+        _default_k,
+        legal=(1, _REACHES[-1]),
+        slider=_k_range,
+        label="k (clusters)",
+        help="How many parts to cut the graph into.",
+    )
+    graph: str = param(
+        lambda context: "knn" if context.data.edges is None else "given",
+        choices={
+            "knn": "Nearest neighbours",
+            "epsilon": "Rows within epsilon",
+            "full": "All pairs, Gaussian",
+            "given": "The links in the file",
+        },
+        objection=_graph_objection,
+        label="Graph",
+        help="Which rows are linked.",
+    )
+    neighbors: int | None = param(
+        _default_neighbors,
+        legal=(1, None),
+        slider=lambda context: (1, int(np.clip(len(context.data) - 1, 1, _MOST_SLIDER_NEIGHBORS))),
+        only_if=("graph", ("knn",)),
+        label="Neighbors",
+        help="Other rows that each row is linked to.",
+    )
+    epsilon: float | None = _length_param(
+        "epsilon", similarity.usual_epsilon, "Epsilon", "Rows within this distance are linked."
+    )
+    sigma: float | None = _length_param(
+        "full", similarity.usual_sigma, "Sigma", "The distance over which a link fades."
+    )
+    metric: str = metric_param()
+    laplacian: str = param(
+        "random_walk",
+        choices={
+            "random_walk": "Random walk",
+            "symmetric": "Symmetric",
+            "unnormalized": "Unnormalised",
+        },
+        folded=True,
+        label="Laplacian",
+        help="The first two balance clusters by their links, and the last by their rows.",
+    )
+    seed: int = param(
+        0, legal=(0, None), folded=True, label="Seed", help="For k-means on the eigenvectors."
+    )
+
+
+def graph_of(job: Job, features: Features, params: Params) -> Graph:
+    if params.graph == "given":
+        return similarity.given_graph(job, features)
+    measure = ruler(job, features, params.metric)
+    if params.epsilon:
+        return similarity.epsilon_graph(job, measure, params.epsilon)
+    if params.sigma:
+        return similarity.full_graph(job, measure, params.sigma)
+    return similarity.neighbor_graph(job, measure, params.neighbors or _NEIGHBORS)
+
+
+def eigenvalues(job: Job, features: Features, params: Params) -> Vector:
+    """The lowest ones, without those of stray pieces."""
+    graph = graph_of(job, features, params)
+    return _spectrum(job, graph, _main_pieces(job, graph, params), params).values
+
+
+def suggested_k(job: Job, features: Features, params: Params) -> int:
+    return _suggested(job, graph_of(job, features, params), replace(params, k=1))
+
+
+def answer(job: Job, features: Features, params: Params) -> Clustering:
+    require_rows(features, params.k)
+    k, graph = params.k, graph_of(job, features, params)
+    nodes, notices = graph.nodes, graph.notices
+    if params.graph != "given":
+        notices += ruler(job, features, params.metric).notices
+    if k >= len(nodes):
+        shortfall = (shortfall_notice(k, len(nodes)),) * (k > len(nodes))
+        return Clustering.from_groups(nodes.of_row, notices=shortfall + notices)
+
+    pieces, main = pieces_of(job, graph), _main_pieces(job, graph, params)
+    # Strays are clusters only where nothing else can give k, or where k counts the pieces.
+    counts_pieces = 1 < main < k == len(pieces)
+    if np.count_nonzero(pieces.of_node < main) < k or (
+        counts_pieces and suggested_k(job, features, params) == main
+    ):
+        main = min(k, len(pieces))
+    labels, said = (_joined if main > k else _split)(job, features, params, graph, main)
+    if main < len(pieces):
+        strays = counted(int(pieces.sizes[main:].sum()), "row")
+        fate = "They are noise."
+        if params.graph != "given":
+            labels = labels[joining.hosts(job, ruler(job, features, params.metric), graph, main)]
+            fate = "Each goes with the nearest row that has."
+        said += (f"Strays: {strays} had no link to the graph's main pieces. {fate}",)
+    return Clustering.from_groups(labels[nodes.of_row], notices=said + notices)
+
+
+def _split(
+    job: Job, features: Features, params: Params, graph: Graph, main: int
+) -> tuple[Codes, tuple[str, ...]]:
+    on_sphere, found = params.laplacian == "symmetric", _spectrum(job, graph, main, params)
+    labels = splitting.split(job, graph, found, params.k, on_sphere, params.seed)
+    change = max((part.change for part in found.parts), default=0.0)
+    notice = (
+        "The eigenvectors are approximate: the last round of polishing moved the eigenvalues by "
+        f"{change:.2%} of the highest."
+    )
+    return labels, (notice,) * (change >= 1e-4 and params.k > main)
+
+
+def _joined(
+    job: Job, features: Features, params: Params, graph: Graph, main: int
+) -> tuple[Codes, tuple[str, ...]]:
+    k, pieces = params.k, pieces_of(job, graph)
+    told = f"The graph falls into {len(pieces):,} unlinked pieces, which is more than k."
+    if params.graph == "given":
+        labels = np.where(pieces.of_node < main, np.minimum(pieces.of_node, k - 1), -1)
+        return labels, (f"{told} The smaller ones share a cluster.",) * (k > 1)
+    labels = joining.joined(job, ruler(job, features, params.metric), graph, main, k)
+    name = {"knn": "neighbors", "full": "sigma"}.get(params.graph, "epsilon")
+    return labels, (f"{told} The closest were joined. Raise {name} to link them.",) * (k > 1)
+
+
+def _main_pieces(job: Job, graph: Graph, params: Params) -> int:
+    pieces = pieces_of(job, graph)
+    # A piece of a neighbour graph is no chance fragment: it holds all its rows' neighbours.
+    return min(len(pieces) if params.graph == "knn" else joining.count_main(pieces), _REACHES[-1])
+
+
+def _spectrum(job: Job, graph: Graph, main: int, params: Params) -> Spectrum:
+    reach = next(reach for reach in _REACHES if reach >= params.k)
+    return spectrum(job, graph, main, params.laplacian != "unnormalized", reach + 1)
+
+
+@stage
+def _suggested(job: Job, graph: Graph, params: Params) -> int:
+    main = _main_pieces(job, graph, params)
+    found = _spectrum(job, graph, main, params)
+    # Where nearly every node is a cluster, any eigenvector is a step.
+    values = found.values[: max(len(graph.nodes) // 3, 2) + 1]
+    blur = partial(splitting.blur, job, graph, found, seed=params.seed)
+    k = eigengap.last_clear_gap(values, main, blur)
+    return k if k > 1 else eigengap.likeliest_gap(values, blur)
+
+
+def _eigenvalue_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    values = eigenvalues(job, features, params)
+    return pd.DataFrame({"number": np.arange(1, len(values) + 1), "eigenvalue": values})
+
+
+def _cut(job: Job, features: Features, params: Params) -> float:
+    labels = METHOD.solve(job, features, params).labels
+    return normalized_cut(graph_of(job, features, params), labels)
+
+
+METHOD: Method[Features, Params, Clustering] = Method(
+    name="spectral",
+    title="Spectral",
+    summary="Cuts a graph of alike rows where its links are weakest. Finds rings and bands.",
+    takes="features",
+    params_type=Params,
+    answer=answer,
+    prefetch="k",
+    tables={"eigenvalues": _eigenvalue_table},
+    scores={"normalized_cut": OwnScore("Normalised cut", "lower is better, at one k", _cut)},
+)

@@ -1,0 +1,1 @@
+"""Similarity graphs over the rows, and the spectra of their Laplacians."""

@@ -1,0 +1,168 @@
+"""The lowest eigenpairs of a connected graph's Laplacian, from coarse to fine.
+
+Strongly linked nodes are joined until the graph is small enough for a dense solver. On the way
+back, each level polishes the vectors of the coarser one with a Chebyshev polynomial that damps
+the rest of the spectrum. Unlike a factorisation, this costs the same in any number of columns.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
+from clusterdeck.engine.graphs.similarity import FULL_NODES, Sparse
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.parallel import blocks, kernel, spread
+
+# Changes of the eigenvalues in one round, as shares of the highest. Polishing aims for the
+# first, and is content with the second once it has cost `_WORK`.
+_EXACT, _CLOSE = 1e-9, 1e-2
+# Work is links times vectors, summed over the products with the Laplacian.
+_WORK = 10**9
+_MOST_WORK = 2 * 10**10
+_DEGREES = 16, 300
+_MOST_ROUNDS = 100
+# The lowest vector may outgrow the highest by e to this power, and they still stay independent.
+_GROWTH = 9.0
+_DENSE_NODES = 400
+# Links per node from which a dense solver is the quicker.
+_DENSE_DEGREE = 150
+_SPARE_VECTORS = 11
+_LINKS_PER_TASK = 100_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Eigenpairs:
+    """Solutions of `L v = value * masses * v`, ascending, with `sum(masses * v**2) == 1`."""
+
+    values: Vector
+    vectors: Matrix
+    # How much the last round changed the values, as a share of the highest, or 0 once exact.
+    change: float = 0.0
+
+
+def lowest_eigenpairs(job: Job, links: Sparse, masses: Vector, count: int) -> Eigenpairs:
+    """Fewer than `count` if there are fewer nodes."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    # Linked nodes then lie close in memory.
+    order = reverse_cuthill_mckee(links, symmetric_mode=True)
+    found = _solve(job, links[order][:, order], masses[order], count, finest=True)
+    vectors = np.empty((len(order), min(count, len(order))))
+    vectors[order] = found.vectors[:, :count]
+    return Eigenpairs(np.maximum(found.values[:count], 0), vectors, found.change)
+
+
+def _solve(job: Job, links: Sparse, masses: Vector, count: int, finest: bool) -> Eigenpairs:
+    from scipy.linalg import eigh
+    from scipy.sparse import csr_array, diags_array
+
+    job.report("Finding eigenvectors")
+    nodes, roots = len(masses), np.sqrt(masses)
+    width = min(count + max(_SPARE_VECTORS, count // 4), nodes)
+    links = links - diags_array(links.diagonal())
+    laplacian = (diags_array(links.sum(axis=1)) - links).tocsr()
+    laplacian.data /= np.repeat(roots, np.diff(laplacian.indptr)) * roots[laplacian.indices]
+    crowded = nodes <= FULL_NODES and links.nnz > _DENSE_DEGREE * nodes
+    if crowded or nodes <= max(_DENSE_NODES, 4 * width):
+        values, vectors = eigh(laplacian.toarray(), subset_by_index=(0, width - 1))
+        return Eigenpairs(values, vectors / roots[:, None])
+
+    groups = _strongly_linked(links, masses)
+    members = csr_array((np.ones(nodes), groups, np.arange(nodes + 1, dtype=np.int32)))
+    coarse = _solve(job, members.T.tocsr() @ links @ members, members.T @ masses, count, False)
+    start = coarse.vectors[groups] * roots[:, None]
+    if lacking := width - start.shape[1]:
+        # Hubs can gather a graph into fewer groups than there are vectors.
+        start = np.linalg.qr(np.hstack([start, np.random.default_rng(0).random((nodes, lacking))])).Q
+    found = _polished(job, laplacian, start, count, _MOST_ROUNDS if finest else 1)
+    return Eigenpairs(found.values, found.vectors / roots[:, None], found.change)
+
+
+def _strongly_linked(links: Sparse, masses: Vector) -> Codes:
+    """Each node joins the neighbour that pulls it most, so the nodes are at least halved."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    starts, targets, degrees = links.indptr, links.indices, np.diff(links.indptr)
+    # A little chance breaks ties, which would otherwise chain a whole grid into one group.
+    ease = np.random.default_rng(0).uniform(1, 1.05, len(masses)) / masses
+    pulls = links.data * (np.repeat(ease, degrees) + ease[targets])
+    strongest = np.flatnonzero(pulls == np.repeat(np.maximum.reduceat(pulls, starts[:-1]), degrees))
+    chosen = targets[strongest[np.searchsorted(strongest, starts[:-1])]]
+    pointers = csr_array((np.ones(len(chosen)), chosen, np.arange(len(starts))), links.shape)
+    groups: Codes = connected_components(pointers, directed=False)[1]
+    return groups
+
+
+def _polished(job: Job, laplacian: Sparse, vectors: Matrix, count: int, rounds: int) -> Eigenpairs:
+    from scipy.linalg import eigh
+
+    nodes, width = vectors.shape
+    arrays = laplacian.indptr.astype(np.uint32), laplacian.indices.astype(np.uint32), laplacian.data
+    tasks = blocks(nodes, 1 + _LINKS_PER_TASK * nodes // laplacian.nnz)
+
+    def step(source: Matrix, target: Matrix, scale: float, shift: float) -> None:
+        job.report("Finding eigenvectors")
+        spread(partial(_step, *arrays, source, target, scale, shift), tasks)
+
+    def product(source: Matrix, scale: float, shift: float) -> Matrix:
+        target = np.zeros(source.shape)
+        step(source, target, scale, shift)
+        return target
+
+    vectors = np.ascontiguousarray(vectors)
+    values = np.einsum("ij,ij->j", vectors, product(vectors, 1.0, 0.0))
+    # No eigenvalue lies above this.
+    ceiling = 2 * laplacian.diagonal().max()
+    cost, work = laplacian.nnz * width, 0
+    for _ in range(rounds):
+        floor = np.clip(values.max(), 1e-12 * ceiling, 0.9 * ceiling)
+        scale, shift = -2 / (ceiling - floor), (ceiling + floor) / (ceiling - floor)
+        degree = math.ceil(min(_GROWTH / math.acosh(shift), np.clip(_WORK // 4 // cost, *_DEGREES)))
+        before, vectors = vectors, product(vectors, scale, shift)
+        for _ in range(degree - 1):
+            step(vectors, before, 2 * scale, 2 * shift)
+            before, vectors = vectors, before
+        earlier = values
+        values, turn = eigh(vectors.T @ product(vectors, 1.0, 0.0), vectors.T @ vectors)
+        vectors, work = vectors @ turn, work + degree * cost
+        change = np.abs(earlier - values)[:count].max() / max(values[count - 1], 1e-6 * ceiling)
+        if change <= (_EXACT if work < _WORK else _CLOSE) or work > _MOST_WORK:
+            break
+    return Eigenpairs(values, vectors, float(change) if change > _EXACT else 0.0)
+
+
+@kernel(fastmath=True)
+def _step(
+    starts: Array,
+    columns: Array,
+    entries: Vector,
+    source: Matrix,
+    target: Matrix,
+    scale: float,
+    shift: float,
+    span: tuple[int, int],
+) -> None:
+    """`target = (scale * matrix + shift) @ source - target`, for a span of the rows."""
+    width = source.shape[1]
+    for row in range(span[0], span[1]):
+        line, own = target[row], source[row]
+        for lane in range(width):
+            line[lane] = shift * own[lane] - line[lane]
+        entry, end = np.int64(starts[row]), np.int64(starts[row + 1])
+        # Four entries a pass quarter the stores.
+        while entry + 4 <= end:
+            a, b = source[columns[entry]], source[columns[entry + 1]]
+            c, d = source[columns[entry + 2]], source[columns[entry + 3]]
+            p, q = scale * entries[entry], scale * entries[entry + 1]
+            r, s = scale * entries[entry + 2], scale * entries[entry + 3]
+            for lane in range(width):
+                line[lane] += p * a[lane] + q * b[lane] + r * c[lane] + s * d[lane]
+            entry += 4
+        for rest in range(entry, end):
+            a, p = source[columns[rest]], scale * entries[rest]
+            for lane in range(width):
+                line[lane] += p * a[lane]
