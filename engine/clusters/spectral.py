@@ -130,7 +130,9 @@ def graph_of(job: Job, features: Features, params: Params) -> Graph:
         return similarity.epsilon_graph(job, measure, params.epsilon)
     if params.sigma:
         return similarity.full_graph(job, measure, params.sigma)
-    return similarity.neighbor_graph(job, measure, params.neighbors or _NEIGHBORS)
+    # The unnormalised Laplacian would cut off single rows with weak links.
+    by_density = params.laplacian != "unnormalized"
+    return similarity.neighbor_graph(job, measure, params.neighbors or _NEIGHBORS, by_density)
 
 
 def eigenvalues(job: Job, features: Features, params: Params) -> Vector:
@@ -176,12 +178,8 @@ def _split(
 ) -> tuple[Codes, tuple[str, ...]]:
     on_sphere, found = params.laplacian == "symmetric", _spectrum(job, graph, main, params)
     labels = splitting.split(job, graph, found, params.k, on_sphere, params.seed)
-    change = max((part.change for part in found.parts), default=0.0)
-    notice = (
-        "The eigenvectors are approximate: the last round of polishing moved the eigenvalues by "
-        f"{change:.2%} of the highest."
-    )
-    return labels, (notice,) * (change >= 1e-4 and params.k > main)
+    exact = params.k == main or all(part.exact for part in found.parts)
+    return labels, () if exact else ("The eigenvectors of this large graph are approximate.",)
 
 
 def _joined(

@@ -6,31 +6,39 @@ the rest of the spectrum. Unlike a factorisation, this costs the same in any num
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
+from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.graphs.similarity import FULL_NODES, Sparse
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.parallel import blocks, kernel, spread
 
-# Changes of the eigenvalues in one round, as shares of the highest. Polishing aims for the
-# first, and is content with the second once it has cost `_WORK`.
-_EXACT, _CLOSE = 1e-9, 1e-2
-# Work is links times vectors, summed over the products with the Laplacian.
-_WORK = 10**9
-_MOST_WORK = 2 * 10**10
-_DEGREES = 16, 300
-_MOST_ROUNDS = 100
+# Graphs with up to so many links are polished until rounding stops it.
+_THOROUGH_LINKS = 100_000
+_MOST_ROUNDS = 40
 # The lowest vector may outgrow the highest by e to this power, and they still stay independent.
 _GROWTH = 9.0
 _DENSE_NODES = 400
 # Links per node from which a dense solver is the quicker.
 _DENSE_DEGREE = 150
-_SPARE_VECTORS = 11
-_LINKS_PER_TASK = 100_000
+_LINKS_PER_TASK = 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Polish:
+    # Vectors beyond those asked for, which speed up the last of them.
+    spare: int
+    degree: int
+    # Polishing ends when a round changes the eigenvalues by less than this share of the highest.
+    tolerance: float
+    rounds: int = _MOST_ROUNDS
+
+
+_THOROUGH, _QUICK = _Polish(11, 100, 1e-8), _Polish(3, 10, 0.05)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,8 +47,7 @@ class Eigenpairs:
 
     values: Vector
     vectors: Matrix
-    # How much the last round changed the values, as a share of the highest, or 0 once exact.
-    change: float = 0.0
+    exact: bool = True
 
 
 def lowest_eigenpairs(job: Job, links: Sparse, masses: Vector, count: int) -> Eigenpairs:
@@ -49,19 +56,21 @@ def lowest_eigenpairs(job: Job, links: Sparse, masses: Vector, count: int) -> Ei
 
     # Linked nodes then lie close in memory.
     order = reverse_cuthill_mckee(links, symmetric_mode=True)
-    found = _solve(job, links[order][:, order], masses[order], count, finest=True)
+    polish = _THOROUGH if links.nnz <= _THOROUGH_LINKS else _QUICK
+    with one_blas_thread():
+        found = _solve(job, links[order][:, order], masses[order], count, polish)
     vectors = np.empty((len(order), min(count, len(order))))
     vectors[order] = found.vectors[:, :count]
-    return Eigenpairs(np.maximum(found.values[:count], 0), vectors, found.change)
+    return Eigenpairs(np.maximum(found.values[:count], 0), vectors, found.exact)
 
 
-def _solve(job: Job, links: Sparse, masses: Vector, count: int, finest: bool) -> Eigenpairs:
+def _solve(job: Job, links: Sparse, masses: Vector, count: int, polish: _Polish) -> Eigenpairs:
     from scipy.linalg import eigh
     from scipy.sparse import csr_array, diags_array
 
     job.report("Finding eigenvectors")
     nodes, roots = len(masses), np.sqrt(masses)
-    width = min(count + max(_SPARE_VECTORS, count // 4), nodes)
+    width = min(count + max(polish.spare, count // 8), nodes)
     links = links - diags_array(links.diagonal())
     laplacian = (diags_array(links.sum(axis=1)) - links).tocsr()
     laplacian.data /= np.repeat(roots, np.diff(laplacian.indptr)) * roots[laplacian.indices]
@@ -72,13 +81,15 @@ def _solve(job: Job, links: Sparse, masses: Vector, count: int, finest: bool) ->
 
     groups = _strongly_linked(links, masses)
     members = csr_array((np.ones(nodes), groups, np.arange(nodes + 1, dtype=np.int32)))
-    coarse = _solve(job, members.T.tocsr() @ links @ members, members.T @ masses, count, False)
+    # A coarser level is cheaper, so it can afford a higher degree.
+    once = replace(polish, degree=min(2 * polish.degree, _THOROUGH.degree), rounds=1)
+    coarse = _solve(job, members.T.tocsr() @ links @ members, members.T @ masses, count, once)
     start = coarse.vectors[groups] * roots[:, None]
     if lacking := width - start.shape[1]:
         # Hubs can gather a graph into fewer groups than there are vectors.
         start = np.linalg.qr(np.hstack([start, np.random.default_rng(0).random((nodes, lacking))])).Q
-    found = _polished(job, laplacian, start, count, _MOST_ROUNDS if finest else 1)
-    return Eigenpairs(found.values, found.vectors / roots[:, None], found.change)
+    found = _polished(job, laplacian, start, count, polish)
+    return Eigenpairs(found.values, found.vectors / roots[:, None], found.exact)
 
 
 def _strongly_linked(links: Sparse, masses: Vector) -> Codes:
@@ -97,10 +108,10 @@ def _strongly_linked(links: Sparse, masses: Vector) -> Codes:
     return groups
 
 
-def _polished(job: Job, laplacian: Sparse, vectors: Matrix, count: int, rounds: int) -> Eigenpairs:
+def _polished(job: Job, laplacian: Sparse, vectors: Matrix, count: int, polish: _Polish) -> Eigenpairs:
     from scipy.linalg import eigh
 
-    nodes, width = vectors.shape
+    nodes = len(vectors)
     arrays = laplacian.indptr.astype(np.uint32), laplacian.indices.astype(np.uint32), laplacian.data
     tasks = blocks(nodes, 1 + _LINKS_PER_TASK * nodes // laplacian.nnz)
 
@@ -117,22 +128,21 @@ def _polished(job: Job, laplacian: Sparse, vectors: Matrix, count: int, rounds: 
     values = np.einsum("ij,ij->j", vectors, product(vectors, 1.0, 0.0))
     # No eigenvalue lies above this.
     ceiling = 2 * laplacian.diagonal().max()
-    cost, work = laplacian.nnz * width, 0
-    for _ in range(rounds):
+    for _ in range(polish.rounds):
         floor = np.clip(values.max(), 1e-12 * ceiling, 0.9 * ceiling)
         scale, shift = -2 / (ceiling - floor), (ceiling + floor) / (ceiling - floor)
-        degree = math.ceil(min(_GROWTH / math.acosh(shift), np.clip(_WORK // 4 // cost, *_DEGREES)))
+        degree = math.ceil(min(_GROWTH / math.acosh(shift), polish.degree))
         before, vectors = vectors, product(vectors, scale, shift)
         for _ in range(degree - 1):
             step(vectors, before, 2 * scale, 2 * shift)
             before, vectors = vectors, before
         earlier = values
         values, turn = eigh(vectors.T @ product(vectors, 1.0, 0.0), vectors.T @ vectors)
-        vectors, work = vectors @ turn, work + degree * cost
+        vectors = vectors @ turn
         change = np.abs(earlier - values)[:count].max() / max(values[count - 1], 1e-6 * ceiling)
-        if change <= (_EXACT if work < _WORK else _CLOSE) or work > _MOST_WORK:
+        if change <= polish.tolerance:
             break
-    return Eigenpairs(values, vectors, float(change) if change > _EXACT else 0.0)
+    return Eigenpairs(values, vectors, change <= _THOROUGH.tolerance)
 
 
 @kernel(fastmath=True)

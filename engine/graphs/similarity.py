@@ -30,6 +30,8 @@ _MOST_EPSILON_LINKS = 3 * 10**6
 _FIRST_LOOK = 32
 # A link to a nearest neighbour keeps this weight, however far it reaches.
 _WEAKEST_NEIGHBOR = 1e-3
+# So many of the nodes count as dense. The others weigh less, down to `_THINNEST` squared.
+_DENSE_SHARE, _THINNEST = 0.75, 0.1
 # Gaussian weights below this would be lost in the rounding of the eigenvalues.
 _NEGLIGIBLE = 1e-9
 
@@ -60,27 +62,29 @@ class Graph:
 
 
 @stage
-def neighbor_graph(job: Job, ruler: Ruler, neighbors: int) -> Graph:
+def neighbor_graph(job: Job, ruler: Ruler, neighbors: int, by_density: bool) -> Graph:
     """Each node is linked to its nearest, more weakly the longer a link is for its two ends.
 
     That is the local scaling of Zelnik-Manor and Perona. A link that one end alone asks for
-    counts half.
+    counts half. Such a graph is as thick between clusters as inside them, so `by_density` also
+    weakens the links of thin regions.
     """
     nodes = searchable_nodes(job, ruler)
     count, most = min(neighbors, len(nodes) - 1), _MOST_NEIGHBOR_LINKS // len(nodes)
     if count > most:
         raise TOO_MANY_LINKS.error(neighbors=neighbors, nodes=len(nodes), most=most)
     found = near(job, ruler, nodes, count)
-    weights = np.ones(found.nodes.shape)
-    if count and (longest := found.distances.max()) > 0:
-        lengths = found.distances / longest
-        scales = np.maximum(lengths[:, count // 2], 1e-100)
-        weights = np.exp(-2 * lengths**2 / (scales[:, None] * scales[found.nodes]))
     # With square roots, a node's degree grows with its rows as it would if they were nearly equal.
-    sizes = np.sqrt(nodes.counts)
-    weights = np.maximum(weights, _WEAKEST_NEIGHBOR) * sizes[:, None] * sizes[found.nodes]
-    links = _directed(found.nodes, weights)
-    return Graph.of(content_key(nodes, "knn", count), nodes, (links + links.T) / 2)
+    weights, sizes = np.ones(found.nodes.shape), np.sqrt(nodes.counts)
+    if found.distances.any():
+        lengths = np.maximum(found.distances / found.distances.max(), 1e-100)
+        scales, reaches = lengths[:, count // 2], lengths[:, -1]
+        weights = np.exp(-2 * lengths**2 / (scales[:, None] * scales[found.nodes]))
+        weights = np.maximum(weights, _WEAKEST_NEIGHBOR)
+        if by_density:
+            sizes *= np.clip(np.quantile(reaches, _DENSE_SHARE) / reaches, _THINNEST, 1) ** 2
+    links = _directed(found.nodes, weights * sizes[:, None] * sizes[found.nodes])
+    return Graph.of(content_key(nodes, "knn", count, by_density), nodes, (links + links.T) / 2)
 
 
 @stage
