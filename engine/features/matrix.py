@@ -71,6 +71,9 @@ class Preparer:
 
     @cached_property
     def texts(self) -> list[Field]:
+        # The levels of a lone category are words to compare, too.
+        if len(self.fields) == 1 and self.fields[0].levels:
+            return [self.fields[0]]
         pairs = zip(self.fields, self._fitted.steps, strict=True)
         return [field for field, step in pairs if isinstance(step, TextStep)]
 
@@ -92,15 +95,12 @@ class Preparer:
             )
         else:
             plain = self._described(values)
-        # The levels of a lone category are words to compare, too.
-        lone = [field for field in self.fields if len(self.fields) == 1 and field.levels]
-        texts = self.texts or lone
         return replace(
             plain,
             units=self,
             notices=tuple(notices),
             classes=codes_of(self._label) if self._label else None,
-            texts=strings_of(texts[0]) if texts else None,
+            texts=strings_of(self.texts[0]) if self.texts else None,
             image=self.image,
         )
 

@@ -81,7 +81,8 @@ class Dataset:
     def source_frame(self) -> pd.DataFrame:
         """The file as read, before any filter or view."""
         frame = self.frame if self._source is None else self._source[0]
-        return frame.drop(columns=list(self.from_index), errors="ignore")
+        repeats = [name for name in self.from_index if name in frame]
+        return frame.drop(columns=repeats) if repeats else frame
 
     @property
     def source_rows(self) -> Indices:
