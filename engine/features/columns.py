@@ -35,6 +35,7 @@ _CHOSEN: dict[str, Part] = {
 # The reasons that the user gave, and need not be told.
 ASKED_FOR = frozenset(note for _, note in _CHOSEN.values())
 _MARKED = {
+    "feature": "",
     "label": "marked as the class, so kept for comparison only",
     "id": "names the rows",
     "ignored": "marked as an aside",
