@@ -1,6 +1,6 @@
-"""Gaussian mixtures. Categories and two-valued columns have level probabilities instead."""
+"""Gaussian mixtures, in which categories and very coarse numbers have level probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,7 @@ from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.wording import listed
 
 TOO_MANY_SAMPLES = Problem(
     "{count:,} new rows of {width:,} features are more than the limit of {limit:,} values. "
@@ -37,7 +38,7 @@ TOO_MANY_SAMPLES = Problem(
 )
 
 # A Gaussian on one level would be infinitely dense, and so beat every real cluster.
-_CUT: Cut = "two-valued"
+_CUT: Cut = "coarse"
 # Rows needed by default: for each entry of a full covariance, and for each column of a tied one.
 _ROWS_PER_ENTRY, _ROWS_PER_COLUMN = 8, 4
 # More than `LARGEST_K` components are tried where they part cleanly and are cheap to fit.
@@ -112,7 +113,14 @@ def _search(covariance: str, background: str, restarts: int, seed: int) -> Searc
 
 
 def answer(job: Job, features: Features, params: Params) -> Clustering:
-    return clustering_of(job, features, params.search, params.k)
+    found = clustering_of(job, features, params.search, params.k)
+    if names := [each.name for each in parted(job, features, _CUT).variables]:
+        notice = (
+            "Columns of categories or of very few values have a probability for each level, "
+            f"instead of a bell shape: {listed(names)}."
+        )
+        return replace(found, notices=(*found.notices, notice))
+    return found
 
 
 def mixture(job: Job, features: Features, params: Params) -> Mixture:
@@ -132,7 +140,7 @@ def _suggested(job: Job, features: Features, search: Search) -> int:
     if np.mean(clustering_of(job, features, search, best).row_values["probability"]) < _CLEAN:
         return best
     # BIC that falls gently to the very end says only that the rows are not Gaussian.
-    falls = -np.diff(criteria_up_to(job, features, search, _FURTHEST_K).bic)
+    falls = -np.diff(criteria_up_to(job, features, search, _FURTHEST_K).once().bic)
     sharp = (k for k in range(best, len(falls)) if falls[k - 2] > _SHARP * falls[k - 1 :].max())
     return next(sharp, best)
 

@@ -41,12 +41,12 @@ class Params:
         help="How many groups to split the rows into.",
     )
     gamma: float = param(
-        1.0,
+        0.5,
         legal=(1e-6, 1e6),
         slider=(0.05, 20),
         log=True,
         label="gamma (weight of categories)",
-        help="At 1, another level counts as much as one standard deviation in a number.",
+        help="At 1, a different level counts like one standard deviation in a number.",
     )
     restarts: int = restarts_param()
     seed: int = seed_param()

@@ -1,23 +1,25 @@
 """The features, parted into numbers and into variables that have levels."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.shortfall import shortfall_notice
 from clusterdeck.engine.inputs import Features, Source
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import Distinct, count_distinct, distinct_rows
 from clusterdeck.engine.reading.wording import listed
 
-# Which number columns are given levels: none, those with two values, or all.
-Cut = Literal["none", "two-valued", "all"]
+# Which number columns are given levels: none, those with very few values, or all.
+Cut = Literal["none", "coarse", "all"]
 
 _QUARTILES = (0.25, 0.5, 0.75)
 # A column with so few values has a level for each, if they repeat.
 _OWN_LEVELS, _ROWS_PER_LEVEL = 10, 3
+_COARSE_VALUES, _ROWS_PER_COARSE_VALUE, _FIRST_ROWS = 7, 20, 200
 # A clear gap is this share of the column's range, and more than so many even spacings.
 _GAP, _GAP_SPACINGS = 0.12, 8
 _GAP_QUANTILES = 200
@@ -64,23 +66,35 @@ class Parted:
 
 @stage
 def parted(job: Job, features: Features, cut: Cut) -> Parted:
-    numbers, found = [], []
-    for source in features.sources:
-        job.check()
-        if source.type == "category":
-            found.append(_category(features, source))
-            continue
-        for at in range(source.start, source.stop):
+    values, sources = features.values, features.sources
+    found = [_category(features, source) for source in sources if source.type == "category"]
+    varied = values.min(axis=0) < values.max(axis=0)
+    numbers = {
+        at: source
+        for source in sources
+        for at in range(source.start, source.stop)
+        if source.type != "category" and varied[at]
+    }
+    counts = {at: _count_if_few(values[:, at]) for at in numbers if cut == "coarse"}
+    for span in _dummy_runs(values, [at for at in counts if counts[at] == 2]):
+        block = values[:, span] > values[:, span].min(axis=0)
+        name = listed(features.names[span])
+        found.append(_levels(name, span, 1.0, values, block @ np.arange(1, block.shape[1] + 1)))
+        for at in range(span.start, span.stop):
+            del numbers[at], counts[at]
+    # Where there are hardly any finer columns, as in a survey, the coarse ones are the numbers.
+    most = _COARSE_VALUES if list(counts.values()).count(None) > 1 else 2
+    for at in list(numbers):
+        if cut == "all" or (counts.get(at) or np.inf) <= most:
+            job.check()
+            source = numbers.pop(at)
             name = source.name if source.type == "number" else features.names[at]
-            column = features.values[:, at].copy()
-            low, high = column.min(), column.max()
-            if cut == "all" or (cut == "two-valued" and ((column == low) | (column == high)).all()):
-                found.append(_ranges(column, name, slice(at, at + 1), source.weight))
-            elif low < high:
-                numbers.append(at)
-    found = [(variable, codes) for variable, codes in found if len(variable) > 1]
+            found.append(_ranges(values[:, at].copy(), name, slice(at, at + 1), source.weight))
+    found = sorted(
+        (pair for pair in found if len(pair[0]) > 1), key=lambda pair: pair[0].span.start
+    )
     codes = np.array([codes for _, codes in found], np.int32).reshape(len(found), len(features))
-    return Parted(np.array(numbers, np.int64), tuple(variable for variable, _ in found), codes.T)
+    return Parted(np.array([*numbers], np.int64), tuple(variable for variable, _ in found), codes.T)
 
 
 @stage
@@ -159,17 +173,45 @@ def _distinctly(cells: list[object]) -> list[str]:
     return texts
 
 
+def _count_if_few(column: Vector) -> int | None:
+    """How many values there are, if they are two, or few and each in many rows."""
+    most = max(2, min(_COARSE_VALUES, len(column) // _ROWS_PER_COARSE_VALUE))
+    if len(np.unique(column[:_FIRST_ROWS])) > most:
+        return None
+    count = len(np.unique(column))
+    return count if count <= most else None
+
+
+def _dummy_runs(values: Matrix, two_valued: list[int]) -> Iterator[slice]:
+    """Neighbouring columns that are one category, already one-hot: no row has two of them set."""
+    runs: list[tuple[slice, Mask]] = []
+    for at in two_valued:
+        high = values[:, at] > values[:, at].min()
+        if runs and runs[-1][0].stop == at and not (runs[-1][1] & high).any():
+            runs[-1] = slice(runs[-1][0].start, at + 1), runs[-1][1] | high
+        else:
+            runs.append((slice(at, at + 1), high))
+    return (span for span, _ in runs if span.stop - span.start > 1)
+
+
 def _category(features: Features, source: Source) -> tuple[Variable, Array]:
     span = slice(source.start, source.stop)
     block = features.values[:, span]
     levels = block.argmax(axis=1) if block.shape[1] > 1 else (block[:, 0] > 0).astype(np.int64)
+    variable, codes = _levels(source.name, span, source.weight, features.values, levels)
+    names = tuple(source.levels[level] for level in np.flatnonzero(np.bincount(levels)))
+    return replace(variable, names=names), codes
+
+
+def _levels(
+    name: str, span: slice, weight: float, values: Matrix, levels: Array
+) -> tuple[Variable, Array]:
+    """Numbered without those that no row has."""
     present = np.bincount(levels) > 0
     codes = (present.cumsum() - 1)[levels]
     examples = np.empty(present.sum(), np.int64)
     examples[codes] = np.arange(len(codes))
-    names = tuple(source.levels[level] for level in np.flatnonzero(present))
-    cells = block[examples]
-    return Variable(source.name, span, source.weight, cells, cells, names), codes
+    return Variable(name, span, weight, values[examples, span], values[examples, span]), codes
 
 
 def _ranges(column: Vector, name: str, span: slice, weight: float) -> tuple[Variable, Array]:

@@ -55,7 +55,7 @@ def rows_of(job: Job, features: Features, cut: Cut, gamma: float) -> Rows:
         numbers -= numbers.mean(axis=0)
         unit = _typical_spread(features, dict(zip(parts.numbers, numbers.var(axis=0), strict=True)))
     else:
-        distinct = patterns(job, features, cut)
+        gamma, distinct = 1.0, patterns(job, features, cut)
         numbers, codes, point_of = numbers[distinct.firsts], codes[distinct.firsts], distinct.groups
         weights = np.bincount(point_of).astype(float)
     costs = gamma * np.array([each.weight**2 for each in parts.variables], float)

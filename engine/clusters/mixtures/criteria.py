@@ -28,6 +28,7 @@ class Criteria:
     log_likelihood: Vector
     parameters: Indices
     rows: int
+    copies: int
 
     @property
     def bic(self) -> Vector:
@@ -39,8 +40,12 @@ class Criteria:
 
     @property
     def best(self) -> int:
-        """The k with the lowest BIC."""
-        return int(self.ks[self.bic.argmin()])
+        """The k with the lowest BIC, if copied rows count once."""
+        return int(self.ks[self.once().bic.argmin()])
+
+    def once(self) -> "Criteria":
+        likelihoods = self.log_likelihood / self.copies
+        return Criteria(self.ks, likelihoods, self.parameters, self.rows // self.copies, 1)
 
     def to_frame(self) -> pd.DataFrame:
         names = "log_likelihood", "parameters", "bic", "aic"
@@ -80,7 +85,7 @@ def _criteria(job: Job, features: Features, search: Search, ks: range) -> Criter
         model_of(job, features, search.form),
         [fit_of(job, features, search, k) for k in ks],
     )
-    likelihoods = np.array([fit.likelihood for fit in fits])
+    likelihoods = np.array([fit.likelihood for fit in fits]) * model.copies
     likelihoods += len(features) * model.numbers.log_density
     parameters = [model.parameters(len(fit.sums) - search.form.noise) for fit in fits]
-    return Criteria(np.array(ks), likelihoods, np.array(parameters), len(features))
+    return Criteria(np.array(ks), likelihoods, np.array(parameters), len(features), model.copies)

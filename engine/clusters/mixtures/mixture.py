@@ -118,6 +118,8 @@ def clustering_of(job: Job, features: Features, search: Search, k: int) -> Clust
             f"Of the {len(mixture)} components, {idle} won no row, because another is more likely "
             "everywhere. A lower k describes the data about as well."
         )
+    if (copies := mixture.model.copies) > 1:
+        notices.append(f"Most rows occur {copies:,} times. The default k counts such copies once.")
     if numbers.axes is not None:
         notices.append(
             f"The components differ along the {len(numbers)} main axes of the "

@@ -19,6 +19,9 @@ from clusterdeck.engine.clusters.mixtures.passes import GROUP, Rows
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 
+# Equal rows are copies if the columns' values could make this many times more distinct ones.
+_VARIETY = 20
+
 
 class Form(NamedTuple):
     """Which columns have levels, how the others vary together, and whether there is noise."""
@@ -50,8 +53,10 @@ class Model:
     points: Matrix
     weights: Vector
     rows: Rows
-    # Each input row's point. Equal rows are one point where there are no numbers.
+    # Each input row's point, where equal rows are one point.
     point_of: Indices | slice
+    # How often most rows were copied. The weights count copies once: they are no more evidence.
+    copies: int
     # The lowest and highest value of each number, between which noise is uniform.
     box: Matrix
 
@@ -100,10 +105,11 @@ def model_of(job: Job, features: Features, form: Form) -> Model:
     points = np.column_stack([np.ones(len(features)), values, parts.codes])
     weights = np.ones(len(points))
     point_of: Indices | slice = slice(None)
-    if not len(numbers):
+    copies = _copies(job, features, numbers)
+    if copies > 1 or not len(numbers):
         distinct = patterns(job, features, form.cut)
         points, point_of = points[distinct.firsts], distinct.groups
-        weights = np.bincount(point_of).astype(float)
+        weights = np.bincount(point_of) / copies
 
     width, block = len(numbers), _block(form, len(numbers))
     terms = [(column, 0) for column in range(width + 1)]
@@ -117,7 +123,22 @@ def model_of(job: Job, features: Features, form: Form) -> Model:
     columns = rows.tiles[:, 1 : width + 1]
     box = np.array([columns.min(axis=(0, 2)) - margin, columns.max(axis=(0, 2)) + margin])
     starts = products + level_starts(parts.variables)
-    return Model(form, numbers, parts.variables, starts, points, weights, rows, point_of, box)
+    held = points, weights, rows, point_of, copies
+    return Model(form, numbers, parts.variables, starts, *held, box)
+
+
+def _copies(job: Job, features: Features, numbers: Numbers) -> int:
+    """How often the typical row occurs, where chance cannot be the cause."""
+    if len(numbers) < 2:
+        return 1
+    # Rows whose sums all differ do too, and sums are far quicker to compare.
+    mixed = np.einsum(
+        "rc,c->r", features.values, np.sqrt(np.arange(features.values.shape[1]) + np.pi)
+    )
+    counts = np.unique(mixed, return_counts=True)[1]
+    if np.median(counts) < 2 or numbers.variety < np.log(_VARIETY * len(counts)):
+        return 1
+    return int(np.median(np.bincount(patterns(job, features, "none").groups)))
 
 
 def _block(form: Form, width: int) -> int:

@@ -40,6 +40,8 @@ class Numbers:
     floors: Vector
     # For each number, the values that many rows share.
     spikes: Array
+    # The logarithm of how many rows could be made from the values that the columns hold.
+    variety: float
     axes: Matrix | None = None
     # Off the axes, all components have this deviation in every direction.
     residual: float = 0.0
@@ -88,7 +90,7 @@ def numbers_of(
         spreads[at], steps[at], distinct[at] = *_spread_and_step(values), len(values)
         _find_spikes(values, counts, spikes[at])
     if covariance == "spherical" and width:
-        spreads[:], steps[:], distinct[:] = spreads.max(), np.median(steps), np.inf
+        spreads[:], steps[:], distinct[:] = spreads.max(), np.median(steps), np.median(distinct)
     points /= spreads
     spikes /= spreads[:, None, None]
     spikes[:, :, 1] **= 2
@@ -96,8 +98,8 @@ def numbers_of(
     floors = np.maximum(grains * np.minimum(_COARSE_VALUES / distinct, 1), _LEAST_VARIANCE)
     log_density -= float(np.log(spreads).sum())
     units = spreads * frame.unit
-    found = Numbers(columns, origin, units, grains, floors, spikes, axes, residual, log_density)
-    return found, points
+    known = grains, floors, spikes, float(np.log(distinct).sum())
+    return Numbers(columns, origin, units, *known, axes, residual, log_density), points
 
 
 def _main_axes(centered: Matrix) -> tuple[Matrix, Matrix, float]:
