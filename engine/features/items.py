@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from clusterdeck.engine.arrays import Codes, Mask
+from clusterdeck.engine.arrays import Codes, Indices, Mask, Vector
 from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.groups import baskets_of, owners
 from clusterdeck.engine.reading.levels import TEXT, Levels
 from clusterdeck.engine.reading.numbers import number_names
 from clusterdeck.engine.reading.wording import listed
+from clusterdeck.engine.recipe import Recipe
 
-_BINS = 4
+_TICKS = {"true", "t", "yes", "y", "x", "1", "✓", "✔"}
+_CROSSES = {"false", "f", "no", "n", "0"}
 _MOST_UNBINNED = 10
 
 
@@ -24,50 +26,73 @@ def case_baskets(key: str, sequences: Sequences) -> Baskets:
     return replace(baskets, notices=("Each basket holds all the events of one case.",))
 
 
-def row_baskets(key: str, fields: list[Field], rows: int) -> Baskets:
-    """Items are column=value; in a table of nothing but ticks, the names of the ticked columns."""
-    ticked = all_ticks(fields)
+def row_baskets(key: str, fields: list[Field], rows: int, recipe: Recipe) -> Baskets:
+    """Items are column=value; in a table of ticks, the names of the ticked columns."""
+    ticked = recipe.items_from == "ticks" if recipe.items_from else are_ticks(fields)
     names: list[str] = []
     row_parts, code_parts, binned = [], [], []
     for field in fields:
-        if ticked:
-            codes, labels = np.where(np.asarray(_ticks(field)), 0, -1), [field.name]
+        if ticked and (ticks := ticks_of(field, counts=True)) is not None:
+            present, labels = np.flatnonzero(ticks), [field.name]
+            codes = np.zeros(len(present), dtype=np.int32)
         else:
-            codes, values, cut = _values(field)
+            codes, values, cut = _values(field, recipe)
             labels = [f"{field.name}={value}" for value in values]
             binned += [field.name] * cut
-        present = np.flatnonzero(codes >= 0)
+            present = np.flatnonzero(codes >= 0)
+            codes = codes[present]
         row_parts.append(present)
-        code_parts.append(codes[present].astype(np.int32) + len(names))
+        code_parts.append(codes + np.int32(len(names)))
         names += labels
     items = Levels(np.concatenate(code_parts), pa.array(names, TEXT))
     baskets = baskets_of(key, np.concatenate(row_parts), rows, items.renamed(items.names))
     notices = [
-        "Each row is a basket of the columns that are 1 or true in it."
+        "Each row is a basket of the columns that are ticked in it. To count a no as an item too, "
+        "set items_from to values."
         if ticked
         else "Each row is a basket of column=value items; missing values give none."
     ]
     if binned:
-        notices.append(f"Cut into up to {_BINS} ranges of about equal count: {listed(binned)}.")
+        ranges = "about equal count" if recipe.bin_by == "count" else "equal width"
+        notices.append(f"Cut into up to {recipe.bins} ranges of {ranges}: {listed(binned)}.")
     return replace(baskets, notices=tuple(notices))
 
 
 def all_ticks(fields: list[Field]) -> bool:
-    return all(_ticks(field) is not None for field in fields)
+    return all(ticks_of(field) is not None for field in fields)
 
 
-def _ticks(field: Field) -> Mask | None:
+def are_ticks(fields: list[Field], *, asked: bool = False) -> bool:
+    """Whether only the ticks are items. In answers, a no that is as rare as a yes says as much."""
+    if not all_ticks(fields):
+        return False
+    answers = [field for field in fields if _words(field) & {"no", "n"}]
+    if not answers or (asked and len(fields) > 2):
+        return True
+    return bool(np.mean([np.mean(ticks_of(field)) for field in answers]) < 1 / 2)
+
+
+def ticks_of(field: Field, *, counts: bool = False) -> Mask | None:
+    """The rows that are ticked, if the column holds nothing else. `counts` lets 2 be a tick."""
     if field.levels is not None:
-        names = [name.lower() for name in field.levels.names[:3].to_pylist()]
-        if not set(names) <= {"true", "false"}:
+        if not _words(field) <= _TICKS | _CROSSES:
             return None
-        return np.array([*(name == "true" for name in names), False]).take(field.levels.codes)
-    if field.numbers is None or not np.isin(np.nan_to_num(field.numbers), (0, 1)).all():
+        names = [name.lower() in _TICKS for name in field.levels.names.to_pylist()]
+        return np.array([*names, False]).take(field.levels.codes)
+    if field.numbers is None or field.type != "numeric":
         return None
-    return np.equal(field.numbers, 1)
+    parts = () if counts else (field.numbers[:100], field.numbers)
+    if any(((part != 0) & (part != 1) & ~np.isnan(part)).any() for part in parts):
+        return None
+    return field.numbers > 0
 
 
-def _values(field: Field) -> tuple[Codes, list[str], bool]:
+def _words(field: Field) -> set[str]:
+    names = [] if field.levels is None else field.levels.names[: len(_TICKS)].to_pylist()
+    return {name.lower() for name in names}
+
+
+def _values(field: Field, recipe: Recipe) -> tuple[Codes, list[str], bool]:
     """Codes, their names, and whether those are ranges."""
     if field.type != "numeric":
         levels = field.levels or field.as_written()
@@ -76,12 +101,22 @@ def _values(field: Field) -> tuple[Codes, list[str], bool]:
     numbers, known = field.numbers, ~np.isnan(field.numbers)
     ordered = np.sort(numbers[known])
     lows = highs = np.unique(ordered)
-    if cut := len(lows) > _MOST_UNBINNED:
+    if cut := len(lows) > max(_MOST_UNBINNED, recipe.bins):
         # Edges are values that occur, so equal values always share a range.
-        highs = np.unique(ordered[np.arange(1, _BINS + 1) * len(ordered) // _BINS - 1])
+        highs = np.unique(ordered[_range_ends(ordered, recipe) - 1])
         if len(highs) == 1:
             highs = lows[-2:]
         lows = ordered[np.append(0, np.searchsorted(ordered, highs[:-1], side="right"))]
     ends = zip(number_names(lows).to_pylist(), number_names(highs).to_pylist(), strict=True)
     names = [low if low == high else f"{low} to {high}" for low, high in ends]
     return np.where(known, np.searchsorted(highs, numbers), -1).astype(np.int32), names, cut
+
+
+def _range_ends(ordered: Vector, recipe: Recipe) -> Indices:
+    """How many of the sorted values there are up to the end of each range."""
+    cuts = np.arange(1, recipe.bins)
+    if recipe.bin_by == "count":
+        return np.append(cuts * len(ordered) // recipe.bins, len(ordered))
+    low, high = ordered[np.isfinite(ordered)][[0, -1]]
+    edges = low + (high / recipe.bins - low / recipe.bins) * cuts
+    return np.append(np.searchsorted(ordered, edges, side="right"), len(ordered))

@@ -17,36 +17,6 @@ UNKNOWN_COLUMN = Problem("There is no column called {name!r} for {setting}. {hin
 
 _PEOPLE = "customer|cust|client|user|member|visitor|patient|account|person|student|employee"
 _ORDERS = "basket|invoice|transaction|trans|txn|order|receipt|bill|ticket|cart"
-_COUNTERS = "position|seq|order|eid|t"
-_NUMBER = "id|no|nr|num|number|key|code"
-
-# For each role, patterns over the squeezed name, the most telling first.
-_ROLE_NAMES = {
-    "basket": [f"(?:{_ORDERS})(?:{_NUMBER})?|tid"],
-    "item": [
-        "(?:item|product|article)s?(?:name|description|title)?",
-        "description",
-        f"(?:item|product|article|stock)(?:{_NUMBER})|sku",
-    ],
-    "case": [
-        f"(?:case|trace|sequence|journey)(?:{_NUMBER}|conceptname)?|sid",
-        f"(?:session|visit)(?:{_NUMBER})?",
-        f"(?:{_PEOPLE})(?:{_NUMBER}|name)?|uid",
-    ],
-    "event": ["(?:activity|event|action|page|screen|task)(?:name|type|path)?|conceptname|url"],
-    # A step number orders the events of one day, so it comes before a bare date.
-    "time": [
-        "(?:event|activity|start)?(?:timestamp|datetime|time)|at|ts|when",
-        ".*(?:timestamp|datetime|time)",
-        "step",
-        ".*date",
-        _COUNTERS,
-    ],
-}
-_AMOUNT = re.compile(
-    r"(?!(?:event|activity|start|date|unix|epoch)?time$).+time"
-    "|.*(?:duration|amount|value|price|quantity|qty|count)|items|products|articles"
-).fullmatch
 _LABEL = re.compile(
     "(?:true|known|actual)?(?:label|class|target|cluster|species)(?:id|name|label)?"
     "|labels|groundtruth|variety|digit"
@@ -65,29 +35,9 @@ def says_label(name: str) -> bool:
     return bool(_LABEL(squeezed(name)))
 
 
-def says_counter(name: str) -> bool:
-    return bool(re.fullmatch(_COUNTERS, squeezed(name)))
-
-
-def says_amount(name: str) -> bool:
-    """Numbers under this name, as in dwell_time or items, measure something: no clock, no code."""
-    return bool(_AMOUNT(squeezed(name)))
-
-
 def says_id(name: str) -> bool:
     words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
     return bool(_ID(squeezed(name))) or words[0] == "id" or words[-1] in ("id", "uuid", "guid")
-
-
-def named_like(role: str, names: Iterable[str]) -> list[str]:
-    """The names that suggest this role, the likeliest first."""
-    shorts = {name: squeezed(name) for name in names}
-    return [
-        name
-        for pattern in map(re.compile, _ROLE_NAMES[role])
-        for name, short in shorts.items()
-        if pattern.fullmatch(short)
-    ]
 
 
 def spelled_as(wanted: Iterable[str], names: list[str]) -> dict[str, str]:

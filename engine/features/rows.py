@@ -79,7 +79,7 @@ def from_rows(key: str, table: Table, recipe: Recipe, source: Table | None = Non
         if rows > 1:
             builders["features"] = preparer.features
     if items:
-        builders["baskets"] = partial(row_baskets, f"{key}:baskets", items, rows)
+        builders["baskets"] = partial(row_baskets, f"{key}:baskets", items, rows, recipe)
     if recipe.kind == "baskets":
         names = {field.name for field in items}
         columns = tuple(replace(c, role="item", note="") if c.name in names else c for c in columns)

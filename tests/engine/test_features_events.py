@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clusterdeck.engine.features import prepared
-from clusterdeck.engine.kinds import long_form
-from clusterdeck.engine.kinds.roles import ROLE_NEEDED, SAME_COLUMN
+from clusterdeck.engine.kinds import clock, form, long_form
+from clusterdeck.engine.kinds.checks import ROLE_NEEDED, SAME_COLUMN
 from clusterdeck.engine.reading import dates
 from tests.engine.loading import baskets, from_file, loaded, refused, roles, said, sequences
 
@@ -61,7 +61,7 @@ def test_typed_split_and_zoned_times():
 
 def test_day_or_month_first_is_asked_only_if_it_matters():
     doubtful = log("1,A,01/02/2024", "1,B,02/01/2024")
-    with refused(long_form.DAY_OR_MONTH, "01/02/2024"):
+    with refused(clock.DAY_OR_MONTH, "01/02/2024"):
         sequences(from_file(doubtful))
     assert sequences(from_file(doubtful, date_order="mdy")) == [[["A"], ["B"]]]
     assert sequences(from_file(doubtful, date_order="dmy")) == [[["B"], ["A"]]]
@@ -132,12 +132,12 @@ def test_the_top_event_of_listed_sequences_is_the_most_frequent():
 
 def test_till_lines_can_be_baskets_journeys_or_a_table():
     data = loaded(TILL)
-    assert (data.kind, data.offers) == ("baskets", ("baskets",))
+    assert (data.kind, data.offers) == ("baskets", ("baskets", "sequences"))
     assert baskets(data) == [["jam", "tea"], ["tea"], ["egg", "tea"]]
     with refused(prepared.NOT_OFFERED, "kind to table"):
         data.take("features")
     journeys = loaded(TILL, kind="events", per_step="top", top_by="Spend")
-    assert list(roles(journeys).values()) == ["ignored", "event", "case", "time", "ignored"]
+    assert list(roles(journeys).values()) == ["basket", "event", "case", "time", "amount"]
     assert sequences(journeys) == [[["jam"], ["tea"]], [["tea"]]]
     assert baskets(journeys) == baskets(loaded(TILL, basket="CustomerID"))
     assert loaded(TILL, kind="table").offers == ("features", "baskets")
@@ -153,16 +153,16 @@ def test_roles_that_cannot_work():
         loaded(pd.DataFrame({name: [0.5, 1.5] for name in "abcd"}), kind="events")
     with refused(SAME_COLUMN):
         loaded(LOG, case="user", event="user")
-    with refused(long_form.NOT_A_TIME, "soon"):
+    with refused(clock.NOT_A_TIME, "soon"):
         from_file(log("1,a,soon", "1,b,later"))
     with refused(long_form.NOTHING_USABLE):
         from_file(log("1,,1", "1,,2"), kind="events")
-    with refused(long_form.NOT_A_RANK):
+    with refused(form.NOT_NUMBERS):
         loaded(TILL, kind="events", per_step="top", top_by="Description")
 
 
 def test_online_retail_as_journeys(shared):
-    data = loaded(shared / "baskets/online_retail.csv.gz", kind="events")
+    data = loaded(shared / "baskets/online_retail.csv.gz", kind="events", cancellations="keep")
     found = data.recipe.case, data.recipe.event, data.recipe.time
     assert found == ("CustomerID", "Description", "InvoiceDate")
     assert len(data.take("sequences")) == data.frame["CustomerID"].nunique()

@@ -1,0 +1,63 @@
+"""A view's own table, such as a row per customer, prepared like any other."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.features.filters import places
+from clusterdeck.engine.features.names import squeezed
+from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.features.rows import from_rows
+from clusterdeck.engine.reading.frames import read_frame
+from clusterdeck.engine.reading.table import Table, unique_names
+from clusterdeck.engine.reading.wording import listed
+from clusterdeck.engine.recipe import Recipe
+
+# Columns that lean further to the right than this are logged, unless the user chooses.
+_SKEWED = 1
+
+
+def view_table(
+    key: str, source: Table, frame: pd.DataFrame, marks: Mapping[str, str], notices: Iterable[str]
+) -> Table:
+    """`marks` gives a column its role. A column of the source keeps the mark that it had."""
+    table = read_frame(frame, source.name, key)
+    marked = {name: role for name, role in source.marked if name in frame} | {
+        n: r for n, r in marks.items() if r != "feature"
+    }
+    notices = (*source.notices, *notices)
+    return replace(table, notices=notices, guesses=source.guesses, marked=tuple(marked.items()))
+
+
+def prepared_view(view: Table, source: Table, recipe: Recipe, rows: Indices | None) -> Dataset:
+    """`rows` gives the view's row, or -1, for each line of the source that passes the filters."""
+    # The user may also leave out a column of the source, to keep it from getting a role.
+    left = {field.name for field in source.fields} - {field.name for field in view.fields}
+    ignore = tuple(name for name in recipe.ignore if name not in left)
+    data = from_rows(view.key, view, replace(recipe, kind="table", ignore=ignore), source)
+    ignore = (*data.recipe.ignore, *(name for name in recipe.ignore if name in left))
+    data = replace(data, recipe=replace(data.recipe, kind=recipe.kind, ignore=ignore))
+    if rows is None:
+        return data
+    kept = places(source, recipe)
+    return data.traced(source.frame, np.append(rows, -1)[kept])
+
+
+def with_skew_logged(recipe: Recipe, measures: pd.DataFrame) -> tuple[Recipe, list[str]]:
+    """Without it, a few large customers or long cases would be all that any method sees."""
+    if recipe.log is None:
+        skewed = measures.columns[(measures.skew() > _SKEWED) & (measures.nunique() > 2)]
+        ranked = set(map(squeezed, recipe.quantile))
+        recipe = replace(recipe, log=tuple(n for n in skewed if squeezed(n) not in ranked))
+    notice = f"Compared by their logarithm: {listed(recipe.log or ())}. Set log to choose others."
+    return recipe, [notice] * bool(recipe.log)
+
+
+def joined(*parts: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:
+    """Side by side. Of two columns with one name, the later is numbered."""
+    frame = pd.concat(parts, axis="columns")
+    return frame.set_axis(unique_names(frame.columns), axis="columns")

@@ -1,0 +1,238 @@
+"""Time series on one time axis, however the table lays them out.
+
+Long: a row per measurement. Wide: a column per series. Across: a column per time.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.features.names import says_id, says_label
+from clusterdeck.engine.kinds.clock import DAY_OR_MONTH, times_of
+from clusterdeck.engine.kinds.form import NOT_NUMBERS, Fields, fields_of, filled, numbers_in
+from clusterdeck.engine.kinds.long_form import (
+    Groups,
+    group_facts,
+    group_names,
+    grouped,
+    usable_rows,
+)
+from clusterdeck.engine.kinds.role_names import named_like, says
+from clusterdeck.engine.kinds.roles import clocks, could_name, repeats
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.fields import Field
+from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.wording import counted, listed
+from clusterdeck.engine.recipe import Recipe
+
+NO_SERIES = Problem("{name} has no number column to take as a series. Set kind to table.")
+
+# So many series and times must there be before a table is taken for series unasked.
+_FEWEST_SERIES, _FEWEST_TIMES = 5, 8
+_TICKER = re.compile(r"\^?[A-Z]{1,5}(?:[.\-=][A-Z]{1,3})?").fullmatch
+_SAMPLE = 200
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Panel:
+    # A row for each series and a column for each time, in order. NaN where there is no value.
+    values: Matrix
+    # A row for each series: its name, and what else the table says of it.
+    series: pd.DataFrame
+    times: pd.Series
+    # For each row of the table, its series and its time. None where a row spans them all.
+    series_of: Indices | None
+    time_of: Indices | None
+    notices: list[str]
+
+
+def looks_like_series(fields: Fields, rows: int) -> bool:
+    """A date column proves nothing. Nothing but a date, a name and a value does; so do prices."""
+    if (time := _time_column(fields)) is None:
+        return False
+    others = [field for name, field in fields.items() if name != time]
+    numbers = [field for field in others if field.type == "numeric"]
+    if len(others) == 2 and len(numbers) == 1:
+        name = next(field for field in others if field.type != "numeric")
+        series, times = name.as_written(), fields[time].as_written()
+        count = len(series.names)
+        once = len(pd.unique((series.codes.astype(np.int64) << 32) + times.codes)) == rows
+        full = rows >= max(_FEWEST_TIMES * count, count * len(times.names) / 3)
+        return once and full and count >= _FEWEST_SERIES and not says_label(name.name)
+    if len(numbers) < max(len(others), _FEWEST_SERIES) or rows < 4 * _FEWEST_TIMES:
+        return False
+    if np.mean([bool(_TICKER(field.name)) for field in numbers]) < 0.9 or repeats(fields[time]):
+        return False
+    prices = _stacked(numbers[:_SAMPLE])
+    with np.errstate(all="ignore"):
+        moves = np.abs(np.diff(prices) / prices[:, 1:])
+    known = moves[np.isfinite(moves)]
+    walks = _roughness(prices) < 0.3 and (prices < 0).mean() < 0.001
+    return bool(walks and len(known) and 0 < np.quantile(known, 0.75) < 0.1)
+
+
+def with_layout(table: Table, recipe: Recipe) -> Recipe:
+    fields = fields_of(table, (*recipe.ignore, *recipe.labels, *recipe.ids))
+    if recipe.steps:
+        return replace(recipe, time=None, series=None, value=None)
+    free = {n: f for n, f in fields.items() if n not in (recipe.series, recipe.value)}
+    recipe = filled(recipe, time=_time_column(free))
+    free.pop(recipe.time or "", None)
+    numbers = [field for field in free.values() if field.type == "numeric" and not _names(field)]
+    if recipe.time is None and not (recipe.series or recipe.value):
+        across = recipe.steps is None and _across(numbers)
+        return replace(recipe, steps=across) if across else recipe
+    if not (recipe.series or recipe.value or _shares_times(table, recipe)):
+        return recipe
+    names = [name for name, field in free.items() if could_name(field) and repeats(field)]
+    words = [name for name in names if free[name].type != "numeric" or says_id(name)]
+    recipe = filled(recipe, series=next(iter([*named_like("series", names), *words]), None))
+    values = [field.name for field in numbers if field.name != recipe.series]
+    if recipe.series is None:
+        return recipe
+    return filled(recipe, value=next(iter([*named_like("value", values), *values[::-1]]), None))
+
+
+def read_panel(table: Table, recipe: Recipe) -> Panel:
+    fields, length = fields_of(table), len(table.frame)
+    if recipe.steps:
+        if wrong := [name for name in recipe.steps if fields[name].type != "numeric"]:
+            raise NOT_NUMBERS.error(setting="steps", name=wrong[0])
+        values = np.ascontiguousarray(_stacked([fields[name] for name in recipe.steps]).T)
+        about = table.frame.drop(columns=list(recipe.steps)).reset_index(drop=True)
+        summary = f"Read as a series in each row, from {recipe.steps[0]} to {recipe.steps[-1]}."
+        return Panel(
+            values, about, pd.Series(recipe.steps, name="time"), np.arange(length), None, [summary]
+        )
+    if recipe.series and recipe.value:
+        return _long(table, recipe)
+    chosen = series_columns(table, recipe)
+    if not chosen:
+        raise NO_SERIES.error(name=table.name)
+    clock = _clock(table, recipe)
+    usable, notices = usable_rows({f"with no readable {recipe.time}": np.isnan(clock)})
+    time_of, times = _axis(table, recipe, clock, np.flatnonzero(usable))
+    cells = (np.arange(len(chosen))[:, None] * len(times) + time_of[usable]).ravel()
+    values, merged = _gridded(cells, _stacked(chosen)[:, usable].ravel(), len(chosen), len(times))
+    if others := [
+        n for n in fields if n not in {recipe.time, *recipe.ignore, *(f.name for f in chosen)}
+    ]:
+        notices.append(f"Not taken as series: {listed(others)}.")
+    order = f"by {recipe.time}" if recipe.time else "as the rows are"
+    summary = f"Read as a series in each number column, ordered {order}."
+    names = pd.DataFrame({"series": [field.name for field in chosen]})
+    return Panel(values, names, times, None, time_of, [summary, *notices, *merged])
+
+
+def series_columns(table: Table, recipe: Recipe) -> list[Field]:
+    fields = fields_of(table, (*recipe.ignore, *recipe.labels, *recipe.ids, recipe.time or ""))
+    named = [name for name in recipe.columns or () if name in fields]
+    return [
+        field
+        for field in (map(fields.__getitem__, named) if named else fields.values())
+        if field.type == "numeric" and field.missing < len(table.frame) and not _names(field)
+    ]
+
+
+def _long(table: Table, recipe: Recipe) -> Panel:
+    fields, length = fields_of(table), len(table.frame)
+    numbers, name = numbers_in(fields, recipe, "value"), fields[str(recipe.series)]
+    clock = _clock(table, recipe)
+    gaps = {f"with no readable {recipe.time}": np.isnan(clock)}
+    groups = grouped(name, gaps | {f"with no {recipe.value}": ~np.isfinite(numbers)})
+    if recipe.time is None:
+        clock[groups.rows] = pd.Series(groups.group).groupby(groups.group).cumcount()
+    time_of, times = _axis(table, recipe, clock, groups.rows)
+    limits.check_shape(groups.count * len(times))
+    cells = groups.group * len(times) + time_of[groups.rows]
+    values, merged = _gridded(cells, numbers[groups.rows], groups.count, len(times))
+    series = group_facts(table, groups, (recipe.series, recipe.time, recipe.value))
+    series.insert(0, name.name, group_names(table, name, groups))
+    order = f"by {recipe.time}" if recipe.time else "as the rows are"
+    summary = f"Read as a series of {recipe.value} for each {name.name}, ordered {order}."
+    notices = [summary, *groups.notices, *merged]
+    return Panel(values, series, times, groups.places(length), time_of, notices)
+
+
+def _clock(table: Table, recipe: Recipe) -> Vector:
+    """Numbers that put the rows in order."""
+    if recipe.time is None:
+        return np.arange(len(table.frame), dtype=float)
+    fields = fields_of(table)
+    if (levels := fields[recipe.time].levels) is not None:
+        # Periods in words, such as "Q1 2020", keep the order in which they first come.
+        return np.where(levels.codes < 0, np.nan, pd.factorize(levels.codes)[0])
+    times = times_of(fields, recipe.time, recipe.date_order)[0]
+    if times.swapped is not None:
+        ranks = (pd.factorize(each, sort=True)[0] for each in (times.values, times.swapped))
+        if not np.array_equal(*ranks):
+            raise DAY_OR_MONTH.error(example=times.example, name=recipe.time)
+    return times.values
+
+
+def _axis(table: Table, recipe: Recipe, clock: Vector, rows: Indices) -> tuple[Indices, pd.Series]:
+    """For each row its time, or -1 if it is not among `rows`; and each time as it is written."""
+    codes, distinct = pd.factorize(clock[rows], sort=True)
+    times = Groups(rows, codes, len(distinct), ())
+    if recipe.time is None:
+        return times.places(len(clock)), pd.Series(np.arange(1, times.count + 1), name="time")
+    written = table.frame[recipe.time].iloc[times.firsts()].reset_index(drop=True)
+    return times.places(len(clock)), written
+
+
+def _gridded(cells: Indices, numbers: Vector, series: int, times: int) -> tuple[Matrix, list[str]]:
+    if not (known := np.isfinite(numbers)).all():
+        cells, numbers = cells[known], numbers[known]
+    counts = np.bincount(cells, minlength=series * times)
+    with np.errstate(invalid="ignore"):
+        values = np.bincount(cells, numbers, series * times) / counts
+    twice = len(cells) - int(np.count_nonzero(counts))
+    notice = f"Averaged {counted(twice, 'value')} with another of the same series and time."
+    return values.reshape(series, times), [notice] * bool(twice)
+
+
+def _time_column(fields: Fields) -> str | None:
+    usable = [n for n in clocks(fields) if fields[n].type in ("date", "numeric")]
+    return next(iter([*usable, *named_like("period", fields), *clocks(fields)]), None)
+
+
+def _shares_times(table: Table, recipe: Recipe) -> bool:
+    field = fields_of(table)[str(recipe.time)]
+    return len(field.as_written().names) < 0.6 * (len(table.frame) - field.missing)
+
+
+def _names(field: Field) -> bool:
+    """An id, a class or a row number is no measurement. A ticker such as ID may be."""
+    assert field.numbers is not None
+    counts = len(field.numbers) > 2 and field.numbers[0] in (0, 1)
+    counts = counts and bool((np.diff(field.numbers) == 1).all())
+    named = (says_id(field.name) or says_label(field.name)) and could_name(field)
+    return counts or named
+
+
+def _across(numbers: list[Field]) -> tuple[str, ...]:
+    """The columns, if time runs along the rows: by their headings, or as values change less so."""
+    timed = tuple(field.name for field in numbers if says("moment", field.name))
+    if len(timed) > max(2, len(numbers) / 2):
+        return timed
+    stems = {re.sub(r"[\d.:]+", "", field.name) for field in numbers}
+    if len(stems) > 1 or len(numbers) < _FEWEST_SERIES:
+        return ()
+    values = _stacked(numbers[:_SAMPLE])[:, : 10 * _SAMPLE]
+    return tuple(f.name for f in numbers) if _roughness(values.T) < _roughness(values) else ()
+
+
+def _roughness(series: Matrix) -> float:
+    """The usual step from one value to the next, in deviations. It is 1.13 for noise."""
+    frame = pd.DataFrame(series.T)
+    return float((frame.diff().abs().mean() / frame.std()).median())
+
+
+def _stacked(fields: list[Field]) -> Matrix:
+    values = np.array([field.numbers for field in fields])
+    values[np.isinf(values)] = np.nan
+    return values

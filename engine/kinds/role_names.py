@@ -1,0 +1,95 @@
+"""What a column's name says about the part that it plays in a log, a series or a graph."""
+
+import functools
+import re
+from collections.abc import Iterable
+
+from clusterdeck.engine.features.names import squeezed
+
+_PEOPLE = "member|visitor|patient|account|person|student|employee|shopper|buyer|household|donor"
+_ORDERS = "basket|invoice|transaction|trans|txn|order|receipt|bill|ticket|cart"
+_COUNTERS = "position|seq|order|eid|t"
+_NUMBER = "id|no|nr|num|number|key|code"
+_CUSTOMERS = [
+    f"(?:customer|cust|client)(?:{_NUMBER})?",
+    f"(?:user|{_PEOPLE})(?:{_NUMBER})?|uid",
+    f"(?:customer|cust|client|user|{_PEOPLE})(?:name|email|uniqueid)",
+]
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_STRENGTHS = "(?:edge|link)?(?:weight|strength|similarity|count)|w|n|value|score|freq(?:uency)?"
+_LENGTHS = "(?:distance|dist|dissimilarity|length|cost)(?:km|m|miles)?|km|miles"
+
+# For each role, patterns over the squeezed name, the most telling first.
+_ROLE_NAMES = {
+    "basket": [f"(?:{_ORDERS})(?:{_NUMBER})?|tid"],
+    "item": [
+        "(?:item|product|article)s?(?:name|description|title)?",
+        "description",
+        f"(?:item|product|article|stock)(?:{_NUMBER})|sku",
+    ],
+    "list": ["(?:items?|products?|basket|cart)(?:list)?", ".*(?:keywords|tags|genres|ingredients)"],
+    "path": ["(?:event|page|step|state|action)s|activities|path|journey|sequence|trace|variant"],
+    "case": [
+        f"(?:case|trace|sequence|journey)(?:{_NUMBER}|conceptname)?|sid",
+        f"(?:session|visit)(?:{_NUMBER})?",
+        *_CUSTOMERS,
+    ],
+    "event": ["(?:activity|event|action|page|screen|task)(?:name|type|path)?|conceptname|url"],
+    # A step number orders the events of one day, so it comes before a bare date.
+    "time": [
+        "(?:event|activity|start)?(?:timestamp|datetime|time)|at|ts|when",
+        ".*(?:timestamp|datetime|time)",
+        "step",
+        ".*date",
+        _COUNTERS,
+    ],
+    "period": ["(?:year|quarter|month|week|day|hour|period)(?:no|number)?"],
+    "customer": _CUSTOMERS,
+    "quantity": ["(?:order|item|line)?(?:quantity|qty|units)(?:sold|ordered|purchased)?"],
+    "price": [
+        "(?:unit|item)price|price(?:each|perunit|peritem)",
+        "(?:product|sale|selling)?price(?:usd|eur|gbp)?",
+    ],
+    "amount": [
+        "(?:line|net)(?:total|amount|value)|total(?:price|amount|sales|spend|spent|value)?",
+        f"(?:{_ORDERS}|purchase|sales?|payment)?(?:amount|total)(?:spent|paid|usd|eur|gbp)?",
+        f"spend|spent|revenue|sales|turnover|(?:{_ORDERS}|purchase|sales?|payment)value",
+    ],
+    "series": ["series(?:id|name)?|ticker|symbol|uniqueid|variable|name|stock|currency|country"],
+    "value": ["adj(?:usted)?close", "close|closing|price|value|rate|y"],
+    "source_node": ["(?:source|src|from)(?:node)?(?:id|name)?|origin|sender|node(?:1|a)|u"],
+    "target_node": [
+        "(?:target|tgt|dst|to)(?:node)?(?:id|name)?|dest(?:ination)?|receiver|node(?:2|b)|v"
+    ],
+    "link_weight": [_STRENGTHS, _LENGTHS],
+    "length": [_LENGTHS],
+    "counter": [_COUNTERS],
+    # Numbers under such a name, as in dwell_time or items, measure something: no clock, no code.
+    "measure": [
+        r"(?!(?:event|activity|start|date|unix|epoch)?time$).+time"
+        "|.*(?:duration|amount|value|price|quantity|qty|count)|items|products|articles"
+    ],
+    # The heading of a column that holds one time of many.
+    "moment": [
+        r"(?:step|t|time|year|y|quarter|month|m|week|w|day|hour|h|wave|period|age"
+        r"|state|status|event|page|visit|activity|action)\d+",
+        rf"\d*{_MONTH}(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\d*",
+        r"x?(?:19|20)\d\d(?:[qmw]?\d+)?|\d{2,4}(?:19|20)\d\d",
+    ],
+}
+
+
+@functools.cache
+def _patterns(role: str) -> list[re.Pattern[str]]:
+    return list(map(re.compile, _ROLE_NAMES[role]))
+
+
+def says(role: str, name: str) -> bool:
+    return bool(named_like(role, [name]))
+
+
+def named_like(role: str, names: Iterable[str]) -> list[str]:
+    """The names that suggest this role, the likeliest first."""
+    short = {name: squeezed(name) for name in names}
+    found = (name for each in _patterns(role) for name in short if each.fullmatch(short[name]))
+    return list(dict.fromkeys(found))

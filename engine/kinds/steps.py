@@ -1,0 +1,122 @@
+"""Sequences with a row for each case and a column for each step."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+
+from clusterdeck.engine.features.filters import filtered
+from clusterdeck.engine.features.items import case_baskets
+from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.features.rows import from_rows
+from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.kinds.form import Fields, Form, fields_of, filled
+from clusterdeck.engine.kinds.lists import NO_ITEMS
+from clusterdeck.engine.kinds.role_names import says
+from clusterdeck.engine.kinds.roles import could_name
+from clusterdeck.engine.reading.fields import Field
+from clusterdeck.engine.reading.groups import sequences_of
+from clusterdeck.engine.reading.levels import NO_CATEGORY, Levels, tidied
+from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.wording import counted, listed
+from clusterdeck.engine.recipe import Recipe
+
+_FEWEST_STEPS = 3
+
+
+def timed_steps(fields: Fields) -> tuple[str, ...]:
+    """Columns of words that are headed by times, as Jul.93 or step 2, and draw on one stock."""
+    timed = [field for field in fields.values() if says("moment", field.name)]
+    if len(timed) < _FEWEST_STEPS or any(_has_numbers(field) for field in timed):
+        return ()
+    return tuple(f.name for f in timed) if 2 * len(_longest_run(timed)) > len(timed) else ()
+
+
+def likely_steps(fields: Fields) -> tuple[str, ...]:
+    """For a user who says that there are steps: numbers may be codes, and headings anything."""
+    timed = [name for name, field in fields.items() if says("moment", name) and could_name(field)]
+    if len(timed) > 1:
+        return tuple(timed)
+    run = _longest_run(list(fields.values()))
+    return tuple(field.name for field in run) if len(run) >= _FEWEST_STEPS else ()
+
+
+def _has_numbers(field: Field) -> bool:
+    return field.numbers is not None and field.missing < len(field.numbers)
+
+
+def _states(field: Field) -> Levels:
+    return field.levels or field.as_written()
+
+
+def _longest_run(fields: list[Field]) -> list[Field]:
+    """Of neighbouring columns, each of which shares most of its values with the ones before."""
+    seen: set[str] = set()
+    run, runs = 0, []
+    for field in fields:
+        states = set(_states(field).names.to_pylist()) if could_name(field) else {field.name}
+        if states and 2 * len(states & seen) < max(min(len(states), len(seen)), 1):
+            run, seen = run + 1, set()
+        seen |= states
+        runs.append(run)
+    spans = (list(span) for _, span in groupby(zip(runs, fields, strict=True), lambda p: p[0]))
+    return [field for _, field in max(spans, key=len, default=[])]
+
+
+def _infer(table: Table, recipe: Recipe) -> Recipe:
+    if recipe.steps is not None:
+        return recipe
+    fields = fields_of(table, recipe.ignore)
+    return filled(recipe, steps=timed_steps(fields) or likely_steps(fields) or None)
+
+
+def _sequences(key: str, steps: list[Field], count: int) -> Sequences:
+    columns = list(map(_states, steps))
+    offsets = np.cumsum([0, *(len(each.names) for each in columns)], dtype=np.int32)
+    codes = np.empty((count, len(steps)), dtype=np.int32)
+    for at, each in enumerate(columns):
+        codes[:, at] = np.where(each.codes < 0, -1, each.codes + offsets[at])
+    written = Levels(codes.ravel(), pa.concat_arrays([each.names for each in columns]))
+    items, remark = tidied(written, NO_CATEGORY)
+    cells = np.arange(codes.size)
+    sequences = sequences_of(key, cells // len(steps), count, cells, items)
+    notices = [f"Steps: {remark}."] * bool(remark)
+    if blank := codes.size - len(sequences.items):
+        notices.append(f"Skipped {counted(blank, 'empty step')}.")
+    return replace(sequences, notices=tuple(notices))
+
+
+def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
+    assert recipe.steps
+    table = filtered(source, recipe)
+    fields, count = fields_of(table), len(table.frame)
+    sequences = _sequences(f"{key}:sequences", [fields[name] for name in recipe.steps], count)
+    if not sequences.names:
+        raise NO_ITEMS.error(name=listed(recipe.steps))
+    summary = (
+        f"Read as a sequence in each row, of {counted(len(recipe.steps), 'step')} from "
+        f"{recipe.steps[0]} to {recipe.steps[-1]}. Other columns are left out; set kind to table "
+        "to use them all."
+    )
+    # As a table, the cases are compared step by step.
+    chosen = replace(recipe, kind="table", columns=recipe.columns or recipe.steps)
+    rows = from_rows(key, replace(source, notices=(*source.notices, summary)), chosen)
+    builders = {"sequences": lambda: sequences}
+    if "features" in rows.offers:
+        builders["features"] = partial(rows.take, "features")
+    builders["baskets"] = partial(case_baskets, f"{key}:baskets", sequences)
+    pinned = replace(rows.recipe, kind=recipe.kind, columns=recipe.columns)
+    data = replace(rows, kind="sequences", recipe=pinned, notices=(*table.notices, summary))
+    return data.offering(builders, {"features": rows.notices})
+
+
+STEPS = Form(
+    "case",
+    ("steps",),
+    _build,
+    _infer,
+    needed=1,
+    ways_out={"features": "Set view to cases for a count of each event."},
+)

@@ -1,0 +1,80 @@
+"""Till lines: a row for each item of a basket."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from clusterdeck.engine.features.columns import Role
+from clusterdeck.engine.features.filters import filtered
+from clusterdeck.engine.features.prepared import Dataset, Input, assemble
+from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.kinds import events
+from clusterdeck.engine.kinds.cancellations import cancelled
+from clusterdeck.engine.kinds.cell_lists import listed_items
+from clusterdeck.engine.kinds.form import Form, columns_in_roles, fields_of
+from clusterdeck.engine.kinds.long_form import NOTHING_USABLE, Groups, grouped
+from clusterdeck.engine.kinds.roles import MONEY, with_roles
+from clusterdeck.engine.method import Takes
+from clusterdeck.engine.reading.groups import baskets_of
+from clusterdeck.engine.reading.levels import Levels
+from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.wording import skipped
+from clusterdeck.engine.recipe import Recipe
+
+_ROLES: tuple[Role, ...] = ("basket", "item", "customer", "time", "quantity", "price", "amount")
+
+
+def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Baskets, list[str]]:
+    assert recipe.basket
+    assert recipe.item
+    fields = fields_of(table)
+    groups = grouped(fields[recipe.basket], cancelled(fields, recipe))
+    found = listed_items(fields[recipe.item], recipe.item_separator)
+    basket = groups.places(len(table.frame))[found.rows]
+    kept = np.flatnonzero((basket >= 0) & (found.items.codes >= 0))
+    bare = len(groups.rows) - np.count_nonzero(np.diff(found.rows[kept], prepend=-1))
+    notices = [*groups.notices, *skipped(int(bare), "row", f"with no {recipe.item}")]
+    if not len(kept):
+        raise NOTHING_USABLE.error(reasons=" ".join(notices))
+    items = Levels(found.items.codes[kept], found.items.names)
+    summary = f"Read as till lines: a basket for each {recipe.basket}, of {recipe.item}."
+    baskets = baskets_of(f"{key}:baskets", basket[kept], groups.count, items)
+    return groups, baskets, [summary, *notices, *found.notices]
+
+
+def _infer(table: Table, recipe: Recipe) -> Recipe:
+    recipe = with_roles(table, recipe, ("basket", "item"), ("customer", "time", *MONEY))
+    return events.with_bracketed_lists(table, recipe, recipe.item)
+
+
+def _build(key: str, table: Table, recipe: Recipe) -> Dataset:
+    table = filtered(table, recipe)
+    _, baskets, notices = till_baskets(key, table, recipe)
+
+    def journeys() -> Sequences:
+        fields, as_log = fields_of(table), replace(recipe, case=recipe.customer, event=recipe.item)
+        log = events.read_log(fields, as_log)
+        found = events.log_sequences(f"{key}:sequences", log, fields, as_log)
+        return replace(found, notices=(events.summary(as_log), *log.notices, *found.notices))
+
+    builders: dict[Takes, Callable[[], Input]] = {"baskets": lambda: baskets}
+    if recipe.customer and recipe.time:
+        builders["sequences"] = journeys
+    columns = columns_in_roles(table, recipe, _ROLES)
+    data = assemble(key, table, recipe, columns, notices, len(baskets), builders)
+    return data.offering(builders, {"sequences": table.notices})
+
+
+TILL = Form(
+    "basket",
+    (*_ROLES, "cancellations", "item_separator", "per_step", "top_by"),
+    _build,
+    _infer,
+    needed=2,
+    ways_out={
+        "features": "Set view to customers for a row per customer, view to ticks for a row per "
+        "basket, or kind to table for a row per line.",
+        "sequences": "Name the customer and time columns, or set view to journeys.",
+    },
+)
