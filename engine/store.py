@@ -209,10 +209,11 @@ class _File:
 
 def _table(job: Job, source: _File | str, name: str, recipe: Recipe) -> Table:
     kind = dataset.reading_kind(recipe)
-    if kind in ("table", "events"):
-        # Saying that a file has columns changes nothing where that is the guess anyway.
+    if kind is not None:
+        # Naming the kind or a column must not cost a second parse where it changes nothing.
         with contextlib.suppress(InputError):
-            if (guessed := _read(job, source, name, None, recipe.reading)).lists is None:
+            guessed = _read(job, source, name, None, recipe.reading)
+            if dataset.reads_alike(guessed, recipe):
                 return guessed
     return _read(job, source, name, kind, recipe.reading)
 

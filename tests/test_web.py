@@ -55,8 +55,12 @@ def draw(client, page, **query):
     return news["state"], news["text"], {p["name"]: json.loads(p["json"]) for p in news["parts"]}
 
 
+def send(client, text):
+    return client.put("/api/upload", data=text.encode()).json["file"]
+
+
 def upload(client, text, name="data.csv"):
-    return client.put("/api/upload", query_string={"name": name}, data=text.encode()).json["data"]
+    return draw(client, "data", file=send(client, text), name=name)[2]["url:"]["data"]
 
 
 @pytest.mark.parametrize("name", AWKWARD_FILES)

@@ -1,4 +1,5 @@
-// Uploads stream to the server as they are. A file may be dropped on any page.
+// Uploads stream to the server as they are, and the Data page then reads them. A file may be
+// dropped on any page, and cells may be pasted on the Data page.
 
 const RECENT_FILES = 6;
 const RECENT_KEY = "clusterdeck-files";
@@ -6,54 +7,78 @@ const RECENT_KEY = "clusterdeck-files";
 const files = {
   request: null,
 
-  upload(file) {
+  // `steps` are changes of the recipe with which the file is to be read.
+  upload(file, steps = null) {
     if (!file || !gate.isOpen) return;
-    const fail = (text) => {
-      progress.show({ state: "failed", text: `${file.name} was not loaded. ${text}` });
-      progress.offer("The current data is unchanged.", "Continue", "redraw");
-    };
     const limit = Number(document.getElementById("top").dataset.maxBytes);
-    if (file.size > limit) return fail(`It is larger than ${(limit / 2 ** 30).toFixed(0)} GB.`);
+    const tooLarge = `It is larger than ${(limit / 2 ** 30).toFixed(0)} GB. Load a sample of its rows, or fewer columns.`;
+    if (file.size > limit) return this.refuse(file, tooLarge);
 
     gate.cancel();
-    this.request?.abort();
+    this.abandon();
     const request = (this.request = new XMLHttpRequest());
-    const report = (text, share) => progress.offer(text, "Cancel", "abort", "working", share);
-    request.open("PUT", address.href("api/upload", { name: file.name }));
+    const report = (share) => progress.offer(`Sending ${file.name}`, "Cancel", "abort", "working", share);
+    request.open("PUT", "api/upload");
     request.responseType = "json";
-    request.upload.onprogress = (sent) => report(`Sending ${file.name}`, sent.loaded / (sent.total || 1));
-    request.upload.onload = () => report(`Reading ${file.name}`, null);
+    request.upload.onprogress = (sent) => report(sent.loaded / (sent.total || 1));
+    request.upload.onload = () => report(null);
     request.onabort = () => gate.redraw();
-    request.onerror = () => fail("The file could not be sent. Is clusterdeck still running?");
+    request.onerror = () => this.refuse(file, "It could not be sent. Is it a file, and is clusterdeck still running?");
     request.onload = () => {
-      const { data, error } = request.response ?? {};
-      if (!data) return fail(error ?? `The server answered ${request.status}.`);
-      this.remember(file.name, data);
-      address.go("data", data);
+      const { file: received, error } = request.response ?? {};
+      if (!received) return this.refuse(file, error ?? `The server answered ${request.status}.`);
+      // The current data stays in the address until the new file has been read.
+      const query = { data: address.query.data ?? null, file: received, name: file.name };
+      address.write();
+      const edit = steps && JSON.stringify(steps);
+      history.pushState(null, "", address.href("data", address.merge(query, { edit })));
+      address.enter();
     };
-    report(`Sending ${file.name}`, 0);
+    report(0);
     request.send(file);
+  },
+
+  abandon() {
+    if (!this.request) return;
+    this.request.onabort = null;
+    this.request.abort();
+  },
+
+  refuse(file, why) {
+    progress.show({ state: "failed", text: `${file.name} was not loaded. ${why}` });
+    progress.offer("The current data is unchanged.", "Continue", "redraw");
   },
 
   // Kept in this browser, so that one visitor's files are not listed for another.
   recent: () => JSON.parse(localStorage.getItem(RECENT_KEY) ?? "[]"),
 
-  remember(name, data) {
-    const others = this.recent().filter((file) => file.data !== data);
-    localStorage.setItem(RECENT_KEY, JSON.stringify([{ name, data }, ...others].slice(0, RECENT_FILES)));
+  keep(recent) {
+    localStorage.setItem(RECENT_KEY, JSON.stringify(recent.slice(0, RECENT_FILES)));
+    this.list();
   },
 
   // A file's entry follows its preparation.
+  follow(before, data) {
+    this.keep(this.recent().map((file) => (file.data === before ? { ...file, data } : file)));
+  },
+
+  // The server has stored a new file or a change under `data`, which is about to enter the address.
   prepared(before, data) {
-    const recent = this.recent().map((file) => (file.data === before ? { ...file, data } : file));
-    localStorage.setItem(RECENT_KEY, JSON.stringify(recent));
-    this.list();
+    const { file, name, edit } = address.query;
+    if (file) {
+      this.keep([{ name, data }, ...this.recent().filter((other) => other.data !== data)]);
+      address.left.delete(`data ${before}`);
+    } else if (data !== address.query.data) {
+      this.follow(before, data);
+      recipe.changed(data);
+    }
+    if (file || edit) recipe.moveOn(data);
   },
 
   list() {
     const links = this.recent().map(({ name, data }) => {
       const link = document.createElement("a");
-      Object.assign(link, { textContent: name, href: address.href("data", { data }) });
+      Object.assign(link, { textContent: name, title: name, href: address.href("data", { data }) });
       Object.assign(link.dataset, { page: "data", data });
       return link;
     });
@@ -75,3 +100,13 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (type === "drop") files.upload(event.dataTransfer.files[0]);
   });
 }
+
+document.addEventListener("paste", (event) => {
+  if (address.page !== "data" || event.target.closest?.("input:not(#paste, [type=checkbox])")) return;
+  event.preventDefault();
+  // A spreadsheet copies a picture of its cells along with their text. A copied file has its name.
+  const text = event.clipboardData.getData("text/plain");
+  const [file] = event.clipboardData.files;
+  if (file && !/[\t\n]/.test(text.trim())) files.upload(file);
+  else if (text.trim()) files.upload(new File([text], "Pasted cells"));
+});

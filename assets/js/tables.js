@@ -1,4 +1,4 @@
-// The row grid, which fetches only what is in sight, and the Data page's list of columns.
+// The row grid, which fetches only what is in sight.
 
 const tables = {
   // What each grid was last given.
@@ -62,24 +62,5 @@ const tables = {
       suppressMovable: true,
       ...(flex ? { flex, minWidth: width } : { width }),
     };
-  },
-
-  async showColumns(id, { rows, editable }) {
-    const api = await this.api(id);
-    if (!api) return;
-    api.setColumnsVisible(["columns", "log", "labels"], editable);
-    api.setGridOption("rowData", rows);
-    if (this.given.has(api)) return;
-    this.given.set(api, rows);
-    api.addEventListener("cellValueChanged", ({ data, colDef, newValue }) => {
-      // A column is either a feature or kept for comparison.
-      const rival = { columns: "labels", labels: "columns" }[colDef.field];
-      if (newValue && rival) data[rival] = false;
-      const all = [];
-      api.forEachNode((node) => all.push(node.data));
-      const ticked = (field) => JSON.stringify(all.filter((row) => row[field]).map((row) => row.name));
-      delete parts.digests[`columns:${id}`];
-      gate.set({ columns: ticked("columns"), log: ticked("log"), labels: ticked("labels") });
-    });
   },
 };

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import Annotated
 
 from flask import Blueprint, Response, abort, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine.cache import Cache
+from clusterdeck.engine.features.stored import recipe_text
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.limits import MAX_BYTES
-from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.store import Entry, Store
+from clusterdeck.engine.store import Store
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
 from clusterdeck.web.tabs import Board, Tabs
@@ -105,12 +104,17 @@ def routes(site: Site) -> Blueprint:
         what = _slug(request.args.get("table", "")) or page.name
         return _attachment(Response(chunks, mimetype="text/csv"), view, f"{what}.csv")
 
+    @api.get("/data/download")
+    def download_recipe() -> Response:
+        view = site.view(PAGES["data"], request.args)
+        response = Response(recipe_text(view.data), mimetype="application/json")
+        return _attachment(response, view, "recipe.json")
+
     @api.put("/upload")
     def upload() -> Response:
+        """Only stores the file. Drawing the Data page reads it, with progress and Cancel."""
         request.max_content_length = MAX_BYTES
-        name = PurePath(request.args.get("name", "")).name[:200] or "data"
-        entry = Entry(name, Recipe(), site.store.receive(request.stream))
-        return jsonify(data=site.store.save(Job(site.cache), entry))
+        return jsonify(file=site.store.receive(request.stream))
 
     @api.errorhandler(InputError)
     @api.errorhandler(ValidationError)

@@ -1,0 +1,96 @@
+"""What the page says about the data: the count of its rows, its views, advice and notices."""
+
+from collections.abc import Iterable
+
+from markupsafe import Markup
+
+from clusterdeck.components import forms, readouts
+from clusterdeck.components.forms import tag
+from clusterdeck.engine.dataset import Dataset, Table
+from clusterdeck.engine.demos import DEMOS
+from clusterdeck.engine.features.advice import Advice, advice
+from clusterdeck.engine.features.overview import row_account
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.kinds.choices import Offer, views
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.pages.view import View
+
+# For what a data set offers, the page that takes it and the button that leads there.
+NEXT_STEPS = {
+    "features": ("cluster", "Find clusters"),
+    "baskets": ("rules", "Find rules"),
+    "sequences": ("journeys", "See journeys"),
+}
+
+
+def show_sources(view: View, demo: str | None) -> None:
+    about = "… or paste cells here (Ctrl+V)"
+    paste = forms.box(id="paste", placeholder=about, aria_label="Paste cells from a spreadsheet")
+    view.write("paste-box", paste)
+    links = (
+        _link(each.title, "data", name, aria_current=name == demo and "true")
+        for name, each in DEMOS.items()
+    )
+    view.write("demos", forms.joined(links))
+    texts = [DEMOS[demo].about, DEMOS[demo].credit] if demo else []
+    view.write("about", forms.joined(tag("p", text) for text in texts))
+
+
+def show_findings(view: View, data: Dataset, table: Table) -> None:
+    """Builds what the data is mainly for, and so refuses data that is of no use as prepared."""
+    view.write("headline", readouts.title(data.name, row_account(data)))
+    links = (
+        _link(label, page, view.data_id, class_="quiet")
+        for page, label in map(NEXT_STEPS.__getitem__, data.offers)
+    )
+    view.write("next", forms.joined(links))
+    show_views(view, table, view.entry.recipe)
+    show_notes(view, data.notices)
+    show_notes(view, usable_notices(data), _advice(view.job, data))
+
+
+def usable_notices(data: Dataset) -> tuple[str, ...]:
+    return data.notices_on(data.offers[0] if data.offers else "features")
+
+
+def show_views(view: View, table: Table | None, recipe: Recipe) -> None:
+    offers = _views(view.job, table, recipe) if table else ()
+    cards = (_offer(each, at) for at, each in enumerate(offers) if len(offers) > 1)
+    view.screen.put("form", "offers", forms.joined(cards))
+
+
+def show_notes(view: View, notices: Iterable[str], offered: Iterable[Advice] = ()) -> None:
+    def item(each: Advice) -> Markup:
+        step = {"advice": [each.action, each.column]}
+        return tag("li", [each.text, forms.step_button(each.action, step, class_="quiet")])
+
+    view.screen.put("form", "advice", forms.joined(map(item, offered)))
+    view.write("notices", readouts.notice_list(notices))
+
+
+@stage
+def _advice(job: Job, data: Dataset) -> list[Advice]:
+    return advice(data)
+
+
+@stage
+def _views(job: Job, table: Table, recipe: Recipe) -> tuple[Offer, ...]:
+    return views(table, recipe)
+
+
+def _link(text: str, page: str, data_id: str, **more: object) -> Markup:
+    return tag("a", text, href=f"{page}?data={data_id}", data_page=page, data_data=data_id, **more)
+
+
+def _offer(offer: Offer, at: int) -> Markup:
+    """One button takes the view and stays, and the other leads on to its page."""
+    step, (page, label) = {"set": offer.changes}, NEXT_STEPS[offer.takes]
+    if offer.current:
+        step = {}  # Its changes would clear the preparation.
+    words = [tag("b", offer.title), tag("small", offer.about)]
+    pressed, onwards = str(offer.current).lower(), f"{offer.title}: {label.lower()}"
+    buttons = [
+        forms.step_button(words, step, id=f"offer-{at}", aria_pressed=pressed),
+        forms.step_button("→", step, data_then=page, title=label, aria_label=onwards),
+    ]
+    return tag("div", buttons, class_="offer")

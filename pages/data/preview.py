@@ -1,0 +1,138 @@
+"""The preview: the user's rows, the file that they came from, or what the methods get."""
+
+import base64
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+from PIL import Image
+
+from clusterdeck.components import forms, readouts
+from clusterdeck.components.forms import tag
+from clusterdeck.engine.dataset import Dataset, Table
+from clusterdeck.engine.inputs import Baskets, Features, Sequences
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.reading.wording import counted
+from clusterdeck.pages.row_map import cell_text
+from clusterdeck.pages.view import View
+
+_COLUMNS = 200
+_MEASURED_ROWS = 20
+_LONGEST_CELL = 500
+_PICTURE = (1200, 800)
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    key: str
+    rows: int
+    columns: int
+    # The cells of the rows from a start up to a stop.
+    part: Callable[[int, int], pd.DataFrame]
+
+    @classmethod
+    def of(cls, key: str, frame: pd.DataFrame) -> "Sheet":
+        return cls(key, *frame.shape, lambda start, stop: frame.iloc[start:stop, :_COLUMNS])
+
+    def texts(self, start: int, stop: int) -> pd.DataFrame:
+        cells = self.part(start, stop).astype(object)
+        return cells.map(lambda cell: cell_text(cell)[:_LONGEST_CELL])
+
+
+def show_preview(view: View, data: Dataset, table: Table) -> None:
+    titles = _titles(data, table)
+    chosen = view.option("show", list(titles))
+    buttons = (
+        tag(
+            "button",
+            title,
+            class_="quiet",
+            id=f"show-{name}",
+            data_sets="show",
+            value=name,
+            aria_pressed=str(name == chosen).lower(),
+        )
+        for name, title in titles.items()
+    )
+    view.screen.put("form", "preview-choice", forms.joined(buttons))
+    show_sheet(view, sheet_of(view, data, table))
+    if table.image and chosen == "image":
+        view.write("picture", tag("img", src=_picture(view.job, table), alt=data.name))
+        view.write("preview-title", readouts.title("Preview", "{1:,} × {0:,}".format(*table.image)))
+
+
+def show_sheet(view: View, sheet: Sheet) -> None:
+    first, texts = sheet.part(0, 1), sheet.texts(0, _MEASURED_ROWS)
+    columns = [
+        {
+            "title": name,
+            "name": str(at),
+            "number": first.dtypes.iloc[at].kind in "iuf",
+            "sorts": False,
+            "letters": max(map(len, texts.iloc[:, at]), default=0),
+            "flex": int(sheet.columns == 1),
+        }
+        for at, name in enumerate(first.columns)
+    ]
+    view.screen.put("table", "rows", {"columns": columns, "count": sheet.rows, "of": sheet.key})
+    part = f"the first {_COLUMNS} of " if sheet.columns > _COLUMNS else ""
+    size = f"{counted(sheet.rows, 'row')}, {part}{counted(sheet.columns, 'column')}"
+    view.write("preview-title", readouts.title("Preview", size if sheet.columns else ""))
+    view.write("picture", Markup())
+
+
+def sheet_of(view: View, data: Dataset, table: Table) -> Sheet:
+    chosen = view.option("show", list(_titles(data, table)))
+    key = f"{data.key}:{chosen}"
+    if chosen != "prepared":
+        return Sheet.of(key, table.frame if chosen == "file" else data.frame)
+    taken = data.take(data.offers[0])
+    if isinstance(taken, Features):
+        names = list(taken.names[:_COLUMNS])
+
+        def features(start: int, stop: int) -> pd.DataFrame:
+            cells = pd.DataFrame(taken.values[start:stop, :_COLUMNS], columns=names)
+            return cells.map(lambda value: float(f"{value:.4g}"))
+
+        return Sheet(key, len(taken), len(taken.names), features)
+
+    def lists(start: int, stop: int) -> pd.DataFrame:
+        spelled = [_spelled(taken, at) for at in range(start, min(stop, len(taken)))]
+        return pd.DataFrame({data.offers[0].capitalize(): spelled})
+
+    return Sheet(key, len(taken), 1, lists)
+
+
+def _titles(data: Dataset, table: Table) -> dict[str, str]:
+    """What can be shown, the default first."""
+    titles = {"image": "Image"} if table.image else {}
+    titles["rows"] = "Your rows"
+    if len(data.frame) != len(table.frame) or not data.frame.columns.equals(table.frame.columns):
+        titles |= {"rows": "Rows in use", "file": "The file"}
+    if data.offers:
+        titles["prepared"] = f"Prepared {data.offers[0]}"
+    return titles
+
+
+def _spelled(lists: Baskets | Sequences, at: int) -> str:
+    def items(start: int, stop: int, between: str) -> str:
+        return between.join(lists.names[code] for code in lists.items[start:stop][:_LONGEST_CELL])
+
+    if isinstance(lists, Baskets):
+        return items(lists.starts[at], lists.starts[at + 1], ", ")
+    steps = range(lists.case_starts[at], lists.case_starts[at + 1])[:_LONGEST_CELL]
+    starts = lists.element_starts
+    return " → ".join(items(starts[step], starts[step + 1], " + ") for step in steps)
+
+
+@stage
+def _picture(job: Job, table: Table) -> str:
+    assert table.image
+    pixels = table.frame.iloc[:, :3].to_numpy(np.uint8).reshape(*table.image, 3)
+    image, png = Image.fromarray(pixels), io.BytesIO()
+    image.thumbnail(_PICTURE)
+    image.save(png, "PNG", compress_level=1)
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

@@ -1,0 +1,126 @@
+"""The recipe's form: how the file is read, what it holds, and how its rows are prepared."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from markupsafe import Markup
+
+from clusterdeck.components import forms
+from clusterdeck.components.forms import tag
+from clusterdeck.engine.dataset import Dataset, Table
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.kinds.choices import choices
+from clusterdeck.engine.reading.table import Guess
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.preparing import Preparing
+from clusterdeck.engine.recipe.reading import Reading
+from clusterdeck.engine.recipe.setting import Setting, column, declared
+from clusterdeck.pages.data import column_use
+from clusterdeck.pages.data.column_use import SETTINGS
+from clusterdeck.pages.view import View
+
+# Of more, a name is typed rather than chosen.
+_MOST_OPTIONS = 1000
+_EXAMPLES = {"missing": "Add, such as -999", "where": "Add, such as price > 0"}
+_FITTED = "A saved recipe gives the scales and levels, as it learned them from its first data."
+
+
+def show_settings(
+    view: View,
+    recipe: Recipe,
+    table: Table | None,
+    data: Dataset | None = None,
+    known: Sequence[Guess] = (),
+) -> None:
+    """`recipe` is as the user gave it. Without a table, `known` is what reading found out."""
+    if table is None:
+        reading = {each.setting: each for each in (*_unguessed(Reading), *known)}
+        sections = {"Reading": list(reading.values()), "What it holds": [Guess("kind", None)]}
+    else:
+        # A demo's bytes are not the user's to read otherwise.
+        fixed = data is not None and view.entry.demo is not None
+        sections = {
+            "Reading": [] if fixed else list(table.guesses),
+            "What it holds": list(_choices(view.job, table, recipe)),
+            "Preparing": _preparing(table, data),
+        }
+    parts = []
+    for title, guesses in sections.items():
+        rows = [_row(SETTINGS[each.setting], recipe, each) for each in guesses]
+        parts += [tag("h3", title), *rows] * bool(rows)
+    if recipe.fitted:
+        step = {"set": {"fitted": ""}}
+        anew = forms.step_button("Learn them from this data", step, class_="quiet", id="refit")
+        parts.append(tag("div", [tag("p", _FITTED), anew], class_="fitted"))
+    view.screen.put("form", "settings", forms.joined(parts))
+
+
+@stage
+def _choices(job: Job, table: Table, recipe: Recipe) -> tuple[Guess, ...]:
+    return choices(table, recipe)
+
+
+def _unguessed(part: type) -> Iterator[Guess]:
+    """The settings of a part of the recipe that are not about single columns."""
+    for name, spec in declared(part).items():
+        if spec.shape != "per_column" and spec.read is not column:
+            yield Guess(name, None)
+
+
+def _preparing(table: Table, data: Dataset | None) -> list[Guess]:
+    if data is None or not column_use.has_features(data):
+        return [Guess("where", None)] * bool(table.fields)
+    scale = Guess("scale", data.recipe.scale or "standard")
+    return [scale if each.setting == "scale" else each for each in _unguessed(Preparing)]
+
+
+def _row(spec: Setting, recipe: Recipe, guess: Guess) -> Markup:
+    given = getattr(recipe, spec.name)
+    marks = {"id": f"set-{spec.name}", "aria_describedby": f"help-{spec.name}"}
+    options = {each: _title(spec, each) for each in guess.options or spec.choices}
+    if spec.shape == "list":
+        box = forms.box(data_adds=spec.name, placeholder=_EXAMPLES.get(spec.name), **marks)
+        return forms.setting_row(spec, box + _chips(spec, given, guess.options), guess.doubt)
+    marks["data_setting"] = spec.name
+    text = "" if given is None else str(given)
+    if given is not None:
+        unset = "As guessed" if guess.setting not in declared(Preparing) else "Default"
+    elif guess.value is None:
+        unset = "Choose…" if guess.doubt else "–"
+    else:
+        unset = options.get(guess.value, guess.value)
+    if 0 < len(options) <= _MOST_OPTIONS:
+        control = _select(spec, options, text, unset, marks)
+    else:
+        control = forms.box(text, placeholder=unset, **marks)
+    look = "inferred" if given == spec.default else "given"
+    return forms.setting_row(spec, control, guess.doubt, look)
+
+
+def _title(spec: Setting, value: str) -> str:
+    return spec.choices.get(value) or (value if value.strip() else repr(value))
+
+
+def _select(
+    spec: Setting, options: dict[str, str], given: str, unset: str, marks: Mapping[str, Any]
+) -> Markup:
+    if given:
+        options.setdefault(given, _title(spec, given))
+    if spec.default is None:
+        guessed = unset in options.values() and spec.name not in declared(Preparing)
+        options = {"": f"{unset} (guessed)" if guessed else unset} | options
+    return forms.select(options, given, **marks)
+
+
+def _chips(spec: Setting, given: Sequence[str], suspected: Iterable[str]) -> Markup:
+    def chip(text: str, verb: str, value: str, **more: str) -> Markup:
+        return forms.step_button(text, {verb: {spec.name: value}}, **more)
+
+    chips = [
+        chip(f"{each} ×", "drop", each, class_="quiet given", aria_label=f"Remove {each}")
+        for each in given
+    ]
+    chips += [
+        chip(f"Add {each}", "add", each, class_="quiet") for each in suspected if each not in given
+    ]
+    return tag("div", chips, class_="chips") if chips else Markup()
