@@ -66,12 +66,12 @@ def restarts_plot(reached: Mapping[str, Vector], kept: float) -> Figure:
         )
     every = np.concatenate([[kept], *reached.values()])
     # At least a hundredth of the SSE, or rounding would look like a spread.
-    margin = max(0.12 * np.ptp(every), 0.01 * kept) or 1
+    margin = max(0.14 * np.ptp(every), 0.01 * kept) or 1
     ticks = [
         f"{name}<br>median {np.median(sse) / kept - 1:+.1%}" if kept else name
         for name, sse in reached.items()
     ]
-    label = {"xref": "paper", "x": 0, "y": kept, "xanchor": "left", "yanchor": "top"}
+    label = {"xref": "paper", "x": 0, "y": kept, "xanchor": "left", "yanchor": "top", "yshift": -3}
     places = {"tickvals": list(range(len(ticks))), "range": [-0.5, len(ticks) - 0.5]}
     return figure(
         traces,

@@ -18,7 +18,9 @@ def one_blas_thread() -> Iterator[None]:
     """Idle BLAS threads spin, and would take half the time of the kernels' own."""
     global _users
     with _lock:
-        _limits.enter_context(_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"))
+        _limits.enter_context(
+            _pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+        )
         _users += 1
     try:
         yield

@@ -176,9 +176,12 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
 def _split(
     job: Job, features: Features, params: Params, graph: Graph, main: int
 ) -> tuple[Codes, tuple[str, ...]]:
+    if params.k == main:
+        of_node = pieces_of(job, graph).of_node
+        return np.where(of_node < main, of_node, -1), ()
     on_sphere, found = params.laplacian == "symmetric", _spectrum(job, graph, main, params)
     labels = splitting.split(job, graph, found, params.k, on_sphere, params.seed)
-    exact = params.k == main or all(part.exact for part in found.parts)
+    exact = all(part.exact for part in found.parts)
     return labels, () if exact else ("The eigenvectors of this large graph are approximate.",)
 
 

@@ -21,7 +21,7 @@ from clusterdeck.engine.parallel import blocks, kernel, spread
 _THOROUGH_LINKS = 100_000
 _MOST_ROUNDS = 40
 # The lowest vector may outgrow the highest by e to this power, and they still stay independent.
-_GROWTH = 9.0
+_GROWTH = 7.0
 _DENSE_NODES = 400
 # Links per node from which a dense solver is the quicker.
 _DENSE_DEGREE = 150
@@ -87,7 +87,9 @@ def _solve(job: Job, links: Sparse, masses: Vector, count: int, polish: _Polish)
     start = coarse.vectors[groups] * roots[:, None]
     if lacking := width - start.shape[1]:
         # Hubs can gather a graph into fewer groups than there are vectors.
-        start = np.linalg.qr(np.hstack([start, np.random.default_rng(0).random((nodes, lacking))])).Q
+        start = np.linalg.qr(
+            np.hstack([start, np.random.default_rng(0).random((nodes, lacking))])
+        ).Q
     found = _polished(job, laplacian, start, count, polish)
     return Eigenpairs(found.values, found.vectors / roots[:, None], found.exact)
 
@@ -108,7 +110,9 @@ def _strongly_linked(links: Sparse, masses: Vector) -> Codes:
     return groups
 
 
-def _polished(job: Job, laplacian: Sparse, vectors: Matrix, count: int, polish: _Polish) -> Eigenpairs:
+def _polished(
+    job: Job, laplacian: Sparse, vectors: Matrix, count: int, polish: _Polish
+) -> Eigenpairs:
     from scipy.linalg import eigh
 
     nodes = len(vectors)
@@ -132,7 +136,8 @@ def _polished(job: Job, laplacian: Sparse, vectors: Matrix, count: int, polish: 
         floor = np.clip(values.max(), 1e-12 * ceiling, 0.9 * ceiling)
         scale, shift = -2 / (ceiling - floor), (ceiling + floor) / (ceiling - floor)
         degree = math.ceil(min(_GROWTH / math.acosh(shift), polish.degree))
-        before, vectors = vectors, product(vectors, scale, shift)
+        # This start gives the fourth kind, which damps rough vectors even at a low degree.
+        before, vectors = vectors, product(vectors, 2 * scale, 2 * shift + 1)
         for _ in range(degree - 1):
             step(vectors, before, 2 * scale, 2 * shift)
             before, vectors = vectors, before

@@ -120,7 +120,7 @@ def _parsed(text: str) -> Indices:
 
 
 def _spelled(group: object) -> str:
-    rows = [group] if isinstance(group, Integral) else _listed(group)
+    rows: list[Any] = [group] if isinstance(group, Integral) else _listed(group)
     if not _is_flat(rows) or not 0 <= min(rows) <= max(rows) < 10**18:
         raise ValueError(reprlib.repr(group))
     return ",".join(map(str, sorted(set(rows))))
@@ -136,7 +136,7 @@ def _listed(value: Any) -> list[Any]:
 
 def _is_flat(rows: list[Any]) -> bool:
     kinds = set(map(type, rows))
-    return bool(rows) and all(issubclass(kind, Integral) and kind is not bool for kind in kinds)
+    return bool(rows) and all(issubclass(kind, Integral) for kind in kinds) and bool not in kinds
 
 
 def _two(sides: list[Any]) -> list[Any]:

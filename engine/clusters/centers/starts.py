@@ -18,7 +18,7 @@ from clusterdeck.engine.clusters.centers.search import Effort, all_rows, trials_
 from clusterdeck.engine.clusters.centers.solution import Solution, settle
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import shortfall_notice
-from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.inputs import Features, Source
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.problems import Problem
 
@@ -58,7 +58,8 @@ def read_centers(value: object) -> str | None:
 
 @stage
 def from_centers(job: Job, features: Features, text: str) -> Start:
-    names = list(features.units.restore(features.values[:1]).columns)
+    example = features.units.restore(features.values[:1])
+    names = list(example.columns)
     columns = ", ".join(names[:8]) + f" and {len(names) - 8:,} more" * (len(names) > 8)
     rows = _rows(text)
     for row in rows:
@@ -68,13 +69,15 @@ def from_centers(job: Job, features: Features, text: str) -> Start:
             fault = f"in that order, but one has {len(row):,} and not {len(names):,}"
             raise CENTERS_MISFIT.error(columns=columns, fault=fault)
     cells = [[row[name] for name in names] if isinstance(row, dict) else row for row in rows]
-    try:
-        centers = features.units.enter(pd.DataFrame(cells, columns=names))
-    except ValueError as error:
-        fault = f"like the data's own: {str(error).rstrip('.')}"
-        raise CENTERS_MISFIT.error(columns=columns, fault=fault) from None
-    if not np.isfinite(centers).all():
-        raise CENTERS_MISFIT.error(columns=columns, fault="and one is too far from the data's own")
+    table = pd.DataFrame(cells, columns=names)
+    # Preparing would take a cell that it cannot read as missing, and fill it in.
+    unread = [name for name in names if not _readable(table[name], example[name])]
+    if not unread:
+        centers = features.units.enter(table)
+        unread = [each.name for each in features.sources if _unknown(features, centers, each)]
+    if unread:
+        fault = f"and one for {unread[0]} is unlike any in the data"
+        raise CENTERS_MISFIT.error(columns=columns, fault=fault)
     return Start(f"{features.key}:centers:{text}", centers)
 
 
@@ -117,6 +120,23 @@ def warm_solution(job: Job, features: Features, start: Start, k: int, effort: Ef
     fit = settle(job, all_rows(job, features, "float64"), starts, effort.seed, plain=True)
     found = int(np.count_nonzero(fit.masses))
     return Solution.of(features, fit.labels, k, (shortfall_notice(k, found),) * (found < k))
+
+
+def _readable(cells: "pd.Series[Any]", example: "pd.Series[Any]") -> bool:
+    if isinstance(example.dtype, pd.CategoricalDtype):
+        return bool(cells.astype(str).isin(example.cat.categories).all())
+    if example.dtype.kind == "M":
+        dates = pd.to_datetime(cells.astype(str), errors="coerce", format="mixed", utc=True)
+        return bool(dates.notna().all())
+    return example.dtype.kind != "f" or bool(pd.to_numeric(cells, errors="coerce").notna().all())
+
+
+def _unknown(features: Features, centers: Matrix, source: Source) -> bool:
+    """A level that the data lacks is entered as none of its rows is."""
+    if source.type != "category":
+        return False
+    given, known = (rows[:, source.start : source.stop] for rows in (centers, features.values))
+    return not np.isin(given.max(axis=1), known.max(axis=1)).all()
 
 
 def _rows(value: Any) -> list[Any]:

@@ -25,7 +25,9 @@ def sorted_similarity(graph: Graph, labels: Codes, most_bins: int) -> SortedSimi
     places[np.lexsort((graph.nodes.rows, own, own < 0))] = np.arange(count) * bins // count
     sizes = np.bincount(places, graph.nodes.counts)
     cells = _summed(graph, places, bins) / np.outer(sizes, sizes)
-    return SortedSimilarity(cells, np.cumsum(np.bincount(own[own >= 0])) * bins / count, bins < count)
+    return SortedSimilarity(
+        cells, np.cumsum(np.bincount(own[own >= 0])) * bins / count, bins < count
+    )
 
 
 def normalized_cut(graph: Graph, labels: Codes) -> float:

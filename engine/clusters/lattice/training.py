@@ -1,6 +1,7 @@
 """Kohonen's batch training of a square grid of units, and how well the grid fits the rows."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from clusterdeck.engine.parallel import blocks, spread
 # The neighbourhood shrinks on a summary of the rows. The last epochs then see all of them.
 _SUMMARY_ROWS = 8192
 _ORDERING_EPOCHS, _LAST_EPOCHS = 30, 2
-# The Gaussian neighbourhood's standard deviation: as a share of the side at first, in units at last.
+# The Gaussian neighbourhood's standard deviation: a share of the side at first, in units at last.
 _FIRST_REACH, _LAST_REACH = 0.25, 0.9
 _ROWS_PER_TASK = 4096
 _PAIRS_PER_BLOCK = 2**20
@@ -41,7 +42,10 @@ class Grid:
         """Each unit's mean distance to the units beside, above and below it."""
         places = self.places.reshape(self.side, self.side, -1)
         sums, counts = np.zeros((2, self.side, self.side))
-        for turned, total, count in (places, sums, counts), (places.swapaxes(0, 1), sums.T, counts.T):
+        for turned, total, count in (
+            (places, sums, counts),
+            (places.swapaxes(0, 1), sums.T, counts.T),
+        ):
             gaps = np.linalg.norm(np.diff(turned, axis=0), axis=2)
             for end in np.s_[1:], np.s_[:-1]:
                 total[end] += gaps
@@ -59,8 +63,10 @@ def trained(job: Job, features: Features, side: int) -> Grid:
     for epoch in range(_LAST_EPOCHS + 1):
         fits = []
         for first, end in blocks(len(clouds), 8):
-            job.report("Fitting the map to all rows", (epoch + first / len(clouds)) / (_LAST_EPOCHS + 1))
-            fits += spread(lambda cloud, at=places: assign(Job(), cloud, at), clouds[first:end])
+            job.report(
+                "Fitting the map to all rows", (epoch + first / len(clouds)) / (_LAST_EPOCHS + 1)
+            )
+            fits += spread(partial(assign, Job(), centers=places), clouds[first:end])
         units = np.concatenate([fit.labels for fit in fits])
         hits = np.bincount(units, minlength=side**2)
         measure_groups(points, units, means)
@@ -122,7 +128,7 @@ def _main_coordinates(job: Job, features: Features) -> tuple[Matrix, Vector, Mat
 
 
 def _sums(weighted: Matrix, units: Codes, side: int) -> Matrix:
-    return np.array([np.bincount(units, column, side**2) for column in weighted.T]).T
+    return np.array([np.bincount(units, column, side**2) for column in weighted.T], float).T
 
 
 def _smoothed(sums: Matrix, masses: Array, side: int, reach: float) -> Matrix:
