@@ -11,8 +11,14 @@ from clusterdeck.engine import dataset, results
 from clusterdeck.engine.cache import MemoryCache
 from clusterdeck.engine.features import stored
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.sweep import sweep
+
+NO_NEW_ROWS = Problem(
+    "The features of {name} only place its rows among each other, so new rows have none. Load "
+    "the old and the new rows together."
+)
 
 
 class Data:
@@ -43,6 +49,8 @@ class Data:
         `new` is anything that `load` takes, or one row as a dict or a Series.
         """
         self._dataset.take("features")
+        if self._dataset.preparer is None:
+            raise NO_NEW_ROWS.error(name=self._dataset.name)
         names = [column.name for column in self._dataset.columns]
         if isinstance(new, pd.Series) and new.index.astype(str).isin(names).any():
             new = new.to_frame(new.name or 0).T.infer_objects()

@@ -25,6 +25,8 @@ class Pinned:
     role: Role
     # Why it is left out.
     reason: str
+    # A view made it, as it does the count of an event.
+    measure: bool
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,12 @@ def read_fitted(text: str) -> Fitted:
     if json.loads(fitted.text()) != json.loads(text):
         raise DAMAGED_RECIPE.error(reason="an entry under fitted is missing")
     return fitted
+
+
+def saved_measures(recipe: Recipe) -> list[str]:
+    """The columns that a view made for the first data, and must make again for new rows."""
+    columns = read_fitted(recipe.fitted).columns if recipe.fitted else ()
+    return [column.name for column in columns if column.measure]
 
 
 def fingerprint(recipe: Recipe, features: list[str]) -> str:

@@ -35,13 +35,19 @@ def pinned(data: Dataset) -> Recipe:
             recipe = replace(recipe, date_order=recipe.date_order or guess.value)
     if not (preparer := data.preparer):
         return recipe
-    recipe = replace(recipe, scale=preparer.recipe.scale or "standard")
+    recipe = replace(recipe, scale=recipe.scale or preparer.recipe.scale or "standard")
     if preparer.saved:
         return replace(recipe, fitted=data.recipe.fitted)
     if preparer.rows == 1:
         data.take("features")  # Refuses, since one row has no spread to learn.
     columns = tuple(
-        Pinned(c.name, c.type, c.role, "" if c.role == "feature" else c.note)
+        Pinned(
+            c.name,
+            c.type,
+            c.role,
+            "" if c.role == "feature" else c.note,
+            c.name in preparer.measures,
+        )
         for c in preparer.columns
     )
     settings = fingerprint(preparer.recipe, [field.name for field in preparer.fields])

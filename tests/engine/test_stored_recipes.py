@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import clusterdeck as cd
+from clusterdeck import api
 from clusterdeck.engine import dataset
 from clusterdeck.engine.features import cells, fitted, matrix, stored
 from tests.engine.loading import loaded, refused, roles, said
@@ -149,6 +150,38 @@ def test_new_rows_that_do_not_fit(first):
         first.transform(FIRST.assign(spend=FIRST["size"]))
     with refused(cells.OTHER_TYPE, "joined held dates"):
         first.transform(FIRST.assign(joined=3.5))
+
+
+def test_new_till_lines_become_customers_on_the_first_scale():
+    random = np.random.default_rng(1)
+    invoices = random.integers(100, size=400)
+    lines = pd.DataFrame(
+        {
+            "InvoiceNo": invoices,
+            "CustomerID": invoices % 30,
+            "InvoiceDate": pd.Timestamp("2024-01-01") + pd.to_timedelta(invoices, "D"),
+            "Description": random.choice(["tea", "jam", "rye"], 400),
+            "Quantity": random.integers(1, 9, 400),
+            "UnitPrice": random.lognormal(0, 2, 400),
+        }
+    )
+    data = cd.load(lines, view="customers")
+    # Recency counts back from the last day, so the last buyer stays in.
+    buyers = sorted({3, 4, invoices.max() % 30})
+    found = data.transform(lines[lines["CustomerID"].isin(buyers)])
+    np.testing.assert_array_equal(found, data.features.iloc[buyers])
+
+
+def test_series_keep_their_own_scaling():
+    walks = pd.DataFrame(RANDOM.normal(size=(40, 12)).cumsum(axis=0) + 99).add_prefix("s")
+    data = cd.load(walks, kind="series")
+    same(data.transform(walks), data.features)
+
+
+def test_a_distance_matrix_takes_no_new_rows():
+    gaps = np.abs(np.subtract.outer(*[[0.0, 1, 3, 7]] * 2))
+    with refused(api.NO_NEW_ROWS):
+        cd.load(gaps, kind="distances").transform(gaps)
 
 
 def test_damaged_recipes(recipe):
