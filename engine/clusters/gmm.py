@@ -48,7 +48,7 @@ _SHARP = 3
 
 
 def _default_k(context: Context[Features]) -> int:
-    return _suggested(context.job, context.data, _search(*(context[name] for name in _SEARCHED)))
+    return suggested_k(context.job, context.data, _search(*(context[name] for name in _SEARCHED)))
 
 
 def _k_range(context: Context[Features]) -> Range:
@@ -128,12 +128,12 @@ def mixture(job: Job, features: Features, params: Params) -> Mixture:
 
 
 def criteria(job: Job, features: Features, params: Params) -> Criteria:
-    largest = LARGEST_K if _suggested(job, features, params.search) <= LARGEST_K else _FURTHEST_K
+    largest = LARGEST_K if suggested_k(job, features, params.search) <= LARGEST_K else _FURTHEST_K
     return criteria_up_to(job, features, params.search, largest)
 
 
 @stage
-def _suggested(job: Job, features: Features, search: Search) -> int:
+def suggested_k(job: Job, features: Features, search: Search) -> int:
     best = criteria_up_to(job, features, search, LARGEST_K).best
     if best < LARGEST_K or len(model_of(job, features, search.form).rows.terms) > _CHEAP_TERMS:
         return best

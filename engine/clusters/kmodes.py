@@ -6,6 +6,7 @@ import pandas as pd
 
 from clusterdeck.engine.clusters.categories import solution
 from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns
+from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
 from clusterdeck.engine.clusters.categories.starts import restarts_param, seed_param
 from clusterdeck.engine.clusters.kmeans import Elbow
@@ -57,7 +58,7 @@ def _cost(job: Job, features: Features, params: Params) -> float:
 
 
 def _prototypes(job: Job, features: Features, params: Params) -> pd.DataFrame:
-    return solution.prototype_table(job, features, CUT, answer(job, features, params))
+    return prototype_table(job, features, CUT, answer(job, features, params))
 
 
 METHOD = Method(

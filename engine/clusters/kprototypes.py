@@ -8,6 +8,7 @@ import pandas as pd
 from clusterdeck.engine.clusters import kmeans
 from clusterdeck.engine.clusters.categories import solution
 from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns, parted
+from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
 from clusterdeck.engine.clusters.categories.starts import restarts_param, seed_param
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
@@ -79,7 +80,7 @@ def _numbers_only(job: Job, features: Features) -> bool:
 
 
 def _prototypes(job: Job, features: Features, params: Params) -> pd.DataFrame:
-    return solution.prototype_table(job, features, CUT, answer(job, features, params))
+    return prototype_table(job, features, CUT, answer(job, features, params))
 
 
 METHOD = Method(

@@ -37,7 +37,7 @@ _UNDETERMINED = (
 )
 
 
-def _default_k(context: Context[Features]) -> int:
+def default_k(context: Context[Features]) -> int:
     job, features = context.job, context.data
     if _undetermined(job, features):
         return min(kmodes.default_k(context), LARGEST_K)
@@ -52,7 +52,7 @@ def _k_range(context: Context[Features]) -> Range:
 @dataclass(frozen=True, slots=True)
 class Params:
     k: int = param(
-        _default_k,
+        default_k,
         legal=(1, MOST_COMPONENTS),
         slider=_k_range,
         label="k (classes)",

@@ -3,18 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from clusterdeck.engine.arrays import Codes, Indices, Matrix
 from clusterdeck.engine.clusters.categories.levels import (
-    Cut,
     count_patterns,
-    level_names,
     parted,
     patterns,
     shortfall_notices,
 )
-from clusterdeck.engine.clusters.categories.naming import led_by
 from clusterdeck.engine.clusters.categories.search import Search, best_fit, finalists, rows_of
 from clusterdeck.engine.clusters.centers.each_k import for_each_k
 from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k
@@ -38,18 +33,6 @@ _LUCK_ROWS = 100
 class Solution:
     clustering: Clustering
     cost: float
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Profile:
-    """Each cluster's prototype, with `[cluster, column]` figures of how typical it is."""
-
-    # In the user's own units and level names.
-    cells: pd.DataFrame
-    # For a level, the share of the cluster's rows that have it, and else NaN.
-    shares: Matrix
-    # How far it is from all rows: in deviations, or as the rise in its level's share.
-    contrasts: Matrix
 
 
 @stage
@@ -91,41 +74,3 @@ def elbow(job: Job, features: Features, search: Search) -> Elbow:
         lambda part, k: solution(part, features, search, k).cost,
     )
     return Elbow(np.arange(1, len(costs) + 1), costs, suggested_k(job, features, search))
-
-
-def profile(job: Job, features: Features, cut: Cut, clustering: Clustering) -> Profile:
-    parts, sizes = parted(job, features, cut), clustering.sizes
-    assert clustering.centers is not None
-    cells = dict(features.units.restore(clustering.centers).items())
-    shares, contrasts = {}, {}
-    means, spreads = _overall(job, features)
-    for source in features.sources:
-        if source.type == "number" and spreads[at := source.start] > 0:
-            contrasts[source.name] = (clustering.centers[:, at] - means[at]) / spreads[at]
-    for each, names, codes in zip(
-        parts.variables, level_names(job, features, cut), parts.codes.T, strict=True
-    ):
-        counts = _level_counts(clustering.labels, codes, len(sizes), len(each))
-        modes = counts.argmax(axis=1)
-        cells[each.name] = pd.Series([names[mode] for mode in modes])
-        shares[each.name] = counts.max(axis=1) / sizes
-        contrasts[each.name] = shares[each.name] - counts.sum(axis=0)[modes] / len(features)
-    table = pd.DataFrame(cells)
-    figures = (
-        pd.DataFrame(found, table.index, table.columns, float) for found in (shares, contrasts)
-    )
-    return Profile(table, *(found.to_numpy() for found in figures))
-
-
-def prototype_table(job: Job, features: Features, cut: Cut, clustering: Clustering) -> pd.DataFrame:
-    leading = {"cluster": np.arange(len(clustering.sizes)), "rows": clustering.sizes}
-    return led_by(leading, profile(job, features, cut, clustering).cells)
-
-
-def _level_counts(labels: Codes, codes: Codes, clusters: int, levels: int) -> Indices:
-    return np.bincount(labels * levels + codes, minlength=clusters * levels).reshape(-1, levels)
-
-
-@stage
-def _overall(job: Job, features: Features) -> Matrix:
-    return np.array([features.values.mean(axis=0), features.values.std(axis=0)])

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.clusters.categories.levels import level_names
-from clusterdeck.engine.clusters.categories.naming import led_by
+from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.clusters.categories.naming import led_by, level_names
 from clusterdeck.engine.clusters.mixtures.mixture import Mixture
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
@@ -28,6 +28,13 @@ def level_probabilities(job: Job, features: Features, mixture: Mixture) -> pd.Da
         "overall": mixture.weights @ chances,
     }
     return pd.DataFrame(columns | dict(zip(_titles(mixture), chances, strict=True)))
+
+
+def most_telling(levels: pd.DataFrame, sizes: Indices, count: int) -> pd.DataFrame:
+    """The rows of `level_probabilities` in which the clusters differ most, in their own order."""
+    chances = levels[[f"cluster_{number}" for number in range(len(sizes))]].to_numpy()
+    differences = np.square(chances - levels[["overall"]].to_numpy()) @ sizes
+    return levels.iloc[np.sort(np.argsort(-differences, kind="stable")[:count])]
 
 
 def components(features: Features, mixture: Mixture) -> pd.DataFrame:

@@ -1,0 +1,71 @@
+"""A mixture's pictures: BIC and AIC over k, and its outlines and new rows on the map."""
+
+import numpy as np
+
+from clusterdeck.components.figure import Figure, Trace, axis, click_sets, figure
+from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
+from clusterdeck.engine.arrays import Array, Vector
+from clusterdeck.engine.clusters.mixtures.criteria import Criteria
+
+
+def criteria_plot(criteria: Criteria, k: int, suggested: int) -> Figure:
+    ks, bic = criteria.ks.tolist(), criteria.bic
+
+    def curve(name: str, values: Vector, color: str, dash: str) -> Trace:
+        return {
+            "type": "scatter",
+            "name": name,
+            "mode": "lines+markers",
+            "x": ks,
+            "y": values.tolist(),
+            "line": {"color": color, "width": 2, "dash": dash},
+            "marker": {"size": 5},
+            "hovertemplate": f"k = %{{x}}: {name} %{{y:,.1f}}<extra></extra>",
+        }
+
+    traces = [curve("AIC", criteria.aic, GREY, "dot"), curve("BIC", bic, ACCENT, "solid")]
+    if k in ks:
+        here = {"x": [k], "y": [float(bic[k - 1])], "marker": {"size": 12, "color": MARK}}
+        traces.append({"type": "scatter", "name": "here", "hoverinfo": "skip", **here})
+    still_falling = criteria.best == ks[-1] == suggested and len(ks) > 2
+    height = (bic[suggested - 1] - criteria.aic.min()) / (bic.max() - criteria.aic.min() or 1)
+    suggestion = {
+        "x": suggested,
+        "y": float(bic[suggested - 1]),
+        "text": f"suggested: {suggested}" + "<br>(BIC still falls)" * still_falling,
+        "xanchor": "left" if suggested <= 0.6 * len(ks) else "right",
+        "ax": 14 if suggested <= 0.6 * len(ks) else -8,
+        "ay": -44 if height < 0.7 else 36,
+        "standoff": 8,
+        "arrowwidth": 1,
+        "arrowcolor": "#868e96",
+    }
+    names = f'<span style="color:{ACCENT}">━ BIC</span>   <span style="color:{GREY}">┅ AIC</span>'
+    corner = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 1, "showarrow": False}
+    return figure(
+        traces,
+        xaxis=axis("k", range=[0.51, len(ks) + 0.49], dtick=1 + len(ks) // 11, fixedrange=True),
+        yaxis=axis("lower is better", fixedrange=True),
+        annotations=[suggestion, {"text": names, **corner}],
+        meta=click_sets("k", "x", whole=True),
+    )
+
+
+def outline(corners: Array, color: str, dashed: bool = False) -> Trace:
+    """`corners` is (x, y) of a closed line."""
+    return {
+        "type": "scatter",
+        "name": "outline",
+        "mode": "lines",
+        "x": np.asarray(corners[0]).tolist(),
+        "y": np.asarray(corners[1]).tolist(),
+        "line": {"color": color, "width": 2, "dash": "dash" if dashed else "solid"},
+        "fill": "toself",
+        "fillcolor": translucent(color, 0.06),
+    }
+
+
+def new_rows(x: Vector, y: Vector, color: str) -> Trace:
+    marker = {"symbol": "x-thin-open", "size": 6, "color": color, "line": {"width": 1.4}}
+    places = {"x": x.tolist(), "y": y.tolist()}
+    return {"type": "scatter", "name": "samples", "mode": "markers", "marker": marker, **places}
