@@ -1,23 +1,26 @@
 """DBSCAN: build the spanning tree of mutual reachability once, then cut it at any epsilon."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
+import pandas as pd
 
-from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.clusters.density.default_epsilon import (
-    Suggestion,
-    intrinsic_dimension,
-    suggest,
-)
-from clusterdeck.engine.clusters.density.line_up import line_up
+from clusterdeck.engine.arrays import Array, Codes, Vector
+from clusterdeck.engine.clusters.density.dbcv import dbcv_score
+from clusterdeck.engine.clusters.density.default_epsilon import Suggestion, suggest
+from clusterdeck.engine.clusters.density.line_up import line
+from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
+from clusterdeck.engine.distances.metrics import metric_param
+from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method
-from clusterdeck.engine.neighbors.spanning_tree import spanning_tree
 from clusterdeck.engine.outcomes import NOISE, Clustering
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.params import Context, Range, param
+
+ROW_TYPES = pd.CategoricalDtype(["core", "border", "noise"])
 
 _SHORT_TABLE = 1000
 _FEWEST_DEFAULT_SAMPLES = 4
@@ -25,19 +28,27 @@ _MOST_DEFAULT_SAMPLES = 50
 _MOST_SLIDER_SAMPLES = 100
 
 
-def _suggested(context: Context[Features]) -> Suggestion:
-    return _suggestion(context.job, context.data, min(context["min_samples"], len(context.data)))
+def usual_min_samples(rows: int) -> int:
+    """More rows hold more chance clumps, so they need a smoother measure of density."""
+    usual = max(round(math.cbrt(rows)), min(rows // 20, 10), _FEWEST_DEFAULT_SAMPLES)
+    return min(usual, _MOST_DEFAULT_SAMPLES, rows)
+
+
+def min_samples_range(context: Context[Features]) -> Range:
+    return 1, min(len(context.data), _MOST_SLIDER_SAMPLES)
+
+
+def _suggested(context: Context[Features], min_samples: int | None = None) -> Suggestion:
+    measure = ruler(context.job, context.data, context["metric"])
+    return suggest(context.job, measure, min(min_samples or context["min_samples"], len(measure)))
 
 
 def _default_min_samples(context: Context[Features]) -> int:
-    """More rows hold more chance clumps, so they need a smoother measure of density."""
-    job, features, rows = context.job, context.data, len(context.data)
-    usual = max(round(math.cbrt(rows)), min(rows // 20, 10), _FEWEST_DEFAULT_SAMPLES)
-    usual = min(usual, _MOST_DEFAULT_SAMPLES, rows)
+    usual = usual_min_samples(len(context.data))
     # On a short table, that much smoothing can blur thin clusters into one.
     fewer = usual * 2 // 3
-    if rows <= _SHORT_TABLE and fewer >= _FEWEST_DEFAULT_SAMPLES:
-        return next((n for n in (usual, fewer) if _suggestion(job, features, n).parts), usual)
+    if len(context.data) <= _SHORT_TABLE and fewer >= _FEWEST_DEFAULT_SAMPLES:
+        return next((n for n in (usual, fewer) if _suggested(context, n).parts), usual)
     return usual
 
 
@@ -48,89 +59,57 @@ class Params:
         positive=True,
         slider=lambda context: _suggested(context).slider,
         log=True,
+        length=True,
         label="Epsilon",
         help="Rows within this distance are neighbours.",
     )
     min_samples: int = param(
         _default_min_samples,
         legal=(1, None),
-        slider=lambda context: (1, min(len(context.data), _MOST_SLIDER_SAMPLES)),
+        slider=min_samples_range,
         label="Min samples",
         help="Rows within epsilon, itself included, that make a row a cluster's core.",
     )
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _Line:
-    """The rows in an order in which every cluster's core rows are a run. Radii are squared."""
-
-    unit: float
-    # Per place: the radius at which it is a core row, and at which it joins the place before.
-    cores: Vector
-    gaps: Vector
-    # Per row: the radius at which it stops being noise, and the place of its core row.
-    reaches: Vector
-    anchors: Indices
-    # Per edge of the tree: the sizes that it joins.
-    sides: Indices
+    metric: str = metric_param()
 
 
 @stage
-def _line(job: Job, features: Features, min_samples: int) -> _Line:
-    tree, rows = spanning_tree(job, features, min_samples), len(features)
-    places, joins = np.empty((2, rows), np.int64)
-    sides = np.empty((rows - 1, 2), np.int64)
-    line_up(tree.sources, tree.targets, places, joins, sides)
-    cores = np.empty(rows)
-    cores[places] = tree.squared_cores
-    gaps = np.append(tree.squared_weights, np.inf)[joins]
-    return _Line(tree.unit, cores, gaps, tree.squared_reaches, places[tree.anchors], sides)
-
-
-def core_distances(job: Job, features: Features, min_samples: int) -> Vector:
-    """Per row, the epsilon from which it is a core row: infinite if there are too few rows."""
-    if min_samples > len(features):
-        return np.full(len(features), np.inf)
-    tree = spanning_tree(job, features, min_samples)
-    return np.sqrt(tree.squared_cores) * tree.unit
-
-
-@stage
-def k_distances(job: Job, features: Features, min_samples: int) -> Vector:
-    """The core distances, ascending."""
-    return np.sort(core_distances(job, features, min_samples))
-
-
-@stage
-def _suggestion(job: Job, features: Features, min_samples: int) -> Suggestion:
-    return suggest(
-        spanning_tree(job, features, min_samples),
-        _line(job, features, min_samples).sides,
-        k_distances(job, features, min_samples),
-        min_samples,
-        intrinsic_dimension(job, features.values),
-    )
+def k_distances(job: Job, measure: Ruler, min_samples: int) -> Vector:
+    """The epsilons from which the rows are core rows, ascending: infinite with too few rows."""
+    if min_samples > len(measure):
+        return np.full(len(measure), np.inf)
+    return np.sort(reach(job, measure, min_samples).cores)
 
 
 def answer(job: Job, features: Features, params: Params) -> Clustering:
-    rows = len(features)
+    rows, measure = len(features), ruler(job, features, params.metric)
     if params.min_samples > rows:
         notice = f"Every row is noise: min_samples is above the {rows:,} rows. Lower it."
-        return Clustering.from_groups(np.full(rows, NOISE), notices=(notice,))
-    line = _line(job, features, params.min_samples)
-    radius = params.epsilon / line.unit
-    square = radius * radius
-    runs: Codes = np.cumsum((line.gaps > square) & (line.cores <= square), dtype=np.int32)
-    groups = runs.take(line.anchors)
-    groups[line.reaches > square] = NOISE
-    return Clustering.from_groups(groups)
+        return _typed(np.full(rows, NOISE), np.full(rows, 2, np.int8), (notice,))
+    tree, order = reach(job, measure, params.min_samples), line(job, measure, params.min_samples)
+    radius = params.epsilon
+    if measure.euclidean is not None and measure.metric != "euclidean":
+        # These distances have been through a square root and back.
+        radius = min(radius, 1e308) * (1 + ROUNDING)
+    runs: Codes = np.cumsum((order.gaps > radius) & (order.cores <= radius), dtype=np.int32)
+    groups, noise = runs.take(order.anchors), tree.reaches > radius
+    groups[noise] = NOISE
+    types = (tree.cores > radius).view(np.int8) + noise.view(np.int8)
+    return _typed(groups, types, (*tree.notices, *measure.notices))
 
 
-METHOD = Method(
+def _typed(groups: Array, types: Array, notices: tuple[str, ...]) -> Clustering:
+    row_type = cast("Array", pd.Categorical.from_codes(types, dtype=ROW_TYPES, validate=False))
+    found = Clustering.from_groups(groups, notices=notices)
+    return replace(found, row_values={"row_type": row_type})
+
+
+METHOD: Method[Features, Params, Clustering] = Method(
     name="dbscan",
     title="DBSCAN",
     summary="Dense regions of any shape. Rows in thin regions are noise.",
     takes="features",
     params_type=Params,
     answer=answer,
+    scores={"dbcv": dbcv_score(lambda *asked: METHOD.solve(*asked))},
 )

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Indices, Matrix
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.clusters.density.dbcv import dbcv_score
+from clusterdeck.engine.clusters.modes.assign import nearest_peaks
 from clusterdeck.engine.clusters.modes.bandwidth import RUNG, scan, sizeable_clusters
-from clusterdeck.engine.clusters.modes.climb import KERNELS, Field, climb, nearest_peaks
+from clusterdeck.engine.clusters.modes.climb import KERNELS, Field, climb
+from clusterdeck.engine.clusters.modes.trails import heights_at_points, spread_of_rows, trails
 from clusterdeck.engine.clusters.packing.boxes import spatial_order
 from clusterdeck.engine.clusters.packing.summary import Summary, summary
 from clusterdeck.engine.clusters.packing.tiles import frame_of
@@ -66,38 +69,68 @@ class _Density:
     field: Field
     places: Indices
 
+    def per_row(self, per_point: Array) -> Array:
+        return per_point.take(self.places).take(self.cells.cells)
+
 
 def answer(job: Job, features: Features, params: Params) -> Clustering:
-    frame, shape = frame_of(job, features), KERNELS[params.kernel]
-    # Beyond these bounds the result no longer changes, but squares would overflow.
-    bandwidth = min(max(params.bandwidth / frame.unit, 1e-150), 1e10)
-    columns = features.values.shape[1]
-    few_columns = columns <= _FEW_COLUMNS
-    size = _CELLS
+    frame, bandwidth = frame_of(job, features), _in_frame(job, features, params)
+    seeds = _seeds(job, features, params)
+    density = _climbed(job, features, params, seeded=seeds is not None)
+    notices = density.cells.notices
+    if seeds is None:
+        peaks, groups = _cluster(job, density, bandwidth, params.kernel)
+    else:
+        peaks, _ = climb(job, density.field, frame.enter(seeds), bandwidth, KERNELS[params.kernel])
+        groups = nearest_peaks(job, peaks, density.field.points)
+        notices = (f"Approximate: climbs started from {len(seeds):,} grid points, not every row.",)
+    if density.cells.blur > bandwidth:
+        notices = (*notices, "The bandwidth is narrower than those groups. Raise it.")
+    return Clustering.from_groups(density.per_row(groups), frame.leave(peaks), notices)
+
+
+@stage
+def paths_uphill(job: Job, features: Features, params: Params) -> tuple[Indices, Array]:
+    """A spread of rows, and the climbs that they follow as [row, stop, column]."""
+    density = _climbed(job, features, params, seeded=_seeds(job, features, params) is not None)
+    rows, bandwidth = spread_of_rows(job, features), _in_frame(job, features, params)
+    starts = density.cells.points[density.cells.cells[rows]]
+    stops = trails(job, density.field, starts, bandwidth, KERNELS[params.kernel])
+    return rows, frame_of(job, features).leave(stops)
+
+
+def row_densities(job: Job, features: Features, params: Params) -> Vector:
+    """The weight of the rows that each row sees, as a share of the most."""
+    density, bandwidth = _climbed(job, features, params, False), _in_frame(job, features, params)
+    heights = heights_at_points(job, density.field, bandwidth, KERNELS[params.kernel])
+    return density.per_row(heights / heights.max())
+
+
+def _in_frame(job: Job, features: Features, params: Params) -> float:
+    """The bandwidth. Beyond these bounds the result no longer changes, but squares overflow."""
+    return min(max(params.bandwidth / frame_of(job, features).unit, 1e-150), 1e10)
+
+
+def _seeds(job: Job, features: Features, params: Params) -> Matrix | None:
+    """Where the flat kernel starts from on a long, narrow table."""
+    suits = features.values.shape[1] <= _FEW_COLUMNS and not KERNELS[params.kernel].gaussian
+    if suits and count_distinct(job, features, _CELLS + 1) > _CELLS:
+        return _grid_seeds(features.values, params.bandwidth)
+    return None
+
+
+def _climbed(job: Job, features: Features, params: Params, seeded: bool) -> _Density:
+    """Grid seeds are few enough to climb on all rows. Otherwise a summary climbs on itself."""
+    if seeded:
+        return _density(job, features, len(features))
+    columns, size, blur = features.values.shape[1], _CELLS, _BLUR * _in_frame(job, features, params)
     while size > _PILOT_CELLS and size**2 * columns > _WORK_PER_STEP:
         size //= 2
-
-    if few_columns and not shape.gaussian and count_distinct(job, features, size + 1) > size:
-        seeds = _grid_seeds(features.values, params.bandwidth)
-        if seeds is not None:
-            density = _density(job, features, len(features))
-            peaks, _ = climb(job, density.field, frame.enter(seeds), bandwidth, shape)
-            groups = nearest_peaks(job, peaks, density.field.points)[density.places][
-                density.cells.cells
-            ]
-            notice = f"Approximate: climbs started from {len(seeds):,} grid points, not every row."
-            return Clustering.from_groups(groups, frame.leave(peaks), (notice,))
-
-    cells = summary(job, features, size)
-    while few_columns and cells.blur > _BLUR * bandwidth and size < _MOST_CELLS:
+    while (
+        columns <= _FEW_COLUMNS and size < _MOST_CELLS and summary(job, features, size).blur > blur
+    ):
         size *= 2
-        cells = summary(job, features, size)
-    density = _density(job, features, size)
-    peaks, groups = _cluster(job, density, bandwidth, params.kernel)
-    notices = cells.notices
-    if cells.blur > bandwidth:
-        notices = (*notices, "The bandwidth is narrower than those groups. Raise it.")
-    return Clustering.from_groups(groups[density.places][cells.cells], frame.leave(peaks), notices)
+    return _density(job, features, size)
 
 
 def _cluster(job: Job, density: _Density, bandwidth: float, kernel: str) -> tuple[Matrix, Indices]:
@@ -172,4 +205,5 @@ METHOD: Method[Features, Params, Clustering] = Method(
     params_type=Params,
     answer=answer,
     prefetch="bandwidth",
+    scores={"dbcv": dbcv_score(lambda *asked: METHOD.solve(*asked))},
 )

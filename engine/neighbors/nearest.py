@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Floats32, Indices, Matrix
+from clusterdeck.engine.arrays import Codes, Floats32, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.search_kernels import Search, sort_heaps
 from clusterdeck.engine.neighbors.space import Space
@@ -35,29 +35,39 @@ def nearest_rows(job: Job, values: Matrix, count: int, asked: Indices | None = N
     return Neighbors(rows, distances, space.unit)
 
 
+def nearest_among(job: Job, space: Space, asked: Indices, allowed: Mask) -> Vector:
+    """The distance from each asked row to the nearest other row that is `allowed`."""
+    positions = space.positions()[asked]
+    lines, distances = np.argsort(positions), np.empty(len(asked))
+
+    def keep(part: slice, squares: Matrix, _: Codes) -> None:
+        distances[lines[part]] = np.sqrt(squares[:, 0]) * space.unit
+
+    search_nearest(job, space, positions[lines], 1, keep, allowed[space.order])
+    return distances
+
+
 def search_nearest(
     job: Job,
     space: Space,
     queries: Indices,
     count: int,
     keep: Callable[[slice, Matrix, Codes], None],
+    allowed: Mask | None = None,
 ) -> None:
     """Hand `keep` the squared distances and positions found for each part of `queries`.
 
     Long lists for all rows at once would not fit in memory.
     """
-    groups, floors, bounds = (
-        np.arange(len(space)),
-        np.zeros(len(space)),
-        np.full(len(space), np.inf),
-    )
+    groups, zeros, bounds = np.arange(len(space)), np.zeros(len(space)), np.full(len(space), np.inf)
+    floors = zeros if allowed is None else np.where(allowed, 0, np.inf)
     run = space.searcher(groups, floors)
 
     def work(task: tuple[int, int]) -> None:
         part = slice(*task)
         squares = np.full((len(queries[part]), count), np.inf)
         found = np.zeros(squares.shape, np.int32)
-        run(Search(queries[part], groups, floors, floors, bounds, squares, found))
+        run(Search(queries[part], groups, floors, zeros, bounds, squares, found))
         sort_heaps(squares, found)
         keep(part, squares, found)
 

@@ -79,7 +79,8 @@ def spanning_tree(job: Job, features: Features, min_samples: int) -> SpanningTre
         sources, targets = _cheapest_pairs(job, near, groups, near.cores, costs, done)
         merged = np.arange(count)
         used = np.zeros(count, np.bool_)
-        _merge(groups[targets], merged, used)
+        # A cycle has equal weights, so any of its edges may go.
+        join_pairs(np.arange(count), groups[targets], merged, used)
         edges.append((sources[used], targets[used], costs[used]))
         groups = (np.cumsum(merged == np.arange(count)) - 1)[merged][groups]
         count -= int(used.sum())
@@ -180,11 +181,11 @@ def find_root(parents: Indices, member: int) -> int:
 
 
 @kernel()
-def _merge(partners: Indices, parents: Indices, used: Mask) -> None:
-    """Join each group to its partner. A cycle has equal weights, so any of its edges may go."""
-    for group in range(len(partners)):
-        one, other = find_root(parents, group), find_root(parents, partners[group])
-        used[group] = one != other
+def join_pairs(sources: Indices, targets: Indices, parents: Indices, used: Mask) -> None:
+    """Join the pairs in turn, and mark those that were still apart. `parents` end up as roots."""
+    for pair in range(len(sources)):
+        one, other = find_root(parents, sources[pair]), find_root(parents, targets[pair])
+        used[pair] = one != other
         parents[max(one, other)] = min(one, other)
-    for group in range(len(partners)):
+    for group in range(len(parents)):
         parents[group] = find_root(parents, group)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN
@@ -10,8 +10,12 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from clusterdeck.engine.clusters import dbscan
+from clusterdeck.engine.clusters.density.scan import TOO_MANY_NEIGHBORS
+from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.problems import InputError
 from tests import builders
+from tests.engine.measured import ORACLE_METRICS, between_distances, measured
 from tests.engine.test_neighbors import tables
 
 
@@ -19,23 +23,64 @@ def run(rows, **given):
     return dbscan.METHOD.run(Job(), builders.features(rows), **given)
 
 
-def assert_equals_scikit_learn(rows, epsilon, min_samples):
-    oracle = DBSCAN(epsilon, min_samples=min_samples, algorithm="kd_tree").fit(rows)
-    core = np.isin(np.arange(len(rows)), oracle.core_sample_indices_)
-    labels = run(rows, epsilon=epsilon, min_samples=min_samples).labels
+def assert_agrees(found, oracle, distances):
+    labels, core = found.labels, np.isin(np.arange(len(distances)), oracle.core_sample_indices_)
+    border = ~core & (oracle.labels_ >= 0)
+    expected = np.select([core, border], ["core", "border"], "noise")
+    assert list(found.row_values["row_type"]) == list(expected)
     assert np.array_equal(labels < 0, oracle.labels_ < 0)
     assert adjusted_rand_score(labels[core], oracle.labels_[core]) == 1
-    border = ~core & (labels >= 0)
-    close = cdist(rows[border], rows[core]) <= epsilon
+    close = distances[border][:, core] <= oracle.eps
     assert (close & (labels[border, None] == labels[core])).any(axis=1).all()
-    return core
+    assert np.array_equal(labels, labels[distances.argmin(axis=1)])
+
+
+def assert_equals_scikit_learn(rows, epsilon, min_samples):
+    oracle = DBSCAN(epsilon, min_samples=min_samples, algorithm="kd_tree").fit(rows)
+    assert_agrees(run(rows, epsilon=epsilon, min_samples=min_samples), oracle, cdist(rows, rows))
 
 
 @given(tables(), st.sampled_from([0.25, 1, 2, 3, 5, 13, 15]), st.sampled_from([1, 2, 3, 5, 12, 40]))
 def test_core_rows_and_noise_equal_scikit_learn(rows, epsilon, min_samples):
-    core = assert_equals_scikit_learn(rows, epsilon, min_samples)
-    distances = dbscan.core_distances(Job(), builders.features(rows), min_samples)
-    assert np.array_equal(distances <= epsilon, core)
+    assert_equals_scikit_learn(rows, epsilon, min_samples)
+
+
+@pytest.mark.parametrize("metric", ORACLE_METRICS)
+@settings(max_examples=12)
+@given(st.integers(0, 999), st.sampled_from([0.01, 0.05, 0.3]), st.sampled_from([1, 2, 5, 12]))
+def test_core_rows_and_noise_equal_scikit_learn_in_every_metric(metric, seed, share, min_samples):
+    data, distances = measured(metric, seed)
+    epsilon = between_distances(distances, share)
+    found = dbscan.METHOD.run(Job(), data, epsilon=epsilon, min_samples=min_samples, metric=metric)
+    oracle = DBSCAN(epsilon, min_samples=min_samples, metric="precomputed").fit(distances)
+    assert_agrees(found, oracle, distances)
+
+
+@pytest.mark.parametrize("metric", ["sqeuclidean", "manhattan", "maximum"])
+@pytest.mark.parametrize("epsilon", [1, 2, 3, 6])
+def test_whole_distances_on_the_edge_are_within_it(metric, epsilon):
+    rows = np.random.default_rng(0).integers(0, 14, (150, 3))
+    distances = cdist(rows, rows, ORACLE_METRICS[metric])
+    oracle = DBSCAN(epsilon, min_samples=4, metric="precomputed").fit(distances)
+    assert_agrees(run(rows, epsilon=epsilon, min_samples=4, metric=metric), oracle, distances)
+
+
+def test_a_sample_stands_in_for_too_many_rows(monkeypatch):
+    points, _ = make_moons(4000, noise=0.06, random_state=0)
+    given = {"epsilon": 0.08, "min_samples": 12, "metric": "manhattan"}
+    exact = run(points, **given)
+    monkeypatch.setattr(Ruler, "exact_rows", 2400)
+    sampled = run(points, **given)
+    assert not exact.notices
+    assert "sample of" in sampled.notices[0]
+    assert adjusted_rand_score(exact.labels, sampled.labels) > 0.99
+    assert not run(points[:500].repeat(8, axis=0), **given).notices
+
+
+def test_a_scan_refuses_lists_that_would_fill_the_memory():
+    with pytest.raises(InputError, match="2,000 at most") as caught:
+        run(np.arange(5000), epsilon=1, min_samples=2001, metric="manhattan")
+    assert caught.value.problem is TOO_MANY_NEIGHBORS
 
 
 @pytest.mark.parametrize("epsilon", [0.2, 0.3, 0.4, 0.5, 0.6, 0.7])
@@ -56,7 +101,9 @@ def test_a_small_column():
     assert run(column, epsilon=0.1, min_samples=1).sizes.tolist() == [1] * 6
     assert run(column, epsilon=1e300).sizes.tolist() == [6]
     assert "min_samples" in run(column, min_samples=7).notices[0]
-    distances = dbscan.k_distances(Job(), builders.features(column[::-1]), 2)
+    distances = dbscan.k_distances(
+        Job(), ruler(Job(), builders.features(column[::-1]), "euclidean"), 2
+    )
     assert distances.tolist() == [1, 1, 1, 1, 39, 40]
 
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.neighbors.nearest import nearest_rows
-from clusterdeck.engine.neighbors.spanning_tree import SpanningTree
+from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.clusters.density.line_up import line
+from clusterdeck.engine.clusters.density.reach import reach
+from clusterdeck.engine.distances.links import nearest
+from clusterdeck.engine.distances.ruler import Ruler, distinct_under
+from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.params import Range, significant
 
 # Strengths of a stretch: what noise seldom reaches, and what a chance split of a real cluster
@@ -19,6 +21,7 @@ _ABOVE_CHANCE = 0.3
 _CLEAR = 1.0
 _BIG_SHARE = 1 / 200
 _SAMPLE = 1000
+_MOST_DIMENSIONS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +32,10 @@ class Suggestion:
     parts: bool
 
 
-def suggest(
-    tree: SpanningTree, sides: Indices, cores: Vector, min_samples: int, dimension: float
-) -> Suggestion:
-    """`sides` are the sizes that each edge joins, and `cores` the core distances, ascending."""
+@stage
+def suggest(job: Job, measure: Ruler, min_samples: int) -> Suggestion:
+    tree, order = reach(job, measure, min_samples), line(job, measure, min_samples)
+    sides, cores, dimension = order.sides, np.sort(tree.cores), intrinsic_dimension(job, measure)
     positive = tree.weights[tree.weights > 0]
     if not len(positive):
         return Suggestion(1.0, (0.1, 10.0), parts=False)
@@ -51,7 +54,7 @@ def suggest(
     # Chance seldom keeps many clusters apart, except along a line, which any gap cuts in two.
     room = min(dimension / 2, 1)
     counts = counts[starts]
-    strengths = lengths * (counts > 1) * room * (counts / 2) ** (room - 0.5)
+    strengths = lengths * (counts > 1) * room * (counts.clip(1) / 2) ** (room - 0.5)
 
     # The finest of the clear stretches, or else the strongest.
     best = np.lexsort((strengths, counts * (strengths >= _CLEAR)))[-1]
@@ -77,11 +80,13 @@ def _tidiest(weights: Vector, cores: Vector, low: float, high: float) -> float:
     return radii[clusters.argmin()]
 
 
-def intrinsic_dimension(job: Job, values: Matrix) -> float:
-    """How many directions the rows spread in, locally: the estimate of Levina and Bickel."""
-    drawn = np.random.default_rng(0).choice(len(values), min(len(values), _SAMPLE), replace=False)
-    sample = np.unique(values[drawn], axis=0)
-    distances = nearest_rows(job, sample, min(10, len(sample) - 1)).distances
-    logs = np.log(np.maximum(distances, np.finfo(np.float32).tiny))
+@stage
+def intrinsic_dimension(job: Job, measure: Ruler) -> float:
+    """The power of the radius that neighbourhoods grow with: the estimate of Levina and Bickel."""
+    firsts = distinct_under(job, measure).firsts
+    size = min(len(firsts), _SAMPLE, measure.exact_rows // 8)
+    sample = np.random.default_rng(0).choice(firsts, size, replace=False)
+    distances = nearest(job, measure, sample, sample, min(11, size))[1][:, 1:]
+    logs = np.log(np.maximum(distances, np.finfo(float).tiny))
     growth = logs[:, -1:] - logs[:, :-1]
-    return float(np.clip(growth.size / (growth.sum() or 1), 1, values.shape[1]))
+    return float(np.clip(growth.size / (growth.sum() or np.inf), 0.5, _MOST_DIMENSIONS))

@@ -6,28 +6,18 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Mask, Matrix, Vector
-from clusterdeck.engine.clusters.packing.boxes import (
-    ABSENT,
-    LANES,
-    Boxes,
-    box_distances,
-    boxed,
-    list_cheapest,
-    spatial_order,
-)
+from clusterdeck.engine.clusters.packing.boxes import LANES, Boxes, box_distances, boxed
 from clusterdeck.engine.clusters.packing.tiles import tile_distances
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.parallel import blocks, in_waves, kernel
 
 # Multiplications in one task, if no tile can be skipped.
-_WORK_PER_TASK = 5 * 10**7
+WORK_PER_TASK = 5 * 10**7
 # From this width on, boxes rule out little, and matrix products are faster than tiles.
 _WIDE = 24
 # Products lose the digits that a bandwidth below this needs.
 _FINEST_FOR_PRODUCTS = 1e-5
 _SIEVE_COLUMNS = 8
-# Peaks times columns up to which a plain loop beats a scan of one tile.
-_FEW_PEAKS = 128
 _FEW_CLIMBERS = 64
 _TEXT = "Climbing to the peaks"
 
@@ -79,22 +69,10 @@ def climb(
     """The peaks, and the one that each seed climbs to. Seeds are best in spatial order."""
     climbers, follows = seeds.copy(), np.arange(len(seeds))
     moving, heights = np.ones(len(seeds), np.bool_), np.zeros(len(seeds))
-    lengths = bandwidth, shape.reach * bandwidth, shape.arrived * bandwidth
-    wide = seeds.shape[1] >= _WIDE and bandwidth >= _FINEST_FOR_PRODUCTS
-    # Products run about this much faster, and need larger tasks to do so.
-    work_per_step = (field.points.size + 8 * len(field.points)) // (8 if wide else 1)
     taken = 0
     while moving.any() and taken < shape.most_steps:
-        steps = min(1 + taken // 2, 4 if wide else 32)
-        state = climbers, moving, heights, shape.gaussian, *lengths, steps
-        walk = partial(_walk_wide, field, *state) if wide else partial(_walk, field.boxes, *state)
         active = np.flatnonzero(moving)
-        per_task = min(
-            _WORK_PER_TASK // (work_per_step * steps), max(_FEW_CLIMBERS, len(active) // 8)
-        )
-        spans = blocks(len(active), max(per_task, _FEW_CLIMBERS if wide else 1))
-        in_waves(job, _TEXT, walk, [active[start:stop] for start, stop in spans])
-        taken += steps
+        taken += advance(job, field, climbers, moving, heights, bandwidth, shape, 1 + taken // 2)
         kept, joined = _absorb(job, climbers, active, shape.together * bandwidth)
         climbers, moving, heights = climbers[kept], moving[kept], heights[kept]
         follows = joined[follows]
@@ -103,17 +81,28 @@ def climb(
     return climbers[kept], joined[follows]
 
 
-def nearest_peaks(job: Job, peaks: Matrix, points: Matrix) -> Indices:
-    if peaks.size <= _FEW_PEAKS:
-        return _nearest_of_few(peaks, points)
-    order = spatial_order(peaks)
-    boxes = boxed(peaks[order], np.ones(len(peaks)))
-    leeways = np.where(boxes.weights > 0, 1.0, ABSENT)
-    found, costs = np.empty((len(points), 1), np.int64), np.empty((len(points), 1))
-    seek = partial(_seek_peaks, boxes, leeways, np.ones(len(leeways)), points, found, costs)
-    per_task = 1 + min(_WORK_PER_TASK // boxes.tiles.size, 2**14)
-    in_waves(job, "Assigning the rows", seek, blocks(len(points), per_task))
-    return order[found[:, 0]]
+def advance(
+    job: Job,
+    field: Field,
+    climbers: Matrix,
+    moving: Mask,
+    heights: Vector,
+    bandwidth: float,
+    shape: Kernel,
+    steps: int,
+) -> int:
+    """Move the climbers that are still moving by up to so many steps, and say by how many."""
+    wide = climbers.shape[1] >= _WIDE and bandwidth >= _FINEST_FOR_PRODUCTS
+    steps, active = min(steps, 4 if wide else 32), np.flatnonzero(moving)
+    lengths = bandwidth, shape.reach * bandwidth, shape.arrived * bandwidth
+    state = climbers, moving, heights, shape.gaussian, *lengths, steps
+    walk = partial(_walk_wide, field, *state) if wide else partial(_walk, field.boxes, *state)
+    # Products run about this much faster, and need larger tasks to do so.
+    work_per_step = (field.points.size + 8 * len(field.points)) // (8 if wide else 1)
+    per_task = min(WORK_PER_TASK // (work_per_step * steps), max(_FEW_CLIMBERS, len(active) // 8))
+    spans = blocks(len(active), max(per_task, _FEW_CLIMBERS if wide else 1))
+    in_waves(job, _TEXT, walk, [active[start:stop] for start, stop in spans])
+    return steps
 
 
 def _absorb(job: Job, points: Matrix, turns: Indices, radius: float) -> tuple[Mask, Indices]:
@@ -122,7 +111,7 @@ def _absorb(job: Job, points: Matrix, turns: Indices, radius: float) -> tuple[Ma
     sieve = points.take(np.argsort(-points.var(axis=0))[:_SIEVE_COLUMNS], axis=1)
     boxes = boxed(sieve, np.ones(len(points)))
     owners = np.arange(len(points))
-    for start, stop in blocks(len(turns), 1 + 4 * _WORK_PER_TASK // points.size):
+    for start, stop in blocks(len(turns), 1 + 4 * WORK_PER_TASK // points.size):
         job.check()
         _take_in(boxes, sieve, points, turns[start:stop], radius, owners)
     kept = owners == np.arange(len(points))
@@ -264,38 +253,3 @@ def _weigh(
         for point in range(len(theirs)):
             square = own[row] + theirs[point] - 2 * products[row, point]
             products[row, point] = weights[point] * _pull(square, limit, rate, gaussian)
-
-
-@kernel()
-def _nearest_of_few(peaks: Matrix, points: Matrix) -> Indices:
-    found = np.empty(len(points), np.int64)
-    for row in range(len(points)):
-        least, best = np.inf, 0
-        for peak in range(len(peaks)):
-            square = 0.0
-            for column in range(points.shape[1]):
-                gap = points[row, column] - peaks[peak, column]
-                square += gap * gap
-            if square < least:
-                least, best = square, peak
-        found[row] = best
-    return found
-
-
-@kernel()
-def _seek_peaks(
-    boxes: Boxes,
-    leeways: Matrix,
-    tile_leeways: Vector,
-    points: Matrix,
-    found: Indices,
-    costs: Matrix,
-    span: tuple[int, int],
-) -> None:
-    gaps, distances = np.empty(len(boxes.tiles)), np.empty(LANES)
-    # Not the literal -1, which would compile `list_cheapest` a second time.
-    nobody = -len(points)
-    for row in range(span[0], span[1]):
-        list_cheapest(
-            boxes, leeways, tile_leeways, points, row, nobody, 0.0, found, costs, gaps, distances
-        )
