@@ -11,6 +11,8 @@ from sklearn.preprocessing import scale
 from benchmarks.timing import Row, timed
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters import dbscan
+from clusterdeck.engine.clusters.density.reach import reach
+from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.jobs import Job
 from tests.builders import features
 
@@ -22,7 +24,7 @@ MIN_SAMPLES = 10
 def compare(name: str, points: Matrix, target: str, strides: tuple[int, int]) -> Iterator[Row]:
     """`strides`: scikit-learn and PyPI dbscan are timed on every so-manieth value."""
     data = features(points)
-    cores = dbscan.core_distances(Job(), data, MIN_SAMPLES)
+    cores = reach(Job(), ruler(Job(), data, "euclidean"), MIN_SAMPLES).cores
     # From nearly all noise to nearly none.
     epsilons = np.geomspace(*np.quantile(cores, [0.01, 0.999]), VALUES)
 

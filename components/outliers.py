@@ -56,7 +56,13 @@ def outlier_curves(
         }
 
     now = max(int(counts[share][radii.searchsorted(radius)]), _NONE)
-    here = {"type": "scatter", "name": "here", "x": [radius], "y": [now], "hoverinfo": "skip"}
+    here: Trace = {
+        "type": "scatter",
+        "name": "here",
+        "x": [radius],
+        "y": [now],
+        "hoverinfo": "skip",
+    }
     here |= {"marker": {"size": 12, "color": MARK}, "showlegend": False}
     top = np.log10(max(max(each.max() for each in counts.values()), 1)) + 0.1
     ticks = [10**power for power in range(int(top) + 1)]

@@ -69,7 +69,7 @@ def least_rows(share: float, rows: int) -> int:
 def outlier_counts(job: Job, measure: Ruler, share: float, radii: Vector) -> Indices:
     """How many outliers there are at each of `radii`."""
     links = reach(job, measure, 1).weights.searchsorted(radii * (1 - ROUNDING))
-    return _outliers_by_links(job, measure, least_rows(share, len(measure)))[links]
+    return _outliers_by_links(job, measure, least_rows(share, len(measure))).take(links)
 
 
 @stage
@@ -106,7 +106,7 @@ def _suggestion(job: Job, measure: Ruler) -> _Suggestion:
 
 def _components(job: Job, measure: Ruler, radius: float) -> Indices:
     order = line(job, measure, 1)
-    return np.cumsum(order.gaps >= radius * (1 - ROUNDING)).take(order.places)
+    return np.cumsum(order.gaps >= radius * (1 - ROUNDING), dtype=np.int64).take(order.places)
 
 
 def answer(job: Job, features: Features, params: Params) -> Clustering:

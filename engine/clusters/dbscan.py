@@ -1,15 +1,14 @@
 """DBSCAN: build the spanning tree of mutual reachability once, then cut it at any epsilon."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Array, Codes, Vector
+from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.clusters.density.dbcv import dbcv_score
-from clusterdeck.engine.clusters.density.default_epsilon import Suggestion, suggest
+from clusterdeck.engine.clusters.density.defaults import Suggestion, suggest, suggested_min_samples
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
 from clusterdeck.engine.distances.metrics import metric_param
@@ -22,49 +21,35 @@ from clusterdeck.engine.params import Context, Range, param
 
 ROW_TYPES = pd.CategoricalDtype(["core", "border", "noise"])
 
-_SHORT_TABLE = 1000
-_FEWEST_DEFAULT_SAMPLES = 4
-_MOST_DEFAULT_SAMPLES = 50
 _MOST_SLIDER_SAMPLES = 100
 
 
-def usual_min_samples(rows: int) -> int:
-    """More rows hold more chance clumps, so they need a smoother measure of density."""
-    usual = max(round(math.cbrt(rows)), min(rows // 20, 10), _FEWEST_DEFAULT_SAMPLES)
-    return min(usual, _MOST_DEFAULT_SAMPLES, rows)
+def default_min_samples(context: Context[Features]) -> int:
+    return suggested_min_samples(context.job, ruler(context.job, context.data, context["metric"]))
 
 
 def min_samples_range(context: Context[Features]) -> Range:
     return 1, min(len(context.data), _MOST_SLIDER_SAMPLES)
 
 
-def _suggested(context: Context[Features], min_samples: int | None = None) -> Suggestion:
+def suggested(context: Context[Features]) -> Suggestion:
     measure = ruler(context.job, context.data, context["metric"])
-    return suggest(context.job, measure, min(min_samples or context["min_samples"], len(measure)))
-
-
-def _default_min_samples(context: Context[Features]) -> int:
-    usual = usual_min_samples(len(context.data))
-    # On a short table, that much smoothing can blur thin clusters into one.
-    fewer = usual * 2 // 3
-    if len(context.data) <= _SHORT_TABLE and fewer >= _FEWEST_DEFAULT_SAMPLES:
-        return next((n for n in (usual, fewer) if _suggested(context, n).parts), usual)
-    return usual
+    return suggest(context.job, measure, min(context["min_samples"], len(measure)))
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
     epsilon: float = param(
-        lambda context: _suggested(context).epsilon,
+        lambda context: suggested(context).epsilon,
         positive=True,
-        slider=lambda context: _suggested(context).slider,
+        slider=lambda context: suggested(context).slider,
         log=True,
         length=True,
         label="Epsilon",
         help="Rows within this distance are neighbours.",
     )
     min_samples: int = param(
-        _default_min_samples,
+        default_min_samples,
         legal=(1, None),
         slider=min_samples_range,
         label="Min samples",
@@ -91,8 +76,7 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
     if measure.euclidean is not None and measure.metric != "euclidean":
         # These distances have been through a square root and back.
         radius = min(radius, 1e308) * (1 + ROUNDING)
-    runs: Codes = np.cumsum((order.gaps > radius) & (order.cores <= radius), dtype=np.int32)
-    groups, noise = runs.take(order.anchors), tree.reaches > radius
+    groups, noise = order.runs(radius).take(order.anchors), tree.reaches > radius
     groups[noise] = NOISE
     types = (tree.cores > radius).view(np.int8) + noise.view(np.int8)
     return _typed(groups, types, (*tree.notices, *measure.notices))

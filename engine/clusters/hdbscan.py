@@ -9,6 +9,7 @@ from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.clusters import dbscan
 from clusterdeck.engine.clusters.density.condense import Condensed, condensed
 from clusterdeck.engine.clusters.density.dbcv import dbcv_score
+from clusterdeck.engine.clusters.density.defaults import usual_min_samples
 from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.clusters.density.scan import MOST_LISTED
 from clusterdeck.engine.distances.metrics import metric_param
@@ -17,12 +18,7 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import NOISE, Clustering
-from clusterdeck.engine.params import Context, param, significant
-
-
-def _default_size(context: Context[Features]) -> int:
-    rows = len(context.data)
-    return max(min(round(significant(rows**0.5, 2)), rows // 5), 2)
+from clusterdeck.engine.params import Context, param
 
 
 def _default_min_samples(context: Context[Features]) -> int:
@@ -31,17 +27,18 @@ def _default_min_samples(context: Context[Features]) -> int:
     if context.is_given("min_cluster_size"):
         size: int = context["min_cluster_size"]
         return min(size, _most_followed(rows))
-    return min(dbscan.usual_min_samples(rows), _default_size(context))
+    # More than usual helps DBSCAN to cut bridges, but here only adds noise.
+    return min(dbscan.default_min_samples(context), usual_min_samples(rows))
 
 
 def _most_followed(rows: int) -> int:
-    return min(rows, max(MOST_LISTED // rows, dbscan.usual_min_samples(rows)))
+    return min(rows, max(MOST_LISTED // rows, usual_min_samples(rows)))
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
     min_cluster_size: int = param(
-        _default_size,
+        lambda context: dbscan.suggested(context).min_cluster_size,
         legal=(2, None),
         slider=lambda context: (2, max(len(context.data) // 2, 3)),
         log=True,
@@ -129,6 +126,7 @@ METHOD: Method[Features, Params, Clustering] = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    held=("min_samples",),
     tables={"condensed_tree": _tree_table},
     scores={"dbcv": dbcv_score(lambda *asked: METHOD.solve(*asked))},
 )

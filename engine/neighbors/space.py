@@ -1,15 +1,14 @@
 """Rows arranged for exact searches: in a kd-tree when narrow, for matrix products when wide."""
 
-import functools
 import math
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Floats32, Indices, Matrix, Vector
+from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.neighbors import kdtree
 from clusterdeck.engine.neighbors.search_kernels import Search, search_block, search_tree
 from clusterdeck.engine.parallel import blocks, spread
@@ -20,9 +19,6 @@ Searcher = Callable[[Search], None]
 _WIDEST_TREE = 32
 _TASKS_PER_WAVE = 8
 _BLOCK = 2048
-
-# The BLAS thread limit is one setting for the whole process.
-_blas_lock = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,15 +73,8 @@ class Space:
         if not isinstance(self.points, _Wide):
             return spread(work, wave)
         # Idle BLAS threads spin, and would take half the time of ours.
-        with _blas_lock, _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             return spread(work, wave)
-
-
-@functools.cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

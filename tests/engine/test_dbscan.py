@@ -117,6 +117,19 @@ def test_defaults_find_the_moons(rows, noise):
     assert adjusted_rand_score(truth, result.labels) > 0.93
 
 
+def test_defaults_mostly_find_a_hundred_rows_of_noisy_moons():
+    drawn = [make_moons(100, noise=0.08, random_state=seed) for seed in range(100, 120)]
+    assert np.mean([adjusted_rand_score(y, run(scale(x)).labels) for x, y in drawn]) > 0.8
+
+
+def test_defaults_part_clusters_that_a_thin_bridge_joins():
+    random = np.random.default_rng(41)
+    squares = [random.random((1500, 2)) + np.array([1.3 * at, 0]) for at in range(4)]
+    bridge = random.random((250, 2)) * [4.9, 0.05] + [0, 0.5]
+    labels = run(np.vstack([*squares, bridge])).labels
+    assert adjusted_rand_score(np.arange(6000) // 1500, labels[:6000]) > 0.95
+
+
 @pytest.mark.parametrize("width", [1, 2, 10, 40])
 def test_defaults_tell_near_blobs_apart_beside_a_far_one(width):
     centers = np.outer([0, 11, 22, 200], np.ones(width))
@@ -134,7 +147,10 @@ def test_defaults_do_not_shatter_a_uniform_column_at_its_chance_gaps(seed):
     assert len(run(np.random.default_rng(seed).random(3000)).sizes) <= 2
 
 
-@pytest.mark.parametrize("name", ["chainlink", "hepta", "lsun", "r15", "s1", "spiral", "hdbscan"])
+@pytest.mark.parametrize(
+    "name",
+    ["chainlink", "chameleon_t4_8k", "hepta", "jain", "lsun", "r15", "s1", "spiral", "hdbscan"],
+)
 def test_defaults_find_the_labelled_shapes(shared, name):
     table = pd.read_csv(shared / f"shapes/{name}.csv").to_numpy()
     assert adjusted_rand_score(table[:, -1], run(scale(table[:, :-1])).labels) > 0.8

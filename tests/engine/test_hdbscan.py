@@ -81,11 +81,26 @@ def test_without_ties_labels_and_probabilities_equal_scikit_learn(seed, size, sa
 @pytest.mark.parametrize("seed", range(4))
 def test_a_size_alone_means_what_it_does_in_scikit_learn(seed, size):
     rows = patchy(seed, 1000)
-    oracle, found = HDBSCAN(size, copy=True).fit(rows), run(rows, min_cluster_size=size)
-    assert adjusted_rand_score(oracle.labels_, found.labels) > 0.99
-    assert np.isclose(found.row_values["probability"], oracle.probabilities_).mean() > 0.99
-    other = run(rows, min_cluster_size=size, min_samples=2).row_values["probability"]
-    assert np.isclose(other, oracle.probabilities_).mean() < 0.9
+    found = run(rows, min_cluster_size=size)
+    assert adjusted_rand_score(HDBSCAN(size, copy=True).fit_predict(rows), found.labels) > 0.99
+
+    # scikit-learn breaks ties by the order of the rows, which can rescale a whole cluster.
+    orders = [np.random.default_rng(turn).permutation(len(rows)) for turn in range(6)]
+    theirs = [HDBSCAN(size, copy=True).fit(rows[o]).probabilities_[o.argsort()] for o in orders]
+
+    def agreement(result):
+        return np.isclose(theirs, result.row_values["probability"]).any(axis=0).mean()
+
+    assert agreement(found) > 0.99
+    assert agreement(run(rows, min_cluster_size=size, min_samples=2)) < 0.9
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    rows = patchy(2)
+    found, mirrored = (run(each, min_cluster_size=5) for each in (rows, rows[::-1]))
+    assert adjusted_rand_score(found.labels, mirrored.labels[::-1]) == 1
+    for name, values in found.row_values.items():
+        assert np.array_equal(values, mirrored.row_values[name][::-1])
 
 
 @pytest.mark.parametrize(
@@ -153,6 +168,11 @@ def test_defaults_find_moons_and_clouds(rows):
     clouds = make_blobs(rows, 5, centers=4, cluster_std=[0.3, 0.6, 1, 1.5], random_state=5)
     for points, truth in moons, clouds:
         assert adjusted_rand_score(truth, run(scale(points)).labels) > 0.9
+
+
+@pytest.mark.parametrize("shape", [(300, 2), (3000, 2), (3000, 1), (1000, 10)])
+def test_defaults_find_nothing_in_uniform_noise(shape):
+    assert not len(run(np.random.default_rng(41).random(shape)).sizes)
 
 
 @pytest.mark.parametrize("name", ["chainlink", "hepta", "lsun", "r15", "s1", "hdbscan"])

@@ -8,7 +8,8 @@ from sklearn.cluster import MeanShift
 from sklearn.metrics import adjusted_rand_score
 
 from clusterdeck.engine import parallel
-from clusterdeck.engine.clusters.meanshift import METHOD
+from clusterdeck.engine.clusters.meanshift import METHOD, Params, paths_uphill, row_densities
+from clusterdeck.engine.clusters.modes.surface import surface
 from clusterdeck.engine.jobs import CancelledError, Job
 from tests.builders import features
 from tests.engine.planted import TWO_TRIPLES, blobs, same_partition
@@ -147,3 +148,45 @@ def test_a_climb_can_be_cancelled():
     job = Job(on_progress=seen.append, is_cancelled=lambda: len(seen) >= 2)
     with pytest.raises(CancelledError):
         METHOD.run(job, features(blobs(1000, 2, 3)[0]), bandwidth=0.3)
+
+
+@kernels
+@pytest.mark.parametrize("window", [(-9, 9, -400, 400), (0.5, 0.9, 10, 40)])
+@pytest.mark.parametrize("bandwidth", [0.6, 3])
+def test_the_surface_of_two_columns_is_their_density(kernel, window, bandwidth):
+    rows, basis = np.random.default_rng(0).normal(size=(400, 2)) * 2, np.diag([1.0, 50.0])
+    found = surface(tuple((rows @ basis).T), window, basis, bandwidth, kernel == "gaussian")
+    grid = np.stack(np.meshgrid(found.x, found.y / 50), axis=-1).reshape(-1, 2)
+    squares = cdist(grid, rows, "sqeuclidean") / bandwidth**2
+    bumps = np.exp(-squares / 2) if kernel == "gaussian" else (1 - squares).clip(0)
+    expected = bumps.sum(axis=1).reshape(found.heights.shape)
+    assert found.heights == pytest.approx(expected, abs=0.03 * expected.max())
+    assert found.x[0] <= window[0] < window[1] <= found.x[-1] + 1e-9
+
+
+@pytest.mark.parametrize("bandwidth", [1e-300, 1e300])
+def test_the_surface_is_finite_at_any_bandwidth(bandwidth):
+    points = np.array([0.2, 0.8]), np.array([0.3, 0.6])
+    assert 0.2 < surface(points, (0, 1, 0, 1), np.eye(2), bandwidth, True).heights.max() < 2.01
+
+
+@pytest.mark.parametrize("columns", [2, 30])
+def test_paths_rise_from_rows_to_the_peaks_of_their_clusters(columns):
+    rows = blobs(300, columns, 3)[0]
+    job, data = Job(), features(rows)
+    params = METHOD.resolve(METHOD.context(job, data, {}))
+    found, (chosen, stops) = METHOD.solve(job, data, params), paths_uphill(job, data, params)
+    assert set(found.labels[chosen]) == {0, 1, 2}
+    assert stops[:, 0] == pytest.approx(rows[chosen])
+    peaks = found.centers[found.labels[chosen]]
+    assert stops[:, -1] == pytest.approx(peaks, abs=0.01 * params.bandwidth)
+    for path in stops:
+        heights = np.exp(-cdist(path, rows, "sqeuclidean") / 2 / params.bandwidth**2).sum(axis=1)
+        assert (np.diff(heights) > -1e-6).all()
+
+
+def test_row_densities_equal_the_sum_of_the_kernels():
+    rows = blobs(200, 4, 3)[0]
+    heights = np.exp(-cdist(rows, rows, "sqeuclidean") / 8).sum(axis=1)
+    found = row_densities(Job(), features(rows), Params(2.0, "gaussian"))
+    assert found == pytest.approx(heights / heights.max(), abs=1e-5)

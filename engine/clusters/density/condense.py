@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Vector
+from clusterdeck.engine.arrays import Array, Indices, Vector
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
 from clusterdeck.engine.distances.ruler import Ruler
@@ -31,6 +31,11 @@ class Condensed:
     # Per row: the last branch that holds it, and the distance at which it falls out.
     branches: Indices
     exits: Vector
+
+    def outdone(self, values: Array) -> Indices:
+        """All branches but the root and, of each split, the child with the highest value."""
+        order = np.lexsort((values[1:], self.parents[1:])) + 1
+        return order[np.flatnonzero(np.diff(self.parents[order]) == 0)]
 
     def chosen(self, leaves: bool) -> Indices:
         """Per branch, the selected branch that it is or lies in, or else -1."""
@@ -60,8 +65,8 @@ class _Components:
 def _components(job: Job, ruler: Ruler, min_samples: int) -> _Components:
     rows = len(ruler)
     if rows == 1:
-        zero = np.zeros(1, np.int64)
-        return _Components(zero, zero + 1, np.zeros(1), zero, zero, zero + 1)
+        zero, one = np.zeros(1, np.int64), np.ones(1, np.int64)
+        return _Components(zero, one, np.zeros(1), zero, zero, one)
     weights, order = reach(job, ruler, min_samples).weights, line(job, ruler, min_samples)
     edges, above = np.arange(rows - 1), order.above[rows:]
     tops = np.where(weights >= weights[above] * (1 - ROUNDING), above, edges)
@@ -110,8 +115,8 @@ def condensed(job: Job, ruler: Ruler, min_samples: int, min_cluster_size: int) -
     # Copies of a row never part, so they are infinitely stable.
     with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
         born = np.append(0, 1 / starts[1:])
-        stabilities = np.bincount(branches, 1 / exits - born[branches], len(heads))
-        stabilities += np.where(sizes > own, (sizes - own) * (1 / ends - born), 0)
+        stabilities = np.where(sizes > own, (sizes - own) * (1 / ends - born), 0.0)
+        stabilities += np.bincount(branches, 1 / exits - born[branches], len(heads))
     return Condensed(parents, sizes, starts, ends, stabilities, peaks, branches, exits)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Vector
+from clusterdeck.engine.arrays import Codes, Indices, Vector
 from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.distances.ruler import Ruler
 from clusterdeck.engine.jobs import Job, stage
@@ -28,6 +28,10 @@ class Line:
     firsts: Indices
     # Per row and then per edge: the next edge that adds to its component. The last has itself.
     above: Indices
+
+    def runs(self, radius: float) -> Codes:
+        """Per place, a number that linked core rows share."""
+        return np.cumsum((self.gaps > radius) & (self.cores <= radius), dtype=np.int32)
 
     def rows_in_groups_of(self, least: float) -> Indices:
         """After each edge, how many rows lie in components of at least this size, above 1."""

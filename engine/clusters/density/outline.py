@@ -62,9 +62,5 @@ def outline(tree: Condensed, labels: Indices) -> tuple[list[Icicle], int]:
 
 
 def _least_drawn(tree: Condensed) -> int:
-    if len(tree.parents) <= _MOST_SPLITS:
-        return 0
-    order = np.lexsort((tree.sizes[1:], tree.parents[1:])) + 1
-    # Each child but the largest is a split.
-    sides = np.sort(tree.sizes[order[:-1][np.diff(tree.parents[order]) == 0]])
+    sides = np.sort(tree.sizes[tree.outdone(tree.sizes)])
     return int(sides[-_MOST_SPLITS - 1]) + 1 if len(sides) > _MOST_SPLITS else 0

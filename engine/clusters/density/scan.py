@@ -87,7 +87,8 @@ def scan(job: Job, ruler: Ruler, rows: Indices, copies: Indices, min_samples: in
 
 def _cores(copies: Indices, distances: Matrix, min_samples: int) -> Vector:
     ranks = (np.cumsum(copies, axis=1) < min_samples).sum(axis=1)
-    return distances[np.arange(len(distances)), ranks]
+    cores: Vector = distances[np.arange(len(distances)), ranks]
+    return cores
 
 
 def _cheapest(found: Indices, distances: Matrix, cores: Vector) -> tuple[Vector, Indices]:
@@ -137,7 +138,8 @@ def _shortened(
     """The bridges between the largest islands, moved to where the two shores are closest."""
     sizes = np.bincount(islands)[islands]
     largest = np.argsort(-np.minimum(sizes[bridges[0]], sizes[bridges[1]]), kind="stable")
-    sources, targets, weights = (part[largest[:_SHORTENED]] for part in bridges)
+    chosen = largest[:_SHORTENED]
+    sources, targets, weights = bridges[0][chosen], bridges[1][chosen], bridges[2][chosen]
 
     def shore(end: int, across: int) -> Indices:
         island = np.flatnonzero(islands == islands[end])
@@ -160,7 +162,7 @@ def _joined(*edges: Edges) -> Edges:
 
 
 def _thinned(edges: Edges, roots: Indices) -> Edges:
-    """The lightest of the edges that join the components in `roots`, which is brought up to date."""
+    """The lightest of the edges that join the components in `roots`, which it updates."""
     sources, targets, weights = edges
     order = np.argsort(weights, kind="stable")
     used = np.empty(len(order), np.bool_)

@@ -43,7 +43,8 @@ def surface(
     shape = -(-(inner + 2 * margins + 1) // 32) * 32
 
     counts = np.zeros(shape[::-1])
-    _spread_on_grid(*((points[a] - low[a]) / steps[a] + margins[a] for a in (0, 1)), counts)
+    columns, lines = ((points[a] - low[a]) / steps[a] + margins[a] for a in (0, 1))
+    _spread_on_grid(columns, lines, counts)
     across, up = (np.fft.fftfreq(shape[a], 1 / shape[a]) * (steps[a] / widths[a]) for a in (0, 1))
     squares = across**2 + up[:, None] ** 2
     # The flat kernel climbs the parabolic density, whose shadow steepens with the columns.
