@@ -31,11 +31,16 @@ def joined(content: Html) -> Markup:
     return Markup().join([content] if isinstance(content, str) else content)
 
 
-def select(options: Mapping[str, str], chosen: str, **attributes: object) -> Markup:
-    listed = (
+def select(
+    options: Mapping[str, str], chosen: str, first: str = "", **attributes: object
+) -> Markup:
+    """With `first`, the first option stands apart under that heading."""
+    listed = [
         tag("option", title, value=value, selected=value == chosen)
         for value, title in options.items()
-    )
+    ]
+    if first:
+        listed[0] = tag("optgroup", listed[0], label=first)
     return tag("select", listed, **attributes)
 
 

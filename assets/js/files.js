@@ -72,6 +72,7 @@ const files = {
       this.follow(before, data);
       recipe.changed(data);
     }
+    recipe.offerUndo(data);
     if (file || edit) recipe.moveOn(data);
   },
 

@@ -25,7 +25,6 @@ const recipe = {
     history.pushState(null, "", href(data));
     address.left.delete(`data ${address.query.data}`);
     this.past.push([before, data]);
-    this.offerUndo(data);
   },
 
   moveOn(data) {
@@ -71,7 +70,7 @@ const recipe = {
     if (focused) (next ?? form.closest("[tabindex]"))?.focus({ preventScroll: true });
     if (id === "find-box" && markup) form.firstChild.value = address.query.find ?? "";
     ticks.count();
-    if (!address.query.edit) this.offerUndo(address.query.data);
+    if (!address.query.edit && !address.query.file) this.offerUndo(address.query.data);
   },
 
   // Asks for the order of a category's levels.

@@ -10,10 +10,10 @@ from clusterdeck.engine.reading.wording import counted
 def row_account(data: Dataset) -> str:
     """How many rows were read and left out, and what the others became."""
     read, lost = len(data.source_frame), int((data.source_rows < 0).sum())
-    parts = [f"{counted(read, 'row')} read"]
-    if data.unit == "row" or lost:
-        parts.append(f"{lost:,} left out, {read - lost:,} kept" if lost else "all kept")
-    return ", ".join(parts) + ("" if data.unit == "row" else f" → {counted(len(data), data.unit)}")
+    start = f"{counted(read, 'row')} read" + f", {lost:,} left out" * bool(lost)
+    if data.unit != "row":
+        return f"{start}, giving {counted(len(data), data.unit)}"
+    return f"{start}, {len(data):,} in use" if lost else f"{start} and in use"
 
 
 def spread_text(summary: Mapping[str, Any]) -> str:
@@ -21,10 +21,12 @@ def spread_text(summary: Mapping[str, Any]) -> str:
     if "levels" in summary:
         few = summary["distinct"] == len(summary["levels"])
         return ", ".join(summary["levels"]) if few else counted(summary["distinct"], "value")
-    return " to ".join(dict.fromkeys(map(_short, (summary["low"], summary["high"]))))
+    ends = summary["low"], summary["high"]
+    if not isinstance(ends[0], str):
+        return " to ".join(dict.fromkeys(map(_short, ends)))
+    days, _, times = zip(*(end.partition("T") for end in ends), strict=True)
+    return " to ".join(dict.fromkeys(times if days[0] == days[1] and times[0] else days))
 
 
-def _short(end: float | str) -> str:
-    if isinstance(end, str):
-        return end.partition("T")[0]
-    return f"{end:,.0f}" if 1_000 <= abs(end) < 1e12 else f"{end:.4g}"
+def _short(end: float) -> str:
+    return f"{end:,.0f}" if 9_999 < abs(end) < 1e12 else f"{end:.4g}"

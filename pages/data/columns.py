@@ -110,7 +110,7 @@ class _Rows:
         name = tag("label", column.name, for_=f"tick-{at}", title=column.name)
         note = tag("small", column.note, title=column.note) if column.note else ""
         share = readouts.share_text(column.missing / len(self.data.frame))
-        role = column_use.role_title(column.role)
+        role = tag("span", column_use.role_title(column.role))
         if column.role in self.roles:
             role = forms.select(self.roles, column.role, **control("role"))
         cells = [
@@ -150,9 +150,9 @@ class _Rows:
 
     def _type(self, column: Column, control: Mapping[str, str]) -> str:
         if column.name not in self.of_file:
-            return TYPES[column.type]
+            return tag("span", TYPES[column.type])
         if given := self.typed.get(column.name):
-            return forms.select({**TYPES, "": "As guessed"}, given, class_="given", **control)
+            return forms.select({**TYPES, "": "Automatic"}, given, class_="given", **control)
         return forms.select(TYPES, column.type, **control)
 
     def _transform(self, column: Column, control: Mapping[str, str]) -> str:

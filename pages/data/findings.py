@@ -64,7 +64,7 @@ def show_notes(view: View, notices: Iterable[str], offered: Iterable[Advice] = (
         step = {"advice": [each.action, each.column]}
         return tag("li", [each.text, forms.step_button(each.action, step, class_="quiet")])
 
-    view.screen.put("form", "advice", forms.joined(map(item, offered)))
+    view.screen.put("form", "fixes", forms.joined(map(item, offered)))
     view.write("notices", readouts.notice_list(notices))
 
 

@@ -31,7 +31,7 @@ def _sources() -> html.Aside:
         html.Div(id="demos", className="sources"),
         html.Div(id="about"),
         html.H2("Worth a look"),
-        html.Ul(id="advice", className="form"),
+        html.Ul(id="fixes", className="form"),
         html.H2("What was done"),
         html.Ul(id="notices"),
     ]

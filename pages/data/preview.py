@@ -72,7 +72,7 @@ def show_sheet(view: View, sheet: Sheet) -> None:
             "name": str(at),
             "number": first.dtypes.iloc[at].kind in "iuf",
             "sorts": False,
-            "letters": max(map(len, texts.iloc[:, at]), default=0),
+            "letters": max(map(len, texts.iloc[:, at]), default=0) + 1,
             "flex": int(sheet.columns == 1),
         }
         for at, name in enumerate(first.columns)

@@ -1,7 +1,6 @@
 """The recipe's form: how the file is read, what it holds, and how its rows are prepared."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 from markupsafe import Markup
 
@@ -21,7 +20,7 @@ from clusterdeck.pages.view import View
 
 # Of more, a name is typed rather than chosen.
 _MOST_OPTIONS = 1000
-_EXAMPLES = {"missing": "Add, such as -999", "where": "Add, such as price > 0"}
+_EXAMPLES = {"missing": "such as -999", "where": "such as price > 0"}
 _FITTED = "A saved recipe gives the scales and levels, as it learned them from its first data."
 
 
@@ -84,13 +83,16 @@ def _row(spec: Setting, recipe: Recipe, guess: Guess) -> Markup:
     marks["data_setting"] = spec.name
     text = "" if given is None else str(given)
     if given is not None:
-        unset = "As guessed" if guess.setting not in declared(Preparing) else "Default"
+        unset = "Automatic" if options else "automatic"
     elif guess.value is None:
         unset = "Choose…" if guess.doubt else "–"
     else:
-        unset = options.get(guess.value, guess.value)
+        unset = _title(spec, guess.value)
     if 0 < len(options) <= _MOST_OPTIONS:
-        control = _select(spec, options, text, unset, marks)
+        listed = ({"": unset} if spec.default is None else {}) | options
+        listed |= {text: _title(spec, text)} if text else {}
+        heading = "Automatic" if given is None and guess.value is not None else ""
+        control = forms.select(listed, text, heading, **marks)
     else:
         control = forms.box(text, placeholder=unset, **marks)
     look = "inferred" if given == spec.default else "given"
@@ -99,17 +101,6 @@ def _row(spec: Setting, recipe: Recipe, guess: Guess) -> Markup:
 
 def _title(spec: Setting, value: str) -> str:
     return spec.choices.get(value) or (value if value.strip() else repr(value))
-
-
-def _select(
-    spec: Setting, options: dict[str, str], given: str, unset: str, marks: Mapping[str, Any]
-) -> Markup:
-    if given:
-        options.setdefault(given, _title(spec, given))
-    if spec.default is None:
-        guessed = unset in options.values() and spec.name not in declared(Preparing)
-        options = {"": f"{unset} (guessed)" if guessed else unset} | options
-    return forms.select(options, given, **marks)
 
 
 def _chips(spec: Setting, given: Sequence[str], suspected: Iterable[str]) -> Markup:
