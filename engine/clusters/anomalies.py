@@ -69,7 +69,8 @@ def least_rows(share: float, rows: int) -> int:
 def outlier_counts(job: Job, measure: Ruler, share: float, radii: Vector) -> Indices:
     """How many outliers there are at each of `radii`."""
     links = reach(job, measure, 1).weights.searchsorted(radii * (1 - ROUNDING))
-    return _outliers_by_links(job, measure, least_rows(share, len(measure))).take(links)
+    counts: Indices = _outliers_by_links(job, measure, least_rows(share, len(measure)))[links]
+    return counts
 
 
 @stage

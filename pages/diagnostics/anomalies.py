@@ -24,7 +24,7 @@ def _outliers(scene: Scene) -> Paint:
     scores, ringed = found.outcome.row_values["outlier_score"], ranked[:_RINGED]
     strength = np.full(len(scores), 0.25)
     strength[ranked] = 0.7 + 0.3 * scores[ranked] / (scores.max() or 1)
-    colors = row_slots(scene.slots, found.outcome.labels), (*palette.GROUPS, palette.MARK)
+    colors = row_slots(scene.slots, found.outcome.labels), (*scene.colors[:-1], palette.MARK)
     text = counted(len(ranked), "outlier")
     if len(ranked):
         text += f", up to {scores.max():.3g} away; larger rings are farther"

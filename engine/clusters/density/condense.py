@@ -65,7 +65,7 @@ class _Components:
 def _components(job: Job, ruler: Ruler, min_samples: int) -> _Components:
     rows = len(ruler)
     if rows == 1:
-        zero, one = np.zeros(1, np.int64), np.ones(1, np.int64)
+        zero, one = np.array([[0], [1]], np.int64)
         return _Components(zero, one, np.zeros(1), zero, zero, one)
     weights, order = reach(job, ruler, min_samples).weights, line(job, ruler, min_samples)
     edges, above = np.arange(rows - 1), order.above[rows:]
