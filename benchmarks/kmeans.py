@@ -61,8 +61,29 @@ def compare(name: str, points: Matrix, peers: dict[str, type]) -> Iterator[Row]:
         yield Row(work, seconds, title, their_seconds, "≥ 10x", quality)
 
 
+def one_column() -> Row:
+    column = np.random.default_rng(0).lognormal(size=(10**6, 1))
+    seconds, found = timed(lambda: kmeans.METHOD.run(Job(), features(column), k=10))
+    their_seconds, peer = timed(lambda: IntelKMeans(10, n_init=10, random_state=0).fit(column))
+    excess = np.square(column - found.centers[found.labels]).sum() / peer.inertia_ - 1
+    work = "k-means, exact in one column, k = 10, 1,000,000 × 1"
+    return Row(work, seconds, "scikit-learn-intelex", their_seconds, quality=f"SSE {excess:+.2%}")
+
+
+def constrained(points: Matrix) -> Row:
+    """Two halves of the table are kept apart, which cuts through most clusters."""
+    left = points[:, 0] < np.median(points[:, 0])
+    pair = np.flatnonzero(left), np.flatnonzero(~left)
+    seconds, found = timed(
+        lambda: kmeans.METHOD.run(Job(), features(points), k=8, cannot_link=[pair])
+    )
+    shared = np.intersect1d(found.labels[left], found.labels[~left])
+    work = f"k-means, cannot-link between two halves, {len(points):,} × {points.shape[1]}"
+    return Row(work, seconds, quality=f"{len(shared)} clusters hold rows of both")
+
+
 def measure() -> Iterator[Row]:
-    kmeans.METHOD.run(Job(), features(np.arange(100)))
+    kmeans.METHOD.run(Job(), features(np.arange(100)), cannot_link="0/1")
     for name, points in tables():
         # The slower peer runs on two tables only, to keep the suite short.
         slow = {"scikit-learn": KMeans} if name in ("blobs", "diamonds") else {}
@@ -72,6 +93,9 @@ def measure() -> Iterator[Row]:
     seconds, result = timed(lambda: kmeans.METHOD.run(Job(), data), repeats=3)
     quality = f"finds {len(result.sizes)} of 8 blobs"
     yield Row(f"k-means, default k, {ROWS:,} × 10", seconds, quality=quality)
+
+    yield one_column()
+    yield constrained(data.values)
 
     if sys.platform == "linux":
         seconds, kilobytes = map(

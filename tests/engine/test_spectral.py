@@ -136,7 +136,13 @@ def some_links(name, nodes):
 @pytest.mark.parametrize("normalized", [True, False])
 @pytest.mark.parametrize(
     ("name", "nodes", "within"),
-    [(2, 1500, 1e-6), (8, 1000, 1e-6), ("path", 1500, 1e-5), ("hubs", 600, 1e-3), (2, 15_000, 0.1)],
+    [
+        (2, 1500, 1e-6),
+        (8, 1000, 1e-6),
+        ("path", 1500, 1e-5),
+        ("hubs", 600, 1e-3),
+        (2, 15_000, 0.02),
+    ],
 )
 def test_eigenpairs_against_arpack(name, nodes, within, normalized):
     links = some_links(name, nodes)
@@ -146,7 +152,7 @@ def test_eigenpairs_against_arpack(name, nodes, within, normalized):
     assert found.values == pytest.approx(np.sort(values), rel=within, abs=1e-10)
     shares = (found.vectors.T * masses) @ vectors[:, np.argsort(values)[:4]]
     assert np.square(shares).sum(axis=0) == pytest.approx(1, abs=within / 10)
-    assert not found.exact or within < 0.1
+    assert not (found.exact and nodes == 15_000)
 
 
 @pytest.mark.parametrize("graph", ["knn", "epsilon", "full"])
