@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -15,27 +16,38 @@ from clusterdeck.engine.reading.unpack import line_start
 # For a row's position, its line in the file and its number of cells.
 LongRows = dict[int, tuple[int, int]]
 
+# What the first cells of a column look like. One of whole numbers may yet be ids.
+Hope = Literal["text", "whole", "decimal"]
+
 _BATCH_CELLS = 500_000
+# In bytes. A smaller file does not repay loading the compiled code.
+_SCANNED_FROM = 2**22
 
 
 def split_cells(
-    data: bytes, dialect: Dialect, first_line: int, decimal: list[bool]
+    data: bytes, dialect: Dialect, first_line: int, mark: str, hopes: list[Hope]
 ) -> tuple[pa.Table, LongRows]:
-    """Text columns with null for empty; but those marked `decimal` are floats if they can be."""
+    """Text columns with null for empty; or floats, if numbers are hoped for and nothing is lost."""
     offset = line_start(data, first_line)
     body = memoryview(data)[offset:]
+    if len(body) > _SCANNED_FROM and not dialect.escape and dialect.delimiter in ",;\t| ":
+        from clusterdeck.engine.reading.scan import scanned_cells  # Deferred: it needs numba.
+
+        numeric = [hope != "text" for hope in hopes]
+        if columns := scanned_cells(data, offset, dialect.delimiter, dialect.quote, mark, numeric):
+            return pa.table(columns, names=list(map(str, range(len(hopes))))), {}
     quoted = bool(dialect.quote) and dialect.quote.encode() in data
     # Arrow sees a quote only straight after the separator.
     if not (quoted and f"{dialect.delimiter} {dialect.quote}".encode() in data[: offset + 2**14]):
-        hoped = tuple(pa.float64() if flag else TEXT for flag in decimal)
-        for types in dict.fromkeys([hoped, (TEXT,) * len(decimal)]):
-            if (cells := _regular_cells(body, dialect, types, quoted)) is not None:
+        hoped = tuple(pa.float64() if hope == "decimal" else TEXT for hope in hopes)
+        for types in dict.fromkeys([hoped, (TEXT,) * len(hopes)]):
+            if (cells := _regular_cells(body, dialect, types, mark, quoted)) is not None:
                 return cells, {}
-    return _irregular_cells(bytes(body), dialect, len(decimal), first_line)
+    return _irregular_cells(bytes(body), dialect, len(hopes), first_line)
 
 
 def _regular_cells(
-    body: memoryview, dialect: Dialect, types: tuple[pa.DataType, ...], quoted: bool
+    body: memoryview, dialect: Dialect, types: tuple[pa.DataType, ...], mark: str, quoted: bool
 ) -> pa.Table | None:
     """The fast path, if every row has a cell of each type."""
     names = list(map(str, range(len(types))))
@@ -55,6 +67,7 @@ def _regular_cells(
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
+                decimal_point=mark,
             ),
         )
     except pa.ArrowInvalid:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.cells import check_quotes, split_cells
+from clusterdeck.engine.reading.cells import Hope, check_quotes, split_cells
 from clusterdeck.engine.reading.fields import Field, number_field, shown, text_field
 from clusterdeck.engine.reading.footer import filled_lines, table_end
 from clusterdeck.engine.reading.header import Header
@@ -34,6 +34,7 @@ LONG_ROW = Problem(
 
 _PLAIN = re.compile(r"(?:-?[\d.]+(?:[eE][-+]?\d+)?)?").fullmatch
 _FRACTION = re.compile(r"\.\d*[1-9]").search
+_DECIMAL_COMMA = re.compile(r",(?!\d{3}$)\d").search
 _ROWS_FOR_THREADS = 5000
 
 
@@ -59,13 +60,12 @@ def read_delimited(
         else usual_decimal_mark(probes, dialect.delimiter)
     )
     # 1.10 and 1.1 are two codes, so a column that may be given another type keeps its text.
-    keep_text = any(type != "numeric" for _, type in how.types)
-    decimal = [
-        mark.sign == "." and not keep_text and header.types.get(at, "numeric") == "numeric"
-        and _is_decimal(probe)
+    retyping = any(type in ("category", "text") for _, type in how.types)
+    hopes = [
+        "text" if retyping or header.types.get(at, "numeric") != "numeric" else _hope(probe, mark)
         for at, probe in enumerate(probes)
-    ]  # fmt: skip
-    cells, long_rows = split_cells(data, dialect, starts[-1], decimal)
+    ]
+    cells, long_rows = split_cells(data, dialect, starts[-1], mark.sign, hopes)
     if cells.num_rows < lines:
         check_quotes(cells, dialect, starts[-1])
 
@@ -88,7 +88,7 @@ def read_delimited(
         if cells[at].type != TEXT:
             field, text = number_field(names[at], cells[at].to_numpy()), None
         else:
-            text = cells[at].combine_chunks()
+            text = cells[at].chunk(0) if cells[at].num_chunks == 1 else cells[at].combine_chunks()
             if dialect.line_break:
                 text = pc.replace_substring(text, dialect.line_break, "\n")
             field = text_field(names[at], text, mark)
@@ -131,9 +131,16 @@ def _decimal_guess(mark: Mark) -> Guess:
     return Guess("decimal", name_of(mark.sign, DECIMAL_MARKS), tuple(DECIMAL_MARKS), doubt)
 
 
-def _is_decimal(cells: tuple[str, ...]) -> bool:
-    """Such a column is no id, so its text need not be kept."""
-    return any(map(_FRACTION, cells)) and all(map(_PLAIN, cells[:50]))
+def _hope(cells: tuple[str, ...], mark: Mark) -> Hope:
+    cells = tuple(filter(None, cells))
+    if mark.sign == ",":
+        # Where only 1,234 and its like occur, the column's own cells must be weighed.
+        if any("." in cell for cell in cells) or not any(map(_DECIMAL_COMMA, cells)):
+            return "whole" if all(map(str.isdigit, cells[:50])) else "text"
+        cells = tuple(cell.replace(",", ".") for cell in cells)
+    if not all(map(_PLAIN, cells[:50])):
+        return "text"
+    return "decimal" if any(map(_FRACTION, cells)) else "whole"
 
 
 def _aside(rows: list[Row], where: str) -> list[str]:

@@ -6,16 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.reading.dates import DateSigns, date_signs, instants
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import NO_NUMBER, without
 from clusterdeck.engine.reading.table import Guess, Table
 from clusterdeck.engine.reading.wording import counted, listed, quoted
 
-# -9, -200, -9999, 999, 99.9 and the like.
-_CODE = re.compile(r"-9|-[1-9]00+|-?99+[78]?(?:\.9+)?").fullmatch
+# -1, -200, -9999, 999, 99.9 and the like.
+_CODE = re.compile(r"-[19]|-[1-9]00+|-?99+[78]?(?:\.9+)?").fullmatch
 _LEAST_CELLS = 3
 _LEAST_SHARE = 0.005
+_STEPS_APART = 5
 _PROBED_ROWS = 50_000
 
 
@@ -96,9 +98,13 @@ def _suspected_code(field: Field) -> str | None:
     return None
 
 
-def _stands_apart(numbers: np.ndarray, value: float) -> bool:
+def _stands_apart(numbers: Vector, value: float) -> bool:
     rest = numbers[np.isfinite(numbers) & (numbers != value)]
     if not len(rest):
         return False
     low, high = float(rest.min()), float(rest.max())
+    if value == -1:
+        # It is often just the next step down, as in -1, 0, 1; a code leaves several steps out.
+        steps = np.diff(np.unique(rest[:_PROBED_ROWS]))
+        return low >= 0 and len(steps) > 1 and low + 1 > _STEPS_APART * float(np.median(steps))
     return value < 0 <= low or max(low - value, value - high) > (high - low) / 2 > 0

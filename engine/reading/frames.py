@@ -112,11 +112,8 @@ def _typed_field(name: str, column: pd.Series) -> Field:
         numbers = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
         return replace(number_field(name, numbers), type="date")
     if isinstance(column.dtype, pd.CategoricalDtype):
-        field = category_field(name, _text(column))
-        assert field.levels is not None
-        ranked = _text(column.dtype.categories).to_pylist() if column.dtype.ordered else []
-        kept = set(field.levels.names.to_pylist()) if ranked else set()
-        return replace(field, declared=True, order=tuple(n for n in ranked if n in kept))
+        order = tuple(_text(column.dtype.categories).to_pylist()) if column.dtype.ordered else ()
+        return replace(category_field(name, _text(column)), declared=True, order=order)
     if kind == "O" and not isinstance(column.dtype, pd.StringDtype):
         cells = column.tolist()
         if any(issubclass(each, _LISTS) for each in set(map(type, cells))):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from clusterdeck.engine.reading.header import find_header
 from clusterdeck.engine.reading.levels import NO_VALUE
@@ -122,7 +122,7 @@ def _has_names(rows: list[Row]) -> bool:
     body = rows[header.body :]
     names = set(header.names) - {""}
     as_wide = sum(len(row) == len(header.names) for row in body)
-    recurring = names & {cell for row in body for cell in row if not is_number(cell)}
+    recurring = [cell for cell in names.intersection(chain(*body)) if not is_number(cell)]
     return len(recurring) <= len(names) // 5 and len(names) > 0 and as_wide >= len(body) / 2
 
 

@@ -43,7 +43,8 @@ class Levels:
         """With a new name for each old one, sorted. Equal names merge, and a null is missing."""
         distinct = names.drop_null().unique().sort()
         moves = pc.index_in(names, distinct).fill_null(-1).to_numpy()
-        return Levels(np.append(moves, np.int32(-1)).take(self.codes), distinct)
+        # "wrap" sends -1 to the last entry, as the default does, but is much faster.
+        return Levels(np.append(moves, np.int32(-1)).take(self.codes, mode="wrap"), distinct)
 
 
 def as_column(text: Text) -> pd.api.extensions.ExtensionArray:

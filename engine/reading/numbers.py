@@ -1,6 +1,7 @@
 """Numbers as people write them: decimal commas, thousands separators, currency and percent."""
 
 import re
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,6 +32,9 @@ _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _POINT, _COMMA = (re.compile(grammar, re.ASCII).match for grammar in _GRAMMARS.values())
 # A footnote's "1." says nothing about decimals.
 _MARKED = re.compile(r"[.,]\d").search
+# No number starts with one of these, which spares most words the grammars.
+_LETTERS = frozenset(string.ascii_letters) - set("iI")
+_CACHED_VALUES = 2**15
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -57,7 +61,7 @@ class Numbers:
 
 
 def is_number(cell: str) -> bool:
-    return bool(_POINT(cell) or _COMMA(cell))
+    return cell[:1] not in _LETTERS and bool(_POINT(cell) or _COMMA(cell))
 
 
 def shared_unit(cells: Sequence[str]) -> str | None:
@@ -136,4 +140,5 @@ def number_names(values: Vector) -> Text:
 
 def is_whole(values: Vector) -> bool:
     """Missing values aside."""
-    return not any((np.floor(part) < part).any() for part in (values[:100], values))
+    parts = (values[at : at + _CACHED_VALUES] for at in range(0, len(values), _CACHED_VALUES))
+    return not any((np.floor(part) < part).any() for part in parts)

@@ -22,6 +22,7 @@ Row = list[str]
 _DELIMITERS = ",;\t|"
 # Inside a cell, as in "Bob's", it would compete with the real quotes.
 _APOSTROPHE = re.compile(r"(?<=[^,;\t|\n ])'(?=[^,;\t|\n])")
+_QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"(?:[^"]++|"")*+"(?![^,;\t|\n])')
 _OPENING = re.compile(r"(?m)(?:^|[,;\t|]) *'").search
 _SAMPLE_BYTES = 2**14
 _SAMPLE_LINES = (12, 200)
@@ -66,20 +67,20 @@ SHEET = Dialect("\t", quote="", line_break="\v")
 def head_of(data: bytes) -> bytes:
     """Whole lines from the top, from the first that is not blank."""
     fewest, most = _SAMPLE_LINES
-    top = data[:_LONGEST_SAMPLE]
+    last = min(len(data), _LONGEST_SAMPLE)
     end = lines = 0
-    while end < len(top) and lines < most and (end < _SAMPLE_BYTES or lines < fewest):
-        start, end = end, top.find(b"\n", end) + 1 or len(top)
-        lines += bool(top[start:end].decode(errors="ignore").strip())
+    while end < last and lines < most and (end < _SAMPLE_BYTES or lines < fewest):
+        start, end = end, data.find(b"\n", end, last) + 1 or last
+        lines += bool(data[start:end].decode(errors="ignore").strip())
     if not lines:
         raise EMPTY_FILE.error()
-    return top[:end].decode(errors="ignore").encode()
+    return data[:end].decode(errors="ignore").encode()
 
 
-def tail_of(data: bytes) -> bytes:
+def tail_of(data: bytes, head: bytes) -> bytes:
     """A few whole lines from the bottom of a long file: lists are often sorted by length."""
     tail = data[-_TAIL_BYTES:].partition(b"\n")[2]
-    return tail if len(head_of(data)) + _TAIL_BYTES < len(data) and b'"' not in tail else b""
+    return tail if len(head) + _TAIL_BYTES < len(data) and b'"' not in tail else b""
 
 
 def dialect_of(head: bytes, tail: bytes) -> Dialect:
@@ -110,9 +111,12 @@ def dialect_of(head: bytes, tail: bytes) -> Dialect:
 
 
 def _sole_delimiter(text: str) -> str | None:
-    """Where nothing is quoted or escaped, and most lines have the one candidate."""
+    """Where quotes are plain, and most lines have the one candidate that stands outside them."""
+    if "\\" in text:
+        return None
+    text = _QUOTED_CELL.sub("", text) if '"' in text else text
     marks = [mark for mark in _DELIMITERS if mark in text]
-    if len(marks) > 1 or '"' in text or "\\" in text or ("'" in text and _OPENING(text)):
+    if len(marks) != 1 or '"' in text or ("'" in text and _OPENING(text)):
         return None
     lines = text.split("\n")
     return marks[0] if sum(marks[0] in line for line in lines) > len(lines) / 2 else None

@@ -77,7 +77,8 @@ def _without_top(data: bytes, offset: int) -> tuple[bytes, list[str]]:
 def _read_lines(
     key: str, name: str, data: bytes, kind: str | None, how: Reading, dialect: Dialect | None
 ) -> Table:
-    head, tail = head_of(data), tail_of(data)
+    head = head_of(data)
+    tail = tail_of(data, head)
     words = layout.word_rows(head + tail)
     asked, ordered = kind in ("baskets", "sequences"), kind == "sequences"
     may_be_lists = kind not in ("table", "events")
@@ -108,8 +109,8 @@ def _read_lines(
             if not how.header and (comments := _COMMENTS(data)) and comments.end() < len(data):
                 data, notices = _without_top(data, comments.end())
             data = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data))
-            head, tail, dialect, may_be_lists = head_of(data), b"", Dialect(" "), False
-    table = _read_cells(key, name, data, kind if may_be_lists else "table", how, dialect)
+            head, dialect, may_be_lists = head_of(data), Dialect(" "), False
+    table = _read_cells(key, name, data, head, kind if may_be_lists else "table", how, dialect)
     return _with_separator(replace(table, notices=(*notices, *table.notices)), dialect.delimiter)
 
 
@@ -120,9 +121,9 @@ def _with_separator(table: Table, delimiter: str, *more: Guess) -> Table:
 
 
 def _read_cells(
-    key: str, name: str, data: bytes, kind: str | None, how: Reading, dialect: Dialect
+    key: str, name: str, data: bytes, head: bytes, kind: str | None, how: Reading, dialect: Dialect
 ) -> Table:
-    head, tail = head_of(data), tail_of(data)
+    tail = tail_of(data, head)
     sample = sample_rows(head, dialect)
     if not how.header and dialect.delimiter and _is_triangle(sample, kind):
         data, how = _squared(data, dialect.delimiter.encode()), replace(how, header=0)

@@ -2,16 +2,20 @@
 
 import gzip
 import json
+import zipfile
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.recipe.shaping import KINDS
+from tests.engine import files
 from tests.engine.loading import from_file
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -79,11 +83,11 @@ def assert_sound(data, packed):
 SOUP = st.lists(st.sampled_from(CELLS + MARKS * 3), max_size=40).map(lambda s: "".join(s).encode())
 
 
-@pytest.mark.parametrize("files", [st.binary(max_size=60), SOUP, tables(), damaged()], ids="bstd")
+@pytest.mark.parametrize("source", [st.binary(max_size=60), SOUP, tables(), damaged()], ids="bstd")
 @settings(max_examples=200)
 @given(data=st.data(), recipe=SETTINGS)
-def test_any_bytes_give_a_dataset_or_an_input_error(files, data, recipe):
-    raw = data.draw(files)
+def test_any_bytes_give_a_dataset_or_an_input_error(source, data, recipe):
+    raw = data.draw(source)
     try:
         dataset = from_file(raw, **recipe)
     except InputError:
@@ -92,3 +96,94 @@ def test_any_bytes_give_a_dataset_or_an_input_error(files, data, recipe):
     for what in dataset.offers:
         with suppress(InputError):
             assert_sound(dataset, dataset.take(what))
+
+
+FRAME = pd.DataFrame({"a": [1.5, None], "b": ["x", None], "c": [[1], []]}, index=["p", "q"])
+IMAGE = Image.fromarray(np.arange(48, dtype=np.uint8).reshape(4, 3, 4))
+ARFF = "@relation r\n@attribute a real\n@attribute 'b' {x,y}\n@attribute c date 'd/M/y'\n@data\n"
+SAMPLES = {
+    "parquet": FRAME.to_parquet(compression=None),
+    "zip": files.zipped({"a.csv": "a,b\n1,2\n", "b.json": "[[1],[2,3]]"}, zipfile.ZIP_STORED),
+    "npy": files.npy(np.array([(1.5, "a", 3)], dtype=[("x", "f4"), ("s", "U1"), ("t", "M8[D]")])),
+    "plain npy": files.npy(np.eye(2, dtype="f4")),
+    **{name: files.picture(IMAGE, name) for name in ("PNG", "TIFF", "GIF", "BMP", "WEBP")},
+    "JPEG": files.picture(IMAGE.convert("RGB"), "JPEG"),
+    "json": FRAME.to_json(orient="split").encode(),
+    "arff": f"{ARFF}1.5,x,1/2/2024\n?,'y',?\n".encode(),
+    "sparse arff": f"{ARFF}{{0 1.5,1 y}}\n{{2 '1/2/2024'}}\n".encode(),
+    "orange": b"a\tb\tc\nc\tx y\tt\n\tclass\tmeta\n1.5\tx\t2024-01-31\n?\ty\t?\n",
+    "orange basket": b'"a"=1.5,b=2|x\n"a"=3,b|y\n',
+    "spade": b"1 10 2 C D\n1 15 3 A B C\n2 10 1 A\n",
+}
+KIND = st.sampled_from((None, None, "table", "baskets", "sequences", "image"))
+HOW = st.fixed_dictionaries(
+    {},
+    optional={
+        "separator": st.sampled_from(("comma", "space", "none", "1", "\\", "'")),
+        "decimal": st.sampled_from(".,"),
+        "header": st.integers(0, 3),
+        "footer": st.integers(0, 2),
+        "encoding": st.sampled_from(("utf-8", "utf-16", "cp1252", "utf-7")),
+        "missing": st.lists(st.sampled_from(CELLS), max_size=2),
+        "date_order": st.sampled_from(("dmy", "mdy")),
+        "types": st.dictionaries(
+            st.sampled_from((*NAMES, "a", "b", "c")),
+            st.sampled_from(("numeric", "category", "text", "date")),
+        ),
+    },
+)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from((*CELLS, "\ud800")),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(("a", "b", "0", "1", "columns", "data", "index")), inner)
+    ),
+    max_leaves=12,
+)
+
+
+@st.composite
+def mutated(draw, sample):
+    raw = bytearray(sample)
+    for at in draw(st.lists(st.integers(0, len(raw) - 1), min_size=1, max_size=3)):
+        raw[at] = draw(st.integers(0, 255) | st.sampled_from(sample))
+    return bytes(raw[: draw(st.none() | st.none() | st.integers(0, len(raw)))])
+
+
+def assert_table_or_input_error(raw, kind=None, **how):
+    try:
+        table = files.table_of(raw, kind, **how)
+    except InputError:
+        return
+    rows = len(table.frame)
+    assert rows > 0
+    if table.lists is not None:
+        assert len(table.lists) == rows
+        return
+    assert [len(values) for values in files.cells(table).values()] == [rows] * len(table.fields)
+    assert [field.name for field in table.fields] == list(table.frame.columns)
+
+
+@pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
+@settings(max_examples=60)
+@given(data=st.data(), kind=KIND)
+def test_a_damaged_file_of_any_format(sample, data, kind):
+    assert_table_or_input_error(data.draw(mutated(sample)), kind)
+
+
+@settings(max_examples=15)
+@given(mutated(Path(__file__).with_name("sales.xls").read_bytes()))
+def test_a_damaged_workbook(raw):
+    assert_table_or_input_error(raw)
+
+
+@settings(max_examples=300)
+@given(st.lists(JSON, min_size=1, max_size=3), KIND)
+def test_any_json(values, kind):
+    assert_table_or_input_error("\n".join(map(json.dumps, values)), kind)
+
+
+@settings(max_examples=300)
+@given(tables() | SOUP | st.sampled_from(list(SAMPLES.values())), KIND, HOW)
+def test_any_settings(raw, kind, how):
+    assert_table_or_input_error(raw, kind, **how)
