@@ -1,42 +1,60 @@
 """Hierarchical clustering: build the merge tree once, then cut it anywhere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k
-from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
-from clusterdeck.engine.clusters.trees.merge_tree import LINKAGES, MergeTree, merge_tree
+from clusterdeck.engine.clusters.trees.findings import (
+    LARGEST_K,
+    cophenetic,
+    late_outliers,
+    suggested_k,
+)
+from clusterdeck.engine.clusters.trees.linkages import GEOMETRIC, LINKAGES
+from clusterdeck.engine.clusters.trees.merge_tree import MergeTree, merge_tree
+from clusterdeck.engine.distances.metrics import metric_param
+from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.method import Method, OwnScore, Sampled
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.params import Context, Range, param, significant
 
-_LARGEST_K = 30
 _HEADROOM = 1.05
-# A cut stands out if the next merge is this many times as high as the last.
-_CLEAR_JUMP = 1.6
 
 
 def _tree(context: Context[Features]) -> MergeTree:
-    return merge_tree(context.job, context.data, context["linkage"])
+    measure = ruler(context.job, context.data, context["metric"])
+    return merge_tree(context.job, measure, context["linkage"], context["seed"])
 
 
 def _default_k(context: Context[Features]) -> int:
-    return _suggested(context.job, context.data, context["linkage"])
+    return suggested_k(context.job, _tree(context), context["linkage"])
 
 
 def _k_range(context: Context[Features]) -> Range:
     finest = _tree(context).finest
-    return min(2, finest), min(_LARGEST_K, finest)
+    return min(2, finest), min(LARGEST_K, finest)
 
 
 def _height_range(context: Context[Features]) -> Range:
     tree = _tree(context)
-    return _height_of(tree, min(_LARGEST_K, tree.finest)), _height_of(tree, 1)
+    return _height_of(tree, min(LARGEST_K, tree.finest)), _height_of(tree, 1)
+
+
+def _needed_metric(context: Context[Features]) -> str | None:
+    return "euclidean" if context.is_given("linkage") and context["linkage"] in GEOMETRIC else None
+
+
+def _linkage_objection(context: Context[Features], linkage: str) -> str | None:
+    if linkage in GEOMETRIC and context["metric"] != "euclidean":
+        return (
+            f"it works on the means of clusters, which {context['metric']} distance lacks. "
+            "Set metric to euclidean, or linkage to average, complete, weighted or single."
+        )
+    return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,96 +75,44 @@ class Params:
         help="Groups that join at or below this distance stay together.",
     )
     linkage: str = param(
-        "ward",
+        lambda context: "ward" if context["metric"] == "euclidean" else "average",
         choices=LINKAGES,
+        objection=_linkage_objection,
         label="Linkage",
         help="How far apart two groups count. Ward gives compact groups; single follows chains.",
     )
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Dendrogram:
-    """The top of the tree. Leaves stand at x = 0, 1, 2, ... and at height 0.
-
-    A link rises from its left child, crosses at its own height and falls to its right child.
-    Its cluster is -1 above the cut, and a leaf's is -1 if it spans several.
-    """
-
-    left_x: Vector
-    right_x: Vector
-    left_height: Vector
-    right_height: Vector
-    height: Vector
-    link_cluster: Codes
-    leaf_x: Vector
-    leaf_size: Indices
-    leaf_cluster: Codes
-    # The row that a leaf stands for, or -1 if it holds several.
-    leaf_row: Indices
-    cut_height: float
-
-
-def answer(job: Job, features: Features, params: Params) -> Clustering:
-    tree, k = _cut(job, features, params)
-    notices = tree.notices
-    if params.k is not None and k < params.k:
-        few = f"That allows only {k:,} clusters." if notices else shortfall_notice(params.k, k)
-        notices = (*notices, few)
-    elif params.k is not None and 1 < k < tree.finest and tree.level(k) == tree.level(k - 1):
-        notices = (
-            *notices,
-            f"No height gives exactly {k:,} clusters: the cut follows merge order.",
-        )
-    groups = np.repeat(np.arange(k, dtype=np.int32), np.diff(tree.bounds(k)))[tree.places]
-    implied = {"height": _height_of(tree, k)} if params.height is None else {"k": k}
-    return Clustering.from_groups(groups, notices=notices, implied=implied)
-
-
-def dendrogram(job: Job, features: Features, params: Params, leaves: int = 40) -> Dendrogram:
-    """Links are drawn at `MergeTree.levels`, so the cut line always agrees with the colours."""
-    tree, k = _cut(job, features, params)
-    leaves = max(1, min(leaves, tree.finest))
-    bounds = tree.bounds(leaves)
-    first_merge = len(features) - leaves
-    seams = np.searchsorted(bounds, tree.gaps[first_merge:])
-    heights = tree.levels[first_merge:]
-
-    # Each subtree is noted at both of its end leaves, as (other end, x, height).
-    ends = [(leaf, float(leaf), 0.0) for leaf in range(leaves)]
-    links = np.empty((4, leaves - 1))
-    for link, (seam, height) in enumerate(zip(seams.tolist(), heights.tolist(), strict=True)):
-        (first, left_x, left_height), (last, right_x, right_height) = ends[seam - 1], ends[seam]
-        links[:, link] = left_x, right_x, left_height, right_height
-        middle = (left_x + right_x) / 2
-        ends[first], ends[last] = (last, middle, height), (first, middle, height)
-
-    cut = tree.bounds(k)
-    # Numbered as `Clustering.from_groups` does, without a pass over the rows.
-    numbers = np.argsort(np.argsort(-np.diff(cut), kind="stable")).astype(np.int32)
-    starts_in = np.searchsorted(cut, bounds[:-1], side="right") - 1
-    leaf_cluster = np.where(bounds[1:] <= cut[starts_in + 1], numbers[starts_in], -1)
-    sizes = np.diff(bounds)
-    return Dendrogram(
-        left_x=links[0],
-        right_x=links[1],
-        left_height=links[2],
-        right_height=links[3],
-        height=heights,
-        link_cluster=np.where(np.arange(leaves - 1) < leaves - k, leaf_cluster[seams], -1),
-        leaf_x=np.arange(leaves, dtype=float),
-        leaf_size=sizes,
-        leaf_cluster=leaf_cluster,
-        leaf_row=np.where(sizes == 1, tree.rows[bounds[:-1]], -1),
-        cut_height=_height_of(tree, k) if params.height is None else params.height,
+    metric: str = metric_param(prefer=_needed_metric)
+    seed: int = param(
+        0,
+        legal=(0, None),
+        folded=True,
+        label="Seed",
+        help="For the starts of bisecting k-means, and for the sample of a long table.",
     )
 
 
-def _cut(job: Job, features: Features, params: Params) -> tuple[MergeTree, int]:
+def tree_of(job: Job, features: Features, params: Params) -> MergeTree:
+    return merge_tree(job, ruler(job, features, params.metric), params.linkage, params.seed)
+
+
+def answer(job: Job, features: Features, params: Params) -> Clustering:
     require_rows(features, params.k or 1)
-    tree = merge_tree(job, features, params.linkage)
-    if params.height is not None:
-        return tree, tree.count_at(params.height)
-    return tree, min(params.k or _suggested(job, features, params.linkage), tree.finest)
+    tree = tree_of(job, features, params)
+    if params.height is None:
+        k = min(params.k or suggested_k(job, tree, params.linkage), tree.finest)
+        implied = {"height": _height_of(tree, k)}
+    else:
+        k = tree.count_at(params.height)
+        implied = {"k": k}
+    notices = [*tree.notices, *ruler(job, features, params.metric).notices]
+    if params.k is not None and k < params.k:
+        few = f"The approximate tree allows only {k:,} clusters."
+        notices.append(few if tree.notices else shortfall_notice(params.k, k))
+    elif params.height is None and 1 < k < tree.finest and tree.level(k) == tree.level(k - 1):
+        notices.append(f"No height gives exactly {k:,} clusters: the cut follows merge order.")
+    groups = np.repeat(np.arange(k, dtype=np.int32), np.diff(tree.bounds(k)))[tree.places]
+    found = Clustering.from_groups(groups, notices=tuple(notices), implied=implied)
+    return replace(found, row_values={"late_outlier": late_outliers(job, tree)})
 
 
 def _height_of(tree: MergeTree, k: int) -> float:
@@ -159,21 +125,18 @@ def _height_of(tree: MergeTree, k: int) -> float:
     return next((height for height in rounded if low <= height < high), low)
 
 
-@stage
-def _suggested(job: Job, features: Features, linkage: str) -> int:
-    """The knee of the SSE for Ward's linkage; for the others, the last clear jump in height."""
-    tree = merge_tree(job, features, linkage)
-    if tree.finest <= 2:
-        return tree.finest
-    # Entry `i` is the merge that leaves `i + 1` clusters.
-    levels = np.append(tree.levels[::-1] / frame_of(job, features).unit, 0.0)[: tree.finest]
-    if linkage == "ward":
-        sse = np.cumsum(np.square(levels[::-1]) / 2)[::-1]
-        return min(_LARGEST_K, suggest_k(sse[: _LARGEST_K + LOOK_AHEAD], len(features)))
-    most = min(_LARGEST_K, tree.finest - 1, max(2, len(features) // 3))
-    jumps = levels[: most - 1] / levels[1:most]
-    clear = np.flatnonzero(jumps >= _CLEAR_JUMP)
-    return 2 + int(clear[-1] if len(clear) else np.argmax(jumps))
+def _linkage_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    """As an array of floats, this is a linkage matrix for scipy."""
+    tree = tree_of(job, features, params)
+    left, right = np.sort(tree.children, axis=1).T
+    sizes = tree.sizes[len(features) :]
+    return pd.DataFrame({"left": left, "right": right, "height": tree.heights, "size": sizes})
+
+
+def _cophenetic(job: Job, features: Features, params: Params) -> float | Sampled | None:
+    tree = tree_of(job, features, params)
+    value, rows = cophenetic(job, tree, ruler(job, features, params.metric))
+    return value if value is None or rows == len(features) else Sampled(value, rows)
 
 
 METHOD = Method(
@@ -183,4 +146,10 @@ METHOD = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    tables={"linkage": _linkage_table},
+    scores={
+        "cophenetic": OwnScore(
+            "Cophenetic correlation", "higher is better; 1 keeps all distances", _cophenetic
+        )
+    },
 )

@@ -40,6 +40,10 @@ class Ruler:
         """The most rows whose pairs can all be measured in some seconds."""
         return max(50, int(significant(math.sqrt(_AFFORDABLE / self.gauge.cost), 2)))
 
+    @property
+    def is_squared(self) -> bool:
+        return self.metric in _OF_SQUARE
+
     def between(self, rows: Indices, others: Indices) -> Matrix:
         """A line for each of `rows`: finite, and exactly 0 between equal rows."""
         return self.gauge.against(others)(rows)
@@ -50,10 +54,10 @@ class Ruler:
 
     def from_euclidean(self, lengths: Array) -> Array:
         """Distances in `euclidean`, as this metric measures them."""
-        return _OF_SQUARE[self.metric] * lengths**2 if self.metric in _OF_SQUARE else lengths
+        return _OF_SQUARE[self.metric] * lengths**2 if self.is_squared else lengths
 
     def to_euclidean(self, distance: float) -> float:
-        if self.metric in _OF_SQUARE:
+        if self.is_squared:
             return math.sqrt(distance / _OF_SQUARE[self.metric])
         return distance
 

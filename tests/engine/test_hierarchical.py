@@ -1,24 +1,36 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
+from sklearn.cluster import BisectingKMeans
 from sklearn.metrics import adjusted_rand_score
 
-from clusterdeck.engine.clusters.hierarchical import METHOD, dendrogram
+import clusterdeck as cd
+from clusterdeck.engine.clusters.hierarchical import METHOD
 from clusterdeck.engine.clusters.packing.summary import summary
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import TOO_FEW_ROWS
-from clusterdeck.engine.clusters.trees.merge_tree import LINKAGES, merge_tree
+from clusterdeck.engine.clusters.trees.heat_map import heat_map
+from clusterdeck.engine.clusters.trees.linkages import GEOMETRIC, LINKAGES
+from clusterdeck.engine.clusters.trees.merge_tree import merge_tree
+from clusterdeck.engine.clusters.trees.outline import outline
+from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.method import Sampled
+from clusterdeck.engine.params import NOT_OFFERED
 from clusterdeck.engine.problems import InputError
 from tests.builders import features
 from tests.engine.planted import TWO_TRIPLES, blobs, same_partition
 
 linkages = pytest.mark.parametrize("linkage", LINKAGES)
+merging = pytest.mark.parametrize("linkage", [name for name in LINKAGES if name != "bisecting"])
+ANY_DISTANCE = [name for name in LINKAGES if name not in GEOMETRIC]
 seeds = st.integers(0, 10**6)
 
 
@@ -26,9 +38,14 @@ def run(rows, **given):
     return METHOD.run(Job(), features(rows), **given)
 
 
-def drawn(job, data, leaves=40, **given):
-    params = METHOD.resolve(METHOD.context(job, data, given))
-    return dendrogram(job, data, params, leaves), METHOD.solve(job, data, params)
+def tree_of(data, linkage, metric="euclidean", job=None):
+    job = job or Job()
+    return merge_tree(job, ruler(job, data, metric), linkage, 0)
+
+
+def table_of(data, **given):
+    params = METHOD.resolve(METHOD.context(Job(), data, given))
+    return METHOD.tables["linkage"](Job(), data, params).to_numpy(float)
 
 
 def distance(one, other, linkage):
@@ -39,24 +56,93 @@ def distance(one, other, linkage):
     return {**by_name, "centroid": between, "ward": ward}[linkage]
 
 
-@linkages
-@given(seeds, st.integers(2, 700), st.sampled_from([1, 2, 3, 7, 45]))
+@merging
+@given(seeds, st.integers(2, 700), st.sampled_from([1, 2, 3, 7, 45, 120]))
 def test_heights_and_cuts_equal_scipy(linkage, seed, count, columns):
     random = np.random.default_rng(seed)
     rows = random.lognormal(size=(count, columns))
     job, data, expected = Job(), features(rows), hierarchy.linkage(rows, linkage)
-    assert np.allclose(merge_tree(job, data, linkage).heights, expected[:, 2], rtol=1e-7, atol=0)
+    assert np.allclose(tree_of(data, linkage, job=job).heights, expected[:, 2], rtol=1e-7, atol=0)
     height = random.choice(expected[-20:, 2]) * 1.0001
     result = METHOD.run(job, data, linkage=linkage, height=height)
     assert same_partition(result.labels, hierarchy.fcluster(expected, height, "distance"))
     assert result.implied == {"k": len(result.sizes)}
 
 
-@linkages
+@pytest.mark.parametrize("linkage", ANY_DISTANCE)
+@pytest.mark.parametrize(
+    "metric", ["sqeuclidean", "manhattan", "maximum", "cosine", "correlation", "precomputed"]
+)
+def test_the_linkage_table_equals_scipys_under_other_distances(linkage, metric):
+    rows = np.random.default_rng(0).lognormal(size=(400, 4))
+    names = {"manhattan": "cityblock", "maximum": "chebyshev", "precomputed": "canberra"}
+    distances, data = pdist(rows, names.get(metric, metric)), features(rows)
+    if metric == "precomputed":
+        data = replace(data, distances=squareform(distances))
+    found = table_of(data, linkage=linkage, metric=metric)
+    np.testing.assert_allclose(found, hierarchy.linkage(distances, linkage), rtol=1e-7, atol=1e-14)
+
+
+@merging
+@pytest.mark.parametrize("columns", [2, 30])
+def test_copies_and_long_chains_give_scipys_tree(linkage, columns):
+    random = np.random.default_rng(1)
+    # Each row's nearest is the next one.
+    chain = np.log(np.arange(1, 300))[:, None] + random.normal(0, 1e-7, (299, columns))
+    for rows in chain, random.normal(size=(60, columns)).repeat(random.integers(1, 5, 60), axis=0):
+        found = hierarchy.cophenet(table_of(features(rows), linkage=linkage))
+        np.testing.assert_allclose(found, hierarchy.cophenet(hierarchy.linkage(rows, linkage)))
+
+
+def test_linkage_and_distance_follow_each_other_or_the_pair_is_refused():
+    def resolved(data, **given):
+        params = METHOD.resolve(METHOD.context(Job(), data, given))
+        return params.linkage, params.metric
+
+    rows = np.random.default_rng(0).normal(size=(9, 3))
+    table, matrix = features(rows), replace(features(rows), distances=cdist(rows, rows))
+    assert resolved(table) == resolved(matrix, linkage="ward") == ("ward", "euclidean")
+    assert resolved(table, metric="cosine") == ("average", "cosine")
+    assert resolved(matrix) == ("average", "precomputed")
+    for linkage in GEOMETRIC:
+        with pytest.raises(InputError, match="Set metric to euclidean") as caught:
+            resolved(table, linkage=linkage, metric="manhattan")
+        assert caught.value.problem is NOT_OFFERED
+
+
+def test_texts_are_grouped_by_their_edits():
+    words = ["Meyer", "Meier", "Mayer", "Schmidt", "Schmitt", "Schmid", "Meyer"]
+    data = replace(features(np.zeros(7)), texts=pd.Series(words))
+    assert METHOD.run(Job(), data, metric="levenshtein").labels.tolist() == [0, 0, 0, 1, 1, 1, 0]
+
+
+def test_bisecting_splits_the_loosest_cluster_as_well_as_scikit_learn():
+    def sse(rows, labels):
+        return sum(
+            rows[labels == one].var(axis=0).sum() * (labels == one).sum() for one in set(labels)
+        )
+
+    ours, theirs = [], []
+    for seed in range(6):
+        rows = np.random.default_rng(seed).lognormal(0, 0.5, size=(1500, 3))
+        ours.append(sse(rows, run(rows, linkage="bisecting", k=7).labels))
+        theirs.append(sse(rows, BisectingKMeans(7, n_init=5, random_state=0).fit_predict(rows)))
+    assert np.mean(ours) < 1.01 * np.mean(theirs)
+    rows = rows[:200].repeat(2, axis=0)
+    tree = tree_of(features(rows), "bisecting")
+    for merge, height in enumerate(tree.heights):
+        members = rows[tree.rows_of(len(rows) + merge)]
+        assert height == pytest.approx(
+            np.sqrt(2 * len(members) * members.var(axis=0).sum()), abs=1e-9
+        )
+    assert (np.diff(tree.heights) >= 0).all()
+
+
+@pytest.mark.parametrize("linkage", ["ward", "single", "complete", "average", "centroid"])
 @given(seeds, st.integers(2, 11), st.sampled_from([1, 40]))
 def test_with_ties_every_merge_is_a_closest_pair(linkage, seed, count, copies):
     rows = np.tile(np.random.default_rng(seed).integers(0, 3, (count, 2)), copies).astype(float)
-    tree = merge_tree(Job(), features(rows), linkage)
+    tree = tree_of(features(rows), linkage)
     for merge, (gap, height) in enumerate(zip(tree.gaps, tree.heights, strict=True)):
         starts = tree.bounds(count - merge)[1:-1]
         clusters = np.split(rows[tree.rows], starts)
@@ -78,29 +164,47 @@ def test_a_cut_at_k_and_at_its_height_agree(linkage):
 
 def test_an_inversion_still_gives_k_clusters():
     triangle = [(0, 0), (1, 0), (0.5, 0.9)]
-    assert merge_tree(Job(), features(triangle), "centroid").heights.tolist() == [1, 0.9]
+    assert tree_of(features(triangle), "centroid").heights.tolist() == [1, 0.9]
     result = run(triangle, linkage="centroid", k=2)
     assert result.labels.tolist() == [0, 0, 1]
     assert "No height" in result.notices[0]
     assert len(run(triangle, linkage="centroid", height=0.95).sizes) == 3
 
 
-@linkages
+@pytest.mark.parametrize(("columns", "count"), [(2, 3), (4, 8), (20, 13)])
+def test_bisecting_finds_the_blobs_but_for_rows_that_an_early_split_cut_off(columns, count):
+    rows, groups = blobs(400, columns, count)
+    result = run(rows, linkage="bisecting")
+    assert len(result.sizes) == count
+    assert adjusted_rand_score(groups, result.labels) > 0.95
+
+
+@merging
 @pytest.mark.parametrize(("columns", "count"), [(2, 3), (4, 8), (20, 13)])
 def test_default_k_finds_the_blobs(linkage, columns, count):
     rows, groups = blobs(400, columns, count)
     assert same_partition(run(rows, linkage=linkage).labels, groups)
 
 
-@pytest.mark.parametrize("linkage", ["ward", "centroid", "average", "complete"])
-def test_above_the_exact_size_every_row_is_assigned_and_told(linkage, monkeypatch):
-    rows, groups = blobs(3000, 3, 5)
-    assert not run(rows, linkage=linkage, k=5).notices
-    monkeypatch.setattr("clusterdeck.engine.clusters.trees.merge_tree.exact_size", lambda *_: 200)
-    result = run(rows, linkage=linkage, k=5)
-    assert adjusted_rand_score(groups, result.labels) > 0.99
-    assert "200 groups" in result.notices[0]
-    assert "only 200 clusters" in run(rows, linkage=linkage, k=500).notices[1]
+@pytest.mark.parametrize(
+    ("linkage", "metric"),
+    [
+        *((name, "euclidean") for name in ("ward", "centroid", "average", "complete")),
+        *(("average", "cosine"), ("average", "gower"), ("single", "manhattan")),
+    ],
+)
+def test_above_the_exact_size_every_row_is_assigned_and_told(linkage, metric, monkeypatch):
+    rows = blobs(2000, 12, 5)[0]
+    rows[17] = -3 * np.abs(rows).max()
+    given = {"linkage": linkage, "metric": metric}
+    exact = run(rows, k=6, **given)
+    assert not exact.notices
+    monkeypatch.setattr("clusterdeck.engine.clusters.trees.linkages.exact_size", lambda *_: 200)
+    result = run(rows, k=6, **given)
+    assert adjusted_rand_score(exact.labels, result.labels) > 0.99
+    assert result.sizes[result.labels[17]] == exact.sizes[exact.labels[17]]
+    assert result.notices[0].startswith("Approximate")
+    assert "only 200 clusters" in run(rows, k=500, **given).notices[1]
 
 
 def test_a_summary_holds_the_means_of_its_cells_and_leaves_far_rows_alone():
@@ -117,51 +221,88 @@ def test_a_summary_holds_the_means_of_its_cells_and_leaves_far_rows_alone():
     assert blur < 0.45 * np.sqrt(3)
 
 
-@linkages
-def test_dendrogram_is_the_top_of_scipys(linkage):
+@merging
+def test_an_outline_is_the_top_of_scipys_branch(linkage):
     rows = np.random.default_rng(1).normal(size=(120, 2))
-    picture, _ = drawn(Job(), features(rows), linkage=linkage, k=4)
-    expected = hierarchy.linkage(rows, linkage)
-    assert picture.height == pytest.approx(np.maximum.accumulate(expected[:, 2])[-39:])
-    children = expected[-39:, :2].astype(int).ravel()
-    sizes = np.concatenate([np.ones(120), expected[:, 3]])[children[children < 239 - 39]]
-    assert sorted(picture.leaf_size) == sorted(sizes)
-    # Each foot stands on a leaf or on the middle of another link, and only the root is left over.
-    tops = [(x, 0) for x in picture.leaf_x]
-    tops += zip((picture.left_x + picture.right_x) / 2, picture.height, strict=True)
-    feet = [*zip(picture.left_x, picture.left_height, strict=True)]
-    feet += zip(picture.right_x, picture.right_height, strict=True)
-    assert sorted(feet) == sorted(tops[:-1])
+    tree = tree_of(features(rows), linkage)
+    nodes = hierarchy.to_tree(hierarchy.linkage(rows, linkage), rd=True)[1]
+    for top in tree.root, tree.children[-1, 0]:
+        drawn = outline(tree, top, 20)
+        assert drawn.leaves == 20
+        assert drawn.nodes[-1] == top
+        assert (np.diff(drawn.starts[:20]) == drawn.sizes[:19]).all()
+        assert drawn.nodes[:20].max() < drawn.nodes[20:].min()
+        for link, children in zip(drawn.nodes[20:], drawn.nodes[drawn.children], strict=True):
+            assert set(children) == {nodes[link].left.id, nodes[link].right.id}
+            assert set(tree.rows_of(link)) == set(nodes[link].pre_order())
+            assert tree.parent(children[0]) == link
 
 
-def test_dendrogram_stays_put_and_is_coloured_like_the_result():
-    job, data = Job(), features(np.random.default_rng(2).lognormal(size=(150, 2)))
-    first, _ = drawn(job, data, k=2)
-    for k in range(2, 31):
-        picture, result = drawn(job, data, k=k)
-        assert (picture.left_x == first.left_x).all()
-        assert (np.bincount(picture.leaf_cluster, picture.leaf_size) == result.sizes).all()
-        single = picture.leaf_size == 1
-        assert single.any()
-        assert (result.labels[picture.leaf_row[single]] == picture.leaf_cluster[single]).all()
-        assert (picture.leaf_row[~single] == -1).all()
-        below = picture.height <= picture.cut_height
-        under = picture.leaf_cluster[picture.left_x.astype(int)]
-        assert (picture.link_cluster == np.where(below, under, -1)).all()
-
-
-def test_a_leaf_that_spans_clusters_has_none():
-    picture, _ = drawn(Job(), features([0, 1, 10, 20, 500, 501]), leaves=2, k=3)
-    assert picture.leaf_size.tolist() == [4, 2]
-    assert picture.leaf_cluster[0] == -1
-    assert picture.leaf_cluster[1] >= 0
+def test_a_node_that_spans_clusters_has_none():
+    rows = [0, 1, 10, 20, 500, 501]
+    tree = tree_of(features(rows), "ward")
+    drawn = outline(tree, tree.root, 2)
+    assert drawn.sizes.tolist() == [4, 2, 6]
+    assert drawn.clusters(tree, run(rows, k=3).labels).tolist() == [-1, 2, -1]
 
 
 @linkages
 def test_thousands_of_copies_and_one_other_row(linkage):
-    picture, result = drawn(Job(), features([(0, 0)] * 3000 + [(1, 1)]), linkage=linkage, k=2)
-    assert result.sizes.tolist() == picture.leaf_size.tolist() == [3000, 1]
-    assert picture.leaf_row.tolist() == [-1, 3000]
+    rows = [(0, 0)] * 3000 + [(1, 1)]
+    tree = tree_of(features(rows), linkage)
+    assert run(rows, linkage=linkage, k=2).sizes.tolist() == [3000, 1]
+    assert outline(tree, tree.root, 40).sizes.tolist() == [3000, 1, 3001]
+
+
+@linkages
+def test_planted_outliers_join_late_and_even_rows_do_not(linkage):
+    rows = np.random.default_rng(0).random((600, 2))
+    assert not run(rows, linkage=linkage).row_values["late_outlier"].any()
+    rows[[5, 70, 71]] = (4, 4), (-3, 2), (-3, 2.01)
+    late = run(rows, linkage=linkage).row_values["late_outlier"]
+    assert np.flatnonzero(late).tolist() == [5, 70, 71]
+
+
+@merging
+def test_the_cophenetic_correlation_equals_scipys(linkage):
+    rows = np.random.default_rng(2).lognormal(size=(150, 3))
+    found = cd.load(rows, scale="none").run("hierarchical", linkage=linkage).scores["cophenetic"]
+    assert found == pytest.approx(
+        hierarchy.cophenet(hierarchy.linkage(rows, linkage), pdist(rows))[0]
+    )
+
+
+def test_the_cophenetic_correlation_is_sampled_when_long_and_undefined_when_flat():
+    def score(rows):
+        data = features(rows)
+        params = METHOD.resolve(METHOD.context(Job(), data, {"linkage": "average"}))
+        return METHOD.scores["cophenetic"].compute(Job(), data, params)
+
+    rows = blobs(2600, 2, 4)[0]
+    exact = hierarchy.cophenet(hierarchy.linkage(rows, "average"), pdist(rows))[0]
+    assert score(rows) == Sampled(pytest.approx(exact, abs=0.01), 2000)
+    assert score(np.eye(5)) is score([1, 2]) is None
+
+
+def test_a_heat_map_holds_own_means_and_puts_alike_columns_together():
+    random = np.random.default_rng(0)
+    one, other = random.normal(size=(2, 500))
+    rows = np.column_stack([one, other, 50 + 9 * one, other / 7, np.ones(500)])
+    rows[:, :4] += random.normal(0, 0.01, (500, 4))
+    data = cd.load(rows).run("hierarchical").input
+    tree = tree_of(data, "ward")
+    heat = heat_map(Job(), data, tree, tree.root, 40, 4)
+    assert {frozenset(pair) for pair in heat.columns.reshape(2, 2)} == {
+        frozenset({0, 2}),
+        frozenset({1, 3}),
+    }
+    means = [part.mean(axis=0) for part in np.split(rows[tree.rows], heat.edges[1:-1])]
+    shown = rows[:, heat.columns]
+    np.testing.assert_allclose(heat.means.T, np.array(means)[:, heat.columns])
+    np.testing.assert_allclose(
+        heat.scores.T, (heat.means.T - shown.mean(axis=0)) / shown.std(axis=0)
+    )
+    assert set(tree.bounds(30)) <= set(heat.edges)
 
 
 @linkages
@@ -174,8 +315,8 @@ def test_offsets_and_scales_change_nothing(linkage, name):
 @pytest.mark.parametrize(("rows", "k"), [([7], 1), ([7, 7, 7], 1), ([1, 2], 2)])
 def test_tiny_tables(linkage, rows, k):
     job, data = Job(), features(rows)
-    picture, result = drawn(job, data, linkage=linkage)
-    assert len(result.sizes) == len(picture.leaf_x) == k
+    tree = tree_of(data, linkage)
+    assert len(run(rows, linkage=linkage).sizes) == outline(tree, tree.root, 40).leaves == k
     context = METHOD.context(job, data, {"linkage": linkage})
     assert context.stops("k") == [k]
     assert len(run(rows, linkage=linkage, height=context.stops("height")[-1]).sizes) == 1
@@ -196,4 +337,4 @@ def test_merging_can_be_cancelled(linkage):
     seen = []
     job = Job(on_progress=seen.append, is_cancelled=lambda: len(seen) >= 3)
     with pytest.raises(CancelledError):
-        merge_tree(job, features(blobs(3000, 2, 3)[0]), linkage)
+        tree_of(features(blobs(3000, 2, 3)[0]), linkage, job=job)

@@ -1,4 +1,4 @@
-"""Merge the closest pair of weighted points again and again.
+"""Merge the closest pair of weighted centres again and again.
 
 Each cluster keeps a cost. Of any two clusters, one has a cost that is no more than their
 distance. So the lowest cost marks a closest pair, unless the partner has changed since, and only
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.boxes import (
     ABSENT,
     LANES,
@@ -19,7 +19,7 @@ from clusterdeck.engine.clusters.packing.boxes import (
     list_cheapest,
     spatial_order,
 )
-from clusterdeck.engine.clusters.packing.tiles import tile_distances, tiled
+from clusterdeck.engine.clusters.trees.merges import MERGING, Merges
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.parallel import blocks, in_waves, kernel
 
@@ -30,17 +30,6 @@ _REPACK_AT = 0.75
 # Partners listed by one search. Those in reserve spare most of the repeated searches.
 _LISTED = 4
 _NEVER = 2**62
-# The last two work on squared distances.
-_COMPLETE, _AVERAGE, _WARD, _CENTROID = range(4)
-_RULES = {"complete": _COMPLETE, "average": _AVERAGE, "ward": _WARD, "centroid": _CENTROID}
-_TEXT = "Merging the closest clusters"
-
-
-class Merges(NamedTuple):
-    """In the order of merging: a point of each of the two clusters, and their distance."""
-
-    pairs: Indices
-    heights: Vector
 
 
 class _Queue(NamedTuple):
@@ -64,10 +53,10 @@ class _Clusters(NamedTuple):
     tile_leeways: Vector
 
 
-def merge_centers(job: Job, points: Matrix, weights: Vector, ward: bool) -> Merges:
-    """Ward's or centroid linkage, in linear memory."""
-    total = len(points)
-    merges = Merges(np.empty((total - 1, 2), np.int64), np.empty(total - 1))
+def merge_centers(job: Job, points: Matrix, weights: Vector, linkage: str) -> Merges:
+    """Ward's, centroid or median linkage, in linear memory."""
+    total, ward, midway = len(points), linkage == "ward", linkage == "median"
+    merges = Merges.among(total)
     members, (changed_at, sought_at) = np.arange(total), np.zeros((2, total), np.int64)
     partners, costs = np.full((total, _LISTED), -1), np.zeros((total, _LISTED))
     live, done = np.arange(total), 0
@@ -92,28 +81,11 @@ def merge_centers(job: Job, points: Matrix, weights: Vector, ward: bool) -> Merg
         queue = _queue(costs[:, 0].copy())
         stop = total - (int(len(live) * _REPACK_AT) if len(live) > 4 * LANES else 1)
         while done < stop:
-            job.report(_TEXT, done / total)
-            done = _join_centers(boxes, clusters, queue, merges, ward, done, stop, per_call)
+            job.report(MERGING, done / total)
+            done = _join_centers(boxes, clusters, queue, merges, ward, midway, done, stop, per_call)
         weights = boxes.weights.ravel()
         live = np.flatnonzero(weights)
     return merges
-
-
-def merge_distances(job: Job, points: Matrix, weights: Vector, linkage: str) -> Merges:
-    """Any linkage but single, on the lower triangle of the distance matrix."""
-    rule = _RULES[linkage]
-    total = len(points)
-    merges = Merges(np.empty((total - 1, 2), np.int64), np.empty(total - 1))
-    triangle = np.empty(total * (total - 1) // 2)
-    costs, partners = np.empty(total), np.empty(total, np.int64)
-    fill = partial(_fill, tiled(points, LANES), points, weights, rule, triangle, costs, partners)
-    per_call = 1 + _WORK_PER_CALL // (points.size + 16 * total)
-    in_waves(job, "Measuring distances", fill, blocks(total, per_call))
-    queue, weights = _queue(costs), weights.copy()
-    for start, stop in blocks(total - 1, 500):
-        job.report(_TEXT, start / total)
-        _join_distances(triangle, weights, partners, queue, merges, rule, start, stop)
-    return Merges(merges.pairs, np.sqrt(merges.heights)) if rule >= _WARD else merges
 
 
 def _queue(costs: Vector) -> _Queue:
@@ -167,6 +139,7 @@ def _join_centers(
     queue: _Queue,
     merges: Merges,
     ward: bool,
+    midway: bool,
     done: int,
     stop: int,
     searches: int,
@@ -201,7 +174,7 @@ def _join_centers(
                 gone % LANES,
             )
             weights[tile, lane] += weights[gone_tile, gone_lane]
-            share = weights[gone_tile, gone_lane] / weights[tile, lane]
+            share = 0.5 if midway else weights[gone_tile, gone_lane] / weights[tile, lane]
             for column in range(centers.shape[1]):
                 x = centers[kept, column] + share * (centers[gone, column] - centers[kept, column])
                 centers[kept, column] = tiles[tile, column, lane] = x
@@ -217,95 +190,3 @@ def _join_centers(
         sought_at[kept] = done
         searches -= 1
     return done
-
-
-@kernel(inline=True)
-def _at(later: int, earlier: int) -> int:
-    return later * (later - 1) // 2 + earlier
-
-
-@kernel()
-def _closest_earlier(triangle: Vector, slot: int) -> tuple[int, float]:
-    line = triangle[_at(slot, 0) : _at(slot, slot)]
-    best, least = 0, np.inf
-    for earlier in range(slot):
-        if line[earlier] < least:
-            best, least = earlier, line[earlier]
-    return best, least
-
-
-@kernel()
-def _fill(
-    tiles: Array,
-    points: Matrix,
-    weights: Vector,
-    rule: int,
-    triangle: Vector,
-    costs: Vector,
-    partners: Indices,
-    span: tuple[int, int],
-) -> None:
-    distances = np.empty(LANES)
-    # Tile by tile, so that a wide one is fetched from memory once.
-    for first in range(0, span[1], LANES):
-        for slot in range(max(span[0], first + 1), span[1]):
-            tile_distances(tiles, first // LANES, points, slot, distances)
-            line = triangle[_at(slot, first) : _at(slot, min(slot, first + LANES))]
-            others, own = weights[first:], 0.5 / weights[slot]
-            for lane in range(len(line)):
-                if rule == _WARD:
-                    line[lane] = distances[lane] / (own + 0.5 / others[lane])
-                else:
-                    line[lane] = distances[lane] if rule == _CENTROID else np.sqrt(distances[lane])
-    for slot in range(span[0], span[1]):
-        partners[slot], costs[slot] = _closest_earlier(triangle, slot)
-
-
-@kernel()
-def _join_distances(
-    triangle: Vector,
-    weights: Vector,
-    partners: Indices,
-    queue: _Queue,
-    merges: Merges,
-    rule: int,
-    done: int,
-    stop: int,
-) -> None:
-    """A cluster looks only at earlier slots, and a merged pair takes the later of its two."""
-    # A list, because a test for each slot would stall the scattered reads that follow it.
-    live, count = np.empty(len(weights), np.int64), 0
-    for slot in range(len(weights)):
-        live[count] = slot
-        count += weights[slot] > 0
-    while done < stop:
-        kept = queue.winners[1]
-        gone, cost = partners[kept], queue.costs[kept]
-        if triangle[_at(kept, gone)] == cost:
-            merges.pairs[done, 0], merges.pairs[done, 1], merges.heights[done] = kept, gone, cost
-            done += 1
-            weights[kept] += weights[gone]
-            mass, share, weights[gone] = weights[kept], weights[gone] / weights[kept], 0.0
-            count -= 1
-            for place in range(count):
-                other = live[place] = live[place + (live[place] >= gone)]
-                if other != kept:
-                    to_kept = _at(max(other, kept), min(other, kept))
-                    to_gone = _at(max(other, gone), min(other, gone))
-                    one, two = triangle[to_kept], triangle[to_gone]
-                    # The updates of Lance and Williams.
-                    new = one + share * (two - one)
-                    if rule == _COMPLETE:
-                        new = max(one, two)
-                    elif rule == _WARD:
-                        new += (one + two - cost - new) * weights[other] / (mass + weights[other])
-                    elif rule == _CENTROID:
-                        new -= share * (1 - share) * cost
-                    triangle[to_kept], triangle[to_gone] = new, np.inf
-                    if other > kept and new < queue.costs[other]:
-                        partners[other] = kept
-                        _enter(queue, other, new)
-            triangle[_at(kept, gone)] = np.inf
-            _enter(queue, gone, np.inf)
-        partners[kept], cost = _closest_earlier(triangle, kept)
-        _enter(queue, kept, cost)
