@@ -25,7 +25,6 @@ METRICS = {
 def metric_param(
     names: tuple[str, ...] = tuple(METRICS),
     prefer: Callable[[Context[Features]], str | None] = lambda _: None,
-    folded: bool = False,
 ) -> Any:
     """Declare the field `metric`, with those of `METRICS` that are valid for a method.
 
@@ -40,7 +39,6 @@ def metric_param(
         default,
         choices={name: METRICS[name] for name in names},
         objection=lambda context, metric: _objections(context.job, context.data)[metric],
-        folded=folded,
         label="Distance",
         help="How far apart two rows count.",
     )

@@ -33,6 +33,8 @@ def suggested_k(job: Job, tree: MergeTree, linkage: str) -> int:
         if linkage == "bisecting":
             parts = np.square(np.append(np.zeros(count), tree.levels / tree.levels[-1]))
             gains[:-1] -= parts[tree.children[::-1][: len(gains) - 1]].sum(axis=1)
+            # The loosest cluster need not gain most, and such steps would pass for knees.
+            gains[: 2 * LARGEST_K] = np.sort(gains[: 2 * LARGEST_K])[::-1]
         sse = np.cumsum(gains.clip(0)[::-1])[::-1]
         return min(LARGEST_K, suggest_k(sse[: LARGEST_K + LOOK_AHEAD], count))
     most = min(LARGEST_K, tree.finest - 1, max(2, count // 3))
