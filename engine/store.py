@@ -24,6 +24,7 @@ from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.glimpse import first_lines
 from clusterdeck.engine.reading.limits import check_bytes
 from clusterdeck.engine.reading.unpack import UNREADABLE
 from clusterdeck.engine.recipe import Recipe
@@ -134,6 +135,10 @@ class Store:
             # This release infers something else, and a link must go on meaning the same.
             recipe = Recipe.of(**asdict(recipe) | dict(entry.guessed))
         return _prepared(job, source, entry.name, recipe)
+
+    def first_lines(self, entry: Entry, encoding: str | None) -> list[str]:
+        source = self._source(entry)
+        return [] if isinstance(source, str) else first_lines(source.path, encoding)
 
     def save_text(self, text: str) -> str:
         """Store something that is too long for a URL, and give the id by which one names it."""

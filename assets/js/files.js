@@ -54,7 +54,7 @@ const files = {
 
   keep(recent) {
     localStorage.setItem(RECENT_KEY, JSON.stringify(recent.slice(0, RECENT_FILES)));
-    this.list();
+    this.list(false);
   },
 
   // A file's entry follows its preparation.
@@ -76,7 +76,7 @@ const files = {
     if (file || edit) recipe.moveOn(data);
   },
 
-  list() {
+  list(unfold = true) {
     const links = this.recent().map(({ name, data }) => {
       const link = document.createElement("a");
       Object.assign(link, { textContent: name, title: name, href: address.href("data", { data }) });
@@ -84,6 +84,10 @@ const files = {
       return link;
     });
     document.getElementById("recent")?.replaceChildren(...links);
+    // Beside a file of the user's, what there is to say about it needs the room.
+    const { data, file } = address.query;
+    const own = file || this.recent().some((each) => each.data === data);
+    if (unfold) document.getElementById("other-data")?.toggleAttribute("open", !own);
   },
 };
 

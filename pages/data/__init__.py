@@ -5,6 +5,7 @@ stored, and its id takes their place. What does not leaves the data as it was.
 """
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -15,7 +16,8 @@ from clusterdeck.components import readouts
 from clusterdeck.components.forms import tag
 from clusterdeck.engine.dataset import Table
 from clusterdeck.engine.problems import InputError, Problem
-from clusterdeck.engine.reading import limits, unpack
+from clusterdeck.engine.reading import archives, images, limits, npy, sources, unpack, workbook
+from clusterdeck.engine.reading.table import Guess, PartError
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.store import NO_SUCH_DATA, Entry
@@ -34,10 +36,15 @@ NOT_LOADED = Problem("{name} was not loaded. {reason}")
 # No setting mends these.
 _FINAL = (
     NO_SUCH_DATA,
+    archives.LOCKED,
+    images.TOO_MANY_PIXELS,
     limits.TOO_MANY_BYTES,
+    npy.PICKLED,
+    sources.TOO_PACKED,
     unpack.DAMAGED,
     unpack.EMPTY_FILE,
     unpack.OTHER_FORMAT,
+    workbook.BAD_WORKBOOK,
 )
 _LONGEST_NAME = 200
 
@@ -85,13 +92,15 @@ def _change(view: View, steps: list[Step]) -> None:
         table = view.store.table(view.job, entry)
         data_id = _stored(view, entry, steps)
     except InputError as error:
-        if entry and is_new and error.problem in _FINAL:
+        guesses = error.guesses if isinstance(error, PartError) else ()
+        other_parts = any(len(guess.options) > 1 for guess in guesses)
+        if entry and is_new and error.problem in _FINAL and not other_parts:
             view.store.discard(view.query["file"])
             view.remember(file=None, name=None)
             _fall_back(replace(view, query=_without_file(view)), [])
         elif entry and all(step.settles for step in steps):
             view.remember(edit=steps_text(steps))
-            _show_unsettled(view, entry, table, error)
+            _show_unsettled(view, entry, table, guesses)
         else:
             _fall_back(view, steps[:-1])
         if entry and is_new:
@@ -152,7 +161,7 @@ def _show(view: View) -> None:
     )
 
 
-def _show_unsettled(view: View, entry: Entry, table: Table | None, error: InputError) -> None:
+def _show_unsettled(view: View, entry: Entry, table: Table | None, known: Sequence[Guess]) -> None:
     """The controls of a file or a change that needs more settings before it works."""
     if "file" in view.query:
         _offer_way_out(view, "Keep the current data")
@@ -163,15 +172,13 @@ def _show_unsettled(view: View, entry: Entry, table: Table | None, error: InputE
         hide_columns(view)
         findings.show_views(view, table, entry.recipe)
         findings.show_notes(view, table.notices if table else ())
-        view.screen.put("form", "preview-choice", "")
-        key, frame = (table.key, table.frame) if table else ("", pd.DataFrame())
-        preview.show_sheet(view, preview.Sheet.of(key, frame))
+        preview.show_file(view, entry, table)
     else:
         _offer_way_out(view, "Drop the change")
         with contextlib.suppress(InputError):
             _show(view)
             table = table or view.store.table(view.job, view.entry)
-    show_settings(view, entry.recipe, table, known=getattr(error, "guesses", ()))
+    show_settings(view, entry.recipe, table, known=known)
 
 
 PAGE = Page("data", "Data", "penguins", layout, draw, rows=rows)

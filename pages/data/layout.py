@@ -21,14 +21,18 @@ def _sources() -> html.Aside:
         className="drop",
         **cards.attributes(data_action="browse"),
     )
-    parts = [
-        html.H1("What goes in?"),
-        drop,
-        html.Div(id="paste-box"),
+    others = [
+        html.Summary("Other files and demos"),
         html.H2("Your files"),
         html.Div(id="recent", className="sources"),
         html.H2("Demos"),
         html.Div(id="demos", className="sources"),
+    ]
+    parts = [
+        html.H1("What goes in?"),
+        drop,
+        html.Div(id="paste-box"),
+        html.Details(others, id="other-data"),
         html.Div(id="about"),
         html.H2("Worth a look"),
         html.Ul(id="fixes", className="form"),

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 from PIL import Image
 
 from clusterdeck.components import forms, readouts
@@ -16,6 +15,7 @@ from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.inputs import Baskets, Features, Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.store import Entry
 from clusterdeck.pages.row_map import cell_text
 from clusterdeck.pages.view import View
 
@@ -43,8 +43,28 @@ class Sheet:
 
 
 def show_preview(view: View, data: Dataset, table: Table) -> None:
-    titles = _titles(data, table)
-    chosen = view.option("show", list(titles))
+    chosen = _choice(view, view.entry, table, _titles(data, table))
+    _show_sheet(view, sheet_of(view, data, table))
+    if table.image and chosen == "image":
+        view.write("picture", tag("img", src=_picture(view.job, table), alt=data.name))
+        view.write("preview-title", readouts.title("Preview", "{1:,} × {0:,}".format(*table.image)))
+
+
+def show_file(view: View, entry: Entry, table: Table | None) -> None:
+    """What can be seen of a file that gives no data yet."""
+    _choice(view, entry, table, {"file": "The file"} if table else {})
+    _show_sheet(view, Sheet.of(table.key, table.frame) if table else Sheet.of("", pd.DataFrame()))
+
+
+def _choice(view: View, entry: Entry, table: Table | None, titles: dict[str, str]) -> str:
+    """Offers `titles` and the file's first lines, and shows those if they are chosen."""
+    guess, lines = table and table.guess("encoding"), []
+    if guess or not table:
+        lines = view.store.first_lines(entry, guess.value if guess else entry.recipe.encoding)
+    titles = titles | ({"lines": "First lines"} if lines else {})
+    chosen = view.option("show", [*titles] or [""])
+    listed = tag("ol", (tag("li", line) for line in lines), tabindex=0, aria_label="First lines")
+    view.write("picture", listed if chosen == "lines" else "")
     buttons = (
         tag(
             "button",
@@ -58,13 +78,10 @@ def show_preview(view: View, data: Dataset, table: Table) -> None:
         for name, title in titles.items()
     )
     view.screen.put("form", "preview-choice", forms.joined(buttons))
-    show_sheet(view, sheet_of(view, data, table))
-    if table.image and chosen == "image":
-        view.write("picture", tag("img", src=_picture(view.job, table), alt=data.name))
-        view.write("preview-title", readouts.title("Preview", "{1:,} × {0:,}".format(*table.image)))
+    return chosen
 
 
-def show_sheet(view: View, sheet: Sheet) -> None:
+def _show_sheet(view: View, sheet: Sheet) -> None:
     first, texts = sheet.part(0, 1), sheet.texts(0, _MEASURED_ROWS)
     columns = [
         {
@@ -81,7 +98,6 @@ def show_sheet(view: View, sheet: Sheet) -> None:
     part = f"the first {_COLUMNS} of " if sheet.columns > _COLUMNS else ""
     size = f"{counted(sheet.rows, 'row')}, {part}{counted(sheet.columns, 'column')}"
     view.write("preview-title", readouts.title("Preview", size if sheet.columns else ""))
-    view.write("picture", Markup())
 
 
 def sheet_of(view: View, data: Dataset, table: Table) -> Sheet:
