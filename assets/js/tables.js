@@ -35,6 +35,7 @@ const tables = {
     }
     api.setGridOption("datasource", {
       async getRows({ startRow, endRow, sortModel: [by], successCallback, failCallback }) {
+        if (!table.count) return successCallback([], 0);
         const sort = by && (by.sort === "desc" ? "-" : "") + by.colId;
         if (sort && sort !== table.sort) {
           address.change({ sort: (table.sort = sort) });

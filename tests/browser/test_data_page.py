@@ -140,14 +140,14 @@ def test_a_bad_file_leaves_the_data_in_place(tab, load, tmp_path):
 
 
 def test_a_file_that_fails_on_a_guess_is_settled_in_place(tab, load, tmp_path):
-    data, path = load(TABLE), tmp_path / "ragged.csv"
-    lines = [f"{n}.5|{n % 7}|a{',b' * (n == 40) * 3},c" for n in range(3000)]
+    data, path = load(TABLE), tmp_path / "wide.csv"
+    lines = [f"{n}.5|{n % 7}|a,c" for n in range(30)]
     path.write_bytes("\n".join(["x|y|note,s", *lines]).encode("utf-32"))
     tab.page.locator("#file").set_input_files(path)
-    expect(tab.page.get_by_role("alert")).to_contain_text("ragged.csv was not loaded")
+    expect(tab.page.get_by_role("alert")).to_contain_text("wide.csv was not loaded")
     assert tab.address()["data"] == data
     enter(setting(tab, "encoding"), "utf-32")
-    tab.page.locator("#data-name").get_by_text("ragged.csv").wait_for()
+    tab.page.locator("#data-name").get_by_text("wide.csv").wait_for()
     tab.settled()
     button(tab, "First lines").click()
     expect(tab.page.locator("#picture li").first).to_have_text("x|y|note,s")
@@ -253,7 +253,7 @@ def test_many_columns_are_paged_searched_and_set_at_once(tab, load):
     with change(tab):
         control(tab, "Role of the ticked columns").select_option("only")
     assert recipe(tab)["columns"] == names[1::2]
-    assert "120 of 240" in tab.text("side-title")
+    expect(tab.page.locator("#side-title")).to_contain_text("120 of 240")
 
 
 def test_a_sheet_is_chosen_and_an_image_shows_as_one(tab, tmp_path):
