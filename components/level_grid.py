@@ -114,6 +114,7 @@ def _frame(
         "zeroline": False,
         "fixedrange": True,
         "tickangle": 0,
+        "ticks": "",
         "type": "linear",
     }
     heads = [f'<span style="color:{color}">●</span>{at}' for at, color in enumerate(colors)]
@@ -121,7 +122,7 @@ def _frame(
     # A few lines keep to a readable height, instead of filling the card.
     lowest = max(len(names), LINES[enlarged] // 2) - 0.5
     return {
-        "margin": {"l": int(14 + longest * _CHARACTER_PIXELS), "r": 10, "t": 22, "b": 20},
+        "margin": {"l": int(14 + longest * _CHARACTER_PIXELS), "r": 10, "t": 24, "b": 20},
         "xaxis": bare
         | {"side": "top", "range": [-0.5, len(colors) - 0.5], "tickfont": {"size": 11}}
         | {"tickvals": list(range(len(colors))), "ticktext": heads},

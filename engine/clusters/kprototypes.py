@@ -18,14 +18,16 @@ from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.params import Context, Range, param
 
-CUT: Cut = "none"
+CUT: Cut = "flags"
+_GAMMA = 0.5
 
 
 def _default_k(context: Context[Features]) -> int:
     job, features, starts = context.job, context.data, {n: context[n] for n in ("restarts", "seed")}
     if _numbers_only(job, features):
         return int(kmeans.METHOD.context(job, features, starts)["k"])
-    return solution.suggested_k(job, features, Search(CUT, context["gamma"], **starts))
+    # Whatever gamma is, so that k stays put while that is dragged.
+    return solution.suggested_k(job, features, Search(CUT, _GAMMA, **starts))
 
 
 def _k_range(context: Context[Features]) -> Range:
@@ -42,12 +44,12 @@ class Params:
         help="How many groups to split the rows into.",
     )
     gamma: float = param(
-        0.5,
+        _GAMMA,
         legal=(1e-6, 1e6),
         slider=(0.05, 20),
         log=True,
-        label="gamma (weight of categories)",
-        help="At 1, a different level counts like one standard deviation in a number.",
+        label="gamma (categories)",
+        help="Their weight. At 1, another level counts like one deviation in a number.",
     )
     restarts: int = restarts_param()
     seed: int = seed_param()

@@ -20,7 +20,7 @@ _UNDECIDED = 0.5
 def _membership(scene: Scene) -> Paint:
     probability = scene.found.outcome.row_values["probability"]
     strength = ((probability - _UNDECIDED) / (1 - _UNDECIDED)).clip(0, 1)
-    return Paint(strength=strength, key="solid: certain; faint: as likely in another cluster")
+    return Paint(strength=strength, key="solid rows are certain, faint ones not")
 
 
 def _criteria(scene: Scene) -> Figure:
@@ -32,7 +32,7 @@ def _criteria(scene: Scene) -> Figure:
 
 def _ellipses(scene: Scene) -> Paint:
     plane, points, share = scene.row_map.plane(), scene.points, f"{outlines.COVERED:.0%}"
-    key, exact = f"{share} of each component; faint rows are uncertain", True
+    key, exact = f"{share} regions; faint rows are uncertain", True
     if plane:
         shapes = outlines.ellipses(_mixture(scene), *plane)
     elif scene.found.input.values.shape[1] == 1:
@@ -41,7 +41,7 @@ def _ellipses(scene: Scene) -> Paint:
         shapes = np.array([[pair[[0, 0, 1, 1, 0]], heights] for pair in ends.reshape(-1, 2)])
     else:
         shapes, exact = outlines.fitted_ellipses(scene.found.outcome, points.x, points.y), False
-        key = "dashed: fitted to this map’s points, not the model"
+        key = "fitted to the map, not the model"
     marks = [
         mixtures.outline(shape, _color(scene, at), not exact) for at, shape in enumerate(shapes)
     ]
@@ -51,7 +51,7 @@ def _ellipses(scene: Scene) -> Paint:
 def _samples(scene: Scene) -> Paint:
     settings = scene.found.settings
     if not scene.row_map.plane() and scene.found.input.values.shape[1] > 1:
-        return Paint(key="New rows have no place on this map. Choose PCA or two columns.")
+        return Paint(key="needs PCA or two columns")
     rows, origins = _mixture(scene).sample(min(settings.samples, _DRAWN_SAMPLES), settings.seed)
     x, y = scene.row_map.place(rows)
     if rows.shape[1] == 1:
@@ -60,7 +60,7 @@ def _samples(scene: Scene) -> Paint:
         mixtures.new_rows(x[origins == at], y[origins == at], _color(scene, at))
         for at in np.unique(origins)
     ]
-    key = f"crosses: {len(rows):,} new rows from the model; faint: your rows"
+    key = f"crosses: {len(rows):,} new rows"
     return Paint(marks, np.zeros(len(scene.points.x)), key=key)
 
 

@@ -15,7 +15,7 @@ from clusterdeck.pages.diagnostics.scene import Plot, Scene
 
 
 def prototypes_plot(cut: Cut) -> Plot:
-    return Plot("prototypes", "Prototypes", "red: above all rows; blue: below", partial(_grid, cut))
+    return Plot("prototypes", "Prototypes", "red: high; blue: low", partial(_grid, cut))
 
 
 def _elbow(scene: Scene) -> Figure:

@@ -35,6 +35,6 @@ def _levels(scene: Scene) -> Figure:
 
 PLOTS = (
     Plot("bic", "BIC and AIC", "click to set k", _criteria),
-    Plot("levels", "Level probabilities", "a full bar is every row of the class", _levels),
+    Plot("levels", "Level probabilities", "bars: 0 to 100%", _levels),
 )
 LAYERS = (MEMBERSHIP,)

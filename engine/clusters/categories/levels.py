@@ -13,8 +13,9 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import Distinct, count_distinct, distinct_rows
 from clusterdeck.engine.reading.wording import listed
 
-# Which number columns are given levels: none, those with very few values, or all.
-Cut = Literal["none", "coarse", "all"]
+# Which number columns are given levels: those of two values in a table with categories, those
+# with very few values, or all.
+Cut = Literal["flags", "coarse", "all"]
 
 _QUARTILES = (0.25, 0.5, 0.75)
 # A column with so few values has a level for each, if they repeat.
@@ -75,15 +76,16 @@ def parted(job: Job, features: Features, cut: Cut) -> Parted:
         for at in range(source.start, source.stop)
         if source.type != "category" and varied[at]
     }
-    counts = {at: _count_if_few(values[:, at]) for at in numbers if cut == "coarse"}
-    for span in _dummy_runs(values, [at for at in counts if counts[at] == 2]):
+    counted = cut == "coarse" or (cut == "flags" and found)
+    counts = {at: _count_if_few(values[:, at]) for at in numbers if counted}
+    for span in _dummy_runs(values, [at for at in counts if counts[at] == 2 and cut == "coarse"]):
         block = values[:, span] > values[:, span].min(axis=0)
         name = listed(features.names[span])
         found.append(_levels(name, span, 1.0, values, block @ np.arange(1, block.shape[1] + 1)))
         for at in range(span.start, span.stop):
             del numbers[at], counts[at]
     # Where there are hardly any finer columns, as in a survey, the coarse ones are the numbers.
-    most = _COARSE_VALUES if list(counts.values()).count(None) > 1 else 2
+    most = _COARSE_VALUES if cut == "coarse" and [*counts.values()].count(None) > 1 else 2
     for at in list(numbers):
         if cut == "all" or (counts.get(at) or np.inf) <= most:
             job.check()
@@ -168,7 +170,7 @@ def _dummy_runs(values: Matrix, two_valued: list[int]) -> Iterator[slice]:
 def _category(features: Features, source: Source) -> tuple[Variable, Array]:
     span = slice(source.start, source.stop)
     block = features.values[:, span]
-    levels = block.argmax(axis=1) if block.shape[1] > 1 else (block[:, 0] > 0).astype(np.int64)
+    levels = (block[:, 0] > 0).astype(np.int64) if len(source.levels) == 2 else block.argmax(axis=1)
     variable, codes = _levels(source.name, span, source.weight, features.values, levels)
     names = tuple(source.levels[level] for level in np.flatnonzero(np.bincount(levels)))
     return replace(variable, names=names), codes

@@ -53,7 +53,9 @@ def rows_of(job: Job, features: Features, cut: Cut, gamma: float) -> Rows:
     point_of: Indices | slice = slice(None)
     if len(parts.numbers):
         numbers -= numbers.mean(axis=0)
-        unit = _typical_spread(features, dict(zip(parts.numbers, numbers.var(axis=0), strict=True)))
+        unit = _typical_spread(
+            features, dict(zip(parts.numbers, numbers.var(axis=0, ddof=1), strict=True))
+        )
     else:
         gamma, distinct = 1.0, patterns(job, features, cut)
         numbers, codes, point_of = numbers[distinct.firsts], codes[distinct.firsts], distinct.groups

@@ -70,7 +70,7 @@ def own_scores(search_of: Callable[[Any], Search]) -> dict[str, OwnScore[Feature
             criteria = _criteria(job, features, search_of(params), range(params.k, params.k + 1))
             return float(getattr(criteria, name)[0])
 
-        return OwnScore(label, reading, compute, "noise is a component")
+        return OwnScore(label, reading, compute)
 
     readings = {
         "bic": ("BIC", "lower is better"),

@@ -118,6 +118,8 @@ def clustering_of(job: Job, features: Features, search: Search, k: int) -> Clust
             f"Of the {len(mixture)} components, {idle} won no row, because another is more likely "
             "everywhere. A lower k describes the data about as well."
         )
+    if search.form.noise:
+        notices.append("BIC, AIC and the log-likelihood count noise rows, as a uniform component.")
     if (copies := mixture.model.copies) > 1:
         notices.append(f"Most rows occur {copies:,} times. The default k counts such copies once.")
     if numbers.axes is not None:

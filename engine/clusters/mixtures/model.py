@@ -18,6 +18,7 @@ from clusterdeck.engine.clusters.mixtures.numbers import Numbers, numbers_of
 from clusterdeck.engine.clusters.mixtures.passes import GROUP, Rows
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.neighbors.distinct import distinct_rows
 
 # Equal rows are copies if the columns' values could make this many times more distinct ones.
 _VARIETY = 20
@@ -138,7 +139,7 @@ def _copies(job: Job, features: Features, numbers: Numbers) -> int:
     counts = np.unique(mixed, return_counts=True)[1]
     if np.median(counts) < 2 or numbers.variety < np.log(_VARIETY * len(counts)):
         return 1
-    return int(np.median(np.bincount(patterns(job, features, "none").groups)))
+    return int(np.median(np.bincount(distinct_rows(job, features).groups)))
 
 
 def _block(form: Form, width: int) -> int:

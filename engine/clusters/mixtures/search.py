@@ -29,6 +29,8 @@ _ROUGH, _SETTLED = 1e-4, 1e-7
 # From so many rows up, neither is this gain per Gaussian term. A spare component gains more than
 # that by chance, and BIC charges it twenty times as much.
 _MANY_ROWS, _CHANCE = 20_000, 0.25
+# A level counts for less, since true classes overlap and so settle slowly.
+_LEVEL_SHARE = 0.1
 # What a start gives to the noise, and to levels that its group lacks.
 _SPARE = 0.05
 
@@ -76,7 +78,9 @@ def fit_of(job: Job, features: Features, search: Search, k: int) -> Fit:
 
 
 def _chance(model: Model) -> float:
-    return _CHANCE * model.rows.products * min(model.rows.count / _MANY_ROWS, 1) ** 4
+    rows = model.rows
+    terms = rows.products + _LEVEL_SHARE * (len(rows.terms) - rows.products)
+    return _CHANCE * terms * min(rows.count / _MANY_ROWS, 1) ** 4
 
 
 def _finalists(job: Job, model: Model, sample: _Sample, search: Search, k: int) -> list[Fit]:
