@@ -18,7 +18,6 @@ from clusterdeck.engine.reading.fields import Field, number_field, shown, text_f
 from clusterdeck.engine.reading.footer import filled_lines, table_end
 from clusterdeck.engine.reading.header import Header
 from clusterdeck.engine.reading.levels import TEXT, Text
-from clusterdeck.engine.reading.levels import as_column as as_column
 from clusterdeck.engine.reading.numbers import Mark, usual_decimal_mark
 from clusterdeck.engine.reading.retyping import retyped
 from clusterdeck.engine.reading.sample import Dialect, Row

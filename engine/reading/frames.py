@@ -22,7 +22,7 @@ from clusterdeck.engine.reading.levels import TEXT, Levels, Text
 from clusterdeck.engine.reading.table import NO_ROWS, Table, unique_names
 
 BAD_ARRAY = Problem("An array needs rows and columns, but this one has shape {shape}. Reshape it.")
-BAD_CELLS = Problem("The column {name} cannot be read ({reason}). Convert it, or drop it.")
+BAD_CELLS = Problem("The cells of {name} cannot be read ({reason}). Convert or drop them.")
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -70,18 +70,22 @@ def _index_name(position: int, level: pd.Index) -> str:
 
 
 def read_array(array: Array, name: str) -> Table:
-    if array.dtype.names and all(not array.dtype[n].names for n in array.dtype.names):
-        flat = array.ravel()
-        return read_frame(pd.DataFrame({n: _cells(flat[n]) for n in array.dtype.names}), name)
-    if array.ndim not in (1, 2) or array.dtype.kind == "V":
+    named = array.dtype.names or ()
+    if not named and (array.ndim not in (1, 2) or array.dtype.kind == "V"):
         raise BAD_ARRAY.error(shape=array.shape)
-    limits.check_shape(*array.shape)
-    array = array.astype(float) if array.dtype == bool else array
-    table = read_frame(pd.DataFrame(_decoded(array)), name)
-    return replace(table, key=content_key(table.key, "bare"), bare=True)
+    try:
+        if named:
+            frame = pd.DataFrame({label: _cells(array[label], array.size) for label in named})
+        else:
+            frame = pd.DataFrame(array.astype(float) if array.dtype == bool else _decoded(array))
+    except (ValueError, TypeError) as error:
+        raise BAD_CELLS.error(name="the array", reason=error) from error
+    table = read_frame(frame, name)
+    return table if named else replace(table, key=content_key(table.key, "bare"), bare=True)
 
 
-def _cells(array: Array) -> Array | list[object]:
+def _cells(array: Array, rows: int) -> Array | list[object]:
+    array = array.ravel() if array.size == rows else array.reshape(rows, -1)
     return _decoded(array) if array.ndim == 1 and array.dtype.kind != "V" else array.tolist()
 
 

@@ -115,9 +115,9 @@ def _count_name_rows(rows: list[Row]) -> int:
         return int(recurring < filled(top) / 2)
 
     def words_and_values(at: int) -> tuple[int, int]:
-        cells = [column[at] for column in valued if column[at].lower() not in NO_NUMBER]
-        values = sum(map(_is_value, cells))
-        return len(cells) - values, values
+        given = [column for column in valued if column[at].lower() not in NO_NUMBER]
+        values = sum(_is_value(c[at]) and not _dates_numbers(c[at], c[below:]) for c in given)
+        return len(given) - values, values
 
     if not words_and_values(0)[0]:
         return int(_counts_columns(valued) or (not words_and_values(0)[1] and _is_new(columns)))
@@ -128,6 +128,11 @@ def _count_name_rows(rows: list[Row]) -> int:
             break
         count += 1
     return count
+
+
+def _dates_numbers(cell: str, below: tuple[str, ...]) -> bool:
+    """A date names a column of numbers, as in a series with a column for each day."""
+    return is_date(cell) and not any(map(is_date, below[:8]))
 
 
 def _is_new(columns: list[tuple[str, ...]]) -> bool:
@@ -141,7 +146,7 @@ def _mostly_values(cells: tuple[str, ...]) -> bool:
 
 
 def _counts_columns(columns: list[tuple[str, ...]]) -> bool:
-    """Whether the top cells are years, or 0, 1, 2, above values of another sort."""
+    """Whether the top cells are years, or count upwards, above values of another sort."""
 
     def whole(cell: str) -> int:
         return int(cell) if cell.isascii() and cell.isdigit() and len(cell) < 9 else -1
@@ -152,5 +157,8 @@ def _counts_columns(columns: list[tuple[str, ...]]) -> bool:
         return False
     if tops == list(range(len(tops))):
         return len(tops) > 4 or body.count(-1) > len(body) / 2
-    years = all(top in _YEARS for top in tops) and all(a < b for a, b in pairwise(tops))
+    rising = all(0 <= a < b for a, b in pairwise(tops))
+    if rising and len(tops) > 4 and body.count(-1) > len(body) / 2:
+        return True
+    years = rising and all(top in _YEARS for top in tops)
     return years and sum(value in _YEARS for value in body) < len(body) / 5

@@ -39,7 +39,7 @@ _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP")
 
 
 def read_image(key: str, name: str, raw: bytes) -> Table:
-    from PIL import Image  # Deferred to keep start-up fast.
+    from PIL import Image, UnidentifiedImageError  # Deferred to keep start-up fast.
 
     try:
         # Pillow warns of odd metadata, and of sizes that are within the limit here.
@@ -49,7 +49,7 @@ def read_image(key: str, name: str, raw: bytes) -> Table:
         raise
     except Image.DecompressionBombError as error:
         raise TOO_MANY_PIXELS.error(limit=limits.MAX_PIXELS) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise DAMAGED.error(format="image", reason="its header is unreadable") from error
     except (
         OSError,

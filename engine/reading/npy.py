@@ -2,6 +2,7 @@
 
 import io
 import math
+import sys
 import tokenize
 import warnings
 
@@ -20,6 +21,13 @@ PICKLED = Problem(
 NPY = b"\x93NUMPY"
 
 
+def _check_letters(array: Array) -> None:
+    for name in array.dtype.names or ():
+        _check_letters(array[name])
+    if array.dtype.kind == "U" and array.ravel().view(np.uint32).max(initial=0) > sys.maxunicode:
+        raise ValueError("its text is not Unicode")
+
+
 def npy_array(raw: bytes) -> Array:
     stream, form = io.BytesIO(raw), np.lib.format
     try:
@@ -35,7 +43,9 @@ def npy_array(raw: bytes) -> Array:
                 raise ValueError(f"it is too short for the shape {shape}")
             stream.seek(0)
             array = form.read_array(stream, allow_pickle=False)
-        return array.astype(array.dtype.newbyteorder("="), copy=False)
+        array = array.astype(array.dtype.newbyteorder("="), copy=False)
+        _check_letters(array)
+        return array
     except InputError:
         raise
     except (ValueError, TypeError, SyntaxError, OverflowError, tokenize.TokenError) as error:

@@ -147,5 +147,7 @@ def _frame(baskets: list[list[_Atom]], items: list[str]) -> pd.DataFrame:
         classes.append(", ".join(item for item, _, _ in basket if item not in place) or None)
     frame = pd.DataFrame(values, columns=items)
     if any(classes):
-        frame.insert(len(items), "class", pd.Categorical(classes), allow_duplicates=True)
+        frame.insert(
+            len(items), "class", pd.Series(classes, dtype="category"), allow_duplicates=True
+        )
     return frame

@@ -31,6 +31,7 @@ ALL_FOOTER = Problem("No rows are left without the last {count:,} lines. Lower f
 
 _SEPARATED_NUMBER = re.compile(rb"(?m)^[\d ]*+[,;|\t]").search
 _COMMENTS = re.compile(rb"(?:[#%].*+\n|\n)*+").match
+_CELL = re.compile(r'[^ \t\n\r\f\v,;|"][^\t,;|"]*').findall
 _SHORTEST_TRIANGLE = 4
 
 
@@ -38,7 +39,8 @@ def read_text(
     key: str, name: str, data: bytes, kind: str | None, how: Reading, dialect: Dialect | None = None
 ) -> Table:
     """`dialect` is for text that was not read from a file, so that its form is known."""
-    above, below = [], []
+    above: list[str] = []
+    below: list[str] = []
     if how.header or how.footer:
         limits.check_shape(count_lines(data))
     if how.footer:
@@ -64,7 +66,7 @@ def read_text(
 
 def _aside(data: bytes, where: str) -> list[str]:
     lines = filled_lines(data)
-    example = quoted(lines[0].decode().strip(' \t,;|"')) if lines else ""
+    example = quoted(_CELL(lines[0].decode())[0].strip()) if lines else ""
     return skipped(len(lines), "line", f"{where}, from {example}")
 
 

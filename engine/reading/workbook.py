@@ -18,7 +18,8 @@ from clusterdeck.engine.reading.unpack import stream_bytes
 from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, Reading
 
 BAD_WORKBOOK = Problem(
-    "The workbook cannot be read ({reason}). Save it again without a password, or as CSV."
+    "The workbook cannot be read ({reason}): it is damaged, locked with a password or too large. "
+    "Save the sheet as CSV."
 )
 SHEET_TOO_LARGE = Problem(
     "The sheet spans too many cells to be read, as when a stray cell lies far from the table, or "
@@ -68,8 +69,10 @@ def _sheet_text(
             process.stdin.writelines([request.encode(), b"\n", raw])
             process.stdin.close()
             about = json.loads(process.stdout.readline() or "{}")
+            if "Cell limit" in about.get("error", ""):
+                raise SHEET_TOO_LARGE.error()
             if "error" in about:
-                raise BAD_WORKBOOK.error(reason=about["error"] or "it is too large")
+                raise BAD_WORKBOOK.error(reason=about["error"] or "out of memory")
             limits.check_shape(*about.get("shape", [0]))
             data = stream_bytes(process.stdout, "unpacks to")
             if not process.wait():

@@ -1,8 +1,8 @@
 """Run as a script: a workbook on standard input, and one sheet of it on standard output.
 
 The output is a line of JSON about the sheet, then its rows with tabs between the cells. This is
-a process of its own because calamine lays out a sheet's whole rectangle at once, and aborts when
-that fails. It imports nothing of clusterdeck, so that it starts quickly.
+a process of its own because calamine lays out a sheet's whole rectangle at once, gigabytes for a
+stray cell, and aborts when that fails. For a quick start, it imports nothing of clusterdeck.
 """
 
 import io

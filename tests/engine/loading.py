@@ -5,16 +5,14 @@ from itertools import pairwise
 
 import pytest
 
-from clusterdeck.engine.dataset import load, prepare
+from clusterdeck.engine.dataset import load
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.reading.sources import read_bytes
 from clusterdeck.engine.recipe import Recipe
 
 
 def from_file(content, **settings):
-    recipe = Recipe.of(**settings)
     raw = content.encode() if isinstance(content, str) else content
-    return prepare(read_bytes(raw, recipe.kind, "file"), recipe)
+    return load(raw, Recipe.of(**settings), "file")
 
 
 def loaded(source, **settings):

@@ -18,7 +18,7 @@ def test_every_guess_is_shown_and_gives_the_same_table_when_set():
     for name, value in guessed(table).items():
         again = table_of(REPORT, **{name: value})
         assert (cells(again), guessed(again)) == (cells(table), guessed(table))
-        assert sorted(again.notices)[1:] == sorted(table.notices)[1:]
+        assert sorted(again.notices) == sorted(table.notices)
 
 
 def test_each_guess_can_be_overridden():
@@ -85,7 +85,7 @@ def test_a_doubtful_decimal_mark_is_named_and_can_be_settled(content, usual, dec
 
 
 def test_a_numbered_footnote_is_no_decimal():
-    content = "what;n\na;1.613\nb;379\nc;2.003\n\nNotes\n1.;Until 1992\n"
+    content = "what;n;m;o\na;1.613;1;2\nb;379;1;2\nc;2.003;1;2\n\nNotes\n1.;Until 1992\n"
     assert cells(table_of(content))["n"] == [1613, 379, 2003]
 
 
