@@ -51,8 +51,8 @@ def reading_kind(recipe: Recipe) -> str | None:
 
 def reads_alike(table: Table, recipe: Recipe) -> bool:
     """Whether a table that was read without a kind is also what this recipe would read."""
-    if table.lists is not None:
-        alike = ("sequences", "events") if isinstance(table.lists, Sequences) else ("baskets",)
+    if table.lists is None:
+        alike = ["table", "events", *["image"] * bool(table.image)]
     else:
-        alike = ("table", "events", "image") if table.image else ("table", "events")
+        alike = ["sequences", "events"] if isinstance(table.lists, Sequences) else ["baskets"]
     return reading_kind(recipe) in (None, *alike)

@@ -29,7 +29,7 @@ class Demo:
     credit: str
     recipe: Recipe
     # A file in assets/demos, or what draws the rows.
-    source: str | Callable[[np.random.Generator], pd.DataFrame]
+    source: str | Callable[[np.random.Generator], pd.DataFrame | Array]
 
     def read(self) -> Table:
         if callable(self.source):
@@ -62,6 +62,62 @@ def _moons(random: np.random.Generator) -> pd.DataFrame:
 
 def _noise(random: np.random.Generator) -> pd.DataFrame:
     return _points(random.uniform(size=(_ROWS, 2)), np.full(_ROWS, "noise"))
+
+
+def _subscribers(random: np.random.Generator) -> pd.DataFrame:
+    kind = random.choice(3, _ROWS, p=[0.45, 0.35, 0.2])
+
+    def around(means: tuple[int, int, int], spread: float) -> Array:
+        return np.asarray(np.take(means, kind) * random.lognormal(0, spread, _ROWS))
+
+    def mostly(*levels: str) -> Array:
+        return np.take(levels, np.where(random.random(_ROWS) < 0.8, kind, random.choice(3, _ROWS)))
+
+    return pd.DataFrame(
+        {
+            "subscriber_id": [f"S{number:04}" for number in range(1, _ROWS + 1)],
+            "age": around((23, 42, 66), 0.12).round().astype(int),
+            "monthly_bill": around((28, 70, 16), 0.2).round(2),
+            "data_gb": around((24, 12, 2), 0.25).round(1),
+            "contract": mostly("monthly", "two years", "prepaid"),
+            "pays_by": mostly("card", "direct debit", "cash"),
+            "roaming": mostly("no", "yes", "no"),
+            "label": np.take(["student", "commuter", "pensioner"], kind),
+        }
+    )
+
+
+def _friends(random: np.random.Generator) -> pd.DataFrame:
+    circle = np.repeat(np.arange(4), [65, 55, 45, 35])
+    people = np.array([f"{'ABCD'[each]}{at + 1}" for at, each in enumerate(circle)])
+    chance = np.where(circle[:, None] == circle, 0.25, 0.008)
+    first, second = np.nonzero(np.triu(random.random(chance.shape) < chance, 1))
+    return pd.DataFrame({"source": people[first], "target": people[second]})
+
+
+def _prices(random: np.random.Generator) -> pd.DataFrame:
+    days, sectors, shares = pd.bdate_range("2022-01-03", periods=500), 4, 36
+    sector = np.arange(shares) % sectors
+    market, trade, own = (random.normal(size=(len(days), n)) for n in (1, sectors, shares))
+    returns = 0.005 * market + 0.01 * trade[:, sector] + 0.01 * own
+    closes = random.uniform(10, 200, shares) * np.exp(returns.cumsum(axis=0))
+    names = np.take(["Bank", "Energy", "Health", "Software"], sector)
+    tickers = [f"{name} {at // sectors + 1}" for at, name in enumerate(names)]
+    wide = pd.DataFrame(closes.round(2), days.rename("date"), pd.Index(tickers, name="share"))
+    long = wide.melt(value_name="close", ignore_index=False).reset_index()
+    return long.assign(label=np.repeat(names, len(days)))
+
+
+def _sunset(random: np.random.Generator) -> Array:
+    y, x = np.mgrid[0:1:120j, 0:1.5:180j]
+    sky = np.array([[45, 50, 110], [200, 90, 110], [250, 170, 80]])
+    picture = np.dstack([np.interp(y, [0, 0.4, 0.65], channel) for channel in sky.T])
+    picture[np.hypot(x - 0.95, y - 0.55) < 0.14] = 255, 235, 160
+    picture[y > 0.3 + 0.7 * np.abs(x - 0.25) + 0.02 * np.sin(25 * x)] = 60, 40, 75
+    sea = y > 0.68
+    picture[sea] = 25, 85, 125
+    picture[sea & (np.abs(x - 0.95) < 0.1) & (np.sin(90 * y) > 0.2)] = 240, 190, 120
+    return np.asarray((picture + random.normal(0, 4, picture.shape)).clip(0, 255), np.uint8)
 
 
 DEMOS = {
@@ -110,6 +166,41 @@ DEMOS = {
             top_by="Spend",
         ),
         "retail.csv.gz",
+    ),
+    "retail-customers": Demo(
+        "Retail customers",
+        f"Each customer's recency, frequency and spend in {_RETAIL_SLICE}.",
+        _RETAIL_CREDIT,
+        Recipe(kind="baskets", view="customers"),
+        "retail.csv.gz",
+    ),
+    "subscribers": Demo(
+        "Subscribers",
+        "Numbers and categories together, for three made-up kinds of phone customer.",
+        _GENERATED,
+        Recipe(kind="table", labels=("label",)),
+        _subscribers,
+    ),
+    "friends": Demo(
+        "Circles of friends",
+        "A list of who knows whom among 200 made-up people, who move in four circles.",
+        _GENERATED,
+        Recipe(kind="graph"),
+        _friends,
+    ),
+    "prices": Demo(
+        "Share prices",
+        "Two years of 36 made-up shares. Their returns give away their four sectors.",
+        _GENERATED,
+        Recipe(kind="series", view="returns"),
+        _prices,
+    ),
+    "sunset": Demo(
+        "Sunset",
+        "A picture with a row for each pixel. Its clusters are its palette.",
+        _GENERATED,
+        Recipe(kind="image"),
+        _sunset,
     ),
     "blobs": Demo(
         "Blobs",

@@ -69,7 +69,7 @@ def are_ticks(fields: list[Field], *, asked: bool = False) -> bool:
     answers = [field for field in fields if _words(field) & {"no", "n"}]
     if not answers or (asked and len(fields) > 2):
         return True
-    return bool(np.mean([np.mean(ticks_of(field)) for field in answers]) < 1 / 2)
+    return bool(np.mean([np.asarray(ticks_of(field)) for field in answers]) < 1 / 2)
 
 
 def ticks_of(field: Field, *, counts: bool = False) -> Mask | None:

@@ -87,7 +87,10 @@ def list_columns(fields: Fields, role: str = "list") -> list[str]:
 
 
 def _sample(field: Field) -> Text:
-    cells = field.text[:: max(1, len(field.text) // _SAMPLE)]
+    assert field.text is not None
+    # The filled cells of a sparse column may all lie between those of an even sample.
+    text = field.text.drop_null() if field.text.null_count > len(field.text) / 2 else field.text
+    cells = text.take(np.arange(0, len(text), max(1, len(text) // _SAMPLE)))
     return pc.utf8_slice_codeunits(without(cells, NO_VALUE).drop_null(), 0, 10_000)
 
 
@@ -122,11 +125,11 @@ def _split_brackets(cells: Text) -> tuple[Indices, Indices, Levels]:
     names = tokens.names.to_pylist()
 
     def where(token: str) -> Indices:
-        return (tokens.codes == (names.index(token) if token in names else -1)).astype(np.int64)
+        return np.asarray(tokens.codes == (names.index(token) if token in names else -1), np.int64)
 
     def within_cell(marks: Indices) -> Indices:
         before = np.cumsum(marks) - marks
-        return before - before[cell_starts][cell]
+        return np.subtract(before, before[cell_starts][cell])
 
     ends, opens, closes = where("\0"), where("["), where("]")
     cell = np.cumsum(ends) - ends

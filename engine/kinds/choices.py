@@ -54,7 +54,7 @@ def choices(table: Table, recipe: Recipe) -> tuple[Guess, ...]:
         needed = position < form.needed
         if spec.shape != "one" or not (needed or _matters(name, recipe)):
             continue
-        options = SEPARATORS if name == "item_separator" else ()
+        options: tuple[str, ...] = SEPARATORS if name == "item_separator" else ()
         if spec.read is column:
             fields = [f for f in table.fields if name not in _NUMBER_ROLES or f.type == "numeric"]
             options = tuple(field.name for field in fields)

@@ -114,7 +114,7 @@ def _filtered(walk: Any, block: Array, cutoff: float) -> Array:
         after *= 2 / half
         after -= before
         before, block = block, after
-    return block
+    return np.asarray(block)
 
 
 def _orthonormal(block: Array) -> Array:

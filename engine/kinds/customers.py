@@ -11,7 +11,7 @@ from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.derived import joined, prepared_view, view_table, with_skew_logged
-from clusterdeck.engine.kinds.form import Fields, Form, fields_of, filled, numbers_in
+from clusterdeck.engine.kinds.form import TO_JOURNEYS, Fields, Form, fields_of, filled, numbers_in
 from clusterdeck.engine.kinds.long_form import (
     Groups,
     group_facts,
@@ -145,5 +145,5 @@ CUSTOMERS = Form(
     _build,
     _infer,
     needed=1,
-    ways_out={"sequences": "Set view to journeys."},
+    ways_out=TO_JOURNEYS,
 )

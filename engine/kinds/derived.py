@@ -26,9 +26,7 @@ def view_table(
 ) -> Table:
     """`marks` gives a column its role. A column of the source keeps the mark that it had."""
     table = read_frame(frame, source.name, key)
-    marked = {name: role for name, role in source.marked if name in frame} | {
-        n: r for n, r in marks.items() if r != "feature"
-    }
+    marked = {name: role for name, role in source.marked if name in frame} | dict(marks)
     notices = (*source.notices, *notices)
     return replace(table, notices=notices, guesses=source.guesses, marked=tuple(marked.items()))
 

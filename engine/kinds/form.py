@@ -16,6 +16,8 @@ NOT_NUMBERS = Problem("{setting} needs a number column, and {name} is not one. C
 
 Fields = dict[str, Field]
 
+TO_JOURNEYS: Mapping[Takes, str] = {"sequences": "Set view to journeys."}
+
 
 @dataclass(frozen=True, slots=True)
 class Form:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from clusterdeck.engine.arrays import Indices, Matrix
 from clusterdeck.engine.features.columns import Column
 from clusterdeck.engine.features.filters import filtered
-from clusterdeck.engine.features.prepared import Dataset, assemble
+from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
 from clusterdeck.engine.inputs import Edges, Features
 from clusterdeck.engine.kinds.coordinates import walk_coordinates
 from clusterdeck.engine.kinds.derived import view_table
@@ -91,7 +91,7 @@ def _parts(links: Any) -> Indices:
     # In a symmetric matrix these are the same parts, and are found without transposing it.
     parts = connected_components(links, connection="strong")[1]
     parts = pd.factorize(parts)[0]
-    return np.argsort(np.argsort(-np.bincount(parts), kind="stable"))[parts]
+    return np.argsort(np.argsort(-np.bincount(parts), kind="stable")).take(parts)
 
 
 def _shortest_paths(links: Any) -> Matrix:
@@ -99,7 +99,7 @@ def _shortest_paths(links: Any) -> Matrix:
 
     lengths = links.copy()
     lengths.data = 1 / lengths.data
-    paths = dijkstra(lengths)
+    paths: Matrix = dijkstra(lengths)
     apart = np.isinf(paths)
     paths[apart] = 2 * paths[~apart].max()
     return np.minimum(paths, paths.T)
@@ -144,7 +144,9 @@ def _dataset(key: str, table: Table, recipe: Recipe, pairs: Pairs, summary: str)
         Column("links", "numeric", "ignored", 0, "how many nodes it is linked to"),
         Column("part", "numeric", "ignored", 0, "its connected part, 0 the largest"),
     )
-    builders = {"features": partial(_features, f"{key}:features", edges, links, parts, recipe)}
+    builders: Builders = {
+        "features": partial(_features, f"{key}:features", edges, links, parts, recipe)
+    }
     return assemble(key, view, recipe, columns, [], len(frame), builders)
 
 

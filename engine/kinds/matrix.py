@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Codes, Matrix
+from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.features.columns import Column, Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.names import says_label
-from clusterdeck.engine.features.prepared import Dataset, assemble
+from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.kinds.coordinates import classical_scaling
 from clusterdeck.engine.kinds.derived import joined, view_table
@@ -43,18 +43,33 @@ _SAMPLED_ROWS = 300
 
 def larger_is(values: Matrix) -> str:
     """Whether these are similarities. A thing is as like itself as anything can be."""
-    rows = np.linspace(0, len(values) - 1, min(len(values), _SAMPLED_ROWS)).astype(np.int64)
-    own, values = values[rows, rows], np.fmax(values[rows], values[:, rows].T)
-    values[np.arange(len(rows)), rows] = np.nan
-    others = values[np.isfinite(values)]
-    if not len(others):
+    _, own, others = _sample(values)
+    known = others[np.isfinite(others)]
+    if not len(known):
         return "farther"
-    if (others < -1e-9 * np.abs(others).max()).any() or (own > np.median(others)).mean() > 1 / 2:
-        return "closer"
-    # Things at distance 0 are equally far from all others. Unlinked nodes of a graph are not.
-    first, second = np.nonzero(values[:, rows] == 0)
-    unlike = (np.abs(values[first[:500]] - values[second[:500]]) > others.max() / 4).any(axis=1)
-    return "closer" if (others == 0).mean() > 0.1 and unlike.mean() > 1 / 2 else "farther"
+    signed = (known < -1e-9 * np.abs(known).max()).any()
+    alike = signed or (own > np.median(known)).mean() > 1 / 2
+    return "closer" if alike or is_adjacency(values) else "farther"
+
+
+def is_adjacency(values: Matrix) -> bool:
+    """Things at distance 0 are equally far from all others. Unlinked nodes of a graph are not."""
+    rows, own, others = _sample(values)
+    known = others[np.isfinite(others)]
+    first, second = np.nonzero(others[:, rows] == 0)
+    if not (len(first) and known.min() == 0 < known.max() and (known == 0).mean() > 0.1):
+        return False
+    gaps = np.abs(others[first[:_SAMPLED_ROWS]] - others[second[:_SAMPLED_ROWS]])
+    unlike = (gaps > known[known > 0].mean() / 2).any(axis=1)
+    return bool(unlike.mean() > 1 / 2 > (own > 0).mean())
+
+
+def _sample(values: Matrix) -> tuple[Indices, Vector, Matrix]:
+    """Some rows, their cells on the diagonal, and their other cells from either triangle."""
+    rows = np.arange(0, len(values), -(-len(values) // _SAMPLED_ROWS))
+    others = np.fmax(values[rows], values[:, rows].T)
+    others[np.arange(len(rows)), rows] = np.nan
+    return rows, values[rows, rows], np.where(np.isinf(others), np.nan, others)
 
 
 def _whole(values: Matrix, names: list[str]) -> tuple[Matrix, list[str]]:
@@ -89,7 +104,7 @@ def _distances(values: Matrix, names: list[str], recipe: Recipe) -> tuple[Matrix
     slack = 1e-9 * np.fmax.reduce(np.abs(values), axis=None)
     if recipe.larger_is == "farther":
         summary = "Read as distances. If they are similarities, set larger_is to closer."
-        if off := np.count_nonzero(np.abs(own) > slack):
+        if off := int(np.count_nonzero(np.abs(own) > slack)):
             notices.append(f"The diagonal is set to 0, which it was not in {counted(off, 'row')}.")
         np.fill_diagonal(values, 0)
         if values.min() < -slack:
@@ -116,7 +131,7 @@ def axes(key: str, points: Matrix) -> Features:
 
 def _features(key: str, distances: Matrix, classes: Codes | None) -> Features:
     points = classical_scaling(distances)
-    rows = np.unique(np.linspace(0, len(points) - 1, _SAMPLED_ROWS).astype(np.int64))
+    rows = _sample(distances)[0]
     mimicked = np.linalg.norm(points[rows, None] - points[rows], axis=2)
     given = distances[np.ix_(rows, rows)]
     error = np.linalg.norm(mimicked - given) / (np.linalg.norm(given) or 1)
@@ -136,8 +151,8 @@ def _dataset(
 
     columns = tuple(Column(f.name, f.type, role(f.name), f.missing, "") for f in table.fields)
     label = next((field for field in table.fields if role(field.name) == "label"), None)
-    classes = label and (label.levels or label.as_written()).codes
-    builders = {"features": lambda: _features(f"{key}:features", distances, classes)}
+    classes = (label.levels or label.as_written()).codes if label else None
+    builders: Builders = {"features": lambda: _features(f"{key}:features", distances, classes)}
     return assemble(key, table, recipe, columns, [], len(distances), builders)
 
 

@@ -168,8 +168,8 @@ def _clock(table: Table, recipe: Recipe) -> Vector:
         return np.where(levels.codes < 0, np.nan, pd.factorize(levels.codes)[0])
     times = times_of(fields, recipe.time, recipe.date_order)[0]
     if times.swapped is not None:
-        ranks = (pd.factorize(each, sort=True)[0] for each in (times.values, times.swapped))
-        if not np.array_equal(*ranks):
+        one, other = (pd.factorize(each, sort=True)[0] for each in (times.values, times.swapped))
+        if not np.array_equal(one, other):
             raise DAY_OR_MONTH.error(example=times.example, name=recipe.time)
     return times.values
 

@@ -84,8 +84,8 @@ def _kind(table: Table, recipe: Recipe) -> str:
 
 
 def _kind_by_looks(table: Table, fields: Fields, recipe: Recipe) -> str:
-    if is_matrix(table, recipe):
-        return "distances"
+    if (square := square_in(table, recipe)) and is_matrix(table, square):
+        return "graph" if matrix.is_adjacency(square.values) else "distances"
     if kind := long_kind(fields):
         return kind
     if is_edge_list(fields):
@@ -140,11 +140,11 @@ def _basket_form(table: Table, recipe: Recipe) -> Form:
     if recipe.item:
         listing = recipe.item_separator or separator_of(fields[recipe.item], asked=True)
         return lists.BASKET_CELLS if listing else TILL
-    chosen = recipe.columns is not None and not recipe.view
-    listing = not chosen and (
-        recipe.item_separator or list_columns(fields_of(table, recipe.ignore))
-    )
-    return lists.BASKET_CELLS if listing else rows.ROW_BASKETS
+    if recipe.columns is not None and not recipe.view:
+        return rows.ROW_BASKETS
+    if recipe.item_separator or list_columns(fields_of(table, recipe.ignore)):
+        return lists.BASKET_CELLS
+    return rows.ROW_BASKETS
 
 
 def _sequence_form(table: Table, recipe: Recipe) -> Form:

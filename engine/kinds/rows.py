@@ -7,7 +7,7 @@ import numpy as np
 
 from clusterdeck.engine.features.items import are_ticks, ticks_of
 from clusterdeck.engine.features.names import says_id, says_label
-from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.features.prepared import Builders, Dataset
 from clusterdeck.engine.features.rows import from_rows
 from clusterdeck.engine.kinds.form import Fields, Form, fields_of, filled
 from clusterdeck.engine.kinds.role_names import says
@@ -75,7 +75,7 @@ def _as_baskets(key: str, table: Table, recipe: Recipe) -> Dataset:
     summary = "Read as a basket in each row. Set kind to table if the rows are something else."
     data = replace(rows, key=key, kind="baskets", recipe=replace(rows.recipe, kind="baskets"))
     data = replace(data, notices=(summary, *baskets.notices))
-    builders = {
+    builders: Builders = {
         "baskets": partial(baskets.take, "baskets"),
         "features": partial(rows.take, "features"),
     }

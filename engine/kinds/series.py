@@ -162,8 +162,8 @@ def _gaps_filled(series: pd.DataFrame, *, smooth: bool) -> tuple[Matrix, list[st
         series = series.interpolate(limit_area="inside")
     if outside := int(series.isna().to_numpy().sum()):
         short = int(series.isna().any().sum())
-        values = counted(outside, "missing value")
-        notices.append(f"Filled with the mean of their series: {values} in {short:,} series.")
+        filled_in = counted(outside, "missing value")
+        notices.append(f"Filled with the mean of their series: {filled_in} in {short:,} series.")
     if gaps > outside:
         notices.append(f"Filled from their neighbours in time: {counted(gaps - outside, 'gap')}.")
     values = series.to_numpy()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.kinds.form import fields_of
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.table import Table
@@ -15,11 +15,10 @@ _FEWEST_NAMED, _FEWEST_UNNAMED = 3, 4
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Square:
-    """NaN where the table gives nothing. Row `i` of the table is row `rows[i]` of `values`."""
+    """NaN where the table gives nothing. In the order of the table's rows, if it has them all."""
 
     values: Matrix
     names: list[str]
-    rows: Indices
     columns: list[str]
     name_column: str | None
     # The rows and the columns go by the same names.
@@ -52,13 +51,14 @@ def square_in(table: Table, recipe: Recipe) -> Square | None:
         if field.numbers is not None:
             # Filled as its mirror image, in which a column lies in one piece.
             values[place[field.name] if matched else at, rows] = field.numbers
-    return Square(values.T, every, rows, columns, naming and naming.name, matched)
+    if naming is None and _lacks_diagonal(values.T):
+        values = np.pad(values, ((0, 1), (1, 0)), constant_values=np.nan)
+        every = [str(number) for number in range(1, count + 2)]
+    return Square(values.T, every, columns, naming.name if naming else None, matched)
 
 
-def is_matrix(table: Table, recipe: Recipe) -> bool:
+def is_matrix(table: Table, square: Square) -> bool:
     """Square is not enough: an ordinary table can be. Its mirror image must match it, too."""
-    if table.bare or (square := square_in(table, recipe)) is None:
-        return False
     values, size = square.values, len(square.values)
     if size < (_FEWEST_NAMED if square.matched else _FEWEST_UNNAMED):
         return False
@@ -75,6 +75,15 @@ def is_matrix(table: Table, recipe: Recipe) -> bool:
     halved = not np.nan_to_num(above).any() or not np.nan_to_num(np.tril(values, -1)).any()
     given = np.count_nonzero(np.nan_to_num(values)) / (size * (size - 1))
     return bool((mirrored and given > 0.8) or (halved and given > 0.45))
+
+
+def _lacks_diagonal(values: Matrix) -> bool:
+    """A lower triangle whose edge is neither one value throughout nor that of a covariance."""
+    edge = np.diagonal(values)
+    if not np.isnan(values[0, 1:]).all() or len(set(edge)) < 2 or not (edge > 0).all():
+        return False
+    root = np.sqrt(edge)
+    return bool((np.abs(values) > 1.001 * root[:, None] * root).any())
 
 
 def _row_names(field: Field) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.items import case_baskets
-from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.features.prepared import Builders, Dataset
 from clusterdeck.engine.features.rows import from_rows
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.form import Fields, Form, fields_of, filled
@@ -103,10 +103,11 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     # As a table, the cases are compared step by step.
     chosen = replace(recipe, kind="table", columns=recipe.columns or recipe.steps)
     rows = from_rows(key, replace(source, notices=(*source.notices, summary)), chosen)
-    builders = {"sequences": lambda: sequences}
-    if "features" in rows.offers:
-        builders["features"] = partial(rows.take, "features")
-    builders["baskets"] = partial(case_baskets, f"{key}:baskets", sequences)
+    builders: Builders = {
+        "sequences": lambda: sequences,
+        **({"features": partial(rows.take, "features")} if "features" in rows.offers else {}),
+        "baskets": partial(case_baskets, f"{key}:baskets", sequences),
+    }
     pinned = replace(rows.recipe, kind=recipe.kind, columns=recipe.columns)
     data = replace(rows, kind="sequences", recipe=pinned, notices=(*table.notices, summary))
     return data.offering(builders, {"features": rows.notices})

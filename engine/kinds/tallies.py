@@ -12,7 +12,7 @@ from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds import events
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.derived import joined, prepared_view, view_table, with_skew_logged
-from clusterdeck.engine.kinds.form import Form, fields_of
+from clusterdeck.engine.kinds.form import TO_JOURNEYS, Form, fields_of
 from clusterdeck.engine.kinds.long_form import Groups, group_facts, group_names
 from clusterdeck.engine.kinds.till import TILL, till_baskets
 from clusterdeck.engine.reading.dates import DAY
@@ -68,8 +68,7 @@ def as_cases(base: Form) -> Form:
         return _view(key, source, recipe, cases, measures, [summary, *rare, *logged])
 
     settings = tuple(name for name in base.settings if name not in ("per_step", "top_by"))
-    ways_out = {"sequences": "Set view to journeys."}
-    return replace(base, unit="case", settings=settings, build=build, ways_out=ways_out)
+    return replace(base, unit="case", settings=settings, build=build, ways_out=TO_JOURNEYS)
 
 
 def as_ticks(base: Form) -> Form:
@@ -97,8 +96,7 @@ def as_ticks(base: Form) -> Form:
         recipe = replace(recipe, scale=recipe.scale or "none")
         return _view(key, source, recipe, baskets, counts.clip(upper=1), [summary, *rare])
 
-    ways_out = {"sequences": "Set view to journeys."}
-    return replace(base, unit="basket", build=build, ways_out=ways_out)
+    return replace(base, unit="basket", build=build, ways_out=TO_JOURNEYS)
 
 
 def _groups(

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from clusterdeck.engine.dataset import prepare
 from clusterdeck.engine.demos import DEMOS
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.results import run
 from tests.engine.loading import baskets, roles, sequences
 
 FOLDER = Path(__file__).parents[2] / "assets" / "demos"
@@ -44,6 +46,25 @@ def test_the_blobs_are_their_labels():
     points, labels = data.take("features").values, data.frame["label"].to_numpy()
     assert silhouette_score(points, labels) > 0.65
     assert silhouette_score(points, np.random.default_rng(0).permutation(labels)) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("name", "planted"),
+    [
+        ("subscribers", lambda frame: frame["label"]),
+        ("prices", lambda frame: frame["label"]),
+        ("friends", lambda frame: frame["node"].str[0]),
+    ],
+)
+def test_default_k_means_finds_what_was_planted(name, planted):
+    data = demo(name)
+    labels = run(Job(), data, "kmeans", {}).labels
+    assert adjusted_rand_score(labels, planted(data.frame)) > 0.9
+
+
+def test_the_sunset_is_an_image_and_the_retail_customers_are_those_of_the_journeys():
+    assert demo("sunset").take("features").image == (120, 180)
+    assert len(demo("retail-customers").take("features")) == len(demo("retail-journeys"))
 
 
 def test_retail_baskets_hold_strong_rules():
