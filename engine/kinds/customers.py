@@ -23,7 +23,7 @@ from clusterdeck.engine.kinds.long_form import (
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
 from clusterdeck.engine.reading.dates import DAY
 from clusterdeck.engine.reading.table import Table
-from clusterdeck.engine.reading.wording import counted, listed
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 
 _ROLES = ("customer", "basket", "time", *MONEY)
@@ -59,11 +59,9 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     names = group_names(table, owner, customers).rename(owner.name)
     frame = joined(measures, names, facts)
     own, name, others = np.split(frame.columns, [measures.shape[1], measures.shape[1] + 1])
-    if len(others):
-        notices.append(f"Kept beside them, but not clustered unless asked for: {listed(others)}.")
-    recipe, logged = with_skew_logged(recipe, measures)
+    recipe, logged = with_skew_logged(recipe, measures, {"recency", "spend"})
     summary = f"Read as a row for each {owner.name}: {'; '.join(meanings)}."
-    marks = {name[0]: "id"} | dict.fromkeys(others, "ignored")
+    marks = {name[0]: "id"} | dict.fromkeys(own, "feature") | dict.fromkeys(others, "ignored")
     notices = [summary, *customers.notices, *notices, *logged]
     view = view_table(key, table, frame[[*name, *own, *others]], marks, notices)
     return prepared_view(view, source, recipe, customers.places(len(table.frame)))

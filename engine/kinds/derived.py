@@ -45,14 +45,21 @@ def prepared_view(view: Table, source: Table, recipe: Recipe, rows: Indices | No
     return data.traced(source.frame, np.append(rows, -1)[kept])
 
 
-def with_skew_logged(recipe: Recipe, measures: pd.DataFrame) -> tuple[Recipe, list[str]]:
-    """Without it, a few large customers or long cases would be all that any method sees."""
+def with_skew_logged(
+    recipe: Recipe, measures: pd.DataFrame, possible: set[str]
+) -> tuple[Recipe, list[str]]:
+    """Without it, a few large customers or long cases would be all that any method sees.
+
+    A measure in `possible` was logged by an earlier default, and may since have gone.
+    """
     if recipe.log is None:
         skewed = measures.columns[(measures.skew() > _SKEWED) & (measures.nunique() > 2)]
         ranked = set(map(squeezed, recipe.quantile))
-        recipe = replace(recipe, log=tuple(n for n in skewed if squeezed(n) not in ranked))
-    notice = f"Compared by their logarithm: {listed(recipe.log or ())}. Set log to choose others."
-    return recipe, [notice] * bool(recipe.log)
+        log = tuple(name for name in skewed if squeezed(name) not in ranked)
+    else:
+        log = tuple(name for name in recipe.log if name in measures or name not in possible)
+    notice = f"Compared by their logarithm: {listed(log)}. Set log to choose others."
+    return replace(recipe, log=log), [notice] * bool(log)
 
 
 def joined(*parts: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:

@@ -209,7 +209,7 @@ def _names(field: Field) -> bool:
     """An id, a class or a row number is no measurement. A ticker such as ID may be."""
     assert field.numbers is not None
     counts = len(field.numbers) > 2 and field.numbers[0] in (0, 1)
-    counts = counts and bool((np.diff(field.numbers) == 1).all())
+    counts = counts and bool((field.numbers[1:] == field.numbers[:-1] + 1).all())
     named = (says_id(field.name) or says_label(field.name)) and could_name(field)
     return counts or named
 

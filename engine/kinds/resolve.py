@@ -5,6 +5,7 @@ from dataclasses import replace
 from clusterdeck.engine.features.names import with_exact_names
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds import graph, lists, matrix, rows
+from clusterdeck.engine.kinds.cases import as_cases
 from clusterdeck.engine.kinds.cell_lists import list_columns, separator_of
 from clusterdeck.engine.kinds.customers import CUSTOMERS
 from clusterdeck.engine.kinds.events import EVENTS
@@ -16,7 +17,7 @@ from clusterdeck.engine.kinds.roles import long_kind, repeats, with_roles
 from clusterdeck.engine.kinds.series import SERIES
 from clusterdeck.engine.kinds.square import is_matrix, square_in
 from clusterdeck.engine.kinds.steps import STEPS, likely_steps, timed_steps
-from clusterdeck.engine.kinds.tallies import as_cases, as_ticks
+from clusterdeck.engine.kinds.ticks import as_ticks
 from clusterdeck.engine.kinds.till import TILL
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe

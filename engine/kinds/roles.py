@@ -13,7 +13,6 @@ from clusterdeck.engine.reading.numbers import is_whole
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
 
-ROLES = {"table": (), "baskets": ("basket", "item"), "events": ("case", "event", "time")}
 MONEY = ("quantity", "price", "amount")
 # A customer's purchases are events too, and an order can be a case.
 _STAND_INS = {"event": "item", "item": "event", "case": "basket", "basket": "case"}

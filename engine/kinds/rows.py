@@ -34,7 +34,7 @@ def only_names_rows(field: Field) -> bool:
         return True
     # Distinct whole numbers may as well be incomes, unless they count the rows.
     if field.numbers is not None:
-        return bool((np.diff(field.numbers) == 1).all())
+        return bool((field.numbers[1:] == field.numbers[:-1] + 1).all())
     return not repeats(field)
 
 

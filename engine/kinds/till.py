@@ -25,7 +25,7 @@ from clusterdeck.engine.recipe import Recipe
 _ROLES: tuple[Role, ...] = ("basket", "item", "customer", "time", "quantity", "price", "amount")
 
 
-def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Baskets, list[str]]:
+def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Baskets]:
     assert recipe.basket
     assert recipe.item
     fields = fields_of(table)
@@ -38,9 +38,8 @@ def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Basket
     if not len(kept):
         raise NOTHING_USABLE.error(reasons=" ".join(notices))
     items = Levels(found.items.codes[kept], found.items.names)
-    summary = f"Read as till lines: a basket for each {recipe.basket}, of {recipe.item}."
     baskets = baskets_of(f"{key}:baskets", basket[kept], groups.count, items)
-    return groups, baskets, [summary, *notices, *found.notices]
+    return replace(groups, notices=(*notices, *found.notices)), baskets
 
 
 def _infer(table: Table, recipe: Recipe) -> Recipe:
@@ -50,7 +49,8 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
 
 def _build(key: str, table: Table, recipe: Recipe) -> Dataset:
     table = filtered(table, recipe)
-    _, baskets, notices = till_baskets(key, table, recipe)
+    groups, baskets = till_baskets(key, table, recipe)
+    summary = f"Read as till lines: a basket for each {recipe.basket}, of {recipe.item}."
 
     def journeys() -> Sequences:
         fields, as_log = fields_of(table), replace(recipe, case=recipe.customer, event=recipe.item)
@@ -62,7 +62,7 @@ def _build(key: str, table: Table, recipe: Recipe) -> Dataset:
     if recipe.customer and recipe.time:
         builders["sequences"] = journeys
     columns = columns_in_roles(table, recipe, _ROLES)
-    data = assemble(key, table, recipe, columns, notices, len(baskets), builders)
+    data = assemble(key, table, recipe, columns, [summary, *groups.notices], len(baskets), builders)
     return data.offering(builders, {"sequences": table.notices})
 
 

@@ -177,6 +177,22 @@ def test_a_case_keeps_the_columns_that_do_not_change_within_it():
     assert listed.frame[["events", "a", "b"]].to_numpy().tolist() == [[3, 2, 1], [1, 0, 1]]
 
 
+def test_new_rows_get_the_columns_and_units_of_the_first_view():
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta([0, 72, 0, 96, 0, 1], unit="h")
+    log = pd.DataFrame({"case": [1, 1, 2, 2, 3, 3], "activity": [*"abacaa"], "time": times})
+    for view in ("cases", "ticks"):
+        data = cd.load(log, view=view)
+        new = data.transform(log[4:])
+        assert new.to_numpy().tolist() == data.features[2:].to_numpy().tolist()
+
+
+def test_a_filter_may_take_away_an_event_that_was_logged():
+    log = pd.DataFrame({"case": [1, 1, 2, 2], "activity": [*"abac"], "time": range(4)})
+    assert loaded(log, view="cases", log=["a", "c"], where="activity != c").recipe.log == ("a",)
+    with pytest.raises(cd.InputError, match="typo"):
+        loaded(log, view="cases", log=["typo"])
+
+
 def test_online_retail_agrees_with_pandas(shared):
     path = shared / "baskets/online_retail.csv.gz"
     lines = pd.read_csv(path, dtype={"InvoiceNo": str})

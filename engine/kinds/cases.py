@@ -1,0 +1,79 @@
+"""An event log or sequences as a row per case, with its length and a count of each event."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.features.filters import filtered
+from clusterdeck.engine.features.fitted import saved_measures
+from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.kinds.clock import measured
+from clusterdeck.engine.kinds.derived import joined, with_skew_logged
+from clusterdeck.engine.kinds.events import EVENTS, read_log
+from clusterdeck.engine.kinds.form import TO_JOURNEYS, Form, fields_of
+from clusterdeck.engine.kinds.long_form import Groups
+from clusterdeck.engine.kinds.tallies import Holders
+from clusterdeck.engine.reading.dates import DAY
+from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.recipe import Recipe
+
+_MOST_EVENTS = 50
+_DURATIONS = {
+    "duration in days": DAY,
+    "duration in hours": DAY / 24,
+    "duration in minutes": DAY / 1440,
+    "duration in seconds": DAY / 86_400,
+}
+
+
+def as_cases(base: Form) -> Form:
+    settings = tuple(name for name in base.settings if name not in ("per_step", "top_by"))
+    return replace(base, settings=settings, build=partial(_build, base), ways_out=TO_JOURNEYS)
+
+
+def _build(base: Form, key: str, source: Table, recipe: Recipe) -> Dataset:
+    spans, saved = {}, saved_measures(recipe)
+    if base is EVENTS:
+        table = filtered(source, recipe)
+        log = read_log(fields_of(table), recipe)
+        cases = Holders.of_log(table, recipe, log)
+        spans = _durations(table, recipe, log.cases, saved)
+        # What is known of a whole case describes it as much as its events do.
+        cases = replace(cases, marks={cases.about.columns[0]: "id"})
+    else:
+        cases = Holders.of_rows(key, source, recipe, base, "sequences")
+    totals = {"events": np.bincount(cases.members.owner, minlength=len(cases.about)), **spans}
+    counts, rare = cases.tally(_MOST_EVENTS, saved[len(totals) :])
+    measures = joined(pd.DataFrame(totals), counts)
+    recipe, logged = with_skew_logged(recipe, measures, _possible(source, recipe))
+    summary = (
+        f"Read as a row for each {recipe.case or 'sequence'}, with its {' and '.join(totals)}, "
+        f"and how often each {recipe.event or 'event'} occurs."
+    )
+    return cases.view(key, source, recipe, measures, [summary, *rare, *logged])
+
+
+def _possible(source: Table, recipe: Recipe) -> set[str]:
+    """The columns that the view could have under other filters and roles."""
+    names = {"duration", *_DURATIONS}
+    for field in source.fields if recipe.log else ():
+        if field.type == "category" and field.levels is not None:
+            names.update(field.levels.names.to_pylist())
+    return names
+
+
+def _durations(table: Table, recipe: Recipe, cases: Groups, saved: list[str]) -> dict[str, Vector]:
+    if recipe.time is None:
+        return {}
+    times, dated = measured(fields_of(table), recipe)
+    span = cases.extreme(np.fmax, times) - cases.extreme(np.fmin, times)
+    if not dated:
+        return {"duration": span}
+    # In a unit that most cases outlast, so that log(1 + x) tells them apart.
+    usual = np.median(span[span > 0]) if span.any() else DAY
+    fitting = [name for name, length in _DURATIONS.items() if usual >= length]
+    name = next(each for each in (*saved, *fitting, "duration in seconds") if each in _DURATIONS)
+    return {name: span / _DURATIONS[name]}
