@@ -70,7 +70,7 @@ const recipe = {
     if (focused) (next ?? form.closest("[tabindex]"))?.focus({ preventScroll: true });
     if (id === "find-box" && markup) form.firstChild.value = address.query.find ?? "";
     ticks.count();
-    if (!address.query.edit && !address.query.file) this.offerUndo(address.query.data);
+    this.offerUndo(address.query.file ? undefined : address.query.data);
   },
 
   // Asks for the order of a category's levels.
@@ -94,6 +94,14 @@ const recipe = {
     if (down) level?.nextElementSibling?.after(level);
     else level?.previousElementSibling?.before(level);
     if (level) level.selected = true;
+  },
+
+  // For a value that a list does not offer.
+  typeInstead(select) {
+    const box = Object.assign(document.createElement("input"), { type: "text" });
+    for (const { name, value } of select.attributes) box.setAttribute(name, value);
+    select.replaceWith(box);
+    box.focus();
   },
 
   pickFile(use) {
@@ -132,7 +140,7 @@ const ticks = {
     if (all?.checked) for (const box of this.boxes()) box.checked = true;
     const count = all?.checked ? Number(all.dataset.count) : this.boxes().filter((box) => box.checked).length;
     bar.hidden = !count;
-    bar.querySelector("output").textContent = `Set ${count.toLocaleString("en")}:`;
+    bar.querySelector("output").textContent = `${count.toLocaleString("en")} ticked`;
   },
 };
 
@@ -151,8 +159,8 @@ Object.assign(actions, {
       recipe.step({ recipe: await file.text() });
     }),
   "reuse-recipe": () => {
-    const like = new URLSearchParams(parts.values["painted:"]).get("data");
-    recipe.pickFile((file) => files.upload(file, [{ like }]));
+    const like = document.querySelector("#data-name a")?.dataset.data;
+    if (like) recipe.pickFile((file) => files.upload(file, [{ like }]));
   },
 });
 
@@ -160,6 +168,7 @@ document.addEventListener("change", ({ target }) => {
   const { setting, adds, use } = target.dataset ?? {};
   const { value } = target;
   if (!(setting || adds || use)) return;
+  if (setting && value === "…") return recipe.typeInstead(target);
   target.dataset.sent = value;
   if (setting) recipe.step({ set: { [setting]: value || null } }, target);
   if (adds && value.trim()) recipe.step({ add: { [adds]: value.trim() } }, target);

@@ -12,7 +12,7 @@ from clusterdeck.engine.kinds.choices import choices
 from clusterdeck.engine.reading.table import Guess
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.preparing import Preparing
-from clusterdeck.engine.recipe.reading import Reading
+from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, SEPARATORS, Reading
 from clusterdeck.engine.recipe.setting import Setting, column, declared
 from clusterdeck.pages.data import column_use
 from clusterdeck.pages.data.column_use import SETTINGS
@@ -20,6 +20,10 @@ from clusterdeck.pages.view import View
 
 # Of more, a name is typed rather than chosen.
 _MOST_OPTIONS = 1000
+# A doubt with so few answers has a button for each.
+_MOST_BUTTONS = 2
+_OPEN_ENDED = ("encoding", "separator", "item_separator")
+_UNSEEN = Guess("separator", None, tuple(SEPARATORS)), Guess("decimal", None, tuple(DECIMAL_MARKS))
 _EXAMPLES = {"missing": "such as -999", "where": "such as price > 0"}
 _FITTED = "A saved recipe gives the scales and levels, as it learned them from its first data."
 
@@ -33,13 +37,11 @@ def show_settings(
 ) -> None:
     """`recipe` is as the user gave it. Without a table, `known` is what reading found out."""
     if table is None:
-        reading = {each.setting: each for each in (*_unguessed(Reading), *known)}
+        reading = {each.setting: each for each in (*_unguessed(Reading), *_UNSEEN, *known)}
         sections = {"Reading": list(reading.values()), "What it holds": [Guess("kind", None)]}
     else:
-        # A demo's bytes are not the user's to read otherwise.
-        fixed = data is not None and view.entry.demo is not None
         sections = {
-            "Reading": [] if fixed else list(table.guesses),
+            "Reading": list(table.guesses),
             "What it holds": list(_choices(view.job, table, recipe)),
             "Preparing": _preparing(table, data),
         }
@@ -91,10 +93,17 @@ def _row(spec: Setting, recipe: Recipe, guess: Guess) -> Markup:
     if 0 < len(options) <= _MOST_OPTIONS:
         listed = ({"": unset} if spec.default is None else {}) | options
         listed |= {text: _title(spec, text)} if text else {}
+        listed |= {"…": "Other…"} if spec.name in _OPEN_ENDED else {}
         heading = "Automatic" if given is None and guess.value is not None else ""
         control = forms.select(listed, text, heading, **marks)
     else:
         control = forms.box(text, placeholder=unset, **marks)
+    if guess.doubt and len(options) <= _MOST_BUTTONS:
+        answers = (
+            forms.step_button(title, {"set": {spec.name: value}}, class_="quiet")
+            for value, title in options.items()
+        )
+        control += tag("div", answers, class_="chips")
     look = "inferred" if given == spec.default else "given"
     return forms.setting_row(spec, control, guess.doubt, look)
 

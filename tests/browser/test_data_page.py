@@ -149,12 +149,27 @@ def test_a_file_that_fails_on_a_guess_is_settled_in_place(tab, load, tmp_path):
     enter(setting(tab, "encoding"), "utf-32")
     tab.page.locator("#data-name").get_by_text("wide.csv").wait_for()
     tab.settled()
+    setting(tab, "separator").select_option(label="Other…")
+    with change(tab):
+        enter(setting(tab, "separator"), ",")
+    expect(first_row(tab)).to_have_text(["0.5|0|a", "c"])
     button(tab, "First lines").click()
     expect(tab.page.locator("#picture li").first).to_have_text("x|y|note,s")
 
 
+def test_doubtful_dates_are_settled_in_one_click(tab, tmp_path):
+    (path := tmp_path / "log.csv").write_text("case,event,time\na,x,01/02/2024\na,y,02/01/2024\n")
+    tab.open("data?data=penguins")
+    tab.page.locator("#file").set_input_files(path)
+    expect(tab.page.get_by_role("alert")).to_contain_text("date_order")
+    tab.page.locator(".doubtful").get_by_role("button", name="Month first").click()
+    tab.settled(kind="events")
+    button(tab, "Prepared sequences").click()
+    expect(first_row(tab)).to_have_text(["x → y"])
+
+
 def test_a_kind_waits_for_its_roles_and_a_refused_change_is_set_back(tab, load):
-    data = load("p,q,r\n" + "".join(f"{n % 5}.5,{'ab'[n % 2]},{n * n}\n" for n in range(20)))
+    data = load(pd.DataFrame({name: np.arange(20) ** 2 % (at + 7) for at, name in enumerate("pqrtu")}))
     enter(control(tab, "Weight of r"), "heavy")
     expect(tab.page.get_by_role("alert")).to_contain_text("weights")
     expect(control(tab, "Weight of r")).to_have_value("1")
@@ -171,7 +186,7 @@ def test_a_kind_waits_for_its_roles_and_a_refused_change_is_set_back(tab, load):
     expect(tab.page.locator(".doubtful #set-case")).to_have_count(0)
     setting(tab, "event").select_option("q")
     tab.settled(kind="events")
-    assert "5 cases" in tab.text("headline")
+    assert "4 cases" in tab.text("headline")
 
 
 def test_columns_are_set_one_by_one_and_the_recipe_is_used_again(tab, load, tmp_path):
