@@ -15,6 +15,7 @@ from clusterdeck.engine.clusters.packing.boxes import (
     ABSENT,
     LANES,
     Boxes,
+    box_distances,
     boxed,
     list_cheapest,
     spatial_order,
@@ -29,6 +30,7 @@ _WORK_PER_CALL = 2 * 10**8
 _REPACK_AT = 0.75
 # Partners listed by one search. Those in reserve spare most of the repeated searches.
 _LISTED = 4
+_PROBES = 8
 _NEVER = 2**62
 
 
@@ -86,6 +88,18 @@ def merge_centers(job: Job, points: Matrix, weights: Vector, linkage: str) -> Me
         weights = boxes.weights.ravel()
         live = np.flatnonzero(weights)
     return merges
+
+
+def columns_read(points: Matrix) -> float:
+    """What a search costs for each point, in columns, given the boxes that it can skip."""
+    points = points[spatial_order(points)]
+    boxes = boxed(points, np.ones(len(points)))
+    gaps, shares = np.empty(len(boxes.tiles)), []
+    for probe in range(0, len(points), 1 + len(points) // _PROBES):
+        squares = np.square(points - points[probe]).sum(axis=1)
+        box_distances(boxes, points, probe, gaps)
+        shares.append(np.mean(gaps <= np.sort(squares)[: _LISTED + 1][-1]))
+    return float(np.mean(shares) * points.shape[1])
 
 
 def _queue(costs: Vector) -> _Queue:

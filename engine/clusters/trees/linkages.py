@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.arrays import Indices, Matrix
 from clusterdeck.engine.clusters.packing.summary import summary
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.clusters.trees.agglomerate import merge_centers
+from clusterdeck.engine.clusters.trees.agglomerate import columns_read, merge_centers
 from clusterdeck.engine.clusters.trees.bisect import bisect
 from clusterdeck.engine.clusters.trees.chain import DEAR, merge_chain
 from clusterdeck.engine.clusters.trees.merges import Merges
@@ -34,10 +34,11 @@ GEOMETRIC = ("ward", "centroid", "median", "bisecting")
 
 # Memory sets the first two: about 600 MB at worst.
 _CHAIN_ROWS, _STAND_INS = 20_000, 10_000
-_CENTER_ROWS = 100_000
+_BOXED_ROWS, _PRODUCT_ROWS = 100_000, 60_000
 # Rows squared times columns: some seconds at worst, with boxes and with matrix products.
 _BOXED_WORK, _PRODUCT_WORK = 50_000**2 * 20, 50_000**2 * 200
-_WIDE = 24
+# Boxes beat products on up to so many columns, if a search reads no more than so many.
+_BOXED_COLUMNS, _COLUMNS_READ = 100, 10
 # The share of leaders that are not drawn, but are the rows furthest from those that are.
 _FAR_SHARE = 0.1
 
@@ -75,9 +76,17 @@ def exact_size(measure: Ruler, linkage: str) -> int:
     if linkage == "bisecting":
         return len(measure)
     columns = measure.gauge.identity.shape[1]
-    work = _PRODUCT_WORK if linkage == "ward" and columns >= _WIDE else _BOXED_WORK
-    least = 50_000 if linkage == "ward" and columns < _WIDE else _STAND_INS
-    return min(_CENTER_ROWS, max(least, int(significant(math.sqrt(work / columns), 2))))
+    size = min(_BOXED_ROWS, math.sqrt(_BOXED_WORK / columns))
+    if linkage == "ward":
+        size = max(size, min(_PRODUCT_ROWS, math.sqrt(_PRODUCT_WORK / columns)))
+    return max(_STAND_INS, int(significant(size, 2)))
+
+
+def _favours_products(points: Matrix) -> bool:
+    width = points.shape[1]
+    return width > _BOXED_COLUMNS or (
+        width > _COLUMNS_READ and columns_read(points) > _COLUMNS_READ
+    )
 
 
 def _by_means(job: Job, measure: Ruler, linkage: str, seed: int) -> _Cells:
@@ -89,7 +98,7 @@ def _by_means(job: Job, measure: Ruler, linkage: str, seed: int) -> _Cells:
     points, weights = cells.points, cells.weights
     if linkage == "bisecting":
         merges = bisect(job, points, weights, seed)
-    elif linkage == "ward" and points.shape[1] >= _WIDE:
+    elif linkage == "ward" and _favours_products(points):
         merges = merge_wide(job, points, weights)
     elif linkage in GEOMETRIC:
         merges = merge_centers(job, points, weights, linkage)

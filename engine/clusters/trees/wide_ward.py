@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Floats32, Indices, Matrix, Vector
+from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.clusters.trees.merges import MERGING, Merges
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, kernel
+from clusterdeck.engine.parallel import blocks, kernel, spread
 
 # Searches per round. Few where merges are few: in wide data, many rows share one nearest.
 _FEWEST, _MOST, _PER_MERGE = 32, 512, 16
-_BLOCK = 2048
+_TASKS, _BLOCK = 4, 2048
 _STRETCH = 64
 _REPACK_AT = 0.85
 _UNKNOWN, _GONE = -1, -2
@@ -59,10 +60,14 @@ def merge_wide(job: Job, points: Matrix, weights: Vector) -> Merges:
 
 
 def _seek(clusters: _Clusters, queries: Indices) -> None:
-    bounds, asked = clusters.costs[queries], -2 * clusters.rough[queries]
-    clusters.costs[queries] = 1e200
-    for first, end in blocks(len(clusters.members), _BLOCK):
-        _scan(clusters, queries, asked @ clusters.rough[first:end].T, first)
+    def work(part: Indices) -> None:
+        asked = -2 * clusters.rough[part]
+        for first, end in blocks(len(clusters.members), _BLOCK):
+            _scan(clusters, part, asked @ clusters.rough[first:end].T, first)
+
+    bounds, clusters.costs[queries] = clusters.costs[queries], 1e200
+    with one_blas_thread():
+        spread(work, np.array_split(queries, _TASKS))
     # Rounding must not put a merge below one of its parts.
     clusters.costs[queries] = np.maximum(clusters.costs[queries], bounds)
 
