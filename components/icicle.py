@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from clusterdeck.components.figure import Figure, Trace, axis, figure, log_axis
-from clusterdeck.components.palette import GREY
+from clusterdeck.components.palette import GREY, translucent
 from clusterdeck.engine.clusters.density.outline import Icicle
 
 # The room beside the branches, all together, as a share of the rows.
-_GAPS = 0.25
+_GAPS = 0.4
 _MOST_NUMBERED = 16
 
 
@@ -29,8 +29,11 @@ def icicle_plot(icicles: Sequence[Icicle], color: Callable[[int], str], note: st
         look = {"mode": "lines", "line": {"color": shade, "width": 1}, "hoverinfo": "skip"}
         return {"type": "scatter", "x": points[0], "y": points[1], **look}
 
+    def fill(shade: str) -> str:
+        return translucent(shade, 0.3) if shade == GREY else shade
+
     filled = [
-        lines(points, shade) | {"name": "branches", "fill": "toself", "fillcolor": shade}
+        lines(points, shade) | {"name": "branches", "fill": "toself", "fillcolor": fill(shade)}
         for shade, points in shapes.items()
     ]
     low, high = min(icicle.distances[-1] for icicle in icicles), icicles[0].distances[0]

@@ -8,7 +8,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.density.dbcv import dbcv_score
 from clusterdeck.engine.clusters.modes.assign import nearest_peaks
-from clusterdeck.engine.clusters.modes.bandwidth import RUNG, scan, sizeable_clusters
+from clusterdeck.engine.clusters.modes.bandwidth import RUNG, Ladder, scan, sizeable_clusters
 from clusterdeck.engine.clusters.modes.climb import KERNELS, Field, climb
 from clusterdeck.engine.clusters.modes.trails import heights_at_points, spread_of_rows, trails
 from clusterdeck.engine.clusters.packing.boxes import spatial_order
@@ -38,9 +38,10 @@ def _default_bandwidth(context: Context[Features]) -> float:
 
 
 def _bandwidth_range(context: Context[Features]) -> Range:
-    narrowest, steadiest, widest = _pilot(context.job, context.data, context["kernel"])
-    widest = max(widest, _default_bandwidth(context))
-    return significant(min(narrowest, steadiest / 2), 2), significant(widest * RUNG**2, 2)
+    ladder = _pilot(context.job, context.data, context["kernel"])
+    narrowest = min(ladder.narrowest, ladder.steadiest / 2)
+    widest = max(ladder.widest, _default_bandwidth(context))
+    return significant(narrowest, 2), significant(widest * RUNG**2, 2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,31 +169,31 @@ def _grid_seeds(values: Matrix, spacing: float) -> Matrix | None:
 
 
 @stage
-def _pilot(job: Job, features: Features, kernel: str) -> tuple[float, ...]:
+def _pilot(job: Job, features: Features, kernel: str) -> Ladder:
     """The narrowest, steadiest and widest useful bandwidth, judged on a coarse summary."""
     density = _density(job, features, _PILOT_CELLS)
     points, weights = density.field.points, density.field.weights
     if len(points) == 1:
-        return 0.1, 1.0, 10.0
+        return Ladder(0.1, 1.0, 10.0, sizeable_clusters)
+    unit = frame_of(job, features).unit
     center = np.average(points, axis=0, weights=weights)
     radius = np.sqrt(np.average(np.square(points - center).sum(axis=1), weights=weights))
 
     def sizes_at(bandwidth: float) -> Array:
         job.report("Choosing the bandwidth")
-        return np.bincount(_cluster(job, density, bandwidth, kernel)[1], weights)
+        return np.bincount(_cluster(job, density, bandwidth / unit, kernel)[1], weights)
 
-    found = scan(sizes_at, float(radius) * KERNELS[kernel].one_peak, len(points))
-    return tuple(bandwidth * frame_of(job, features).unit for bandwidth in found)
+    return scan(sizes_at, float(radius) * KERNELS[kernel].one_peak * unit, len(points))
 
 
 @stage
 def _suggested(job: Job, features: Features, kernel: str) -> float:
     """A coarse summary is smoother than the rows, so widen its choice until few rows stray."""
-    steadiest = _pilot(job, features, kernel)[1]
+    ladder = _pilot(job, features, kernel)
     for rung in itertools.count():
-        bandwidth = significant(steadiest * RUNG**rung, 2)
+        bandwidth = significant(ladder.steadiest * RUNG**rung, 2)
         sizes = METHOD.solve(job, features, Params(bandwidth, kernel)).sizes
-        if len(sizes) == 1 or sizeable_clusters(sizes):
+        if len(sizes) == 1 or ladder.judge(sizes):
             break
     return bandwidth
 

@@ -26,8 +26,8 @@ class KdTree(NamedTuple):
     high: Matrix
 
 
-def build(values: Array) -> tuple[KdTree, Indices]:
-    """The tree, and the row at each position."""
+def build(values: Array, at_steps: bool = False) -> tuple[KdTree, Indices]:
+    """The tree, and the row at each position. Without `at_steps` it is balanced."""
     rows, width = values.shape
     count = -(-rows // LEAF)
     nodes = 2 * count - 1
@@ -36,7 +36,7 @@ def build(values: Array) -> tuple[KdTree, Indices]:
     order = np.arange(rows)
     start, right, axis = np.zeros((3, nodes), np.int64)
     low, high = np.empty((2, nodes, width))
-    _split(columns, order, start, np.full(nodes, rows), right, axis, low, high)
+    _split(columns, order, start, np.full(nodes, rows), right, axis, low, high, at_steps)
     leaves = np.ascontiguousarray(columns.reshape(width, count, LEAF).transpose(1, 0, 2))
     return KdTree(leaves, start, right, axis, low, high), order
 
@@ -51,6 +51,7 @@ def _split(
     axis: Indices,
     low: Matrix,
     high: Matrix,
+    at_steps: bool,
 ) -> None:
     """Halve every node along its widest column, by count, so that duplicates cannot skew it."""
     for node in range(len(start)):
@@ -66,11 +67,42 @@ def _split(
                 widest, axis[node] = most - least, column
         if end - first > LEAF:
             left_leaves = (end - first + LEAF - 1) // LEAF // 2
+            if at_steps:
+                left_leaves = _step(columns, low, high, axis, node, first, end) or left_leaves
             middle = first + left_leaves * LEAF
             _select(columns, order, axis[node], first, end - 1, middle)
             right[node] = node + 2 * left_leaves
             start[node + 1], stop[node + 1] = first, middle
             start[right[node]], stop[right[node]] = middle, end
+
+
+@kernel()
+def _step(
+    columns: Matrix, low: Matrix, high: Matrix, axis: Indices, node: int, first: int, end: int
+) -> int:
+    """Turn `axis` to a column with two values far apart, and give the leaves below; or else 0.
+
+    Halving would leave both values of a tick or a category's level on one side, again and again.
+    """
+    keys, size, total = columns[axis[node]], end - first, 0.0
+    for step in range(size // 2):
+        total += abs(keys[first + step] - keys[end - 1 - step])
+    # Half the usual gap between two rows along the widest column.
+    best, leaves = total / size, 0
+    for column in range(len(columns)):
+        least, most = low[node, column], high[node, column]
+        below = above = 0
+        for position in range(first, end if most > least else first):
+            below += columns[column, position] == least
+            above += columns[column, position] == most
+            if below + above <= position - first:
+                break
+        worth = (most - least) * (1 + min(below, above) / size)
+        if below + above == size and worth > best:
+            # The side of the commoner value gets none of the other.
+            leaves = below // LEAF if below > above else -(-below // LEAF)
+            best, axis[node], leaves = worth, column, min(max(leaves, 1), (size - 1) // LEAF)
+    return leaves
 
 
 @kernel()

@@ -42,7 +42,7 @@ class Space:
         if width > _WIDEST_TREE:
             task_size = int(np.clip(4e9 // (rows * (width + 100)), 32, 256))
             return cls(np.arange(rows), unit, _Wide.of(values), task_size)
-        tree, order = kdtree.build(values)
+        tree, order = kdtree.build(values, at_steps=True)
         return cls(order, unit, tree, 2048 if width <= 3 else 256)
 
     def __len__(self) -> int:

@@ -30,7 +30,7 @@ def _density(scene: Scene) -> Paint:
     points, settings = (scene.points.x, scene.points.y), found.settings
     gaussian, columns = settings.kernel == "gaussian", len(plane[0])
     density = surface(points, scene.viewport.window, plane[1], settings.bandwidth, gaussian)
-    key = f"Density of {columns} columns, projected: peaks can merge or shift"
+    key = f"Density projected from {columns} columns: peaks can merge"
     return Paint([terrain.contours(density)], key=key if columns > 2 else "Contours of the density")
 
 

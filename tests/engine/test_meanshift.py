@@ -190,3 +190,12 @@ def test_row_densities_equal_the_sum_of_the_kernels():
     heights = np.exp(-cdist(rows, rows, "sqeuclidean") / 8).sum(axis=1)
     found = row_densities(Job(), features(rows), Params(2.0, "gaussian"))
     assert found == pytest.approx(heights / heights.max(), abs=1e-5)
+
+
+def test_default_finds_groups_under_long_tails_and_none_in_tails_alone():
+    random = np.random.default_rng(0)
+    spending, shops = random.lognormal(size=(500, 6)), random.random(500) < 0.35
+    both = np.column_stack([spending, shops])
+    found = run(both / both.std(axis=0))
+    assert adjusted_rand_score(shops, found.labels) > 0.75
+    assert run(spending / spending.std(axis=0)).sizes[0] > 475

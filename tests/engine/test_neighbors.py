@@ -24,6 +24,8 @@ def tables(draw):
     if draw(st.booleans()):
         rows = rows.round()
     if draw(st.booleans()):
+        rows[:, 1:] = 3 * (random.random(shape) < random.random(shape[1]))[:, 1:]
+    if draw(st.booleans()):
         rows = rows[random.integers(0, 1 + len(rows) // 15, len(rows))]
     return rows + draw(st.sampled_from([0, 1e9]))
 

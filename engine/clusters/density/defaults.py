@@ -71,16 +71,19 @@ def suggest(job: Job, measure: Ruler, min_samples: int) -> Suggestion:
     real = (strengths >= needed) & (splits >= needed)[tree.parents]
     united = max(tree.starts[1:].max(initial=0), np.quantile(tree.exits, 0.5), positive[0])
 
-    # The smaller side of each chance split should be too small to count.
-    size = max(size, int(_runners_up(tree, tree.sizes)[splits < needed].max()) + 1)
     if real.any():
-        size = min(size, max(int(tree.sizes[real].min()) // 2, big))
         epsilon = _parting(job, measure, min_samples, tree, real, cores, positive[0])
     else:
         low = max(united, cores[rows * 9 // 10])
         epsilon = _tidiest(index.weights, cores, low, low * 1.1)
-    made = _runners_up(tree, strengths * (real & (tree.starts > epsilon) & (tree.peaks <= epsilon)))
-    evidence = made.clip(0, _CLEAR).sum() * np.mean(index.reaches <= epsilon) ** 2
+    made = real & (tree.starts > epsilon) & (tree.peaks <= epsilon)
+    evidence = _runners_up(tree, strengths * made).clip(0, _CLEAR).sum()
+    evidence *= np.mean(index.reaches <= epsilon) ** 2
+
+    # Too large for the smaller side of a chance split, and small enough for the real ones.
+    beyond_chance = max(size, int(_runners_up(tree, tree.sizes)[splits < needed].max()) + 1)
+    fitting = tree.sizes[real].min(initial=rows) // 2, tree.sizes[made].min(initial=rows) // 2
+    size = int(min(beyond_chance, max(fitting[0], min(fitting[1], size), big)))
 
     least = min(positive[len(positive) // 200], epsilon / 1.5)
     most = max(united * 1.2, positive[len(positive) * 199 // 200], epsilon * 1.5)

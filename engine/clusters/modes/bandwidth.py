@@ -1,6 +1,8 @@
 """Where to look for a mean-shift bandwidth: the stretch over which the groups hold still."""
 
+import itertools
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +13,16 @@ RUNG = 2**0.25
 _MOST_RUNGS = 160
 _SHATTERED = 60
 _LONG_STRETCH = 4
+_SHORT_STRETCH = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Ladder:
+    narrowest: float
+    steadiest: float
+    widest: float
+    # Counts the clusters as the steadiest bandwidth was judged by, or gives 0 if they do not pass.
+    judge: Callable[[Array], int]
 
 
 def sizeable_clusters(sizes: Array) -> int:
@@ -22,18 +34,30 @@ def sizeable_clusters(sizes: Array) -> int:
     return count if tidy else 0
 
 
-def scan(sizes_at: Callable[[float], Array], top: float, points: int) -> tuple[float, float, float]:
-    """Narrow the bandwidth from `top` until `points` shatter: (narrowest, steadiest, widest)."""
-    ladder, counts, peaks = [], [], []
+def large_clusters(sizes: Array) -> int:
+    """The same, for skewed columns: in their long tails many rows are peaks of their own."""
+    large = sizes >= max(0.05 * sizes.sum(), 5)
+    return int(large.sum()) if sizes[large].sum() >= 0.8 * sizes.sum() else 0
+
+
+def scan(sizes_at: Callable[[float], Array], top: float, points: int) -> Ladder:
+    """Narrow the bandwidth from `top` until `points` shatter."""
+    ladder, counts, larges, peaks = [], [], [], []
     for rung in range(_MOST_RUNGS):
         ladder.append(top / RUNG**rung)
         sizes = sizes_at(ladder[-1])
         counts.append(sizeable_clusters(sizes))
+        larges.append(large_clusters(sizes))
         peaks.append(len(sizes))
         if len(sizes) >= min(_SHATTERED, points):
             break
     first_split = next((rung for rung, count in enumerate(counts) if count != 1), 0)
-    return ladder[-1], ladder[_steadiest(counts, peaks)], ladder[max(0, first_split - 2)]
+    widest = ladder[max(0, first_split - 2)]
+    if max(counts) <= 1:
+        for count, stretch in itertools.groupby(range(len(ladder)), larges.__getitem__):
+            if count > 1 and len(rungs := list(stretch)) >= _SHORT_STRETCH:
+                return Ladder(ladder[-1], ladder[rungs[0]], widest, large_clusters)
+    return Ladder(ladder[-1], ladder[_steadiest(counts, peaks)], widest, sizeable_clusters)
 
 
 def _steadiest(counts: list[int], peaks: list[int]) -> int:
