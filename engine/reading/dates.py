@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.reading.levels import Levels, Text
+from clusterdeck.engine.reading.levels import Levels, Text, matches
 
 MIXED_DATE_ORDER = Problem(
     "{column} has dates with the day first ({day_first}) and with the month first "
@@ -37,6 +37,7 @@ _PATTERN = (
 _MATCH = re.compile(_PATTERN, re.ASCII).match
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]\d+$").match
 _YEAR_LAST_FIRST = r"^(?:[A-Za-z]+,? )?(?P<date>\d\d?[-/.]\d\d?[-/.]\d+)"
+_DOTTED_TIME = r"^([01]\d|2[0-3])\.([0-5]\d)\.([0-5]\d)$"
 _EPOCH = datetime(1970, 1, 1)
 _MONTHS = len(_MONTH_NAMES)
 # As in POSIX: 69 is 1969, and 68 is 2068.
@@ -108,6 +109,10 @@ def instants(text: Text, column: str, date_order: str | None) -> Instants:
         return Instants(np.asarray(text.cast(pa.timestamp("us")).cast(pa.int64()), dtype=float))
     except pa.ArrowInvalid:
         levels = Levels.of(text)
+    # 18.00.00 has no month, so it and its neighbours are times of day.
+    if matches(levels.names, r"^\d\d\.00\.\d\d$").any():
+        timed = pc.replace_substring_regex(levels.names, _DOTTED_TIME, r"\1:\2:\3")
+        levels = Levels(levels.codes, timed)
     parts = pc.extract_regex(levels.names, _PATTERN)
     clock = np.append(_clock(parts), np.nan)
     days = Levels.of(pc.struct_field(parts, "date"))

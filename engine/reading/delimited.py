@@ -17,7 +17,7 @@ from clusterdeck.engine.reading.cells import Hope, check_quotes, split_cells
 from clusterdeck.engine.reading.fields import Field, number_field, shown, text_field
 from clusterdeck.engine.reading.footer import filled_lines, table_end
 from clusterdeck.engine.reading.header import Header
-from clusterdeck.engine.reading.levels import TEXT, Text
+from clusterdeck.engine.reading.levels import TEXT, Text, mask
 from clusterdeck.engine.reading.numbers import Mark, usual_decimal_mark
 from clusterdeck.engine.reading.retyping import retyped
 from clusterdeck.engine.reading.sample import Dialect, Row
@@ -34,6 +34,8 @@ LONG_ROW = Problem(
 _PLAIN = re.compile(r"(?:-?[\d.]+(?:[eE][-+]?\d+)?)?").fullmatch
 _FRACTION = re.compile(r"\.\d*[1-9]").search
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}$)\d").search
+# NumPy and others write their header as a comment.
+_COMMENTED = re.compile(r"# \S+$").match
 _ROWS_FOR_THREADS = 5000
 
 
@@ -70,15 +72,19 @@ def read_delimited(
 
     blank = _blank_rows(cells)
     guessed = how.footer is None and not header.types
-    end, footer = table_end(cells, blank) if guessed else (len(blank), [])
+    end, footer = table_end(cells, blank, mark) if guessed else (len(blank), [])
     for position, (line, count) in long_rows.items():
         if position < end:
             raise LONG_ROW.error(line=line, cells=count, width=width)
-    cells = cells[:end].filter(~blank[:end]) if blank[:end].any() else cells[:end]
+    repeats = _repeated_headers(cells[:end], header.names)
+    dropped = blank[:end] | repeats
+    cells = cells[:end].filter(~dropped) if dropped.any() else cells[:end]
     if not cells.num_rows:
         raise NO_ROWS.error()
 
     labels = [" ".join(label.split()) for label in header.names]
+    if header.position is not None and _COMMENTED(labels[0]):
+        labels[0] = labels[0][2:]
     used = [at for at in range(width) if labels[at] or _has_text(cells.column(at))]
     names = dict(zip(used, unique_names(labels[at] for at in used), strict=True))
     typed = {label.strip().casefold() for label, _ in how.types}
@@ -87,9 +93,7 @@ def read_delimited(
         if cells[at].type != TEXT:
             field, text = number_field(names[at], cells[at].to_numpy()), None
         else:
-            text = cells[at].chunk(0) if cells[at].num_chunks == 1 else cells[at].combine_chunks()
-            if dialect.line_break:
-                text = pc.replace_substring(text, dialect.line_break, "\n")
+            text = _cell_text(cells[at], dialect)
             field = text_field(names[at], text, mark)
         if at in header.types:
             field = retyped(field, header.types[at], text, mark)
@@ -104,6 +108,7 @@ def read_delimited(
         *_aside(header.titles, "above the data"),
         *([] if any(labels) else ["The file has no header row, so the columns are numbered."]),
         *skipped(int(blank.sum()), "empty row"),
+        *skipped(int(repeats.sum()), "repetition", "of the header"),
         *skipped(width - len(used), "empty column"),
         *_aside(footer, "below the data"),
     ]
@@ -120,6 +125,16 @@ def read_delimited(
     fields = tuple(field for field, _ in columns)
     marked = tuple((names[at], role) for at, role in header.roles.items() if at in names)
     return Table(key, name, frame, fields, notices=tuple(notices), guesses=guesses, marked=marked)
+
+
+def _cell_text(column: pa.ChunkedArray, dialect: Dialect) -> Text:
+    text = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if dialect.line_break:
+        return pc.replace_substring(text, dialect.line_break, "\n")
+    # ="007" is how an export keeps Excel from dropping the zeros.
+    if (text[0].as_py() or "").startswith('="'):
+        return pc.replace_substring_regex(text, '^="(.*)"$', r"\1")
+    return text
 
 
 def _decimal_guess(mark: Mark) -> Guess:
@@ -154,6 +169,18 @@ def _is_blank(text: Text) -> Mask:
 
 def _has_text(text: Text) -> bool:
     return not (_is_blank(text[:20]).all() and _is_blank(text).all())
+
+
+def _repeated_headers(cells: pa.Table, names: Row) -> Mask:
+    """As where several exports were joined."""
+    named = [(column, name) for column, name in zip(cells.columns, names, strict=True) if name]
+    possible = len(named) > 1 and all(column.type == TEXT for column, _ in named)
+    same = np.full(cells.num_rows, possible)
+    for column, name in named:
+        if not same.any():
+            break
+        same &= mask(pc.equal(column, name))
+    return same
 
 
 def _blank_rows(cells: pa.Table) -> Mask:

@@ -25,7 +25,8 @@ BAD_JSON = Problem(
 )
 TOO_NESTED = Problem("The JSON is nested more than {limit} levels deep. Export flat records.")
 
-is_json = re.compile(
+_COMMENTS = re.compile(rb"(?:\s*+(?://|#).*+\n)*+")
+_START = re.compile(
     rb'\s*+(?:\{\s*+["}]|\[\s*+(?:[\[\]{"]|(?:[-+\d.eE]++|null|true|false)\s*+(?:,|\] *+(?:\n|$))))'
 ).match
 
@@ -35,7 +36,17 @@ _NO_SIGNS = bytes(set(range(256)) - set(_SIGNS))
 _STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], dtype=np.int8)
 _BLOCK = 2**20
 _SAMPLE_BYTES = 2**18
+# An object with more members than this is keyed by its data, and not by fixed names.
+_FEW_MEMBERS = 3
 _CONTAINERS = {list, dict}
+
+
+def json_text(data: bytes) -> bytes | None:
+    """The data if it starts as JSON does, with any comment lines at its top emptied."""
+    end = comments.end() if (comments := _COMMENTS.match(data)) else 0
+    if not _START(data, end):
+        return None
+    return b"\n" * data.count(b"\n", 0, end) + data[end:] if end else data
 
 
 def read_json(key: str, name: str, data: bytes, kind: str | None, sheet: str | None) -> Table:
@@ -142,23 +153,34 @@ def _types(values: Any) -> set[type]:
 
 
 def _is_table(members: dict[str, Any]) -> bool:
-    if _is_split(members):
+    if _split(members):
         return True
     types, values = _types(members.values()), members.values()
     if types == {list}:
         inner = _types(chain.from_iterable(values))
-        return bool(inner) and dict not in inner and (list not in inner or len(members) > 3)
+        return (
+            bool(inner) and dict not in inner and (list not in inner or len(members) > _FEW_MEMBERS)
+        )
     if types == {dict} and len(members) > 1:
         shared = set.intersection(*map(set, values))
-        return len(shared) > 0 and len(shared) >= len(next(iter(values))) / 2
+        wraps = len(members) <= _FEW_MEMBERS and any(map(_has_records, values))
+        return len(shared) > 0 and len(shared) >= len(next(iter(values))) / 2 and not wraps
     return False
 
 
-def _is_split(members: dict[str, Any]) -> bool:
-    names, rows = members.get("columns"), members.get("data")
-    if type(names) is not list or type(rows) is not list or _types(names) & _CONTAINERS:
-        return False
-    return all(type(row) is list and len(row) == len(names) for row in rows)
+def _has_records(members: dict[str, Any]) -> bool:
+    return any(type(each) is list and dict in _types(each[:1]) for each in members.values())
+
+
+def _split(members: dict[str, Any]) -> tuple[list[Any], list[list[Any]]] | None:
+    """The names and the rows, if the object has a list of each."""
+    names, rows = (
+        next((members[key] for key in keys if type(members.get(key)) is list), [])
+        for keys in (("columns", "headers", "header", "fields"), ("data", "rows", "values"))
+    )
+    if not (names and rows and all(type(row) is list and len(row) == len(names) for row in rows)):
+        return None
+    return [each.get("name", "") if type(each) is dict else each for each in names], rows
 
 
 def _worth(part: Any) -> tuple[bool, int]:
@@ -171,32 +193,24 @@ def _read_value(key: str, name: str, value: Any, kind: str | None) -> Table:
         return _read_list(key, name, value, kind)
     if not _is_table(value):
         return _read_list(key, name, [value], kind)
-    if _is_split(value):
+    if split := _split(value):
         index = value.get("index")
-        named = type(index) is list and len(index) == len(value["data"])
-        columns = _named_columns(value["columns"], value["data"])
-        return _read_indexed(key, name, index if named else [], columns)
+        named = type(index) is list and len(index) == len(split[1])
+        return _read_indexed(key, name, index if named else [], _named_columns(*split))
     members = list(value.values())
     if type(members[0]) is list:
-        if len(set(map(len, members))) > 1 or kind in ("baskets", "sequences"):
-            if len(members) > 3 or kind or not _are_columns(members):
-                return _read_list(key, name, members, kind or _list_kind(members), lists=True)
+        if len(set(map(len, members))) == 1 and kind not in ("baskets", "sequences"):
+            return read_columns(key, name, chain.from_iterable(map(value_columns, value, members)))
+        if float in _types(chain.from_iterable(members)):
             raise BAD_JSON.error(reason="its columns differ in length")
-        return read_columns(key, name, chain.from_iterable(map(value_columns, value, members)))
+        columns = chain(value_columns("id", list(value)), value_columns("items", members))
+        return read_columns(key, name, columns, index=1)
     inner = list(dict.fromkeys(chain.from_iterable(members)))
     limits.check_shape(*sorted((len(inner), len(members)), reverse=True))
     if not _are_by_column(list(value), inner, members):
         return _read_indexed(key, name, list(value), record_columns(members))
     cells = ([member.get(row) for row in inner] for member in members)
     return _read_indexed(key, name, inner, chain.from_iterable(map(value_columns, value, cells)))
-
-
-def _list_kind(rows: list[list[Any]]) -> str:
-    return "sequences" if list in _types(chain.from_iterable(rows)) else "baskets"
-
-
-def _are_columns(members: list[list[Any]]) -> bool:
-    return float in _types(chain.from_iterable(members))
 
 
 def _are_by_column(outer: list[str], inner: list[str], members: list[dict[str, Any]]) -> bool:
@@ -222,9 +236,7 @@ def _read_indexed(key: str, name: str, index: list[Any], columns: Columns) -> Ta
     return read_columns(key, name, chain(value_columns("", index), columns), index=1)
 
 
-def _read_list(
-    key: str, name: str, rows: list[Any], kind: str | None, *, lists: bool = False
-) -> Table:
+def _read_list(key: str, name: str, rows: list[Any], kind: str | None) -> Table:
     if not rows:
         raise NO_ROWS.error()
     types = _types(rows)
@@ -235,7 +247,7 @@ def _read_list(
     inner = _types(chain.from_iterable(rows))
     if dict in inner:
         raise BAD_JSON.error(reason="it holds lists of lists of objects, and rows are needed")
-    even = len(set(map(len, rows))) == 1 and list not in inner and not lists
+    even = len(set(map(len, rows))) == 1 and list not in inner
     mixed = str in inner and bool(inner & {int, float})
     if even and str in inner and (kind in ("table", "events") or (kind is None and mixed)):
         named = _types(rows[0]) == {str} and len(rows) > 1

@@ -1,24 +1,54 @@
-"""What the cells leave open: the order of day and month, and numbers that may mean missing."""
+"""What the cells leave open: the order of day and month, and numbers that mean something else."""
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.dates import DateSigns, date_signs, instants
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import NO_NUMBER, without
+from clusterdeck.engine.reading.retyping import retyped
 from clusterdeck.engine.reading.table import Guess, Table
 from clusterdeck.engine.reading.wording import counted, listed, quoted
 
 # -1, -200, -9999, 999, 99.9 and the like.
 _CODE = re.compile(r"-[19]|-[1-9]00+|-?99+[78]?(?:\.9+)?").fullmatch
+_NAMED_AS_DATE = re.compile(
+    r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:date|datetime|timestamp|datum|fecha)$"
+    r"|^(?i:date|datum|fecha)[ _]"
+).search
+# Excel's days from 1954 to 2064; and year, month and day run together.
+_COUNTED_DATES = (20_000, 60_000), (19_000_101, 21_001_231)
 _LEAST_CELLS = 3
 _LEAST_SHARE = 0.005
 _STEPS_APART = 5
 _PROBED_ROWS = 50_000
+
+
+def with_counted_dates(table: Table) -> Table:
+    """Under a name such as "order date", Excel's day numbers and 20240131 are dates."""
+
+    def dated(field: Field) -> Field:
+        if field.type != "numeric" or field.numbers is None or field.declared or field.strays:
+            return field
+        if not _NAMED_AS_DATE(field.name):
+            return field
+        least, most = np.fmin.reduce(field.numbers), np.fmax.reduce(field.numbers)
+        if any(low <= least and most <= high for low, high in _COUNTED_DATES):
+            with suppress(InputError):
+                if (found := retyped(field, "date")).missing == field.missing:
+                    notices.append(f"{field.name} holds dates, {found.remark}.")
+                    return replace(found, declared=False, remark="")
+        return field
+
+    notices = list(table.notices)
+    fields = tuple(map(dated, table.fields))
+    return replace(table, fields=fields, notices=tuple(notices))
 
 
 def with_date_order(table: Table, given: str | None) -> Table:

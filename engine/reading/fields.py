@@ -41,7 +41,7 @@ _MOSTLY = 0.9
 _PROBE = 60
 _FEW_LEVELS = 20
 # A unit, a phone number, or an article code such as 2E5.
-_MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^\d+E\d+$|\d [°\pL]"
+_MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^[A-Z]\w+\.? |^\d+E\d+$|\d [°\pL]"
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,16 +1,21 @@
 """Where a table ends: above its notes and totals, or where the user says."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Mask
-from clusterdeck.engine.reading.numbers import is_number
+from clusterdeck.engine.reading.fields import text_field
+from clusterdeck.engine.reading.levels import NO_NUMBER, TEXT
+from clusterdeck.engine.reading.numbers import Mark, is_number
 from clusterdeck.engine.reading.sample import Row, filled
 
 _LONGEST_FOOTER = 60
+_FEWEST_SUMMED = 3
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum|summe|gesamt|insgesamt").fullmatch
 _NOTE = re.compile(r"^[#*(©]|:(?: |$)|\S+ \S+ \S+ ").search
 _SAYS_SOMETHING = re.compile(rb'[^\s,;|"]').search
@@ -31,32 +36,64 @@ def footer_start(data: bytes, count: int) -> int:
     return end
 
 
-def table_end(cells: pa.Table, blank: Mask) -> tuple[int, list[Row]]:
+def table_end(cells: pa.Table, blank: Mask, mark: Mark) -> tuple[int, list[Row]]:
     """Where the notes and totals below the table start, and those rows."""
     positions = np.flatnonzero(~blank)[-_LONGEST_FOOTER:]
-    rows: list[Row] = []
-    # Notes have a cell or two. `rows` runs upwards, and ends with the last row that has more.
-    for position in positions[::-1]:
-        values = (column[position].as_py() for column in cells.columns)
-        rows.append(["" if value is None else str(value).strip() for value in values])
-        if filled(rows[-1]) > min(2, cells.num_columns - 1, cells.num_columns // 2):
-            break
-    else:
+
+    @cache
+    def row(at: int) -> Row:
+        values = (column[positions[at]].as_py() for column in cells.columns)
+        return ["" if value is None else str(value).strip() for value in values]
+
+    apart = np.append(False, np.diff(positions) > 1)
+    end = min(_sparse_notes(row, apart), _wordy_notes(row, apart))
+    if end > 2 and _is_total(cells, int(positions[end - 1]), row(end - 1), row(end - 2), mark):
+        end -= 1
+    if end == len(positions):
         return len(blank), []
-    last, *tail = rows[::-1]
-    positions = positions[len(positions) - len(rows) :]
-    if _TOTAL(last[0]) and not tail and len(positions) and _is_only_total(cells, positions[0]):
-        return int(positions[0]), [last]
-    for at, row in enumerate(tail, start=1):
-        text = next(filter(None, row))
-        apart = positions[at] > positions[at - 1] + 1
-        if not is_number(text) and (apart or _NOTE(text) or (row[0] and is_number(last[0]))):
-            if at == 1 and _TOTAL(last[0]) and _is_only_total(cells, positions[0]):
-                return int(positions[0]), [last, *tail]
-            return int(positions[at]), tail[at - 1 :]
-    return len(blank), []
+    return int(positions[end]), [row(at) for at in range(end, len(positions))]
 
 
-def _is_only_total(cells: pa.Table, position: int) -> bool:
-    first = cells.column(0)
-    return position > 1 and pc.index(first, first[position]).as_py() == position
+def _sparse_notes(row: Callable[[int], Row], apart: Mask) -> int:
+    """Where notes of a cell or two start, below the last row that has more."""
+    count = len(apart)
+    most = min(2, len(row(0)) - 1, len(row(0)) // 2) if count else 0
+    last = next((at for at in reversed(range(count)) if filled(row(at)) > most), count)
+    for at in range(last + 1, count):
+        text = next(filter(None, row(at)), "")
+        if not is_number(text) and (
+            apart[at] or _NOTE(text) or (row(at)[0] and is_number(row(last)[0]))
+        ):
+            return at
+    return count
+
+
+def _wordy_notes(row: Callable[[int], Row], apart: Mask) -> int:
+    """Where, after an empty row, words start to stand in the columns that had numbers."""
+    count = len(apart)
+    for start in np.flatnonzero(apart[2:]) + 2:
+        above = zip(row(start - 1), row(start - 2), strict=True)
+        numeric = [at for at, pair in enumerate(above) if all(map(is_number, pair))]
+        below = [row(at)[column].lower() for at in range(start, count) for column in numeric]
+        if set(below) - set(NO_NUMBER) and not any(map(is_number, below)):
+            return int(start)
+    return count
+
+
+def _is_total(cells: pa.Table, position: int, row: Row, above: Row, mark: Mark) -> bool:
+    """The only row that is called a total; or one without a name that holds the sums."""
+    at = next((at for at, cell in enumerate(row) if cell), 0)
+    if _TOTAL(row[at]):
+        return bool(pc.index(cells[at], cells[at][position]).as_py() == position)
+    if at == 0 or not above[0] or position < _FEWEST_SUMMED:
+        return False
+    return all(_is_sum(cells[at][: position + 1], mark) for at, cell in enumerate(row) if cell)
+
+
+def _is_sum(column: pa.ChunkedArray, mark: Mark) -> bool:
+    text = column.type == TEXT
+    numbers = text_field("", column.combine_chunks(), mark).numbers if text else column.to_numpy()
+    if numbers is None or np.count_nonzero(np.nan_to_num(numbers)) <= _FEWEST_SUMMED:
+        return False
+    with np.errstate(all="ignore"):
+        return bool(np.isclose(np.nansum(numbers[:-1]), numbers[-1], rtol=1e-9, atol=0))

@@ -83,6 +83,11 @@ def _first_table_row(rows: list[Row], width: int) -> int:
         row = rows[at]
         if not any(row) or (row[0].endswith(":") and filled(row) <= 2):
             return True
+        if row[0].startswith("# ") and at + 1 < len(rows):
+            # Of comment lines, only the last can be the header.
+            below = rows[at + 1]
+            if len(row) != width or (any(below) and below[0].startswith("# ")):
+                return True
         if _is_value(row[0]) or filled(row) >= fullest:
             return False
         # A narrow block that a blank row ends is a title, whatever it says.
@@ -119,8 +124,9 @@ def _count_name_rows(rows: list[Row]) -> int:
         values = sum(_is_value(c[at]) and not _dates_numbers(c[at], c[below:]) for c in given)
         return len(given) - values, values
 
-    if not words_and_values(0)[0]:
-        return int(_counts_columns(valued) or (not words_and_values(0)[1] and _is_new(columns)))
+    words, values = words_and_values(0)
+    if not (words or _counts_columns(valued) or (not values and _is_new(columns))):
+        return 0
     count = 1
     while count < below and (cells := words_and_values(count))[0] and not cells[1]:
         # One word in one number column is more likely a slip than a row of names.

@@ -17,7 +17,7 @@ TEXT = pa.large_string()
 
 # Lower case. The first group is never a name; the second can be one, but never a number.
 NO_VALUE = ("", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n")
-NO_CATEGORY = (*NO_VALUE, "?", "-", "--", "–", "—", ".", "..", "...", "(blank)")
+NO_CATEGORY = (*NO_VALUE, "?", ":", "-", "--", "–", "—", ".", "..", "...", "(blank)")
 NO_NUMBER = (*NO_CATEGORY, "none", "nil", "missing", "unknown", "#div/0!", "#value!", "#ref!")
 
 # Shorter values are codes, in which case can matter: "a" and "A", "mW" and "MW".

@@ -15,6 +15,7 @@ from clusterdeck.engine.reading.wording import quoted
 
 _SPACES = " \u00a0\u202f"
 _UNIT = f"[{_SPACES}]?[$€£¥₹%]?[{_SPACES}]?"
+_CURRENCY = rf"[A-Z]{{1,2}}\$[{_SPACES}]?|(?:EUR|USD|GBP|CHF|JPY|INR|CAD|AUD|Rs\.?)[{_SPACES}]"
 _UNIT_WORD = re.compile(r"°?[^\W\d]+(?:/\w+)?").fullmatch
 
 
@@ -23,16 +24,16 @@ def _grammar(decimal: str, thousands: str) -> str:
     digits = rf"(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
     if decimal == ",":
         digits = digits.replace(r"(?:,\d\d)*", "")  # Lakh grouping goes with a decimal point.
-    amount = rf"{_UNIT}(?:{digits}|(?i:inf|infinity)){_UNIT}"
+    amount = rf"(?:{_UNIT}|{_CURRENCY})(?:{digits}|(?i:inf|infinity)){_UNIT}"
     # Accounts write a negative amount in brackets, or with the sign last.
-    return rf"^(?:(?:[+]|{_UNIT}[-−])?{amount}|\({amount}\)|{amount}-)$"
+    return rf"^(?:(?:[+]|(?:{_UNIT}|{_CURRENCY})[-−])?{amount}|\({amount}\)|{amount}-)$"
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _POINT, _COMMA = (re.compile(grammar, re.ASCII).match for grammar in _GRAMMARS.values())
 # A footnote's "1." says nothing about decimals.
 _MARKED = re.compile(r"[.,]\d").search
-# No number starts with one of these, which spares most words the grammars.
+# No number starts and ends with one of these, which spares most words the grammars.
 _LETTERS = frozenset(string.ascii_letters) - set("iI")
 _CACHED_VALUES = 2**15
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -61,7 +62,9 @@ class Numbers:
 
 
 def is_number(cell: str) -> bool:
-    return cell[:1] not in _LETTERS and bool(_POINT(cell) or _COMMA(cell))
+    return not (cell[:1] in _LETTERS and cell[-1] in _LETTERS) and bool(
+        _POINT(cell) or _COMMA(cell)
+    )
 
 
 def shared_unit(cells: Sequence[str]) -> str | None:
@@ -125,6 +128,7 @@ def written_numbers(text: Text, usual: Mark | str) -> Numbers:
 
 
 def _converted(text: Text, mark: str) -> Vector:
+    text = pc.replace_substring_regex(text, _CURRENCY, "")
     text = pc.replace_substring_regex(text, r"^(.*)[-)]$", r"-\1")
     text = pc.replace_substring(text, "−", "-")
     text = pc.replace_substring_regex(text, rf"[^-0-9a-zA-Z{mark}]", "")

@@ -34,6 +34,7 @@ _ATOM = re.compile(
     r'\s*+("[^"]*+"|[^,|="]*+)\s*+(?:=\s*+([-+]?[\d.]++(?:[eE][-+]?\d++)?)\s*+)?([,|]|$)'
 )
 _FULL = 0.9
+_HEADER_ROWS = 12
 
 # An item, its value if it has one, and whether it stands after a bar, as a class does.
 _Atom = tuple[str, float | None, bool]
@@ -41,32 +42,46 @@ _Atom = tuple[str, float | None, bool]
 
 def declared_header(rows: list[Row]) -> Header | None:
     """From the three lines of names, types and flags; or from names with prefixes."""
-    if len(rows) > 2 and _are_types(rows[1], rows[3:]) and all(map(_are_flags, rows[2])):
-        width = len(rows[0])
-        types, flags = ((row + [""] * width)[:width] for row in rows[1:3])
-        # A second and third line of data could be such letters too, but hardly with these gaps.
-        if len(rows[1]) >= width and ("" in flags or max(map(len, types + flags)) > 1):
-            return _header(rows[0], 3, types, flags)
+    filled = [at for at, row in enumerate(rows[:_HEADER_ROWS]) if any(row)]
+    for top, second, third in zip(filled, filled[1:], filled[2:], strict=False):
+        width, flagged = len(rows[top]), all(map(_are_flags, rows[third]))
+        # A line without any flag is empty.
+        if not (flagged or third > second + 1):
+            continue
+        body = third + 1 if flagged else second + 2
+        types, flags = rows[second][:width], (rows[body - 1] + [""] * width)[:width]
+        # Two lines of data could be such letters too, but hardly with these gaps.
+        gapped = "" in flags or max(map(len, types + flags)) > 1
+        if gapped and width == len(rows[second]) and _are_types(types, rows[body:]):
+            return _header(
+                Header(rows[top], body, list(filter(any, rows[:top])), top), types, flags
+            )
     prefixed = [_PREFIXED(cell) for cell in rows[0]]
     if any(found and found[2] and (found[1] or all(prefixed)) for found in prefixed):
         parts = [f.groups() if f else ("", "", c) for f, c in zip(prefixed, rows[0], strict=True)]
         flags, types, names = map(list, zip(*parts, strict=True))
-        return _header(names, 1, [each.lower() for each in types], flags)
+        return _header(Header(names, 1, [], 0), [each.lower() for each in types], flags)
     return None
 
 
 def _are_types(row: Row, body: list[Row]) -> bool:
-    named = [at for at, cell in enumerate(row) if cell in _TYPES]
-    recurring = sum(any(below[at : at + 1] == [row[at]] for below in body) for at in named)
-    lists = all(cell in _TYPES or len(_WORDS(cell)) != 1 for cell in row)
-    return lists and len(row) > 1 and recurring < len(named) / 2
+    """Each cell is empty, the name of a type, or a list of the levels that stand below it."""
+    declared = 0
+    for at, cell in enumerate(row):
+        below = {line[at] for line in body if at < len(line)}
+        levels = {word.replace("\\", "") for word in _WORDS(cell)}
+        if len(levels) == 1 and cell not in _TYPES:
+            return False
+        if cell not in below:
+            declared += cell in _TYPES or bool(levels & below)
+    return declared > len(row) / 2 > 0.5
 
 
 def _are_flags(cell: str) -> bool:
     return all(word in _ROLES or "=" in word for word in _WORDS(cell))
 
 
-def _header(names: Row, body: int, types: Row, flags: Row) -> Header:
+def _header(plain: Header, types: Row, flags: Row) -> Header:
     declared = {at: _TYPES.get(cell, "category") for at, cell in enumerate(types) if cell}
     roles = {
         at: "id" if word in ("m", "meta") and declared.get(at) == "text" else _ROLES[word]
@@ -74,7 +89,7 @@ def _header(names: Row, body: int, types: Row, flags: Row) -> Header:
         for word in _WORDS(cell)
         if word in _ROLES
     }
-    return Header(names, body, [], 0, declared, roles)
+    return replace(plain, types=declared, roles=roles)
 
 
 def has_valued_items(head: bytes) -> bool:
@@ -109,7 +124,7 @@ def _atoms(line: str) -> list[_Atom]:
 def read_valued_items(key: str, name: str, data: bytes, kind: str | None) -> Table | None:
     """A table if nearly every line has a value for every item, else baskets.
 
-    None if a line is of another form, or if baskets are wanted of items such as `gears=4`.
+    None if a line is of another form.
     """
     lines = text_lines(data)
     written = [line for line in lines.to_pylist() if line]
@@ -121,13 +136,15 @@ def read_valued_items(key: str, name: str, data: bytes, kind: str | None) -> Tab
     items = dict.fromkeys(item for item, value, bar in atoms if value is not None or not bar)
     full = sum(value is not None for _, value, _ in atoms) >= _FULL * len(items) * len(baskets)
     if kind in ("baskets", "sequences") and full and b"|" not in data:
-        return None
-    if kind == "table" or full:
+        # Without its value, an item such as gears=4 would be in every basket.
+        kept = [line.split(",") for line in written]
+    elif kind == "table" or full:
         table = read_frame(frame := _frame(baskets, list(items)), name, key)
         marked = ((table.fields[-1].name, "label"),) * (frame.shape[1] > len(items))
         return replace(table, notices=tuple(notices), marked=marked)
-    kept = [[item for item, value, _ in basket if value != 0] for basket in baskets]
-    notices.append("The numbers after = are read as quantities, which baskets do not keep.")
+    else:
+        kept = [[item for item, value, _ in basket if value != 0] for basket in baskets]
+        notices.append("The numbers after = are read as quantities, which baskets do not keep.")
     cells = pa.array(kept, pa.large_list(TEXT))
     starts, words = np.asarray(cells.offsets), Levels.of(cells.flatten())
     ordered = kind == "sequences"

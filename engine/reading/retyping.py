@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.problems import Problem
@@ -20,6 +21,7 @@ NOT_OF_TYPE = Problem(
 # Excel counts days from 30 December 1899.
 _EXCEL_1970 = 25_569
 _LAST_EXCEL_DAY = 100_000
+_YEARS = range(1500, 2300)
 _LAST_SECOND = 1e11
 
 
@@ -71,14 +73,14 @@ def _dated(field: Field, text: Text) -> Field:
 
 def _counted_moments(numbers: Vector) -> tuple[Vector, str]:
     low, high = np.nanmin(numbers), np.nanmax(numbers)
-    for digits, how, pattern in ((4, "years", r"\1-01-01"), (8, "as in 20240131", r"\1-\2-\3")):
-        if 1.5 * 10 ** (digits - 1) <= low and high < 2.3 * 10 ** (digits - 1):
-            spelled = pa.compute.replace_substring_regex(
-                number_names(numbers), r"^(\d{4})(\d\d)?(\d\d)?$", pattern
-            )
-            return instants(spelled, "", None).values, f"read as {how}".replace("as as", "as")
+    for scale, how, pattern in ((1, "years", r"\1-01-01"), (10**4, "yyyymmdd", r"\1-\2-\3")):
+        if _YEARS.start * scale <= low and high < _YEARS.stop * scale:
+            digits = number_names(numbers)
+            spelled = pc.replace_substring_regex(digits, r"^(\d{4})(\d\d)?(\d\d)?$", pattern)
+            return instants(spelled, "", None).values, f"read as {how}"
     if low > 0 and high < _LAST_EXCEL_DAY:
-        return np.round((numbers - _EXCEL_1970) * DAY), "read as Excel's day numbers"
+        # A day's fraction is good to the millisecond.
+        return np.round((numbers - _EXCEL_1970) * DAY, -3), "read as Excel's day numbers"
     for unit in ("seconds", "milliseconds", "microseconds", "nanoseconds"):
         if np.nanmax(np.abs(numbers)) < _LAST_SECOND:
             return np.round(numbers * MICROSECONDS), f"read as {unit} since 1970"

@@ -15,8 +15,12 @@ from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading import archives, limits
 from clusterdeck.engine.reading.columnar import read_parquet
-from clusterdeck.engine.reading.documents import is_json, read_json
-from clusterdeck.engine.reading.doubts import with_date_order, with_suspected_codes
+from clusterdeck.engine.reading.documents import json_text, read_json
+from clusterdeck.engine.reading.doubts import (
+    with_counted_dates,
+    with_date_order,
+    with_suspected_codes,
+)
 from clusterdeck.engine.reading.frames import read_array, read_frame
 from clusterdeck.engine.reading.images import is_image, read_image, read_pixels
 from clusterdeck.engine.reading.lists import read_lists
@@ -75,7 +79,7 @@ def _read_stream(stream: IO[Any], kind: str | None, name: str | None, how: Readi
 
 
 def _settled(table: Table, how: Reading) -> Table:
-    table = with_overrides(table, how)
+    table = with_counted_dates(with_overrides(table, how))
     table = with_suspected_codes(with_date_order(table, how.date_order), how.missing)
     # No error, since a recipe made for a workbook may be given the same columns as CSV.
     idle = [each for each in _FILE_SETTINGS if getattr(how, each) and not table.guess(each)]
@@ -144,8 +148,8 @@ def _read_plain(raw: bytes, kind: str | None, name: str, how: Reading) -> Table:
     data, encoding = utf8_lines(raw, how.encoding)
     if is_arff(data):
         table = read_arff(key, name, data)
-    elif is_json(data) and how.separator is None:
-        table = read_json(key, name, data, kind, how.sheet)
+    elif how.separator is None and (document := json_text(data)):
+        table = read_json(key, name, document, kind, how.sheet)
     else:
         table = read_text(key, name, data, kind, how)
     return replace(table, guesses=(encoding, *table.guesses))

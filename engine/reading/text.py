@@ -76,6 +76,15 @@ def _without_top(data: bytes, offset: int) -> tuple[bytes, list[str]]:
     return b"\n" * top.count(b"\n") + data[offset:], _aside(top, "above the data")
 
 
+def _without_comments(data: bytes, width: int) -> tuple[bytes, list[str]]:
+    """For columns with spaces between. A last comment with a word for each is their header."""
+    end = comments.end() if (comments := _COMMENTS(data)) and comments.end() < len(data) else 0
+    last = data.rfind(b"\n", 0, max(end - 1, 0)) + 1
+    if end and len(data[last + 1 : end].split()) == width:
+        return _without_top(data[:last] + data[last + 1 :], last)
+    return _without_top(data, end)
+
+
 def _read_lines(
     key: str, name: str, data: bytes, kind: str | None, how: Reading, dialect: Dialect | None
 ) -> Table:
@@ -108,8 +117,8 @@ def _read_lines(
             table = read_spaced(key, name, data, ordered, numbered)
             return _with_separator(table, " ", Guess("header", "0"), Guess("footer", "0"))
         if dialect.delimiter or triangle or layout.is_spaced_table(words):
-            if not how.header and (comments := _COMMENTS(data)) and comments.end() < len(data):
-                data, notices = _without_top(data, comments.end())
+            if not how.header:
+                data, notices = _without_comments(data, len(words[-1 if triangle else 0]))
             data = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data))
             head, dialect, may_be_lists = head_of(data), Dialect(" "), False
     table = _read_cells(key, name, data, head, kind if may_be_lists else "table", how, dialect)

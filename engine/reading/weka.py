@@ -32,6 +32,8 @@ _ATTRIBUTE = re.compile(
 ).match
 _OUTPUT = re.compile(r"(?im)^@outputs?\s++(\S++)").findall
 _WEIGHT = re.compile(r",\s*+\{[\d.]++\}$").sub
+_LOOSE = re.compile(r"[\s%]|,$").search
+_VALUES = re.compile(r"""%.*|('(?:\\.|[^'])*+'|"(?:\\.|[^"])*+"|[^\s,%]++)""").findall
 _TYPES = {
     "numeric": "real",
     "real": "real",
@@ -94,7 +96,10 @@ def _columns(attributes: list[_Attribute], declarations: list[str], body: bytes)
         nonlocal line
         for text in io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="\n"):
             line += 1
-            yield _WEIGHT("", text.rstrip()) if "{" in text else text
+            text = _WEIGHT("", text.rstrip()) if "{" in text else text.rstrip()
+            # Weka also takes spaces between values, and a comma or a comment after them.
+            loose = not sparse and _LOOSE(text)
+            yield ",".join(filter(None, _VALUES(text))) if loose else text
 
     numeric = [_TYPES.get(attribute.type) == "real" for attribute in attributes]
     sparse = bool(_SPARSE(body))

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks. A sheet becomes tab-separated text, and is read as such."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -29,6 +30,7 @@ EMPTY_SHEET = Problem("The sheet is empty. Check that the export finished.")
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
+_JOINED = re.compile(rb"\s*+[^,;\n]*+([,;])\S.*+\n.*\1").match
 _SCRIPT = Path(__file__).with_name("workbook_process.py")
 
 
@@ -44,6 +46,9 @@ def read_workbook(
     def read_sheet() -> Table:
         if not data.strip():
             raise EMPTY_SHEET.error()
+        # A CSV file that Excel opened in another language has whole lines in its first column.
+        if about["shape"][1] == 1 and (how.separator or _JOINED(data)):
+            return read_text(key, name, data.replace(b"\v", b" "), kind, how)
         table = read_text(key, name, data, kind, how, SHEET)
         return replace(table, guesses=tuple(g for g in table.guesses if g.setting != "separator"))
 

@@ -39,6 +39,9 @@ SAVINGS = {
     "json after details": json.dumps([{"page": 1}, RECORDS], indent=2),
     "json without gaps": json.dumps([{k: v for k, v in r.items() if v} for r in RECORDS]),
     "json in utf-16": json.dumps(RECORDS).encode("utf-16"),
+    "json under a comment": "// Exported today\n" + json.dumps(RECORDS),
+    "json with names apart": json.dumps({"headers": ROWS[0], "rows": ROWS[1:]}),
+    "xlsx of whole lines": xlsx(Data=[[line] for line in CSV.splitlines()]),
     "json lines": FRAME.to_json(orient="records", lines=True).replace("\n", "\r\n\r\n"),
     "arff": arff.dumps({"relation": "r", "attributes": ATTRIBUTES, "data": ROWS[1:]}),
     "orange": "town\tx\tn\nd\tc\tc\n\t\t\n" + FRAME.to_csv(sep="\t", index=False, header=False),
@@ -171,7 +174,7 @@ ARFF = """% About
 @attribute grade{1, 2, NA} % codes
 @DATA
 % rows
-007, 2.5, "01/02/2024", NA
+007 2.5\t"01/02/2024", NA, % first
 'a, b', ?, ?, 2, {3}
 """
 
@@ -197,6 +200,7 @@ def test_sparse_arff():
     "header",
     [
         "who\tcode\tx\ty\tz\nstring\t1 2\tcontinuous\td\tc\nmeta\t\t\tclass\tignore",
+        "Title\n\nwho\tcode\tx\ty\tz\ns\td\tc\td\tc\n\nm\t\t\tc\ti",
         "mS#who\tD#code\tC#x\tcD#y\tiC#z",
     ],
 )
@@ -207,6 +211,11 @@ def test_orange_tables_declare_types_and_roles(header):
     assert cells(table)["x"] == [0.5, None]
 
 
+def test_an_orange_table_of_listed_levels():
+    table = table_of("deck\tsaved\ncrew first\tno yes\n\tclass\nfirst\tyes\ncrew\tno\n")
+    assert (cells(table)["saved"], table.marked) == (["yes", "no"], (("saved", "label"),))
+
+
 def test_orange_baskets():
     counted = from_file("tea=2, jam\ntea, egg=0, rye bread\n")
     assert baskets(counted) == [["jam", "tea"], ["rye bread", "tea"]]
@@ -214,7 +223,7 @@ def test_orange_baskets():
     assert cells(table) == {"a": [1.5, 3], "b": [2, 0.5], "class": ["yes", "no"]}
     # Here the values are part of the items.
     assert baskets(from_file("age=3,sex=f\nage=4\n"))[0] == ["age=3", "sex=f"]
-    assert baskets(from_file("a=3,b=1\na=4,b=1\n", kind="baskets", header=0))[1] == ["a=4", "b=1"]
+    assert baskets(from_file("a=3,b=1\na=4,b=1\n", kind="baskets"))[1] == ["a=4", "b=1"]
 
 
 def test_spade():

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from clusterdeck.engine.reading import retyping, text, unpack
+from clusterdeck.engine.reading.dates import instants
 from clusterdeck.engine.recipe import Recipe, reading, setting
 from tests.engine.files import cells, guessed, table_of, types
 from tests.engine.loading import baskets, from_file, refused
@@ -93,6 +94,11 @@ def day(text):
     return pd.Timestamp(text).value / 1000
 
 
+def test_times_with_points():
+    clock = table_of("at\n18.00.00\n09.10.30\n").fields[0].text
+    assert (instants(clock, "at", None).values / 1e6).tolist() == [64_800, 33_030]
+
+
 def test_day_or_month_first():
     content = "a,b\n01/02/2024,{}\n03/04/2024,05/06/2024\n".format
     doubtful = table_of(content("05/06/2024"))
@@ -167,3 +173,10 @@ def test_comments_above_spaced_columns_are_counted():
     table = table_of("# A directed graph of roads\n# Nodes\n1 2\n3 1\n", "table")
     assert table.frame.to_numpy().tolist() == [[1, 2], [3, 1]]
     assert "2 lines above" in table.notices[0]
+
+
+def test_day_numbers_under_the_name_of_a_date():
+    table = table_of("OrderDate,date,update,price\n45322.5,20240131,45322,45322\n45323,,45323,1\n")
+    assert list(types(table).values()) == ["date", "date", "numeric", "numeric"]
+    assert cells(table)["OrderDate"] == [day("2024-01-31 12:00"), day("2024-02-01")]
+    assert cells(table)["date"] == [day("2024-01-31"), None]

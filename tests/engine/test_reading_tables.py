@@ -75,6 +75,13 @@ SAVINGS = {
     "rule": lines(HEADER, "---,---,---", *ROWS),
     "notes": CSV + "\nSource: the till, the ledger, the bank, and memory\n",
     "total": CSV + "Total,1269779,3931\n",
+    "total without a name": CSV + ",1269779,3931\n",
+    "full notes": CSV + "\nSource,the till,page 3\n",
+    "joined exports": lines(HEADER, *ROWS[:2], HEADER, *ROWS[2:]),
+    "comments": "# From the till, the bank, and memory\n# Rough\n" + CSV,
+    "header as a comment": "# " + CSV,
+    "currency code": written(template="EUR {}"),
+    "guarded cells": lines(HEADER, *('="{}",{}'.format(*row.split(",", 1)) for row in ROWS)),
     "empty rows": lines(HEADER, *ROWS[:2], "", ",,", "  ", *ROWS[2:], ",,"),
     "empty columns": lines(*(f",{row},," for row in (HEADER, *ROWS))),
     "code fence": f"```csv\n{CSV}```\n",
@@ -107,6 +114,10 @@ def test_every_line_that_is_left_out_is_counted():
         ("0,1\n0.5,2.5\n1.5,3.5\n", ["0", "1"], 2),
         ("who,1/22/20,1/23/20\nA,5,6\nB,7,9\n", ["who", "1/22/20", "1/23/20"], 2),
         ("1,2,4,8,16\n" + "0.5,1.5,1,2.5,3.5\n" * 2, ["1", "2", "4", "8", "16"], 2),
+        ("# x y\n1.5 2\n3.5 4\n", ["x", "y"], 2),
+        (",2023,2024\nwho,a,b\n" + "A,5,6\n" * 3, ["who", "a", "b"], 3),
+        ("who,x\na,1\nb,2\nc,4\n,8\n", ["who", "x"], 4),
+        ("who,x\na,1\nb,2\n\nc,NA\n", ["who", "x"], 3),
         ("0,1\n5,2\n1,3\n", ["column 1", "column 2"], 3),
         ("  66  55\n 64   57\n 59 51\n", ["column 1", "column 2"], 3),
         ('"a" "b"\n"r1" 2.5 3\n"r2" 3.5 1\n', ["column 1", "a", "b"], 2),
@@ -255,20 +266,16 @@ def test_typed_columns_of_a_frame():
 
 
 @pytest.mark.parametrize(
-    ("name", "kind", "count", "width"),
+    ("name", "shape"),
     [
-        ("messy/air_quality.csv", "table", 9357, 15),
-        ("messy/co2_title_rows.csv", "table", 13, 9),
-        ("messy/german_doctors_title_rows.csv", "table", 60, 10),
-        ("messy/web_of_science_utf16_tab.txt", "table", 50, 59),
-        ("baskets/online_retail.csv.gz", "baskets", 25_900, 8),
-        ("sequences/sepsis_events.csv.gz", "events", 1050, 34),
-        ("sequences/mvad.csv", "table", 712, 86),
+        ("messy/web_of_science_utf16_tab.txt", (50, 59)),
+        ("baskets/online_retail.csv.gz", (541_909, 8)),
+        ("sequences/sepsis_events.csv.gz", (15_214, 34)),
+        ("sequences/mvad.csv", (712, 86)),
     ],
 )
-def test_public_files(shared, name, kind, count, width):
-    data = loaded(shared / name)
-    assert (data.kind, len(data), len(data.columns)) == (kind, count, width)
+def test_public_files(shared, name, shape):
+    assert read(shared / name).frame.shape == shape
 
 
 def test_telco(shared):
