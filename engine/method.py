@@ -48,9 +48,12 @@ class Method(Generic[Data, Params, Outcome]):
     answer: Callable[[Job, Data, Params], Outcome]
     # A slider that no index answers: its neighbouring positions are computed ahead of the hand.
     prefetch: str | None = None
+    # What a clustering calls the rows that it leaves out.
+    strays: str = "noise"
     # Parameters whose default follows a slider. The dashboard holds them, to keep their index.
     held: tuple[str, ...] = ()
-    # What else it can hand over, by name, such as a mixture's memberships.
+    # What else it can hand over, by name, such as a mixture's memberships. A table whose index is
+    # named "row" is about the rows at those positions, and is joined to their own cells.
     tables: Mapping[str, Callable[[Job, Data, Params], pd.DataFrame]] = field(default_factory=dict)
     scores: Mapping[str, OwnScore[Data, Params]] = field(default_factory=dict)
 

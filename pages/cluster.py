@@ -142,8 +142,11 @@ def hover(view: View, at: tuple[float, float]) -> Facts:
     row = viewport_of(view, points).nearest(points, at)
     if row is None:
         return []
-    label = result(view).outcome.labels[row]
-    group = "Noise" if label == NOISE else f"Cluster {label}"
+    found = result(view)
+    label = found.outcome.labels[row]
+    group = (
+        registry.find(found.method).strays.capitalize() if label == NOISE else f"Cluster {label}"
+    )
     return [(group, f"row {row + 1:,}"), *row_facts(view.data, row)]
 
 
@@ -177,9 +180,10 @@ def _summarize(view: View, found: ClusterResult, colors: list[str]) -> None:
     listed = sizes[: readouts.LEGEND_ROWS].tolist()
     groups = [(str(number), colors[number], size) for number, size in enumerate(listed)]
     headline = counted(len(sizes), "cluster")
-    if noise := rows - int(sizes.sum()):
-        groups.insert(0, ("noise", palette.GREY, noise))
-        headline += f", {readouts.share_text(noise / rows)} noise"
+    if found.noise:
+        strays = registry.find(found.method).strays
+        groups.insert(0, (strays, palette.GREY, found.noise))
+        headline += f", {readouts.share_text(found.noise / rows)} {strays}"
     view.write("headline", headline)
     view.write("legend", readouts.legend(groups, rows, len(sizes) - len(listed)))
 

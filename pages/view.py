@@ -126,9 +126,8 @@ class View:
     @cached_property
     def data(self) -> Dataset:
         data = self.store.prepare(self.job, self.entry)
-        noun = {"table": "row", "baskets": "basket"}.get(data.kind, "case")
         link = Markup('<a href="data?data={0}" data-page="data" data-data="{0}">{1}</a> {2}')
-        size = counted(len(data), noun)
+        size = counted(len(data), data.unit)
         self.write("data-name", link.format(self.data_id, self.entry.name, size))
         return data
 

@@ -69,6 +69,5 @@ const parts = {
     figure: (id, figure, digest) => graphs.draw(id, figure, digest),
     controls: (id, children) => controls.mount(id, children),
     clears: (_, clears) => controls.keepOnly(clears),
-    columns: (id, rows) => tables.showColumns(id, rows),
   },
 };

@@ -20,7 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         getattr(commands, arguments.command)(arguments)
         sys.stdout.flush()
     except InputError as error:
-        print(f"clusterdeck: {error}", file=sys.stderr)
+        from clusterdeck.cli.description import printable
+
+        print(f"clusterdeck: {printable(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

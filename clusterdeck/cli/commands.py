@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.cli.arguments import params_of, settings_of, swept
-from clusterdeck.cli.description import print_description, print_notices
+from clusterdeck.cli.description import print_description, print_notices, printable
 from clusterdeck.engine import dataset, registry, results
 from clusterdeck.engine import sweep as sweeps
 from clusterdeck.engine.export.tables import frame_csv, pattern_table, result_csv
@@ -38,7 +38,9 @@ def serve(arguments: Namespace) -> None:
 
 
 def inspect(arguments: Namespace) -> None:
-    print_description(_load(arguments), arguments)
+    recipe = _recipe(arguments)
+    table = dataset.read(arguments.file, dataset.reading_kind(recipe), None, recipe.reading)
+    print_description(_recorded(dataset.prepare(table, recipe), arguments), arguments, table)
 
 
 def run(arguments: Namespace) -> None:
@@ -79,7 +81,7 @@ def _print_result(result: Result[Any]) -> None:
         print("sizes:", *result.outcome.sizes[:_LISTED], *more)
     if isinstance(result, PatternResult) and len(result):
         table = pattern_table(result, np.arange(min(len(result), _LISTED)))
-        print(f"\nThe {len(table)} most frequent:\n{table.to_string(index=False)}")
+        print(f"\nThe {len(table)} most frequent:\n{_aligned(table)}")
     if result.tables:
         print("tables, for --table:", *result.tables)
     print_notices(result.notices)
@@ -99,13 +101,20 @@ def sweep(arguments: Namespace) -> None:
 
 def _print_table(table: pd.DataFrame) -> None:
     if sys.stdout.isatty():
-        print(table.to_string(index=False))
+        print(_aligned(table))
     else:
         sys.stdout.writelines(chunk.replace("\r\n", "\n") for chunk in frame_csv(table))
 
 
+def _aligned(table: pd.DataFrame) -> str:
+    return "\n".join(map(printable, table.to_string(index=False).split("\n")))
+
+
 def _load(arguments: Namespace) -> dataset.Dataset:
-    data = dataset.load(arguments.file, _recipe(arguments))
+    return _recorded(dataset.load(arguments.file, _recipe(arguments)), arguments)
+
+
+def _recorded(data: dataset.Dataset, arguments: Namespace) -> dataset.Dataset:
     if path := getattr(arguments, "save_recipe", None):
         _spare_input(path, arguments.file, "--save-recipe")
         stored.save_recipe(data, path)

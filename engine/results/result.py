@@ -59,7 +59,11 @@ class Result(Generic[Outcome]):
         tables = self._tables()
         if name not in tables:
             raise UNKNOWN_TABLE.error(name=name, known=", ".join(tables) or "none")
-        return tables[name]().copy()
+        table = tables[name]()
+        if table.index.name != "row" or name not in self._declared.tables:
+            return table.copy()
+        rows = self.data.frame.iloc[table.index]
+        return beside(rows, {str(column): cells.array for column, cells in table.items()})
 
     @property
     def count(self) -> int:
