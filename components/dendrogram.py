@@ -105,7 +105,7 @@ def outlier_marks(x: Array, y: Array) -> Trace:
 
 def name_axis(at: Sequence[float], names: Sequence[str], **settings: Any) -> dict[str, Any]:
     ticks = {"tickvals": list(at), "ticktext": list(names), "tickfont": {"size": NAME_FONT}}
-    return axis("", showgrid=False, fixedrange=True, **ticks, **settings)
+    return axis("", showgrid=False, fixedrange=True, ticks="", **ticks, **settings)
 
 
 def room_for(names: Sequence[str], longest: int) -> int:

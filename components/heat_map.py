@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.components import palette
-from clusterdeck.components.dendrogram import name_axis, room_for, strokes
-from clusterdeck.components.figure import Figure, Trace, axis, figure, plain
+from clusterdeck.components.dendrogram import NAME_FONT, name_axis, room_for, strokes
+from clusterdeck.components.figure import Figure, Trace, figure, plain
 from clusterdeck.engine.arrays import Indices, Matrix
 from clusterdeck.engine.clusters.trees.heat_map import HeatMap
 from clusterdeck.engine.clusters.trees.outline import Outline
@@ -16,6 +16,7 @@ from clusterdeck.engine.clusters.trees.outline import Outline
 # Translucent in the middle, so that an ordinary value is quiet on light and on dark.
 _LOW_TO_HIGH = [[0, "#1668b8"], [0.5, "rgba(150,150,150,0.1)"], [1, "#d9480f"]]
 _NEAR_TO_FAR = [[0, "#1668b8"], [1, "rgba(22,104,184,0.04)"]]
+_ROW_LETTERS = 14
 _FULL_COLOR = 2.5
 # Shares of the height: the cells, the strip of clusters, and the tree.
 _CELLS, _STRIP, _TREE = [0, 0.8], [0.81, 0.845], [0.855, 1]
@@ -24,7 +25,7 @@ _HIDDEN = {"visible": False, "fixedrange": True}
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Header:
-    """What stands above the cells."""
+    """What stands above and below the cells."""
 
     tree: Outline
     node_colors: Sequence[str]
@@ -33,6 +34,9 @@ class Header:
     bounds: Indices
     colors: Sequence[str]
     clusters: Sequence[str]
+    # Names for single rows, if there is room for them all, and a remark for the corner.
+    rows: Sequence[str] = ()
+    remark: str = ""
 
 
 def heat_map_plot(
@@ -50,7 +54,7 @@ def heat_map_plot(
         for column, line in zip(columns, cells, strict=True)
     ]
     scale = {"colorscale": _LOW_TO_HIGH, "zmin": -_FULL_COLOR, "zmax": _FULL_COLOR}
-    key = _color_key("deviations from the mean", tickvals=[-2, 0, 2], tickformat="+d")
+    key = _color_key("standard deviations", tickvals=[-2, 0, 2], ticktext=["−2", "mean", "+2"])
     grid = {"z": heat.scores.round(2).tolist(), "y": list(range(len(columns) + 1)), "text": text}
     greys = [palette.GREY] * len(heat.column_tree.nodes)
     beside = [
@@ -99,17 +103,22 @@ def _under(
     strip |= {"colorscale": steps, "zmin": -0.5, "zmax": count - 0.5, "showscale": False}
     above = strokes(tree, tree.middles, header.node_colors, header.cut)
     across = {"range": header.bounds[[0, -1]].tolist(), "domain": [0, width]}
+    middles = (header.bounds[0] + 0.5 + np.arange(len(header.rows))).tolist()
+    names = [plain(name, _ROW_LETTERS) for name in header.rows]
+    corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "xanchor": "left"}
+    corner |= {"xshift": 6 - left, "showarrow": False}
     return figure(
         [
             *traces,
             strip | {"name": "clusters", "yaxis": "y2", "hoverinfo": "text"},
             *(trace | {"yaxis": "y3"} for trace in above),
         ],
-        xaxis=axis("", **_HIDDEN, **across),
+        xaxis=name_axis(middles, names, tickangle=-90, **across),
+        annotations=[corner | {"text": plain(header.remark), "font": {"size": NAME_FONT}}],
         yaxis=side | {"domain": _CELLS},
         yaxis2=_HIDDEN | {"domain": _STRIP},
         yaxis3=_HIDDEN | {"domain": _TREE, "range": [0, 1.05 * tree.heights[-1] or 1]},
-        margin={"l": left, "r": 10, "t": 4, "b": 40},
+        margin={"l": left, "r": 10, "t": 4, "b": 30 + room_for(["", *header.rows], _ROW_LETTERS)},
         **layout,
     )
 
@@ -119,8 +128,15 @@ def _cells(edges: Indices, **settings: Any) -> Trace:
 
 
 def _color_key(title: str, **ticks: Any) -> dict[str, Any]:
-    font = {"size": 10}
-    place = {"orientation": "h", "y": 0, "yanchor": "top", "ypad": 6, "x": 0, "xanchor": "left"}
-    size = {"thickness": 8, "len": 0.9, "xpad": 0, "outlinewidth": 0, "tickfont": font}
+    font = {"size": 10, "color": palette.GREY}
+    place = {
+        "orientation": "h",
+        "yref": "container",
+        "y": 0,
+        "yanchor": "bottom",
+        "x": 0,
+        "xanchor": "left",
+    }
+    size = {"thickness": 8, "len": 0.9, "xpad": 0, "ypad": 2, "outlinewidth": 0, "tickfont": font}
     heading = {"text": title, "side": "right", "font": font}
     return {"colorbar": {"title": heading, **place, **size, **ticks}}

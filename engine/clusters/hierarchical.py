@@ -147,9 +147,5 @@ METHOD = Method(
     params_type=Params,
     answer=answer,
     tables={"linkage": _linkage_table},
-    scores={
-        "cophenetic": OwnScore(
-            "Cophenetic correlation", "higher is better; 1 keeps all distances", _cophenetic
-        )
-    },
+    scores={"cophenetic": OwnScore("Cophenetic", "higher is better, up to 1", _cophenetic)},
 )

@@ -125,5 +125,5 @@ METHOD: Method[Features, Params, Clustering] = Method(
     answer=answer,
     prefetch="k",
     tables={"medoids": _medoid_table},
-    scores={"cost": OwnScore("Cost", "lower is better, at one k; distances to medoids", _cost)},
+    scores={"cost": OwnScore("Cost", "lower is better, at one k", _cost)},
 )

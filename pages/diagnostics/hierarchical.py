@@ -1,6 +1,6 @@
 """The pictures that explain a merge tree. All three show the branch that the URL names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -32,7 +32,6 @@ class _Room:
 
 
 _CARD, _ENLARGED = _Room(30, 100, 18, 12), _Room(56, 150, 50, 20)
-_MARKED_OUTLIERS = 500
 _MOST_STRIPES = 400
 
 
@@ -97,8 +96,8 @@ def _dendrogram(scene: Scene) -> Figure:
         if outliers[at]:
             facts.append(counted(outliers[at], "late-joining outlier"))
         facts += ["Click to open"] * (opens is not None)
-        name = names.of_group(rows) if is_leaf else ""
-        nodes.append(Node(color, facts, opens, name, outliers[at] == len(rows)))
+        name = names.of_group(rows, branch.room.letters) if is_leaf else ""
+        nodes.append(Node(color, facts, opens, name, bool(outliers[at])))
     return dendrogram_plot(top, nodes, branch.cut, branch.way_up, branch.room.letters)
 
 
@@ -124,7 +123,10 @@ def _heat_map(scene: Scene) -> Figure:
         for column, line in zip(heat.columns, heat.means.tolist(), strict=True)
     ]
     columns = [features.names[column] for column in heat.columns]
-    return heat_map_plot(_header(branch), heat, bins, columns, cells, room.letters + 4)
+    width = len(features.names)
+    remark = f"{len(columns)} of {width:,} columns" * (len(columns) < width)
+    header = replace(_header(branch), remark=remark)
+    return heat_map_plot(header, heat, bins, columns, cells, room.letters + 4)
 
 
 def _header(branch: _Branch) -> Header:
@@ -135,28 +137,26 @@ def _header(branch: _Branch) -> Header:
     bounds = np.union1d(bounds[:: 1 + len(bounds) // _MOST_STRIPES], [stop])
     labels = found.outcome.labels[tree.rows[bounds[:-1]]].tolist()
     colors, titles = map(branch.scene.color, labels), (f"Cluster {label}" for label in labels)
-    return Header(top, branch.colors(top), branch.cut, bounds, list(colors), list(titles))
+    fits = branch.scene.enlarged and stop - start <= branch.room.leaves
+    rows = list(map(RowNames(found).of_row, tree.rows[start:stop])) if fits else []
+    return Header(top, branch.colors(top), branch.cut, bounds, list(colors), list(titles), rows)
 
 
 def _on_map(scene: Scene) -> Paint:
-    branch, key, strength = _Branch.of(scene), [], None
-    late = np.flatnonzero(branch.late)
-    if branch.node != branch.tree.root:
-        rows, strength = branch.tree.rows_of(branch.node), np.zeros(len(branch.late))
-        strength[rows] = 1
-        key = [
-            f"solid: a branch of {len(rows):,} rows",
-            readouts.button("Whole tree", "branch", ""),
-        ]
-    if len(late):
-        key.append(f"◇ {counted(len(late), 'late-joining outlier')}")
-    marked = late[:_MARKED_OUTLIERS]
-    marks = [outlier_marks(scene.points.x[marked], scene.points.y[marked])] * (len(late) > 0)
-    return Paint(marks, strength, key=Markup(" ").join(key))
+    branch = _Branch.of(scene)
+    rows = branch.tree.rows_of(branch.node)
+    late = rows[branch.late[rows]]
+    marks = [outlier_marks(scene.points.x[late], scene.points.y[late])] if len(late) else []
+    if branch.node == branch.tree.root:
+        return Paint(marks, key=f"◇ {counted(len(late), 'late-joining outlier')}" * len(marks))
+    strength = np.zeros(len(branch.late))
+    strength[rows] = 1
+    whole = readouts.button("Whole tree", "branch", "")
+    return Paint(marks, strength, key=Markup("<span>{:,} rows</span>{}").format(len(rows), whole))
 
 
 PLOTS = (
-    Plot("dendrogram", "Dendrogram", "click to cut, or a dot to open it", _dendrogram),
-    Plot("heat_map", "Heat map", "rows across, in tree order", _heat_map),
+    Plot("dendrogram", "Dendrogram", "click to cut; dots open", _dendrogram),
+    Plot("heat_map", "Heat map", "rows in tree order", _heat_map),
 )
 LAYERS = (Layer("tree", "Branch and outliers", _on_map),)

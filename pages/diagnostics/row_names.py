@@ -26,11 +26,12 @@ class RowNames:
         cells = self._classes if self._ids is None else self._ids
         return (cells is not None and cell_text(cells.iloc[row])) or f"row {row + 1:,}"
 
-    def of_group(self, rows: Indices) -> str:
+    def of_group(self, rows: Indices, longest: int = 60) -> str:
         if len(rows) == 1:
             return self.of_row(rows[0])
         if self._ids is not None and len(rows) <= _SMALL:
-            return f"{self.of_row(rows[0])} +{len(rows) - 1}"
+            first, room = self.of_row(rows[0]), longest - len(" +8")
+            return f"{first if len(first) <= room else first[: room - 1] + '…'} +{len(rows) - 1}"
         name, share = self._commonest(rows)
         return f"{len(rows):,} × {name}" if share >= _MOSTLY else counted(len(rows), "row")
 
