@@ -44,7 +44,7 @@ def test_run_prints_json_and_writes_the_users_own_rows(output):
     command = "run dbscan table.csv --epsilon 1.5 --min-samples 2 --columns x --scale none"
     printed = json.loads(output(f"{command} --json --out out.csv"))
     assert list(printed)[:5] == ["method", "params", "count", "scores", "notices"]
-    assert printed["params"] == {"epsilon": 1.5, "min_samples": 2}
+    assert printed["params"] == {"epsilon": 1.5, "min_samples": 2, "metric": "euclidean"}
     assert (printed["count"], printed["scores"]["noise"]) == (2, 2)
     written = pd.read_csv("out.csv", dtype=str)
     assert written.pop("cluster").tolist() == ["0", "0", "1", "1", "-1", "-1"]
