@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import lzma
 import re
 import zipfile
 import zlib
@@ -37,7 +36,6 @@ def _unpacking(format: str) -> Iterator[None]:
     except (
         zipfile.BadZipFile,
         zlib.error,
-        lzma.LZMAError,
         OSError,
         EOFError,
         ValueError,
@@ -68,10 +66,8 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     names = {name.replace("\\", "/").lower() for name in archive.namelist()}
     if names & {"word/document.xml", "ppt/presentation.xml", "index/document.iwa"}:
         raise OTHER_FORMAT.error(format="a Word, PowerPoint or Numbers document")
-    return bool(names & {"xl/workbook.xml", "xl/workbook.bin"}) or names >= {
-        "mimetype",
-        "content.xml",
-    }
+    excel = names & {"xl/workbook.xml", "xl/workbook.bin"}
+    return bool(excel) or names >= {"mimetype", "content.xml"}
 
 
 def chosen_member(archive: zipfile.ZipFile, sheet: str | None) -> tuple[str, list[str], str | None]:

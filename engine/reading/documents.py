@@ -174,10 +174,11 @@ def _has_records(members: dict[str, Any]) -> bool:
 
 def _split(members: dict[str, Any]) -> tuple[list[Any], list[list[Any]]] | None:
     """The names and the rows, if the object has a list of each."""
-    names, rows = (
-        next((members[key] for key in keys if type(members.get(key)) is list), [])
-        for keys in (("columns", "headers", "header", "fields"), ("data", "rows", "values"))
-    )
+
+    def under(*keys: str) -> list[Any]:
+        return next((members[key] for key in keys if type(members.get(key)) is list), [])
+
+    names, rows = under("columns", "headers", "header", "fields"), under("data", "rows", "values")
     if not (names and rows and all(type(row) is list and len(row) == len(names) for row in rows)):
         return None
     return [each.get("name", "") if type(each) is dict else each for each in names], rows

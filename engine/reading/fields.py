@@ -88,7 +88,7 @@ def category_field(name: str, text: Text, *, maybe_text: bool = False) -> Field:
 
 def text_field(name: str, text: Text, mark: Mark = POINT) -> Field:
     """The field that these cells spell. An empty cell is null."""
-    numbers = plain_numbers(text) if mark.sign == "." else None
+    numbers = plain_numbers(text, mark)
     if numbers is not None:
         return _numbers_or_codes(name, text, text, numbers)
     probe = _probe(text)
@@ -103,7 +103,7 @@ def text_field(name: str, text: Text, mark: Mark = POINT) -> Field:
         return Field(name, "date", cells.null_count, text=text)
     if unit:
         cells = pc.replace_substring_regex(cells, rf" \Q{unit}\E$", "")
-    numbers = plain_numbers(cells) if mark.sign == "." else None
+    numbers = plain_numbers(cells, mark)
     if numbers is not None:
         return _numbers_or_codes(name, text, cells, numbers)
     written, filled = written_numbers(cells, mark), cells.drop_null()

@@ -39,6 +39,8 @@ def footer_start(data: bytes, count: int) -> int:
 def table_end(cells: pa.Table, blank: Mask, mark: Mark) -> tuple[int, list[Row]]:
     """Where the notes and totals below the table start, and those rows."""
     positions = np.flatnonzero(~blank)[-_LONGEST_FOOTER:]
+    if not len(positions):
+        return len(blank), []
 
     @cache
     def row(at: int) -> Row:
@@ -57,7 +59,7 @@ def table_end(cells: pa.Table, blank: Mask, mark: Mark) -> tuple[int, list[Row]]
 def _sparse_notes(row: Callable[[int], Row], apart: Mask) -> int:
     """Where notes of a cell or two start, below the last row that has more."""
     count = len(apart)
-    most = min(2, len(row(0)) - 1, len(row(0)) // 2) if count else 0
+    most = min(2, len(row(0)) - 1, len(row(0)) // 2)
     last = next((at for at in reversed(range(count)) if filled(row(at)) > most), count)
     for at in range(last + 1, count):
         text = next(filter(None, row(at)), "")
@@ -71,12 +73,12 @@ def _sparse_notes(row: Callable[[int], Row], apart: Mask) -> int:
 def _wordy_notes(row: Callable[[int], Row], apart: Mask) -> int:
     """Where, after an empty row, words start to stand in the columns that had numbers."""
     count = len(apart)
-    for start in np.flatnonzero(apart[2:]) + 2:
+    for start in (at for at in range(2, count) if apart[at]):
         above = zip(row(start - 1), row(start - 2), strict=True)
         numeric = [at for at, pair in enumerate(above) if all(map(is_number, pair))]
         below = [row(at)[column].lower() for at in range(start, count) for column in numeric]
         if set(below) - set(NO_NUMBER) and not any(map(is_number, below)):
-            return int(start)
+            return start
     return count
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,7 @@ def read_array(array: Array, name: str) -> Table:
     return table if named else replace(table, key=content_key(table.key, "bare"), bare=True)
 
 
-def _cells(array: Array, rows: int) -> Array | list[object]:
+def _cells(array: Array, rows: int) -> Array | list[Any]:
     array = array.ravel() if array.size == rows else array.reshape(rows, -1)
     return _decoded(array) if array.ndim == 1 and array.dtype.kind != "V" else array.tolist()
 

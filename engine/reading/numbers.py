@@ -93,8 +93,12 @@ def usual_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> Mark
     return Mark("," if comma else ".", doubtful=next(doubtful, ""))
 
 
-def plain_numbers(text: Text) -> Vector | None:
+def plain_numbers(text: Text, mark: Mark) -> Vector | None:
     """The fast path: every cell is null or a number as a program writes it."""
+    if mark.sign == ",":
+        if mark.doubtful or pc.any(pc.match_substring(text, ".")).as_py():
+            return None
+        text = pc.replace_substring(text, ",", ".")
     try:
         # A cast that fails still visits every cell, so try a few first.
         text[:50].cast(pa.float64())

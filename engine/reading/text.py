@@ -56,12 +56,12 @@ def read_text(
     if dialect is None and how.separator is not None:
         dialect = Dialect(SEPARATORS.get(how.separator, how.separator))
     table = _read_lines(key, name, data, kind, how, dialect)
-    given = {"header": how.header, "footer": how.footer}
-    guesses = [
-        Guess(g.setting, str(given[g.setting])) if given.get(g.setting) is not None else g
-        for g in table.guesses
-    ]
-    return replace(table, notices=(*above, *table.notices, *below), guesses=tuple(guesses))
+    guesses = {guess.setting: guess for guess in table.guesses}
+    for setting, given in (("header", how.header), ("footer", how.footer)):
+        if given is not None:
+            guesses[setting] = Guess(setting, str(given))
+    notices = (*above, *table.notices, *below)
+    return replace(table, notices=notices, guesses=tuple(guesses.values()))
 
 
 def _aside(data: bytes, where: str) -> list[str]:

@@ -27,6 +27,7 @@ _ENCODINGS = "utf-8 utf-8-sig utf-16 cp1252 cp1251 cp932 gb18030 big5 cp949"
 _OFFERED_ENCODINGS = (*_ENCODINGS.split(), "cp1250", "cp1253", "cp1254", "cp850", "mac-roman")
 _BLOCK = 2**20
 _HEAD = 2**16
+_CACHED_BYTES = 2**18
 
 _BINARY_FORMATS = {
     rb"\x80[\x02-\x05]": "a Python pickle",
@@ -82,12 +83,21 @@ def utf8_lines(raw: bytes, encoding: str | None) -> tuple[bytes, Guess]:
             raise WRONG_ENCODING.error(encoding=encoding) from error
         data = data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
     if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = _with_line_feeds(data)
     if data.startswith(b"```"):
         data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
     if _MARKUP(data[:_HEAD]):
         raise OTHER_FORMAT.error(format="XML or HTML")
     return data, Guess("encoding", encoding, tuple(dict.fromkeys([*_OFFERED_ENCODINGS, encoding])))
+
+
+def _with_line_feeds(data: bytes) -> bytes:
+    codes = np.frombuffer(data, np.uint8)
+    blocks = (codes[at : at + _CACHED_BYTES + 1] for at in range(0, len(data), _CACHED_BYTES))
+    if any(((block[:-1] == ord("\r")) & (block[1:] != ord("\n"))).any() for block in blocks):
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Several times faster than replacing the pair.
+    return data.replace(b"\r", b"")
 
 
 def _detected(raw: bytes) -> str:
@@ -103,7 +113,7 @@ def _detected(raw: bytes) -> str:
 
 def count_byte(data: bytes, byte: str) -> int:
     """Several times faster than `bytes.count`."""
-    codes, step = np.frombuffer(data, np.uint8), 2**18
+    codes, step = np.frombuffer(data, np.uint8), _CACHED_BYTES
     found = (
         np.count_nonzero(codes[at : at + step] == ord(byte)) for at in range(0, len(data), step)
     )

@@ -176,6 +176,7 @@ def test_an_open_quote_does_not_swallow_rows(below):
         (b" \n\n", unpack.EMPTY_FILE),
         ("\xa0\n".encode(), unpack.EMPTY_FILE),
         (b"x,y\n", table.NO_ROWS),
+        (b"x,y\n,\n,\n", table.NO_ROWS),
         (gzip.compress(CSV.encode())[:-12], unpack.DAMAGED),
         (CLEAN.to_parquet()[:-20], unpack.DAMAGED),
         (np.random.default_rng(0).bytes(2000), unpack.NOT_TEXT),
