@@ -6,6 +6,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+from joblib import parallel_config
 from sklearn.cluster import HDBSCAN
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
@@ -32,7 +33,9 @@ def table(rows: int, columns: int) -> Matrix:
 
 
 def fit_peer(points: Matrix) -> tuple[float, Array, Array]:
-    seconds, peer = timed(lambda: HDBSCAN(**SIZES, n_jobs=-1, copy=True).fit(points))
+    # In a child process, the default back end would use one core.
+    with parallel_config(backend="threading"):
+        seconds, peer = timed(lambda: HDBSCAN(**SIZES, n_jobs=-1, copy=True).fit(points))
     return seconds, peer.labels_, peer.probabilities_
 
 
@@ -92,4 +95,5 @@ def measure() -> Iterator[Row]:
     yield slider_steps(table(100_000, 2), hdbscan.METHOD, "min_cluster_size")
     yield slider_steps(table(100_000, 2), anomalies.METHOD, "radius")
     yield slider_steps(table(100_000, 10), anomalies.METHOD, "radius")
-    yield from approximation(table(30_000, 10))
+    touching, _ = make_blobs(40_000, 10, centers=8, cluster_std=2.2, random_state=0)
+    yield from approximation(touching)

@@ -177,6 +177,8 @@ METHOD: Method[Features, Params, Clustering] = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    # The groups are a cut, but the scores take a search.
+    prefetch="radius",
     tables={"outliers": _outlier_table},
     scores={"dbcv": dbcv_score(lambda *asked: METHOD.solve(*asked))},
 )

@@ -49,7 +49,8 @@ def scan(sizes_at: Callable[[float], Array], top: float, points: int) -> Ladder:
         counts.append(sizeable_clusters(sizes))
         larges.append(large_clusters(sizes))
         peaks.append(len(sizes))
-        if len(sizes) >= min(_SHATTERED, points):
+        hopeful = larges[-1] > 0 and max(counts) <= 1
+        if len(sizes) >= (points if hopeful else min(_SHATTERED, points)):
             break
     first_split = next((rung for rung, count in enumerate(counts) if count != 1), 0)
     widest = ladder[max(0, first_split - 2)]
