@@ -1,11 +1,12 @@
 """Till lines or orders as a row per customer, with recency, frequency and spend."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Array, Mask, Vector
+from clusterdeck.engine.arrays import Array, Indices, Mask
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.kinds.cancellations import cancelled
@@ -16,8 +17,8 @@ from clusterdeck.engine.kinds.long_form import (
     Groups,
     group_facts,
     group_names,
-    grouped,
-    ids_of,
+    grouped_codes,
+    id_codes,
     run_starts,
 )
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
@@ -27,8 +28,16 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 
 _ROLES = ("customer", "basket", "time", *MONEY)
-# A sum that is this small beside its terms is a purchase and its refund, but for rounding.
+# A sum that is this small beside its refunds is a purchase and its refund, but for rounding.
 _ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Measure:
+    name: str
+    values: Array
+    meaning: str
+    notices: list[str]
 
 
 def _infer(table: Table, recipe: Recipe) -> Recipe:
@@ -38,103 +47,92 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
 
 
 def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
-    assert recipe.customer
     table = filtered(source, recipe)
-    fields = fields_of(table)
-    why, refund = next(
-        iter(cancelled(fields, recipe).items()), ("", np.zeros(len(table.frame), bool))
-    )
-    owner = fields[recipe.customer]
-    codes = ids_of(owner)[0].codes
-    buys = np.bincount(codes[~refund] + 1, minlength=codes.max() + 2) > 0
-    customers = grouped(owner, {"of customers who only cancelled": ~buys[codes + 1]})
-    bought = ~refund[customers.rows]
-    purchases = replace(customers, rows=customers.rows[bought], group=customers.group[bought])
+    fields, length = fields_of(table), len(table.frame)
+    why, refund = next(iter(cancelled(fields, recipe).items()), ("", np.zeros(length, bool)))
+    owner = fields[str(recipe.customer)]
+    codes, remarks = id_codes(owner)
+    buys = np.zeros(codes.max() + 2, dtype=bool)
+    buys[codes[~refund]] = True
+    gaps = {"of customers who only cancelled": ~buys[codes]}
+    customers = grouped_codes(owner.name, codes, remarks, gaps)
+    places = customers.places(length)
 
-    measures, meanings, notices = _measures(fields, recipe, customers, purchases)
-    if refunds := np.count_nonzero(~bought):
-        netted = " are taken off spend, and" * ("spend" in measures)
-        notices.append(f"The {counted(int(refunds), 'row')} {why}{netted} count as no orders.")
-    facts = group_facts(table, customers, (getattr(recipe, role) for role in _ROLES))
-    names = group_names(table, owner, customers).rename(owner.name)
-    frame = joined(measures, names, facts)
-    own, name, others = np.split(frame.columns, [measures.shape[1], measures.shape[1] + 1])
-    recipe, logged = with_skew_logged(recipe, measures, {"recency", "spend"})
-    summary = f"Read as a row for each {owner.name}: {'; '.join(meanings)}."
-    marks = {name[0]: "id"} | dict.fromkeys(own, "feature") | dict.fromkeys(others, "ignored")
-    notices = [summary, *customers.notices, *notices, *logged]
-    view = view_table(key, table, frame[[*name, *own, *others]], marks, notices)
-    return prepared_view(view, source, recipe, customers.places(len(table.frame)))
-
-
-def _measures(
-    fields: Fields, recipe: Recipe, customers: Groups, purchases: Groups
-) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """The columns, what each means, and notices."""
-    measures: dict[str, Array] = {}
-    meanings, notices = [], []
-    order: Array | None = None
-    if recipe.time:
-        order, dated = measured(fields, recipe)
-        since = np.fmax.reduce(order) - purchases.extreme(np.fmax, order)
-        measures["recency"] = since // DAY if dated else since
-        span = "the whole days" if dated else "the time"
-        meanings.append(f"recency is {span} from the last order to the latest {recipe.time}")
-        notices += _unknown(np.isnan(order[purchases.rows]), recipe.time, "recency")
-    if recipe.basket:
-        codes = ids_of(fields[recipe.basket])[0].codes
-        order = np.where(codes < 0, np.nan, codes)
-    counter = recipe.basket or recipe.time
-    if order is None:
-        measures["frequency"] = np.bincount(purchases.group)
-    else:
-        measures["frequency"] = _distinct(purchases, order)
-        notices += _unknown(np.isnan(order[purchases.rows]), counter, "frequency")
-    meanings.append(f"frequency counts the {f'values of {counter}' if counter else 'rows'}")
-    formula, cost = _costs(fields, recipe)
-    if cost is None:
+    measures = [
+        *_orders(fields, recipe, np.where(refund, -1, places), customers.count),
+        *_spend(fields, recipe, places, refund),
+    ]
+    numbers = pd.DataFrame({each.name: each.values for each in measures})
+    summary = f"Read as a row for each {owner.name}: {'; '.join(m.meaning for m in measures)}."
+    notices = [summary, *customers.notices, *(notice for m in measures for notice in m.notices)]
+    if "spend" not in numbers:
         notices.append("There is no spend, since no amount or price column was found. Name one.")
+    if refunds := int(np.count_nonzero(refund & (places >= 0))):
+        netted = ", but taken off spend" * ("spend" in numbers)
+        notices.append(f"Not counted as orders{netted}: {counted(refunds, 'row')} {why}.")
+    recipe, logged = with_skew_logged(recipe, numbers, {"recency", "spend"})
+
+    facts = group_facts(table, customers, (getattr(recipe, role) for role in _ROLES))
+    about = joined(group_names(table, owner, customers).rename(owner.name), facts)
+    marks = dict.fromkeys(about.columns, "ignored") | {owner.name: "id"}
+    view = view_table(key, table, about, marks, numbers, [*notices, *logged])
+    return prepared_view(view, source, recipe, places)
+
+
+def _orders(fields: Fields, recipe: Recipe, buyer: Indices, count: int) -> Iterator[_Measure]:
+    """Recency and frequency. `buyer` is the customer of each line that is a purchase, else -1."""
+    times, dated = measured(fields, recipe) if recipe.time else (None, False)
+    baskets = id_codes(fields[recipe.basket])[0] if recipe.basket else None
+    order_columns = [column for column in (baskets, times) if column is not None]
+    # The lines of an order tend to stand together, and its first then speaks for the rest.
+    rows = np.flatnonzero((buyer >= 0) & (run_starts(buyer, *order_columns) | (not order_columns)))
+    orders = Groups(rows, buyer[rows], count, ())
+    if times is not None:
+        since = np.fmax.reduce(times) - orders.extreme(np.fmax, times)
+        span = "the whole days" if dated else "the time"
+        meaning = f"recency is {span} from the last order to the latest {recipe.time}"
+        notices = _unknown(np.isnan(times) & (buyer >= 0), recipe.time, "recency")
+        yield _Measure("recency", since // DAY if dated else since, meaning, notices)
+    if baskets is not None:
+        counter, order, gaps = recipe.basket, baskets[rows], baskets < 0
+    elif times is not None:
+        counter, order, gaps = recipe.time, pd.factorize(times[rows])[0], np.isnan(times)
     else:
-        unknown = ~np.isfinite(cost[customers.rows])
-        measures["spend"] = _sums(customers, np.where(unknown, 0, cost[customers.rows]), purchases)
-        meanings.append(f"spend is the sum of {formula}")
-        notices += _unknown(unknown, formula, "spend")
-    return pd.DataFrame(measures), meanings, notices
+        yield _Measure("frequency", np.bincount(orders.group), "frequency counts the rows", [])
+        return
+    pairs = pd.unique((order.astype(np.int64) * count + orders.group)[order >= 0])
+    meaning = f"frequency counts the different values of {counter}"
+    notices = _unknown(gaps & (buyer >= 0), counter, "frequency")
+    yield _Measure("frequency", np.bincount(pairs % count, minlength=count), meaning, notices)
+
+
+def _spend(fields: Fields, recipe: Recipe, customer: Indices, refund: Mask) -> Iterator[_Measure]:
+    quantity, price, amount = (numbers_in(fields, recipe, role) for role in MONEY)
+    if amount is None and price is None:
+        return
+    if amount is None and quantity is not None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            formula, cost = f"{recipe.quantity} × {recipe.price}", quantity * price
+    else:
+        formula, cost = (
+            recipe.amount or str(recipe.price),
+            (price if amount is None else amount).copy(),
+        )
+    unknown = ~np.isfinite(cost)
+    cost[unknown] = 0
+    # A cancelled line is taken off, whichever sign the file gives it.
+    cost[refund] = -np.abs(cost[refund])
+    sums = np.bincount(customer + 1, cost)[1:]
+    refunds = np.bincount(customer[refund] + 1, cost[refund], len(sums) + 1)[1:]
+    sums[np.abs(sums) < -_ROUNDING * refunds] = 0
+    notices = _unknown(unknown & (customer >= 0), formula, "spend")
+    yield _Measure("spend", sums, f"spend is the sum of {formula}", notices)
 
 
 def _unknown(gaps: Mask, name: str | None, measure: str) -> list[str]:
     count = int(np.count_nonzero(gaps))
-    return [f"Without a {name}, {counted(count, 'row')} cannot count towards {measure}."] * bool(
-        count
-    )
-
-
-def _distinct(groups: Groups, values: Array) -> Array:
-    """How many different known values each group has."""
-    group, values = groups.group, values[groups.rows]
-    starts = run_starts(group, values) & ~np.isnan(values)
-    codes, distinct = pd.factorize(values[starts])
-    width = max(len(distinct), 1)
-    return np.bincount(pd.unique(group[starts] * width + codes) // width, minlength=groups.count)
-
-
-def _costs(fields: Fields, recipe: Recipe) -> tuple[str, Vector | None]:
-    quantity, price, amount = (numbers_in(fields, recipe, role) for role in MONEY)
-    if amount is not None:
-        return str(recipe.amount), amount
-    if price is None or quantity is None:
-        return str(recipe.price), price
-    with np.errstate(over="ignore", invalid="ignore"):
-        return f"{recipe.quantity} × {recipe.price}", quantity * price
-
-
-def _sums(customers: Groups, cost: Vector, purchases: Groups) -> Vector:
-    """A cancelled line is taken off, whichever sign the file gives it."""
-    bought = np.zeros(customers.rows[-1] + 1, dtype=bool)
-    bought[purchases.rows] = True
-    cost = np.where(bought[customers.rows], cost, -np.abs(cost))
-    sums = np.bincount(customers.group, cost)
-    return np.where(np.abs(sums) > _ROUNDING * np.bincount(customers.group, np.abs(cost)), sums, 0)
+    rows = counted(count, "row")
+    return [f"Without a {name}, {rows} cannot count towards {measure}."] * bool(count)
 
 
 CUSTOMERS = Form(

@@ -12,6 +12,8 @@ from clusterdeck.engine.features.filters import places
 from clusterdeck.engine.features.names import squeezed
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.features.rows import from_rows
+from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.fields import number_field
 from clusterdeck.engine.reading.frames import read_frame
 from clusterdeck.engine.reading.table import Table, unique_names
 from clusterdeck.engine.reading.wording import listed
@@ -22,13 +24,40 @@ _SKEWED = 1
 
 
 def view_table(
-    key: str, source: Table, frame: pd.DataFrame, marks: Mapping[str, str], notices: Iterable[str]
+    key: str,
+    source: Table,
+    about: pd.DataFrame,
+    marks: Mapping[str, str],
+    measures: pd.DataFrame,
+    notices: Iterable[str],
 ) -> Table:
-    """`marks` gives a column its role. A column of the source keeps the mark that it had."""
-    table = read_frame(frame, source.name, key)
-    marked = {name: role for name, role in source.marked if name in frame} | dict(marks)
-    notices = (*source.notices, *notices)
-    return replace(table, notices=notices, guesses=source.guesses, marked=tuple(marked.items()))
+    """The first column of `about`, then the `measures`, then the rest of `about`.
+
+    `marks` gives columns of `about` their roles, before those that the source had for them.
+    A measure is a feature whatever it is called, be it an item named "class" or "Show ID".
+    """
+    width = measures.shape[1]
+    limits.check_shape(len(about), about.shape[1] + width)
+    names = unique_names([*measures.columns, *about.columns])
+    marks = {**dict(source.marked), **marks}
+    marked = {
+        new: marks[old] for new, old in zip(names[width:], about, strict=True) if old in marks
+    }
+    about, measures = (
+        about.set_axis(names[width:], axis=1),
+        measures.set_axis(names[:width], axis=1),
+    )
+    described = read_frame(about, source.name, key).fields if about.shape[1] else ()
+    numbers = map(number_field, names, np.ascontiguousarray(measures.to_numpy(float).T))
+    return Table(
+        key,
+        source.name,
+        pd.concat([about.iloc[:, :1], measures, about.iloc[:, 1:]], axis="columns"),
+        (*described[:1], *numbers, *described[1:]),
+        notices=(*source.notices, *notices),
+        guesses=source.guesses,
+        marked=tuple((marked | dict.fromkeys(names[:width], "feature")).items()),
+    )
 
 
 def prepared_view(view: Table, source: Table, recipe: Recipe, rows: Indices | None) -> Dataset:

@@ -138,7 +138,7 @@ def _dataset(key: str, table: Table, recipe: Recipe, pairs: Pairs, summary: str)
     frame = pd.DataFrame(
         {"node": node_column(pairs.nodes), "links": np.diff(links.indptr), "part": parts}
     )
-    view = view_table(key, table, frame, {}, notices)
+    view = view_table(key, table, frame[["node"]], {}, frame[["links", "part"]], notices)
     columns = (
         Column("node", "text", "id", 0, ""),
         Column("links", "numeric", "ignored", 0, "how many nodes it is linked to"),

@@ -1,20 +1,23 @@
 """Rows that come in groups: the lines of a basket, a customer, a case or a series."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Array, Indices, Mask
+from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import NO_VALUE, Levels, tidied, without
+from clusterdeck.engine.reading.numbers import is_whole
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, skipped
 
 NOTHING_USABLE = Problem("No row is left: {reasons} Choose other columns, or other settings.")
+
+_PROBE = 5000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,21 +41,36 @@ class Groups:
         np.minimum.at(first, self.group, self.rows)
         return first
 
-    def extreme(self, pick: np.ufunc, values: Array) -> Array:
+    def extreme(self, pick: np.ufunc, values: Vector) -> Vector:
         """With `np.fmin` or `np.fmax`: of each group's known values, or else NaN."""
         found = np.full(self.count, np.nan)
-        pick.at(found, self.group, values[self.rows].astype(float, copy=False))
+        pick.at(found, self.group, values[self.rows])
         return found
 
 
-def grouped(field: Field, gaps: Mapping[str, Mask] | None = None) -> Groups:
+def grouped(field: Field, gaps: Mapping[str, Mask]) -> Groups:
     """The rows that have an id in `field` and are in none of `gaps`, which are keyed by why."""
-    ids, notices = ids_of(field)
-    usable, left_out = usable_rows({f"with no {field.name}": ids.codes < 0, **(gaps or {})})
+    return grouped_codes(field.name, *id_codes(field), gaps)
+
+
+def grouped_codes(name: str, codes: Array, notices: list[str], gaps: Mapping[str, Mask]) -> Groups:
+    usable, left_out = usable_rows({f"with no {name}": codes < 0, **gaps})
     rows = np.flatnonzero(usable)
-    codes = ids.codes[rows]
-    present = np.cumsum(np.bincount(codes) > 0)
-    return Groups(rows, present[codes] - 1, int(present[-1]), (*notices, *left_out))
+    codes = codes if len(rows) == len(codes) else codes[rows]
+    numbers = np.cumsum(np.bincount(codes) > 0) - 1
+    return Groups(rows, numbers[codes], int(numbers[-1]) + 1, (*notices, *left_out))
+
+
+def id_codes(field: Field) -> tuple[Array, list[str]]:
+    """Small numbers in the order of the ids, with -1 for none. Not all of them need occur."""
+    if field.text is None and (numbers := field.numbers) is not None:
+        low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+        # Most numbered ids are such codes already, and need no hashing.
+        if high < low + 4 * len(numbers) and is_whole(numbers):
+            shifted = numbers - low
+            return np.fmax(shifted, -1, out=shifted).astype(np.int64), []
+    ids, notices = ids_of(field)
+    return ids.codes, notices
 
 
 def usable_rows(gaps: Mapping[str, Mask]) -> tuple[Mask, list[str]]:
@@ -99,20 +117,29 @@ def group_names(table: Table, field: Field, groups: Groups) -> "pd.Series[str]":
 def group_facts(table: Table, groups: Groups, besides: Iterable[str | None]) -> pd.DataFrame:
     """A row per group, with the columns that never have two different values within one."""
     taken, facts = set(besides), {}
+    probe = replace(groups, rows=groups.rows[:_PROBE], group=groups.group[:_PROBE])
     for field in table.fields:
-        if field.name in taken or field.missing == len(table.frame):
+        if field.name in taken or _telling_rows(field, probe) is None:
             continue
-        if (values := field.numbers) is None:
-            codes = (field.levels or field.as_written()).codes
-            values = np.where(codes < 0, np.nan, codes)
-        values = values[groups.rows]
-        known = np.flatnonzero(~np.isnan(values))
-        holder = np.zeros(groups.count, dtype=np.int64) - 1
-        holder[groups.group[known]] = known
-        if len(known) and np.array_equal(values[holder[groups.group[known]]], values[known]):
-            cells = table.frame[field.name].iloc[groups.rows[holder]].reset_index(drop=True)
-            facts[field.name] = cells.where(holder >= 0)
+        if (rows := _telling_rows(field, groups)) is not None and (rows >= 0).any():
+            cells = table.frame[field.name].iloc[rows].reset_index(drop=True)
+            facts[field.name] = cells.where(rows >= 0)
     return pd.DataFrame(facts, index=pd.RangeIndex(groups.count))
+
+
+def _telling_rows(field: Field, groups: Groups) -> Indices | None:
+    """For each group a row with a value, or -1. None if the rows of some group disagree."""
+    values: Array
+    if field.numbers is not None:
+        values = field.numbers
+        known = ~np.isnan(values[groups.rows])
+    else:
+        values = (field.levels or field.as_written()).codes
+        known = values[groups.rows] >= 0
+    rows, group = groups.rows[known], groups.group[known]
+    telling = np.full(groups.count, -1)
+    telling[group] = rows
+    return telling if np.array_equal(values[telling][group], values[rows]) else None
 
 
 def run_starts(*columns: Array) -> Mask:

@@ -12,7 +12,7 @@ from clusterdeck.engine.features.names import says_label
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.kinds.coordinates import classical_scaling
-from clusterdeck.engine.kinds.derived import joined, view_table
+from clusterdeck.engine.kinds.derived import view_table
 from clusterdeck.engine.kinds.form import Form, filled
 from clusterdeck.engine.kinds.pairs import PAIR_ROLES, node_column, read_pairs, with_pair_roles
 from clusterdeck.engine.kinds.role_names import says
@@ -202,7 +202,9 @@ def _named_rows(
     key: str, table: Table, recipe: Recipe, names: pd.Series, distances: Matrix, notices: list[str]
 ) -> Dataset:
     """For a table whose own rows are not the things that it compares."""
-    view = view_table(key, table, joined(names.rename("name")), {}, notices)
+    view = view_table(
+        key, table, names.to_frame("name"), {}, pd.DataFrame(index=names.index), notices
+    )
     return _dataset(key, view, recipe, distances, {"name": "id"})
 
 

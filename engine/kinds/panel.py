@@ -18,6 +18,7 @@ from clusterdeck.engine.kinds.long_form import (
     group_facts,
     group_names,
     grouped,
+    id_codes,
     usable_rows,
 )
 from clusterdeck.engine.kinds.role_names import named_like, says
@@ -58,11 +59,11 @@ def looks_like_series(fields: Fields, rows: int) -> bool:
     numbers = [field for field in others if field.type == "numeric"]
     if len(others) == 2 and len(numbers) == 1:
         name = next(field for field in others if field.type != "numeric")
-        series, times = name.as_written(), fields[time].as_written()
-        count = len(series.names)
-        once = len(pd.unique((series.codes.astype(np.int64) << 32) + times.codes)) == rows
-        full = rows >= max(_FEWEST_TIMES * count, count * len(times.names) / 3)
-        return once and full and count >= _FEWEST_SERIES and not says_label(name.name)
+        series, times = (pd.factorize(id_codes(field)[0])[0] for field in (name, fields[time]))
+        count, span = series.max() + 1, times.max() + 1
+        full = rows >= max(_FEWEST_TIMES * count, count * span / 3)
+        once = full and np.bincount(series * span + times).max() == 1
+        return bool(once and count >= _FEWEST_SERIES and not says_label(name.name))
     if len(numbers) < max(len(others), _FEWEST_SERIES) or rows < 4 * _FEWEST_TIMES:
         return False
     if np.mean([bool(_TICKER(field.name)) for field in numbers]) < 0.9 or repeats(fields[time]):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from clusterdeck.engine.features.names import says_id
 from clusterdeck.engine.kinds.form import Fields, fields_of
@@ -18,6 +19,7 @@ MONEY = ("quantity", "price", "amount")
 _STAND_INS = {"event": "item", "item": "event", "case": "basket", "basket": "case"}
 # So few columns have no room for anything but a case, an event and a time.
 _NARROW = 3
+_PROBE = 5000
 
 
 def with_roles(
@@ -65,8 +67,12 @@ def long_kind(fields: Fields) -> str | None:
 
 
 def repeats(field: Field) -> bool:
-    levels = field.levels or field.as_written()
-    return len(levels.names) < int((levels.codes >= 0).sum())
+    if field.levels is not None:
+        return len(field.levels.names) < int((field.levels.codes >= 0).sum())
+    cells = pa.array(field.numbers, from_pandas=True) if field.text is None else field.text
+    # The first rows usually tell.
+    parts = (part.drop_null() for part in (cells[:_PROBE], cells))
+    return any(len(part.unique()) < len(part) for part in parts)
 
 
 def could_name(field: Field) -> bool:

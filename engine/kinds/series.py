@@ -81,16 +81,19 @@ def _returns(panel: Panel, name: str) -> Panel:
 
 def _row_per_time(key: str, source: Table, table: Table, panel: Panel, recipe: Recipe) -> Dataset:
     names = panel.series.iloc[:, 0] if panel.series.shape[1] else panel.series.index + 1
-    frame = joined(panel.times, pd.DataFrame(panel.values.T, columns=list(map(str, names))))
-    marks = dict.fromkeys(frame.columns, "feature") | {frame.columns[0]: "id"}
+    measures, about = (
+        pd.DataFrame(panel.values.T, columns=list(map(str, names))),
+        panel.times.to_frame(),
+    )
     if panel.series_of is None:
         # What a wide table says besides, such as a label, still belongs to its time.
-        assert panel.time_of is not None
         rows = pd.Series(panel.time_of).drop_duplicates().sort_values()
-        others = table.frame.drop(columns=frame.columns, errors="ignore")
-        frame = joined(frame, others.iloc[rows.index[rows >= 0]].reset_index(drop=True))
+        others = table.frame.drop(columns=[recipe.time, *measures], errors="ignore")
+        about = joined(about, others.iloc[rows.index[rows >= 0]].reset_index(drop=True))
     notice = "Each row is one time. Set row_per to series to compare the series with each other."
-    view = view_table(key, table, frame, marks, [*panel.notices, notice])
+    view = view_table(
+        key, table, about, {about.columns[0]: "id"}, measures, [*panel.notices, notice]
+    )
     return prepared_view(view, source, recipe, panel.time_of)
 
 
@@ -111,15 +114,13 @@ def _row_per_series(key: str, source: Table, table: Table, panel: Panel, recipe:
             f"Each series is scaled by {_SCALES[scale]}, so shapes are compared and not levels: a "
             "value × spread + centre is in its own units. Set scale to none to compare levels."
         )
-    frame = joined(about, pd.DataFrame(values, columns=times.astype(str)))
-    facts, own = np.split(frame.columns, [about.shape[1]])
-    marks = {name: "label" if says_label(name) else "ignored" for name in facts}
-    if panel.series.shape[1] and marks[facts[0]] != "label":
-        marks[facts[0]] = "id"
-    marks |= dict.fromkeys(own, "feature")
-    view = view_table(key, table, frame, marks, [*notices, *gaps, *blocks])
+    marks = {name: "label" if says_label(name) else "ignored" for name in about.columns}
+    if panel.series.shape[1] and marks[about.columns[0]] != "label":
+        marks[about.columns[0]] = "id"
+    measures = pd.DataFrame(values, columns=times.astype(str), copy=False)
+    view = view_table(key, table, about, marks, measures, [*notices, *gaps, *blocks])
     # In a wide table, `columns` has chosen the series.
-    columns = recipe.columns if set(recipe.columns or ()) <= set(frame.columns) else None
+    columns = recipe.columns if set(recipe.columns or ()) <= set(view.frame.columns) else None
     data = prepared_view(
         view, source, replace(recipe, scale="none", columns=columns), panel.series_of
     )
@@ -130,7 +131,9 @@ def _without_jumps(returns: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """One unadjusted split would outweigh years of a stock's ordinary moves."""
     values = returns.to_numpy()
     # A pegged rate stands still on most days, which says nothing about the size of its moves.
-    low, middle, high = returns.where(values != 0).quantile([0.25, 0.5, 0.75]).to_numpy()
+    moves = np.sort(np.where(values.T == 0, np.nan, values.T))
+    last = np.count_nonzero(~np.isnan(moves), axis=1) - 1
+    low, middle, high = (moves[np.arange(len(moves)), (last * n + 2) // 4] for n in (1, 2, 3))
     reach = np.where(high > low, _JUMP * _DEVIATION_PER_QUARTILES * (high - low), np.inf)
     far = (np.abs(values - middle) > reach) & (values != 0)
     notice = (

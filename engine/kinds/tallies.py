@@ -87,7 +87,9 @@ class Holders:
         marks |= {each.name: each.role for each in data.columns if each.role in ("id", "label")}
         return cls(Members.of(lists), about, marks, np.arange(len(about)), data.notices_on(what))
 
-    def tally(self, most: int, saved: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    def tally(
+        self, most: int, saved: list[str], *, once: bool = False
+    ) -> tuple[pd.DataFrame, list[str]]:
         """A count of each of the `most` commonest items, or of those that a saved recipe has."""
         codes, names, count = self.members.codes, self.members.names, len(self.about)
         totals = np.bincount(codes, minlength=len(names))
@@ -96,10 +98,13 @@ class Holders:
         chosen = saved or [names[c] for c in np.sort(np.argsort(-totals, kind="stable")[:most])]
         width, place = len(chosen), {name: at for at, name in enumerate(chosen)}
         column = np.array([place.get(name, width) for name in names])
-        cells = np.bincount(
-            column[codes] * count + self.members.owner, minlength=(width + 1) * count
-        )
-        counts = pd.DataFrame(cells.reshape(-1, count)[:width].T, columns=chosen, dtype=np.int32)
+        cells = np.zeros((width + 1) * count, dtype=np.int8 if once else np.int32)
+        at = column[codes] * count + self.members.owner
+        if once:
+            cells[at] = 1
+        else:
+            np.add.at(cells, at, np.int32(1))
+        counts = pd.DataFrame(cells.reshape(-1, count)[:width].T, columns=chosen, copy=False)
         if not (rest := totals[column == width]).any():
             return counts, []
         rare = counted(int(np.count_nonzero(rest)), "rarer item")
@@ -110,13 +115,8 @@ class Holders:
         self, key: str, source: Table, recipe: Recipe, measures: pd.DataFrame, notices: list[str]
     ) -> Dataset:
         """The first of `notices` says what the view is."""
-        frame = joined(measures, self.about)
-        own, about = np.split(frame.columns, [measures.shape[1]])
-        renamed = zip(about, self.about.columns, strict=True)
-        marks = {new: self.marks[old] for new, old in renamed if old in self.marks}
-        # An item is a feature whatever it is called, be it "class" or "Show ID".
-        marks |= dict.fromkeys(own, "feature")
-        frame = frame[[*about[:1], *own, *about[1:]]]
         notices = [notices[0], *self.notices, *notices[1:]]
-        view = view_table(key, replace(source, notices=()), frame, marks, notices)
+        view = view_table(
+            key, replace(source, notices=()), self.about, self.marks, measures, notices
+        )
         return prepared_view(view, source, recipe, self.places)

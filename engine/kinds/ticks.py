@@ -30,11 +30,11 @@ def _build(base: Form, key: str, source: Table, recipe: Recipe) -> Dataset:
         baskets = Holders.of_log(table, recipe, read_log(fields_of(table), recipe))
     else:
         baskets = Holders.of_rows(key, source, recipe, base, "baskets")
-    counts, rare = baskets.tally(_MOST_ITEMS, saved_measures(recipe))
+    counts, rare = baskets.tally(_MOST_ITEMS, saved_measures(recipe), once=True)
     summary = (
         f"Read as a row for each {recipe.case or recipe.basket or 'basket'}, with a 1 for each "
         "item that it holds. The Jaccard distance suits such a table."
     )
     # Scaled, a rare item would count for far more than a common one.
     recipe = replace(recipe, scale=recipe.scale or "none")
-    return baskets.view(key, source, recipe, counts.astype(bool).astype("int8"), [summary, *rare])
+    return baskets.view(key, source, recipe, counts, [summary, *rare])
