@@ -69,8 +69,15 @@ def id_codes(field: Field) -> tuple[Array, list[str]]:
         if high < low + 4 * len(numbers) and is_whole(numbers):
             shifted = numbers - low
             return np.fmax(shifted, -1, out=shifted).astype(np.int64), []
+        return pd.factorize(numbers, sort=True)[0], []
     ids, notices = ids_of(field)
     return ids.codes, notices
+
+
+def count_ids(field: Field) -> int:
+    if field.levels is not None:
+        return len(field.levels.names)
+    return int(np.count_nonzero(np.bincount(id_codes(field)[0] + 1)[1:]))
 
 
 def usable_rows(gaps: Mapping[str, Mask]) -> tuple[Mask, list[str]]:

@@ -15,6 +15,7 @@ from clusterdeck.engine.kinds.clock import DAY_OR_MONTH, times_of
 from clusterdeck.engine.kinds.form import NOT_NUMBERS, Fields, fields_of, filled, numbers_in
 from clusterdeck.engine.kinds.long_form import (
     Groups,
+    count_ids,
     group_facts,
     group_names,
     grouped,
@@ -59,8 +60,10 @@ def looks_like_series(fields: Fields, rows: int) -> bool:
     numbers = [field for field in others if field.type == "numeric"]
     if len(others) == 2 and len(numbers) == 1:
         name = next(field for field in others if field.type != "numeric")
-        series, times = (pd.factorize(id_codes(field)[0])[0] for field in (name, fields[time]))
-        count, span = series.max() + 1, times.max() + 1
+        if name.levels is None:
+            return False
+        series, times = name.levels.codes + np.int64(1), pd.factorize(id_codes(fields[time])[0])[0]
+        count, span = len(name.levels.names), times.max() + 1
         full = rows >= max(_FEWEST_TIMES * count, count * span / 3)
         once = full and np.bincount(series * span + times).max() == 1
         return bool(once and count >= _FEWEST_SERIES and not says_label(name.name))
@@ -203,7 +206,7 @@ def _time_column(fields: Fields) -> str | None:
 
 def _shares_times(table: Table, recipe: Recipe) -> bool:
     field = fields_of(table)[str(recipe.time)]
-    return len(field.as_written().names) < 0.6 * (len(table.frame) - field.missing)
+    return count_ids(field) < 0.6 * (len(table.frame) - field.missing)
 
 
 def _names(field: Field) -> bool:

@@ -11,6 +11,7 @@ from clusterdeck.engine.features.names import says_label
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.kinds.derived import joined, prepared_view, view_table
 from clusterdeck.engine.kinds.form import Form, fields_of, filled
+from clusterdeck.engine.kinds.long_form import count_ids
 from clusterdeck.engine.kinds.panel import Panel, read_panel, series_columns, with_layout
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.table import Table
@@ -38,7 +39,7 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
     if recipe.steps or recipe.row_per:
         return filled(recipe, row_per="series")
     if recipe.series:
-        count = len(fields_of(table)[recipe.series].as_written().names)
+        count = count_ids(fields_of(table)[recipe.series])
     else:
         count = len(series_columns(table, recipe))
     many = count >= _FEWEST_SERIES[bool(recipe.time or recipe.series)]

@@ -53,7 +53,7 @@ def test_an_array_may_have_its_times_either_way():
 def test_levels_times_and_the_way_back():
     np.testing.assert_allclose(loaded(WIDE, scale="none").take("features").values, WIDE.T)
     frame = loaded(LONG).frame
-    restored = frame.iloc[:, 3:].mul(frame["spread"], axis=0).add(frame["centre"], axis=0)
+    restored = frame.iloc[:, 1:-2].mul(frame["spread"], axis=0).add(frame["centre"], axis=0)
     np.testing.assert_allclose(restored, WIDE.T)
     assert (frame["ticker"][loaded(LONG).source_rows].to_numpy() == LONG["ticker"]).all()
     for source in (WIDE, LONG):
