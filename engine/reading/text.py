@@ -38,7 +38,7 @@ _SHORTEST_TRIANGLE = 4
 def read_text(
     key: str, name: str, data: bytes, kind: str | None, how: Reading, dialect: Dialect | None = None
 ) -> Table:
-    """`dialect` is for text that was not read from a file, so that its form is known."""
+    """`dialect` is given where the form of the text is known, as for a sheet."""
     above: list[str] = []
     below: list[str] = []
     if how.header or how.footer:
@@ -85,6 +85,13 @@ def _without_comments(data: bytes, width: int) -> tuple[bytes, list[str]]:
     return _without_top(data, end)
 
 
+def _single_spaced(data: bytes) -> bytes:
+    data = data.replace(b"\t", b" ")
+    while b"  " in data:
+        data = data.replace(b"  ", b" ")
+    return data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+
+
 def _read_lines(
     key: str, name: str, data: bytes, kind: str | None, how: Reading, dialect: Dialect | None
 ) -> Table:
@@ -119,7 +126,7 @@ def _read_lines(
         if dialect.delimiter or triangle or layout.is_spaced_table(words):
             if not how.header:
                 data, notices = _without_comments(data, len(words[-1 if triangle else 0]))
-            data = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data))
+            data = _single_spaced(data)
             head, dialect, may_be_lists = head_of(data), Dialect(" "), False
     table = _read_cells(key, name, data, head, kind if may_be_lists else "table", how, dialect)
     return _with_separator(replace(table, notices=(*notices, *table.notices)), dialect.delimiter)
@@ -139,7 +146,9 @@ def _read_cells(
     if not how.header and dialect.delimiter and _is_triangle(sample, kind):
         data, how = _squared(data, dialect.delimiter.encode()), replace(how, header=0)
         sample, kind = sample_rows(head_of(data), dialect), "table"
-    header = None if how.header is not None else orange.declared_header(sample)
+    header = None if how.header == 0 else orange.declared_header(sample)
+    if header and how.header and header.titles:
+        header = None
     if header is None and kind != "table" and dialect.delimiter:
         ends = sample + sample_rows(tail, dialect) if filled_lines(tail) else sample
         start = _list_start(ends, kind, how.header)

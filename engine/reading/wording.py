@@ -7,7 +7,7 @@ _QUOTED = 40
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('series') else 's'}"
 
 
 def listed(names: Iterable[str]) -> str:

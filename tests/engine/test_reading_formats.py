@@ -205,10 +205,12 @@ def test_sparse_arff():
     ],
 )
 def test_orange_tables_declare_types_and_roles(header):
-    table = table_of(f"{header}\nann\t1\t0.5\t0\t1\nbob\t2\t?\t1\t3\n")
+    content = f"{header}\nann\t1\t0.5\t0\t1\nbob\t2\t?\t1\t3\n"
+    table = table_of(content)
     assert list(types(table).values()) == ["text", "category", "numeric", "category", "numeric"]
     assert dict(table.marked) == {"who": "id", "y": "label", "z": "ignored"}
     assert cells(table)["x"] == [0.5, None]
+    assert cells(table_of(content, header=guessed(table)["header"])) == cells(table)
 
 
 def test_an_orange_table_of_listed_levels():
