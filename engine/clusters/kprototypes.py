@@ -81,6 +81,10 @@ def _numbers_only(job: Job, features: Features) -> bool:
     return not parted(job, features, CUT).variables
 
 
+def _cost(job: Job, features: Features, params: Params) -> float:
+    return _solution(job, features, params).cost
+
+
 def _prototypes(job: Job, features: Features, params: Params) -> pd.DataFrame:
     return prototype_table(job, features, CUT, answer(job, features, params))
 
@@ -94,7 +98,5 @@ METHOD = Method(
     answer=answer,
     prefetch="gamma",
     tables={"prototypes": _prototypes},
-    scores={
-        "cost": OwnScore("Cost", "lower is better, at one k", lambda *run: _solution(*run).cost)
-    },
+    scores={"cost": OwnScore("Cost", "lower is better, at one k", _cost)},
 )

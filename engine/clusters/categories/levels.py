@@ -200,7 +200,7 @@ def _range_starts(ordered: Vector) -> Vector:
     # The places where a range can start: equal values stay together.
     steps = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
     if len(steps) < max(2, min(_OWN_LEVELS, rows // _ROWS_PER_LEVEL)):
-        return ordered[np.append(0, steps)]
+        return ordered[[0, *steps]]
     cuts = _gaps(ordered)
     if np.diff([0, *cuts, rows]).max() > _LARGEST_RANGE * rows:
         cuts += [steps[np.abs(steps - share * rows).argmin()] for share in _QUARTILES]

@@ -16,12 +16,14 @@ from clusterdeck.engine.clusters.categories.levels import (
 from clusterdeck.engine.clusters.categories.prototypes import Fit, Table, descend, prototypes_of
 from clusterdeck.engine.clusters.categories.starts import cloud_of, draw_sample, rough_groups
 from clusterdeck.engine.clusters.centers.lloyd import Cloud
+from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 
 _SAMPLE_ROWS, _ROWS_PER_PROTOTYPE = 4096, 128
 _LLOYD_STEPS = (20, 1)
 _SWAPS_PER_RESTART = 4
+_FEW_ROWS, _MOVED_ROWS = 100, 2
 _FINALISTS = 3
 _ROUGH, _SETTLED = 1e-3, 1e-6
 _FULLY_SETTLED_ROWS = 10_000
@@ -52,7 +54,7 @@ def rows_of(job: Job, features: Features, cut: Cut, gamma: float) -> Rows:
     unit, codes = 1.0, parts.codes
     point_of: Indices | slice = slice(None)
     if len(parts.numbers):
-        numbers -= numbers.mean(axis=0)
+        numbers -= frame_of(job, features).origin[parts.numbers]
         unit = _typical_spread(
             features, dict(zip(parts.numbers, numbers.var(axis=0, ddof=1), strict=True))
         )
@@ -107,6 +109,11 @@ def finalists(job: Job, features: Features, search: Search, k: int) -> list[Fit]
         start, ends = fits[0].prototypes.copy(), np.cumsum(fits[0].errors * table.weights)
         start[random.integers(k)] = table.points[np.searchsorted(ends, random.random() * ends[-1])]
         fits = cheapest(*fits, descend(job, table, start, _ROUGH))
+        if len(table.points) <= _FEW_ROWS:
+            # Here one row can turn a mode, and so gain by a move that looks like a loss.
+            labels = fits[0].labels.copy()
+            labels[random.integers(len(labels), size=_MOVED_ROWS)] = random.integers(k)
+            fits = cheapest(*fits, descend(job, table, prototypes_of(table, labels, k), _ROUGH))
     return fits
 
 

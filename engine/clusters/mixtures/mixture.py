@@ -42,7 +42,8 @@ class Mixture:
         """`[component, level]`, the noise included."""
         start, stop = self.model.starts[variable : variable + 2]
         odds: Matrix = np.exp(self.components.coefficients[:, start:stop])
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
 
     def means(self) -> Matrix:
         """In the scaled features. A range counts as its middle."""
@@ -86,7 +87,7 @@ class Mixture:
             draws = points[origins == c]
             points[origins == c] = mean + (draws * root.T if root.shape[1] == 1 else draws @ root.T)
         noise = origins == len(self)
-        points[noise] = random.uniform(*self.model.box, points[noise].shape)
+        points[noise] = random.uniform(self.model.box[0], self.model.box[1], points[noise].shape)
         values = numbers.leave(points)
         if numbers.axes is not None:
             off = random.normal(0, numbers.residual, values.shape)
