@@ -179,6 +179,7 @@ METHOD: Method[Features, Params, Clustering] = Method(
     answer=answer,
     # The groups are a cut, but the scores take a search.
     prefetch="radius",
+    strays="outliers",
     tables={"outliers": _outlier_table},
     scores={"dbcv": dbcv_score(lambda *asked: METHOD.solve(*asked))},
 )

@@ -89,8 +89,9 @@ def test_copies_many_columns_and_extreme_scales_change_nothing():
 def test_a_sample_comes_near_the_exact_score(monkeypatch, side):
     centers = np.indices((side, side)).reshape(2, -1).T * 14
     rows, groups = make_blobs(4000, centers=centers, random_state=0)
+    exact = score(rows, groups)
+    monkeypatch.setattr(dbcv, "_MOST_ROWS", 2500)
     sampled = score(rows, groups)
-    monkeypatch.setattr(dbcv, "_MOST_ROWS", len(rows))
     assert isinstance(sampled, Sampled)
     assert sampled.rows < 3000
-    assert sampled.value == pytest.approx(score(rows, groups), abs=0.05)
+    assert sampled.value == pytest.approx(exact, abs=0.05)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.distances.links import nearest
+from clusterdeck.engine.distances.links import line_tasks, nearest
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
@@ -19,7 +19,7 @@ from clusterdeck.engine.method import OwnScore, Sampled
 from clusterdeck.engine.outcomes import NOISE, Clustering
 from clusterdeck.engine.parallel import kernel
 
-_MOST_ROWS = 2500
+_MOST_ROWS = 5000
 _FEWEST_ROWS = 500
 _LEAST_PER_CLUSTER = 16
 # Of more clusters than this in a sample, only some are scored.
@@ -119,7 +119,9 @@ def _validities(measure: Ruler, insides: list[_Inside]) -> Vector:
     counts = [len(inside.rows) for inside in insides]
     separations = np.full(len(insides), np.inf)
     owners = np.repeat(np.arange(len(insides)), counts)
-    _separate(measure.between(rows, rows), cores, owners, separations)
+    lines = measure.against(rows)
+    for start, stop in line_tasks(measure, len(rows), len(rows)):
+        _separate(lines(rows[start:stop]), start, cores, owners, separations)
     sparseness = np.array([inside.sparseness for inside in insides])
     larger = np.maximum(np.maximum(separations, sparseness), np.finfo(float).tiny)
     validities: Vector = (separations - sparseness) / larger
@@ -161,10 +163,12 @@ def _grow(distances: Matrix, cores: Vector, parents: Indices, weights: Vector) -
 
 
 @kernel()
-def _separate(distances: Matrix, cores: Vector, owners: Indices, separations: Vector) -> None:
-    for row in range(len(cores)):
+def _separate(
+    lines: Matrix, first: int, cores: Vector, owners: Indices, separations: Vector
+) -> None:
+    for row in range(first, first + len(lines)):
         least = separations[owners[row]]
         for other in range(len(cores)):
-            if distances[row, other] < least and owners[other] != owners[row]:
-                least = min(least, max(distances[row, other], cores[row], cores[other]))
+            if lines[row - first, other] < least and owners[other] != owners[row]:
+                least = min(least, max(lines[row - first, other], cores[row], cores[other]))
         separations[owners[row]] = least

@@ -37,7 +37,7 @@ def sizeable_clusters(sizes: Array) -> int:
 def large_clusters(sizes: Array) -> int:
     """The same, for skewed columns: in their long tails many rows are peaks of their own."""
     large = sizes >= max(0.05 * sizes.sum(), 5)
-    return int(large.sum()) if sizes[large].sum() >= 0.8 * sizes.sum() else 0
+    return int(large.sum()) if sizes[large].sum() >= 0.75 * sizes.sum() else 0
 
 
 def scan(sizes_at: Callable[[float], Array], top: float, points: int) -> Ladder:
