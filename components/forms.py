@@ -7,7 +7,7 @@ Each has an id, by which it keeps the focus when its form is drawn again.
 import json
 from collections.abc import Iterable, Mapping
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from clusterdeck.engine.recipe.setting import Setting
 
@@ -16,15 +16,13 @@ Html = str | Iterable[str]
 
 def tag(name: str, content: Html = "", /, **attributes: object) -> Markup:
     """Escapes all but `Markup`. `aria_label` is `aria-label`; None and False are left out."""
-    given = (
-        Markup(' {}="{}"').format(key.strip("_").replace("_", "-"), "" if value is True else value)
+    given = "".join(
+        f' {key.strip("_").replace("_", "-")}="{"" if value is True else escape(value)}"'
         for key, value in attributes.items()
         if value is not None and value is not False
     )
-    start = Markup("<{}{}>").format(name, Markup().join(given))
-    if name in ("input", "img"):
-        return start
-    return start + joined(content) + Markup("</{}>").format(name)
+    rest = "" if name in ("input", "img") else f"{joined(content)}</{name}>"
+    return Markup(f"<{name}{given}>{rest}")
 
 
 def joined(content: Html) -> Markup:

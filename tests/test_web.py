@@ -7,12 +7,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.cache import MemoryCache
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.reading.limits import MAX_BYTES
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.setting import declared
+from clusterdeck.engine.store import Store
 from clusterdeck.web.shell import create_site
 from clusterdeck.web.tabs import FAULT, Tabs
 
@@ -90,6 +95,86 @@ def test_every_clustering_draws_the_demos(client, name):
 def test_a_damaged_view_option_falls_back_to_its_default(client, query):
     usual = draw(client, "cluster", data="blobs")[2]["figure:main-graph"]
     assert draw(client, "cluster", data="blobs", **query)[2]["figure:main-graph"] == usual
+
+
+def edit(client, data, *steps):
+    """The state of the Data page after these steps, and the data that it then names."""
+    state, text, parts = draw(client, "data", data=data, edit=json.dumps(steps))
+    assert text != FAULT
+    return state, parts["url:"].get("data", data)
+
+
+def settings_of(data):
+    return Store.default().entry(data).recipe.settings
+
+
+VALUES = st.sampled_from(
+    ["", "0", "1", "2", "-1", "0.5", "1e999", "x", "who", "log", "text", "date", "only", "id", "\0"]
+    + [choice for spec in declared(Recipe).values() for choice in spec.choices]
+)
+NAMES = st.sampled_from([*declared(Recipe), "fitted", "self"])
+USES = st.sampled_from(["type", "role", "transform", "weight", "ordered", "?"])
+STEPS = st.one_of(
+    st.fixed_dictionaries({"set": st.dictionaries(NAMES, VALUES | st.none(), max_size=2)}),
+    st.dictionaries(st.sampled_from(["add", "drop"]), st.dictionaries(NAMES, VALUES, max_size=1)),
+    st.dictionaries(st.sampled_from(["recipe", "like", "advice", "?"]), VALUES, max_size=1),
+    st.fixed_dictionaries(
+        {
+            "columns": st.lists(st.integers(-1, 5), max_size=3) | VALUES,
+            "use": st.dictionaries(USES, VALUES | st.lists(VALUES, max_size=2), max_size=1),
+        }
+    ),
+)
+VISITS = "x,who,what,when\n" + "".join(
+    f"{n * n % 7}.5,{'abc'[n % 3]},{'pq'[n % 2]},2024-01-{n + 1:02}\n" for n in range(12)
+)
+
+
+@settings(
+    max_examples=100,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(steps=st.lists(STEPS, max_size=3))
+def test_any_change_leads_to_data_that_works_or_is_refused_with_a_reason(client, steps):
+    _, data = edit(client, upload(client, VISITS), *steps)
+    assert draw(client, "data", data=data)[0] == "done"
+
+
+def test_a_refused_step_does_not_take_an_earlier_one_with_it(client):
+    steps = {"set": {"scale": "robust"}}, {"columns": [0], "use": {"weight": "-1"}}
+    state, data = edit(client, upload(client, VISITS), *steps)
+    assert (state, settings_of(data)) == ("failed", {"scale": "robust"})
+
+
+def test_a_setting_in_a_link_is_applied_and_leaves_the_link(client):
+    url = draw(client, "data", data="blobs", scale="minmax")[2]["url:"]
+    assert (url["scale"], settings_of(url["data"])["scale"]) == (None, "minmax")
+
+
+def test_another_header_forgets_only_what_was_said_of_the_old_columns(client):
+    steps = {"columns": "x", "use": {"transform": "log"}}, {"set": {"scale": "none"}}
+    _, data = edit(client, upload(client, VISITS), *steps)
+    assert settings_of(data) == {"log": ["x"], "scale": "none"}
+    state, data = edit(client, data, {"set": {"header": 0}})
+    assert (state, settings_of(data)) == ("done", {"header": 0, "scale": "none"})
+
+
+def test_data_of_no_use_can_be_mended_in_steps_but_not_made_so(client):
+    data = upload(client, "id,user_id\n5,1\n3,7\n9,2\n")
+    _, data = edit(client, data, {"set": {"scale": "none"}})
+    state, data = edit(client, data, {"columns": [1], "use": {"role": "feature"}})
+    assert (state, settings_of(data)) == ("done", {"scale": "none", "include": ["user_id"]})
+    assert edit(client, data, {"columns": [1], "use": {"role": "id"}}) == ("failed", data)
+
+
+def test_a_file_that_no_setting_can_mend_is_not_kept(client):
+    state, text, parts = draw(client, "data", data="blobs", file=send(client, "%PDF-1"), name="a")
+    assert (state, parts["url:"]["file"]) == ("failed", None)
+    assert "PDF" in text
+    assert "data=blobs" in parts["painted:"]
+    assert not any(path.is_file() for path in Store.default().home.rglob("*"))
 
 
 def test_a_link_to_unknown_data_or_an_unknown_method_is_explained(client):

@@ -4,9 +4,9 @@ Steps say what to change rather than what the outcome is, so several can be unde
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from clusterdeck.engine.features import filters
 from clusterdeck.engine.features.advice import advice
@@ -49,7 +49,7 @@ class Step(BaseModel, extra="forbid"):
         return bool(about_file or self.like)
 
 
-_STEPS = TypeAdapter(list[Step])
+_STEPS: TypeAdapter[list[Step]] = TypeAdapter(Annotated[list[Step], Field(max_length=100)])
 
 
 def steps_in(view: View) -> list[Step]:
@@ -67,6 +67,8 @@ def steps_text(steps: list[Step]) -> str | None:
 
 def applied(view: View, entry: Entry, step: Step) -> Entry:
     recipe = entry.recipe
+    if step.set.keys() - {"fitted", *declared(Recipe)}:
+        raise BAD_STEP.error()
     if step.like is not None:
         recipe = pinned(view.store.open(view.job, step.like))
     if step.recipe is not None:

@@ -169,7 +169,9 @@ def test_doubtful_dates_are_settled_in_one_click(tab, tmp_path):
 
 
 def test_a_kind_waits_for_its_roles_and_a_refused_change_is_set_back(tab, load):
-    data = load(pd.DataFrame({name: np.arange(20) ** 2 % (at + 7) for at, name in enumerate("pqrtu")}))
+    data = load(
+        pd.DataFrame({name: np.arange(20) ** 2 % (at + 7) for at, name in enumerate("pqrtu")})
+    )
     enter(control(tab, "Weight of r"), "heavy")
     expect(tab.page.get_by_role("alert")).to_contain_text("weights")
     expect(control(tab, "Weight of r")).to_have_value("1")
