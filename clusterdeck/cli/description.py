@@ -32,16 +32,16 @@ _LEAST_TEXT_WIDTH = 30
 _BLOCKS, _ASCII_BLOCKS = " ▁▂▃▄▅▆▇█", " .:-=+*#@"
 
 
-def print_description(data: Dataset, arguments: Namespace, table: Table | None = None) -> None:
+def print_description(data: Dataset, arguments: Namespace, table: Table) -> None:
     if arguments.json:
         print(json.dumps(data.describe(), indent=2))
         return
     print(f"{printable(data.name)}: {row_account(data)}\nkind: {data.kind}\nrows: {len(data):,}")
-    guesses = (*data.guesses, *(choices(table, data.recipe) if table else ()))
+    guesses = (*data.guesses, *choices(table, data.recipe))
     _print_section("Read with", _guesses(guesses, settings_of(arguments)))
     _print_section("Columns", _columns(data))
     _print_section("Notices", _bullets((notice, "") for notice in data.notices))
-    _print_section("Other views", _bullets(_views(table, data.recipe)) if table else ())
+    _print_section("Other views", _bullets(_views(table, data.recipe)))
     fixes = ((f"{each.text} {each.action}:", _flags(each.changes)) for each in advice(data))
     _print_section("Advice", _bullets(fixes))
 

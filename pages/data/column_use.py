@@ -87,9 +87,9 @@ def changed(
         elif what == "role" and choice in (ONLY, *roles(data)):
             recipe = _in_role(recipe, data, names, choice)
         elif what == "weight":
-            others = [pair for pair in recipe.weights if pair[0] not in names]
+            weights = {name: each for name, each in recipe.weights if name not in names}
             given = [(name, choice) for name in names if choice not in ("", "1")]
-            recipe = recipe.changed(weights=others + given)
+            recipe = recipe.changed(weights=weights | dict(given))
         elif what == "ordered":
             recipe = _transformed(recipe, data, names, ())
             recipe = recipe.changed(ordered=[*recipe.ordered, *((name, choice) for name in names)])
