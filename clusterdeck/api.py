@@ -1,17 +1,20 @@
 """The Python door to the engine."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
 from clusterdeck.engine import dataset, results
 from clusterdeck.engine.cache import MemoryCache
 from clusterdeck.engine.features import stored
+from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.new_rows import load_like
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.sweep import sweep
 
@@ -32,7 +35,8 @@ class Data:
         return len(self._dataset)
 
     def __repr__(self) -> str:
-        return f"<Data {self._dataset.name!r}: {self._dataset.kind}, {len(self):,} long>"
+        size = counted(len(self), self._dataset.unit)
+        return f"<Data {self._dataset.name!r}: {self._dataset.kind}, {size}>"
 
     def describe(self) -> dict[str, Any]:
         """`kind`, `rows`, `columns`, `notices`, `advice`, `guesses` and `recipe`, as for JSON."""
@@ -51,12 +55,7 @@ class Data:
         self._dataset.take("features")
         if self._dataset.preparer is None:
             raise NO_NEW_ROWS.error(name=self._dataset.name)
-        names = [column.name for column in self._dataset.columns]
-        if isinstance(new, pd.Series) and new.index.astype(str).isin(names).any():
-            new = new.to_frame(new.name or 0).T.infer_objects()
-        elif isinstance(new, Mapping):
-            new = pd.DataFrame([new])
-        return dataset.load(new, self._pinned).feature_frame()
+        return load_like(self._dataset, new, self._pinned).feature_frame()
 
     def save_recipe(self, path: str | os.PathLike[str]) -> None:
         """Write the preparation as JSON, for `load(new, recipe=path)`."""
@@ -65,6 +64,13 @@ class Data:
     @cached_property
     def _pinned(self) -> Recipe:
         return stored.pinned(self._dataset)
+
+    def suggest(self) -> dict[str, str]:
+        """The clustering methods that suit this data's types and size, each with the reason."""
+        from clusterdeck.engine.clusters.choosing import suggestions
+
+        features = cast("Features", self._dataset.take("features"))
+        return {each.method: each.reason for each in suggestions(features)}
 
     def run(self, method: str, **params: object) -> Any:
         """Run a method. Parameters that are left out take their defaults from the data.

@@ -26,9 +26,9 @@ def card(head: list[Any], body: Any, area: str) -> html.Section:
     return html.Section([html.Header(head), body], className=f"card {area}")
 
 
-def side_panel(question: str, *more: Any) -> html.Aside:
+def side_panel(question: str, *more: Any, below: Any = None) -> html.Aside:
     """The page's question, its controls, and the notices on what is shown."""
-    parts = [html.H1(question), html.Div(id="controls"), *more, html.Ul(id="notices")]
+    parts = [html.H1(question), html.Div(id="controls"), *more, html.Ul(id="notices"), below]
     return html.Aside(parts, className="panel")
 
 

@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 import pandas as pd
 
+from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.params import Context, Param, declared
 
@@ -48,6 +49,8 @@ class Method(Generic[Data, Params, Outcome]):
     answer: Callable[[Job, Data, Params], Outcome]
     # A slider that no index answers: its neighbouring positions are computed ahead of the hand.
     prefetch: str | None = None
+    # For a map, where new rows of features lie on it.
+    place: Callable[[Job, Data, Params, Matrix], Matrix] | None = None
     # What a clustering calls the rows that it leaves out.
     strays: str = "noise"
     # Parameters whose default follows a slider. The dashboard holds them, to keep their index.

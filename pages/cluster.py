@@ -2,29 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from dash import html
-from markupsafe import Markup
 
-from clusterdeck.components import cards, controls, palette, readouts
-from clusterdeck.components.figure import blank, graph
-from clusterdeck.components.lasso import with_lasso
+from clusterdeck.components import cards, palette, readouts
 from clusterdeck.components.scatter import Points, center_marks, scatter
 from clusterdeck.engine import registry
-from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters.choosing import suggestions
 from clusterdeck.engine.export.tables import frame_csv, result_csv
 from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.params import Context
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult
-from clusterdeck.pages import constraints
+from clusterdeck.pages import constraints, diagnostics, pictures, selection
 from clusterdeck.pages.cluster_map import ClusterMap
-from clusterdeck.pages.diagnostics import catalog
-from clusterdeck.pages.diagnostics.scene import COLORS, Paint, Plot, Scene, row_slots
+from clusterdeck.pages.diagnostics import any_method
+from clusterdeck.pages.diagnostics.scene import COLORS, Scene, row_slots
+from clusterdeck.pages.pictures import Layer, Paint
 from clusterdeck.pages.row_map import row_facts, viewport_of
 from clusterdeck.pages.view import Facts, Page, View, method_choice
 
@@ -35,74 +34,57 @@ _PREFETCH_STEPS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)
 
 
 def layout() -> list[Any]:
-    side = html.Div([graph("side-graph"), html.Div(id="side-text")], id="side-view")
+    tools = cards.reset_zoom(), cards.download("Download labelled rows"), html.Span(id="tables")
     return [
         cards.side_panel(
-            "Which groups are there?", html.Div(id="selection"), html.Div(id="advice")
+            "Which groups are there?", html.Div(id="selection"), below=html.Div(id="advice")
         ),
-        cards.main_card(
-            cards.reset_zoom(), cards.download("Download labelled rows"), html.Span(id="tables")
-        ),
-        cards.card([html.Div(id="side-title")], side, "side"),
+        cards.main_card(*tools),
+        pictures.side_card(),
         cards.card([html.H2("Cluster sizes")], html.Div(id="legend", tabIndex=0), "sizes"),
         cards.card([html.H2("Scores")], html.Div(id="scores", tabIndex=0), "quality"),
     ]
 
 
 def draw(view: View) -> None:
-    features = view.take("features", PAGE.demo)
-    suited = [each for each in suggestions(features) if each.method in registry.FAMILIES]
+    suited = suggestions(view.take("features", PAGE.demo))
     names = registry.names("clusters")
     method, chooser = method_choice(view, names, _OF_ONE_METHOD, [each.method for each in suited])
+    view = selection.after_lasso(view, ClusterMap(view).points)
     steered = constraints.PARAMS.keys() <= method.params.keys()
-    if steered:
-        view = constraints.after_gesture(view)
-    settings = view.settings(method.params, features)
-    row_map, layers = ClusterMap(view), catalog.layers(view, method.name)
-    layer = layers[view.option("layer", list(layers))]
-    titles = {name: each.title for name, each in layers.items()}
-    shown = [controls.choice("layer", "On the map", titles, layer.name)] * (len(layers) > 1)
-    own = [control for control in settings.controls() if control.name not in constraints.PARAMS]
-    view.show_controls([chooser, *own, *shown, *row_map.controls()])
-    view.show_values(settings)
+    view = constraints.after_action(view) if steered else view
+    row_map = ClusterMap(view)
+    layers = *_declared(method.name, "LAYERS"), *any_method.LAYERS
+    layer, layer_control = pictures.choose_layer(view, layers)
+    own = view.settings(method.params, row_map.stand_in()).controls()
+    own = [control for control in own if control.name not in constraints.PARAMS]
+    lengths = tuple(name for name, spec in method.params.items() if spec.length or spec.instead_of)
+    view.show_controls([chooser, *own, *layer_control, *row_map.controls(lengths)])
     row_map.show_values()
-    view.write("selection", constraints.panel(view) if steered else "")
+    view.write("selection", constraints.panel(view) if steered else selection.panel(view))
     others = [(s.method, registry.find(s.method).title, s.reason) for s in suited]
     view.write("advice", readouts.advice(each for each in others if each[0] != method.name))
 
+    def unclustered(frame: Matrix) -> None:
+        points, grey = row_map.frame_points(frame), np.zeros(len(frame), np.uint8)
+        view.plot("main-graph", scatter(points, grey, [palette.GREY], viewport_of(view, points)))
+
+    with view.frames(unclustered):
+        settings = view.settings(method.params, row_map.clustered())
+    view.show_values(settings)
     found = result(view)
     if found.outcome.implied:
         view.show_values(settings, found.outcome.implied)
     view.remember(**{name: str(found.params[name]) for name in method.held})
-    slots, shades = _coloring(view, found)
-    colors = [shades[slot] for slot in slots[: max(_MARKED_CENTERS, readouts.LEGEND_ROWS)]]
-    by_cluster = row_slots(slots, found.outcome.labels), shades
+    scene = _draw_map(view, found, settings.context, row_map, layer, steered)
 
-    def plot(points: Points, paint: Paint) -> None:
-        viewport = viewport_of(view, points)
-        drawn = scatter(points, *paint.colors or by_cluster, viewport, paint.marks, paint.strength)
-        lassoing = steered and constraints.is_lassoing(view)
-        view.plot("main-graph", with_lasso(drawn) if lassoing else drawn)
-        view.write("key", paint.key)
-        _summarize(view, found, colors)
-
-    with view.frames(lambda frame: plot(row_map.frame_points(frame), Paint())):
-        points = row_map.points()
-    viewport = viewport_of(view, points)
-    scene = Scene(view, found, settings.context, slots, row_map, points, viewport, shades)
-    paint, centers = layer.paint(scene), found.outcome.centers
-    if centers is not None and 0 < len(centers) <= _MARKED_CENTERS:
-        paint = replace(paint, marks=[*paint.marks, center_marks(*row_map.place(centers), colors)])
-    plot(points, constraints.shown_on(paint, view, points) if steered else paint)
     view.write("notices", readouts.notice_list(dict.fromkeys(found.notices + row_map.notices())))
     view.write("tables", readouts.table_menu(found.tables))
-    side = _choose_side_plot(scene)
+    plots = *any_method.LEADING_PLOTS, *_declared(method.name, "PLOTS"), *any_method.PLOTS
+    side = pictures.choose_plot(view, plots)
     lists = {name: view.query.get(name) for name, spec in method.params.items() if spec.read}
     view.painted({"method": method.name, **found.params, **lists})
-
-    drawn = side.draw(scene)
-    view.plot("side-graph", blank() if isinstance(drawn, Markup) else drawn)
-    view.write("side-text", drawn if isinstance(drawn, Markup) else "")
+    pictures.show_plot(view, side.draw(scene))
 
     view.screen.pause()
     view.write("scores", readouts.score_table(found.scores))
@@ -111,24 +93,45 @@ def draw(view: View) -> None:
         _prefetch(found, method.prefetch, settings.context.stops(method.prefetch))
 
 
-def _choose_side_plot(scene: Scene) -> Plot:
-    view = scene.view
-    plots = catalog.plots(view, scene.found.method)
-    chosen = plots[view.option("plot", list(plots))]
-    titles = {name: plot.title for name, plot in plots.items()}
-    resize = ("Shrink", "large", "0") if scene.enlarged else ("Enlarge", "large", "1")
-    head = [
-        readouts.chooser("plot", "Plot", titles, chosen.name),
-        Markup("<small title='{0}'>{0}</small>").format(chosen.hint),
-        readouts.button(*resize),
-    ]
-    view.write("side-title", Markup().join(head))
-    return chosen
+def _draw_map(
+    view: View,
+    found: ClusterResult,
+    context: Context[Any],
+    row_map: ClusterMap,
+    layer: Layer[Scene],
+    steered: bool,
+) -> Scene:
+    slots, shades = _coloring(view, found)
+    colors = [shades[slot] for slot in slots[: max(_MARKED_CENTERS, readouts.LEGEND_ROWS)]]
+    by_cluster = row_slots(slots, found.outcome.labels), shades
+
+    def plot(points: Points, paint: Paint) -> None:
+        viewport = viewport_of(view, points)
+        drawn = scatter(points, *paint.colors or by_cluster, viewport, paint.marks, paint.strength)
+        view.plot("main-graph", selection.lassoable(view, drawn))
+        view.write("key", paint.key)
+        _summarize(view, found, colors)
+
+    with view.frames(lambda frame: plot(row_map.frame_points(frame), Paint())):
+        points = row_map.points()
+    scene = Scene(view, found, context, slots, row_map, points, viewport_of(view, points), shades)
+    paint, centers = layer.paint(scene), found.outcome.centers
+    if centers is not None and 0 < len(centers) <= _MARKED_CENTERS:
+        paint = replace(paint, marks=[*paint.marks, center_marks(*row_map.place(centers), colors)])
+    paint = selection.standing_out(paint, selection.selected(view), len(found.input))
+    plot(points, constraints.shown_on(paint, view, points) if steered else paint)
+    return scene
+
+
+def _declared(method: str, name: str) -> Any:
+    return pictures.declared_by(diagnostics.__name__, method, name)
 
 
 def result(view: View) -> ClusterResult:
-    found: ClusterResult = view.result(method_choice(view, registry.names("clusters"))[0].name)
-    return found
+    method = method_choice(view, registry.names("clusters"))[0]
+    if (mapped := ClusterMap(view).basis()) is None:
+        return cast("ClusterResult", view.result(method.name))
+    return mapped.cluster(method.name, **view.settings(method.params, mapped.features).given)
 
 
 def csv(view: View) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The Cluster page's choice of map: two of the columns, or any map method."""
 
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -11,11 +12,14 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.engine.results import MapResult
 from clusterdeck.pages.row_map import frame_points, points_of
 from clusterdeck.pages.view import View
 
 _COLUMNS = "columns"
 _PREFIX = "map_"
+_ON_MAP = "map"
+_SPACES = {"features": "All features", _ON_MAP: "The map’s coordinates"}
 
 
 class ClusterMap:
@@ -26,16 +30,21 @@ class ClusterMap:
         self._titles[_COLUMNS] = "Two columns"
         names = self._features.names
         self._kind = view.option("map", [_COLUMNS if len(names) <= 2 else "pca", *self._titles])
+        self._on_map = self._kind != _COLUMNS and view.query.get("on") == _ON_MAP
         chosen = view.option("x", names), view.option("y", [*names[1:], names[0]])
         self._columns = [names.index(name) for name in chosen[: len(names)]]
         params = {} if self._kind == _COLUMNS else registry.find(self._kind).params
         unfolded = {name: spec for name, spec in params.items() if not spec.folded}
         self._settings = view.settings(unfolded, self._features, _PREFIX)
 
-    def controls(self) -> list[Control]:
-        zoom, names = ("zoom",), self._features.names
-        about = "Only the picture: clusters always use all features."
-        shown = [controls.choice("map", "Map", self._titles, self._kind, about, zoom)]
+    def controls(self, lengths: tuple[str, ...]) -> list[Control]:
+        """`lengths` are the clustering's parameters that lose their unit with the space."""
+        zoom, names = ("zoom", *(lengths if self._on_map else ())), self._features.names
+        shown = [controls.choice("map", "Map", self._titles, self._kind, "", zoom)]
+        if self._kind != _COLUMNS:
+            about = "A map can invent gaps: check the scores in the features." * self._on_map
+            space = _ON_MAP if self._on_map else "features"
+            shown.append(controls.choice("on", "Cluster on", _SPACES, space, about, lengths))
         if self._kind == _COLUMNS:
             options = {name: name for name in names}
             axes = zip("xy", ("Across", "Up"), self._columns, strict=False)
@@ -46,6 +55,20 @@ class ClusterMap:
 
     def show_values(self) -> None:
         self._view.show_values(self._settings)
+
+    def basis(self) -> MapResult | None:
+        """The map, if its coordinates are what is clustered."""
+        return self._view.result(self._kind, _PREFIX) if self._on_map else None
+
+    def clustered(self) -> Features:
+        return self._features if (mapped := self.basis()) is None else mapped.features
+
+    def stand_in(self) -> Features:
+        """Of the same kind as `clustered`, to offer choices by before the map is there."""
+        if not self._on_map:
+            return self._features
+        blank = Features.of(f"{self._features.key}:blank", np.zeros((len(self._features), 2)))
+        return replace(blank, classes=self._features.classes)
 
     def points(self) -> Points:
         if self._kind != _COLUMNS:
@@ -64,6 +87,8 @@ class ClusterMap:
         """Where points of the feature space lie. A map without a formula uses the nearest row."""
         if self._kind == _COLUMNS:
             placed = self._in_own_units(centers)
+        elif self._on_map:
+            placed = centers
         elif projection := self._embedding().projection:
             placed = (centers - projection[0]) @ projection[1]
         else:
@@ -76,6 +101,9 @@ class ClusterMap:
 
     def plane(self) -> tuple[Vector, Matrix] | None:
         """(origin, basis) if a point lies at `(point - origin) @ basis` on a map with two axes."""
+        if self._on_map:
+            width = self._embedding().coordinates.shape[1]
+            return (np.zeros(width), np.eye(width, 2)) if width > 1 else None
         if self._kind != _COLUMNS:
             projection = self._embedding().projection
             flat = projection is not None and projection[1].shape[1] > 1

@@ -1,6 +1,6 @@
-"""Steering a clustering from the map: lassoed rows are kept together, apart, or start a cluster.
+"""Steering a clustering from the map: selected rows are kept together, apart, or start a cluster.
 
-A gesture arrives as the URL parameter `lasso` or `act`, and leaves again as changed groups.
+A button's press arrives as the URL parameter `act`, and leaves again as changed groups.
 """
 
 from dataclasses import replace
@@ -10,69 +10,45 @@ from markupsafe import Markup
 
 from clusterdeck.components import readouts
 from clusterdeck.components.figure import Trace
-from clusterdeck.components.lasso import rows_inside
 from clusterdeck.components.scatter import Points
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.clusters.centers.constraints import groups_of, read_must_link, write_groups
-from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages.cluster_map import ClusterMap
-from clusterdeck.pages.diagnostics.scene import Paint
+from clusterdeck.pages import selection
+from clusterdeck.pages.pictures import Paint
 from clusterdeck.pages.view import View
 
 # The parameters that are made here, and what each of their entries is called.
 PARAMS = {"must_link": "Together", "cannot_link": "Apart", "start_rows": "Start"}
 
+_ACTIONS = "Keep together", "Keep apart from…", "Start a cluster"
 _MARKED = 20
 _HALO = {"color": "#fff", "width": 1.5}
 
 
-def after_gesture(view: View) -> View:
-    """The view with any gesture carried out."""
-    query = view.query
-    changes: dict[str, str | None] = {}
-
-    def added(name: str, entry: str) -> None:
-        changes[name] = view.short(";".join([*_entries(view, name), entry]))
-
-    if "lasso" in query:
-        rows = rows_inside(ClusterMap(view).points(), query["lasso"])
-        text = write_groups([rows]) if len(rows) else None
-        if "apart" not in query:
-            changes["selection"] = text and view.short(text)
-        elif text:
-            added("cannot_link", f"{view.long('apart')}/{text}")
-            changes["apart"] = None
-    elif "act" in query:
-        name, _, position = query["act"].partition(":")
-        changes = {"selection": None, "apart": None}
-        if position and name in PARAMS:
-            kept = [entry for at, entry in enumerate(_entries(view, name)) if str(at) != position]
-            changes[name] = view.short(";".join(kept)) or None
-        elif name == "cannot_link":
-            changes["apart"] = query.get("selection")
-        elif name in PARAMS and "selection" in query:
-            added(name, view.long("selection"))
-    else:
+def after_action(view: View) -> View:
+    """`apart` holds the first side of a pair until the second is selected."""
+    name, _, position = view.query.get("act", "").partition(":")
+    rows, view = view.long("selection"), view.changed(act=None)
+    if name == "cannot_link" and not position:
+        return view.changed(apart=view.query.get("selection"), selection=None, tool="lasso")
+    if rows and "apart" in view.query:
+        name, rows = "cannot_link", f"{view.long('apart')}/{rows}"
+    if name not in PARAMS:
         return view
-    changes |= {"lasso": None, "act": None}
-    view.remember(**changes)
-    merged = {name: value for name, value in {**query, **changes}.items() if value is not None}
-    return replace(view, query=merged)
+    entries = [entry for at, entry in enumerate(_entries(view, name)) if str(at) != position]
+    if rows and not position:
+        entries, view = [*entries, rows], view.changed(selection=None, apart=None)
+    return view.changed(**{name: view.short(";".join(entries)) or None})
 
 
 def panel(view: View) -> Markup:
-    """The lasso's switch, what can be done with a selection, and the constraints so far."""
+    """What can be done with a selection, and the constraints so far."""
+    actions = zip(_ACTIONS, PARAMS, strict=True)
+    tools = selection.panel(view, (readouts.button(text, "act", name) for text, name in actions))
     if "apart" in view.query:
-        lead = f"Now lasso the rows to keep apart from these {len(_selected(view)):,}."
-        buttons = [("Cancel", "act", "clear")]
-    elif "selection" in view.query:
-        lead = f"{counted(len(_selected(view)), 'row')} selected."
-        titles = "Keep together", "Keep apart from…", "Start a cluster", "Clear"
-        buttons = [(t, "act", name) for t, name in zip(titles, [*PARAMS, "clear"], strict=True)]
-    elif is_lassoing(view):
-        lead, buttons = "Drag around some rows on the map.", [("Stop selecting", "tool", "")]
-    else:
-        lead, buttons = "", [("Steer with a lasso", "tool", "lasso")]
+        lead = Markup("<p>Now lasso the rows to keep apart from these.</p>")
+        tools = lead + readouts.button("Cancel", "apart", "")
+    elif "selection" not in view.query:
+        tools += Markup('<p class="help">Selected rows can be kept together or apart.</p>')
     line = Markup("<li><span>{} {}: {} {}</span>{}</li>")
     listed = (
         line.format(
@@ -85,25 +61,23 @@ def panel(view: View) -> Markup:
         for name, title in PARAMS.items()
         for at, entry in enumerate(_entries(view, name))
     )
-    tools = Markup(" ").join(readouts.button(*button) for button in buttons)
-    return Markup("<p>{}</p>{}<ul>{}</ul>").format(lead, tools, Markup().join(listed))
-
-
-def is_lassoing(view: View) -> bool:
-    return view.query.get("tool") == "lasso"
+    return Markup("{}<ul>{}</ul>").format(tools, Markup().join(listed))
 
 
 def shown_on(paint: Paint, view: View, points: Points) -> Paint:
-    """The selection stands out, and each constraint is named at the middle of its rows."""
+    """Each constraint is named at the middle of its rows."""
+
+    def sides(entry: str) -> list[Indices]:
+        return [selection.rows_of(view, side) for side in entry.split("/")]
+
     marks = [
-        _mark(points, [_rows(side) for side in entry.split("/")], f"{title.lower()} {at + 1}")
+        _mark(points, sides(entry), f"{title.lower()} {at + 1}")
         for name, title in PARAMS.items()
         for at, entry in enumerate(_entries(view, name)[:_MARKED])
     ]
+    waiting = selection.rows_of(view, view.long("apart"))
     paint = replace(paint, marks=[*paint.marks, *marks])
-    if not len(rows := _selected(view)):
-        return paint
-    return replace(paint, strength=np.isin(np.arange(len(points.x)), rows).astype(float), key="")
+    return selection.standing_out(paint, waiting, len(points.x))
 
 
 def _mark(points: Points, groups: list[Indices], text: str) -> Trace:
@@ -123,11 +97,3 @@ def _mark(points: Points, groups: list[Indices], text: str) -> Trace:
 
 def _entries(view: View, name: str) -> list[str]:
     return [entry for entry in view.long(name).split(";") if entry.strip()]
-
-
-def _selected(view: View) -> Indices:
-    return _rows(view.long("apart") or view.long("selection"))
-
-
-def _rows(text: str) -> Indices:
-    return next(iter(groups_of(read_must_link(text))), np.empty(0, np.int64))

@@ -206,6 +206,12 @@ class View:
         self._remembered.update(changes)
         self.screen.put("url", "", self._remembered)
 
+    def changed(self, **changes: str | None) -> "View":
+        """The view to go on drawing, with these changes made in the URL as well."""
+        self.remember(**changes)
+        query = {name: value for name, value in {**self.query, **changes}.items() if value}
+        return replace(self, query=query)
+
     def painted(self, params: Mapping[str, object] | None) -> None:
         """The main picture now shows the result of `params`, or with None a passing frame."""
         shown = params and {name: value for name, value in params.items() if value is not None}

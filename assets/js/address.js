@@ -42,7 +42,10 @@ const address = {
   },
 
   target(page, data) {
-    return this.href(page, this.left.get(`${page} ${data}`) ?? (data ? { data } : {}));
+    const query = this.left.get(`${page} ${data}`) ?? (data ? { data } : {});
+    // Without a named file, each page has a demo of its own, to which the rows would not apply.
+    const shared = data && data === this.query.data ? { selection: this.query.selection ?? null } : {};
+    return this.href(page, this.merge(query, shared));
   },
 
   go(page, data) {

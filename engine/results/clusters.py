@@ -1,6 +1,6 @@
 """A clustering's result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes
+from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.distances.metrics import METRICS
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.features.words import top_words
-from clusterdeck.engine.method import Sampled
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.method import Method, Sampled
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import picture
@@ -30,6 +33,18 @@ NOT_AN_IMAGE = Problem("{name} is not a whole image, so the clusters cannot be d
 
 class ClusterResult(Result[Clustering]):
     sweep_scores = ("clusters", "noise", "sse", "silhouette")
+
+    def __init__(
+        self,
+        job: Job,
+        data: Dataset,
+        method: Method[Any, Any, Any],
+        given: Mapping[str, object],
+        original: Features | None = None,
+    ) -> None:
+        """`original` is what a map was made from, where that map's coordinates are clustered."""
+        super().__init__(job, data, method, given)
+        self._original = original
 
     @cached_property
     def labels(self) -> Codes:
@@ -76,8 +91,7 @@ class ClusterResult(Result[Clustering]):
 
     @property
     def _metric(self) -> str:
-        usual = "euclidean" if self.input.distances is None else "precomputed"
-        return getattr(self.settings, "metric", None) or usual
+        return getattr(self.settings, "metric", None) or _usual(self.input)
 
     @property
     def _is_large(self) -> bool:
@@ -112,6 +126,7 @@ class ClusterResult(Result[Clustering]):
             "noise": Score(lambda: self.noise),
             "noise_share": Score(lambda: self.noise / len(self.input)),
             "silhouette": of_pairs("silhouette", "Silhouette", "higher is better, up to 1"),
+            **self._scores_in_original(),
             **super()._scores(),
             **self._scores_against_classes(),
             "davies_bouldin": of_means(spread.davies_bouldin, "Davies–Bouldin", "lower is better"),
@@ -123,11 +138,33 @@ class ClusterResult(Result[Clustering]):
             "sse": of_means(spread.sse, "SSE", "lower is better, at one k"),
         }
 
+    def _scores_in_original(self) -> dict[str, Score]:
+        if (features := self._original) is None:
+            return {}
+        noise = "noise left out" if self.noise else ""
+
+        def silhouette() -> float | Sampled | None:
+            if not spread.comparable(self.outcome):
+                return None
+            found = separation(self.job, ruler(self.job, features, _usual(features)), self.outcome)
+            value = found.silhouette
+            return Sampled(value, len(found.rows)) if self._is_large else value
+
+        davies_bouldin = partial(spread.davies_bouldin, features.values, self.outcome)
+        return {
+            "original_silhouette": Score(
+                silhouette, "Silhouette in the features", "higher is better", noise
+            ),
+            "original_davies_bouldin": Score(
+                davies_bouldin, "Davies–Bouldin in the features", "lower is better", noise
+            ),
+        }
+
     def _scores_against_classes(self) -> dict[str, Score]:
         if (known := self.comparison) is None:
             return {}
         noise = "noise is one more group" if self.noise else ""
-        reading = f"higher is better; 1 matches {known.column}"
+        reading = f"higher is better; with {known.column}"
         return {
             "adjusted_rand": Score(
                 lambda: known.agreement.adjusted_rand(), "Adjusted Rand", reading, noise
@@ -163,3 +200,7 @@ class ClusterResult(Result[Clustering]):
         added = {"silhouette": self.separation.widths, "next_cluster": self.separation.rivals}
         rows = self.to_frame().iloc[self.separation.rows[order]]
         return beside(rows, {name: values[order] for name, values in added.items()})
+
+
+def _usual(features: Features) -> str:
+    return "euclidean" if features.distances is None else "precomputed"

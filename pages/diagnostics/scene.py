@@ -1,20 +1,21 @@
-"""What a method's file here declares: `PLOTS` for the side card, and `LAYERS` for the map."""
+"""What the plots and layers of a clustering are drawn from."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
 
 from clusterdeck.components import palette
-from clusterdeck.components.figure import Figure, Trace
 from clusterdeck.components.scatter import Points, Viewport
-from clusterdeck.engine.arrays import Array, Vector
+from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.params import Context
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.pages.cluster_map import ClusterMap
+from clusterdeck.pages.pictures import Layer, Paint, Plot, is_enlarged
 from clusterdeck.pages.view import View
+
+__all__ = ["COLORS", "Layer", "Paint", "Plot", "Scene", "is_image", "row_slots"]
 
 # Rows are coloured by position in this list. Noise has the last one.
 COLORS = (*palette.GROUPS, palette.GREY)
@@ -38,8 +39,7 @@ class Scene:
 
     @property
     def enlarged(self) -> bool:
-        """The side plot has changed places with the map."""
-        return self.view.query.get("large", "1" if is_image(self.view) else "0") == "1"
+        return is_enlarged(self.view)
 
 
 def is_image(view: View) -> bool:
@@ -48,35 +48,3 @@ def is_image(view: View) -> bool:
 
 def row_slots(slots: Array, labels: Array) -> Array:
     return np.append(slots, len(palette.GROUPS)).astype(np.uint8).take(labels)
-
-
-@dataclass(frozen=True)
-class Plot:
-    """The first that suits the view is the default. `name` goes into the URL as `plot`."""
-
-    name: str
-    title: str
-    hint: str
-    draw: Callable[[Scene], Figure | Markup]
-    suits: Callable[[View], bool] = lambda _: True
-
-
-@dataclass(frozen=True, eq=False)
-class Paint:
-    marks: Sequence[Trace] = ()
-    # Per row, from 0 for faint to 1 for solid.
-    strength: Vector | None = None
-    # A position per row in at most 30 colours, to use instead of the clusters'.
-    colors: tuple[Array, Sequence[str]] | None = None
-    # One line above the map that says how to read it.
-    key: str = field(default_factory=Markup)
-
-
-@dataclass(frozen=True)
-class Layer:
-    """The first that suits the view is the default. `name` goes into the URL as `layer`."""
-
-    name: str
-    title: str
-    paint: Callable[[Scene], Paint]
-    suits: Callable[[View], bool] = lambda _: True

@@ -60,7 +60,7 @@ def test_lassoed_rows_are_kept_together_or_apart_and_a_conflict_is_named(tab, tm
         frame = pd.read_csv(downloaded(tab, tab.page.locator("#download").click))
         return frame.groupby("label")["cluster"].unique().map(np.ndarray.item).tolist()
 
-    press(tab, "Steer with a lasso")
+    press(tab, "Select with a lasso")
     lasso(tab, (0, 0), (10, 0))
     panel.get_by_text(f"{rows // 2:,} rows selected").wait_for()
     press(tab, "Keep together")
