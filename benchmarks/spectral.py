@@ -17,7 +17,7 @@ from clusterdeck.engine.graphs import similarity
 from clusterdeck.engine.jobs import Job
 from tests.builders import features
 
-LONGEST_SECONDS = 25.0
+LONGEST_SECONDS = 18.0
 
 
 def tables(rows: int) -> Iterator[tuple[str, Matrix, Array]]:

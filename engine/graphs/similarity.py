@@ -28,6 +28,10 @@ FULL_NODES = 2000
 _MOST_NEIGHBOR_LINKS = 10**7
 _MOST_EPSILON_LINKS = 3 * 10**6
 _FIRST_LOOK = 32
+# The last so few that all their pairs can be linked.
+_EPSILON_LANDMARKS = 16_000, 8000, 4000, 1700
+# So many nodes are measured against so many, to see how crowded epsilon is.
+_PROBES = 100, 10_000
 # A link to a nearest neighbour keeps this weight, however far it reaches.
 _WEAKEST_NEIGHBOR = 1e-3
 # So many of the nodes count as dense. The others weigh less, down to `_THINNEST` squared.
@@ -90,8 +94,8 @@ def neighbor_graph(job: Job, ruler: Ruler, neighbors: int, by_density: bool) -> 
 @stage
 def epsilon_graph(job: Job, ruler: Ruler, epsilon: float) -> Graph:
     """Rows at most `epsilon` apart are linked with weight 1."""
-    nodes = searchable_nodes(job, ruler)
-    most = min(len(nodes) - 1, max(_FIRST_LOOK, _MOST_EPSILON_LINKS // len(nodes)))
+    nodes = _epsilon_nodes(job, ruler, epsilon)
+    most = min(len(nodes) - 1, _most_within(len(nodes)))
     count = min(most, _FIRST_LOOK)
     while True:
         found = near(job, ruler, nodes, count)
@@ -162,6 +166,22 @@ def _reach(job: Job, ruler: Ruler, nodes: Nodes, neighbors: int, share: float) -
         return 1.0
     reaches = distances[:, min(neighbors - 1, len(nodes) // 4)]
     return float(np.quantile(reaches, share) or distances.max())
+
+
+def _most_within(nodes: int) -> int:
+    return max(_FIRST_LOOK, _MOST_EPSILON_LINKS // nodes)
+
+
+def _epsilon_nodes(job: Job, ruler: Ruler, epsilon: float) -> Nodes:
+    """Landmarks where the typical row has too many links, if they would still have enough."""
+    nodes = searchable_nodes(job, ruler)
+    some, others = (nodes.rows[:: 1 + len(nodes) // count] for count in _PROBES)
+    share = np.median((ruler.between(some, others) <= epsilon).sum(axis=1) - 1) / len(others)
+    for count in len(nodes), *_EPSILON_LANDMARKS:
+        if count <= len(nodes) and share * count <= _most_within(count):
+            enough = count < len(nodes) and share * count >= _FIRST_LOOK
+            return nodes_of(job, ruler, count) if enough else nodes
+    return nodes
 
 
 def _loops(nodes: Nodes) -> Vector:

@@ -157,7 +157,7 @@ def test_a_start_is_fitted_to_k(given_starts, how):
 
 @pytest.mark.parametrize("centers", ["1e300,-1e300;1e299,0", "5,1;5,1"])
 def test_far_or_equal_centres_still_give_k_clusters(centers):
-    assert len(run(CORNERS, centers=centers).sizes) == 2
+    assert len(run(np.array(CORNERS) * 1e-30, centers=centers).sizes) == 2
 
 
 @pytest.mark.parametrize(

@@ -38,13 +38,15 @@ def test_units_errors_and_u_matrix_follow_from_the_table_of_units(seed, side, co
 @pytest.mark.parametrize("rows", [3000, 20_000])
 def test_the_map_of_a_square_unfolds_into_a_fixed_point_of_the_batch_rule(rows):
     data, job = features(np.random.default_rng(0).random((rows, 2)) * (1.5, 1)), Job()
-    grid = training.trained(job, data, 10)
-    spots = np.array(list(np.ndindex(10, 10)))
-    pulls = np.exp(-cdist(spots, spots[grid.units], "sqeuclidean") / (2 * training._LAST_REACH**2))
+    grid = training.trained(job, data, 20)
+    spots = np.array(list(np.ndindex(20, 20)))
+    pulls = np.exp(
+        -cdist(spots, spots[grid.units], "sqeuclidean") / (2 * training.last_reach(20) ** 2)
+    )
     expected = pulls @ data.values / pulls.sum(axis=1, keepdims=True)
     assert grid.frame.leave(grid.places) == pytest.approx(expected, abs=0.01)
     assert training.topographic_error(job, data, grid) < 0.02
-    order = np.random.default_rng(0).permutation(100)
+    order = np.random.default_rng(0).permutation(400)
     shuffled = replace(grid, places=grid.places[order], units=np.argsort(order)[grid.units])
     assert training.topographic_error(job, data, shuffled) > 0.8
 

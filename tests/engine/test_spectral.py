@@ -218,6 +218,17 @@ def test_too_many_links_are_capped_aloud_or_refused(monkeypatch):
     assert caught.value.problem is similarity.TOO_MANY_LINKS
 
 
+def test_a_wide_epsilon_on_many_rows_is_spanned_by_landmarks(monkeypatch):
+    rows, sides = make_moons(1500, noise=0.05, random_state=0)
+    exact = run(rows, k=2, epsilon=0.9).labels
+    monkeypatch.setattr(similarity, "_MOST_EPSILON_LINKS", 40_000)
+    assert same_partition(run(rows, k=2, epsilon=0.2).labels, sides)
+    monkeypatch.setattr(similarity, "_EPSILON_LANDMARKS", (300,))
+    rough = run(rows, k=2, epsilon=0.9)
+    assert "300 landmarks" in rough.notices[0]
+    assert adjusted_rand_score(exact, rough.labels) > 0.7 > adjusted_rand_score(exact, sides)
+
+
 def test_equal_rows_share_a_label_and_a_shortfall_is_explained():
     labels = run(np.repeat(MOONS, 3, axis=0), k=5).labels.reshape(-1, 3)
     assert (labels == labels[:, :1]).all()

@@ -16,6 +16,8 @@ from clusterdeck.engine.clusters.centers.links import Links
 from clusterdeck.engine.jobs import Job, stage
 
 _MOST_NODES = 20_000
+# Nodes times sides.
+_MOST_BITS = 2 * 10**9
 # Colourings of one node, beyond the one that each needs, after which a search gives up.
 _SPARE_STEPS = 20_000
 _SHRINKING_STEPS = 50_000
@@ -34,7 +36,7 @@ def coloring(job: Job, links: Links, k: int) -> Verdict:
     marks = np.random.default_rng(0).integers(2**64, size=2 * len(links.pairs), dtype=np.uint64)
     signatures = np.add.reduceat(marks[links.sides], links.starts[:-1])
     _, examples, nodes = np.unique(signatures, return_index=True, return_inverse=True)
-    if len(examples) > _MOST_NODES:
+    if len(examples) > min(_MOST_NODES, _MOST_BITS // len(marks)):
         return Verdict()
     sides_of = [links.sides[links.starts[u] : links.starts[u + 1]].tolist() for u in examples]
     members = [0] * len(marks)

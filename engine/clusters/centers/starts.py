@@ -102,7 +102,8 @@ def from_classes(job: Job, features: Features) -> Start:
 def _fitted(job: Job, features: Features, start: Start, k: int, effort: Effort) -> list[Matrix]:
     """Sets of exactly k centres in the frame: a start is merged down, or filled up by k-means++."""
     cloud = all_rows(job, features, "float64")
-    centers = frame_of(job, features).enter(start.centers)
+    with np.errstate(over="ignore"):
+        centers = np.nan_to_num(frame_of(job, features).enter(start.centers))
     centers /= np.maximum(np.abs(centers).max(axis=1, keepdims=True) / _FURTHEST, 1)
     if len(centers) == k:
         return [centers]

@@ -17,8 +17,10 @@ from clusterdeck.engine.parallel import blocks, spread
 # The neighbourhood shrinks on a summary of the rows. The last epochs then see all of them.
 _SUMMARY_ROWS = 8192
 _ORDERING_EPOCHS, _LAST_EPOCHS = 30, 2
-# The Gaussian neighbourhood's standard deviation: a share of the side at first, in units at last.
-_FIRST_REACH, _LAST_REACH = 0.25, 0.9
+# The Gaussian neighbourhood's standard deviation, as shares of the side.
+_FIRST_REACH, _LAST_REACH = 0.25, 0.06
+# In units. Below the first, units no longer pull each other; above the second, detail is lost.
+_LAST_REACH_LIMITS = 0.5, 1.2
 _ROWS_PER_TASK = 4096
 _PAIRS_PER_BLOCK = 2**20
 
@@ -71,7 +73,7 @@ def trained(job: Job, features: Features, side: int) -> Grid:
         hits = np.bincount(units, minlength=side**2)
         measure_groups(points, units, means)
         if epoch < _LAST_EPOCHS:
-            places = _smoothed(means * hits[:, None], hits, side, _LAST_REACH)
+            places = _smoothed(means * hits[:, None], hits, side, last_reach(side))
     error = np.sqrt(np.concatenate([fit.errors for fit in fits])).mean() * frame.unit
     return Grid(side, frame, places, means, hits, units, float(error))
 
@@ -94,6 +96,10 @@ def topographic_error(job: Job, features: Features, grid: Grid) -> float:
     return apart / len(features)
 
 
+def last_reach(side: int) -> float:
+    return float(np.clip(_LAST_REACH * side, *_LAST_REACH_LIMITS))
+
+
 def _ordered(job: Job, features: Features, side: int) -> Matrix:
     """Unfold the grid from the plane of the two main axes. Wide tables use their main axes."""
     points, weights, along = _main_coordinates(job, features)
@@ -105,13 +111,12 @@ def _ordered(job: Job, features: Features, side: int) -> Matrix:
     if not spreads[1:2].any():
         # Lines of equal units would never come apart, so each is shifted a little.
         places[:, 0] += np.repeat(ticks, side) * spreads[0] / side
-    first_reach = max(_FIRST_REACH * side, _LAST_REACH)
-    for reach in np.geomspace(first_reach, _LAST_REACH, _ORDERING_EPOCHS):
+    for reach in np.geomspace(_FIRST_REACH * side, last_reach(side), _ORDERING_EPOCHS):
         job.report("Ordering the map")
         fit = assign(job, cloud, places)
         places = _smoothed(_sums(weighted, fit.labels, side), fit.masses, side, reach)
     sums = _sums(points * weights[:, None], fit.labels, side)
-    return _smoothed(sums, fit.masses, side, _LAST_REACH)
+    return _smoothed(sums, fit.masses, side, last_reach(side))
 
 
 @stage
