@@ -15,6 +15,7 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.parallel import in_waves
 from clusterdeck.engine.params import significant
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.wording import counted
 
 # A `scipy.sparse.csr_array`. scipy is imported late, and has no type hints.
 Sparse = Any
@@ -101,15 +102,15 @@ def epsilon_graph(job: Job, ruler: Ruler, epsilon: float) -> Graph:
         found = near(job, ruler, nodes, count)
         # The search rounds its distances to single precision.
         within = found.distances <= epsilon * (1 + 2e-7)
-        crowded = np.count_nonzero(within[:, -1:])
+        crowded = int(np.count_nonzero(within[:, -1:]))
         if not crowded or count == most:
             break
         count = min(most, 4 * count)
     links = _directed(found.nodes, within * nodes.counts[:, None] * nodes.counts[found.nodes])
     links = links.maximum(links.T) + _directed(np.arange(len(nodes))[:, None], _loops(nodes))
     notice = (
-        f"Approximate: {crowded:,} rows have {count:,} or more others within epsilon, "
-        f"and ask for links to the nearest {count:,} only."
+        f"Approximate: epsilon is crowded around {counted(crowded, 'row')}. "
+        f"Such a row is linked to its nearest {count:,} only."
     )
     notices = (notice,) if crowded and count < len(nodes) - 1 else ()
     return Graph.of(content_key(nodes, "epsilon", epsilon), nodes, links, notices)
