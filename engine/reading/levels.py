@@ -34,7 +34,8 @@ class Levels:
     @classmethod
     def of(cls, text: Text) -> "Levels":
         encoded = text.dictionary_encode()
-        return cls(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary)
+        codes = encoded.indices.fill_null(-1) if text.null_count else encoded.indices
+        return cls(codes.to_numpy(), encoded.dictionary)
 
     def counts(self) -> Indices:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
@@ -43,8 +44,9 @@ class Levels:
         """With a new name for each old one, sorted. Equal names merge, and a null is missing."""
         distinct = names.drop_null().unique().sort()
         moves = pc.index_in(names, distinct).fill_null(-1).to_numpy()
-        # "wrap" sends -1 to the last entry, as the default does, but is much faster.
-        return Levels(np.append(moves, np.int32(-1)).take(self.codes, mode="wrap"), distinct)
+        # Arrow takes by 32-bit codes as they are, where NumPy would first widen them.
+        codes = pa.array(np.append(np.int32(-1), moves)).take(self.codes + np.int32(1))
+        return Levels(codes.to_numpy(zero_copy_only=False, writable=True), distinct)
 
 
 def as_column(text: Text) -> pd.api.extensions.ExtensionArray:

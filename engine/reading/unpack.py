@@ -3,10 +3,12 @@
 import codecs
 import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import pyarrow as pa
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
@@ -26,6 +28,7 @@ WRONG_ENCODING = Problem("The file is not in the encoding {encoding}. Set encodi
 _ENCODINGS = "utf-8 utf-8-sig utf-16 cp1252 cp1251 cp932 gb18030 big5 cp949"
 _OFFERED_ENCODINGS = (*_ENCODINGS.split(), "cp1250", "cp1253", "cp1254", "cp850", "mac-roman")
 _BLOCK = 2**20
+_SHARE_BYTES = 2**22
 _HEAD = 2**16
 _CACHED_BYTES = 2**18
 
@@ -47,12 +50,29 @@ def file_bytes(path: Path) -> bytes:
     if "\0" in str(path):
         raise UNREADABLE.error(path=repr(str(path)), reason="no file has such a name")
     try:
-        limits.check_bytes(path.stat().st_size, "holds")
+        limits.check_bytes(size := path.stat().st_size, "holds")
+        if size > 2 * _SHARE_BYTES:
+            return _read_in_shares(path, size)
         with path.open("rb") as file:
             # A pipe or a device has no size.
             return file.read() if path.is_file() else stream_bytes(file, "holds")
     except OSError as error:
         raise UNREADABLE.error(path=path, reason=str(error.strerror).lower()) from error
+
+
+def _read_in_shares(path: Path, size: int) -> bytes:
+    """Reading is mostly the first touch of fresh memory, which threads can share."""
+    kept = io.BytesIO(bytes(size))
+    with kept.getbuffer() as view, ThreadPoolExecutor(pa.cpu_count()) as pool:
+
+        def fill(start: int) -> int:
+            with path.open("rb") as file, view[start : start + _SHARE_BYTES] as share:
+                file.seek(start)
+                return file.readinto(share)
+
+        if sum(pool.map(fill, range(0, size, _SHARE_BYTES))) < size:
+            raise UNREADABLE.error(path=path, reason="it changed while it was read")
+    return kept.getvalue()
 
 
 def stream_bytes(stream: IO[Any], verb: str) -> bytes:

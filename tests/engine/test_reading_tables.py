@@ -237,6 +237,12 @@ def test_limits(limit, value, content, problem, monkeypatch, tmp_path):
         read(tmp_path / "file")
 
 
+def test_a_large_file_is_read_whole(monkeypatch, tmp_path):
+    monkeypatch.setattr(unpack, "_SHARE_BYTES", 7)
+    (tmp_path / "file").write_bytes(CSV.encode())
+    assert unpack.file_bytes(tmp_path / "file") == CSV.encode()
+
+
 def test_a_large_gzip_file_is_unpacked_whole(monkeypatch):
     monkeypatch.setattr(archives, "_UNPACKED_ON_TRUST", 16)
     assert from_file(gzip.compress(CSV.encode())).key == from_file(CSV).key
