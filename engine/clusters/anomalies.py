@@ -88,9 +88,11 @@ def _suggestion(job: Job, measure: Ruler) -> _Suggestion:
     positive = weights[weights > 0]
     if not len(positive):
         return _Suggestion(1.0, shares[0], (0.1, 10.0))
-    lower, upper = np.quantile(positive, [0.25, 0.75], method="lower")
+    lower, median, upper = np.quantile(positive, [0.25, 0.5, 0.75], method="lower")
+    # Near copies stretch the lower half of the box, which says nothing of far rows.
+    box = min(upper / lower, (upper / median) ** 2)
     # Where nearly all rows are copies, being linked to none is already unusual.
-    fence = upper * (upper / lower) ** 1.5 if len(positive) > _RARE * rows else 0.0
+    fence = min(upper * box**1.5, positive[-1]) if len(positive) > _RARE * rows else 0.0
     counts = [_outliers_by_links(job, measure, least_rows(share, rows)) for share in shares]
     enough = int(np.argmax(counts[-1] <= _RARE * rows))
     fence = max(fence, weights[enough - 1] if enough else 0.0) * (1 + 4 * ROUNDING)

@@ -60,9 +60,7 @@ class Params:
 
 @stage
 def k_distances(job: Job, measure: Ruler, min_samples: int) -> Vector:
-    """The epsilons from which the rows are core rows, ascending: infinite with too few rows."""
-    if min_samples > len(measure):
-        return np.full(len(measure), np.inf)
+    """The epsilons from which the rows are core rows, ascending."""
     return np.sort(reach(job, measure, min_samples).cores)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from clusterdeck.components import palette, readouts
 from clusterdeck.components.curves import distance_plot
-from clusterdeck.components.figure import Figure
+from clusterdeck.components.figure import Figure, blank
 from clusterdeck.engine.clusters import dbscan
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.reading.wording import counted
@@ -19,6 +19,8 @@ _STRENGTHS = np.array([1.0, 0.3, 0.75])
 
 def _k_distances(scene: Scene) -> Figure:
     found, context = scene.found, scene.context
+    if context["min_samples"] > len(found.input):
+        return blank("No radius holds that many rows.")
     measure = ruler(found.job, found.input, context["metric"])
     distances = dbscan.k_distances(found.job, measure, context["min_samples"])
     titles = "Rows, densest first", f"Radius that holds {counted(context['min_samples'], 'row')}"
