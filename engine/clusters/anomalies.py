@@ -101,8 +101,9 @@ def _suggestion(job: Job, measure: Ruler) -> _Suggestion:
 
     following = weights[links] if links < len(weights) else 1.5 * fence
     middle = math.sqrt(fence) * math.sqrt(min(following, 1.5 * fence)) if fence else following / 2
-    rounded = (significant(middle, digits) for digits in range(2, 16))
-    radius = next((value for value in rounded if fence < value < following), middle)
+    radius = significant(middle, 2)
+    if not fence < radius < following:
+        radius = significant(middle * 1.006)
     ends = min(lower, radius / 2), max(positive[-1], radius) * 1.2
     return _Suggestion(radius, share, (significant(ends[0], 2), significant(ends[1], 2)))
 
