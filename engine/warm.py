@@ -32,6 +32,8 @@ def warm() -> None:
         for name in method.params:
             for choice in context.offered(name):
                 run(job, data, method.name, {name: choice})
+    # Large files have a reader of their own.
+    load(b"x,y\n" + b"1.5,a\n" * 10**6, Recipe())
     for data in others:
         for name in registry.names("clusters"):
             run(job, data, name, {})

@@ -47,8 +47,8 @@ def panel(view: View) -> Markup:
     if "apart" in view.query:
         lead = Markup("<p>Now lasso the rows to keep apart from these.</p>")
         tools = lead + readouts.button("Cancel", "apart", "")
-    elif "selection" not in view.query:
-        tools += Markup('<p class="help">Selected rows can be kept together or apart.</p>')
+    elif not view.query.keys() & {"selection", "tool"}:
+        tools += Markup('<p class="help">To keep rows together or apart.</p>')
     line = Markup("<li><span>{} {}: {} {}</span>{}</li>")
     listed = (
         line.format(

@@ -33,7 +33,7 @@ const parts = {
       if (kind === "state" && (!gate.stale || controls.isBlank(name))) controls.sync(name, this.values[part]);
     }
     if (!gate.stale) {
-      if (remembered.data) files.prepared(query.data, remembered.data);
+      if (remembered.data && address.page === "data") files.prepared(query.data, remembered.data);
       address.change(remembered);
       address.write();
     }

@@ -51,6 +51,12 @@ def parse(argv: list[str]) -> argparse.Namespace:
         command.add_argument("--json", action="store_true", help="print JSON")
         command.add_argument("--save-recipe", type=Path, help="write the preparation as JSON")
     run.add_argument("--table", help="give this table of the result, such as profile or confusion")
+    run.add_argument("--place", type=Path, metavar="FILE", help="put these new rows on the map")
+    run.add_argument(
+        "--on",
+        metavar="MAP",
+        help="cluster a map's coordinates instead, such as pca or umap:neighbors=30,min_dist=0",
+    )
     sweep.add_argument("--scores", type=_names, action="extend", help="such as sse,silhouette")
 
     method = next((word for word in argv[1:] if word in registry.FAMILIES), None)
@@ -73,6 +79,15 @@ def params_of(arguments: argparse.Namespace) -> dict[str, str]:
         for name, text in vars(arguments).items()
         if name.startswith(_PARAM) and text is not None
     }
+
+
+def map_of(text: str) -> tuple[str, dict[str, str]]:
+    """The method and parameters that `umap:neighbors=30,min_dist=0` stands for."""
+    name, _, listed = text.partition(":")
+    if name not in (known := registry.names("maps")):
+        raise registry.UNKNOWN_METHOD.error(name=name, known=", ".join(known))
+    pairs = (pair.partition("=") for pair in _names(listed))
+    return name, {parameter.replace("-", "_"): value for parameter, _, value in pairs}
 
 
 def swept(text: str) -> str | Iterable[str]:

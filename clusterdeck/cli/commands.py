@@ -6,12 +6,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.cli.arguments import params_of, settings_of, swept
+from clusterdeck.cli.arguments import map_of, params_of, settings_of, swept
 from clusterdeck.cli.description import print_description, print_notices, printable
 from clusterdeck.engine import dataset, registry, results
 from clusterdeck.engine import sweep as sweeps
@@ -20,9 +20,10 @@ from clusterdeck.engine.features import stored
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.results import ClusterResult, PatternResult, Result
+from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
 
 CANNOT_WRITE = Problem("Could not write {path}: {reason}.")
+CANNOT_PLACE = Problem("--place goes without --table, and with a map: {maps}.")
 SAME_FILE = Problem("{flag} would replace the input file {path}. Choose another name.")
 NOT_CSV = Problem("--out writes CSV, or PNG for an image's clusters, not {suffix}. Use .csv.")
 
@@ -45,10 +46,14 @@ def inspect(arguments: Namespace) -> None:
 
 def run(arguments: Namespace) -> None:
     as_image = arguments.out is not None and arguments.out.suffix.lower() == ".png"
+    if arguments.place and (registry.FAMILIES[arguments.method] != "maps" or arguments.table):
+        raise CANNOT_PLACE.error(maps=", ".join(registry.names("maps")))
     _check_out(arguments, may_be_image=not arguments.table)
     with _job() as job:
-        result = results.run(job, _load(arguments), arguments.method, params_of(arguments))
+        result = _result(job, arguments)
         table = result.table(arguments.table) if arguments.table else None
+        if arguments.place:
+            table = cast("MapResult", result).place(arguments.place)
         if table is not None and not (arguments.out or arguments.json):
             _print_table(table)
             return
@@ -67,6 +72,14 @@ def run(arguments: Namespace) -> None:
     summary = {"method": result.method, "params": result.params, "count": result.count}
     summary |= {"scores": scores, "notices": result.notices}
     print(json.dumps(summary | {"score_notes": notes, "tables": result.tables}, indent=2))
+
+
+def _result(job: Job, arguments: Namespace) -> Result[Any]:
+    data, given = _load(arguments), params_of(arguments)
+    if not arguments.on:
+        return results.run(job, data, arguments.method, given)
+    mapped = cast("MapResult", results.run(job, data, *map_of(arguments.on)))
+    return mapped.cluster(arguments.method, **given)
 
 
 def _print_result(result: Result[Any]) -> None:
@@ -147,7 +160,8 @@ def _check_out(arguments: Namespace, may_be_image: bool = False) -> None:
     out: Path | None = arguments.out
     if out is None:
         return
-    _spare_input(out, arguments.file, "--out")
+    for source in filter(None, (arguments.file, getattr(arguments, "place", None))):
+        _spare_input(out, source, "--out")
     if out.suffix.lower() in _OTHER_FORMATS + (".png",) * (not may_be_image):
         raise NOT_CSV.error(suffix=out.suffix)
     if not out.parent.is_dir():

@@ -113,7 +113,7 @@ PLOTS = (
     Plot("profile", "Profile", "means and commonest levels", _profile),
     Plot("confusion", "Against classes", "rows by class and cluster", _confusion, _has_classes),
 )
-LAYERS = (
+LAYERS: tuple[Layer[Scene], ...] = (
     Layer("clusters", "Clusters", lambda _: Paint()),
     Layer("misplaced", "Misplaced rows", _misplaced, _has_classes),
 )
