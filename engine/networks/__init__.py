@@ -1,0 +1,1 @@
+"""Networks: which rows are linked, their communities, and what is central."""
