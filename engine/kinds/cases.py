@@ -38,7 +38,7 @@ def _build(base: Form, key: str, source: Table, recipe: Recipe) -> Dataset:
     spans, saved = {}, saved_measures(recipe)
     if base is EVENTS:
         table = filtered(source, recipe)
-        log = read_log(fields_of(table), recipe)
+        log = read_log(table, recipe)
         cases = Holders.of_log(table, recipe, log)
         spans = _durations(table, recipe, log.cases, saved)
         # What is known of a whole case describes it as much as its events do.

@@ -20,6 +20,16 @@ from clusterdeck.engine.recipe.setting import column, declared
 from clusterdeck.engine.recipe.shaping import KINDS, Shaping
 
 _NUMBER_ROLES = ("top_by", "quantity", "price", "amount", "value", "link_weight")
+# Roles that may go to whichever column is left, with the other names that would vouch for it.
+_BY_ELIMINATION = {
+    "case": ("basket",),
+    "event": ("item", "path"),
+    "basket": ("case",),
+    "item": ("event", "list"),
+    "customer": ("case",),
+    "source_node": (),
+    "target_node": (),
+}
 _MOST_LISTS = 3
 
 
@@ -46,7 +56,8 @@ def unit(table: Table, recipe: Recipe) -> str:
 
 def choices(table: Table, recipe: Recipe) -> tuple[Guess, ...]:
     """The shaping settings that apply, each as given or inferred. Works on any recipe."""
-    form, recipe = _resolved(table, recipe)
+    given = recipe
+    form, recipe = _resolved(table, given)
     kinds = [kind for kind in KINDS if kind != "image" or table.image]
     guesses = [Guess("kind", recipe.kind, tuple(kinds))]
     for position, name in enumerate(form.settings):
@@ -58,7 +69,12 @@ def choices(table: Table, recipe: Recipe) -> tuple[Guess, ...]:
         if spec.read is column:
             fields = [f for f in table.fields if name not in _NUMBER_ROLES or f.type == "numeric"]
             options = tuple(field.name for field in fields)
-        doubt = f"Cannot tell which column holds the {name}." if needed and value is None else ""
+        doubt = ""
+        if needed and value is None:
+            doubt = f"Cannot tell which column holds the {name}."
+        elif name in _BY_ELIMINATION and value and not getattr(given, name):
+            named = any(says(role, value) for role in (name, *_BY_ELIMINATION[name]))
+            doubt = "" if named else f"{value} is a guess: no column is named like the {name}."
         guesses.append(Guess(name, None if value is None else str(value), options, doubt))
     return tuple(guesses)
 

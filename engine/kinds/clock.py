@@ -1,15 +1,17 @@
 """The time column of a log or a series: as an order of rows, and as lengths of time."""
 
+from contextlib import suppress
+
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.kinds.form import Fields
-from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.dates import DAY, Instants, instants
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import NO_NUMBER, Levels, matches, without
+from clusterdeck.engine.reading.retyping import retyped
 from clusterdeck.engine.reading.wording import quoted
 from clusterdeck.engine.recipe import Recipe
 
@@ -52,10 +54,10 @@ def measured(fields: Fields, recipe: Recipe) -> tuple[Vector, bool]:
         numbers = np.where(np.isinf(field.numbers), np.nan, field.numbers)
         low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
         if _PACKED_DATES[0] <= low and high <= _PACKED_DATES[1]:
-            parts = {"year": numbers // 10**4, "month": numbers // 100 % 100, "day": numbers % 100}
-            dates = pd.to_datetime(pd.DataFrame(parts), errors="coerce")
-            if dates.isna().sum() == field.missing:
-                return np.asarray((dates - pd.Timestamp(0)) / pd.Timedelta(days=1)) * DAY, True
+            with suppress(InputError):
+                dates = retyped(field, "date")
+                if dates.missing == field.missing:
+                    return _own_times(dates, None).values, True
         return numbers, False
     times, _ = times_of(fields, recipe.time, recipe.date_order)
     if times.swapped is not None and not np.array_equal(times.values, times.swapped, True):

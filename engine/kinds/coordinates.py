@@ -1,5 +1,6 @@
 """Coordinates that mimic a distance matrix or a graph, for maps and methods that need points."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ _MOST_AXES = 30
 _ENOUGH = 0.999
 _DENSE_ROWS = 500
 
+_EXTRA_LINKS = 0.5
 _WALK_AXES = 16
 _SPARE_AXES = 8
 _PART_AXES = 8
@@ -54,15 +56,16 @@ def walk_coordinates(links: Any, parts: Indices) -> Matrix:
     from scipy import sparse
 
     nodes, count = len(parts), int(parts.max()) + 1
-    links = links / links.max() if links.nnz else links
-    degree = links.sum(axis=1)
-    degree[degree == 0] = 1
+    links = links / links.max()
+    # Without it, the slowest modes of a sparse graph are those of its dangling chains.
+    degree = links.sum(axis=1) + _EXTRA_LINKS * np.median(links.data)
     scale = sparse.diags_array(degree**-0.5)
     # In each part, the one mode that never fades.
     level = np.sqrt(degree / np.bincount(parts, degree)[parts])
     still = sparse.csr_array((level, (np.arange(nodes), parts)))
-    values, modes = _slowest_modes((scale @ links @ scale).tocsr(), still)
-    rates = np.maximum(1 - values, 1e-9)
+    walk = (scale @ links @ scale).tocsr()
+    values, modes = _slowest_modes(walk, still)
+    rates = np.maximum(values.max(initial=(still.T @ (walk @ level)).max()) - values, 1e-9)
     modes = _oriented(modes) * np.exp(-_FADE * rates / rates.max(initial=1e-9))
     directions = np.eye(count, min(count, _PART_AXES))
     if count > _PART_AXES:
@@ -76,15 +79,20 @@ def _slowest_modes(walk: Any, still: Any) -> tuple[Vector, Matrix]:
     """The largest eigenpairs of `walk` besides the columns of `still`."""
     nodes, parts = still.shape
     wanted = min(_WALK_AXES, nodes - parts)
+
+    def moving(block: Array) -> Array:
+        block -= still @ (still.T @ block)
+        return block
+
     if nodes <= _DENSE_ROWS:
-        values, vectors = np.linalg.eigh((walk - 3 * still @ still.T).toarray())
+        values, vectors = np.linalg.eigh(moving(moving(walk.toarray()).T) - 3 * (still @ still.T))
         return values[::-1][:wanted], vectors[:, ::-1][:, :wanted]
     if not wanted:
         return np.zeros(0), np.zeros((nodes, 0))
     walk, still = walk.astype(np.float32), still.astype(np.float32)
 
-    def moving(block: Array) -> Array:
-        return np.asarray(block - still @ (still.T @ block))
+    def step(block: Array) -> Array:
+        return moving(walk @ block)
 
     # Subspace iteration with a Chebyshev filter: its cost is known beforehand, and unlike
     # Lanczos it finds repeated eigenvalues, which the symmetries of a graph bring.
@@ -92,24 +100,24 @@ def _slowest_modes(walk: Any, still: Any) -> tuple[Vector, Matrix]:
     block = moving(np.random.default_rng(0).standard_normal((nodes, width), dtype=np.float32))
     cutoff = 0.0
     for _ in range(int(np.clip(_MOST_WORK / (_DEGREE * (walk.nnz + 10 * nodes)), 4, _MOST_ROUNDS))):
-        block = _orthonormal(moving(_filtered(walk, block, cutoff)))
-        image = walk @ block
+        block = _orthonormal(moving(_filtered(step, block, cutoff)))
+        image = step(block)
         values, turn = np.linalg.eigh(block.T @ image)
         block, image, cutoff = block @ turn, image @ turn, max(float(values[0]), -0.5)
         errors = np.linalg.norm(image - block * values, axis=0)
-        if (errors < _SETTLED * (1 - values[0]))[-wanted:].all():
+        if (errors < _SETTLED * max(values[-1] - values[0], 0.01))[-wanted:].all():
             break
     return values[::-1][:wanted].astype(float), block[:, ::-1][:, :wanted].astype(float)
 
 
-def _filtered(walk: Any, block: Array, cutoff: float) -> Array:
+def _filtered(step: Callable[[Array], Array], block: Array, cutoff: float) -> Array:
     """Keeps modes from -1 to `cutoff` small, while those above grow."""
     middle, half = (cutoff - 1) / 2, (cutoff + 1) / 2
     # No mode may outgrow the others by more than float32 can tell apart.
     degree = int(np.clip(np.arccosh(1e4) / np.arccosh(max((1 - middle) / half, 1.001)), 2, _DEGREE))
-    before, block = block, (walk @ block - middle * block) / half
+    before, block = block, (step(block) - middle * block) / half
     for _ in range(degree - 1):
-        after = walk @ block
+        after = step(block)
         after -= middle * block
         after *= 2 / half
         after -= before

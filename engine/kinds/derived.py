@@ -68,10 +68,20 @@ def prepared_view(view: Table, source: Table, recipe: Recipe, rows: Indices | No
     data = from_rows(view.key, view, replace(recipe, kind="table", ignore=ignore), source)
     ignore = (*data.recipe.ignore, *(name for name in recipe.ignore if name in left))
     data = replace(data, recipe=replace(data.recipe, kind=recipe.kind, ignore=ignore))
-    if rows is None:
-        return data
-    kept = places(source, recipe)
-    return data.traced(source.frame, np.append(rows, -1)[kept])
+    return data if rows is None else _traced(data, source, rows)
+
+
+def using_rows(data: Dataset, source: Table, rows: Indices) -> Dataset:
+    """For data whose frame is the filtered source, of which only `rows` count."""
+    used = np.full(len(data.frame), -1)
+    used[rows] = rows
+    return _traced(data, source, used)
+
+
+def _traced(data: Dataset, source: Table, rows: Indices) -> Dataset:
+    if data.recipe.where:
+        rows = np.append(rows, -1)[places(source, data.recipe)]
+    return data.traced(source.frame, rows)
 
 
 def with_skew_logged(

@@ -13,6 +13,7 @@ from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.cell_lists import BRACKETS, listed_items, separator_of
 from clusterdeck.engine.kinds.clock import DAY_OR_MONTH, times_of
+from clusterdeck.engine.kinds.derived import using_rows
 from clusterdeck.engine.kinds.elements import elements, packed
 from clusterdeck.engine.kinds.form import Fields, Form, columns_in_roles, fields_of, numbers_in
 from clusterdeck.engine.kinds.long_form import Groups, grouped
@@ -40,10 +41,10 @@ class Log:
     notices: tuple[str, ...]
 
 
-def read_log(fields: Fields, recipe: Recipe) -> Log:
+def read_log(table: Table, recipe: Recipe) -> Log:
     assert recipe.case
     assert recipe.event
-    length = len(fields[recipe.case].as_written().codes) if recipe.time is None else 0
+    fields, length = fields_of(table), len(table.frame)
     found = listed_items(fields[recipe.event], recipe.item_separator)
     remarks = list(found.notices)
     if recipe.time is None:
@@ -52,15 +53,13 @@ def read_log(fields: Fields, recipe: Recipe) -> Log:
     else:
         times, partner = times_of(fields, recipe.time, recipe.date_order)
         remarks += [f"The time of an event is {recipe.time} with {partner}."] * bool(partner)
-    if times.swapped is not None:
-        remarks.append(f"Dates like {times.example} could have the day or the month first.")
     named = found.items.codes >= 0
-    empty = np.ones(len(times.values), dtype=bool)
+    empty = np.ones(length, dtype=bool)
     empty[found.rows[named]] = False
     gaps = {f"with no {recipe.event}": empty}
     gaps[f"with no readable {recipe.time}"] = np.isnan(times.values)
     cases = grouped(fields[recipe.case], cancelled(fields, recipe) | gaps)
-    case = cases.places(len(empty))[found.rows]
+    case = cases.places(length)[found.rows]
     kept = np.flatnonzero(named & (case >= 0))
     events = Levels(found.items.codes[kept], found.items.names)
     return Log(cases, found.rows[kept], case[kept], events, times, (*cases.notices, *remarks))
@@ -101,10 +100,10 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
     return with_bracketed_lists(table, recipe, recipe.event)
 
 
-def _build(key: str, table: Table, recipe: Recipe) -> Dataset:
-    table = filtered(table, recipe)
+def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
+    table = filtered(source, recipe)
     fields = fields_of(table)
-    log = read_log(fields, recipe)
+    log = read_log(table, recipe)
     numbers_in(fields, recipe, "top_by")
 
     def baskets() -> Baskets:
@@ -115,7 +114,8 @@ def _build(key: str, table: Table, recipe: Recipe) -> Dataset:
         "baskets": baskets,
     }
     columns, notices = columns_in_roles(table, recipe, _ROLES), [summary(recipe), *log.notices]
-    return assemble(key, table, recipe, columns, notices, log.cases.count, builders)
+    data = assemble(key, table, recipe, columns, notices, log.cases.count, builders)
+    return using_rows(data, source, log.rows)
 
 
 EVENTS = Form(

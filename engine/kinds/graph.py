@@ -16,11 +16,11 @@ from clusterdeck.engine.inputs import Edges, Features
 from clusterdeck.engine.kinds.coordinates import walk_coordinates
 from clusterdeck.engine.kinds.derived import view_table
 from clusterdeck.engine.kinds.form import Form, filled
+from clusterdeck.engine.kinds.long_form import id_column
 from clusterdeck.engine.kinds.matrix import axes
 from clusterdeck.engine.kinds.pairs import (
     PAIR_ROLES,
     Pairs,
-    node_column,
     read_pairs,
     with_pair_roles,
 )
@@ -136,7 +136,7 @@ def _dataset(key: str, table: Table, recipe: Recipe, pairs: Pairs, summary: str)
             f"The graph has {parts.max() + 1:,} separate parts; the largest has {largest}."
         )
     frame = pd.DataFrame(
-        {"node": node_column(pairs.nodes), "links": np.diff(links.indptr), "part": parts}
+        {"node": id_column(pairs.nodes), "links": np.diff(links.indptr), "part": parts}
     )
     view = view_table(key, table, frame[["node"]], {}, frame[["links", "part"]], notices)
     columns = (

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
-from clusterdeck.engine.reading.levels import NO_VALUE, Levels, tidied, without
+from clusterdeck.engine.reading.levels import NO_VALUE, Levels, Text, matches, tidied, without
 from clusterdeck.engine.reading.numbers import is_whole
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, skipped
@@ -107,9 +109,24 @@ def ids_of(field: Field) -> tuple[Levels, list[str]]:
     return levels, [f"NA is read as an id in {field.name} ({counted(int(counts[at]), 'row')})."]
 
 
+def names_merged(names: Levels) -> tuple[Levels, list[str]]:
+    """Words that differ only in case or the like are one name. Codes with digits are left alone."""
+    if matches(names.names, r"\d").sum() > len(names.names) / 2:
+        return names, []
+    merged, remark = tidied(names, ())
+    return merged, [f"Names: {remark}."] * bool(remark)
+
+
 def items_of(name: str, written: Levels) -> tuple[Levels, list[str]]:
     levels, remark = tidied(written, NO_VALUE)
     return levels, [f"{name}: {remark}."] * bool(remark)
+
+
+def id_column(names: Text) -> "pd.Series[Any]":
+    """Numbers stay numbers, unless that would change how one is written."""
+    plain = matches(names, r"^(?:0|[1-9]\d{0,14})$").all()
+    column: pd.Series[Any] = (names.cast(pa.int64()) if plain else names).to_pandas()
+    return column
 
 
 def group_names(table: Table, field: Field, groups: Groups) -> "pd.Series[str]":

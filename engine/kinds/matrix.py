@@ -14,7 +14,8 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.kinds.coordinates import classical_scaling
 from clusterdeck.engine.kinds.derived import view_table
 from clusterdeck.engine.kinds.form import Form, filled
-from clusterdeck.engine.kinds.pairs import PAIR_ROLES, node_column, read_pairs, with_pair_roles
+from clusterdeck.engine.kinds.long_form import id_column
+from clusterdeck.engine.kinds.pairs import PAIR_ROLES, read_pairs, with_pair_roles
 from clusterdeck.engine.kinds.role_names import says
 from clusterdeck.engine.kinds.square import square_in
 from clusterdeck.engine.problems import Problem
@@ -195,7 +196,7 @@ def _from_pairs(key: str, table: Table, recipe: Recipe) -> Dataset:
     ends = f"{recipe.source_node} and {recipe.target_node}"
     summary = f"Each line gives the {recipe.link_weight} of its {ends}."
     notices = [summary, *pairs.notices, *notices]
-    return _named_rows(key, table, recipe, node_column(pairs.nodes), distances, notices)
+    return _named_rows(key, table, recipe, id_column(pairs.nodes), distances, notices)
 
 
 def _named_rows(

@@ -9,16 +9,16 @@ import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.kinds.form import Fields, fields_of, filled, numbers_in
-from clusterdeck.engine.kinds.long_form import ids_of, usable_rows
+from clusterdeck.engine.kinds.long_form import ids_of, names_merged, usable_rows
 from clusterdeck.engine.kinds.role_names import named_like, says
-from clusterdeck.engine.kinds.roles import could_name
+from clusterdeck.engine.kinds.roles import could_name, is_aside
 from clusterdeck.engine.reading.levels import Levels, Text, matches
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
 
 PAIR_ROLES = ("source_node", "target_node", "link_weight")
 # What Gephi and its like write beside the two ends of a link.
-_LINK_FACTS = {"id", "type", "label", "column 1"}
+_LINK_FACTS = {"id", "type", "label"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,6 +45,7 @@ def with_pair_roles(table: Table, recipe: Recipe) -> Recipe:
     numbers = [name for name in free() if fields[name].type == "numeric"]
     unnamed = [n for n in numbers if len(fields) == len(PAIR_ROLES) and not says("time", n)]
     unnamed = [name for name in unnamed if not says("period", name) and name not in _LINK_FACTS]
+    unnamed = [name for name in unnamed if not is_aside(fields[name])]
     return filled(
         recipe, link_weight=next(iter(named_like("link_weight", numbers) + unnamed), None)
     )
@@ -54,11 +55,12 @@ def is_edge_list(fields: Fields) -> bool:
     """Two columns named like the ends of a link that share their values, and little else."""
     ends = [next(iter(named_like(role, fields)), "") for role in PAIR_ROLES[:2]]
     others = [name for name in fields if name not in ends and name.lower() not in _LINK_FACTS]
+    others = [name for name in others if not is_aside(fields[name])]
     if not all(name and could_name(fields[name]) for name in ends) or len(others) > 1:
         return False
     if others and not (says("link_weight", others[0]) and fields[others[0]].type == "numeric"):
         return False
-    source, target = (fields[name].as_written() for name in ends)
+    source, target = (ids_of(fields[name])[0] for name in ends)
     shared = pc.is_in(source.names, target.names).true_count
     pairs = len(pd.unique((source.codes.astype(np.int64) << 32) + target.codes))
     sizes = sorted([len(source.names), len(target.names)])
@@ -71,8 +73,11 @@ def read_pairs(table: Table, recipe: Recipe) -> Pairs:
     fields = fields_of(table)
     (source, first), (target, second) = (ids_of(fields[getattr(recipe, r)]) for r in PAIR_ROLES[:2])
     weights = numbers_in(fields, recipe, "link_weight")
-    nodes = _in_order(pa.concat_arrays([source.names, target.names]).unique())
-    sources, targets = (_positions(end, nodes) for end in (source, target))
+    both = np.append(source.codes, np.where(target.codes < 0, -1, target.codes + len(source.names)))
+    ends = Levels(both, pa.concat_arrays([source.names, target.names]))
+    ends, merged = names_merged(ends.renamed(ends.names))
+    nodes = _in_order(ends.names)
+    sources, targets = np.split(_positions(ends, nodes), 2)
     gaps = {
         f"with no {recipe.source_node}": sources < 0,
         f"with no {recipe.target_node}": targets < 0,
@@ -80,7 +85,9 @@ def read_pairs(table: Table, recipe: Recipe) -> Pairs:
     if weights is not None:
         gaps[f"with no {recipe.link_weight}"] = ~np.isfinite(weights)
     usable, notices = usable_rows(gaps)
-    pairs = Pairs(sources[usable], targets[usable], None, nodes, [*first, *second, *notices])
+    pairs = Pairs(
+        sources[usable], targets[usable], None, nodes, [*first, *second, *merged, *notices]
+    )
     return pairs if weights is None else replace(pairs, weights=weights[usable])
 
 
@@ -92,10 +99,3 @@ def _in_order(names: Text) -> Text:
 
 def _positions(end: Levels, nodes: Text) -> Indices:
     return np.append(pc.index_in(end.names, nodes).to_numpy(), -1).astype(np.int64)[end.codes]
-
-
-def node_column(nodes: Text) -> "pd.Series[str] | pd.Series[int]":
-    """Numbers stay numbers, unless that would change how one is written."""
-    plain = matches(nodes, r"^(?:0|[1-9]\d{0,14})$").all()
-    column: pd.Series[str] = (nodes.cast(pa.int64()) if plain else nodes).to_pandas()
-    return column

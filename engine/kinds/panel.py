@@ -17,13 +17,15 @@ from clusterdeck.engine.kinds.long_form import (
     Groups,
     count_ids,
     group_facts,
-    group_names,
-    grouped,
+    grouped_codes,
     id_codes,
+    id_column,
+    ids_of,
+    names_merged,
     usable_rows,
 )
 from clusterdeck.engine.kinds.role_names import named_like, says
-from clusterdeck.engine.kinds.roles import clocks, could_name, repeats
+from clusterdeck.engine.kinds.roles import clocks, could_name, counts_rows, is_aside, repeats
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import Field
@@ -57,6 +59,7 @@ def looks_like_series(fields: Fields, rows: int) -> bool:
     if (time := _time_column(fields)) is None:
         return False
     others = [field for name, field in fields.items() if name != time]
+    others = [f for f in others if not (could_name(f) and is_aside(f)) or _could_name_series(f)]
     numbers = [field for field in others if field.type == "numeric"]
     if len(others) == 2 and len(numbers) == 1:
         name = next(field for field in others if field.type != "numeric")
@@ -75,8 +78,13 @@ def looks_like_series(fields: Fields, rows: int) -> bool:
     with np.errstate(all="ignore"):
         moves = np.abs(np.diff(prices) / prices[:, 1:])
     known = moves[np.isfinite(moves)]
-    walks = _roughness(prices) < 0.3 and (prices < 0).mean() < 0.001
+    # The steps of a random walk are about 2 / √rows of its deviation.
+    walks = _roughness(prices) < min(0.6, 4 / rows**0.5) and (prices < 0).mean() < 0.001
     return bool(walks and len(known) and 0 < np.quantile(known, 0.75) < 0.1)
+
+
+def _could_name_series(field: Field) -> bool:
+    return field.type == "category" and count_ids(field) >= _FEWEST_SERIES
 
 
 def with_layout(table: Table, recipe: Recipe) -> Recipe:
@@ -147,7 +155,10 @@ def _long(table: Table, recipe: Recipe) -> Panel:
     numbers, name = numbers_in(fields, recipe, "value"), fields[str(recipe.series)]
     clock = _clock(table, recipe)
     gaps = {f"with no readable {recipe.time}": np.isnan(clock)}
-    groups = grouped(name, gaps | {f"with no {recipe.value}": ~np.isfinite(numbers)})
+    gaps[f"with no {recipe.value}"] = ~np.isfinite(numbers)
+    ids, remarks = ids_of(name)
+    ids, spellings = names_merged(ids)
+    groups = grouped_codes(name.name, ids.codes, [*remarks, *spellings], gaps)
     if recipe.time is None:
         clock[groups.rows] = pd.Series(groups.group).groupby(groups.group).cumcount()
     time_of, times = _axis(table, recipe, clock, groups.rows)
@@ -155,7 +166,7 @@ def _long(table: Table, recipe: Recipe) -> Panel:
     cells = groups.group * len(times) + time_of[groups.rows]
     values, merged = _gridded(cells, numbers[groups.rows], groups.count, len(times))
     series = group_facts(table, groups, (recipe.series, recipe.time, recipe.value))
-    series.insert(0, name.name, group_names(table, name, groups))
+    series.insert(0, name.name, id_column(ids.names.take(ids.codes[groups.firsts()])))
     order = f"by {recipe.time}" if recipe.time else "as the rows are"
     summary = f"Read as a series of {recipe.value} for each {name.name}, ordered {order}."
     notices = [summary, *groups.notices, *merged]
@@ -212,10 +223,8 @@ def _shares_times(table: Table, recipe: Recipe) -> bool:
 def _names(field: Field) -> bool:
     """An id, a class or a row number is no measurement. A ticker such as ID may be."""
     assert field.numbers is not None
-    counts = len(field.numbers) > 2 and field.numbers[0] in (0, 1)
-    counts = counts and bool((field.numbers[1:] == field.numbers[:-1] + 1).all())
     named = (says_id(field.name) or says_label(field.name)) and could_name(field)
-    return counts or named
+    return named or counts_rows(field.numbers)
 
 
 def _across(numbers: list[Field]) -> tuple[str, ...]:

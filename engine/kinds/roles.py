@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.features.names import says_id
 from clusterdeck.engine.kinds.form import Fields, fields_of
 from clusterdeck.engine.kinds.role_names import named_like, says
@@ -73,6 +74,21 @@ def repeats(field: Field) -> bool:
     # The first rows usually tell.
     parts = (part.drop_null() for part in (cells[:_PROBE], cells))
     return any(len(part.unique()) < len(part) for part in parts)
+
+
+def is_aside(field: Field) -> bool:
+    """Free text, a date, an id, a row number or one word throughout: nothing to cluster on."""
+    if field.type in ("text", "date") or says_id(field.name):
+        return True
+    if field.levels is not None:
+        return len(field.levels.names) == 1
+    return field.numbers is not None and counts_rows(field.numbers)
+
+
+def counts_rows(numbers: Vector) -> bool:
+    return (
+        len(numbers) > 2 and numbers[0] in (0, 1) and bool((numbers[1:] == numbers[:-1] + 1).all())
+    )
 
 
 def could_name(field: Field) -> bool:

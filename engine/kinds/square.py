@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.features.names import squeezed
 from clusterdeck.engine.kinds.form import fields_of
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.table import Table
@@ -36,25 +38,34 @@ def square_in(table: Table, recipe: Recipe) -> Square | None:
         naming = numeric.pop(0)
     columns = [field.name for field in numeric]
     names = _row_names(naming) if naming else columns
-    every = list(dict.fromkeys([*columns, *names]))
-    # R prints a triangle without its first row and its last column.
-    matched = bool(naming) and len(set(names)) == count > 1
-    matched = matched and len(every) <= min(count, len(columns)) + 1
-    if not (matched or len(numeric) == count):
+    if naming is None:
+        values = _stacked(numeric, count) if len(numeric) == count else None
+        if values is not None and _lacks_diagonal(values):
+            values = np.pad(values, ((1, 0), (0, 1)), constant_values=np.nan)
+            names = [str(number) for number in range(1, count + 2)]
+        return None if values is None else Square(values, names, columns, None, matched=False)
+    if len(numeric) != count:
         return None
-    if not matched or len(every) == count:
-        every = names
-    place = {name: at for at, name in enumerate(every)}
-    rows = np.array([place[name] for name in names]) if matched else np.arange(count)
-    values = np.full((len(every), len(every)), np.nan)
-    for at, field in enumerate(numeric):
-        if field.numbers is not None:
-            # Filled as its mirror image, in which a column lies in one piece.
-            values[place[field.name] if matched else at, rows] = field.numbers
-    if naming is None and _lacks_diagonal(values.T):
+    values = _stacked(numeric, count)
+    across, down = ([squeezed(name) or name for name in each] for each in (columns, names))
+    # R prints a triangle without its first row and its last column, or the other way round.
+    if count > 1 and across[1:] == down[:-1] and across[0] != down[-1]:
+        values = np.pad(values, ((1, 0), (0, 1)), constant_values=np.nan)
+        return Square(values, [columns[0], *names], columns, naming.name, matched=True)
+    if count > 1 and across[:-1] == down[1:] and across[-1] != down[0]:
         values = np.pad(values, ((0, 1), (1, 0)), constant_values=np.nan)
-        every = [str(number) for number in range(1, count + 2)]
-    return Square(values.T, every, columns, naming.name if naming else None, matched)
+        return Square(values, [*names, columns[-1]], columns, naming.name, matched=True)
+    for one, other in ((columns, names), (across, down)):
+        if one != other and len(set(one)) == count and set(one) == set(other):
+            values = values[:, pd.Index(one).get_indexer(pd.Index(other))]
+            return Square(values, names, columns, naming.name, matched=True)
+    agreeing = sum(one == other for one, other in zip(across, down, strict=True))
+    return Square(values, names, columns, naming.name, matched=agreeing > count / 2)
+
+
+def _stacked(fields: list[Field], count: int) -> Matrix:
+    blank = np.full(count, np.nan)
+    return np.array([blank if field.numbers is None else field.numbers for field in fields]).T
 
 
 def is_matrix(table: Table, square: Square) -> bool:

@@ -7,7 +7,7 @@ from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.fitted import saved_measures
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.kinds.events import EVENTS, read_log
-from clusterdeck.engine.kinds.form import TO_JOURNEYS, Form, fields_of
+from clusterdeck.engine.kinds.form import TO_JOURNEYS, Form
 from clusterdeck.engine.kinds.tallies import Holders, Members
 from clusterdeck.engine.kinds.till import TILL, till_baskets
 from clusterdeck.engine.reading.table import Table
@@ -23,11 +23,11 @@ def as_ticks(base: Form) -> Form:
 def _build(base: Form, key: str, source: Table, recipe: Recipe) -> Dataset:
     if base is TILL:
         table = filtered(source, recipe)
-        groups, lists = till_baskets(key, table, recipe)
+        groups, lists, _ = till_baskets(key, table, recipe)
         baskets = Holders.of_groups(table, recipe, groups, Members.of(lists))
     elif base is EVENTS:
         table = filtered(source, recipe)
-        baskets = Holders.of_log(table, recipe, read_log(fields_of(table), recipe))
+        baskets = Holders.of_log(table, recipe, read_log(table, recipe))
     else:
         baskets = Holders.of_rows(key, source, recipe, base, "baskets")
     counts, rare = baskets.tally(_MOST_ITEMS, saved_measures(recipe), once=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.features.columns import Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Dataset, Input, assemble
@@ -12,6 +13,7 @@ from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds import events
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.cell_lists import listed_items
+from clusterdeck.engine.kinds.derived import using_rows
 from clusterdeck.engine.kinds.form import Form, columns_in_roles, fields_of
 from clusterdeck.engine.kinds.long_form import NOTHING_USABLE, Groups, grouped
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
@@ -25,7 +27,8 @@ from clusterdeck.engine.recipe import Recipe
 _ROLES: tuple[Role, ...] = ("basket", "item", "customer", "time", "quantity", "price", "amount")
 
 
-def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Baskets]:
+def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Baskets, Indices]:
+    """With the rows that gave an item."""
     assert recipe.basket
     assert recipe.item
     fields = fields_of(table)
@@ -39,7 +42,7 @@ def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Basket
         raise NOTHING_USABLE.error(reasons=" ".join(notices))
     items = Levels(found.items.codes[kept], found.items.names)
     baskets = baskets_of(f"{key}:baskets", basket[kept], groups.count, items)
-    return replace(groups, notices=(*notices, *found.notices)), baskets
+    return replace(groups, notices=(*notices, *found.notices)), baskets, found.rows[kept]
 
 
 def _infer(table: Table, recipe: Recipe) -> Recipe:
@@ -47,14 +50,14 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
     return events.with_bracketed_lists(table, recipe, recipe.item)
 
 
-def _build(key: str, table: Table, recipe: Recipe) -> Dataset:
-    table = filtered(table, recipe)
-    groups, baskets = till_baskets(key, table, recipe)
+def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
+    table = filtered(source, recipe)
+    groups, baskets, used = till_baskets(key, table, recipe)
     summary = f"Read as till lines: a basket for each {recipe.basket}, of {recipe.item}."
 
     def journeys() -> Sequences:
         fields, as_log = fields_of(table), replace(recipe, case=recipe.customer, event=recipe.item)
-        log = events.read_log(fields, as_log)
+        log = events.read_log(table, as_log)
         found = events.log_sequences(f"{key}:sequences", log, fields, as_log)
         return replace(found, notices=(events.summary(as_log), *log.notices, *found.notices))
 
@@ -63,7 +66,7 @@ def _build(key: str, table: Table, recipe: Recipe) -> Dataset:
         builders["sequences"] = journeys
     columns = columns_in_roles(table, recipe, _ROLES)
     data = assemble(key, table, recipe, columns, [summary, *groups.notices], len(baskets), builders)
-    return data.offering(builders, {"sequences": table.notices})
+    return using_rows(data.offering(builders, {"sequences": table.notices}), source, used)
 
 
 TILL = Form(

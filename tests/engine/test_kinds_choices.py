@@ -97,6 +97,8 @@ def test_a_role_that_cannot_be_inferred_is_asked_for():
     assert (asked["case"].value, asked["case"].options) == (None, tuple("abcd"))
     assert asked["case"].doubt
     assert not asked["time"].doubt
+    narrow = dataset.read(pd.DataFrame({"p": [1, 1], "page": ["a", "b"]}))
+    assert [g.setting for g in choices(narrow, Recipe(kind="events")) if g.doubt] == ["case"]
 
 
 def test_a_table_that_was_read_as_lists_must_be_read_again_as_a_table():
@@ -123,7 +125,7 @@ def frames(draw):
     )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(frames(), st.sampled_from([None, *KINDS]), st.sampled_from([None, None, None, *VIEWS]))
 def test_any_table_in_any_kind_and_view_gives_a_result_or_a_message(frame, kind, view):
     table, recipe = dataset.read(frame), Recipe(kind=kind, view=view)

@@ -46,6 +46,8 @@ def ragged(first):
         NAMED.where(BELOW, 0).to_csv(),
         NAMED.where(NAMED > 0).to_csv(na_rep="-"),
         NAMED.where(~BELOW.T).iloc[1:, :-1].to_csv(),
+        NAMED.where(~BELOW).iloc[:-1, 1:].to_csv(),
+        NAMED.rename(index={"B": "Bee"}).to_csv(),
         pd.DataFrame(APART).to_csv(),
         ragged(0),
     ],
@@ -150,6 +152,7 @@ def test_an_edge_list_is_inferred_and_its_oddities_are_counted():
         "3 separate",
     ):
         assert words in said(data)
+    assert len(from_file("source, target\nAnn, Bob\nBob, Cy\nann, Cy\n")) == 3
     roads = from_file("from,to,km\na,b,2\nb,c,5\na,c,9\nb,a,3\n")
     assert distances(roads)[0].tolist() == [0, 2, 7]
     assert len(loaded("# a comment\n1 2\n2 3\n1 4\n", kind="graph")) == 4
@@ -174,6 +177,15 @@ def test_coordinates_show_planted_communities_and_no_others(nodes):
 
     assert agreement(0.75) > 0.95
     assert agreement(0) < 0.05
+
+
+def test_dangling_chains_do_not_hide_the_communities():
+    starts = np.arange(0, 600, 20)
+    chains = np.column_stack([starts, 600 + np.arange(len(starts) * 4).reshape(-1, 4)])
+    tails = pd.DataFrame({"source": chains[:, :-1].ravel(), "target": chains[:, 1:].ravel()})
+    data = loaded(pd.concat([communities(600, 0.8), tails], ignore_index=True))
+    labels = KMeans(4, n_init=3, random_state=0).fit_predict(data.take("features").values[:600])
+    assert adjusted_rand_score(labels, np.arange(600) % 4) > 0.9
 
 
 def test_separate_parts_lie_apart_and_do_not_hide_what_is_inside_one():

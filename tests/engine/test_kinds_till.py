@@ -49,6 +49,7 @@ def test_cancellations_are_no_purchases_and_are_counted():
     data = loaded(TILL)
     assert baskets(data) == [["jam", "tea"], ["tea"], ["egg"], ["egg"]]
     assert "2 rows of cancellations" in said(data)
+    assert data.source_rows.tolist() == [0, 1, 2, -1, 4, -1, 6]
     journeys = [[["jam", "tea"], ["egg"]], [["tea"]]]
     assert sequences(data) == sequences(loaded(TILL, view="journeys")) == journeys
     notices = " ".join(data.notices_on("sequences"))
@@ -91,7 +92,7 @@ def test_customers_equal_a_group_by(rows, returned):
 
 
 def test_orders_need_no_items_and_dates_may_be_packed():
-    text = "customer,date,total\na,20240131,5\na,20240201,7\nb,20240125,1\n"
+    text = "customer,when,total\na,20240131,5\na,20240201,7\nb,20240125,1\n"
     assert from_file(text, view="customers").frame.to_numpy().tolist() == [
         ["a", 0, 2, 12],
         ["b", 7, 1, 1],
