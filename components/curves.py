@@ -57,7 +57,7 @@ def restarts_plot(reached: Mapping[str, Vector], kept: float) -> Figure:
                 "type": "scatter",
                 "name": name,
                 "mode": "markers",
-                "x": (place + np.linspace(-0.3, 0.3, len(sse) + 2)[1:-1]).tolist(),
+                "x": (place + np.linspace(-0.28, 0.28, len(sse) + 2)[1:-1]).tolist(),
                 "y": np.sort(sse).tolist(),
                 "text": [f"{share:+.1%}" for share in np.sort(excess)],
                 "marker": {"size": 8 if len(sse) <= 30 else 5, "color": ACCENT},
@@ -71,7 +71,14 @@ def restarts_plot(reached: Mapping[str, Vector], kept: float) -> Figure:
         f"{name}<br>median {np.median(sse) / kept - 1:+.1%}" if kept else name
         for name, sse in reached.items()
     ]
-    label = {"xref": "paper", "x": 0, "y": kept, "xanchor": "left", "yanchor": "top", "yshift": -3}
+    label = {
+        "xref": "paper",
+        "x": 0.5,
+        "y": kept,
+        "xanchor": "center",
+        "yanchor": "top",
+        "yshift": -3,
+    }
     places = {"tickvals": list(range(len(ticks))), "range": [-0.5, len(ticks) - 0.5]}
     return figure(
         traces,

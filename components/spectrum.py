@@ -12,7 +12,7 @@ from clusterdeck.engine.clusters.cuts.links import SortedSimilarity
 
 _DECADES = 5
 # A cluster's number is written where it has this share of the side.
-_NUMBERED_SHARE = 0.04
+_NUMBERED_SHARE = 0.07
 
 
 def eigenvalue_plot(values: Vector, k: int, suggested: int) -> Figure:

@@ -69,7 +69,9 @@ def _shown(column: "pd.Series[Any]") -> tuple[Array, Array, str]:
     """What to colour by, each unit's value in words, and the range from blue to red."""
     if pd.api.types.is_float_dtype(column):
         values: Array = column.to_numpy(dtype=float)
-        texts = np.array([number_text(value) for value in values.tolist()])
+        # A trace of a far unit's pull, such as 1e-15 beside 1, would only read as noise.
+        cleaned = np.where(np.abs(values) < 1e-6 * np.ptp(values), 0.0, values)
+        texts = np.array([number_text(value) for value in cleaned.tolist()])
     else:
         values, levels = pd.factorize(column, sort=True)
         texts = np.array([str(level) for level in levels])[values]

@@ -90,9 +90,13 @@ def _halve(
             along = _along(points, row, means, cell, axis) / max(reach, 1e-300)
             for column in range(width):
                 turned[column] += along * (points[row, column] - means[cell, column])
+        # A row that holds much of the cell's error is cut off, or it would drag others along.
+        # Before the first cut, the error is not yet measured.
+        lone = other > 1 and reach > errors[cell] / 4 and stop - start > 8
+        border = _along(points, furthest, means, cell, turned) / 2 if lone else 0.0
         middle = start
         for row in range(start, stop):
-            below = _along(points, row, means, cell, turned) <= 0
+            below = _along(points, row, means, cell, turned) <= border
             # Swapping every row spares a branch that cannot be predicted.
             rows[row], rows[middle] = rows[middle], rows[row]
             for column in range(width):
