@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns, parted
-from clusterdeck.engine.clusters.categories.starts import restarts_param, seed_param
+from clusterdeck.engine.clusters.categories.starts import MAIN_AXES, restarts_param, seed_param
 from clusterdeck.engine.clusters.mixtures import tables
 from clusterdeck.engine.clusters.mixtures.criteria import (
     LARGEST_K,
@@ -21,7 +21,7 @@ from clusterdeck.engine.clusters.mixtures.mixture import (
     mixture_of,
 )
 from clusterdeck.engine.clusters.mixtures.model import Form, model_of
-from clusterdeck.engine.clusters.mixtures.numbers import MAIN_AXES, MOST_CORRELATED
+from clusterdeck.engine.clusters.mixtures.numbers import MOST_CORRELATED
 from clusterdeck.engine.clusters.mixtures.search import Search
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage

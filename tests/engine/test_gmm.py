@@ -168,6 +168,14 @@ def test_copied_rows_are_no_further_evidence_but_count_in_the_likelihood():
     assert copied.scores["log_likelihood"] == pytest.approx(9 * once.scores["log_likelihood"])
 
 
+def test_an_extrapolated_negative_variance_is_never_tried():
+    model = mixture_of(cd.load(tilted()).run("gmm", k=1)).model
+    sums = model.rows.sums(np.ones((1, 600)))
+    assert model.estimate(sums).possible
+    sums[0, 5] = 10 * sums[0, 4]
+    assert not model.estimate(sums).possible
+
+
 def test_a_far_row_gets_its_own_component_and_blurs_no_other():
     labels = cd.load(np.r_[BLOBS, [[1e9, -1e9]]]).run("gmm").labels
     assert adjusted_rand_score([*CLASSES, 3], labels) == 1

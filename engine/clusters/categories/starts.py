@@ -9,6 +9,9 @@ from clusterdeck.engine.clusters.centers.lloyd import Cloud, add_centers, descen
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.params import param
 
+MAIN_AXES = 32
+
+_MOST_COLUMNS, _AXIS_ROWS, _LEAST_LENGTH = 128, 10_000, 1e-4
 _FAR_SHARE = 0.25
 _TOLERANCE = 1e-3
 
@@ -30,7 +33,21 @@ def draw_sample(numbers: Matrix, weights: Vector, size: int, seed: int) -> tuple
 
 
 def cloud_of(places: Matrix, weights: Vector) -> Cloud:
-    return Cloud.of(places / (np.abs(places).max() or 1.0), weights, "float32")
+    """Wide rows are grouped along their main axes."""
+    places = places / (np.abs(places).max() or 1.0)
+    if min(places.shape) > _MOST_COLUMNS:
+        places = main_axes(places - places.mean(axis=0))[0]
+    return Cloud.of(places, weights, "float32")
+
+
+def main_axes(centered: Matrix) -> tuple[Matrix, Matrix]:
+    """The rows along the axes, and the axes. Those that hold only rounding error are left out."""
+    from sklearn.utils.extmath import randomized_svd
+
+    spaced = centered[:: 1 + len(centered) // _AXIS_ROWS]
+    _, lengths, axes = randomized_svd(spaced, MAIN_AXES, n_iter=3, random_state=0)
+    axes = axes[lengths >= lengths[0] * _LEAST_LENGTH]
+    return centered @ axes.T, axes
 
 
 def rough_groups(job: Job, cloud: Cloud, k: int, random: np.random.Generator, steps: int) -> Codes:

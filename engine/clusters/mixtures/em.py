@@ -27,10 +27,13 @@ def climb(job: Job, model: Model, rows: Rows, sums: Matrix, tolerance: float, ro
     """Up to so many rounds of two EM steps and a leap, while they gain `tolerance` or more."""
     best = Fit(sums, -np.inf)
 
-    def step(start: Matrix) -> tuple[float, Matrix]:
+    def step(start: Matrix, leapt: bool = False) -> tuple[float, Matrix]:
         nonlocal best
         job.report("Fitting the mixture")
-        likelihood, after = rows.expect(model.estimate(start).coefficients)
+        components = model.estimate(start)
+        if leapt and not components.possible:
+            return -np.inf, start
+        likelihood, after = rows.expect(components.coefficients)
         if likelihood > best.likelihood:
             best = Fit(start, likelihood)
         return likelihood, after
@@ -51,7 +54,7 @@ def climb(job: Job, model: Model, rows: Rows, sums: Matrix, tolerance: float, ro
         length = min(max(ratio**0.5, 1.0), longest)
         leap = sums + 2 * length * move + length**2 * bend
         np.maximum(leap, _LEAST_KEPT * twice, out=leap, where=counts)
-        reached, sums = step(leap)
+        reached, sums = step(leap, leapt=True)
         if not reached >= plain:
             sums, longest = twice, max(length / _GROWTH, 1.0)
         elif length == longest:

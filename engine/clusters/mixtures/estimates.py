@@ -48,22 +48,22 @@ def moments(sums: Matrix, grains: Vector, spikes: Array, means: Matrix, covarian
 @kernel()
 def regularise(
     sums: Matrix, floors: Vector, means: Matrix, covariances: Array, roots: Array
-) -> None:
-    """Raise variances to their floors, and write each covariance's Cholesky factor.
+) -> bool:
+    """Write the Cholesky factors, floored, and say whether rows could have these covariances.
 
     A few rows always lie near some line. So a component of few rows may not be much tighter than
     the others are, or it would win by that accident.
     """
     (k, width), block = means.shape, covariances.shape[2]
     least, usual, thin = np.empty(width), np.zeros(width), np.zeros(k + 1)
-    votes = 0.0
+    votes, possible = 0.0, True
     for c in range(k + 1):
         vote = 1.0
         if c < k:
             mass = max(sums[c, 0], _LEAST_MASS)
             thin[c] = min(1.0, (block + 1) / mass) ** 3
             vote = mass * (1 - thin[c])
-        _factor(covariances, c, floors, roots, False)
+        possible &= _factor(covariances, c, floors, roots)
         votes += vote
         for i in range(width):
             usual[i] += vote * math.log(roots[c, i, i % block])
@@ -72,13 +72,15 @@ def regularise(
     for c in range(k):
         for i in range(width):
             least[i] = max(floors[i], thin[c] * usual[i], _ROUNDING * means[c, i] * means[c, i])
-        _factor(covariances, c, least, roots, True)
+        _factor(covariances, c, least, roots)
+    return possible
 
 
 @kernel(fastmath=True)
-def _factor(covariances: Array, c: int, least: Vector, roots: Array, mend: bool) -> None:
+def _factor(covariances: Array, c: int, least: Vector, roots: Array) -> bool:
     """Given the numbers before it, number `i` gets a variance of at least `least[i]`."""
     width, block = covariances.shape[1:]
+    possible = True
     for i in range(width):
         place = i % block
         for j in range(place + 1):
@@ -89,8 +91,8 @@ def _factor(covariances: Array, c: int, least: Vector, roots: Array, mend: bool)
                 roots[c, i, j] = left / roots[c, other, j]
             else:
                 roots[c, i, j] = math.sqrt(max(left, least[i]))
-                if mend and left < least[i]:
-                    covariances[c, i, j] += least[i] - left
+                possible &= left > -least[i]
+    return possible
 
 
 @kernel(fastmath=True)

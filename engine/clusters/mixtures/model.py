@@ -40,6 +40,8 @@ class Components:
     means: Matrix
     # Cholesky factors of the covariances, as `estimates` lays them out.
     roots: Array
+    # Sums that were extrapolated can give a negative variance.
+    possible: bool
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,19 +86,20 @@ class Model:
         coefficients, means = np.zeros(sums.shape), np.empty((k, width))
         covariances, roots = np.zeros((2, k + 1, width, self.block))
         estimates.counted_terms(sums, self.starts, coefficients)
+        possible = True
         if width:
             estimates.moments(sums, self.numbers.grains, self.numbers.spikes, means, covariances)
             if self.form.covariance == "tied":
                 covariances[:k] = covariances[k]
             elif self.form.covariance == "spherical":
                 covariances[:] = covariances.mean(axis=1, keepdims=True)
-            estimates.regularise(sums, self.numbers.floors, means, covariances, roots)
+            possible = estimates.regularise(sums, self.numbers.floors, means, covariances, roots)
             estimates.normal_terms(means, roots, coefficients)
         if self.form.noise:
             evenly = np.log(self.box[1] - self.box[0]).sum() + np.log(np.diff(self.starts)).sum()
             coefficients[k, 0] -= evenly
             coefficients[k, 1:] = 0
-        return Components(coefficients, means, roots[:k])
+        return Components(coefficients, means, roots[:k], possible)
 
 
 @stage

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.clusters.categories.starts import main_axes
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 
-# More columns than the first are correlated only along so many main axes.
-MOST_CORRELATED, MAIN_AXES = 64, 32
+# More columns are correlated only along their main axes.
+MOST_CORRELATED = 64
 
 _JUDGED_ROWS = 10_000
 # As a share of a column's squared spread.
@@ -71,7 +72,10 @@ def numbers_of(
         job.report("Finding the main axes")
         middle = points.mean(axis=0)
         origin = origin + middle * frame.unit
-        points, axes, left = _main_axes(points - middle)
+        points -= middle
+        whole = np.einsum("ij,ij", points, points)
+        points, axes = main_axes(points)
+        left = max(float(whole - np.einsum("ij,ij", points, points)), 0.0) / len(points)
         others = len(columns) - len(axes)
         variance = max(left / others, _LEAST_VARIANCE * points.var(), _LEAST_SPREAD**2)
         residual = math.sqrt(variance) * frame.unit
@@ -100,18 +104,6 @@ def numbers_of(
     units = spreads * frame.unit
     known = grains, floors, spikes, float(np.log(distinct).sum())
     return Numbers(columns, origin, units, *known, axes, residual, log_density), points
-
-
-def _main_axes(centered: Matrix) -> tuple[Matrix, Matrix, float]:
-    """The rows along the axes, the axes, and a row's mean squared distance from them."""
-    from sklearn.utils.extmath import randomized_svd
-
-    spaced = centered[:: 1 + len(centered) // _JUDGED_ROWS]
-    _, lengths, axes = randomized_svd(spaced, MAIN_AXES, n_iter=3, random_state=0)
-    axes = axes[lengths >= lengths[0] * math.sqrt(_LEAST_VARIANCE)]
-    along = centered @ axes.T
-    left = np.einsum("ij,ij", centered, centered) - np.einsum("ij,ij", along, along)
-    return along, axes, max(float(left), 0.0) / len(centered)
 
 
 def _spread_and_step(values: Vector) -> tuple[float, float]:

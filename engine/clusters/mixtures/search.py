@@ -15,11 +15,12 @@ from clusterdeck.engine.clusters.mixtures.passes import Rows
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 
-_SAMPLE_ROWS, _ROWS_PER_COMPONENT, _ROWS_PER_TERM = 2048, 128, 16
+_SAMPLE_ROWS, _ROWS_PER_COMPONENT, _ROWS_PER_TERM = 2048, 128, 3
 _LLOYD_STEPS = (20, 20, 2)
-# Rounds of EM: for every start, for the few best, and for the winner.
-_HEAT, _FINAL, _MOST_ROUNDS = 2, 10, 500
-_FINALISTS = 3
+# Rounds of EM: for the few best starts, and for the winner.
+_FINAL, _MOST_ROUNDS = 10, 500
+# With more terms, a pass is dear and rows hardly leave their start, so the search is shorter.
+_WIDE_TERMS = 250
 # In all components together.
 _CHEAP_TERMS = 64
 _SPLIT_PAIRS, _JOINED_PAIRS = 3, 20
@@ -87,13 +88,17 @@ def _finalists(job: Job, model: Model, sample: _Sample, search: Search, k: int) 
     """The few most likely fits to the sample, the best first."""
     random, rows = np.random.default_rng([search.seed, k]), sample.rows
 
+    wide = len(rows.terms) > _WIDE_TERMS
+    tolerance = max(_ROUGH * rows.total, _chance(model) / 2, wide * _CHANCE * len(rows.terms) / 2)
+    heat, kept, moves = (1, 1, search.restarts // 4) if wide else (2, 3, search.restarts // 2)
+
     def run(sums: Matrix, rounds: int) -> Fit:
-        return climb(job, model, rows, sums, max(_ROUGH * rows.total, _chance(model) / 2), rounds)
+        return climb(job, model, rows, sums, tolerance, rounds)
 
     def best_of(fits: list[Fit]) -> list[Fit]:
         """Starts that end alike count once."""
         unlike = {round(fit.likelihood / (_ROUGH * rows.total), 1): fit for fit in fits[::-1]}
-        return [unlike[key] for key in sorted(unlike, reverse=True)[:_FINALISTS]]
+        return [unlike[key] for key in sorted(unlike, reverse=True)[:kept]]
 
     fits: list[Fit] = []
     for restart in range(search.restarts if k > 1 else 1):
@@ -101,14 +106,14 @@ def _finalists(job: Job, model: Model, sample: _Sample, search: Search, k: int) 
         shares = (rough_groups(job, cloud, k, random, steps) == np.arange(k)[:, None]) * 1.0
         if model.form.noise:
             shares = np.vstack([shares * (1 - _SPARE), np.full(rows.count, _SPARE)])
-        fits = best_of([*fits, run(_start(model, rows, shares), _HEAT)])
+        fits = best_of([*fits, run(_start(model, rows, shares), heat)])
     fits = best_of([run(fit.sums, _FINAL) for fit in fits])
     # Splitting one component and joining two carries rows across gaps that EM cannot cross.
-    for _ in range(search.restarts // 2 if k > 1 else 0):
+    for _ in range(moves if k > 1 else 0):
         shares = rows.shares(model.estimate(fits[0].sums).coefficients)
         shares, half = _split(sample, shares, k, random)
         grown = run(_start(model, rows, shares), 1)
-        tried = run(_joined(model, sample, grown.sums, half), _HEAT)
+        tried = run(_joined(model, sample, grown.sums, half), heat)
         if tried.likelihood > fits[0].likelihood:
             fits = best_of([*fits, run(tried.sums, _FINAL)])
     return fits
