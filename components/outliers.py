@@ -89,7 +89,7 @@ def ranking(names: Sequence[str], scores: Sequence[float], more: int) -> Markup:
     if not names:
         return Markup("<p>There are no outliers at this radius and share.</p>")
     row = Markup(
-        '<tr><td>{0}</td><th scope="row" title="{1}">{1}</th>'
+        '<tr><th scope="row" title="{1}">{0}. {1}</th>'
         '<td class="bar"><b style="background:{2};width:{3:.1f}%"></b></td><td>{4}</td></tr>'
     )
     rows = [
@@ -97,5 +97,5 @@ def ranking(names: Sequence[str], scores: Sequence[float], more: int) -> Markup:
         for rank, (name, score) in enumerate(zip(names, scores, strict=True), start=1)
     ]
     if more:
-        rows.append(Markup('<tr><td colspan="4">and {:,} nearer ones</td></tr>').format(more))
+        rows.append(Markup('<tr><td colspan="3">and {:,} nearer ones</td></tr>').format(more))
     return Markup('<table class="legend">{}</table>').format(Markup().join(rows))

@@ -76,7 +76,8 @@ def outlier_counts(job: Job, measure: Ruler, share: float, radii: Vector) -> Ind
 @stage
 def _outliers_by_links(job: Job, measure: Ruler, least: int) -> Indices:
     background = np.append(0, line(job, measure, 1).rows_in_groups_of(least))
-    return (len(measure) - background) * (least > 1)
+    counts: Indices = (len(measure) - background) * (least > 1)
+    return counts
 
 
 @stage

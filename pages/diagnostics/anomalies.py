@@ -10,8 +10,8 @@ from clusterdeck.engine.clusters import anomalies
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.params import significant
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.pages.diagnostics.row_names import RowNames
 from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene, row_slots
-from clusterdeck.pages.row_map import cell_text
 
 _RINGED = 150
 _LISTED = 50
@@ -46,10 +46,11 @@ def _ranking(scene: Scene) -> Markup:
     found = scene.found
     ranked = anomalies.ranked_outliers(found.job, found.input, found.settings)
     rows = ranked[:_LISTED]
-    ids = next((column.name for column in found.data.columns if column.role == "id"), None)
-    names = [cell_text(found.data.frame[ids].iloc[r]) if ids else f"row {r + 1:,}" for r in rows]
+    names = RowNames(found)
+    # A class alone would not say which row it is.
+    called = [", ".join(dict.fromkeys([names.of_row(row), f"row {row + 1:,}"])) for row in rows]
     scores = found.outcome.row_values["outlier_score"][rows].tolist()
-    return ranking(names, scores, len(ranked) - len(rows))
+    return ranking(called, scores, len(ranked) - len(rows))
 
 
 PLOTS = (

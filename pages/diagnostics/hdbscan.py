@@ -35,7 +35,9 @@ def _outlier_scores(scene: Scene) -> Paint:
     return Paint(strength=0.3 + 0.7 * scores, colors=(np.asarray(bands), palette.BANDS), key=key)
 
 
-PLOTS = (Plot("condensed_tree", "Condensed tree", "long is stable", _condensed_tree),)
+PLOTS = (
+    Plot("condensed_tree", "Condensed tree", "long, wide branches are stable", _condensed_tree),
+)
 LAYERS = (
     Layer("membership", "Clusters by membership", _membership),
     Layer("outlier_score", "Outlier score", _outlier_scores),

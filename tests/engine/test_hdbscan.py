@@ -144,6 +144,14 @@ def test_ties_make_no_clusters_and_part_no_copies():
     assert 0 < np.mean(found.row_values["outlier_score"]) < 0.5
 
 
+def test_defaults_take_a_few_piles_for_clusters_but_not_a_rounded_cloud():
+    piles = np.repeat([[0, 0], [5, 5], [9, 0]], 20, axis=0)
+    rounded = features(np.random.default_rng(0).normal(size=(3000, 2)).round(1))
+    for method in METHOD, dbscan.METHOD:
+        assert method.run(Job(), features(piles)).sizes.tolist() == [20, 20, 20]
+        assert len(method.run(Job(), rounded).sizes) <= 1
+
+
 def test_the_slider_reads_the_index_that_dbscan_built():
     data, seen = features(patchy(0, 3000)), []
     job = Job(on_progress=seen.append)

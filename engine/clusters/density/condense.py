@@ -76,7 +76,7 @@ def _components(job: Job, ruler: Ruler, min_samples: int) -> _Components:
     numbers = np.empty_like(tops)
     numbers[kept] = np.arange(len(kept))
     numbers = numbers[tops]
-    sizes = order.sides[kept] @ [1, 1]
+    sizes = order.sides[kept, 0] + order.sides[kept, 1]
     parents, homes = numbers[above[kept]], numbers[order.above[:rows]]
 
     # The children of a component are runs of the line. Find the one that holds the core row.

@@ -19,10 +19,12 @@ from clusterdeck.engine.params import Range, significant
 
 # The strength that a chance gap in a long, thin cluster seldom reaches.
 _CLEAR = 2.5
+_WORTH_A_CHANGE = 0.75
 _BIG_SHARE = 1 / 200
 _SAMPLE = 1000
 _MOST_DIMENSIONS = 30
 _MOST_TRIED = 40
+_FEW_PILES = 10
 _FEWEST_SAMPLES, _MOST_SAMPLES = 4, 50
 # Rows times `Gauge.cost` up to which several indexes are built in no time.
 _SMALL_TABLE = 10**5
@@ -53,7 +55,7 @@ def suggested_min_samples(job: Job, measure: Ruler) -> int:
     others = max(usual * 2 // 3, _FEWEST_SAMPLES), usual * 3 // 2
     best = max(others, key=lambda count: suggest(job, measure, count).evidence)
     gain = suggest(job, measure, best).evidence - suggest(job, measure, usual).evidence
-    return best if gain > 0.75 else usual
+    return best if gain > _WORTH_A_CHANGE else usual
 
 
 @stage
@@ -64,7 +66,7 @@ def suggest(job: Job, measure: Ruler, min_samples: int) -> Suggestion:
         return Suggestion(1.0, (0.1, 10.0), size)
     big = max(min_samples, math.ceil(rows * _BIG_SHARE), min(size, 5))
     tree, cores = condensed(job, measure, min_samples, big), np.sort(index.cores)
-    strengths = _strengths(job, measure, tree, min_samples, positive[0])
+    strengths = _strengths(job, measure, tree, min_samples, positive)
     # A split is as strong as its second strongest side.
     splits = _runners_up(tree, strengths)
     needed = _needed(splits, rows)
@@ -107,13 +109,23 @@ def _runners_up(tree: Condensed, values: Array) -> Array:
     return seconds
 
 
-def _strengths(job: Job, measure: Ruler, tree: Condensed, min_samples: int, least: float) -> Vector:
-    """How far each branch's mean log density lies above that at its split, in sampling errors."""
+def _strengths(
+    job: Job, measure: Ruler, tree: Condensed, min_samples: int, edges: Vector
+) -> Vector:
+    """How far each branch's mean log density lies above that at its split, in sampling errors.
+
+    `edges` are the spanning tree's weights above 0, ascending.
+    """
+    # Copies are mostly rounded values, as dense as the finest step. A few piles are clusters.
+    least = edges[0] / (100 if len(edges) < _FEW_PILES else 1)
+    # Among rounded values, a gap can seem wider than it is by part of a step.
+    lengths = np.count_nonzero(np.diff(edges) > 1e-6 * edges[1:])
+    starts = tree.starts - least / 2 * (lengths < len(edges) / 10)
     sums = np.bincount(tree.branches, np.log(tree.exits.clip(least)), len(tree.parents))
     for branch in range(len(sums) - 1, 0, -1):
         sums[tree.parents[branch]] += sums[branch]
     dimension = intrinsic_dimension(job, measure)
-    rises = dimension * (np.log(tree.starts.clip(least)) - sums / tree.sizes)
+    rises = dimension * (np.log(starts.clip(least)) - sums / tree.sizes)
     rises[0] = 0
     # Along a line, any gap cuts the rows in two. A squared distance halves the dimension.
     power = math.log2(measure.to_euclidean(2) / measure.to_euclidean(1))
