@@ -5,7 +5,7 @@ import numpy as np
 from clusterdeck.components.figure import Figure, Trace, axis, click_sets, figure
 from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
 from clusterdeck.engine.arrays import Array, Vector
-from clusterdeck.engine.clusters.mixtures.criteria import Criteria
+from clusterdeck.engine.clusters.mixtures.criteria import LARGEST_K, Criteria
 
 
 def criteria_plot(criteria: Criteria, k: int, suggested: int) -> Figure:
@@ -27,7 +27,7 @@ def criteria_plot(criteria: Criteria, k: int, suggested: int) -> Figure:
     if k in ks:
         here = {"x": [k], "y": [float(bic[k - 1])], "marker": {"size": 12, "color": MARK}}
         traces.append({"type": "scatter", "name": "here", "hoverinfo": "skip", **here})
-    still_falling = criteria.best == ks[-1] == suggested and len(ks) > 2
+    still_falling = criteria.best == suggested == ks[-1] == LARGEST_K
     height = (bic[suggested - 1] - criteria.aic.min()) / (bic.max() - criteria.aic.min() or 1)
     suggestion = {
         "x": suggested,

@@ -52,7 +52,11 @@ def _default_k(context: Context[Features]) -> int:
 
 
 def _k_range(context: Context[Features]) -> Range:
-    return 1, count_patterns(context.job, context.data, _CUT, LARGEST_K)
+    return 1, count_patterns(context.job, context.data, _CUT, _reach(context["k"]))
+
+
+def _reach(k: int) -> int:
+    return LARGEST_K if k <= LARGEST_K else _FURTHEST_K
 
 
 def _default_covariance(context: Context[Features]) -> str:
@@ -128,7 +132,7 @@ def mixture(job: Job, features: Features, params: Params) -> Mixture:
 
 
 def criteria(job: Job, features: Features, params: Params) -> Criteria:
-    largest = LARGEST_K if suggested_k(job, features, params.search) <= LARGEST_K else _FURTHEST_K
+    largest = _reach(suggested_k(job, features, params.search))
     return criteria_up_to(job, features, params.search, largest)
 
 
