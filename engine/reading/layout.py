@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from itertools import chain, pairwise
 
+from clusterdeck.engine.reading.dates import is_date
 from clusterdeck.engine.reading.header import find_header
 from clusterdeck.engine.reading.levels import NO_VALUE
 from clusterdeck.engine.reading.numbers import is_number
@@ -15,6 +16,7 @@ _SPMF_LINE = re.compile(rf"(?:(?:{_SPMF_ITEM}|-1|-2)\s+)*(?:-1|-2)").fullmatch
 _ITEM_HEADING = re.compile(r"(?i)(?:item|product|article|step|event)[ _]?\d+").fullmatch
 _MEASUREMENT = re.compile(r"-\d+|-?\d*[.,]\d+(?:[eE].*)?").fullmatch
 _TITLE_ROWS = 8
+_JUDGED_ROWS = 30
 _JUDGED_CELLS = 2000
 
 
@@ -76,9 +78,13 @@ def are_delimited_lists(rows: list[Row], asked: bool, headless: bool) -> bool:
         return False
     numbers = sum(map(is_number, cells)) > len(cells) / 10
     named, lengths = not headless and _has_names(rows), list(map(len, lists))
+    if not ragged and _has_typed_column(rows[1:], named):
+        return False
     # The longest list can pass for a header, but few rows of a table would fall short of it.
     if packed == len(rows) and lengths.count(max(lengths)) < len(rows) / 2:
-        signs = _share_items(lists) or lengths.count(1) > len(rows) / 5
+        # Lengths that differ only by a last column are a table's with few notes in it.
+        varied = min(lengths) == 1 or len(set(lengths[1:])) > 2
+        signs = (varied and _share_items(lists)) or lengths.count(1) > len(rows) / 5
         if not named or (not numbers and (signs or (asked and len(set(lengths)) > 2))):
             return True
     if named or ragged:
@@ -90,6 +96,15 @@ def are_delimited_lists(rows: list[Row], asked: bool, headless: bool) -> bool:
     # Two unrelated columns are till lines: a basket's number and an item.
     words = headless and not any(map(str.isdigit, "".join(row[0] for row in rows)))
     return len(rows[0]) != 2 or words or _share_items(lists)
+
+
+def _has_typed_column(body: list[Row], named: bool) -> bool:
+    """One of dates throughout; or under a header, one of numbers beside one of words."""
+    columns = list(zip(*body[:_JUDGED_ROWS], strict=False))
+    if any(all(map(is_date, column)) for column in columns):
+        return True
+    numeric = {all(map(is_number, column)) for column in columns if all(column)}
+    return named and len(numeric) > 1
 
 
 def has_no_times(rows: list[Row]) -> bool:

@@ -134,6 +134,13 @@ def test_header_and_shape(content, names, rows):
     assert (data.kind, list(data.frame.columns), len(data)) == ("table", names, rows)
 
 
+@pytest.mark.parametrize("third", ["2024-01-31 10:00", "7", "x"])
+def test_a_sparse_last_column_makes_no_baskets(third):
+    pairs = ["a,b", "b,c", "c,a", "d,b"] * 5
+    rows = [f"{pair},{third}," + "late" * (at == 3) for at, pair in enumerate(pairs)]
+    assert read(lines("from,to,when,note", *rows)).frame.shape == (20, 4)
+
+
 def test_the_frame_keeps_what_was_written():
     content = "zip,big,n,x\n007,9007199254740993,1,1.5\n010,9007199254740992,,2\n7,1,3,2.5\n"
     exported = from_file(content).frame.to_csv(index=False, lineterminator="\n")
