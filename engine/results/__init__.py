@@ -9,14 +9,24 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results.classes import known_classes
 from clusterdeck.engine.results.clusters import ClusterResult
 from clusterdeck.engine.results.maps import MapResult
+from clusterdeck.engine.results.networks import NetworkResult
 from clusterdeck.engine.results.patterns import PatternResult
 from clusterdeck.engine.results.result import Result
 
-__all__ = ["ClusterResult", "MapResult", "PatternResult", "Result", "known_classes", "run"]
+__all__ = [
+    "ClusterResult",
+    "MapResult",
+    "NetworkResult",
+    "PatternResult",
+    "Result",
+    "known_classes",
+    "run",
+]
 
 _RESULT_TYPES: dict[str, type[Result[Any]]] = {
     "clusters": ClusterResult,
     "maps": MapResult,
+    "networks": NetworkResult,
     "patterns": PatternResult,
 }
 

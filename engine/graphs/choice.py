@@ -1,0 +1,76 @@
+"""The parameters by which a method chooses its graph."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.graphs import similarity
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.params import Context, param
+
+NEIGHBORS = 10
+MOST_SLIDER_NEIGHBORS = 50
+# On a line, chance gaps part the rows far more easily.
+_NEIGHBORS_ON_A_LINE = 30
+
+
+def graph_param() -> Any:
+    def objection(context: Context[Features], graph: str) -> str | None:
+        lacking = graph == "given" and context.data.edges is None
+        return "the data is not a graph. Load an edge list, or use knn." if lacking else None
+
+    return param(
+        lambda context: "knn" if context.data.edges is None else "given",
+        choices={
+            "knn": "Nearest neighbours",
+            "epsilon": "Rows within epsilon",
+            "full": "All pairs, Gaussian",
+            "given": "The links in the file",
+        },
+        objection=objection,
+        label="Graph",
+        help="Which rows are linked.",
+    )
+
+
+def neighbors_param() -> Any:
+    def default(context: Context[Features]) -> int:
+        usual = NEIGHBORS if context.data.values.shape[1] > 1 else _NEIGHBORS_ON_A_LINE
+        return min(usual, max(2, len(context.data) // 3))
+
+    return param(
+        default,
+        legal=(1, None),
+        slider=lambda context: (1, int(np.clip(len(context.data) - 1, 1, MOST_SLIDER_NEIGHBORS))),
+        only_if=("graph", ("knn",)),
+        label="Neighbors",
+        help="Other rows that each row is linked to.",
+    )
+
+
+def epsilon_param() -> Any:
+    help = "Rows within this distance are linked."
+    return _length_param("epsilon", similarity.usual_epsilon, "Epsilon", help)
+
+
+def sigma_param() -> Any:
+    help = "The distance over which a link fades."
+    return _length_param("full", similarity.usual_sigma, "Sigma", help)
+
+
+def _length_param(graph: str, usual: Callable[..., float], label: str, help: str) -> Any:
+    def default(context: Context[Features]) -> float:
+        return usual(context.job, ruler(context.job, context.data, context["metric"]))
+
+    return param(
+        default,
+        positive=True,
+        slider=lambda context: (default(context) / 5, default(context) * 10),
+        log=True,
+        length=True,
+        only_if=("graph", (graph,)),
+        label=label,
+        help=help,
+    )

@@ -1,0 +1,51 @@
+"""The connected parts of a layout, side by side."""
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Codes, Vector
+
+_WIDTH_BY_HEIGHT = 1.1
+# In units in which a part of n nodes has a spread of the root of n.
+_GAP, _GAP_SHARE = 2.0, 0.08
+
+
+def part_sums(parts: Codes, values: Array) -> Array:
+    """For each node, the sum over its part."""
+    sums = np.bincount(parts, values.real)
+    return (sums + 1j * np.bincount(parts, values.imag) if np.iscomplexobj(values) else sums)[parts]
+
+
+def packed(places: Array, parts: Codes) -> Array:
+    """Each part lies on its long side, with an area in step with its nodes, the largest first."""
+    sizes = np.bincount(parts)[parts]
+    places = places - part_sums(parts, places) / sizes
+    places *= np.exp(-0.5j * np.angle(part_sums(parts, places**2)))
+    places *= sizes / np.sqrt(np.maximum(part_sums(parts, np.abs(places) ** 2), 1e-300))
+    (left, width), (bottom, height) = _extent(parts, places.real), _extent(parts, places.imag)
+    gaps = _GAP + _GAP_SHARE * width
+    corners = _shelved(width + gaps, height + gaps)
+    shifts = corners + gaps * (0.5 - 0.5j) - left - 1j * (bottom + height)
+    return np.asarray(places + shifts[parts])
+
+
+def _extent(parts: Codes, values: Vector) -> tuple[Vector, Vector]:
+    low, high = np.zeros((2, parts.max() + 1))
+    np.minimum.at(low, parts, values)
+    np.maximum.at(high, parts, values)
+    return low, high - low
+
+
+def _shelved(widths: Vector, heights: Vector) -> Array:
+    """The top left corner of each box. Small boxes stack up beside a tall one."""
+    room = max(widths.max(), 1.15 * np.sqrt((widths * heights).sum() * _WIDTH_BY_HEIGHT))
+    corners = np.empty(len(widths), complex)
+    top = shelf = left = column = filled = 0.0
+    for box in np.argsort(-heights, kind="stable"):
+        width, height = widths[box], heights[box]
+        if filled + height > shelf or left + width > room:
+            left, column, filled = left + column, 0, 0
+        if left + width > room or not shelf:
+            top, shelf, left = top + shelf, height, 0
+        corners[box] = complex(left, -top - filled)
+        column, filled = max(column, width), filled + height
+    return corners

@@ -1,0 +1,57 @@
+"""Eigenvector centrality, in which every connected part keeps its own ranking."""
+
+import contextlib
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.graphs.similarity import Sparse
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.networks.network import Links
+
+_DENSE_UP_TO = 64
+# A long chain or lattice has next to no gap below its first eigenvalue, so the work is bounded.
+_ROUGH, _FINE = 1e-3, 1e-11
+_AFFORDABLE, _FEWEST_RESTARTS = 2e7, 15
+
+
+def eigenvector(job: Job, links: Links) -> Vector:
+    """Each part's leading eigenvector, scaled by its eigenvalue and the root of its size."""
+    order, sizes = np.argsort(links.parts.labels, kind="stable"), links.parts.sizes
+    matrix, found, start = links.matrix()[order][:, order], np.zeros(len(links)), 0
+    restarts = max(int(_AFFORDABLE / (len(links.targets) + 10 * len(links))), _FEWEST_RESTARTS)
+    for size in np.unique(sizes[sizes > 1])[::-1].tolist():
+        stop = start + size * np.count_nonzero(sizes == size)
+        if size <= _DENSE_UP_TO:
+            found[order[start:stop]] = _of_small_parts(matrix[start:stop, start:stop], size)
+        else:
+            for first in range(start, stop, size):
+                span = slice(first, first + size)
+                found[order[span]] = _of_part(job, matrix[span, span], restarts)
+        start = stop
+    found = np.abs(found) * np.sqrt(sizes[links.parts.labels])
+    return found / (np.linalg.norm(found) or 1)
+
+
+def _of_small_parts(matrix: Sparse, size: int) -> Vector:
+    cells, stack = matrix.tocoo(), np.zeros((matrix.shape[0], size))
+    stack[cells.row, cells.col % size] = cells.data
+    values, vectors = np.linalg.eigh(stack.reshape(-1, size, size))
+    return (vectors[:, :, -1] * values[:, -1:]).ravel()
+
+
+def _of_part(job: Job, matrix: Sparse, restarts: int) -> Vector:
+    from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
+
+    def product(vector: Vector) -> Vector:
+        job.check()
+        return np.asarray(matrix @ vector)
+
+    job.report("Finding the leading eigenvector")
+    operator = LinearOperator(matrix.shape, product, dtype=float)
+    value, vector = eigsh(operator, 1, which="LA", v0=np.ones(matrix.shape[0]), tol=_ROUGH, rng=0)
+    with contextlib.suppress(ArpackNoConvergence):
+        value, vector = eigsh(
+            operator, 1, which="LA", v0=vector[:, 0], tol=_FINE, maxiter=restarts, rng=0
+        )
+    return np.asarray(vector[:, 0] * value[0])
