@@ -98,7 +98,9 @@ def lines(color: str, x: Sequence[float | None], y: Sequence[float | None]) -> T
 
 
 def outlier_marks(x: Array, y: Array) -> Trace:
-    marker = {"symbol": "diamond-open", "size": 13, "color": palette.MARK, "line": {"width": 1.5}}
+    # A light face with a dark edge shows on any cluster's colour, in either theme.
+    look = {"color": "rgba(255,255,255,0.6)", "line": {"color": "#212529", "width": 1.2}}
+    marker = {"symbol": "diamond", "size": 11, **look}
     place = {"x": x.tolist(), "y": y.tolist(), "hoverinfo": "skip"}
     return {"type": "scatter", "name": "outliers", "mode": "markers", "marker": marker, **place}
 

@@ -10,14 +10,13 @@ from clusterdeck.components import palette
 from clusterdeck.components.dendrogram import NAME_FONT, name_axis, room_for, strokes
 from clusterdeck.components.figure import Figure, Trace, figure, plain
 from clusterdeck.engine.arrays import Indices, Matrix
-from clusterdeck.engine.clusters.trees.heat_map import HeatMap
+from clusterdeck.engine.clusters.trees.heat_map import FAR, HeatMap
 from clusterdeck.engine.clusters.trees.outline import Outline
 
 # Translucent in the middle, so that an ordinary value is quiet on light and on dark.
 _LOW_TO_HIGH = [[0, "#1668b8"], [0.5, "rgba(150,150,150,0.1)"], [1, "#d9480f"]]
 _NEAR_TO_FAR = [[0, "#1668b8"], [1, "rgba(22,104,184,0.04)"]]
 _ROW_LETTERS = 14
-_FULL_COLOR = 2.5
 # Shares of the height: the cells, the strip of clusters, and the tree.
 _CELLS, _STRIP, _TREE = [0, 0.8], [0.81, 0.845], [0.855, 1]
 _HIDDEN = {"visible": False, "fixedrange": True}
@@ -53,7 +52,7 @@ def heat_map_plot(
         [f"{plain(column)}: {cell}<br>{rows}" for cell, rows in zip(line, about, strict=True)]
         for column, line in zip(columns, cells, strict=True)
     ]
-    scale = {"colorscale": _LOW_TO_HIGH, "zmin": -_FULL_COLOR, "zmax": _FULL_COLOR}
+    scale = {"colorscale": _LOW_TO_HIGH, "zmin": -FAR, "zmax": FAR}
     key = _color_key("standard deviations", tickvals=[-2, 0, 2], ticktext=["−2", "mean", "+2"])
     grid = {"z": heat.scores.round(2).tolist(), "y": list(range(len(columns) + 1)), "text": text}
     greys = [palette.GREY] * len(heat.column_tree.nodes)
@@ -118,7 +117,7 @@ def _under(
         yaxis=side | {"domain": _CELLS},
         yaxis2=_HIDDEN | {"domain": _STRIP},
         yaxis3=_HIDDEN | {"domain": _TREE, "range": [0, 1.05 * tree.heights[-1] or 1]},
-        margin={"l": left, "r": 10, "t": 4, "b": 30 + room_for(["", *header.rows], _ROW_LETTERS)},
+        margin={"l": left, "r": 10, "t": 4, "b": 32 + room_for(["", *header.rows], _ROW_LETTERS)},
         **layout,
     )
 
@@ -137,6 +136,6 @@ def _color_key(title: str, **ticks: Any) -> dict[str, Any]:
         "x": 0,
         "xanchor": "left",
     }
-    size = {"thickness": 8, "len": 0.9, "xpad": 0, "ypad": 2, "outlinewidth": 0, "tickfont": font}
+    size = {"thickness": 8, "len": 0.9, "xpad": 0, "ypad": 6, "outlinewidth": 0, "tickfont": font}
     heading = {"text": title, "side": "right", "font": font}
     return {"colorbar": {"title": heading, **place, **size, **ticks}}

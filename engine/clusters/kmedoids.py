@@ -11,7 +11,7 @@ from clusterdeck.engine.clusters.kmeans import Elbow
 from clusterdeck.engine.clusters.medoids.search import best_medoids, search
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.distances.links import nearest
-from clusterdeck.engine.distances.metrics import metric_param
+from clusterdeck.engine.distances.metrics import metric_param, objections
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
@@ -20,6 +20,7 @@ from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.params import Context, Range, param
 
 _LARGEST_K = 20
+_TICKS_FOR_A_SET = 5
 
 
 def _ruler(context: Context[Features]) -> Ruler:
@@ -34,8 +35,11 @@ def _k_range(context: Context[Features]) -> Range:
     return 1, min(_LARGEST_K, len(distinct_under(context.job, _ruler(context))))
 
 
-def _gower_if_mixed(context: Context[Features]) -> str | None:
+def _suited_metric(context: Context[Features]) -> str | None:
     types = {source.type for source in context.data.sources}
+    if types == {"number"}:
+        all_ticks = not objections(context.job, context.data)["jaccard"]
+        return "jaccard" if all_ticks and len(context.data.sources) >= _TICKS_FOR_A_SET else None
     return "gower" if "category" in types and "text" not in types else None
 
 
@@ -48,7 +52,7 @@ class Params:
         label="k (clusters)",
         help="How many rows to pick as the typical members of their groups.",
     )
-    metric: str = metric_param(prefer=_gower_if_mixed)
+    metric: str = metric_param(prefer=_suited_metric)
     seed: int = param(
         0, legal=(0, None), folded=True, label="Seed", help="Another seed gives other starts."
     )

@@ -40,7 +40,11 @@ def measurement(features: Features) -> str | None:
         if source.type == "category":
             continue
         column = features.values[:, source.start]
-        if source.type == "text" or ((column != column.min()) & (column != column.max())).any():
+        low, high = column.min(), column.max()
+        # Absence is 0 in the user's own units, whatever scaling has made of it.
+        zero = -features.offset[source.start] / features.factor[source.start]
+        ticked = low == high or abs(low - zero) <= 1e-9 * (high - low)
+        if source.type == "text" or not ticked or ((column != low) & (column != high)).any():
             return source.name
     return None
 

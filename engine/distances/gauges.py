@@ -41,7 +41,7 @@ class Coordinates:
 
     @property
     def cost(self) -> float:
-        return 6.0 + self.points.shape[1]
+        return float(6 + self.points.shape[1])
 
     @property
     def identity(self) -> Matrix:
@@ -69,7 +69,7 @@ class Sets:
 
     @property
     def cost(self) -> float:
-        return 20.0 + 10 * self.words.shape[1]
+        return float(20 + 10 * self.words.shape[1])
 
     @property
     def identity(self) -> Matrix:

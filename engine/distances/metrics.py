@@ -38,7 +38,7 @@ def metric_param(
     return param(
         default,
         choices={name: METRICS[name] for name in names},
-        objection=lambda context, metric: _objections(context.job, context.data)[metric],
+        objection=lambda context, metric: objections(context.job, context.data)[metric],
         label="Distance",
         help="How far apart two rows count.",
     )
@@ -65,5 +65,5 @@ def objection(features: Features, metric: str) -> str | None:
 
 
 @stage
-def _objections(job: Job, features: Features) -> dict[str, str | None]:
+def objections(job: Job, features: Features) -> dict[str, str | None]:
     return {metric: objection(features, metric) for metric in METRICS}

@@ -31,7 +31,7 @@ class _Room:
     letters: int
 
 
-_CARD, _ENLARGED = _Room(30, 100, 18, 12), _Room(56, 150, 50, 20)
+_CARD, _ENLARGED = _Room(30, 100, 18, 12), _Room(56, 150, 42, 20)
 _MOST_STRIPES = 400
 
 
@@ -147,12 +147,14 @@ def _on_map(scene: Scene) -> Paint:
     rows = branch.tree.rows_of(branch.node)
     late = rows[branch.late[rows]]
     marks = [outlier_marks(scene.points.x[late], scene.points.y[late])] if len(late) else []
+    key = f"◇ {counted(len(late), 'late-joining outlier')}" * len(marks)
     if branch.node == branch.tree.root:
-        return Paint(marks, key=f"◇ {counted(len(late), 'late-joining outlier')}" * len(marks))
+        return Paint(marks, key=key)
     strength = np.zeros(len(branch.late))
     strength[rows] = 1
+    line = Markup("{}<span>solid: a branch of {:,} rows</span><span>{}</span>")
     whole = readouts.button("Whole tree", "branch", "")
-    return Paint(marks, strength, key=Markup("<span>{:,} rows</span>{}").format(len(rows), whole))
+    return Paint(marks, strength, key=line.format(whole, len(rows), key))
 
 
 PLOTS = (

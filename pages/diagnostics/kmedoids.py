@@ -23,7 +23,7 @@ def _medoids(scene: Scene) -> Markup:
     data, rows = scene.found.data, kmedoids.medoid_rows(scene.found.outcome)
     ids = [column.name for column in data.columns if column.role == "id"]
     # The other columns of a distance matrix are only more distances.
-    others = list(data.frame) if scene.found.input.distances is None else []
+    others = data.frame.columns.tolist() if scene.found.input.distances is None else []
     names = list(dict.fromkeys([*ids, *others]))
     shown = data.frame.iloc[rows[:_MEDOIDS]]
     heads = [swatch(scene.color(label), label) for label in range(len(shown))]

@@ -104,8 +104,7 @@ def test_gower_equals_a_calculation_by_hand(scale):
     )
     features = loaded(frame, scale=scale)
     np.testing.assert_allclose(all_pairs(features, "gower")[0], [0, 1.25 / 3, 1, 1 / 3])
-    age, *others = features.sources
-    weighted = replace(features, sources=(replace(age, weight=2.0), *others))
+    weighted = loaded(frame, scale=scale, weights={"age": 2})
     np.testing.assert_allclose(all_pairs(weighted, "gower")[0], [0, 1.5 / 4, 1, 1 / 4])
 
 
@@ -134,6 +133,7 @@ def test_only_valid_distances_are_offered():
     assert valid(plain(values[:, :1])) == always
     assert valid(plain(values[:, :2])) == always | {"cosine"}
     assert valid(plain(values > 0)) == always | {"cosine", "correlation", "jaccard"}
+    assert "jaccard" not in valid(plain(1 + (values > 0)))
     given = replace(plain(values), distances=cdist(values, values, "cityblock"))
     assert valid(given) == {"precomputed", "euclidean"}
     assert (all_pairs(given, "precomputed") == given.distances).all()

@@ -138,3 +138,11 @@ def test_a_mixed_table_uses_gower_and_lists_its_own_rows():
     table = result.table("medoids")[["customer_id", "spend", "size"]]
     assert table.to_numpy().tolist() == [["C1", 2.5, 5], ["C6", 80.5, 3]]
     assert result.scores["cost"] == pytest.approx(23 / 89 / 2)
+
+
+def test_a_table_of_ticks_uses_jaccard():
+    random, groups = np.random.default_rng(0), np.arange(90) % 3
+    ticks = random.random((90, 24)) < 0.6 * (np.arange(24) % 3 == groups[:, None])
+    result = cd.load(ticks.astype(int), kind="table").run("kmedoids")
+    assert result.params["metric"] == "jaccard"
+    assert same_partition(result.labels, groups)

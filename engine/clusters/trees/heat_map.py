@@ -14,6 +14,8 @@ from clusterdeck.engine.jobs import Job, stage
 
 # No bin reaches across the gaps between so many top branches.
 BRANCHES = 30
+# So many standard deviations from the mean count as far, and get the full colour.
+FAR = 2.5
 _COMPARED_ROWS = 2_000
 
 
@@ -48,7 +50,10 @@ def heat_map(
     spread[spread == 0] = 1
     scores = ((means - low) / span - center) / spread
 
-    sums = np.add.reduceat(scores * np.diff(edges)[:, None], np.searchsorted(edges, seams))
+    # Clipped, or a column with one wild row would pass for the most telling.
+    sums = np.add.reduceat(
+        scores.clip(-FAR, FAR) * np.diff(edges)[:, None], np.searchsorted(edges, seams)
+    )
     differences = (np.square(sums) / top.sizes[: top.leaves, None]).sum(axis=0)
     columns = np.sort(np.argsort(-differences, kind="stable")[:most_columns])
     # Between standardised columns, squared distance is a multiple of 1 - correlation.
