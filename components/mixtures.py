@@ -1,6 +1,5 @@
 """A mixture's pictures: BIC and AIC over k, and its outlines and new rows on the map."""
 
-import numpy as np
 
 from clusterdeck.components.figure import Figure, Trace, axis, click_sets, figure
 from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
@@ -34,8 +33,8 @@ def criteria_plot(criteria: Criteria, k: int, suggested: int) -> Figure:
         "y": float(bic[suggested - 1]),
         "text": f"suggested: {suggested}" + "<br>(BIC still falls)" * still_falling,
         "xanchor": "left" if suggested <= 0.6 * len(ks) else "right",
-        "ax": 14 if suggested <= 0.6 * len(ks) else -8,
-        "ay": -44 if height < 0.7 else 36,
+        "ax": 4 if suggested <= 0.6 * len(ks) else -8,
+        "ay": -70 if height < 0.55 else 36,
         "standoff": 8,
         "arrowwidth": 1,
         "arrowcolor": "#868e96",
@@ -51,18 +50,13 @@ def criteria_plot(criteria: Criteria, k: int, suggested: int) -> Figure:
     )
 
 
-def outline(corners: Array, color: str, dashed: bool = False) -> Trace:
-    """`corners` is (x, y) of a closed line."""
-    return {
-        "type": "scatter",
-        "name": "outline",
-        "mode": "lines",
-        "x": np.asarray(corners[0]).tolist(),
-        "y": np.asarray(corners[1]).tolist(),
-        "line": {"color": color, "width": 2, "dash": "dash" if dashed else "solid"},
-        "fill": "toself",
-        "fillcolor": translucent(color, 0.06),
-    }
+def outline(corners: Array, color: str, dashed: bool) -> list[Trace]:
+    """`corners` is (x, y) of a closed line. A white edge shows it on a cloud of its own colour."""
+    line = {"type": "scatter", "mode": "lines", "x": corners[0].tolist(), "y": corners[1].tolist()}
+    dash = "8px,6px" if dashed else "solid"
+    edge = {"line": {"color": translucent("#ffffff", 0.7), "width": 4, "dash": dash}}
+    inner = {"line": {"color": color, "width": 2, "dash": dash}, "name": "outline"}
+    return [line | edge, line | inner | {"fill": "toself", "fillcolor": translucent(color, 0.06)}]
 
 
 def new_rows(x: Vector, y: Vector, color: str) -> Trace:

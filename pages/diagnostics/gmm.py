@@ -20,7 +20,10 @@ _UNDECIDED = 0.5
 def _membership(scene: Scene) -> Paint:
     probability = scene.found.outcome.row_values["probability"]
     strength = ((probability - _UNDECIDED) / (1 - _UNDECIDED)).clip(0, 1)
-    return Paint(strength=strength, key="solid rows are certain, faint ones not")
+    return Paint(
+        strength=strength,
+        key="Solid rows are certain. Faint ones are as likely to belong elsewhere.",
+    )
 
 
 def _criteria(scene: Scene) -> Figure:
@@ -32,7 +35,7 @@ def _criteria(scene: Scene) -> Figure:
 
 def _ellipses(scene: Scene) -> Paint:
     plane, points, share = scene.row_map.plane(), scene.points, f"{outlines.COVERED:.0%}"
-    key, exact = f"{share} regions; faint rows are uncertain", True
+    key, exact = f"Each outline holds {share} of its component. Faint rows are uncertain.", True
     if plane:
         shapes = outlines.ellipses(_mixture(scene), *plane)
     elif scene.found.input.values.shape[1] == 1:
@@ -41,9 +44,11 @@ def _ellipses(scene: Scene) -> Paint:
         shapes = np.array([[pair[[0, 0, 1, 1, 0]], heights] for pair in ends.reshape(-1, 2)])
     else:
         shapes, exact = outlines.fitted_ellipses(scene.found.outcome, points.x, points.y), False
-        key = "fitted to the map, not the model"
+        key = "Dashed outlines are fitted to this map’s points, and are not the model’s."
     marks = [
-        mixtures.outline(shape, _color(scene, at), not exact) for at, shape in enumerate(shapes)
+        trace
+        for at, shape in enumerate(shapes)
+        for trace in mixtures.outline(shape, _color(scene, at), not exact)
     ]
     return replace(_membership(scene), marks=marks, key=key)
 
@@ -51,7 +56,7 @@ def _ellipses(scene: Scene) -> Paint:
 def _samples(scene: Scene) -> Paint:
     settings = scene.found.settings
     if not scene.row_map.plane() and scene.found.input.values.shape[1] > 1:
-        return Paint(key="needs PCA or two columns")
+        return Paint(key="New rows have no place on this map. Choose PCA or two columns.")
     rows, origins = _mixture(scene).sample(min(settings.samples, _DRAWN_SAMPLES), settings.seed)
     x, y = scene.row_map.place(rows)
     if rows.shape[1] == 1:
@@ -60,7 +65,7 @@ def _samples(scene: Scene) -> Paint:
         mixtures.new_rows(x[origins == at], y[origins == at], _color(scene, at))
         for at in np.unique(origins)
     ]
-    key = f"crosses: {len(rows):,} new rows"
+    key = f"Crosses are {len(rows):,} new rows from the model, and faint dots are your rows."
     return Paint(marks, np.zeros(len(scene.points.x)), key=key)
 
 

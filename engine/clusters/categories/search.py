@@ -22,7 +22,8 @@ from clusterdeck.engine.jobs import Job, stage
 
 _SAMPLE_ROWS, _ROWS_PER_PROTOTYPE = 4096, 128
 _LLOYD_STEPS = (20, 1)
-_SWAPS_PER_RESTART = 4
+# A table with more columns gets fewer swaps, in proportion.
+_SWAPS_PER_RESTART, _SWAPPED_COLUMNS = 4, 32
 _FEW_ROWS, _MOVED_ROWS = 100, 2
 _FINALISTS = 3
 _ROUGH, _SETTLED = 1e-3, 1e-6
@@ -105,7 +106,8 @@ def finalists(job: Job, features: Features, search: Search, k: int) -> list[Fit]
     for restart in range(search.restarts if k > 1 else 1):
         labels = rough_groups(job, cloud, k, random, _LLOYD_STEPS[restart % len(_LLOYD_STEPS)])
         fits = cheapest(*fits, descend(job, table, prototypes_of(table, labels, k), _ROUGH))
-    for _ in range(search.restarts * _SWAPS_PER_RESTART if k > 1 else 0):
+    swaps = search.restarts * _SWAPS_PER_RESTART * min(_SWAPPED_COLUMNS / table.tiles.shape[1], 1)
+    for _ in range(int(swaps) if k > 1 else 0):
         start, ends = fits[0].prototypes.copy(), np.cumsum(fits[0].errors * table.weights)
         start[random.integers(k)] = table.points[np.searchsorted(ends, random.random() * ends[-1])]
         fits = cheapest(*fits, descend(job, table, start, _ROUGH))
