@@ -1,7 +1,8 @@
 """The forces of a layout. Positions are complex numbers.
 
 Links pull with the square of their length, as in Fruchterman and Reingold (1991). Nodes repel by
-their masses over their distance, and a far cell of a tree as one node (Barnes and Hut, 1986).
+their masses over their squared distance, which keeps long chains thick. A far cell of a tree
+repels as one node (Barnes and Hut, 1986).
 """
 
 import numpy as np
@@ -138,6 +139,7 @@ def _push(
             x = y = 0.0
             for other in range(count):
                 across, up = nodes[_X, at] - xs[other], nodes[_Y, at] - ys[other]
-                push = masses[other] / (across * across + up * up + 1e-18)
+                square = across * across + up * up + 1e-18
+                push = masses[other] / (square * np.sqrt(square))
                 x, y = x + push * across, y + push * up
             found[order[at]] = complex(x, y)

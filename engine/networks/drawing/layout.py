@@ -73,10 +73,11 @@ def _home(job: Job, links: Links, seed: int) -> _Home:
         settled = _settled(graph, parts[member], places[member] + jitter, show, frame)
         places, spacing = settled[node_of], _spacing(graph, settled)[node_of]
     places = packed(places, parts)
-    masses = finest.totals
-    charges = _charges(parts, masses, pulls(finest, places)[2])
+    masses, cubes = finest.totals, pulls(finest, places)[2]
+    charges = _charges(parts, masses, places, Repulsion(parts, masses).field(places), cubes)
     # The squared spread of a packed part is its number of nodes.
-    tethers = _TETHER * charges * part_sums(parts, masses) / links.parts.sizes[parts]
+    inertia = part_sums(parts, masses) * links.parts.sizes[parts]
+    tethers = _TETHER * masses * part_sums(parts, cubes) / inertia
     return _Home(places, masses, charges, tethers, float(finest.weights.sum()))
 
 
@@ -119,7 +120,8 @@ def _settled(
     for step in range(steps):
         show(places, frame)
         pull, lengths, cubes = pulls(graph, places)
-        push = _charges(parts, graph.totals, cubes) * repulsion.field(places)
+        field = repulsion.field(places)
+        push = _charges(parts, graph.totals, places, field, cubes) * field
         usual = part_sums(parts, lengths) / (part_sums(parts, weights) + _TINY)
         shift = (pull + push) / (2 * lengths + usual * weights / 2 + _TINY)
         reach = _LONGEST_STEP * usual * (1 - step / steps)
@@ -128,10 +130,11 @@ def _settled(
     return places
 
 
-def _charges(parts: Codes, masses: Vector, cubes: Vector) -> Vector:
+def _charges(parts: Codes, masses: Vector, places: Array, field: Array, cubes: Vector) -> Vector:
     """How strongly each node is pushed, so that its part as a whole neither grows nor shrinks."""
-    pairs = part_sums(parts, masses * (part_sums(parts, masses) - masses))
-    return masses * part_sums(parts, cubes) / (pairs + _TINY)
+    middles = part_sums(parts, masses * places) / part_sums(parts, masses)
+    outward = part_sums(parts, masses * (field * np.conj(places - middles)).real)
+    return masses * part_sums(parts, cubes) / (2 * np.abs(outward) + _TINY)
 
 
 def _springs(links: Links, weakest: float) -> Level:
