@@ -13,10 +13,14 @@ from clusterdeck.components.scatter import Points, scatter
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.export.tables import result_csv
+from clusterdeck.engine.export.tables import frame_csv, result_csv
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import MapResult, known_classes
+from clusterdeck.pages import map_plots, pictures
+from clusterdeck.pages.map_plots import any_map
+from clusterdeck.pages.map_plots.scene import MapScene
+from clusterdeck.pages.pictures import Paint
 from clusterdeck.pages.row_map import cell_text, frame_points, points_of, row_facts, viewport_of
 from clusterdeck.pages.view import Facts, Page, View, method_choice
 
@@ -35,39 +39,55 @@ class _Coloring:
 def layout() -> list[Any]:
     return [
         cards.side_panel("What does the data look like?"),
-        cards.main_card(cards.reset_zoom(), cards.download("Download coordinates")),
+        cards.main_card(
+            cards.reset_zoom(), cards.download("Download coordinates"), html.Span(id="tables")
+        ),
+        pictures.side_card(),
         cards.card([html.H2(id="side-title")], html.Div(id="legend", tabIndex=0), "sizes"),
         cards.card([html.H2("How faithful is the map?")], html.Div(id="scores"), "quality"),
     ]
 
 
 def draw(view: View) -> None:
-    method, method_control = method_choice(view, _METHODS, _ZOOM)
+    method, method_control = method_choice(view, _METHODS, (*_ZOOM, "plot", "layer"))
     features = view.take("features", PAGE.demo)
     settings = view.settings(method.params, features)
     columns = [c.name for c in view.data.columns if c.type in ("category", "numeric")]
     color = view.option("color", [known_classes(view.data) or _ONE_COLOR, _ONE_COLOR, *columns])
     options = {name: name for name in [_ONE_COLOR, color, *columns]}
     color_control = controls.choice("color", "Colour by", options, color)
-    view.show_controls([method_control, *settings.controls(_ZOOM), color_control])
+    layers = *_declared(method.name, "LAYERS"), *any_map.LAYERS
+    layer, layer_control = pictures.choose_layer(view, layers)
+    view.show_controls([method_control, *settings.controls(_ZOOM), color_control, *layer_control])
     view.show_values(settings)
     coloring = _coloring(view.job, view.data, color)
 
-    def plot(points: Points) -> None:
+    def plot(points: Points, paint: Paint) -> None:
         colors = [color for _, color, _ in coloring.groups]
-        view.plot("main-graph", scatter(points, coloring.slots, colors, viewport_of(view, points)))
+        shades, viewport = paint.colors or (coloring.slots, colors), viewport_of(view, points)
+        view.plot("main-graph", scatter(points, *shades, viewport, paint.marks, paint.strength))
+        view.write("key", paint.key)
         view.write("headline", f"{method.title} of {counted(len(features), 'row')}")
         view.write("side-title", "Colour" if color == _ONE_COLOR else color)
         view.write("legend", readouts.legend(coloring.groups, len(features)))
 
-    with view.frames(lambda frame: plot(frame_points(frame, method.title))):
+    with view.frames(lambda frame: plot(frame_points(frame, method.title), Paint())):
         found = result(view)
-    plot(points_of(found.outcome.coordinates, found.outcome.axes))
+    points = points_of(found.outcome.coordinates, found.outcome.axes)
+    scene = MapScene(view, found, settings.context, points, viewport_of(view, points))
+    plot(points, layer.paint(scene))
+    view.write("tables", readouts.table_menu(found.tables))
+    side = pictures.choose_plot(view, (*_declared(method.name, "PLOTS"), *any_map.PLOTS))
     view.write("notices", readouts.notice_list(found.notices))
     view.painted({"method": method.name, **found.params})
+    pictures.show_plot(view, side.draw(scene))
 
     view.screen.pause()
     view.write("scores", readouts.score_table(found.scores))
+
+
+def _declared(method: str, name: str) -> Any:
+    return pictures.declared_by(map_plots.__name__, method, name)
 
 
 def result(view: View) -> MapResult:
@@ -76,7 +96,8 @@ def result(view: View) -> MapResult:
 
 
 def csv(view: View) -> Iterator[str]:
-    return result_csv(result(view))
+    found, name = result(view), view.query.get("table")
+    return result_csv(found) if name is None else frame_csv(found.table(name))
 
 
 def hover(view: View, at: tuple[float, float]) -> Facts:
