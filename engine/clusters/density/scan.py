@@ -28,8 +28,9 @@ _ALWAYS_ALLOWED = 100
 # The fewest and most landmarks that a row belongs to, and the fewest neighbours listed for it.
 _HOMES = 12, 64
 _LISTED = 16
-# Bridges that are shortened, and the rows on each side that are tried.
+# Bridges that are shortened, the rows across by which a shore is found, and a shore's rows.
 _SHORTENED = 50
+_SIGHTED = 100
 _SHORE = 1000
 
 Edges = tuple[Indices, Indices, Vector]
@@ -141,14 +142,15 @@ def _shortened(
     chosen = largest[:_SHORTENED]
     sources, targets, weights = bridges[0][chosen], bridges[1][chosen], bridges[2][chosen]
 
-    def shore(end: int, across: int) -> Indices:
-        island = np.flatnonzero(islands == islands[end])
-        gaps = ruler.between(rows[across : across + 1], rows[island])[0]
+    def shore(island: Indices, across: Indices) -> Indices:
+        gaps = nearest(job, ruler, rows[island], rows[across[:_SIGHTED]], 1)[1][:, 0]
         return island[np.argsort(gaps, kind="stable")[:_SHORE]]
 
-    for at, (source, target) in enumerate(zip(sources, targets, strict=True)):
-        job.report("Bridging the gaps", at / len(sources))
-        here, there = shore(source, target), shore(target, source)
+    random = np.random.default_rng(0)
+    for at, ends in enumerate(zip(sources, targets, strict=True)):
+        ours, theirs = (np.flatnonzero(islands == islands[end]) for end in ends)
+        there = shore(theirs, shore(ours, random.permutation(theirs)))
+        here = shore(ours, there)
         costs = np.maximum(ruler.between(rows[here], rows[there]), cores[there])
         costs = np.maximum(costs, cores[here, None])
         one, other = divmod(int(costs.argmin()), len(there))
