@@ -61,6 +61,13 @@ class Links:
         """The node that each of `targets` is reached from."""
         return np.repeat(np.arange(len(self)), self.degrees)
 
+    @property
+    def strongest(self) -> Vector:
+        """The strength of each node's strongest link."""
+        strongest = np.zeros(len(self))
+        np.maximum.at(strongest, self.sources, self.strengths)
+        return strongest
+
     def matrix(self) -> Sparse:
         """The strengths, as shares of the largest."""
         from scipy.sparse import csr_array
@@ -94,6 +101,9 @@ class Network:
     def rows(self) -> Indices:
         """The row that stands for each node."""
         return np.arange(len(self.links)) if self.nodes is None else self.nodes.rows
+
+    def nodes_of(self, rows: Indices) -> Indices:
+        return rows if self.nodes is None else np.unique(self.nodes.of_row[rows])
 
     def per_row(self, values: Array) -> Array:
         return values if self.nodes is None else values[self.nodes.of_row]

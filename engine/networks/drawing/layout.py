@@ -28,6 +28,7 @@ _WEAKEST = 0.05
 _OWN_MASS = 0.3
 # The tie to the guide, against the repulsion of a whole part.
 _TETHER = 4.0
+_MOST_WIDENING = 2.5
 _FRAME_SECONDS = 0.4
 _TINY = 1e-300
 
@@ -139,9 +140,7 @@ def _charges(parts: Codes, masses: Vector, places: Array, field: Array, cubes: V
 
 def _springs(links: Links, weakest: float) -> Level:
     """A link pulls by how strong it is for its ends, so that heavy nodes form no knot."""
-    sources, strongest = links.sources, np.zeros(len(links))
-    np.maximum.at(strongest, sources, links.strengths)
-    roots = np.sqrt(strongest)
+    sources, roots = links.sources, np.sqrt(links.strongest)
     weights = np.maximum(links.strengths / (roots[sources] * roots[links.targets]), weakest)
     totals = np.bincount(sources, weights, len(links))
     return Level(links.starts, links.targets, weights, totals + _OWN_MASS * (totals.mean() or 1))
@@ -182,4 +181,6 @@ def _limited(shifts: Array, reach: Vector | float) -> Array:
 
 
 def _plane(places: Array) -> Matrix:
-    return np.column_stack([places.real, places.imag])
+    """A long and thin layout is widened, to fill more of its picture."""
+    thinness = np.ptp(places.real) / (np.ptp(places.imag) + 1)
+    return np.column_stack([places.real, places.imag * np.clip(thinness**0.7, 1, _MOST_WIDENING)])

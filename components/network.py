@@ -1,0 +1,168 @@
+"""A graph as a picture: its links, its nodes in their sizes, and the names of the most central."""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from clusterdeck.components.figure import MARGIN, Figure, Trace, plain
+from clusterdeck.components.raster import FAINTEST
+from clusterdeck.components.scatter import MARKERS_UP_TO, Points, Viewport, scatter
+from clusterdeck.engine.arrays import Array, Indices, Vector
+from clusterdeck.engine.inputs import Edges
+from clusterdeck.engine.networks.drawing.ink import inked
+
+_MARGIN, _ROOM = 6, 0.04
+_LINES_UP_TO = 3000
+_LINK_COLOR = 128, 138, 150
+# In a raster of nodes, only so many of the most central have a size.
+_SIZED_IN_RASTER = 150
+_SIZES, _OPACITIES = 6, 3
+_MOST_NAMES, _ALL_NAMES_UP_TO, _LONGEST_NAME = 12, 60, 20
+_LETTER_PIXELS, _LINE_PIXELS = 6.4, 13
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    points: Points
+    # Node `i` is drawn in `colors[slots[i]]`, from faint at `strength` 0 to solid at 1.
+    slots: Array
+    colors: Sequence[str]
+    strength: Vector | None = None
+    # From 0 for the least central to 1 for the most, and what to call a node.
+    importance: Vector | None = None
+    name: Callable[[int], str] = str
+
+
+def network_viewport(points: Points, size: tuple[int, int], zoom: str) -> Viewport:
+    """No axes take room, but names need some at the rim."""
+    width = size[0] + MARGIN["l"] + MARGIN["r"] - 2 * _MARGIN
+    height = size[1] + MARGIN["t"] + MARGIN["b"] - 2 * _MARGIN
+    ends = (np.array([values.min(), values.max()]) for values in (points.x, points.y))
+    x, y = (pair + _ROOM * (pair - pair[::-1]) for pair in ends)
+    return Viewport.of(replace(points, x=x, y=y), (width, height), zoom)
+
+
+def network(nodes: Nodes, links: Edges, viewport: Viewport, marks: Sequence[Trace] = ()) -> Figure:
+    """The weights of `links` say how plainly to draw them, from 0 to 1."""
+    points, strength = nodes.points, nodes.strength
+    across, down = viewport.pixels(points.x, points.y)
+    inside = (across >= 0) & (across < viewport.width) & (down >= 0) & (down < viewport.height)
+    importance = np.zeros(len(inside)) if nodes.importance is None else nodes.importance
+    ranked = np.flatnonzero(inside)
+    standing = importance if strength is None else importance + 2 * strength
+    ranked = ranked[np.argsort(-standing[ranked], kind="stable")]
+    crowded = len(ranked) > MARKERS_UP_TO
+    sized, dots = (ranked[:_SIZED_IN_RASTER], np.s_[:]) if crowded else (ranked, np.s_[:0])
+    least = float(np.clip(0.2 * viewport.height / np.sqrt(len(ranked) + 1), 3.5, 9))
+    steps = np.rint(np.sqrt(importance[sized]) * _SIZES) / _SIZES
+    sizes = least + (2 + 1.2 * least) * steps**2
+
+    overlay = [*_discs(nodes, sized, sizes), *marks]
+    if nodes.importance is not None:
+        overlay.append(_names(nodes, sized, across[sized], down[sized] - sizes / 2, viewport))
+    small = replace(points, x=points.x[dots], y=points.y[dots])
+    faded = None if strength is None else strength[dots]
+    drawn = scatter(small, nodes.slots[dots], nodes.colors, viewport, overlay, faded)
+    layout = drawn["layout"]
+    if len(links.weights) <= _LINES_UP_TO and not crowded:
+        drawn["data"][:0] = _lines(points, links)
+    else:
+        layout["images"].insert(0, _link_image(across, down, links, viewport))
+    layout["margin"] = dict.fromkeys("lrtb", _MARGIN)
+    layout["xaxis"]["visible"] = layout["yaxis"]["visible"] = False
+    return drawn
+
+
+def _discs(nodes: Nodes, shown: Indices, sizes: Vector) -> list[Trace]:
+    # A trace for each look: Plotly is slow to style points one by one.
+    solid = np.ones(len(shown)) if nodes.strength is None else nodes.strength[shown]
+    opacities = FAINTEST + (1 - FAINTEST) * np.rint(solid * _OPACITIES) / _OPACITIES
+    looks, look_of = np.unique([opacities, nodes.slots[shown]], axis=1, return_inverse=True)
+    return [
+        {
+            "type": "scatter",
+            "name": "points",
+            "mode": "markers",
+            "x": nodes.points.x[shown[alike]][::-1].tolist(),
+            "y": nodes.points.y[shown[alike]][::-1].tolist(),
+            "marker": {
+                "color": nodes.colors[int(slot)],
+                "size": sizes[alike][::-1].round(1).tolist(),
+                "opacity": float(opacity),
+                "line": {"width": 0.6, "color": "rgba(255,255,255,0.7)"},
+            },
+        }
+        for look, (opacity, slot) in enumerate(looks.T)
+        for alike in [look_of.ravel() == look]
+    ]
+
+
+def _names(nodes: Nodes, ranked: Indices, across: Vector, top: Vector, viewport: Viewport) -> Trace:
+    """Above the most central nodes, except where one name would cover another."""
+    most = len(ranked) if len(ranked) <= _ALL_NAMES_UP_TO else _MOST_NAMES
+    placed: list[tuple[float, float, float, str]] = []
+    for node, x, y in zip(ranked[: 3 * most].tolist(), across, top - 7, strict=False):
+        name = nodes.name(node)
+        half = min(len(name), _LONGEST_NAME) * _LETTER_PIXELS / 2 + 2
+        x = min(max(x, half), viewport.width - half)
+        if all(abs(x - u) > half + other or abs(y - v) > _LINE_PIXELS for u, v, other, _ in placed):
+            placed.append((x, y, half, plain(name, _LONGEST_NAME)))
+    left, right, low, high = viewport.window
+    return {
+        "type": "scatter",
+        "name": "names",
+        "mode": "text",
+        "x": [left + float(x) * (right - left) / viewport.width for x, *_ in placed[:most]],
+        "y": [high - float(y) * (high - low) / viewport.height for _, y, *_ in placed[:most]],
+        "text": [name for *_, name in placed[:most]],
+        "textfont": {"size": 11},
+    }
+
+
+def _lines(points: Points, links: Edges) -> list[Trace]:
+    shades = np.ceil(np.sqrt(links.weights) * _OPACITIES)
+    fullest = float(np.clip(14 / np.sqrt(len(shades) + 1), 0.3, 0.8))
+
+    def broken(values: Vector, shade: float) -> list[float | None]:
+        ends = (values[end[shades == shade]].tolist() for end in (links.sources, links.targets))
+        return [value for pair in zip(*ends, strict=True) for value in (*pair, None)]
+
+    return [
+        {
+            "type": "scatter",
+            "name": "links",
+            "mode": "lines",
+            "x": broken(points.x, shade),
+            "y": broken(points.y, shade),
+            "line": {"color": f"rgb{_LINK_COLOR}", "width": 0.9},
+            "opacity": fullest * (shade / _OPACITIES) ** 2,
+        }
+        for shade in np.unique(shades).tolist()
+    ]
+
+
+def _link_image(across: Vector, down: Vector, links: Edges, viewport: Viewport) -> Trace:
+    ink = inked(across, down, links, viewport.width, viewport.height)
+    # A pixel with the usual amount of ink is faint, so that bundles stand out in any graph.
+    usual = max(float(ink.sum()) / max(np.count_nonzero(ink), 1), 1)
+    cover = np.sqrt(ink / (ink + 4 * usual))
+    image = Image.fromarray((cover * 32).astype(np.uint8))
+    image.putpalette([part for step in range(32) for part in (*_LINK_COLOR, 6 * step)], "RGBA")
+    png = io.BytesIO()
+    image.save(png, "PNG", compress_level=1)
+    left, right, bottom, top = viewport.window
+    return {
+        "source": "data:image/png;base64," + base64.b64encode(png.getvalue()).decode(),
+        "x": left,
+        "y": top,
+        "sizex": right - left,
+        "sizey": top - bottom,
+        "xref": "x",
+        "yref": "y",
+        "sizing": "stretch",
+        "layer": "below",
+    }
