@@ -20,7 +20,9 @@ _LINES_UP_TO = 3000
 _LINK_COLOR = 128, 138, 150
 # In a raster of nodes, only so many of the most central have a size.
 _SIZED_IN_RASTER = 150
-_SIZES, _OPACITIES = 6, 3
+_OPACITIES = 3
+# The most central node has so many times more area than the least.
+_AREA_RANGE = 7
 _MOST_NAMES, _ALL_NAMES_UP_TO, _LONGEST_NAME = 12, 60, 20
 _LETTER_PIXELS, _LINE_PIXELS = 6.4, 13
 
@@ -57,9 +59,8 @@ def network(nodes: Nodes, links: Edges, viewport: Viewport, marks: Sequence[Trac
     ranked = ranked[np.argsort(-standing[ranked], kind="stable")]
     crowded = len(ranked) > MARKERS_UP_TO
     sized, dots = (ranked[:_SIZED_IN_RASTER], np.s_[:]) if crowded else (ranked, np.s_[:0])
-    least = float(np.clip(0.2 * viewport.height / np.sqrt(len(ranked) + 1), 3.5, 9))
-    steps = np.rint(np.sqrt(importance[sized]) * _SIZES) / _SIZES
-    sizes = least + (2 + 1.2 * least) * steps**2
+    least = float(np.clip(0.15 * viewport.height / np.sqrt(len(ranked) + 1), 3.5, 8))
+    sizes = least * np.sqrt(1 + _AREA_RANGE * importance[sized])
 
     overlay = [*_discs(nodes, sized, sizes), *marks]
     if nodes.importance is not None:

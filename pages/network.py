@@ -18,7 +18,6 @@ from clusterdeck.engine.export.tables import frame_csv, result_csv
 from clusterdeck.engine.inputs import Edges
 from clusterdeck.engine.networks.drawing.ink import visible_links
 from clusterdeck.engine.networks.structure.centrality import CENTRALITIES
-from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import NetworkResult
 from clusterdeck.pages import network_plots, pictures, selection
@@ -41,7 +40,7 @@ _NEIGHBOR_STRENGTH, _OTHER_LINKS = 0.6, 0.1
 def layout() -> list[Any]:
     tools = cards.reset_zoom(), cards.download("Download nodes"), html.Span(id="tables")
     return [
-        cards.side_panel("What is central, and what is at the edge?", html.Div(id="selection")),
+        cards.side_panel("What is central?", html.Div(id="selection")),
         cards.main_card(*tools),
         pictures.side_card(),
         cards.card([html.H2(id="side-title")], html.Div(id="legend", tabIndex=0), "sizes"),
@@ -59,16 +58,10 @@ def draw(view: View) -> None:
     # A file's own links are measured by no distance.
     unused = "metric" if "graph" in method.params and settings.context["graph"] == "given" else ""
     own = [control for control in settings.controls() if control.name != unused]
-    shown = [chooser, *own, *layer_control, color_control]
-    try:
-        found = result(view)
-    except InputError:
-        view.show_controls(shown)
-        view.show_values(settings)
-        raise
-    size, size_control = _size_choice(view, found)
-    view.show_controls([*shown, size_control])
+    size, size_control = _size_choice(view, method.name)
+    view.show_controls([chooser, *own, *layer_control, color_control, size_control])
     view.show_values(settings)
+    found = result(view)
     view = _after_selecting(view)
     view.write("selection", selection.panel(view))
     _summarize(view, found)
@@ -145,10 +138,11 @@ def _color_choice(view: View) -> tuple[str, Control]:
     return color, controls.choice("color", "Colour by", options, color)
 
 
-def _size_choice(view: View, found: NetworkResult) -> tuple[str, Control]:
-    size = view.option("size", found.centralities)
-    titles = {name: name.replace("_", " ").capitalize() for name in found.centralities}
-    return size, controls.choice("size", "Size by", titles, size, CENTRALITIES.get(size, ""))
+def _size_choice(view: View, method: str) -> tuple[str, Control]:
+    helps = dict(_declared(method, "CENTRALITIES")) | CENTRALITIES
+    size = view.option("size", list(helps))
+    titles = {name: name.replace("_", " ").capitalize() for name in helps}
+    return size, controls.choice("size", "Size by", titles, size, helps[size])
 
 
 def _after_selecting(view: View) -> View:

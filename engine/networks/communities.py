@@ -103,7 +103,7 @@ METHOD: Method[Features, Params, Network] = Method(
     answer=answer,
     scores={
         "shuffled_modularity": OwnScore(
-            "With shuffled links", "the modularity that chance reaches", _shuffled_modularity
+            "With shuffled links", "what chance reaches", _shuffled_modularity
         )
     },
 )

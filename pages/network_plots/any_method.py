@@ -35,7 +35,7 @@ def _ranking(scene: NetworkScene) -> Markup:
     chosen = network.nodes_of(selection.selected(view))
     among = chosen if len(chosen) > 1 else np.arange(len(network.links))
     ranked = among[np.argsort(-importance(found, scene.centrality)[among], kind="stable")]
-    others = found.centralities if is_enlarged(view) else ["degree"]
+    others = found.centralities if is_enlarged(view) else []
     columns = {name: found.centrality(name) for name in [scene.centrality, *others]}
 
     def line(node: int) -> list[object]:

@@ -24,7 +24,9 @@ def visible_links(job: Job, links: Links) -> Edges:
 def inked(across: Vector, down: Vector, links: Edges, width: int, height: int) -> Matrix:
     """The summed weight on each pixel, for nodes at these pixel positions."""
     sheets = np.zeros((_SHEETS, height + 1, width + 1))
-    parts = (np.array_split(each, _SHEETS) for each in (links.sources, links.targets, links.weights))
+    parts = (
+        np.array_split(each, _SHEETS) for each in (links.sources, links.targets, links.weights)
+    )
     spread(lambda task: _draw(across, down, *task), list(zip(*parts, sheets, strict=True)))
     return np.asarray(sheets.sum(axis=0)[:height, :width])
 

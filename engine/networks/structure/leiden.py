@@ -80,11 +80,12 @@ def modularity(links: Links, labels: Codes, resolution: float) -> float | None:
 
 
 def shuffled_modularity(job: Job, links: Links, resolution: float, seed: int) -> float | None:
-    """What the same search reaches once the ends of the links are dealt out again at random."""
-    edges, size = links.edges, len(links)
-    ends = np.random.default_rng(seed).permutation(np.append(edges.sources, edges.targets))
-    low, high = np.sort(ends.reshape(2, -1), axis=0)
-    shares = links.shares[links.sources < links.targets]
+    """What the same search reaches once the ends of about equally strong links are swapped."""
+    size, sources, shares = len(links), links.sources, links.shares
+    chance = np.random.default_rng(seed).random(len(shares))
+    dealt = np.argsort(np.frexp(shares)[1] + chance)
+    low, high = np.sort(sources[dealt].reshape(-1, 2), axis=1).T
+    shares = shares[dealt].reshape(-1, 2).mean(axis=1)
     pairs, pair = np.unique((low * size + high)[low < high], return_inverse=True)
     weights = np.bincount(pair, shares[low < high])
     shuffled = Links.of(Edges(pairs // size, pairs % size, weights), size)
