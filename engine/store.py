@@ -227,7 +227,7 @@ def _table(job: Job, source: _File | str, name: str, recipe: Recipe) -> Table:
 def _read(job: Job, source: _File | str, name: str, kind: str | None, how: Reading) -> Table:
     job.report(f"Reading {name}")
     if isinstance(source, str):
-        return DEMOS[source].read()
+        return DEMOS[source].read(how)
     return dataset.read(source.path, kind, name, how)
 
 

@@ -146,6 +146,12 @@ def test_a_file_is_copied_in_pieces_and_a_stream_is_counted(store, tmp_path, mon
     assert len(stored_files(store)) == 1
 
 
+def test_a_demo_is_read_as_its_recipe_says(store):
+    entry = store.entry("penguins")
+    retyped = replace(entry, recipe=entry.recipe.changed(types={"year": "category"}))
+    assert store.open(Job(), store.save(Job(), retyped)).columns[-1].type == "category"
+
+
 def test_a_text_comes_back_by_its_id(store):
     assert store.text(store.save_text("1,2\r\nü")) == "1,2\r\nü"
     with pytest.raises(InputError) as caught:

@@ -118,6 +118,7 @@ STEPS = st.one_of(
     st.fixed_dictionaries({"set": st.dictionaries(NAMES, VALUES | st.none(), max_size=2)}),
     st.dictionaries(st.sampled_from(["add", "drop"]), st.dictionaries(NAMES, VALUES, max_size=1)),
     st.dictionaries(st.sampled_from(["recipe", "like", "advice", "?"]), VALUES, max_size=1),
+    st.fixed_dictionaries({"span": st.lists(st.integers(-1, 5), min_size=2, max_size=2)}),
     st.fixed_dictionaries(
         {
             "columns": st.lists(st.integers(-1, 5), max_size=3) | VALUES,

@@ -178,6 +178,11 @@ document.addEventListener("change", ({ target }) => {
   recipe.step({ columns: row ? [Number(row.dataset.column)] : ticks.chosen(), use: { [use]: value } }, target);
 });
 
+document.addEventListener("change", ({ target }) => {
+  const ends = [...(target.closest?.(".setting .span")?.children ?? [])].map((end) => end.value);
+  if (ends.length && ends.every(Boolean)) recipe.step({ span: ends.map(Number) }, target);
+});
+
 document.addEventListener("input", ({ target }) => {
   if (target.id !== "find") return;
   const all = document.getElementById("tick-all");

@@ -36,7 +36,8 @@ def print_description(data: Dataset, arguments: Namespace, table: Table) -> None
     if arguments.json:
         print(json.dumps(data.describe(), indent=2))
         return
-    print(f"{printable(data.name)}: {row_account(data)}\nkind: {data.kind}\nrows: {len(data):,}")
+    print(f"{printable(data.name)}: {row_account(data, table)}")
+    print(f"kind: {data.kind}\nrows: {len(data):,}")
     guesses = (*data.guesses, *choices(table, data.recipe))
     _print_section("Read with", _guesses(guesses, settings_of(arguments)))
     _print_section("Columns", _columns(data))

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted
 
 
-def row_account(data: Dataset) -> str:
+def row_account(data: Dataset, table: Table) -> str:
     """How many rows were read and left out, and what the others became."""
-    read, lost = len(data.source_frame), int((data.source_rows < 0).sum())
+    read, lost = len(table.frame), int((data.source_rows < 0).sum())
+    if len(data.source_frame) != read:
+        lost = 0  # A table that was turned on its side has lost columns, if anything.
     start = f"{counted(read, 'row')} read" + f", {lost:,} left out" * bool(lost)
     if data.unit != "row":
         return f"{start}, giving {counted(len(data), data.unit)}"

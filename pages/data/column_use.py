@@ -42,15 +42,7 @@ def has_features(data: Dataset) -> bool:
 
 def roles(data: Dataset) -> dict[str, str]:
     """The roles that can be given here. The others come from the settings of the kind."""
-    if has_features(data):
-        offered = tuple(ROLE_SETTINGS)
-    elif data.recipe.steps:
-        offered = "step", "ignored"
-    elif data.kind == "baskets" and data.recipe.items_from:
-        offered = "item", "ignored"
-    else:
-        offered = ()
-    return {role: role_title(role) for role in offered}
+    return {role: role_title(role) for role in ROLE_SETTINGS if has_features(data)}
 
 
 def role_title(role: str) -> str:
@@ -85,7 +77,7 @@ def changed(
             given = [(name, choice) for name in names if choice]
             recipe = _transformed(recipe, data, names, ()).changed(types=others + given)
         elif what == "role" and choice in (ONLY, *roles(data)):
-            recipe = _in_role(recipe, data, names, choice)
+            recipe = _in_role(recipe, names, choice)
         elif what == "weight":
             weights = {name: each for name, each in recipe.weights if name not in names}
             given = [(name, choice) for name in names if choice not in ("", "1")]
@@ -102,11 +94,7 @@ def changed(
     return recipe
 
 
-def _in_role(recipe: Recipe, data: Dataset, names: Collection[str], role: str) -> Recipe:
-    if "step" in roles(data):
-        steps = set(data.recipe.steps or ())
-        steps = steps | set(names) if role == "step" else steps - set(names)
-        return recipe.changed(steps=[each.name for each in data.columns if each.name in steps])
+def _in_role(recipe: Recipe, names: Collection[str], role: str) -> Recipe:
     if role == ONLY:
         recipe = recipe.changed(columns=list(names), include=None)
         recipe = recipe.changed(text=[name for name in recipe.text if name in names])

@@ -191,8 +191,6 @@ def _bulk(data: Dataset) -> Markup:
             choice("transform", column_use.transforms(None)),
             forms.box(placeholder="Weight", **control("weight")),
         ]
-    elif roles:
-        parts.append(choice("role", roles))
     return tag("span", parts, id="bulk", hidden=True)
 
 

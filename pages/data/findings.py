@@ -38,7 +38,7 @@ def show_sources(view: View, demo: str | None) -> None:
 
 def show_findings(view: View, data: Dataset, table: Table) -> None:
     """Builds what the data is mainly for, and so refuses data that is of no use as prepared."""
-    view.write("headline", readouts.title(data.name, row_account(data)))
+    view.write("headline", readouts.title(data.name, row_account(data, table)))
     links = (
         _link(label, page, view.data_id, class_="quiet")
         for page, label in map(NEXT_STEPS.__getitem__, data.offers)

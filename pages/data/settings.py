@@ -22,6 +22,7 @@ from clusterdeck.pages.view import View
 _MOST_OPTIONS = 1000
 # A doubt with so few answers has a button for each.
 _MOST_BUTTONS = 2
+_STEPPED = ("sequences", "series")
 _OPEN_ENDED = ("encoding", "separator", "item_separator")
 _UNSEEN = Guess("separator", None, tuple(SEPARATORS)), Guess("decimal", None, tuple(DECIMAL_MARKS))
 _EXAMPLES = {"missing": "such as -999", "where": "such as price > 0"}
@@ -48,6 +49,8 @@ def show_settings(
     parts = []
     for title, guesses in sections.items():
         rows = [_row(SETTINGS[each.setting], recipe, each) for each in guesses]
+        if table and any(g.setting == "kind" and g.value in _STEPPED for g in guesses):
+            rows += [_span_row(table, (data.recipe if data else recipe).steps)] * bool(table.fields)
         parts += [tag("h3", title), *rows] * bool(rows)
     if recipe.fitted:
         step = {"set": {"fitted": ""}}
@@ -106,6 +109,18 @@ def _row(spec: Setting, recipe: Recipe, guess: Guess) -> Markup:
         control += tag("div", answers, class_="chips")
     look = "inferred" if given == spec.default else "given"
     return forms.setting_row(spec, control, guess.doubt, look)
+
+
+def _span_row(table: Table, steps: Sequence[str] | None) -> Markup:
+    """The step columns, as the first and the last of them."""
+    places = {field.name: str(at) for at, field in enumerate(table.fields)}
+    options = {"": "–"} | {at: name for name, at in places.items()}
+    first, last = (places.get(steps[end], "") if steps else "" for end in (0, -1))
+    ends = [
+        forms.select(options, first, id="set-steps", aria_label="First step column"),
+        forms.select(options, last, id="set-last-step", aria_label="Last step column"),
+    ]
+    return forms.setting_row(SETTINGS["steps"], tag("span", ends, class_="span"))
 
 
 def _title(spec: Setting, value: str) -> str:

@@ -6,7 +6,7 @@ Steps say what to change rather than what the outcome is, so several can be unde
 from dataclasses import replace
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, TypeAdapter, ValidationError
 
 from clusterdeck.engine.features import filters
 from clusterdeck.engine.features.advice import advice
@@ -36,6 +36,8 @@ class Step(BaseModel, extra="forbid"):
     # Positions in the list of columns, or a search in it, and what to do with those columns.
     columns: list[int] | str = []
     use: dict[str, str | list[str]] = {}
+    # The positions in the file of the first and the last step column.
+    span: tuple[NonNegativeInt, NonNegativeInt] | None = None
     # The action and the column of a piece of advice to follow.
     advice: tuple[str, str] | None = None
     # A whole recipe: the text of a saved one, or the id of the data that has it.
@@ -46,7 +48,7 @@ class Step(BaseModel, extra="forbid"):
     def settles(self) -> bool:
         """It says how to take the file, which may need several steps before any of them works."""
         about_file = self.set.keys() & {*declared(Reading), *declared(Shaping)}
-        return bool(about_file or self.like)
+        return bool(about_file or self.span or self.like)
 
 
 _STEPS: TypeAdapter[list[Step]] = TypeAdapter(Annotated[list[Step], Field(max_length=100)])
@@ -77,6 +79,9 @@ def applied(view: View, entry: Entry, step: Step) -> Entry:
         own = {name for name, spec in declared(Reading).items() if spec.shape == "one"}
         own -= saved.settings.keys()
         recipe = saved.changed(**{name: getattr(recipe, name) for name in own})
+    if step.span:
+        fields = view.store.table(view.job, entry).fields[min(step.span) : max(step.span) + 1]
+        recipe = recipe.changed(steps=[field.name for field in fields])
     if step.advice:
         offered = advice(view.store.prepare(view.job, entry))
         for each in (each for each in offered if (each.action, each.column) == step.advice):

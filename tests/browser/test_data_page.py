@@ -273,6 +273,15 @@ def test_many_columns_are_paged_searched_and_set_at_once(tab, load):
     expect(tab.page.locator("#side-title")).to_contain_text("120 of 240")
 
 
+def test_step_columns_are_chosen_by_their_ends(tab, load):
+    load("step1,step2,step3,step4\n" + "a,b,c,a\nb,b,a,c\nc,a,b,b\n" * 4)
+    setting(tab, "kind").select_option("sequences")
+    expect(control(tab, "Last step column").locator(":checked")).to_have_text("step4")
+    control(tab, "First step column").select_option(label="step3")
+    button(tab, "Prepared sequences").click()
+    expect(first_row(tab)).to_have_text(["c → a"])
+
+
 def test_a_sheet_is_chosen_and_an_image_shows_as_one(tab, tmp_path):
     with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
         pd.DataFrame({"a": [1.5, 2, 7], "b": [4, 4, 9]}).to_excel(
