@@ -91,7 +91,7 @@ def measure() -> Iterator[Row]:
     noise = np.random.default_rng(0).normal(size=(20_000, 10))
     yield exact("noise", noise, "ward")
     yield exact("blobs", blobs(50_000, 10), "ward")
-    yield exact("blobs", blobs(10_000, 100), "ward")
+    yield exact("blobs", blobs(8_000, 100), "ward")
     for linkage in ("ward", "centroid", "median", "single"):
         yield exact("blobs", blobs(20_000, 10), linkage)
     for linkage in ("average", "complete"):

@@ -28,11 +28,13 @@ def metric_param(
 ) -> Any:
     """Declare the field `metric`, with those of `METRICS` that are valid for a method.
 
-    The default is what the method `prefer`s, or else the file's own distances, or else Euclidean.
+    The default is what the method `prefer`s, or else the file's own matrix, or else Euclidean.
     """
 
     def default(context: Context[Features]) -> str:
-        given = context.data.distances is not None and "precomputed" in names
+        # The path lengths of a graph tie too often. Its coordinates tell groups apart better.
+        matrix = context.data.distances is not None and context.data.edges is None
+        given = matrix and "precomputed" in names
         return prefer(context) or ("precomputed" if given else "euclidean")
 
     return param(
