@@ -129,7 +129,7 @@ def _split_brackets(cells: Text) -> tuple[Indices, Indices, Levels]:
 
     def within_cell(marks: Indices) -> Indices:
         before = np.cumsum(marks) - marks
-        return np.subtract(before, before[cell_starts][cell])
+        return np.asarray(before - before[cell_starts][cell], np.int64)
 
     ends, opens, closes = where("\0"), where("["), where("]")
     cell = np.cumsum(ends) - ends

@@ -91,7 +91,8 @@ def _parts(links: Any) -> Indices:
     # In a symmetric matrix these are the same parts, and are found without transposing it.
     parts = connected_components(links, connection="strong")[1]
     parts = pd.factorize(parts)[0]
-    return np.argsort(np.argsort(-np.bincount(parts), kind="stable")).take(parts)
+    ranks = np.argsort(np.argsort(-np.bincount(parts), kind="stable"))
+    return np.asarray(ranks[parts], np.int64)
 
 
 def _shortest_paths(links: Any) -> Matrix:

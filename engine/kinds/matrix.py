@@ -73,11 +73,18 @@ def _sample(values: Matrix) -> tuple[Indices, Vector, Matrix]:
     return rows, values[rows, rows], np.where(np.isinf(others), np.nan, others)
 
 
+def _magnitude(values: Matrix) -> float:
+    return float(max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None)))
+
+
 def _whole(values: Matrix, names: list[str]) -> tuple[Matrix, list[str]]:
-    """Symmetric, and known everywhere off the diagonal."""
-    values, notices = np.where(np.isfinite(values), values, np.nan), []
-    if (largest := np.fmax.reduce(np.abs(values), axis=None)) > _LARGEST:
+    """Symmetric, and known everywhere off the diagonal. Overwrites `values`."""
+    values[np.isinf(values)] = np.nan
+    if (largest := _magnitude(values)) > _LARGEST:
         raise OUT_OF_RANGE.error(value=largest)
+    if np.array_equal(values, values.T):
+        return np.ascontiguousarray(values.T), []
+    notices = []
     below = np.tri(len(values), k=-1, dtype=bool)
     for half, other in ((below, below.T), (below.T, below)):
         # scipy and spreadsheets pad a triangle with zeros.
@@ -102,7 +109,7 @@ def _distances(values: Matrix, names: list[str], recipe: Recipe) -> tuple[Matrix
     values, notices = _whole(values, names)
     own = np.diagonal(values).copy()
     top = np.fmax.reduce(values, axis=None)
-    slack = 1e-9 * np.fmax.reduce(np.abs(values), axis=None)
+    slack = 1e-9 * _magnitude(values)
     if recipe.larger_is == "farther":
         summary = "Read as distances. If they are similarities, set larger_is to closer."
         if off := int(np.count_nonzero(np.abs(own) > slack)):
@@ -112,7 +119,7 @@ def _distances(values: Matrix, names: list[str], recipe: Recipe) -> tuple[Matrix
             at = np.unravel_index(values.argmin(), values.shape)
             first, second = (quoted(names[each]) for each in at)
             raise NEGATIVE_DISTANCE.error(first=first, second=second, value=values[at])
-        return values.clip(0), [summary, *notices]
+        return values.clip(0, out=values), [summary, *notices]
     squared = own[:, None] + own - 2 * values
     if (squared >= -slack).all():
         values, rule = np.sqrt(squared.clip(0)), "√(s(a,a) + s(b,b) − 2 s(a,b))"
@@ -169,7 +176,7 @@ def _from_square(key: str, table: Table, recipe: Recipe) -> Dataset:
         raise NOT_SQUARE.error(name=table.name, rows=len(table.frame), columns=columns)
     distances, notices = _distances(square.values, square.names, recipe)
     roles: dict[str, Role] = dict.fromkeys(square.columns, "value")
-    if len(distances) > len(table.frame):
+    if not len(distances) == len(table.frame) == len(square.columns):
         return _named_rows(key, table, recipe, pd.Series(square.names), distances, notices)
     roles |= {square.name_column: "id"} if square.name_column else {}
     return _dataset(

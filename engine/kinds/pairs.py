@@ -13,7 +13,7 @@ from clusterdeck.engine.kinds.long_form import ids_of, names_merged, usable_rows
 from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.kinds.roles import could_name, is_aside
 from clusterdeck.engine.reading.levels import Levels, Text, matches
-from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.table import Table, unique_names
 from clusterdeck.engine.recipe import Recipe
 
 PAIR_ROLES = ("source_node", "target_node", "link_weight")
@@ -33,6 +33,9 @@ class Pairs:
 
 def with_pair_roles(table: Table, recipe: Recipe) -> Recipe:
     fields = fields_of(table, recipe.ignore)
+    saved_index, second = unique_names(["", ""])
+    if len(fields) > 2 and second not in fields:
+        fields.pop(saved_index, None)
 
     def free() -> list[str]:
         return [name for name in fields if name not in (getattr(recipe, r) for r in PAIR_ROLES)]

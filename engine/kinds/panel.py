@@ -92,7 +92,11 @@ def with_layout(table: Table, recipe: Recipe) -> Recipe:
     if recipe.steps:
         return replace(recipe, time=None, series=None, value=None)
     free = {n: f for n, f in fields.items() if n not in (recipe.series, recipe.value)}
-    recipe = filled(recipe, time=_time_column(free))
+    time = _time_column(free)
+    # "Year" may stand over the rows' names, as the heading of the years beside it.
+    if time and free[time].levels is not None and sum(says("moment", name) for name in free) > 2:
+        time = None
+    recipe = filled(recipe, time=time)
     free.pop(recipe.time or "", None)
     numbers = [field for field in free.values() if field.type == "numeric" and not _names(field)]
     if recipe.time is None and not (recipe.series or recipe.value):
@@ -196,6 +200,10 @@ def _axis(table: Table, recipe: Recipe, clock: Vector, rows: Indices) -> tuple[I
     if recipe.time is None:
         return times.places(len(clock)), pd.Series(np.arange(1, times.count + 1), name="time")
     written = table.frame[recipe.time].iloc[times.firsts()].reset_index(drop=True)
+    if (
+        fields_of(table)[recipe.time].type == "date" and written.duplicated().any()
+    ):  # The date and the time of day are two columns.
+        written = pd.Series(pd.to_datetime(distinct, unit="us"), name=recipe.time)
     return times.places(len(clock)), written
 
 

@@ -173,6 +173,6 @@ def _pair_form(table: Table, recipe: Recipe) -> Form:
     square = None if named else square_in(table, recipe)
     if recipe.kind == "graph":
         # Three links with their weights are square by chance.
-        adjacency = square and (square.matched or len(square.values) > 3)
+        adjacency = square and (square.matched or len(square.values) > 3 or square.is_symmetric())
         return graph.ADJACENCY if adjacency else graph.GRAPH
     return matrix.PAIRED_MATRIX if named or (not square and len(fields) == 3) else matrix.MATRIX

@@ -79,17 +79,23 @@ _ROLE_NAMES = {
 }
 
 
-@functools.cache
-def _patterns(role: str) -> list[re.Pattern[str]]:
-    return list(map(re.compile, _ROLE_NAMES[role]))
-
-
 def says(role: str, name: str) -> bool:
-    return bool(named_like(role, [name]))
+    return role in _suggested(name)
 
 
 def named_like(role: str, names: Iterable[str]) -> list[str]:
     """The names that suggest this role, the likeliest first."""
-    short = {name: squeezed(name) for name in names}
-    found = (name for each in _patterns(role) for name in short if each.fullmatch(short[name]))
-    return list(dict.fromkeys(found))
+    return sorted((n for n in names if role in _suggested(n)), key=lambda n: _suggested(n)[role])
+
+
+@functools.lru_cache(maxsize=2**15)
+def _suggested(name: str) -> dict[str, int]:
+    """The roles that a name suggests, each with the position of the pattern that it fits."""
+    short = squeezed(name)
+    fits = ((role, pattern.fullmatch(short)) for role, pattern in _patterns().items())
+    return {role: found.lastindex or 0 for role, found in fits if found}
+
+
+@functools.cache
+def _patterns() -> dict[str, re.Pattern[str]]:
+    return {role: re.compile(f"({')|('.join(each)})") for role, each in _ROLE_NAMES.items()}

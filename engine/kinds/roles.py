@@ -62,7 +62,8 @@ def long_kind(fields: Fields) -> str | None:
     happens = event and (fields[event[0]].type != "numeric" or len(fields) <= _NARROW)
     if happens and (timed or len(fields) == 2) and groups_rows("case"):
         return "events"
-    if item and groups_rows("basket"):
+    # A customer stands in for a basket only where no time sets the purchases apart.
+    if item and groups_rows("basket") and (_by_name("basket", fields) or not clocks(fields)):
         return "baskets"
     return "events" if item and timed and groups_rows("case") else None
 
@@ -77,12 +78,13 @@ def repeats(field: Field) -> bool:
 
 
 def is_aside(field: Field) -> bool:
-    """Free text, a date, an id, a row number or one word throughout: nothing to cluster on."""
+    """Free text, a date, an id, a row number or one value throughout: nothing to cluster on."""
     if field.type in ("text", "date") or says_id(field.name):
         return True
     if field.levels is not None:
         return len(field.levels.names) == 1
-    return field.numbers is not None and counts_rows(field.numbers)
+    assert field.numbers is not None
+    return counts_rows(field.numbers) or bool((field.numbers == field.numbers[0]).all())
 
 
 def counts_rows(numbers: Vector) -> bool:

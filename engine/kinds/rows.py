@@ -15,6 +15,7 @@ from clusterdeck.engine.kinds.roles import repeats
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
+from clusterdeck.engine.reading.numbers import is_whole
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
 
@@ -58,8 +59,16 @@ def _infer_baskets(table: Table, recipe: Recipe) -> Recipe:
     fields = [
         field for field in fields if ticks_of(field) is not None or not only_names_rows(field)
     ]
-    ticks = bool(fields) and are_ticks(fields, asked=True)
+    ticks = bool(fields) and (are_ticks(fields, asked=True) or _are_quantities(fields))
     return filled(recipe, items_from="ticks" if ticks else "values")
+
+
+def _are_quantities(fields: list[Field]) -> bool:
+    """Till lines pivoted to a column per item: counts that are mostly 0, and then no item."""
+    columns = [field.numbers for field in fields if field.numbers is not None]
+    if len(columns) < max(len(fields), _FEWEST_TICK_COLUMNS) or not all(map(is_whole, columns)):
+        return False
+    return bool(np.mean([np.mean(np.nan_to_num(column) == 0) for column in columns]) > 1 / 2)
 
 
 def _as_baskets(key: str, table: Table, recipe: Recipe) -> Dataset:

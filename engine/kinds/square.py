@@ -1,5 +1,6 @@
 """Finding the square in a table: which columns are the matrix, and what its rows are called."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,11 +27,18 @@ class Square:
     # The rows and the columns go by the same names.
     matched: bool
 
+    def is_symmetric(self) -> bool:
+        """As far as both triangles are given."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            return not (np.abs(self.values - self.values.T) > 1e-6 * np.abs(self.values)).any()
+
 
 def square_in(table: Table, recipe: Recipe) -> Square | None:
     fields = list(fields_of(table, (*recipe.ignore, *recipe.labels)).values())
     count = len(table.frame)
     numeric = [field for field in fields if field.type == "numeric" or field.missing == count]
+    if recipe.kind == "distances" and table.bare and len(fields) == len(numeric) == 1:
+        return _condensed(numeric[0], count)
     if abs(len(numeric) - count) > 2 or not numeric:
         return None
     naming = next((f for f in fields if f.type != "numeric" and f.missing < count), None)
@@ -63,6 +71,16 @@ def square_in(table: Table, recipe: Recipe) -> Square | None:
     return Square(values, names, columns, naming.name, matched=agreeing > count / 2)
 
 
+def _condensed(field: Field, count: int) -> Square | None:
+    """The upper triangle in one column, row by row, as scipy's `pdist` gives it."""
+    size = math.isqrt(2 * count) + 1
+    if size * (size - 1) != 2 * count or field.numbers is None:
+        return None
+    values = np.full((size, size), np.nan)
+    values[np.triu_indices(size, 1)] = field.numbers
+    return Square(values, list(map(str, range(size))), [field.name], None, matched=False)
+
+
 def _stacked(fields: list[Field], count: int) -> Matrix:
     blank = np.full(count, np.nan)
     return np.array([blank if field.numbers is None else field.numbers for field in fields]).T
@@ -81,11 +99,9 @@ def is_matrix(table: Table, square: Square) -> bool:
     diagonal, above = np.diagonal(values), np.triu(values, 1)
     if not ((diagonal == 0).all() or ((diagonal == 1).all() and (np.abs(values) % 1 > 0).any())):
         return False
-    with np.errstate(invalid="ignore"):
-        mirrored = not (np.abs(values - values.T) > 1e-6 * np.abs(values)).any()
     halved = not np.nan_to_num(above).any() or not np.nan_to_num(np.tril(values, -1)).any()
     given = np.count_nonzero(np.nan_to_num(values)) / (size * (size - 1))
-    return bool((mirrored and given > 0.8) or (halved and given > 0.45))
+    return bool((given > 0.8 and square.is_symmetric()) or (halved and given > 0.45))
 
 
 def _lacks_diagonal(values: Matrix) -> bool:

@@ -31,7 +31,7 @@ def test_a_one_hot_table_is_still_clustered_as_its_rows():
     inferred, table = (loaded(ticks, kind=kind).take("features") for kind in (None, "table"))
     np.testing.assert_array_equal(inferred.values, table.values)
     assert baskets(loaded(ticks, items_from="values"))[0] == ["egg=0", "jam=1", "tea=1"]
-    assert baskets(loaded(ticks * 3, kind="baskets", items_from="ticks")) == SHOPPING
+    assert baskets(loaded(ticks * 3, kind="baskets")) == SHOPPING
 
 
 @pytest.mark.parametrize("kind", [None, "baskets"])

@@ -65,6 +65,7 @@ def test_frames_arrays_and_pairs():
     np.testing.assert_array_equal(distances(loaded(ragged(1), kind="distances")), APART)
     pairs = NAMED.where(~BELOW).stack().dropna().rename_axis(["a", "b"]).reset_index(name="km")
     np.testing.assert_array_equal(distances(loaded(pairs, kind="distances")), APART)
+    np.testing.assert_array_equal(distances(loaded(squareform(APART), kind="distances")), APART)
     assert loaded(APART).kind == "table"
 
 
@@ -153,6 +154,8 @@ def test_an_edge_list_is_inferred_and_its_oddities_are_counted():
     ):
         assert words in said(data)
     assert len(from_file("source, target\nAnn, Bob\nBob, Cy\nann, Cy\n")) == 3
+    assert len(loaded(np.array([[0, 1, 1], [1, 0, 0], [1, 0, 0]]), kind="graph")) == 3
+    assert len(loaded(",a,b\n0,5,6\n1,6,7\n2,7,5\n3,7,8\n", kind="graph")) == 4
     roads = from_file("from,to,km\na,b,2\nb,c,5\na,c,9\nb,a,3\n")
     assert distances(roads)[0].tolist() == [0, 2, 7]
     assert len(loaded("# a comment\n1 2\n2 3\n1 4\n", kind="graph")) == 4

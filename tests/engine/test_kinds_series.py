@@ -29,6 +29,7 @@ def standardised(frame):
         (LONG.sample(frac=1, random_state=0).to_csv(index=False), None),
         (LONG.assign(volume=7).to_csv(index=False), "series"),
         (WIDE.T.to_csv(), "series"),
+        (WIDE.T.set_axis(range(1960, 2020), axis=1).to_csv(index_label="Year"), "series"),
     ],
 )
 def test_every_layout_gives_a_row_per_series(text, kind):

@@ -58,6 +58,11 @@ def test_cancellations_are_no_purchases_and_are_counted():
     assert len(loaded(TILL, cancellations="keep")) == 6
 
 
+def test_purchases_with_a_customer_and_a_date_but_no_invoice_are_journeys():
+    lines = TILL[["CustomerID", "InvoiceDate", "Description"]][:3]
+    assert sequences(loaded(lines)) == [[["jam", "tea"]], [["tea"]]]
+
+
 def test_a_c_or_a_minus_is_not_always_a_cancellation():
     assert len(loaded(TILL.assign(InvoiceNo="C" + TILL["InvoiceNo"].str[-1], Quantity=1))) == 6
     assert len(loaded(TILL.iloc[:3].assign(UnitPrice=-1.0))) == 2
