@@ -14,8 +14,8 @@ from clusterdeck.engine.reading.numbers import number_names
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 
-_TICKS = {"true", "t", "yes", "y", "x", "1", "✓", "✔"}
-_CROSSES = {"false", "f", "no", "n", "0"}
+TICKS = {"true", "t", "yes", "y", "x", "1", "✓", "✔"}
+CROSSES = {"false", "f", "no", "n", "0"}
 _MOST_UNBINNED = 10
 
 
@@ -75,9 +75,9 @@ def are_ticks(fields: list[Field], *, asked: bool = False) -> bool:
 def ticks_of(field: Field, *, counts: bool = False) -> Mask | None:
     """The rows that are ticked, if the column holds nothing else. `counts` lets 2 be a tick."""
     if field.levels is not None:
-        if not _words(field) <= _TICKS | _CROSSES:
+        if not _words(field) <= TICKS | CROSSES:
             return None
-        names = [name.lower() in _TICKS for name in field.levels.names.to_pylist()]
+        names = [name.lower() in TICKS for name in field.levels.names.to_pylist()]
         return np.array([*names, False]).take(field.levels.codes)
     if field.numbers is None or field.type != "numeric":
         return None
@@ -88,7 +88,7 @@ def ticks_of(field: Field, *, counts: bool = False) -> Mask | None:
 
 
 def _words(field: Field) -> set[str]:
-    names = [] if field.levels is None else field.levels.names[: len(_TICKS)].to_pylist()
+    names = [] if field.levels is None else field.levels.names[: len(TICKS)].to_pylist()
     return {name.lower() for name in names}
 
 

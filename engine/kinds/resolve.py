@@ -10,9 +10,9 @@ from clusterdeck.engine.kinds.cell_lists import list_columns, separator_of
 from clusterdeck.engine.kinds.customers import CUSTOMERS
 from clusterdeck.engine.kinds.events import EVENTS
 from clusterdeck.engine.kinds.form import Fields, Form, fields_of, filled
-from clusterdeck.engine.kinds.pairs import is_edge_list
+from clusterdeck.engine.kinds.pairs import PAIR_ROLES, is_edge_list
 from clusterdeck.engine.kinds.panel import looks_like_series
-from clusterdeck.engine.kinds.role_names import says
+from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.kinds.roles import long_kind, repeats, with_roles
 from clusterdeck.engine.kinds.series import SERIES
 from clusterdeck.engine.kinds.square import is_matrix, square_in
@@ -169,10 +169,16 @@ def _sequence_form(table: Table, recipe: Recipe) -> Form:
 def _pair_form(table: Table, recipe: Recipe) -> Form:
     """A matrix or a graph can come as a square, or with a row for each pair."""
     fields = fields_of(table, recipe.ignore)
-    named = recipe.source_node or recipe.target_node or is_edge_list(fields)
+    named = recipe.source_node or recipe.target_node
     square = None if named else square_in(table, recipe)
-    if recipe.kind == "graph":
-        # Three links with their weights are square by chance.
-        adjacency = square and (square.matched or len(square.values) > 3 or square.is_symmetric())
-        return graph.ADJACENCY if adjacency else graph.GRAPH
-    return matrix.PAIRED_MATRIX if named or (not square and len(fields) == 3) else matrix.MATRIX
+    if not (square and square.matched):
+        named = named or all(named_like(role, fields) for role in PAIR_ROLES[:2])
+    if recipe.kind == "distances":
+        paired = named or (not square and len(fields) == len(PAIR_ROLES))
+        return matrix.PAIRED_MATRIX if paired else matrix.MATRIX
+    if named or square is None:
+        return graph.GRAPH
+    # Two or three links with their weights are square by chance.
+    mirrored = square.name_column is None and square.is_symmetric()
+    by_chance = len(fields) <= len(PAIR_ROLES) and not (square.matched or mirrored)
+    return graph.GRAPH if by_chance else graph.ADJACENCY
