@@ -34,7 +34,7 @@ class ClusterMap:
         chosen = view.option("x", names), view.option("y", [*names[1:], names[0]])
         self._columns = [names.index(name) for name in chosen[: len(names)]]
         params = {} if self._kind == _COLUMNS else registry.find(self._kind).params
-        unfolded = {name: spec for name, spec in params.items() if not spec.folded}
+        unfolded = {n: p for n, p in params.items() if not p.folded or _PREFIX + n in view.query}
         self._settings = view.settings(unfolded, self._features, _PREFIX)
 
     def controls(self, lengths: tuple[str, ...]) -> list[Control]:

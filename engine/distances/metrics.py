@@ -46,6 +46,11 @@ def metric_param(
     )
 
 
+def usual_metric(features: Features) -> str:
+    """The distance to judge by where none was chosen."""
+    return "euclidean" if features.distances is None else "precomputed"
+
+
 def objection(features: Features, metric: str) -> str | None:
     """Why a distance is not valid for this data, with the way out."""
     if features.distances is not None:

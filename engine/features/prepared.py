@@ -78,6 +78,17 @@ class Dataset:
         return tuple(self._builders)
 
     @property
+    def is_derived(self) -> bool:
+        """A filter or a view stands between the file's rows and `frame`."""
+        return self._source is not None
+
+    @property
+    def own_frame(self) -> pd.DataFrame:
+        """`frame`, without the columns that only repeat its index."""
+        numbered = self.is_derived and isinstance(self.frame.index, pd.RangeIndex)
+        return self.frame.drop(columns=[] if numbered else list(self.from_index), errors="ignore")
+
+    @property
     def source_frame(self) -> pd.DataFrame:
         """The file as read, before any filter or view."""
         frame = self.frame if self._source is None else self._source[0]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Codes
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.distances.metrics import METRICS
+from clusterdeck.engine.distances.metrics import METRICS, usual_metric
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.features.words import top_words
 from clusterdeck.engine.inputs import Features
@@ -66,7 +66,8 @@ class ClusterResult(Result[Clustering]):
 
     def to_frame(self) -> pd.DataFrame:
         """The user's own rows, with `cluster` and whatever else the method says of a row."""
-        return beside(self.data.frame, {"cluster": self.outcome.labels, **self.outcome.row_values})
+        added = {"cluster": self.outcome.labels, **self.outcome.row_values}
+        return beside(self.data.own_frame, added)
 
     def to_image(self) -> "Image":
         """The loaded image, with each pixel in the mean colour of its cluster."""
@@ -91,7 +92,7 @@ class ClusterResult(Result[Clustering]):
 
     @property
     def _metric(self) -> str:
-        return getattr(self.settings, "metric", None) or _usual(self.input)
+        return getattr(self.settings, "metric", None) or usual_metric(self.input)
 
     @property
     def _is_large(self) -> bool:
@@ -146,7 +147,9 @@ class ClusterResult(Result[Clustering]):
         def silhouette() -> float | Sampled | None:
             if not spread.comparable(self.outcome):
                 return None
-            found = separation(self.job, ruler(self.job, features, _usual(features)), self.outcome)
+            found = separation(
+                self.job, ruler(self.job, features, usual_metric(features)), self.outcome
+            )
             value = found.silhouette
             return Sampled(value, len(found.rows)) if self._is_large else value
 
@@ -183,7 +186,7 @@ class ClusterResult(Result[Clustering]):
             tables["misplaced"] = lambda: self.to_frame()[known.misplaced]
         if self.input.texts is not None:
             tables["top_words"] = lambda: top_words(self.data, self.outcome.labels)
-        if self.data.source_frame is not self.data.frame:
+        if self.data.is_derived:
             tables["source_rows"] = self._source_rows
         if self.input.image is not None:
             tables["palette"] = lambda: picture.palette(self._colors, self.outcome)
@@ -200,7 +203,3 @@ class ClusterResult(Result[Clustering]):
         added = {"silhouette": self.separation.widths, "next_cluster": self.separation.rivals}
         rows = self.to_frame().iloc[self.separation.rows[order]]
         return beside(rows, {name: values[order] for name, values in added.items()})
-
-
-def _usual(features: Features) -> str:
-    return "euclidean" if features.distances is None else "precomputed"

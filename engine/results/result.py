@@ -62,7 +62,7 @@ class Result(Generic[Outcome]):
         table = tables[name]()
         if table.index.name != "row" or name not in self._declared.tables:
             return table.copy()
-        rows = self.data.frame.iloc[table.index]
+        rows = self.data.own_frame.iloc[table.index]
         return beside(rows, {str(column): cells.array for column, cells in table.items()})
 
     @property
