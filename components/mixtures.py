@@ -1,6 +1,5 @@
 """A mixture's pictures: BIC and AIC over k, and its outlines and new rows on the map."""
 
-
 from clusterdeck.components.figure import Figure, Trace, axis, click_sets, figure
 from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
 from clusterdeck.engine.arrays import Array, Vector

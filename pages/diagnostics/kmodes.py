@@ -14,7 +14,7 @@ from clusterdeck.engine.clusters.categories.profile import profile
 from clusterdeck.pages.diagnostics.scene import Plot, Scene
 
 
-def prototypes_plot(cut: Cut) -> Plot:
+def prototypes_plot(cut: Cut) -> Plot[Scene]:
     return Plot("prototypes", "Prototypes", "red: high; blue: low", partial(_grid, cut))
 
 
