@@ -52,6 +52,10 @@ def raster(
     opacities = _OPACITIES if strength is None else _STRENGTHS
     shades = [bytes.fromhex(c[1:]) + bytes([opacity]) for c in colors for opacity in opacities]
     image.putpalette(b"".join([bytes(4), *shades]), rawmode="RGBA")
+    return png_url(image)
+
+
+def png_url(image: Image.Image) -> str:
     png = io.BytesIO()
     image.save(png, "PNG", compress_level=1)
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

@@ -69,24 +69,17 @@ def scatter(
     strength: Vector | None = None,
 ) -> Figure:
     """Point `i` is drawn in `colors[slots[i]]`, from faint at `strength` 0 to solid at 1."""
-    across, down = viewport.pixels(points.x, points.y)
-    inside = (across >= 0) & (across < viewport.width) & (down >= 0) & (down < viewport.height)
-    order = _shuffled(len(slots))
-    shown = order if inside.all() else order[inside[order]]
-    if strength is not None:
-        shown = shown[np.argsort((strength[shown] * _SHADES).astype(np.uint8), kind="stable")]
-        strength = strength[shown]
+    shown = _in_sight(points, viewport, strength)
+    strength = None if strength is None else strength[shown]
     left, right, bottom, top = viewport.window
 
     traces, images = [], []
     if len(shown) <= MARKERS_UP_TO:
         traces = _markers(points, shown, slots[shown], colors, strength)
     else:
-        columns, rows = (pixel.astype(np.int32).take(shown) for pixel in (across, down))
-        size = viewport.width, viewport.height
         placed: dict[str, Any] = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
         placed |= {"xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
-        source = raster(columns, rows, slots.take(shown), colors, size, strength)
+        source = _image(points, shown, slots, colors, viewport, strength)
         images = [{"source": source, **placed}]
 
     x_axis = axis(points.titles[0], range=[left, right], type="linear")
@@ -103,6 +96,11 @@ def scatter(
     )
 
 
+def dots_image(points: Points, slots: Array, colors: Sequence[str], viewport: Viewport) -> str:
+    """The points alone, as a data URL."""
+    return _image(points, _in_sight(points, viewport, None), slots, colors, viewport, None)
+
+
 def center_marks(x: Vector, y: Vector, colors: Sequence[str]) -> Trace:
     """A numbered ring for each cluster's centre or mode."""
     return {
@@ -115,6 +113,30 @@ def center_marks(x: Vector, y: Vector, colors: Sequence[str]) -> Trace:
         "textfont": {"size": 11, "color": "#212529", "weight": 600},
         "marker": {"size": 20, "color": "#fff", "line": {"color": list(colors), "width": 2.5}},
     }
+
+
+def _in_sight(points: Points, viewport: Viewport, strength: Vector | None) -> Indices:
+    """In the order of drawing, the faintest first."""
+    across, down = viewport.pixels(points.x, points.y)
+    inside = (across >= 0) & (across < viewport.width) & (down >= 0) & (down < viewport.height)
+    order = _shuffled(len(inside))
+    shown = order if inside.all() else order[inside[order]]
+    if strength is not None:
+        shown = shown[np.argsort((strength[shown] * _SHADES).astype(np.uint8), kind="stable")]
+    return shown
+
+
+def _image(
+    points: Points,
+    shown: Indices,
+    slots: Array,
+    colors: Sequence[str],
+    viewport: Viewport,
+    strength: Vector | None,
+) -> str:
+    columns, rows = (at.take(shown).astype(np.int32) for at in viewport.pixels(points.x, points.y))
+    size = viewport.width, viewport.height
+    return raster(columns, rows, slots.take(shown), colors, size, strength)
 
 
 def _markers(

@@ -1,134 +1,231 @@
 """The Map page: what does the data look like?"""
 
+import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from dash import html
 
-from clusterdeck.components import cards, controls, palette, readouts
+from clusterdeck.components import cards, map_marks, palette, readouts
 from clusterdeck.components.scatter import Points, scatter
 from clusterdeck.engine import registry
-from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.export.tables import frame_csv, result_csv
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.features.pixels import pixels_of
+from clusterdeck.engine.jobs import CancelledError
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.engine.results import MapResult, known_classes
-from clusterdeck.pages import map_plots, pictures
+from clusterdeck.engine.results import MapResult
+from clusterdeck.pages import coloring, map_plots, pictures, selection
+from clusterdeck.pages.coloring import Coloring
+from clusterdeck.pages.map_parts import pointing, tools
+from clusterdeck.pages.map_parts.angle import Angle
+from clusterdeck.pages.map_parts.colors import Colors
 from clusterdeck.pages.map_plots import any_map
 from clusterdeck.pages.map_plots.scene import MapScene
-from clusterdeck.pages.pictures import Paint
-from clusterdeck.pages.row_map import cell_text, frame_points, points_of, row_facts, viewport_of
+from clusterdeck.pages.pictures import Layer, Paint
+from clusterdeck.pages.row_map import (
+    cell_text,
+    frame_points,
+    pictured_facts,
+    row_facts,
+    viewport_of,
+)
 from clusterdeck.pages.view import Facts, Page, View, method_choice
 
 _METHODS = list(dict.fromkeys(["tsne", *registry.names("maps")]))
-_ONE_COLOR = "(none)"
 _ZOOM = ("zoom",)
-
-
-@dataclass(frozen=True, eq=False)
-class _Coloring:
-    slots: Array
-    # Name, colour and size of each group, in the order of the slots.
-    groups: list[tuple[str, str, int]]
+_HOVER_COLUMNS = 10
 
 
 def layout() -> list[Any]:
+    head = cards.reset_zoom(), cards.download("Download coordinates"), html.Span(id="tables")
+    quality = [html.H2("How faithful is the map?"), html.Span(id="noise")]
+    own = html.Div(id="selection"), html.Div(id="map-tools")
     return [
-        cards.side_panel("What does the data look like?"),
-        cards.main_card(
-            cards.reset_zoom(), cards.download("Download coordinates"), html.Span(id="tables")
-        ),
+        cards.side_panel("What does the data look like?", *own),
+        cards.main_card(*head),
         pictures.side_card(),
         cards.card([html.H2(id="side-title")], html.Div(id="legend", tabIndex=0), "sizes"),
-        cards.card([html.H2("How faithful is the map?")], html.Div(id="scores"), "quality"),
+        cards.card(quality, html.Div(id="scores", tabIndex=0), "quality"),
     ]
 
 
 def draw(view: View) -> None:
-    method, method_control = method_choice(view, _METHODS, (*_ZOOM, "plot", "layer"))
-    features = view.take("features", PAGE.demo)
-    settings = view.settings(method.params, features)
-    columns = [c.name for c in view.data.columns if c.type in ("category", "numeric")]
-    color = view.option("color", [known_classes(view.data) or _ONE_COLOR, _ONE_COLOR, *columns])
-    options = {name: name for name in [_ONE_COLOR, color, *columns]}
-    color_control = controls.choice("color", "Colour by", options, color)
+    method, chooser = method_choice(view, _METHODS, (*_ZOOM, "plot", "layer"))
+    settings = view.settings(method.params, view.take("features", PAGE.demo))
+    colors = Colors(view, method.name, PAGE.demo)
+    angle = Angle(view, settings.context["dimensions"] if "dimensions" in method.params else 2)
     layers = *_declared(method.name, "LAYERS"), *any_map.LAYERS
     layer, layer_control = pictures.choose_layer(view, layers)
-    view.show_controls([method_control, *settings.controls(_ZOOM), color_control, *layer_control])
+    own = *settings.controls(_ZOOM), *angle.controls(_ZOOM), *colors.controls(), *layer_control
+    view.show_controls([chooser, *own, pointing.search_box(view)])
     view.show_values(settings)
-    coloring = _coloring(view.job, view.data, color)
+    angle.show_values()
+    switch = ("Back to the data", "") if _is_shuffled(view) else ("Shuffle columns", "1")
+    view.write("noise", readouts.button(switch[0], "shuffled", switch[1]))
+    title = f"{method.title} of {counted(len(view.data), view.data.unit)}"
+    view.write("headline", f"Shuffled columns: {title}" if _is_shuffled(view) else title)
 
-    def plot(points: Points, paint: Paint) -> None:
-        colors = [color for _, color, _ in coloring.groups]
-        shades, viewport = paint.colors or (coloring.slots, colors), viewport_of(view, points)
-        view.plot("main-graph", scatter(points, *shades, viewport, paint.marks, paint.strength))
-        view.write("key", paint.key)
-        view.write("headline", f"{method.title} of {counted(len(features), 'row')}")
-        view.write("side-title", "Colour" if color == _ONE_COLOR else color)
-        view.write("legend", readouts.legend(coloring.groups, len(features)))
+    waiting = coloring.plain(len(view.data), "waiting", palette.GREY)
+    shades = _coloring_at_hand(view, colors)
 
-    with view.frames(lambda frame: plot(frame_points(frame, method.title), Paint())):
-        found = result(view)
-    points = points_of(found.outcome.coordinates, found.outcome.axes)
-    scene = MapScene(view, found, settings.context, points, viewport_of(view, points))
-    plot(points, layer.paint(scene))
-    view.write("tables", readouts.table_menu(found.tables))
-    side = pictures.choose_plot(view, (*_declared(method.name, "PLOTS"), *any_map.PLOTS))
+    def passing(frame: Matrix) -> None:
+        fits = frame.shape[1] == len(angle.basis)
+        names = [f"{method.title} {n + 1}" for n in range(frame.shape[1])]
+        points = angle.points(frame, names) if fits else frame_points(frame, method.title)
+        _plot(view, points, shades or waiting, Paint())
+
+    with view.frames(passing):
+        found = _shown(view)
+    view, problem = tools.after_upload(view)
+    try:
+        new = _placed(view, found)
+    except InputError as error:
+        new, problem = None, str(error)
+    angle, points = _points(view, found, new)
+    if not _is_shuffled(view):
+        view = pointing.after_gestures(view, points, found.count)
+    context = method.context(view.job, found.input, found.params)
+    mapped = angle.points(found.outcome.coordinates, found.outcome.axes)
+    viewport = viewport_of(view, points)
+    scene = MapScene(view, found, context, mapped, viewport, angle, shades or waiting)
+    _draw_map(scene, layer, points)
+
+    view.write("selection", "" if _is_shuffled(view) else pointing.panel(view))
+    view.write("map-tools", "" if _is_shuffled(view) else tools.panel(view, found, new, problem))
     view.write("notices", readouts.notice_list(found.notices))
-    view.painted({"method": method.name, **found.params})
-    pictures.show_plot(view, side.draw(scene))
+    view.write("tables", readouts.table_menu(found.tables))
+    common = any_map.plots(list(settings.shown))
+    side = pictures.choose_plot(view, (*_declared(method.name, "PLOTS"), *common))
+    view.painted({"method": method.name, **found.params, "shuffled": _is_shuffled(view) or None})
+    if view.query.get("action") == "store":
+        return tools.open_as_data(view.changed(action=None), result(view))
+    if side not in common:
+        pictures.show_plot(view, side.draw(scene))
 
     view.screen.pause()
-    view.write("scores", readouts.score_table(found.scores))
+    colors.show_values()
+    if shades is None:
+        scene = replace(scene, coloring=colors.coloring(view))
+        _draw_map(scene, layer, points)
+        view.screen.ready()
+    pixels_of(view.job, view.data)  # Hover only reads the cache.
+    if _is_shuffled(view):
+        view.write("scores", map_marks.scores_beside(result(view).scores, found.scores))
+    else:
+        view.write("scores", readouts.score_table(found.scores))
+    if side in common:
+        pictures.show_plot(view, side.draw(scene))
+    return None
+
+
+def _coloring_at_hand(view: View, colors: Colors) -> Coloring | None:
+    """None if the colours would keep the map waiting."""
+    if _is_shuffled(view):
+        return coloring.plain(len(view.data), "shuffled rows", palette.GREY)
+    if not colors.is_slow:
+        return colors.coloring(view)
+    with contextlib.suppress(CancelledError, InputError):
+        return colors.coloring(view.from_cache(view.query))
+    return None
+
+
+def _draw_map(scene: MapScene, layer: Layer[MapScene], points: Points) -> None:
+    """`points` are those of the scene, and then any placed rows."""
+    view, shades, paint = scene.view, scene.coloring, layer.paint(scene)
+    if _is_shuffled(view):
+        paint = replace(paint, key="Not your data: any shape here is the work of the method.")
+    else:
+        paint = pointing.pointed_out(paint, view, scene.found, points)
+    if scene.angle.is_turned:
+        axes = list(scene.angle.axes)
+        names = [scene.found.outcome.axes[axis] for axis in axes]
+        mark = map_marks.tripod(scene.angle.basis[axes], names, scene.viewport)
+        paint = replace(paint, marks=[*paint.marks, mark])
+    if added := len(points.x) - scene.found.count:
+        slots, colors = paint.colors or (shades.slots, shades.colors)
+        slots = np.append(slots, np.full(added, len(colors), slots.dtype))
+        faint = np.full(scene.found.count, 0.25) if paint.strength is None else paint.strength
+        paint = replace(
+            paint,
+            colors=(slots, [*colors, palette.MARK]),
+            strength=np.append(faint, np.ones(added)),
+            key=paint.key or readouts.key("", [("placed rows", palette.MARK)]),
+        )
+    _plot(view, points, shades, paint)
+
+
+def _plot(view: View, points: Points, shades: Coloring, paint: Paint) -> None:
+    colors, viewport = paint.colors or (shades.slots, shades.colors), viewport_of(view, points)
+    drawn = scatter(points, *colors, viewport, paint.marks, paint.strength)
+    if not _is_shuffled(view):
+        drawn["layout"]["meta"]["pointed"] = pointing.CLICK
+        drawn = selection.lassoable(view, drawn)
+    view.plot("main-graph", drawn)
+    view.write("key", paint.key)
+    view.write("side-title", readouts.title(shades.title, shades.hint))
+    view.write("legend", readouts.legend(shades.groups, len(shades.slots)))
 
 
 def _declared(method: str, name: str) -> Any:
     return pictures.declared_by(map_plots.__name__, method, name)
 
 
+def _is_shuffled(view: View) -> bool:
+    return view.query.get("shuffled") == "1"
+
+
+def _shown(view: View) -> MapResult:
+    if not _is_shuffled(view):
+        return result(view)
+    # The frames of the real map must not pass under the headline of the shuffled one.
+    with view.frames(lambda _: None):
+        real = result(view)
+    return real.shuffled()
+
+
+def _placed(view: View, found: MapResult) -> pd.DataFrame | None:
+    return None if _is_shuffled(view) else tools.placed(view, found)
+
+
+def _points(view: View, found: MapResult, new: pd.DataFrame | None) -> tuple[Angle, Points]:
+    coordinates = found.outcome.coordinates
+    if new is not None:
+        coordinates = np.vstack([coordinates, new[list(found.features.names)]])
+    angle = Angle(view, coordinates.shape[1])
+    return angle, angle.points(coordinates, found.outcome.axes)
+
+
 def result(view: View) -> MapResult:
-    found: MapResult = view.result(method_choice(view, _METHODS)[0].name)
-    return found
+    return cast("MapResult", view.result(method_choice(view, _METHODS)[0].name))
 
 
 def csv(view: View) -> Iterator[str]:
     found, name = result(view), view.query.get("table")
-    return result_csv(found) if name is None else frame_csv(found.table(name))
+    if name == "selected":
+        return frame_csv(found.to_frame().iloc[selection.selected(view)])
+    if name == "placed" and (new := tools.placed(view, found)) is not None:
+        return frame_csv(new)
+    return frame_csv(found.to_frame() if name is None else found.table(name))
 
 
 def hover(view: View, at: tuple[float, float]) -> Facts:
-    embedding = result(view).outcome
-    points = points_of(embedding.coordinates, embedding.axes)
-    row = viewport_of(view, points).nearest(points, at)
-    return [] if row is None else [(f"Row {row + 1:,}", ""), *row_facts(view.data, row)]
-
-
-@stage
-def _coloring(job: Job, data: Dataset, name: str) -> _Coloring:
-    """A colour for each common value, or for each fifth of a number column with many values."""
-    if name == _ONE_COLOR:
-        return _Coloring(np.zeros(len(data), np.uint8), [("all rows", palette.ACCENT, len(data))])
-    cells = data.cleaned(name)
-    counts = cells.value_counts()
-    colors: tuple[str, ...] = palette.GROUPS
-    if pd.api.types.is_numeric_dtype(cells) and len(counts) > len(colors):
-        colors = palette.BANDS
-        finite = cells.where(np.isfinite(cells))
-        codes = pd.qcut(finite, len(colors), duplicates="drop").cat.codes.to_numpy()
-        spans = finite.groupby(codes).agg(["min", "max"]).reindex(range(codes.max() + 1))
-        names = [f"{low:,.6g} to {high:,.6g}" for low, high in spans.to_numpy()]
-    else:
-        common = pd.Index(sorted(counts.index[: len(colors)]))
-        codes, names = common.get_indexer(pd.Index(cells)), list(map(cell_text, common))
-    slots = np.where(codes < 0, len(names), codes).astype(np.uint8)
-    sizes = np.bincount(slots, minlength=len(names)).tolist()
-    rest = "missing" if cells.isna().sum() == (codes < 0).sum() else "other"
-    shades = [*colors[: len(names)], palette.GREY]
-    return _Coloring(slots, list(zip([*names, rest], shades, sizes, strict=False)))
+    found = _shown(view)
+    new = _placed(view, found)
+    points = _points(view, found, new)[1]
+    if (row := viewport_of(view, points).nearest(points, at)) is None:
+        return []
+    if _is_shuffled(view):
+        return [("Shuffled row", ""), *row_facts(found.data, row)]
+    if new is None or row < found.count:
+        return [(f"Row {row + 1:,}", ""), *pictured_facts(view, row)]
+    row -= found.count
+    cells = [(str(name), cell_text(new[name].iloc[row])) for name in new.columns[:_HOVER_COLUMNS]]
+    return [(f"Placed row {row + 1:,}", ""), *cells]
 
 
 PAGE = Page("map", "Map", "digits", layout, draw, csv=csv, hover=hover)

@@ -22,7 +22,7 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import NetworkResult
 from clusterdeck.pages import network_plots, pictures, selection
 from clusterdeck.pages.color_matching import group_slots
-from clusterdeck.pages.map import _coloring
+from clusterdeck.pages.coloring import by_column
 from clusterdeck.pages.network_plots import any_method
 from clusterdeck.pages.network_plots.any_method import importance, node_name
 from clusterdeck.pages.network_plots.scene import NetworkScene
@@ -172,7 +172,7 @@ def _coloring_of(view: View, found: NetworkResult, color: str) -> tuple[Array, l
     """Each node's position in a list of colours, and that list. Also writes the legend."""
     outcome, matched = found.outcome, group_slots(view, found, result)
     if color not in (_COMMUNITY, _COMPONENT):
-        by_row = _coloring(view.job, view.data, color)
+        by_row = by_column(view.job, view.data, color)
         view.write("side-title", color)
         view.write("legend", readouts.legend(by_row.groups, len(view.data)))
         return by_row.slots[outcome.rows], [shade for _, shade, _ in by_row.groups]

@@ -1,11 +1,16 @@
 """The map of a table's rows, as the Cluster and Map pages share it."""
 
+from collections.abc import Container
+
 import numpy as np
 import pandas as pd
+from PIL import Image
 
+from clusterdeck.components.raster import png_url
 from clusterdeck.components.scatter import Points, Viewport
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.features.pixels import pixels_of
 from clusterdeck.pages.view import Facts, View
 
 _HOVER_COLUMNS = 10
@@ -27,9 +32,20 @@ def viewport_of(view: View, points: Points) -> Viewport:
     return Viewport.of(points, view.size, view.query.get("zoom", ""))
 
 
-def row_facts(data: Dataset, row: int) -> Facts:
+def pictured_facts(view: View, row: int) -> Facts:
+    """`row_facts`, with a picture in place of the pixels where rows are images."""
+    pixels = pixels_of(view.job, view.data)
+    facts = row_facts(view.data, row, set(pixels.columns))
+    if not pixels.columns:
+        return facts
+    # No column is without a name, so the browser cannot mistake a cell for the picture.
+    return [*facts, ("", png_url(Image.fromarray(255 - pixels.image(view.data, row))))]
+
+
+def row_facts(data: Dataset, row: int, without: Container[str] = ()) -> Facts:
     """The row's own cells, with those that say who it is first."""
-    names = [c.name for role in _HOVER_ROLES for c in data.columns if c.role == role]
+    columns = [column for column in data.columns if column.name not in without]
+    names = [c.name for role in _HOVER_ROLES for c in columns if c.role == role]
     cells = [(name, data.frame[name].iloc[row]) for name in names[:_HOVER_COLUMNS]]
     return [(name, cell_text(cell)) for name, cell in cells]
 

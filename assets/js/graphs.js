@@ -65,8 +65,10 @@ const graphs = {
   },
 
   click(plot, event) {
-    const { click } = plot.layout.meta;
+    const { click, pointed } = plot.layout.meta;
     const at = this.position(plot, event);
+    // Only the server knows which row lies there.
+    if (pointed && at) return gate.set({ [pointed]: at.join("_") });
     if (!click || !at || performance.now() - this.pickedAt < 200) return;
     const { range, type } = plot.layout[`${click.axis}axis`];
     const along = range[0] + (click.axis === "x" ? at[0] : 1 - at[1]) * (range[1] - range[0]);
@@ -92,7 +94,9 @@ const graphs = {
   showTooltip(facts, { x, y }) {
     const tooltip = document.getElementById("tooltip");
     const cell = (textContent) => Object.assign(document.createElement("span"), { textContent });
-    tooltip.replaceChildren(...facts.flat().map(cell));
+    const isPicture = ([name, value]) => !name && value.startsWith("data:image/png;base64,");
+    const picture = (src) => Object.assign(new Image(), { src, alt: "The row as an image" });
+    tooltip.replaceChildren(...facts.flatMap((fact) => (isPicture(fact) ? picture(fact[1]) : fact.map(cell))));
     tooltip.hidden = !facts.length;
     const fitsRight = x + 16 + tooltip.offsetWidth < innerWidth;
     tooltip.style.left = `${fitsRight ? x + 16 : x - 16 - tooltip.offsetWidth}px`;

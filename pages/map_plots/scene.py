@@ -6,6 +6,8 @@ from typing import Any
 from clusterdeck.components.scatter import Points, Viewport
 from clusterdeck.engine.params import Context
 from clusterdeck.engine.results import MapResult
+from clusterdeck.pages.coloring import Coloring
+from clusterdeck.pages.map_parts.angle import Angle
 from clusterdeck.pages.view import View
 
 
@@ -16,3 +18,11 @@ class MapScene:
     context: Context[Any]
     points: Points
     viewport: Viewport
+    # A point with the map's coordinates is drawn at `coordinates @ angle.basis`.
+    angle: Angle
+    coloring: Coloring
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """The columns of the coordinates that lie across and up, before any turning."""
+        return self.angle.axes[:2]

@@ -1,0 +1,1 @@
+"""The parts of the Map page: its colours, its angle, what is pointed out, and its tools."""
