@@ -3,11 +3,10 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Mask, Matrix, Vector
+from clusterdeck.engine.features.items import CROSSES, TICKS
 from clusterdeck.engine.inputs import Features, Source
 
 _ROUNDING = 8 * np.finfo(float).eps
-_YES = frozenset({"yes", "y", "true", "t", "1", "x", "present", "ja", "oui", "si", "sí"})
-_NO = frozenset({"no", "n", "false", "f", "0", "absent", "nein", "non", "(missing)"})
 
 
 def directions(features: Features, centred: bool) -> tuple[Matrix, int]:
@@ -59,8 +58,8 @@ def presence(features: Features) -> Mask:
             if len(source.levels) == 2:
                 hot = np.column_stack([~hot, hot])
             names = [level.lower() for level in source.levels]
-            ticks = set(names) <= _YES | _NO
-            found.append(hot[:, [name in _YES for name in names]] if ticks else hot)
+            ticks = set(names) <= TICKS | CROSSES | {"(missing)"}
+            found.append(hot[:, [name in TICKS for name in names]] if ticks else hot)
         elif np.ptp(block):
             found.append(block > block.min())
         else:

@@ -20,6 +20,8 @@ METRICS = {
     "levenshtein": "Levenshtein, for text",
     "precomputed": "As in the file",
 }
+# Rows times the square of their mean length.
+_MOST_EDIT_WORK = 100_000 * 200**2
 
 
 def metric_param(
@@ -60,8 +62,11 @@ def objection(features: Features, metric: str) -> str | None:
     width = features.values.shape[1]
     if metric == "precomputed":
         return "the data is not a distance matrix. Load one, with kind set to distances."
-    if metric == "levenshtein" and features.texts is None:
-        return "no text column is a feature. Name one in text."
+    if metric == "levenshtein":
+        if features.texts is None:
+            return "no text column is a feature. Name one in text."
+        if len(features) * features.texts.str.len().fillna(0).mean() ** 2 > _MOST_EDIT_WORK:
+            return "the texts are too long to compare letter by letter. Use cosine, or fewer rows."
     if metric == "cosine" and width < 2:
         return "an angle needs at least two columns. Use euclidean."
     if metric == "correlation" and width < 3:

@@ -134,6 +134,8 @@ def test_only_valid_distances_are_offered():
     assert valid(plain(values[:, :2])) == always | {"cosine"}
     assert valid(plain(values > 0)) == always | {"cosine", "correlation", "jaccard"}
     assert "jaccard" not in valid(plain(1 + (values > 0)))
+    assert "levenshtein" in valid(replace(plain(values), texts=pd.Series(["a" * 2_000] * 9)))
+    assert "levenshtein" not in valid(replace(plain(values), texts=pd.Series(["a" * 30_000] * 9)))
     given = replace(plain(values), distances=cdist(values, values, "cityblock"))
     assert valid(given) == {"precomputed", "euclidean"}
     assert (all_pairs(given, "precomputed") == given.distances).all()

@@ -32,7 +32,7 @@ LINKAGES = {
 # These work on the means of clusters, which only Euclidean distance has.
 GEOMETRIC = ("ward", "centroid", "median", "bisecting")
 
-# Memory sets the first two: about 600 MB at worst.
+# Memory sets the first two: the lines of 20,000 rows take 1 GB at worst.
 _CHAIN_ROWS, _STAND_INS = 20_000, 10_000
 _BOXED_ROWS, _PRODUCT_ROWS = 100_000, 60_000
 # Rows squared times columns: some seconds at worst, with boxes and with matrix products.
