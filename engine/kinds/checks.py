@@ -18,9 +18,6 @@ NO_COLUMNS = Problem(
 ROLE_NEEDED = Problem("Cannot tell which column holds the {role}. Set {role} to one of {names}.")
 SAME_COLUMN = Problem("{name} cannot be both the {first} and the {second}. Choose another column.")
 
-# A basket may be all that a customer bought.
-_MAY_SHARE = ("top_by", "steps", "customer")
-
 
 def check_lists(table: Table, recipe: Recipe) -> None:
     if table.lists is None:
@@ -47,9 +44,11 @@ def check_settings(table: Table, form: Form, recipe: Recipe) -> Recipe:
     for role in form.settings[: form.needed]:
         if not getattr(recipe, role):
             raise ROLE_NEEDED.error(role=role, names=listed(names))
+    # A basket may be all that a customer bought, and a case may be one order.
+    sharing = "top_by", "steps", "basket" if recipe.case else "customer"
     holder: dict[str, str] = {}
     for role in form.settings:
-        named = declared(Recipe)[role].read is column and role not in _MAY_SHARE
+        named = declared(Recipe)[role].read is column and role not in sharing
         if named and (name := getattr(recipe, role)) and holder.setdefault(name, role) != role:
             raise SAME_COLUMN.error(name=name, first=holder[name], second=role)
     if recipe.view or recipe.kind in ("series", "table", "image") or table.lists is not None:

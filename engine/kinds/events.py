@@ -95,8 +95,6 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
         says("item", recipe.event) or (orders and not says("event", recipe.event))
     ):
         recipe = with_roles(table, recipe, ("event", "time"), ("basket", *MONEY))
-    if recipe.basket == recipe.case:
-        recipe = replace(recipe, basket=None)
     return with_bracketed_lists(table, recipe, recipe.event)
 
 
@@ -104,7 +102,8 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     table = filtered(source, recipe)
     fields = fields_of(table)
     log = read_log(table, recipe)
-    numbers_in(fields, recipe, "top_by")
+    if recipe.per_step == "top":
+        numbers_in(fields, recipe, "top_by")
 
     def baskets() -> Baskets:
         return baskets_of(f"{key}:baskets", log.case, log.cases.count, log.events)

@@ -118,7 +118,9 @@ def _features(key: str, edges: Edges, links: Any, parts: Indices, recipe: Recipe
         strength = recipe.larger_is != "farther" and (edges.weights != 1).any()
         length = ", a link being as long as 1 / its weight" * bool(strength)
         gap = " Between parts it is twice the longest." * bool(parts.any())
-        notices.append(f"The distance between two nodes is their shortest path{length}.{gap}")
+        notices.append(
+            f"The precomputed distance of two nodes is their shortest path{length}.{gap}"
+        )
     else:
         notices.append("The graph is too large for all shortest paths, so distances use those too.")
     return replace(axes(key, points), edges=edges, distances=distances, notices=tuple(notices))

@@ -91,6 +91,12 @@ def test_each_view_is_one_click_from_each_other_and_survives_being_stored(name):
         assert unit(table, recipe) == data.unit
 
 
+def test_a_recipe_that_pins_only_the_kind_and_its_main_roles_still_opens():
+    pinned = {"case": "CustomerID", "event": "Description", "time": "InvoiceDate"}
+    assert len(loaded(TILL, kind="events", log=[], scale="standard", per_step="all", **pinned)) == 2
+    assert len(loaded(TILL, kind="baskets", basket="CustomerID", item="Description")) == 2
+
+
 def test_a_role_that_cannot_be_inferred_is_asked_for():
     table = dataset.read(pd.DataFrame({name: ["x", "y", "x"] for name in "abcd"}))
     asked = {each.setting: each for each in choices(table, Recipe(kind="events", time="gone"))}

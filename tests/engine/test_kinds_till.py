@@ -55,6 +55,7 @@ def test_cancellations_are_no_purchases_and_are_counted():
     notices = " ".join(data.notices_on("sequences"))
     assert "1 row with no CustomerID" in notices
     assert "a basket for each" not in notices
+    assert len(loaded(TILL, case="InvoiceNo")) == 4
     assert len(loaded(TILL, cancellations="keep")) == 6
 
 
