@@ -11,7 +11,7 @@ from PIL import Image
 from clusterdeck.components.figure import MARGIN, Figure, Trace, plain
 from clusterdeck.components.raster import FAINTEST
 from clusterdeck.components.scatter import MARKERS_UP_TO, Points, Viewport, scatter
-from clusterdeck.engine.arrays import Array, Indices, Vector
+from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 from clusterdeck.engine.inputs import Edges
 from clusterdeck.engine.networks.drawing.ink import inked
 
@@ -19,7 +19,8 @@ _MARGIN, _ROOM = 6, 0.04
 _LINES_UP_TO = 3000
 _LINK_COLOR = 128, 138, 150
 # In a raster of nodes, only so many of the most central have a size.
-_SIZED_IN_RASTER = 150
+_SIZED_IN_RASTER = 100
+_RIMMED_UP_TO = 600
 _OPACITIES = 3
 # The most central node has so many times more area than the least.
 _AREA_RANGE = 7
@@ -48,8 +49,14 @@ def network_viewport(points: Points, size: tuple[int, int], zoom: str) -> Viewpo
     return Viewport.of(replace(points, x=x, y=y), (width, height), zoom)
 
 
-def network(nodes: Nodes, links: Edges, viewport: Viewport, marks: Sequence[Trace] = ()) -> Figure:
-    """The weights of `links` say how plainly to draw them, from 0 to 1."""
+def network(
+    nodes: Nodes,
+    links: Edges,
+    viewport: Viewport,
+    marks: Sequence[Trace] = (),
+    stressed: Mask | None = None,
+) -> Figure:
+    """The weights of `links` say how plainly to draw them, from 0 to 1. Some are `stressed`."""
     points, strength = nodes.points, nodes.strength
     across, down = viewport.pixels(points.x, points.y)
     inside = (across >= 0) & (across < viewport.width) & (down >= 0) & (down < viewport.height)
@@ -60,7 +67,7 @@ def network(nodes: Nodes, links: Edges, viewport: Viewport, marks: Sequence[Trac
     crowded = len(ranked) > MARKERS_UP_TO
     sized, dots = (ranked[:_SIZED_IN_RASTER], np.s_[:]) if crowded else (ranked, np.s_[:0])
     least = float(np.clip(0.15 * viewport.height / np.sqrt(len(ranked) + 1), 3.5, 8))
-    sizes = least * np.sqrt(1 + _AREA_RANGE * importance[sized])
+    sizes = (least + crowded) * np.sqrt(1 + _AREA_RANGE * importance[sized])
 
     overlay = [*_discs(nodes, sized, sizes), *marks]
     if nodes.importance is not None:
@@ -69,10 +76,17 @@ def network(nodes: Nodes, links: Edges, viewport: Viewport, marks: Sequence[Trac
     faded = None if strength is None else strength[dots]
     drawn = scatter(small, nodes.slots[dots], nodes.colors, viewport, overlay, faded)
     layout = drawn["layout"]
-    if len(links.weights) <= _LINES_UP_TO and not crowded:
-        drawn["data"][:0] = _lines(points, links)
-    else:
-        layout["images"].insert(0, _link_image(across, down, links, viewport))
+    for part, opacity in (
+        [(np.s_[:], 1.0)] if stressed is None else [(stressed, 1), (~stressed, 0.3)]
+    ):
+        some = Edges(links.sources[part], links.targets[part], links.weights[part])
+        if len(some.weights) <= _LINES_UP_TO:
+            drawn["data"][:0] = _lines(points, some, opacity)
+        else:
+            image = _link_image(across, down, some, viewport)
+            # Of images with one and the same box, Plotly draws only the first.
+            image["sizex"] *= 1 + 1e-9 * opacity
+            layout["images"].insert(0, image | {"opacity": opacity})
     layout["margin"] = dict.fromkeys("lrtb", _MARGIN)
     layout["xaxis"]["visible"] = layout["yaxis"]["visible"] = False
     return drawn
@@ -94,7 +108,10 @@ def _discs(nodes: Nodes, shown: Indices, sizes: Vector) -> list[Trace]:
                 "color": nodes.colors[int(slot)],
                 "size": sizes[alike][::-1].round(1).tolist(),
                 "opacity": float(opacity),
-                "line": {"width": 0.6, "color": "rgba(255,255,255,0.7)"},
+                "line": {
+                    "width": 0.7 * (len(shown) <= _RIMMED_UP_TO),
+                    "color": "rgba(255,255,255,0.7)",
+                },
             },
         }
         for look, (opacity, slot) in enumerate(looks.T)
@@ -124,9 +141,9 @@ def _names(nodes: Nodes, ranked: Indices, across: Vector, top: Vector, viewport:
     }
 
 
-def _lines(points: Points, links: Edges) -> list[Trace]:
+def _lines(points: Points, links: Edges, opacity: float) -> list[Trace]:
     shades = np.ceil(np.sqrt(links.weights) * _OPACITIES)
-    fullest = float(np.clip(14 / np.sqrt(len(shades) + 1), 0.3, 0.8))
+    fullest = opacity * float(np.clip(14 / np.sqrt(len(shades) + 1), 0.3, 0.8))
 
     def broken(values: Vector, shade: float) -> list[float | None]:
         ends = (values[end[shades == shade]].tolist() for end in (links.sources, links.targets))

@@ -33,8 +33,8 @@ from clusterdeck.pages.view import Facts, Page, View, method_choice
 # View options that mean nothing to another method.
 _OF_ONE_METHOD = ("plot", "layer", "size", "zoom")
 _COMMUNITY, _COMPONENT = "(community)", "(component)"
-# How solid the neighbours of selected nodes are, and how plain the links of other nodes.
-_NEIGHBOR_STRENGTH, _OTHER_LINKS = 0.6, 0.1
+# How solid the neighbours of selected nodes are.
+_NEIGHBOR_STRENGTH = 0.6
 
 
 def layout() -> list[Any]:
@@ -57,7 +57,11 @@ def draw(view: View) -> None:
     color, color_control = _color_choice(view)
     # A file's own links are measured by no distance.
     unused = "metric" if "graph" in method.params and settings.context["graph"] == "given" else ""
-    own = [control for control in settings.controls() if control.name != unused]
+    own = [
+        replace(control, folded=True) if control.name == "metric" else control
+        for control in settings.controls()
+        if control.name != unused
+    ]
     size, size_control = _size_choice(view, method.name)
     view.show_controls([chooser, *own, *layer_control, color_control, size_control])
     view.show_values(settings)
@@ -194,7 +198,7 @@ def _coloring_of(view: View, found: NetworkResult, color: str) -> tuple[Array, l
 
 
 def _draw_graph(scene: NetworkScene, paint: Paint, links: Edges) -> None:
-    view, found = scene.view, scene.found
+    view, found, stressed = scene.view, scene.found, None
     if len(chosen := found.outcome.nodes_of(selection.selected(view))):
         paint = selection.standing_out(paint, chosen, len(scene.slots))
         assert paint.strength is not None
@@ -202,11 +206,11 @@ def _draw_graph(scene: NetworkScene, paint: Paint, links: Edges) -> None:
         strength = np.zeros(len(scene.slots))
         strength[links.sources[touching]] = strength[links.targets[touching]] = _NEIGHBOR_STRENGTH
         paint = replace(paint, strength=np.maximum(strength, paint.strength))
-        links = replace(links, weights=links.weights * np.where(touching, 1, _OTHER_LINKS))
+        stressed = touching
     slots, colors = paint.colors or (scene.slots, scene.colors)
     central, name = importance(found, scene.centrality), partial(node_name, found)
     nodes = Nodes(scene.points, slots, colors, paint.strength, central, name)
-    drawn = network(nodes, links, scene.viewport, paint.marks)
+    drawn = network(nodes, links, scene.viewport, paint.marks, stressed)
     view.plot("main-graph", selection.lassoable(view, drawn))
     view.write("key", paint.key)
 

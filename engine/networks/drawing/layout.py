@@ -28,7 +28,6 @@ _WEAKEST = 0.05
 _OWN_MASS = 0.3
 # The tie to the guide, against the repulsion of a whole part.
 _TETHER = 4.0
-_MOST_WIDENING = 2.5
 _FRAME_SECONDS = 0.4
 _TINY = 1e-300
 
@@ -181,6 +180,4 @@ def _limited(shifts: Array, reach: Vector | float) -> Array:
 
 
 def _plane(places: Array) -> Matrix:
-    """A long and thin layout is widened, to fill more of its picture."""
-    thinness = np.ptp(places.real) / (np.ptp(places.imag) + 1)
-    return np.column_stack([places.real, places.imag * np.clip(thinness**0.7, 1, _MOST_WIDENING)])
+    return np.column_stack([places.real, places.imag])

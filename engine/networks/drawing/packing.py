@@ -4,7 +4,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Vector
 
-_WIDTH_BY_HEIGHT = 1.1
+_WIDTH_BY_HEIGHT, _MOST_WIDENING = 1.1, 2.0
 # In units in which a part of n nodes has a spread of the root of n.
 _GAP, _GAP_SHARE = 2.0, 0.08
 
@@ -20,6 +20,9 @@ def packed(places: Array, parts: Codes) -> Array:
     sizes = np.bincount(parts)[parts]
     places = places - part_sums(parts, places) / sizes
     places *= np.exp(-0.5j * np.angle(part_sums(parts, places**2)))
+    # A long and thin part is widened, or its nodes would lie on top of each other.
+    along, across = (part_sums(parts, side**2) for side in (places.real, places.imag))
+    places.imag *= np.clip(along**0.25 / (across + 1e-300) ** 0.25, 1, _MOST_WIDENING)
     places *= sizes / np.sqrt(np.maximum(part_sums(parts, np.abs(places) ** 2), 1e-300))
     (left, width), (bottom, height) = _extent(parts, places.real), _extent(parts, places.imag)
     gaps = _GAP + _GAP_SHARE * width
