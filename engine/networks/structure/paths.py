@@ -14,7 +14,7 @@ from clusterdeck.engine.parallel import CORES, blocks, kernel, spread
 from clusterdeck.engine.params import significant
 
 # Links visited by all searches, and by one task. A node costs as much as so many links.
-_AFFORDABLE, _PER_TASK = 6e8, 1e7
+_AFFORDABLE, _PER_TASK = 1e9, 1e7
 _NODE_COST, _NODE_COST_IN_HEAP = 8, 40
 _FEWEST_PIVOTS = 100
 # Searches from the nodes that lie farthest from the pivots, where the longest paths end.
@@ -82,7 +82,7 @@ def _searched(job: Job, links: Links, sources: Indices) -> tuple[Matrix, Indices
 
 
 @kernel(inline=True)
-def _push(keys: Vector, nodes: Codes, at: int, key: float, node: int) -> None:
+def _push(keys: Vector, nodes: Codes, at: int, key: float, node: int | np.uint32) -> None:
     while at > 0 and keys[(at - 1) >> 1] > key:
         keys[at], nodes[at] = keys[(at - 1) >> 1], nodes[(at - 1) >> 1]
         at = (at - 1) >> 1
@@ -116,7 +116,7 @@ def _search(
     # The number of shortest paths is `ways` times 2 ** (500 * `power`): a lattice has over 1e308.
     ways, power = np.zeros(size), np.zeros(size, np.int32)
     order, settled = np.zeros(size, np.int32), np.zeros(size, np.int32)
-    keys, waiting = np.empty(len(targets) + 1), np.empty(len(targets) + 1, np.int32)
+    keys, waiting = np.empty(len(targets) + 1), np.empty(len(targets) + 2, np.int32)
     # The links that lie on shortest paths, in the order of the nodes that they lead to.
     steps, step_starts = np.empty(len(targets) + 1, np.int32), np.zeros(size + 1, np.int32)
     for turn in range(len(sources)):
@@ -130,23 +130,31 @@ def _search(
                 _pop(keys, waiting, left)
             if settled[node]:
                 continue
-            here, highest = distance[node], 0
-            for link in range(starts[node], starts[node + 1]):
-                other, length = targets[link], lengths[0 if even else link]
-                steps[stepped] = other
-                stepped += (distance[other] + length == here) & (even or settled[other] > 0)
-                if here + length < distance[other]:
-                    distance[other] = here + length
-                    if even:
-                        waiting[count + 1 + left] = other
-                    else:
+            here, highest, total = distance[node], 0, 1.0 if node == source else 0.0
+            # Unsigned indices spare numba its test for negative ones.
+            first, stop = np.uint64(starts[node]), np.uint64(starts[node + 1])
+            if even:
+                further = here + lengths[0] if first < stop else here
+                for link in range(first, stop):
+                    other = np.uint32(targets[link])
+                    known = distance[other]
+                    steps[np.uint64(stepped)] = waiting[np.uint64(count + 1 + left)] = other
+                    stepped, left = stepped + (known < here), left + (known > further)
+                    distance[other] = min(known, further)
+            else:
+                for link in range(first, stop):
+                    other, length = np.uint32(targets[link]), lengths[link]
+                    steps[stepped] = other
+                    stepped += (distance[other] + length == here) & (settled[other] > 0)
+                    if here + length < distance[other]:
+                        distance[other] = here + length
                         _push(keys, waiting, left, here + length, other)
-                    left += 1
-            total = 1.0 if node == source else 0.0
+                        left += 1
             for step in range(step_starts[count], stepped):
-                highest = max(highest, power[steps[step]])
-            for step in range(step_starts[count], stepped):
-                total += ways[steps[step]] * _scale(highest - power[steps[step]])
+                other = np.uint32(steps[step])
+                if power[other] > highest:
+                    total, highest = total * _scale(power[other] - highest), power[other]
+                total += ways[other] * _scale(highest - power[other])
             large = total > 2.0**500
             ways[node], power[node] = total * _scale(large), highest + large
             order[count], settled[node], step_starts[count + 1] = node, 1, stepped
@@ -157,7 +165,7 @@ def _search(
             node = order[at]
             share = (1 + owed[node]) / ways[node]
             for step in range(step_starts[at], step_starts[at + 1]):
-                other = steps[step]
+                other = np.uint32(steps[step])
                 owed[other] += share * ways[other] * _scale(power[node] - power[other])
             found[0, node] += owed[node] if at else 0.0
             found[1, node] += distance[node]
