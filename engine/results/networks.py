@@ -92,9 +92,10 @@ class NetworkResult(Result[Network]):
         }
         node_of = network.per_row(np.arange(len(network.links)))
         added = {name: values[node_of] for name, values in of_nodes.items()}
-        if self.id_column == "node" and self.data.frame["node"].array.equals(added["node"]):
+        own = self.data.own_frame
+        if "node" in own and own["node"].array.equals(added["node"]):
             del added["node"]
-        return beside(self.data.frame, added)
+        return beside(own, added)
 
     def _scores(self) -> dict[str, Score]:
         links, labels = self.outcome.links, self.outcome.communities.labels
