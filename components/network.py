@@ -166,7 +166,7 @@ def _lines(points: Points, links: Edges, opacity: float) -> list[Trace]:
 def _link_image(across: Vector, down: Vector, links: Edges, viewport: Viewport) -> Trace:
     ink = inked(across, down, links, viewport.width, viewport.height)
     # A pixel with the usual amount of ink is faint, so that bundles stand out in any graph.
-    usual = max(float(ink.sum()) / max(np.count_nonzero(ink), 1), 1)
+    usual = max(float(ink.sum() / (np.count_nonzero(ink) or 1)), 1)
     cover = np.sqrt(ink / (ink + 4 * usual))
     image = Image.fromarray((cover * 32).astype(np.uint8))
     image.putpalette([part for step in range(32) for part in (*_LINK_COLOR, 6 * step)], "RGBA")

@@ -14,6 +14,11 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.outcomes import Clustering
 
 
+def sums_by(groups: Array, values: Array, count: int = 0) -> Vector:
+    """The sum of `values` for each group, of at least `count` groups."""
+    return np.bincount(groups, values, count).astype(float, copy=False)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Links:
     """An undirected graph. Node `i` has the links from `starts[i]` up to `starts[i + 1]`."""
@@ -77,7 +82,7 @@ class Links:
     @property
     def shares(self) -> Vector:
         """The strengths as shares of the largest, whose sums and products cannot overflow."""
-        return self.strengths / self.strengths.max(initial=0)
+        return self.strengths / float(self.strengths.max(initial=0))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

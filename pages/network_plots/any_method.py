@@ -27,7 +27,7 @@ def importance(found: NetworkResult, centrality: str) -> Vector:
         # A node of a small component is near all that it can reach, yet far from central.
         main = found.outcome.links.parts.labels == 0
         values = np.where(main, -values, -values[main].max())
-    return (values - values.min()) / (np.ptp(values) or 1)
+    return np.asarray((values - values.min()) / (np.ptp(values) or 1))
 
 
 def _ranking(scene: NetworkScene) -> Markup:

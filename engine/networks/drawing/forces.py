@@ -63,7 +63,7 @@ def _pull(graph: Level, places: Array, force: Array, sums: Matrix) -> None:
 def _plant(
     nodes: Matrix, order: Indices, cells: Matrix, spans: Indices, first: Indices, bounds: Indices
 ) -> int:
-    """Halve cells across their longer side. A cell's halves follow it, so `first[stop]` skips it."""
+    """Halve cells across their longer side. The halves follow a cell: `first[stop]` skips them."""
     stops, count = np.empty(len(order) + 1, np.int64), 0
     for group in range(len(bounds) - 1):
         start, stops[0], depth = bounds[group], bounds[group + 1], 0

@@ -15,7 +15,7 @@ from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.networks.drawing.forces import Repulsion, pulls
 from clusterdeck.engine.networks.drawing.packing import packed, part_sums
-from clusterdeck.engine.networks.network import Links, Network
+from clusterdeck.engine.networks.network import Links, Network, sums_by
 from clusterdeck.engine.networks.structure.leiden import Level
 
 # As many steps as visit so many links, between two bounds. A node costs as much as so many links.
@@ -134,15 +134,15 @@ def _charges(parts: Codes, masses: Vector, places: Array, field: Array, cubes: V
     """How strongly each node is pushed, so that its part as a whole neither grows nor shrinks."""
     middles = part_sums(parts, masses * places) / part_sums(parts, masses)
     outward = part_sums(parts, masses * (field * np.conj(places - middles)).real)
-    return masses * part_sums(parts, cubes) / (2 * np.abs(outward) + _TINY)
+    return np.asarray(masses * part_sums(parts, cubes) / (2 * np.abs(outward) + _TINY))
 
 
 def _springs(links: Links, weakest: float) -> Level:
     """A link pulls by how strong it is for its ends, so that heavy nodes form no knot."""
     sources, roots = links.sources, np.sqrt(links.strongest)
     weights = np.maximum(links.strengths / (roots[sources] * roots[links.targets]), weakest)
-    totals = np.bincount(sources, weights, len(links))
-    return Level(links.starts, links.targets, weights, totals + _OWN_MASS * (totals.mean() or 1))
+    totals = sums_by(sources, weights, len(links))
+    return Level(links.starts, links.targets, weights, totals + _OWN_MASS * (float(totals.mean()) or 1))
 
 
 def _grouped(graph: Level, random: np.random.Generator) -> Codes:
@@ -161,7 +161,7 @@ def _grouped(graph: Level, random: np.random.Generator) -> Codes:
 
 def _node_weights(graph: Level) -> Vector:
     sources = np.repeat(np.arange(len(graph.totals)), np.diff(graph.starts))
-    return np.bincount(sources, graph.weights, len(graph.totals))
+    return sums_by(sources, graph.weights, len(graph.totals))
 
 
 def _spacing(graph: Level, places: Array) -> Vector:

@@ -1,10 +1,8 @@
 """The centralities by name, each computed on first use."""
 
-import numpy as np
-
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.networks.network import Links
+from clusterdeck.engine.networks.network import Links, sums_by
 from clusterdeck.engine.networks.structure.eigenvector import eigenvector
 from clusterdeck.engine.networks.structure.paths import paths, pivots
 
@@ -24,7 +22,7 @@ def centrality(job: Job, links: Links, name: str) -> Array:
     if name == "degree":
         return links.degrees
     if name == "strength":
-        return np.bincount(links.sources, links.strengths, len(links)).astype(float)
+        return sums_by(links.sources, links.strengths, len(links))
     if name == "eigenvector":
         return eigenvector(job, links)
     values: Array = getattr(paths(job, links, pivots(links)), name)

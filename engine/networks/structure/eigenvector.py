@@ -1,10 +1,12 @@
 """Eigenvector centrality, in which every connected part keeps its own ranking."""
 
 import contextlib
+from functools import partial
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.graphs.similarity import Sparse
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.networks.network import Links
@@ -29,15 +31,15 @@ def eigenvector(job: Job, links: Links) -> Vector:
                 span = slice(first, first + size)
                 found[order[span]] = _of_part(job, matrix[span, span], restarts)
         start = stop
-    found = np.abs(found) * np.sqrt(sizes[links.parts.labels])
-    return found / (np.linalg.norm(found) or 1)
+    found[:] = np.abs(found) * np.sqrt(sizes[links.parts.labels])
+    return found / (float(np.linalg.norm(found)) or 1)
 
 
 def _of_small_parts(matrix: Sparse, size: int) -> Vector:
     cells, stack = matrix.tocoo(), np.zeros((matrix.shape[0], size))
     stack[cells.row, cells.col % size] = cells.data
     values, vectors = np.linalg.eigh(stack.reshape(-1, size, size))
-    return (vectors[:, :, -1] * values[:, -1:]).ravel()
+    return np.ravel(vectors[:, :, -1] * values[:, -1:])
 
 
 def _of_part(job: Job, matrix: Sparse, restarts: int) -> Vector:
@@ -49,9 +51,9 @@ def _of_part(job: Job, matrix: Sparse, restarts: int) -> Vector:
 
     job.report("Finding the leading eigenvector")
     operator = LinearOperator(matrix.shape, product, dtype=float)
-    value, vector = eigsh(operator, 1, which="LA", v0=np.ones(matrix.shape[0]), tol=_ROUGH, rng=0)
-    with contextlib.suppress(ArpackNoConvergence):
-        value, vector = eigsh(
-            operator, 1, which="LA", v0=vector[:, 0], tol=_FINE, maxiter=restarts, rng=0
-        )
+    solve = partial(eigsh, operator, 1, which="LA", rng=0)
+    with one_blas_thread():
+        value, vector = solve(v0=np.ones(matrix.shape[0]), tol=_ROUGH)
+        with contextlib.suppress(ArpackNoConvergence):
+            value, vector = solve(v0=vector[:, 0], tol=_FINE, maxiter=restarts)
     return np.asarray(vector[:, 0] * value[0])

@@ -11,7 +11,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Indices, Vector
 from clusterdeck.engine.inputs import Edges
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.networks.network import Links
+from clusterdeck.engine.networks.network import Links, sums_by
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.params import param
@@ -33,7 +33,7 @@ class Level(NamedTuple):
 
     def merged(self, groups: Codes) -> "Level":
         """The graph between `groups`, which are numbered from 0 without gaps."""
-        totals = np.bincount(groups, self.totals)
+        totals = sums_by(groups, self.totals)
         starts = np.zeros(len(totals) + 1, np.int64)
         targets, weights = np.empty_like(self.targets), np.empty_like(self.weights)
         _merge(self, groups, starts, targets, weights)
@@ -87,12 +87,12 @@ def shuffled_modularity(job: Job, links: Links, resolution: float, seed: int) ->
     low, high = np.sort(sources[dealt].reshape(-1, 2), axis=1).T
     shares = shares[dealt].reshape(-1, 2).mean(axis=1)
     pairs, pair = np.unique((low * size + high)[low < high], return_inverse=True)
-    weights = np.bincount(pair, shares[low < high])
+    weights = sums_by(pair, shares[low < high])
     shuffled = Links.of(Edges(pairs // size, pairs % size, weights), size)
     return modularity(shuffled, communities(job, shuffled, resolution, seed).labels, resolution)
 
 
-def renumbered(groups: Codes) -> Codes:
+def _renumbered(groups: Codes) -> Codes:
     numbers: Codes = np.cumsum(np.bincount(groups) > 0, dtype=np.int32) - 1
     return numbers[groups]
 
@@ -100,7 +100,7 @@ def renumbered(groups: Codes) -> Codes:
 def _level(links: Links) -> Level:
     weights = links.shares
     weights /= weights.sum()
-    totals = np.bincount(links.sources, weights, len(links))
+    totals = sums_by(links.sources, weights, len(links))
     return Level(links.starts, links.targets, weights, totals)
 
 
@@ -118,12 +118,12 @@ def _improved(
         job.report("Finding communities")
         order = random.permutation(len(labels))
         _move(graph, labels, order.copy(), resolution)
-        groups = renumbered(_refine(graph, labels, order, resolution))
+        groups = _renumbered(_refine(graph, labels, order, resolution))
         count = int(groups.max()) + 1
         if count == len(labels):
             return node_of
         inherited = np.empty(count, np.int32)
-        inherited[groups] = renumbered(labels)
+        inherited[groups] = _renumbered(labels)
         graph, labels, node_of = graph.merged(groups), inherited, groups[node_of]
 
 
