@@ -55,7 +55,8 @@ def by_column(job: Job, data: Dataset, name: str) -> Coloring:
 def by_fifths(title: str, values: Vector) -> Coloring:
     """A value that fills more than its fifth, as zeros often do, leaves the others their bands."""
     known = np.isfinite(values)
-    ascending, tops, names = np.sort(values[known]), [], []
+    ascending, names = np.sort(values[known]), []
+    tops: list[float] = []
     while len(ascending):
         tops.append(ascending[(len(ascending) - 1) // (len(palette.BANDS) - len(tops))])
         names.append(f"{ascending[0]:,.6g} to {tops[-1]:,.6g}")

@@ -45,7 +45,16 @@ const address = {
     const query = this.left.get(`${page} ${data}`) ?? (data ? { data } : {});
     // Without a named file, each page has a demo of its own, to which the rows would not apply.
     const shared = data && data === this.query.data ? { selection: this.query.selection ?? null } : {};
+    if (page === "map") Object.assign(shared, this.clustering(data));
     return this.href(page, this.merge(query, shared));
+  },
+
+  // The Map page can colour its rows by the clusters that the Cluster page last showed.
+  clustering(data) {
+    const query = this.left.get(`cluster ${data}`);
+    if (!query) return {};
+    const unused = { data: null, selection: null, zoom: null, tool: null, plot: null, layer: null, large: null };
+    return { clustering: new URLSearchParams(this.merge({ method: "kmeans", ...query }, unused)).toString() };
   },
 
   go(page, data) {

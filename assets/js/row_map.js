@@ -1,11 +1,4 @@
-// The Map page: a second file to place, a new data set to open, and the Cluster page's clustering.
-
-// The Map page's parameters for colouring by the view that the Cluster page last showed.
-function lastClustering(query) {
-  if (!query) return {};
-  const { data, selection, zoom, tool, plot, layer, large, ...clustering } = query;
-  return { clustering: new URLSearchParams({ method: "kmeans", ...clustering }).toString() };
-}
+// The Map page: a second file to place, and a new data set to open.
 
 parts.kinds.open = (page, data) => {
   // Or coming back would store the coordinates and leave again.

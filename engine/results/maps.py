@@ -11,6 +11,7 @@ import pandas as pd
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.distances.metrics import usual_metric
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.features.shuffling import shuffled
 from clusterdeck.engine.graphs.nodes import Nodes, near
@@ -115,8 +116,8 @@ class MapResult(Result[Embedding]):
     @cached_property
     def measure(self) -> Ruler:
         """What the map is judged by: its own distance, or else the file's, or else Euclidean."""
-        usual = "euclidean" if self.input.distances is None else "precomputed"
-        return ruler(self.job, self.input, getattr(self.settings, "metric", None) or usual)
+        metric = getattr(self.settings, "metric", None) or usual_metric(self.input)
+        return ruler(self.job, self.input, metric)
 
     @property
     def distortions(self) -> Vector:
@@ -132,7 +133,7 @@ class MapResult(Result[Embedding]):
         return tuple(f"{self.method}_{n + 1}" for n in range(self.outcome.coordinates.shape[1]))
 
     def _placed(self, rows: Dataset, coordinates: Matrix) -> pd.DataFrame:
-        return beside(rows.frame, dict(zip(self._axis_names, coordinates.T, strict=True)))
+        return beside(rows.own_frame, dict(zip(self._axis_names, coordinates.T, strict=True)))
 
     def _scores(self) -> dict[str, Score]:
         found = self.outcome.scores

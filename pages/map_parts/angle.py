@@ -51,7 +51,7 @@ class Angle:
             np.cos(np.radians(self._degrees)),
             np.sin(np.radians(self._degrees)),
         )
-        return whole @ np.array([[cos, sin * rise], [0, lean], [sin, -cos * rise]])
+        return np.asarray(whole @ [[cos, sin * rise], [0, lean], [sin, -cos * rise]])
 
     def points(self, coordinates: Matrix, names: Sequence[str]) -> Points:
         if not self.is_turned:
