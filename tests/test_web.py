@@ -212,7 +212,9 @@ def test_foreign_hosts_forms_and_oversized_requests_are_refused(client):
     assert client.post("/api/cluster/draw", data="{}").status_code == 415
     assert client.post("/api/cluster/draw", json={"size": [10**6, 10**6]}).status_code == 400
     too_long = {"CONTENT_LENGTH": str(MAX_BYTES + 1)}
-    assert client.put("/api/upload", data=b"x", environ_overrides=too_long).status_code == 413
+    refused = client.put("/api/upload", data=b"x", environ_overrides=too_long)
+    assert f"more than {MAX_BYTES:,} bytes" in refused.json["error"]
+    assert not Store.default().home.exists()
 
 
 def test_a_newer_request_cancels_the_older_of_its_own_tab_only():

@@ -12,7 +12,7 @@ from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.features.stored import recipe_text
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.reading.limits import MAX_BYTES
+from clusterdeck.engine.reading.limits import MAX_BYTES, check_bytes
 from clusterdeck.engine.store import Store
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
@@ -113,7 +113,9 @@ def routes(site: Site) -> Blueprint:
     @api.put("/upload")
     def upload() -> Response:
         """Only stores the file. Drawing the Data page reads it, with progress and Cancel."""
-        request.max_content_length = MAX_BYTES
+        check_bytes(request.content_length or 0, "holds")
+        # Flask refuses a body that reaches its limit.
+        request.max_content_length = MAX_BYTES + 1
         return jsonify(file=site.store.receive(request.stream))
 
     @api.errorhandler(InputError)
