@@ -117,6 +117,17 @@ def test_equal_rows_share_a_cluster_and_a_shortfall_is_explained(method):
     assert "only 3 distinct rows" in result.notices[0]
 
 
+def test_each_common_pattern_gets_a_cluster_by_default_but_no_rare_one():
+    patterns = pd.DataFrame(
+        WORDS[[[0, 0, 0], [1, 1, 1], [2, 2, 2], [3, 3, 3], [0, 0, 1], [1, 2, 1]]]
+    )
+    for copies in [50, 40, 40, 30, 0, 0], [50, 40, 40, 30, 2, 1]:
+        frame = (
+            patterns.loc[patterns.index.repeat(copies)].reset_index(drop=True).add_prefix("tree")
+        )
+        assert cd.load(frame).run("kmodes").count == 4
+
+
 def test_every_k_is_met_although_modes_tie():
     data = cd.load(pd.DataFrame(itertools.product(WORDS[:2], repeat=4)).add_prefix("tree"))
     assert [data.run("kmodes", k=k).count for k in range(1, 17)] == list(range(1, 17))

@@ -25,6 +25,7 @@ MOST_CLUSTERS = 500
 # Mismatches run out once every common pattern has a mode. With this share of the whole cost
 # added, the last few make no knee.
 _CUSHION = 0.3
+_TRIFLE = 0.03
 # Modes stick easily, so luck moves the cost as it would move the SSE of so few rows.
 _LUCK_ROWS = 100
 
@@ -62,7 +63,10 @@ def suggested_k(job: Job, features: Features, search: Search) -> int:
         return 0.0 if k == distinct else finalists(part, features, search, k)[0].cost
 
     costs = for_each_k(job, "Choosing k", min(distinct, LARGEST_K + LOOK_AHEAD), sample_cost)
-    costs = np.pad(costs, (0, LARGEST_K + LOOK_AHEAD - len(costs))) + _CUSHION * costs[0]
+    if len(costs) < 2 or costs[-2] > _TRIFLE * costs[0]:
+        # No pattern is rare, so a cluster for each can be the knee.
+        costs = np.pad(costs, (0, LARGEST_K + LOOK_AHEAD - len(costs)))
+    costs += _CUSHION * costs[0]
     return min(LARGEST_K, distinct, suggest_k(costs, min(len(features), _LUCK_ROWS)))
 
 

@@ -21,7 +21,6 @@ _LLOYD_STEPS = (20, 20, 2)
 _FINAL, _MOST_ROUNDS = 10, 500
 # With more terms, a pass is dear and rows hardly leave their start, so the search is shorter.
 _WIDE_TERMS = 250
-# In all components together.
 _CHEAP_TERMS = 64
 _SPLIT_PAIRS, _JOINED_PAIRS = 3, 20
 _ENTROPY_PER_OVERLAP = 3
@@ -80,7 +79,9 @@ def fit_of(job: Job, features: Features, search: Search, k: int) -> Fit:
 
 def _chance(model: Model) -> float:
     rows = model.rows
-    terms = rows.products + _LEVEL_SHARE * (len(rows.terms) - rows.products)
+    # Few terms make a pass so cheap that it is worth going on for less.
+    terms = rows.products * min(rows.products / _CHEAP_TERMS, 1)
+    terms += _LEVEL_SHARE * (len(rows.terms) - rows.products)
     return _CHANCE * terms * min(rows.count / _MANY_ROWS, 1) ** 4
 
 
