@@ -75,7 +75,7 @@ class Data:
     def run(self, method: str, **params: object) -> Any:
         """Run a method. Parameters that are left out take their defaults from the data.
 
-        Gives a `ClusterResult`, `MapResult` or `PatternResult`, by the method's family.
+        Gives a `ClusterResult`, `MapResult`, `NetworkResult` or `PatternResult`, by its family.
         """
         return results.run(Job(self._cache), self._dataset, method, params)
 

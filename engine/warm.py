@@ -17,8 +17,9 @@ def warm() -> None:
     from clusterdeck.engine import registry
     from clusterdeck.engine.dataset import load
     from clusterdeck.engine.jobs import Job
+    from clusterdeck.engine.networks.drawing.ink import inked, visible_links
     from clusterdeck.engine.recipe import Recipe
-    from clusterdeck.engine.results import run
+    from clusterdeck.engine.results import NetworkResult, run
 
     random, job = np.random.default_rng(0), Job()
     short, *others = (load(random.normal(size=shape), Recipe()) for shape in _SHAPES)
@@ -32,6 +33,10 @@ def warm() -> None:
         for name in method.params:
             for choice in context.offered(name):
                 run(job, data, method.name, {name: choice})
+    network = NetworkResult(job, short, registry.find("communities"), {})
+    network.to_frame()
+    across, down = network.coordinates.T.copy()
+    inked(across, down, visible_links(job, network.outcome.links), 9, 9)
     # Large files have a reader of their own.
     load(b"x,y\n" + b"1.5,a\n" * 10**6, Recipe())
     for data in others:

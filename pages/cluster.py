@@ -13,14 +13,13 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters.choosing import suggestions
 from clusterdeck.engine.export.tables import frame_csv, result_csv
-from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.params import Context
-from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.pages import constraints, diagnostics, pictures, selection
 from clusterdeck.pages.cluster_map import ClusterMap
+from clusterdeck.pages.color_matching import group_slots
 from clusterdeck.pages.diagnostics import any_method
 from clusterdeck.pages.diagnostics.scene import COLORS, Scene, row_slots
 from clusterdeck.pages.pictures import Layer, Paint
@@ -157,25 +156,7 @@ def _coloring(view: View, found: ClusterResult) -> tuple[Array, Sequence[str]]:
     """Each cluster's position in a list of colours, and that list."""
     if "palette" in found.tables and found.count < len(COLORS):
         return np.arange(found.count), [*found.table("palette")["color"], *COLORS[found.count :]]
-    slots = _color_slots(view, found)
-    view.remember(colors=palette.spell(slots) or None)
-    return slots, COLORS
-
-
-def _color_slots(view: View, found: ClusterResult) -> Array:
-    """Colours follow the picture on screen. With none there, they come from the URL."""
-    if view.previous is not None and view.previous.get("data") == view.query.get("data"):
-        try:
-            before = result(view.from_cache(view.previous))
-        except (CancelledError, InputError):
-            pass  # It has left the cache, and colours alone are not worth computing it again.
-        else:
-            slots = palette.slots_from(view.previous.get("colors", ""), before.count)
-            if before.key == found.key:
-                return slots
-            labels = found.outcome.labels
-            return palette.matched_slots(labels, found.count, before.outcome.labels, slots)
-    return palette.slots_from(view.query.get("colors", ""), found.count)
+    return group_slots(view, found, result), COLORS
 
 
 def _summarize(view: View, found: ClusterResult, colors: list[str]) -> None:

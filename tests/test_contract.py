@@ -14,7 +14,7 @@ from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.recipe import Recipe
 
 every_method = pytest.mark.parametrize("name", registry.FAMILIES)
-TABLE_METHODS = [*registry.names("clusters"), *registry.names("maps")]
+TABLE_METHODS = [*registry.names("clusters"), *registry.names("maps"), *registry.names("networks")]
 
 RANDOM = np.random.default_rng(0)
 BLOBS = make_blobs(120, 3, centers=3, random_state=2)[0]
@@ -49,6 +49,15 @@ def assert_well_formed(result, rows):
     elif isinstance(result, results.MapResult):
         assert len(result.coordinates) == rows
         assert np.isfinite(result.coordinates).all()
+    elif isinstance(result, results.NetworkResult):
+        frame, edges = result.to_frame(), result.edges
+        assert len(frame) == rows
+        assert np.array_equal(frame["community"], result.labels)
+        assert set(result.labels) == set(range(result.count))
+        assert np.isfinite(frame[result.centralities]).all(axis=None)
+        assert np.isfinite(result.coordinates).all()
+        ends = pd.concat([edges["source"], edges["target"]]).value_counts()
+        assert np.array_equal(ends.reindex(frame["node"], fill_value=0), frame["degree"])
     else:
         frame = result.to_frame()
         assert (frame["support"] >= result.params["minsup"] - 1e-12).all()

@@ -13,7 +13,7 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.store import Store
 from clusterdeck.pages.catalog import PAGES
-from clusterdeck.pages.data import NEXT_STEPS
+from clusterdeck.pages.data import next_steps
 from clusterdeck.web.routes import Site, routes
 from clusterdeck.web.tabs import Tabs
 
@@ -59,8 +59,8 @@ def create_site(
 
 def home_page(site: Site) -> str:
     """The name of the page that suits the file given on the command line."""
-    offers = site.view(PAGES["data"], {}).data.offers
-    return NEXT_STEPS[offers[0]][0] if offers else "data"
+    steps = next_steps(site.view(PAGES["data"], {}).data)
+    return steps[0][0] if steps else "data"
 
 
 def _add_dash(server: Flask) -> None:

@@ -1,6 +1,5 @@
 """Spectral clustering: find a similarity graph's lowest eigenvectors once, and cut at any k."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,7 +12,7 @@ from clusterdeck.engine.clusters.cuts.links import normalized_cut
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.graphs import similarity
+from clusterdeck.engine.graphs import choice, similarity
 from clusterdeck.engine.graphs.similarity import Graph
 from clusterdeck.engine.graphs.spectrum import Spectrum, pieces_of, spectrum
 from clusterdeck.engine.inputs import Features
@@ -26,10 +25,6 @@ from clusterdeck.engine.reading.wording import counted
 
 # Eigenvectors are found for all k up to the first of these that is enough.
 _REACHES = (20, 50, 100, 200)
-_NEIGHBORS = 10
-# On a line, chance gaps part the rows far more easily.
-_NEIGHBORS_ON_A_LINE = 30
-_MOST_SLIDER_NEIGHBORS = 50
 
 
 def _default_k(context: Context[Features]) -> int:
@@ -43,33 +38,6 @@ def _k_range(context: Context[Features]) -> Range:
     return 1, count_distinct(context.job, context.data, _REACHES[0])
 
 
-def _default_neighbors(context: Context[Features]) -> int:
-    usual = _NEIGHBORS if context.data.values.shape[1] > 1 else _NEIGHBORS_ON_A_LINE
-    return min(usual, max(2, len(context.data) // 3))
-
-
-def _graph_objection(context: Context[Features], graph: str) -> str | None:
-    lacking = graph == "given" and context.data.edges is None
-    return "the data is not a graph. Load an edge list, or use knn." if lacking else None
-
-
-def _length_param(graph: str, usual: Callable[..., float], label: str, help: str) -> float:
-    def default(context: Context[Features]) -> float:
-        return usual(context.job, ruler(context.job, context.data, context["metric"]))
-
-    declared: float = param(
-        default,
-        positive=True,
-        slider=lambda context: (default(context) / 5, default(context) * 10),
-        log=True,
-        length=True,
-        only_if=("graph", (graph,)),
-        label=label,
-        help=help,
-    )
-    return declared
-
-
 @dataclass(frozen=True, slots=True)
 class Params:
     k: int = param(
@@ -79,32 +47,10 @@ class Params:
         label="k (clusters)",
         help="How many parts to cut the graph into.",
     )
-    graph: str = param(
-        lambda context: "knn" if context.data.edges is None else "given",
-        choices={
-            "knn": "Nearest neighbours",
-            "epsilon": "Rows within epsilon",
-            "full": "All pairs, Gaussian",
-            "given": "The links in the file",
-        },
-        objection=_graph_objection,
-        label="Graph",
-        help="Which rows are linked.",
-    )
-    neighbors: int | None = param(
-        _default_neighbors,
-        legal=(1, None),
-        slider=lambda context: (1, int(np.clip(len(context.data) - 1, 1, _MOST_SLIDER_NEIGHBORS))),
-        only_if=("graph", ("knn",)),
-        label="Neighbors",
-        help="Other rows that each row is linked to.",
-    )
-    epsilon: float | None = _length_param(
-        "epsilon", similarity.usual_epsilon, "Epsilon", "Rows within this distance are linked."
-    )
-    sigma: float | None = _length_param(
-        "full", similarity.usual_sigma, "Sigma", "The distance over which a link fades."
-    )
+    graph: str = choice.graph_param()
+    neighbors: int | None = choice.neighbors_param()
+    epsilon: float | None = choice.epsilon_param()
+    sigma: float | None = choice.sigma_param()
     metric: str = metric_param()
     laplacian: str = param(
         "random_walk",
@@ -132,7 +78,7 @@ def graph_of(job: Job, features: Features, params: Params) -> Graph:
         return similarity.full_graph(job, measure, params.sigma)
     # The unnormalised Laplacian would cut off single rows with weak links.
     by_density = params.laplacian != "unnormalized"
-    return similarity.neighbor_graph(job, measure, params.neighbors or _NEIGHBORS, by_density)
+    return similarity.neighbor_graph(job, measure, params.neighbors or choice.NEIGHBORS, by_density)
 
 
 def eigenvalues(job: Job, features: Features, params: Params) -> Vector:

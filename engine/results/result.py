@@ -11,6 +11,7 @@ from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method
+from clusterdeck.engine.networks.network import Network
 from clusterdeck.engine.outcomes import Clustering, Embedding, Patterns
 from clusterdeck.engine.params import Value
 from clusterdeck.engine.problems import Problem
@@ -18,7 +19,7 @@ from clusterdeck.engine.results.scores import Score, Scores
 
 UNKNOWN_TABLE = Problem("This result has no table called {name!r}. It has {known}.")
 
-Outcome = TypeVar("Outcome", Clustering, Embedding, Patterns)
+Outcome = TypeVar("Outcome", Clustering, Embedding, Network, Patterns)
 Tables = dict[str, Callable[[], pd.DataFrame]]
 
 
@@ -67,7 +68,7 @@ class Result(Generic[Outcome]):
 
     @property
     def count(self) -> int:
-        """How many clusters, patterns or mapped rows there are."""
+        """How many clusters, communities, patterns or mapped rows there are."""
         raise NotImplementedError
 
     def to_frame(self) -> pd.DataFrame:

@@ -23,13 +23,13 @@ from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.store import NO_SUCH_DATA, Entry
 from clusterdeck.pages.data import findings, preview
 from clusterdeck.pages.data.columns import hide_columns, show_columns
-from clusterdeck.pages.data.findings import NEXT_STEPS
+from clusterdeck.pages.data.findings import next_steps
 from clusterdeck.pages.data.layout import layout
 from clusterdeck.pages.data.settings import show_settings
 from clusterdeck.pages.data.steps import Step, applied, steps_in, steps_text, without_lost_columns
 from clusterdeck.pages.view import Page, View
 
-__all__ = ["NEXT_STEPS", "PAGE"]
+__all__ = ["PAGE", "next_steps"]
 
 NOT_LOADED = Problem("{name} was not loaded. {reason}")
 

@@ -23,6 +23,12 @@ NEXT_STEPS = {
 }
 
 
+def next_steps(data: Dataset) -> list[tuple[str, str]]:
+    """The pages that take this data, the most natural first, each with its button's text."""
+    linked = [("network", "See the network")] * (data.kind in ("graph", "series"))
+    return [*linked, *(NEXT_STEPS[offer] for offer in data.offers)]
+
+
 def show_sources(view: View, demo: str | None) -> None:
     about = "… or paste cells here (Ctrl+V)"
     paste = forms.box(id="paste", placeholder=about, aria_label="Paste cells from a spreadsheet")
@@ -39,10 +45,7 @@ def show_sources(view: View, demo: str | None) -> None:
 def show_findings(view: View, data: Dataset, table: Table) -> None:
     """Builds what the data is mainly for, and so refuses data that is of no use as prepared."""
     view.write("headline", readouts.title(data.name, row_account(data, table)))
-    links = (
-        _link(label, page, view.data_id, class_="quiet")
-        for page, label in map(NEXT_STEPS.__getitem__, data.offers)
-    )
+    links = (_link(label, page, view.data_id, class_="quiet") for page, label in next_steps(data))
     view.write("next", forms.joined(links))
     show_views(view, table, view.entry.recipe)
     show_notes(view, data.notices)

@@ -11,7 +11,14 @@ from PIL import Image
 def marker_colors(tab):
     """How many dots of each colour the main graph shows."""
     dots = tab.page.locator("#main-graph .trace:not(:has(.textpoint)) .point")
-    return Counter(dots.evaluate_all("dots => dots.map(dot => dot.style.fill)"))
+    colors = Counter(dots.evaluate_all("dots => dots.map(dot => dot.style.fill)"))
+    # Many dots are drawn as one path for each colour, with a move to each dot.
+    paths = tab.page.locator('#main-graph .shapelayer path[d$="Z"]:not([d*="L"], [d*="H"])')
+    for color, path in paths.evaluate_all(
+        "all => all.map(p => [p.style.stroke, p.getAttribute('d')])"
+    ):
+        colors[color] += path.count("M")
+    return colors
 
 
 def marker_sizes(tab):
