@@ -21,7 +21,7 @@ _FINALISTS = 4
 _FULL_ROWS, _FULL_STEPS = 4096, 1
 # Beyond, a round of refinement measures about so many pairs. These are each round's steps.
 _ROUND_CELLS = 2**23
-_ROUNDS, _LONG_ROUNDS, _LONG_ROWS = (2, 1, 1, 0, 0), (0, 0, 0), 30_000
+_ROUNDS, _LONG_ROUNDS, _LONG_ROWS = (2, 1, 1, 0, 0, 0, 0, 0), (0, 0, 0), 30_000
 _REFINED_ROWS = 200_000
 
 
@@ -116,7 +116,7 @@ def _promising(
     luck = (ranks + 1) * random.random(len(order))
     close = by_medoid[np.argpartition(luck, size)[:size]]
     reach = np.cumsum(np.square(distances / (distances.max() or 1)))
-    far = np.searchsorted(reach, random.random(size // 16) * reach[-1])
+    far = np.searchsorted(reach, random.random(size // 3) * reach[-1])
     return np.concatenate([close, far, order[-size // 16 :]])
 
 
