@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.blas import one_blas_thread
 
 _MOST_AXES = 30
 _ENOUGH = 0.999
@@ -36,11 +37,12 @@ def classical_scaling(distances: Matrix) -> Matrix:
     inner -= inner.mean(axis=0)
     inner -= inner.mean(axis=1, keepdims=True)
     inner *= -0.5
-    if rows <= _DENSE_ROWS:
-        values, vectors = np.linalg.eigh(inner)
-    else:
-        start = np.random.default_rng(0).normal(size=rows)
-        values, vectors = eigsh(inner, _MOST_AXES, which="LA", v0=start, tol=1e-6)
+    with one_blas_thread():
+        if rows <= _DENSE_ROWS:
+            values, vectors = np.linalg.eigh(inner)
+        else:
+            start = np.random.default_rng(0).normal(size=rows)
+            values, vectors = eigsh(inner, _MOST_AXES, which="LA", v0=start, tol=1e-6)
     values, vectors = values[::-1][:_MOST_AXES].clip(0), vectors[:, ::-1]
     count = int(np.searchsorted(np.cumsum(values), _ENOUGH * values.sum())) + 1
     count = min(max(count, 2), int(np.count_nonzero(values > 1e-10 * values[0])))
@@ -64,7 +66,8 @@ def walk_coordinates(links: Any, parts: Indices) -> Matrix:
     level = np.sqrt(degree / np.bincount(parts, degree)[parts])
     still = sparse.csr_array((level, (np.arange(nodes), parts)))
     walk = (scale @ links @ scale).tocsr()
-    values, modes = _slowest_modes(walk, still)
+    with one_blas_thread():
+        values, modes = _slowest_modes(walk, still)
     rates = np.maximum(values.max(initial=(still.T @ (walk @ level)).max()) - values, 1e-9)
     modes = _oriented(modes) * np.exp(-_FADE * rates / rates.max(initial=1e-9))
     directions = np.eye(count, min(count, _PART_AXES))

@@ -38,6 +38,7 @@ NO_SERIES = Problem("{name} has no number column to take as a series. Set kind t
 # So many series and times must there be before a table is taken for series unasked.
 _FEWEST_SERIES, _FEWEST_TIMES = 5, 8
 _TICKER = re.compile(r"\^?[A-Z]{1,5}(?:[.\-=][A-Z]{1,3})?").fullmatch
+_MANY = 20
 _SAMPLE = 200
 
 
@@ -72,7 +73,7 @@ def looks_like_series(fields: Fields, rows: int) -> bool:
         return bool(once and count >= _FEWEST_SERIES and not says_label(name.name))
     if len(numbers) < max(len(others), _FEWEST_SERIES) or rows < 4 * _FEWEST_TIMES:
         return False
-    if np.mean([bool(_TICKER(field.name)) for field in numbers]) < 0.9 or repeats(fields[time]):
+    if not _are_tickers([field.name for field in numbers]) or repeats(fields[time]):
         return False
     prices = _stacked(numbers[:_SAMPLE])
     with np.errstate(all="ignore"):
@@ -81,6 +82,13 @@ def looks_like_series(fields: Fields, rows: int) -> bool:
     # The steps of a random walk are about 2 / √rows of its deviation.
     walks = _roughness(prices) < min(0.6, 4 / rows**0.5) and (prices < 0).mean() < 0.001
     return bool(walks and len(known) and 0 < np.quantile(known, 0.75) < 0.1)
+
+
+def _are_tickers(names: list[str]) -> bool:
+    """Short words in lower case are ordinary headings, unless there are very many."""
+    capitals = [name.upper() for name in names]
+    share = np.mean([bool(_TICKER(n)) for n in (capitals if len(names) >= _MANY else names)])
+    return bool(share >= 0.9) and not {"HIGH", "LOW"} <= set(capitals)
 
 
 def _could_name_series(field: Field) -> bool:

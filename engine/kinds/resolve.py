@@ -169,7 +169,7 @@ def _sequence_form(table: Table, recipe: Recipe) -> Form:
 def _pair_form(table: Table, recipe: Recipe) -> Form:
     """A matrix or a graph can come as a square, or with a row for each pair."""
     fields = fields_of(table, recipe.ignore)
-    named = recipe.source_node or recipe.target_node
+    named = bool(recipe.source_node or recipe.target_node)
     square = None if named else square_in(table, recipe)
     if not (square and square.matched):
         named = named or all(named_like(role, fields) for role in PAIR_ROLES[:2])

@@ -35,6 +35,7 @@ ORDINARY = {
     "identity": pd.DataFrame(np.eye(7), columns=[*"abcdefg"]).assign(size=RANDOM.random(7)),
     "dated": pd.DataFrame({"date": DATES, "x": RANDOM.random(60), "y": RANDOM.random(60)}),
     "sensors": WIDE.set_axis([f"sensor {n}" for n in range(6)], axis=1),
+    "candles": WIDE.set_axis(["OPEN", "HIGH", "LOW", "CLOSE", "BID", "ASK"], axis=1),
     "weather": pd.DataFrame(
         RANDOM.random((60, 5)), DATES, ["TMAX", "TMIN", "RAIN", "SNOW", "WIND"]
     ),
