@@ -1,6 +1,7 @@
 // Figures: drawing, zoom, clicks that set a parameter, and hover that reaches every row.
 
 const LASSO_CORNERS = 100;
+const SINGLE_MARKERS = 500;
 
 const graphs = {
   wired: new WeakSet(),
@@ -14,6 +15,7 @@ const graphs = {
     const { visit } = address;
     this.hideTooltip();
     figure.layout.meta = { ...figure.layout.meta, digest };
+    this.joinMarkers(figure);
     dash_clientside.set_props(id, { figure });
     const plot = () => document.querySelector(`#${id} .js-plotly-plot`);
     const drawn = () => plot()?.layout?.meta?.digest === digest && plot().on;
@@ -21,6 +23,20 @@ const graphs = {
     const event = new Promise((resolve) => plot()?.once?.("plotly_afterplot", () => drawn() && resolve()));
     await Promise.race([event, until(() => visit !== address.visit || drawn(), 20)]);
     if (drawn() && !this.wired.has(plot())) this.wire(plot());
+  },
+
+  // Plotly styles markers one by one. A path of empty strokes with round caps looks the same and
+  // is styled once. The server answers hover and lasso, so nothing needs the single markers.
+  joinMarkers({ data, layout }) {
+    const traces = data.filter(({ name }) => name === "points");
+    if (!layout.meta.hover || layout.xaxis.type !== "linear") return;
+    if (traces.reduce((sum, { x }) => sum + x.length, 0) <= SINGLE_MARKERS) return;
+    const paths = traces.map(({ x, y, marker: { color, size, opacity } }) => {
+      const path = x.map((across, i) => `M${across},${y[i]}Z`).join("");
+      return { type: "path", layer: "between", path, opacity, line: { color, width: size } };
+    });
+    layout.shapes = [...paths, ...(layout.shapes ?? [])];
+    for (const trace of traces) trace.visible = false;
   },
 
   wire(plot) {
