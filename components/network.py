@@ -66,12 +66,14 @@ def network(
     ranked = ranked[np.argsort(-standing[ranked], kind="stable")]
     crowded = len(ranked) > MARKERS_UP_TO
     sized, dots = (ranked[:_SIZED_IN_RASTER], np.s_[:]) if crowded else (ranked, np.s_[:0])
-    least = float(np.clip(0.15 * viewport.height / np.sqrt(len(ranked) + 1), 3.5, 8))
+    least = float(np.clip(0.15 * viewport.height / np.sqrt(len(ranked) + 1), 3.5, 9))
     sizes = (least + crowded) * np.sqrt(1 + _AREA_RANGE * importance[sized])
 
     overlay = [*_discs(nodes, sized, sizes), *marks]
     if nodes.importance is not None:
-        overlay.append(_names(nodes, sized, across[sized], down[sized] - sizes / 2, viewport))
+        named = np.s_[:] if strength is None else strength[sized] > 0
+        tops = (down[sized] - sizes / 2)[named]
+        overlay.append(_names(nodes, sized[named], across[sized[named]], tops, viewport))
     small = replace(points, x=points.x[dots], y=points.y[dots])
     faded = None if strength is None else strength[dots]
     drawn = scatter(small, nodes.slots[dots], nodes.colors, viewport, overlay, faded)

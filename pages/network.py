@@ -32,6 +32,7 @@ from clusterdeck.pages.view import Facts, Page, View, method_choice
 
 # View options that mean nothing to another method.
 _OF_ONE_METHOD = ("plot", "layer", "size", "zoom")
+_DERIVED = ("graph", "series", "distances")
 _COMMUNITY, _COMPONENT = "(community)", "(component)"
 # How solid the neighbours of selected nodes are.
 _NEIGHBOR_STRENGTH = 0.6
@@ -110,11 +111,15 @@ def hover(view: View, at: tuple[float, float]) -> Facts:
     if node is None:
         return []
     values = {name: found.centrality(name) for name in CENTRALITIES} | dict(outcome.node_values)
+    # Of a graph, a series or a distance matrix, only a label says anything at a glance.
+    listed = {
+        c.name for c in view.data.columns if c.role == "label" or view.data.kind not in _DERIVED
+    }
     cells = row_facts(view.data, outcome.rows[node])
     return [
         (node_name(found, node), f"community {outcome.communities.labels[node]}"),
         *((name, readouts.number_text(each.item(node))) for name, each in values.items()),
-        *(cell for cell in cells if cell[0] != found.id_column and view.data.kind != "graph"),
+        *(cell for cell in cells if cell[0] in listed and cell[0] != found.id_column),
     ]
 
 

@@ -52,7 +52,10 @@ class Links:
         key = content_key(size, edges.sources, edges.targets, edges.weights, strengths, lengths)
         starts, targets = both.indptr.astype(np.int64), both.indices.astype(np.int32)
         edge = both.data - 1
-        return cls(key, edges, starts, targets, strengths[edge], lengths[edge], parts)
+        each_way = strengths[edge]
+        # Links of weight 1 need only one array.
+        lengths = each_way if np.array_equal(strengths, lengths) else lengths[edge]
+        return cls(key, edges, starts, targets, each_way, lengths, parts)
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -15,9 +15,10 @@ _SHEETS = 2
 @stage
 def visible_links(job: Job, links: Links) -> Edges:
     """Weighted from 0 to 1, which is for the strongest link of either end."""
-    sources, targets, strongest = links.sources, links.targets.astype(np.int64), links.strongest
-    weights = links.strengths / np.minimum(strongest[sources], strongest[targets])
-    kept = (sources < targets) & (weights > _INVISIBLE)
+    once, strongest = links.sources < links.targets, links.strongest
+    sources, targets = links.sources[once], links.targets[once].astype(np.int64)
+    weights = links.strengths[once] / np.minimum(strongest[sources], strongest[targets])
+    kept = weights > _INVISIBLE
     return Edges(sources[kept], targets[kept], weights[kept])
 
 

@@ -142,7 +142,9 @@ def _springs(links: Links, weakest: float) -> Level:
     sources, roots = links.sources, np.sqrt(links.strongest)
     weights = np.maximum(links.strengths / (roots[sources] * roots[links.targets]), weakest)
     totals = sums_by(sources, weights, len(links))
-    return Level(links.starts, links.targets, weights, totals + _OWN_MASS * (float(totals.mean()) or 1))
+    return Level(
+        links.starts, links.targets, weights, totals + _OWN_MASS * (float(totals.mean()) or 1)
+    )
 
 
 def _grouped(graph: Level, random: np.random.Generator) -> Codes:

@@ -76,20 +76,25 @@ def communities(job: Job, links: Links, resolution: float, seed: int) -> Cluster
 
 def modularity(links: Links, labels: Codes, resolution: float) -> float | None:
     """The share of strength inside communities, less `resolution` times the share by chance."""
-    return _quality(_level(links), labels, resolution) if len(links.targets) else None
+    if not len(links.targets):
+        return None
+    # One community has exactly 0, which rounding would show as -0.00.
+    return round(_quality(_level(links), labels, resolution), 12) + 0.0
 
 
 def shuffled_modularity(job: Job, links: Links, resolution: float, seed: int) -> float | None:
     """What the same search reaches once the ends of about equally strong links are swapped."""
-    size, sources, shares = len(links), links.sources, links.shares
-    chance = np.random.default_rng(seed).random(len(shares))
-    dealt = np.argsort(np.frexp(shares)[1] + chance)
-    low, high = np.sort(sources[dealt].reshape(-1, 2), axis=1).T
-    shares = shares[dealt].reshape(-1, 2).mean(axis=1)
-    pairs, pair = np.unique((low * size + high)[low < high], return_inverse=True)
-    weights = sums_by(pair, shares[low < high])
-    shuffled = Links.of(Edges(pairs // size, pairs % size, weights), size)
+    shuffled = Links.of(_rewired(links, seed), len(links))
     return modularity(shuffled, communities(job, shuffled, resolution, seed).labels, resolution)
+
+
+def _rewired(links: Links, seed: int) -> Edges:
+    size, random = len(links), np.random.default_rng(seed)
+    dealt = np.argsort(np.frexp(links.shares)[1] + random.random(len(links.targets)))
+    low, high = np.sort(links.sources.astype(np.int32)[dealt].reshape(-1, 2), axis=1).T
+    shares = links.shares[dealt].reshape(-1, 2).mean(axis=1)[low < high]
+    pairs, pair = np.unique((low * np.int64(size) + high)[low < high], return_inverse=True)
+    return Edges(pairs // size, pairs % size, sums_by(pair, shares))
 
 
 def _renumbered(groups: Codes) -> Codes:
@@ -107,7 +112,7 @@ def _level(links: Links) -> Level:
 def _quality(graph: Level, labels: Codes, resolution: float) -> float:
     inside = np.repeat(labels, np.diff(graph.starts)) == labels.take(graph.targets)
     by_chance = np.square(np.bincount(labels, graph.totals)).sum()
-    return float((graph.weights * inside).sum() - resolution * by_chance)
+    return float(graph.weights.sum(where=inside) - resolution * by_chance)
 
 
 def _improved(
