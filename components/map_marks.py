@@ -1,4 +1,4 @@
-"""Marks on a map of rows, the Shepard plot, and a row of small maps."""
+"""Marks on a map of rows, the Shepard plot, small maps, and two maps' scores side by side."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -65,62 +65,69 @@ def draw(view: View) -> None:
     view.show_controls([chooser, *own, pointing.search_box(view)])
     view.show_values(settings)
     angle.show_values()
-    switch = ("Back to the data", "") if _is_shuffled(view) else ("Shuffle columns", "1")
-    view.write("noise", readouts.button(switch[0], "shuffled", switch[1]))
-    title = f"{method.title} of {counted(len(view.data), view.data.unit)}"
-    view.write("headline", f"Shuffled columns: {title}" if _is_shuffled(view) else title)
+    if _is_shuffled(view):  # A way back, even if there is no map of them.
+        view.write("noise", readouts.button("Back to the data", "shuffled", ""))
 
-    waiting = coloring.plain(len(view.data), "waiting", palette.GREY)
-    shades = _coloring_at_hand(view, colors)
+    at_hand = _coloring_at_hand(view, colors)
+    shades = at_hand or coloring.plain(len(view.data), "waiting", palette.GREY)
 
     def passing(frame: Matrix) -> None:
         fits = frame.shape[1] == len(angle.basis)
         names = [f"{method.title} {n + 1}" for n in range(frame.shape[1])]
         points = angle.points(frame, names) if fits else frame_points(frame, method.title)
-        _plot(view, points, shades or waiting, Paint())
+        _plot(view, points, shades, Paint())
 
     with view.frames(passing):
         found = _shown(view)
-    view, problem = tools.after_upload(view)
-    try:
-        new = _placed(view, found)
-    except InputError as error:
-        new, problem = None, str(error)
-    angle, points = _points(view, found, new)
-    if not _is_shuffled(view):
-        view = pointing.after_gestures(view, points, found.count)
+    view, points = _take_gestures(view, found)
+    angle, mapped = _points(view, found, None)
     context = method.context(view.job, found.input, found.params)
-    mapped = angle.points(found.outcome.coordinates, found.outcome.axes)
-    viewport = viewport_of(view, points)
-    scene = MapScene(view, found, context, mapped, viewport, angle, shades or waiting)
+    scene = MapScene(view, found, context, mapped, viewport_of(view, points), angle, shades)
     _draw_map(scene, layer, points)
-
-    view.write("selection", "" if _is_shuffled(view) else pointing.panel(view))
-    view.write("map-tools", "" if _is_shuffled(view) else tools.panel(view, found, new, problem))
     view.write("notices", readouts.notice_list(found.notices))
     view.write("tables", readouts.table_menu(found.tables))
     common = any_map.plots(list(settings.shown))
     side = pictures.choose_plot(view, (*_declared(method.name, "PLOTS"), *common))
-    view.painted({"method": method.name, **found.params, "shuffled": _is_shuffled(view) or None})
+    view.painted(
+        {"method": method.name, **found.params, "shuffled": int(_is_shuffled(view)) or None}
+    )
     if view.query.get("action") == "store":
-        return tools.open_as_data(view.changed(action=None), result(view))
+        tools.open_as_data(view.changed(action=None), result(view))
+        return
     if side not in common:
         pictures.show_plot(view, side.draw(scene))
 
     view.screen.pause()
+    pixels_of(view.job, view.data)  # Hover only reads the cache.
     colors.show_values()
-    if shades is None:
+    if at_hand is None:
         scene = replace(scene, coloring=colors.coloring(view))
         _draw_map(scene, layer, points)
         view.screen.ready()
-    pixels_of(view.job, view.data)  # Hover only reads the cache.
     if _is_shuffled(view):
         view.write("scores", map_marks.scores_beside(result(view).scores, found.scores))
     else:
         view.write("scores", readouts.score_table(found.scores))
     if side in common:
         pictures.show_plot(view, side.draw(scene))
-    return None
+
+
+def _take_gestures(view: View, found: MapResult) -> tuple[View, Points]:
+    """The view after any upload, lasso or click, and its points with the placed rows last."""
+    if _is_shuffled(view):
+        view.write("selection", "")
+        view.write("map-tools", "")
+        return view, _points(view, found, None)[1]
+    view, problem = tools.after_upload(view)
+    try:
+        new = tools.placed(view, found)
+    except InputError as error:
+        new, problem = None, str(error)
+    points = _points(view, found, new)[1]
+    view = pointing.after_gestures(view, points, found.count)
+    view.write("selection", pointing.panel(view))
+    view.write("map-tools", tools.panel(view, found, new, problem))
+    return view, points
 
 
 def _coloring_at_hand(view: View, colors: Colors) -> Coloring | None:
@@ -160,9 +167,16 @@ def _draw_map(scene: MapScene, layer: Layer[MapScene], points: Points) -> None:
 
 
 def _plot(view: View, points: Points, shades: Coloring, paint: Paint) -> None:
+    """The headline changes with the picture, so that it never stands over the other map."""
     colors, viewport = paint.colors or (shades.slots, shades.colors), viewport_of(view, points)
     drawn = scatter(points, *colors, viewport, paint.marks, paint.strength)
-    if not _is_shuffled(view):
+    method = registry.find(view.option("method", _METHODS))
+    title = f"{method.title} of {counted(len(view.data), view.data.unit)}"
+    if _is_shuffled(view):
+        view.write("headline", f"Shuffled columns: {title}")
+    else:
+        view.write("headline", title)
+        view.write("noise", readouts.button("Shuffle columns", "shuffled", "1"))
         drawn["layout"]["meta"]["pointed"] = pointing.CLICK
         drawn = selection.lassoable(view, drawn)
     view.plot("main-graph", drawn)
@@ -188,10 +202,6 @@ def _shown(view: View) -> MapResult:
     return real.shuffled()
 
 
-def _placed(view: View, found: MapResult) -> pd.DataFrame | None:
-    return None if _is_shuffled(view) else tools.placed(view, found)
-
-
 def _points(view: View, found: MapResult, new: pd.DataFrame | None) -> tuple[Angle, Points]:
     coordinates = found.outcome.coordinates
     if new is not None:
@@ -215,7 +225,7 @@ def csv(view: View) -> Iterator[str]:
 
 def hover(view: View, at: tuple[float, float]) -> Facts:
     found = _shown(view)
-    new = _placed(view, found)
+    new = None if _is_shuffled(view) else tools.placed(view, found)
     points = _points(view, found, new)[1]
     if (row := viewport_of(view, points).nearest(points, at)) is None:
         return []

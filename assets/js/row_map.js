@@ -8,7 +8,7 @@ parts.kinds.open = (page, data) => {
 
 actions.place = () => {
   const input = Object.assign(document.createElement("input"), { type: "file" });
-  input.onchange = async () => {
+  input.onchange = () => {
     const [file] = input.files;
     const { visit } = address;
     progress.offer(`Sending ${file.name}`, "Cancel", "abort", "working");

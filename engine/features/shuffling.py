@@ -28,4 +28,4 @@ def shuffled(job: Job, data: Dataset, seed: int) -> Dataset:
     mixed = replace(features, key=key, values=values, texts=texts, distances=None, edges=None)
     offered = data.offering({"features": lambda: mixed})
     offered.take("features")  # So that the cache counts the matrix.
-    return replace(offered, key=key, frame=frame, notices=(_NOTICE, *data.notices))
+    return replace(offered, key=f"{data.key}:{key}", frame=frame, notices=(_NOTICE, *data.notices))

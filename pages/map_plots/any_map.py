@@ -1,6 +1,7 @@
 """The pictures that every map has."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -51,7 +52,7 @@ def _multiples(name: str, scene: MapScene) -> Markup:
     return shown()
 
 
-def _values(context: Context[object], name: str) -> list[float]:
+def _values(context: Context[Any], name: str) -> list[float]:
     """Spread over the slider, or the first seeds, with the current one in place of its nearest."""
     stops = context.stops(name) or list(range(_SMALL_MAPS))
     values = [stops[at] for at in np.linspace(0, len(stops) - 1, _SMALL_MAPS).round().astype(int)]
