@@ -17,10 +17,11 @@ from clusterdeck.engine.networks.drawing.ink import inked
 
 _MARGIN, _ROOM = 6, 0.04
 _LINES_UP_TO = 3000
-_LINK_COLOR = 128, 138, 150
+_LINK_COLOR, _UNSTRESSED = (128, 138, 150), 0.3
 # In a raster of nodes, only so many of the most central have a size.
 _SIZED_IN_RASTER = 100
-_RIMMED_UP_TO = 600
+# The browser joins more markers than this into paths, each of one size and under all lines.
+_SINGLE_UP_TO, _SIZE_STEP = 500, 1.4
 _OPACITIES = 3
 # The most central node has so many times more area than the least.
 _AREA_RANGE = 7
@@ -78,11 +79,11 @@ def network(
     faded = None if strength is None else strength[dots]
     drawn = scatter(small, nodes.slots[dots], nodes.colors, viewport, overlay, faded)
     layout = drawn["layout"]
-    for part, opacity in (
-        [(np.s_[:], 1.0)] if stressed is None else [(stressed, 1), (~stressed, 0.3)]
-    ):
+    parts = [(np.s_[:], 1.0)] if stressed is None else [(stressed, 1), (~stressed, _UNSTRESSED)]
+    for part, opacity in parts:
         some = Edges(links.sources[part], links.targets[part], links.weights[part])
-        if len(some.weights) <= _LINES_UP_TO:
+        as_lines = part is stressed or len(ranked) <= _SINGLE_UP_TO
+        if as_lines and len(some.weights) <= _LINES_UP_TO:
             drawn["data"][:0] = _lines(points, some, opacity)
         else:
             image = _link_image(across, down, some, viewport)
@@ -98,7 +99,9 @@ def _discs(nodes: Nodes, shown: Indices, sizes: Vector) -> list[Trace]:
     # A trace for each look: Plotly is slow to style points one by one.
     solid = np.ones(len(shown)) if nodes.strength is None else nodes.strength[shown]
     opacities = FAINTEST + (1 - FAINTEST) * np.rint(solid * _OPACITIES) / _OPACITIES
-    looks, look_of = np.unique([opacities, nodes.slots[shown]], axis=1, return_inverse=True)
+    joined = len(shown) > _SINGLE_UP_TO
+    steps = np.rint(np.log(sizes / sizes.min(initial=np.inf)) / np.log(_SIZE_STEP)) * joined
+    looks, look_of = np.unique([opacities, steps, nodes.slots[shown]], axis=1, return_inverse=True)
     return [
         {
             "type": "scatter",
@@ -108,15 +111,15 @@ def _discs(nodes: Nodes, shown: Indices, sizes: Vector) -> list[Trace]:
             "y": nodes.points.y[shown[alike]][::-1].tolist(),
             "marker": {
                 "color": nodes.colors[int(slot)],
-                "size": sizes[alike][::-1].round(1).tolist(),
+                "size": (sizes[alike].mean() if joined else sizes[alike][::-1]).round(1).tolist(),
                 "opacity": float(opacity),
                 "line": {
-                    "width": 0.7 * (len(shown) <= _RIMMED_UP_TO),
+                    "width": 0.7,
                     "color": "rgba(255,255,255,0.7)",
                 },
             },
         }
-        for look, (opacity, slot) in enumerate(looks.T)
+        for look, (opacity, _, slot) in enumerate(looks.T)
         for alike in [look_of.ravel() == look]
     ]
 

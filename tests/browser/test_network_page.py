@@ -58,7 +58,9 @@ def test_the_demo_shows_its_circles_and_answers_slider_hover_lasso_and_download(
 def test_the_neighbour_slider_counts_components(tab):
     tab.open("network?data=moons&color=label")
     assert "2 components" in tab.text("headline")
-    assert len(traces(tab, "points")) == 2
+    looks = [trace["marker"] for trace in traces(tab, "points")]
+    assert len({look["color"] for look in looks}) == 2
+    assert len({look["size"] for look in looks}) > 2
     assert tab.step("neighbors", "Home") == 1
     assert int(tab.text("headline").split()[2]) > 100
 
