@@ -1,24 +1,29 @@
-"""t-SNE from a PCA start, streamed as frames while it converges."""
+"""t-SNE, streamed as frames while it converges."""
 
 import math
 import time
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.maps.start import (
-    MOST_LINKS,
-    distinct_neighbors,
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.maps.nearby.placing import place_among
+from clusterdeck.engine.maps.nearby.search import MOST_LINKS, distinct_neighbors, search_notices
+from clusterdeck.engine.maps.nearby.start import (
+    count_laid_out,
+    folded_metric_param,
     for_all_rows,
+    laid_out,
     pca_start,
     sharing_notices,
 )
-from clusterdeck.engine.maps.tsne_affinities import affinities
-from clusterdeck.engine.maps.tsne_layout import STEPS, Layout
+from clusterdeck.engine.maps.stochastic.affinities import affinities
+from clusterdeck.engine.maps.stochastic.layout import EXAGGERATED_STEPS, STEPS, Layout
 from clusterdeck.engine.method import Method
-from clusterdeck.engine.neighbors.distinct import distinct_rows
 from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.engine.params import Range, param, significant
 from clusterdeck.engine.problems import Problem
@@ -33,91 +38,142 @@ TOO_MANY_LINKS = Problem(
     "Lower Perplexity to {fitting:,} or less, or map fewer rows."
 )
 
-AXES = "t-SNE 1", "t-SNE 2"
 _NEIGHBORS_PER_PERPLEXITY = 3
 _USUAL_PERPLEXITY = 30
 _START_SPREAD = 1e-4
 _FRAME_SECONDS = 0.1
 
 
-def _default(job: Job, features: Features) -> float:
-    others = len(distinct_rows(job, features)) - 1
-    return float(min(max(others // _NEIGHBORS_PER_PERPLEXITY, 1), _USUAL_PERPLEXITY))
+def _default(distinct: int) -> float:
+    return float(min(max((distinct - 1) // _NEIGHBORS_PER_PERPLEXITY, 1), _USUAL_PERPLEXITY))
 
 
-def _slider(job: Job, features: Features) -> Range:
+def _slider(distinct: int) -> Range:
     """Its top end decides how many neighbours are kept per row, so it falls on long tables."""
-    rows = len(distinct_rows(job, features))
-    affordable = min(max(significant(5e6 / rows, 1), _USUAL_PERPLEXITY), 100)
-    high = min(max((rows - 1) // 2, 2), affordable)
+    affordable = min(max(significant(5e6 / distinct, 1), _USUAL_PERPLEXITY), 100)
+    high = min(max((distinct - 1) // 2, 2), affordable)
     return (2 if high > 5 else 1), high
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
     perplexity: float = param(
-        lambda context: _default(context.job, context.data),
+        lambda context: _default(count_laid_out(context)),
         legal=(1, None),
-        slider=lambda context: _slider(context.job, context.data),
+        slider=lambda context: _slider(count_laid_out(context)),
         log=True,
         label="Perplexity",
         help="About how many neighbours each row keeps close.",
     )
+    metric: str = folded_metric_param()
+    dimensions: int = param(
+        2, legal=(2, 3), folded=True, label="Dimensions", help="Axes of the map, 2 or 3."
+    )
+    start: str = param(
+        "pca",
+        choices={"pca": "PCA", "random": "Random"},
+        folded=True,
+        label="Start",
+        help="PCA keeps the broad layout. Random shows what is down to chance.",
+    )
+    exaggeration: float = param(
+        12.0,
+        legal=(1, 100),
+        folded=True,
+        label="Exaggeration",
+        help="How much harder neighbours pull at first, while the islands form.",
+    )
+    learning_rate: float | None = param(
+        None,
+        legal=(None, 10**9),
+        positive=True,
+        folded=True,
+        label="Learning rate",
+        help="The size of a step. With none, it follows the number of rows.",
+    )
     seed: int = param(
-        0, legal=(0, None), folded=True, label="Seed", help="Another seed nudges the start."
+        0, legal=(0, None), folded=True, label="Seed", help="Another seed gives another start."
     )
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:
-    _check(job, features, params.perplexity)
-    distinct = distinct_rows(job, features)
-    others, notices = len(distinct) - 1, sharing_notices(distinct)
-    points = (pca_start(job, features, 2) * _START_SPREAD).astype(np.float32, order="C")
-    if not others:
-        return Embedding(for_all_rows(distinct, points), AXES, {"kl": 0.0}, notices)
+    return _descent(job, features, params)[0]
+
+
+def kl_curve(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    curve = _descent(job, features, params)[1]
+    factors = [params.exaggeration if 0 < step <= EXAGGERATED_STEPS else 1.0 for step in curve]
+    return pd.DataFrame({"step": list(curve), "kl": list(curve.values()), "exaggeration": factors})
+
+
+def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
+    coordinates = METHOD.solve(job, features, params).coordinates
+    return place_among(job, features, params.metric, coordinates, new)
+
+
+@stage
+def _descent(job: Job, features: Features, params: Params) -> tuple[Embedding, dict[int, float]]:
+    """The map, and its divergence after so many steps."""
+    measure = ruler(job, features, params.metric)
+    distinct = laid_out(job, features, params.metric)
+    rows = len(distinct)
+    _check(len(features), rows, params.perplexity)
+    notices = sharing_notices(distinct) + search_notices(job, measure)
+    axes = tuple(f"t-SNE {axis + 1}" for axis in range(params.dimensions))
+    if rows == 1:
+        return Embedding(np.zeros((len(features), len(axes))), axes, {"kl": 0.0}, notices), {0: 0.0}
+
+    random = np.random.default_rng(params.seed)
+    if params.start == "pca":
+        first = pca_start(job, features, params.metric, len(axes))
+    else:
+        first = random.normal(size=(rows, len(axes)))
+    points = (first * _START_SPREAD).astype(np.float32, order="C")
     job.preview(for_all_rows(distinct, points))
 
     perplexity = params.perplexity
-    if perplexity > others:
-        perplexity = _default(job, features)
+    if perplexity > rows - 1:
+        perplexity = _default(rows)
         notices += (f"Perplexity was lowered to {perplexity:g} to suit the distinct rows.",)
     used, searched = (
-        min(math.ceil(value * _NEIGHBORS_PER_PERPLEXITY), others)
-        for value in (perplexity, max(perplexity, _slider(job, features)[1]))
+        min(math.ceil(value * _NEIGHBORS_PER_PERPLEXITY), rows - 1)
+        for value in (perplexity, max(perplexity, _slider(rows)[1]))
     )
-    near = distinct_neighbors(job, features, searched)
+    near = distinct_neighbors(job, measure, searched)
     links = affinities(job, near.rows[:, :used], near.distances[:, :used], perplexity)
 
     layout = Layout(points, links)
     shown = -math.inf
-    for step, _ in enumerate(layout.steps(np.random.default_rng(params.seed))):
+    for step, _ in enumerate(layout.steps(random, params.exaggeration, params.learning_rate)):
         job.check()
         if time.monotonic() - shown >= _FRAME_SECONDS:
             shown = time.monotonic()
             job.report("Laying out t-SNE", step / STEPS)
             job.preview(for_all_rows(distinct, points))
-    return Embedding(for_all_rows(distinct, points), AXES, {"kl": layout.divergence()}, notices)
+    scores = {"kl": layout.curve[STEPS]}
+    return Embedding(for_all_rows(distinct, points), axes, scores, notices), layout.curve
 
 
-def _check(job: Job, features: Features, perplexity: float) -> None:
-    rows = len(features)
+def _check(rows: int, distinct: int, perplexity: float) -> None:
     if rows < 3:
         raise TOO_FEW_ROWS.error(rows=rows)
     if perplexity > rows - 1:
-        needed, fitting = math.ceil(perplexity) + 1, _default(job, features)
+        needed, fitting = math.ceil(perplexity) + 1, _default(distinct)
         raise PERPLEXITY_TOO_LARGE.error(
             perplexity=perplexity, needed=needed, rows=rows, fitting=fitting
         )
-    fitting = MOST_LINKS // (len(distinct_rows(job, features)) * _NEIGHBORS_PER_PERPLEXITY)
+    fitting = MOST_LINKS // (distinct * _NEIGHBORS_PER_PERPLEXITY)
     if perplexity > fitting:
         raise TOO_MANY_LINKS.error(perplexity=perplexity, rows=rows, fitting=fitting)
 
 
-METHOD = Method(
+METHOD: Method[Features, Params, Embedding] = Method(
     name="tsne",
     title="t-SNE",
     summary="Keeps neighbours together. Island sizes and the gaps between them mean little.",
     takes="features",
     params_type=Params,
     answer=answer,
+    place=place,
+    tables={"kl_curve": kl_curve},
 )

@@ -4,21 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Floats32, Matrix
+from clusterdeck.engine.arrays import Codes, Floats32, Matrix
+from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.maps import umap_process, umap_worker
-from clusterdeck.engine.maps.start import (
-    MOST_LINKS,
-    distinct_neighbors,
+from clusterdeck.engine.maps.fuzzy import process, worker
+from clusterdeck.engine.maps.nearby.placing import place_among
+from clusterdeck.engine.maps.nearby.search import MOST_LINKS, distinct_neighbors, search_notices
+from clusterdeck.engine.maps.nearby.start import (
+    count_laid_out,
+    folded_metric_param,
     for_all_rows,
+    laid_out,
     pca_start,
     sharing_notices,
 )
 from clusterdeck.engine.method import Method
-from clusterdeck.engine.neighbors.distinct import distinct_rows
+from clusterdeck.engine.neighbors.distinct import Distinct
 from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.params import param
+from clusterdeck.engine.params import Context, param
 from clusterdeck.engine.problems import Problem
 
 TOO_FEW_ROWS = Problem(
@@ -29,22 +33,33 @@ TOO_MANY_LINKS = Problem(
     "Lower Neighbours to {fitting:,} or less, or map fewer rows."
 )
 
+SUPERVISED = (
+    "The label column shaped this map. It shows the labels, and is no evidence for them: "
+    "random labels would be pulled apart too."
+)
+
 _FEWEST_ROWS = 4
 _USUAL_NEIGHBORS = 15
 
 
-def _most_neighbors(job: Job, features: Features) -> int:
+def _most_neighbors(distinct: int) -> int:
     """The slider's top end, which is also how many neighbours are kept per row."""
-    rows = len(distinct_rows(job, features))
-    return max(min(rows - 1, 100 if rows <= 100_000 else 30), 2)
+    return max(min(distinct - 1, 100 if distinct <= 100_000 else 30), 2)
+
+
+def _no_labels(context: Context[Features], supervision: str) -> str | None:
+    classes = context.data.classes
+    if supervision == "labels" and (classes is None or classes.max() < 0):
+        return "the data has no label column. Name one in labels."
+    return None
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
     neighbors: int = param(
-        lambda context: min(_most_neighbors(context.job, context.data), _USUAL_NEIGHBORS),
+        lambda context: min(_most_neighbors(count_laid_out(context)), _USUAL_NEIGHBORS),
         legal=(2, None),
-        slider=lambda context: (2, _most_neighbors(context.job, context.data)),
+        slider=lambda context: (2, _most_neighbors(count_laid_out(context))),
         label="Neighbours",
         help="Few show fine detail; many show the overall shape.",
     )
@@ -55,6 +70,15 @@ class Params:
         label="Min distance",
         help="How tightly similar rows may be packed.",
     )
+    metric: str = folded_metric_param()
+    supervision: str = param(
+        "off",
+        choices={"off": "Off", "labels": "By the label column"},
+        objection=_no_labels,
+        folded=True,
+        label="Supervision",
+        help="Loosens the links between rows with different labels.",
+    )
     dimensions: int = param(
         2, legal=(1, 100), folded=True, label="Dimensions", help="Axes of the map."
     )
@@ -64,8 +88,8 @@ class Params:
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:
-    distinct = distinct_rows(job, features)
-    rows, notices = len(distinct), sharing_notices(distinct)
+    measure, distinct = ruler(job, features, params.metric), laid_out(job, features, params.metric)
+    rows, notices = len(distinct), sharing_notices(distinct) + search_notices(job, measure)
     if rows < _FEWEST_ROWS:
         raise TOO_FEW_ROWS.error(needed=_FEWEST_ROWS, rows=rows)
     neighbors = min(params.neighbors, rows - 1)
@@ -74,18 +98,38 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
     if neighbors * rows > MOST_LINKS:
         raise TOO_MANY_LINKS.error(neighbors=neighbors, rows=rows, fitting=MOST_LINKS // rows)
 
-    umap_process.started()  # It compiles while the neighbours are searched.
+    classes = None
+    if params.supervision == "labels" and features.classes is not None:
+        classes, notices = _agreed(features.classes, distinct), (SUPERVISED, *notices)
+
+    warm_up()  # It compiles while the neighbours are searched.
     # As in umap-learn, a row counts as one of its own neighbours.
-    near = distinct_neighbors(job, features, max(neighbors, _most_neighbors(job, features)) - 1)
+    near = distinct_neighbors(job, measure, max(neighbors, _most_neighbors(rows)) - 1)
     graph = near.rows[:, : neighbors - 1], near.distances[:, : neighbors - 1]
-    start = pca_start(job, features, params.dimensions)
+    start = pca_start(job, features, params.metric, params.dimensions)
     # An axis that PCA leaves flat would stay flat.
     nudged = start + np.random.default_rng(params.seed).normal(0, 1e-3, start.shape)
-    points = umap_process.run(
-        job, umap_worker.lay_out, *graph, nudged, params.min_dist, params.seed
-    )
+    points = process.run(job, worker.lay_out, *graph, nudged, classes, params.min_dist, params.seed)
     axes = tuple(f"UMAP {axis + 1}" for axis in range(params.dimensions))
     return Embedding(for_all_rows(distinct, _turned(points, start)), axes, notices=notices)
+
+
+def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
+    coordinates = METHOD.solve(job, features, params).coordinates
+    return place_among(job, features, params.metric, coordinates, new)
+
+
+def warm_up() -> None:
+    """Have umap-learn loaded and compiled in the background. This returns at once."""
+    process.started()
+
+
+def _agreed(classes: Codes, distinct: Distinct) -> Codes:
+    """The class of each distinct row: unknown where its copies disagree, or none has one."""
+    agreed = np.full(len(distinct), -1, np.int32)
+    np.maximum.at(agreed, distinct.groups, classes)
+    agreed[distinct.groups[(classes >= 0) & (classes != agreed[distinct.groups])]] = -1
+    return agreed
 
 
 def _turned(points: Floats32, target: Matrix) -> Matrix:
@@ -96,11 +140,12 @@ def _turned(points: Floats32, target: Matrix) -> Matrix:
     return turned
 
 
-METHOD = Method(
+METHOD: Method[Features, Params, Embedding] = Method(
     name="umap",
     title="UMAP",
     summary="Keeps neighbours together and packs groups tightly. Distances on it mean little.",
     takes="features",
     params_type=Params,
     answer=answer,
+    place=place,
 )

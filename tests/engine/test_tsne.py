@@ -1,16 +1,19 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from scipy.stats import entropy
 from sklearn.datasets import load_digits, load_iris, make_blobs
 from sklearn.manifold import TSNE
+from sklearn.manifold._t_sne import _joint_probabilities
 
+import clusterdeck as cd
 from clusterdeck.engine import parallel
+from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.jobs import CancelledError, Job
-from clusterdeck.engine.maps import pca, tsne
-from clusterdeck.engine.maps.tsne_affinities import _conditional, affinities
-from clusterdeck.engine.maps.tsne_layout import Layout
+from clusterdeck.engine.maps import tsne
+from clusterdeck.engine.maps.stochastic.affinities import _conditional, affinities
+from clusterdeck.engine.maps.stochastic.layout import Layout
 from clusterdeck.engine.neighbors.nearest import nearest_rows
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.validation.map_quality import neighbor_recall
@@ -36,15 +39,16 @@ def test_a_wild_outlier_among_the_neighbours_leaves_the_perplexity_alone():
     assert np.allclose(np.exp(entropy(weights, axis=1)), 20, rtol=1e-3)
 
 
+@pytest.mark.parametrize("dimensions", [2, 3])
 @pytest.mark.parametrize("spread", [1e-3, 0.3, 3, 30])
-def test_gradient_and_divergence_are_close_to_the_exact_ones(spread):
+def test_gradient_and_divergence_are_close_to_the_exact_ones(spread, dimensions):
     near = nearest_rows(Job(), DIGITS, 60)
     links = affinities(Job(), near.rows, near.distances, 20)
     joint = csr_array((links.weights, links.others, links.starts)).toarray()
     assert np.allclose(joint, joint.T)
     assert joint.sum() == pytest.approx(1, abs=1e-4)
 
-    points = pca.principal_components(DIGITS, 2).coordinates
+    points = principal_components(DIGITS, dimensions).coordinates
     points *= spread / points.std()
     closeness = 1 / (1 + cdist(points, points, "sqeuclidean"))
     np.fill_diagonal(closeness, 0)
@@ -52,7 +56,7 @@ def test_gradient_and_divergence_are_close_to_the_exact_ones(spread):
     forces = (joint - shown) * closeness
     exact = forces.sum(axis=1)[:, None] * points - forces @ points
 
-    layout = Layout(points.astype(np.float32), links)
+    layout = Layout(points.astype(np.float32, order="C"), links)
     assert np.linalg.norm(layout.gradient(1) - exact) < 0.03 * np.linalg.norm(exact)
     assert layout.divergence() == pytest.approx(entropy(joint.ravel(), shown.ravel()), abs=0.02)
 
@@ -119,17 +123,79 @@ def test_a_perplexity_that_does_not_fit_is_refused(rows, perplexity, problem):
         np.arange(60.0)[:, None] * 1e-200,
     ],
 )
-def test_odd_tables_give_one_point_per_distinct_row(rows):
-    context = tsne.METHOD.context(Job(), builders.features(rows), {})
+@pytest.mark.parametrize("given", [{}, {"metric": "manhattan", "dimensions": 3, "start": "random"}])
+def test_odd_tables_give_one_point_per_distinct_row(rows, given):
+    context = tsne.METHOD.context(Job(), builders.features(rows), given)
     stops = context.stops("perplexity")
     assert stops[0] <= context["perplexity"] <= stops[-1]
     for perplexity in stops[0], context["perplexity"]:
-        result = run(rows, perplexity=perplexity)
+        result = run(rows, perplexity=perplexity, **given)
         assert np.isfinite(result.scores["kl"])
         assert np.isfinite(result.coordinates).all()
         assert len(np.unique(result.coordinates, axis=0)) == len(np.unique(rows, axis=0))
-    assert np.isfinite(run(rows, perplexity=stops[-1]).coordinates).all()
+    assert np.isfinite(run(rows, perplexity=stops[-1], **given).coordinates).all()
 
 
 def test_a_perplexity_above_the_distinct_rows_is_lowered_and_said():
     assert "lowered to 2" in run(np.eye(7).repeat(30, axis=0), perplexity=30).notices[-1]
+
+
+def test_a_third_dimension_is_used_and_fits_better():
+    flat, deep = (run(DIGITS[:500], dimensions=count) for count in (2, 3))
+    assert deep.axes == ("t-SNE 1", "t-SNE 2", "t-SNE 3")
+    assert deep.coordinates.std(axis=0).min() > 0.5 * deep.coordinates.std(axis=0).max()
+    assert deep.scores["kl"] < 0.9 * flat.scores["kl"]
+
+
+def test_a_random_start_knows_nothing_and_ends_as_well():
+    rows, frames = DIGITS[:500], []
+    result = run(rows, Job(on_frame=frames.append), start="random")
+    wanted = neighbor_recall(rows, run(rows).coordinates) - 0.02
+    assert neighbor_recall(rows, frames[0]) < 0.05
+    assert neighbor_recall(rows, result.coordinates) > wanted
+
+
+def test_the_kl_curve_shows_what_exaggeration_and_the_learning_rate_do():
+    data = cd.load(DIGITS[:400], scale="none")
+
+    def curve(**given):
+        result = data.run("tsne", **given)
+        table = result.table("kl_curve").set_index("step")
+        assert table["kl"][500] == result.scores["kl"]
+        return table
+
+    usual, plain, slow = curve(), curve(exaggeration=1), curve(learning_rate=0.001)
+    assert usual["exaggeration"][[125, 150]].tolist() == [12, 1]
+    assert usual["kl"].loc[150:].is_monotonic_decreasing
+    assert usual["kl"][0] > usual["kl"][125] > 2 * usual["kl"][500]
+    assert plain["kl"][125] < 0.5 * usual["kl"][125]
+    assert slow["kl"][500] > 2 * usual["kl"][500]
+    # Without exaggeration, the automatic rate is a quarter of the rows throughout.
+    assert curve(exaggeration=1, learning_rate=100).equals(plain)
+
+
+@pytest.mark.parametrize(("metric", "known_as"), [("manhattan", "cityblock"), ("cosine", "cosine")])
+def test_the_divergence_is_that_from_the_chosen_distance(metric, known_as):
+    rows = np.random.default_rng(0).lognormal(0, 1, (60, 6))
+    result = run(rows, perplexity=20, metric=metric)
+
+    def divergence(name):
+        joint = _joint_probabilities(cdist(rows, rows, name) ** 2, 20, 0)
+        return entropy(joint, 1 / (1 + pdist(result.coordinates, "sqeuclidean")))
+
+    assert result.scores["kl"] == pytest.approx(divergence(known_as), abs=0.003)
+    assert result.scores["kl"] != pytest.approx(divergence("euclidean"), abs=0.02)
+
+
+@pytest.mark.parametrize("similar", [False, True])
+def test_a_matrix_of_distances_or_similarities_is_mapped_as_given(similar):
+    rows, classes = make_blobs(90, 8, centers=3, random_state=0)
+    matrix = cdist(rows, rows, "cityblock")
+    data = cd.load(np.exp(-matrix / 30) if similar else matrix, kind="distances")
+    result = data.run("tsne", perplexity=10)
+    assert result.params["metric"] == "precomputed"
+    nearest = cdist(result.coordinates, result.coordinates).argsort(axis=1)[:, :10]
+    assert (classes[nearest] == classes[:, None]).all()
+    if not similar:
+        measured = run(rows, perplexity=10, metric="manhattan").scores["kl"]
+        assert result.scores["kl"] == pytest.approx(measured, abs=0.02)

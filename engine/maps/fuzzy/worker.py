@@ -1,6 +1,7 @@
 """What runs inside the UMAP process. Nothing else imports umap-learn."""
 
 import contextlib
+import math
 import os
 import signal
 import threading
@@ -14,8 +15,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Floats32, Matrix
 
 _NICENESS = 10
-# umap-learn has other kernels for short tables than for long ones.
-_REHEARSED_ROWS = 50, 5000
+# umap-learn picks its kernels by the number of rows and by `min_dist`.
+_REHEARSALS = (50, 0.1), (1500, 1.0), (5000, 0.1), (5000, 1.0)
+_REHEARSED_EPOCHS = 12
 
 
 def start(lifeline: Connection) -> None:
@@ -49,28 +51,38 @@ def compile_kernels() -> None:
     with mock.patch.object(numba, "njit", lazy):
         import umap  # noqa: F401
 
-    for rows in _REHEARSED_ROWS:
+    for rows, min_dist in _REHEARSALS:
         ring = (np.arange(rows)[:, None] + np.arange(1, 5)) % rows
         distances = np.ones(ring.shape, np.float32).cumsum(axis=1)
         points = np.random.default_rng(0).normal(size=(rows, 2))
-        lay_out(ring.astype(np.int32), distances, points, min_dist=0.1, seed=0)
+        classes = np.zeros(rows, np.int32) if min_dist == 1 else None
+        lay_out(ring.astype(np.int32), distances, points, classes, min_dist, 0, _REHEARSED_EPOCHS)
 
 
 def lay_out(
-    others: Codes, distances: Floats32, start: Matrix, min_dist: float, seed: int
+    others: Codes,
+    distances: Floats32,
+    start: Matrix,
+    classes: Codes | None,
+    min_dist: float,
+    seed: int,
+    epochs: int | None = None,
 ) -> Floats32:
     """Given the neighbours, umap-learn needs neither the features nor a search of its own."""
     from umap import UMAP
 
+    # Its tolerances suit distances near 1. Dividing by a power of two rounds nothing.
+    unit = math.ldexp(1.0, math.frexp(distances.mean())[1])
     # It counts a row as its own first neighbour.
     graph = (
         np.column_stack([np.arange(len(others), dtype=np.int32), others]),
-        np.pad(distances / (distances.mean() or 1), ((0, 0), (1, 0))),
+        np.pad(distances / unit, ((0, 0), (1, 0))),
     )
     model = UMAP(
         n_neighbors=others.shape[1] + 1,
         n_components=start.shape[1],
         min_dist=min_dist,
+        n_epochs=epochs,
         init=start,
         init_rescale="isotropic",
         precomputed_knn=graph,
@@ -79,5 +91,5 @@ def lay_out(
     )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "precomputed_knn.*transform")
-        points: Floats32 = model.fit_transform(start)
+        points: Floats32 = model.fit_transform(start, classes)
     return points

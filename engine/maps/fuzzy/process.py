@@ -13,7 +13,7 @@ from multiprocessing import Pipe
 from typing import Any, TypeVar
 
 from clusterdeck.engine.jobs import CancelledError, Job
-from clusterdeck.engine.maps import umap_worker
+from clusterdeck.engine.maps.fuzzy import worker
 from clusterdeck.engine.problems import Problem
 
 T = TypeVar("T")
@@ -22,11 +22,13 @@ WORKER_DIED = Problem(
     "UMAP stopped unexpectedly, perhaps for lack of memory. Lower Neighbours or map fewer rows."
 )
 
-COMPILING = "Compiling UMAP, first use only"
+COMPILING = "Starting UMAP. The first time ever, it compiles for about a minute"
 WAITING = "Waiting for an earlier UMAP layout"
 LAYING_OUT = "Laying out UMAP"
 _POLL_SECONDS = 0.05
 _ATTEMPTS = 2
+# Idle OpenMP threads would spin, on the cores that the sliders need.
+_ENVIRONMENT = {"OMP_WAIT_POLICY": "passive"}
 
 
 class _Process:
@@ -34,8 +36,10 @@ class _Process:
         from loky import ProcessPoolExecutor
 
         far_end, self.lifeline = Pipe(duplex=False)
-        self._executor = ProcessPoolExecutor(1, initializer=umap_worker.start, initargs=(far_end,))
-        self._compiled: Future[None] = self._executor.submit(umap_worker.compile_kernels)
+        self._executor = ProcessPoolExecutor(
+            1, initializer=worker.start, initargs=(far_end,), env=_ENVIRONMENT
+        )
+        self._compiled: Future[None] = self._executor.submit(worker.compile_kernels)
         self._latest: Future[Any] = self._compiled
         # Executors wait for their work at exit, before any `atexit` function runs. These hooks
         # run last to first, so the thread pools' own must be there by now.

@@ -1,0 +1,1 @@
+"""The process in which umap-learn lays out its fuzzy neighbour graph."""

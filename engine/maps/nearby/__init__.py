@@ -1,0 +1,1 @@
+"""What t-SNE and UMAP share: their start, their neighbours, and the placing of new rows."""

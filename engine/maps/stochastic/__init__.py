@@ -1,0 +1,1 @@
+"""The parts of t-SNE: affinities, forces and the descent."""
