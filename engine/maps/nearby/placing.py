@@ -11,7 +11,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.nearby.search import nearest_known
@@ -63,10 +63,8 @@ class _Mapping:
         return points
 
 
-def place_among(
-    job: Job, features: Features, metric: str, coordinates: Matrix, new: Matrix
-) -> Matrix:
-    """Where `new` rows lie on the map that has `features` at `coordinates`."""
+def with_new_rows(features: Features, metric: str, new: Matrix) -> Ruler:
+    """Measures between the rows of `features`, followed by the `new` ones."""
     if features.distances is not None or features.edges is not None:
         raise NO_COLUMNS.error()
     if metric == "levenshtein":
@@ -74,15 +72,24 @@ def place_among(
     if metric == "gower":
         # It measures in shares of each column's range, which new rows must not widen.
         new = new.clip(features.values.min(axis=0), features.values.max(axis=0))
+    values = np.vstack([features.values, new])
+    return ruler(Job(), replace(features, key=content_key(values), values=values), metric)
+
+
+def place_among(
+    job: Job, features: Features, metric: str, coordinates: Matrix, new: Matrix
+) -> Matrix:
+    """Where `new` rows lie on the map that has `features` at `coordinates`."""
     firsts = laid_out(job, features, metric).firsts
     known, points = features.values[firsts], coordinates[firsts]
+    # The mapped rows to learn from are searched for as if they were new. Each finds itself first.
+    taught = np.random.default_rng(0).permutation(len(known))[:_LEARNED_FROM]
+    together = with_new_rows(
+        replace(features, values=known), metric, np.vstack([known[taught], new])
+    )
     if len(known) == 1:
         return points.repeat(len(new), axis=0)
 
-    # The mapped rows to learn from are searched for as if they were new. Each finds itself first.
-    taught = np.random.default_rng(0).permutation(len(known))[:_LEARNED_FROM]
-    values = np.vstack([known, known[taught], new])
-    together = ruler(Job(), replace(features, key=content_key(values), values=values), metric)
     found, distances = nearest_known(job, together, len(known), min(_NEIGHBORS, len(known)))
     mapping = _learn(points[taught], points[found[: len(taught), 1:]], distances[: len(taught), 1:])
 
