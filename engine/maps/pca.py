@@ -1,44 +1,69 @@
 """The map of the principal components."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.maps.axes import check_columns, dimensions_param
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.params import param
-from clusterdeck.engine.problems import Problem
-
-TOO_MANY_DIMENSIONS = Problem(
-    "{dimensions} dimensions need as many columns, but there are {columns}. Lower Dimensions."
-)
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
-    dimensions: int = param(
-        lambda context: min(2, context.data.values.shape[1]),
-        legal=(1, None),
-        folded=True,
-        label="Dimensions",
-        help="Components to keep, the widest first.",
-    )
+    dimensions: int = dimensions_param(help="Components to keep, the widest first.")
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:
-    columns = features.values.shape[1]
-    if params.dimensions > columns:
-        raise TOO_MANY_DIMENSIONS.error(dimensions=params.dimensions, columns=columns)
+    check_columns(features, params.dimensions)
     job.report("Finding the principal components")
-    return principal_components(features.values, params.dimensions)
+    found = principal_components(features.values, params.dimensions)
+    return replace(found, coordinates=_projected(found, features.values))
 
 
-METHOD = Method(
+def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
+    return _projected(METHOD.solve(job, features, params), new)
+
+
+def variance(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    """A row for every component, kept or not."""
+    variances = np.array(METHOD.solve(job, features, params).scores["eigenvalues"])
+    shares = variances / (variances.sum() or 1)
+    table = {"component": _names(len(shares)), "variance": variances, "share": shares}
+    return pd.DataFrame(table | {"cumulative": shares.cumsum()})
+
+
+def loadings(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    """The weight of each feature in each kept component. A component's squares add up to 1."""
+    projection = METHOD.solve(job, features, params).projection
+    assert projection
+    weights = dict(zip(_names(params.dimensions), projection[1].T, strict=True))
+    return pd.DataFrame({"feature": features.names, **weights})
+
+
+def _names(count: int) -> list[str]:
+    return [f"PC{number + 1}" for number in range(count)]
+
+
+def _projected(found: Embedding, values: Matrix) -> Matrix:
+    assert found.projection
+    origin, basis = found.projection
+    # Not BLAS, whose rounding depends on a row's position: equal rows must stay equal.
+    return np.asarray(np.einsum("ij,kj->ik", values - origin, basis.T.copy()))
+
+
+METHOD: Method[Features, Params, Embedding] = Method(
     name="pca",
     title="PCA",
     summary="The flat view that keeps the most variance. Distances on it are never stretched.",
     takes="features",
     params_type=Params,
     answer=answer,
+    place=place,
+    tables={"variance": variance, "loadings": loadings},
 )

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 
+import clusterdeck as cd
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.maps import pca
+from clusterdeck.engine.maps import axes, pca
 from clusterdeck.engine.problems import InputError
 from tests import builders
 
@@ -52,10 +53,23 @@ def test_equal_rows_lie_at_the_origin(shape):
 def test_more_dimensions_than_columns_is_refused():
     with pytest.raises(InputError) as caught:
         run(np.eye(3), dimensions=4)
-    assert caught.value.problem is pca.TOO_MANY_DIMENSIONS
+    assert caught.value.problem is axes.TOO_MANY_DIMENSIONS
 
 
 def test_loads_no_slow_library():
     script = "import sys, clusterdeck.engine.maps.pca; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numba", "scipy", "sklearn"} & set(loaded)
+
+
+def test_tables_and_placed_rows_equal_scikit_learn():
+    rows = np.random.default_rng(2).normal(size=(60, 3)) * [1, 5, 2]
+    frame = pd.DataFrame(rows, columns=["age", "spend", "visits"])
+    result, oracle = cd.load(frame[:50], scale="none").run("pca"), PCA().fit(rows[:50])
+    loadings, variance = result.table("loadings"), result.table("variance")
+    assert list(loadings["feature"]) == list(frame.columns)
+    assert np.allclose(loadings[["PC1", "PC2"]], oracle.components_[:2].T)
+    assert np.allclose(variance["variance"], oracle.explained_variance_)
+    assert np.allclose(variance["cumulative"], oracle.explained_variance_ratio_.cumsum())
+    placed = result.place(frame[50:])[["pca_1", "pca_2"]]
+    assert np.allclose(placed, oracle.transform(rows[50:])[:, :2])

@@ -1,0 +1,104 @@
+"""Laplacian eigenmaps: linked rows lie close, along the smoothest vectors of their graph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.distances.metrics import metric_param
+from clusterdeck.engine.distances.ruler import Ruler, ruler
+from clusterdeck.engine.graphs import choice, similarity
+from clusterdeck.engine.graphs.eigen import lowest_eigenpairs
+from clusterdeck.engine.graphs.similarity import Graph, Sparse
+from clusterdeck.engine.graphs.spectrum import pieces_of
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.maps.axes import axis_names, dimensions_param, signs
+from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
+from clusterdeck.engine.maps.manifold.neighborhoods import nearest_nodes
+from clusterdeck.engine.maps.manifold.pieces import blended, pieces_notice, side_by_side
+from clusterdeck.engine.method import Method
+from clusterdeck.engine.outcomes import Embedding
+
+_TITLE = "Eigenmap"
+_PLACED_AMONG = 8
+# A graph can have thousands of pieces so small that the sparse solver's set-up would dominate.
+_SMALL_PIECE = 50
+_REMEDIES = {"knn": "Neighbors", "epsilon": "Epsilon", "full": "Sigma"}
+
+
+@dataclass(frozen=True, slots=True)
+class Params:
+    graph: str = choice.graph_param()
+    neighbors: int | None = choice.neighbors_param()
+    epsilon: float | None = choice.epsilon_param()
+    sigma: float | None = choice.sigma_param()
+    metric: str = metric_param()
+    dimensions: int = dimensions_param(MOST_DIMENSIONS)
+
+
+def answer(job: Job, features: Features, params: Params) -> Embedding:
+    fit = _fit(job, features, params)
+    if params.graph != "given":
+        return fit.embedding(job, features, _TITLE, params.dimensions)
+    # Every node of an edge list is its own, even where its stand-in coordinates are another's.
+    points = fit.points * signs(features.values, fit.points)
+    return Embedding(points, axis_names(_TITLE, params.dimensions), notices=fit.notices)
+
+
+def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
+    return _fit(job, features, params).place(features, new, params.dimensions)
+
+
+def _graph(job: Job, features: Features, measure: Ruler, params: Params) -> Graph:
+    if params.neighbors is not None:
+        return similarity.neighbor_graph(job, measure, params.neighbors, False)
+    if params.epsilon is not None:
+        return similarity.epsilon_graph(job, measure, params.epsilon)
+    if params.sigma is not None:
+        return similarity.full_graph(job, measure, params.sigma)
+    return similarity.given_graph(job, features)
+
+
+def _fit(job: Job, features: Features, params: Params) -> Fit:
+    measure = ruler(job, features, params.metric)
+    graph = _graph(job, features, measure, params)
+    nodes, pieces, exact = graph.nodes, pieces_of(job, graph).of_node, []
+
+    def solve(links: Sparse, members: Indices) -> Matrix:
+        links = links / links.data.max()
+        degrees = links.sum(axis=1)
+        if len(members) <= _SMALL_PIECE:
+            roots = np.sqrt(degrees)[:, None]
+            vectors = np.linalg.eigh(-links.toarray() / roots / roots.T).eigenvectors / roots
+        else:
+            found = lowest_eigenpairs(job, links, degrees, params.dimensions + 1)
+            vectors = found.vectors
+            exact.append(found.exact)
+        return np.asarray(vectors[:, 1 : params.dimensions + 1] * np.sqrt(degrees.sum()))
+
+    known = features.values[nodes.rows]
+    points = side_by_side(job, graph.matrix(), pieces, known, params.dimensions, solve)
+
+    def extend(together: Ruler, rows: Indices) -> Matrix:
+        others, distances = nearest_nodes(job, together, rows, nodes, _PLACED_AMONG)
+        ratios = np.maximum(distances[:, :1], 1e-300) / np.maximum(distances, 1e-300)
+        weights = ratios**2 * (pieces[others] == pieces[others[:, :1]])
+        return blended(points, others, weights, distances)
+
+    remedy = f"Raise {_REMEDIES[params.graph]} to link them." if params.graph in _REMEDIES else ""
+    notices = graph.notices[len(nodes.notices) :] + pieces_notice(pieces, remedy)
+    if not all(exact):
+        notices += ("Approximate: the eigenvectors of this graph are not refined to the end.",)
+    return Fit(measure, nodes.rows, points, extend, notices)
+
+
+METHOD = Method(
+    name="eigenmaps",
+    title="Laplacian eigenmaps",
+    summary="Keeps linked rows close. Shows a graph’s broad shape, and squeezes tight groups.",
+    takes="features",
+    params_type=Params,
+    answer=answer,
+    place=place,
+)

@@ -1,0 +1,93 @@
+"""Isomap: classical scaling of the distances along the neighbour graph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.distances.metrics import metric_param
+from clusterdeck.engine.distances.ruler import Ruler, ruler
+from clusterdeck.engine.graphs.nodes import searchable_nodes
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.maps.axes import dimensions_param
+from clusterdeck.engine.maps.manifold.classical import Classical
+from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
+from clusterdeck.engine.maps.manifold.geodesics import joined_graph, shortest_paths
+from clusterdeck.engine.maps.manifold.neighborhoods import (
+    nearest_nodes,
+    neighborhoods,
+    neighbors_param,
+    shortfall,
+)
+from clusterdeck.engine.method import Method
+from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.engine.parallel import blocks
+
+# Path lengths held at once: all pairs of up to 3,000 rows.
+MOST_PATHS = 3000**2
+_FEWEST_SOURCES = 60
+_PATHS_AT_ONCE = 2**17
+
+
+@dataclass(frozen=True, slots=True)
+class Params:
+    neighbors: int = neighbors_param("Rows that a path may step to. Too many take short cuts.")
+    metric: str = metric_param()
+    dimensions: int = dimensions_param(MOST_DIMENSIONS)
+
+
+def answer(job: Job, features: Features, params: Params) -> Embedding:
+    return _fit(job, features, params).embedding(job, features, "Isomap", params.dimensions)
+
+
+def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
+    return _fit(job, features, params).place(features, new, params.dimensions)
+
+
+def _fit(job: Job, features: Features, params: Params) -> Fit:
+    measure = ruler(job, features, params.metric)
+    nodes = searchable_nodes(job, measure)
+    near = neighborhoods(job, measure, nodes, params.neighbors)
+    links, pieces = joined_graph(job, measure, nodes, near)
+    # In a random order, known lines soon cut the later searches short.
+    sources = np.random.default_rng(0).permutation(len(nodes))
+    sources = sources[: max(MOST_PATHS // len(nodes), _FEWEST_SOURCES)]
+    paths = shortest_paths(job, links, sources)
+    classical = Classical.of(paths.take(sources, axis=1), params.dimensions)
+    at_once = 1 + _PATHS_AT_ONCE // len(sources)
+
+    notices = shortfall(near, params.neighbors)
+    if pieces > 1:
+        notices += (
+            f"The neighbour graph falls into {pieces:,} pieces, which were joined by their "
+            "shortest bridges. The gaps between them are rough. More Neighbors may link them.",
+        )
+    if len(sources) < len(nodes):
+        notices += (f"Approximate: paths are measured from {len(sources):,} landmarks only.",)
+        parts = (paths[:, slice(*span)].T for span in blocks(len(nodes), at_once))
+        points = np.vstack([classical.triangulate(part) for part in parts])
+    else:
+        points = classical.points[np.argsort(sources)]
+
+    def extend(together: Ruler, rows: Indices) -> Matrix:
+        entries, steps = nearest_nodes(job, together, rows, nodes, params.neighbors)
+        placed, onward = np.empty((len(rows), points.shape[1])), paths.T.copy()
+        for start, stop in blocks(len(rows), at_once):
+            job.report("Placing the rows", start / len(rows))
+            routes = onward[entries[start:stop]] + steps[start:stop, :, None]
+            placed[start:stop] = classical.triangulate(routes.min(axis=1))
+        return placed
+
+    return Fit(measure, nodes.rows, points, extend, notices)
+
+
+METHOD = Method(
+    name="isomap",
+    title="Isomap",
+    summary="Unrolls a curved sheet, by keeping the distances from neighbour to neighbour.",
+    takes="features",
+    params_type=Params,
+    answer=answer,
+    place=place,
+)

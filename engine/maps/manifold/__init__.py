@@ -1,0 +1,1 @@
+"""What MDS, Isomap, LLE and Laplacian eigenmaps are built from."""

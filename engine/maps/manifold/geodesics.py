@@ -1,0 +1,109 @@
+"""Distances along the neighbour graph, whose separate pieces are bridged."""
+
+from functools import partial
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
+from clusterdeck.engine.distances.links import spanning_edges
+from clusterdeck.engine.distances.ruler import Ruler
+from clusterdeck.engine.graphs.nodes import Near, Nodes
+from clusterdeck.engine.graphs.similarity import Sparse
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.neighbors.spanning_tree import join_pairs, spanning_tree
+from clusterdeck.engine.parallel import blocks, kernel, spread
+
+_TASKS_PER_WAVE = 8
+_NODES_PER_TASK = 20_000
+
+
+def joined_graph(job: Job, ruler: Ruler, nodes: Nodes, near: Near) -> tuple[Sparse, int]:
+    """Symmetric link lengths, and the number of pieces that the shortest bridges have joined."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    def linked(sources: Indices, targets: Indices, lengths: Vector) -> Sparse:
+        # A length of 0 would be read as no link.
+        links = csr_array((np.maximum(lengths, 1e-300), (sources, targets)), (len(nodes),) * 2)
+        return links.maximum(links.T)
+
+    sources = np.arange(len(nodes)).repeat(near.nodes.shape[1])
+    links = linked(sources, near.nodes.ravel(), near.distances.ravel())
+    count, pieces = connected_components(links, connection="strong")
+    if count > 1:
+        ones, others, lengths = _tree(job, ruler, nodes)
+        pieces, bridges = pieces.astype(np.int64), np.empty(len(lengths), bool)
+        join_pairs(pieces[ones], pieces[others], np.arange(count), bridges)
+        links = links + linked(ones[bridges], others[bridges], lengths[bridges])
+    return links, count
+
+
+def shortest_paths(job: Job, links: Sparse, sources: Indices) -> Matrix:
+    """A line for each of `sources`, with its distance to every node."""
+    nodes = links.shape[0]
+    arrays = links.indptr.astype(np.int32), links.indices.astype(np.int32), links.data
+    paths, line_of = np.empty((len(sources), nodes)), np.full(nodes, -1)
+    tasks = blocks(len(sources), min(1 + _NODES_PER_TASK // nodes, 1 + len(sources) // 100))
+    for first, end in blocks(len(tasks), _TASKS_PER_WAVE):
+        job.report("Finding the shortest paths", first / len(tasks))
+        spread(partial(_search, *arrays, sources, line_of, paths), tasks[first:end])
+        done = np.arange(tasks[first][0], tasks[end - 1][1])
+        line_of[sources[done]] = done
+    return paths
+
+
+@stage
+def _tree(job: Job, ruler: Ruler, nodes: Nodes) -> tuple[Indices, Indices, Vector]:
+    """The minimum spanning tree of the nodes, its edges ascending."""
+    if ruler.euclidean is None:
+        return spanning_edges(job, ruler, nodes.rows)
+    tree = spanning_tree(job, Features.of(nodes.key, ruler.euclidean.values[nodes.rows]), 1)
+    return tree.sources, tree.targets, ruler.from_euclidean(tree.weights)
+
+
+@kernel()
+def _search(
+    starts: Codes,
+    targets: Codes,
+    lengths: Vector,
+    sources: Indices,
+    line_of: Indices,
+    paths: Matrix,
+    span: tuple[int, int],
+) -> None:
+    """Dijkstra's search, which goes no further from a node whose own line is known already."""
+    keys, heap = np.empty(len(targets) + 1), np.empty(len(targets) + 1, np.int32)
+    for line in range(span[0], span[1]):
+        reached = paths[line]
+        for node in range(len(reached)):
+            reached[node] = np.inf
+        reached[sources[line]], keys[0], heap[0], size = 0.0, 0.0, sources[line], 1
+        while size:
+            distance, node = keys[0], heap[0]
+            size -= 1
+            slot, child = 0, 1
+            while child < size:
+                child += keys[child + 1] < keys[child]
+                if keys[size] <= keys[child]:
+                    break
+                keys[slot], heap[slot] = keys[child], heap[child]
+                slot, child = child, 2 * child + 1
+            keys[slot], heap[slot] = keys[size], heap[size]
+            if distance > reached[node]:
+                continue
+            if line_of[node] >= 0:
+                onward = paths[line_of[node]]
+                for other in range(len(reached)):
+                    reached[other] = min(reached[other], distance + onward[other])
+                continue
+            for link in range(starts[node], starts[node + 1]):
+                target, total = targets[link], distance + lengths[link]
+                if total < reached[target]:
+                    reached[target], slot = total, size
+                    size += 1
+                    while slot and total < keys[(slot - 1) >> 1]:
+                        parent = (slot - 1) >> 1
+                        keys[slot], heap[slot] = keys[parent], heap[parent]
+                        slot = parent
+                    keys[slot], heap[slot] = total, target

@@ -1,0 +1,52 @@
+"""The `neighbors` slider, whose every position is answered from one search."""
+
+from typing import Any
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.distances.links import nearest
+from clusterdeck.engine.distances.ruler import Ruler
+from clusterdeck.engine.graphs.nodes import Near, Nodes, near
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.params import param
+
+_USUAL, _MOST = 12, 100
+_SLIDER_TOP = 40
+
+
+def neighbors_param(help: str) -> Any:
+    return param(
+        lambda context: int(np.clip(len(context.data) - 1, 2, _USUAL)),
+        legal=(2, _MOST),
+        slider=lambda context: (2, int(np.clip(len(context.data) - 1, 2, _SLIDER_TOP))),
+        label="Neighbors",
+        help=help,
+    )
+
+
+def neighborhoods(job: Job, ruler: Ruler, nodes: Nodes, count: int) -> Near:
+    """Fewer than `count` for each node if there are no more."""
+    found = near(job, ruler, nodes, min(max(count, _SLIDER_TOP), len(nodes) - 1))
+    return Near(found.nodes[:, :count], found.distances[:, :count])
+
+
+def nearest_nodes(
+    job: Job, ruler: Ruler, rows: Indices, nodes: Nodes, count: int
+) -> tuple[Indices, Matrix]:
+    """For rows that are no nodes, the nearest nodes and the distances to them."""
+    searched = min(max(count, _SLIDER_TOP), len(nodes))
+    found = _nearest_nodes(job, ruler, rows, nodes, searched)
+    return found.nodes[:, :count], found.distances[:, :count]
+
+
+def shortfall(found: Near, asked: int) -> tuple[str, ...]:
+    count = found.nodes.shape[1]
+    notice = f"Neighbors was lowered to {count}, as there are no more distinct rows."
+    return (notice,) if count < asked else ()
+
+
+@stage
+def _nearest_nodes(job: Job, ruler: Ruler, rows: Indices, nodes: Nodes, count: int) -> Near:
+    found, distances = nearest(job, ruler, rows, nodes.rows, count)
+    return Near(found.astype(np.int32), distances)

@@ -1,0 +1,71 @@
+"""The pieces of a graph, mapped one by one and laid beside each other.
+
+Mapped together, each piece would shrink to a point: the lowest eigenvectors only tell them apart.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.graphs.similarity import Sparse
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.maps.axes import signs
+
+# The share of its square that a piece fills, across.
+_FILLED = 0.8
+_PAIR = np.array([[-1.0], [1.0]])
+
+
+def side_by_side(
+    job: Job,
+    matrix: Sparse,
+    pieces: Array,
+    values: Matrix,
+    dimensions: int,
+    solve: Callable[[Sparse, Indices], Matrix],
+) -> Matrix:
+    """`solve` maps a piece, from its part of `matrix` and its nodes. `values` fix the signs."""
+    order, sizes = np.argsort(pieces, kind="stable"), np.bincount(pieces)
+    matrix, ends = matrix[order][:, order], np.cumsum(sizes)
+    sides = np.sqrt(sizes / len(pieces))
+    centers, points = _shelved(sides, dimensions), np.zeros((len(pieces), dimensions))
+    for piece in np.flatnonzero(sizes > 1):
+        span = slice(ends[piece] - sizes[piece], ends[piece])
+        job.report("Finding eigenvectors", span.start / len(pieces))
+        nodes = order[span]
+        own = solve(matrix[span, span], nodes) if len(nodes) > 2 else _PAIR
+        if len(sizes) > 1:
+            own = own - (own.min(axis=0) + own.max(axis=0)) / 2
+            own *= signs(values[nodes], own) * _FILLED * sides[piece] / np.ptp(own)
+        points[nodes, : own.shape[1]] = own
+    return np.asarray(points + centers[pieces])
+
+
+def pieces_notice(pieces: Array, remedy: str) -> tuple[str, ...]:
+    notice = (
+        f"The graph falls into {pieces.max() + 1:,} pieces. Each is mapped by itself and laid "
+        f"beside the others, so the gaps between them mean nothing. {remedy}"
+    )
+    return (notice.strip(),) if pieces.any() else ()
+
+
+def blended(points: Matrix, others: Indices, weights: Matrix, distances: Matrix) -> Matrix:
+    """Weighted means of the points of `others`. A row that equals its nearest takes that point."""
+    means = np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), points[others])
+    return np.where(distances[:, :1] > 0, means, points[others[:, 0]])
+
+
+def _shelved(sides: Vector, dimensions: int) -> Matrix:
+    """The centres of squares in lines, the largest first. One dimension has a single line."""
+    centers = np.zeros((len(sides), max(dimensions, 2)))
+    room = math.inf if dimensions == 1 else max(1.25, np.sort(sides)[-2:].sum())
+    left = top = height = 0.0
+    for piece in np.argsort(-sides, kind="stable"):
+        if left + sides[piece] > room:
+            left, top, height = 0.0, top - height, 0.0
+        height = max(height, sides[piece])
+        centers[piece, :2] = left + sides[piece] / 2, top - height / 2
+        left += sides[piece]
+    return np.asarray((centers - centers.mean(axis=0))[:, :dimensions])

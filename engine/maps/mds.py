@@ -1,0 +1,99 @@
+"""Multidimensional scaling: points whose distances match those of the rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.blas import one_blas_thread
+from clusterdeck.engine.distances.links import line_tasks
+from clusterdeck.engine.distances.metrics import metric_param, usual_metric
+from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.maps.axes import dimensions_param
+from clusterdeck.engine.maps.manifold.classical import Classical
+from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit, landmarks
+from clusterdeck.engine.maps.manifold.majorization import majorized, settled
+from clusterdeck.engine.method import Method, OwnScore, Sampled
+from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.engine.parallel import in_waves
+from clusterdeck.engine.params import param
+
+EXACT_ROWS = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Params:
+    scaling: str = param(
+        "metric",
+        choices={"metric": "Metric, least stress", "classical": "Classical"},
+        label="Scaling",
+        help="Metric scaling starts from the classical map and fits the distances closer.",
+    )
+    metric: str = metric_param(prefer=lambda context: usual_metric(context.data))
+    dimensions: int = dimensions_param(MOST_DIMENSIONS)
+
+
+def answer(job: Job, features: Features, params: Params) -> Embedding:
+    return _fit(job, features, params).embedding(job, features, "MDS", params.dimensions)
+
+
+def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
+    return _fit(job, features, params).place(features, new, params.dimensions)
+
+
+def stress(job: Job, features: Features, params: Params) -> float | Sampled | None:
+    """The root of the squared misfit of the distances, as a share of their squares."""
+    measure = ruler(job, features, params.metric)
+    # Another sample than the landmarks, which would flatter the map.
+    rows = np.random.default_rng(1).permutation(len(features))
+    rows = rows[: min(EXACT_ROWS, measure.exact_rows)]
+    wanted = measure.between(rows, rows)
+    if not (unit := wanted.max()):
+        return None
+    points = METHOD.solve(job, features, params).coordinates[rows] / unit
+    every = np.arange(len(rows))
+    shown = ruler(Job(), Features.of("map", points), "euclidean").between(every, every)
+    value = float(np.linalg.norm(shown - wanted / unit) / np.linalg.norm(wanted / unit))
+    return value if len(rows) == len(features) else Sampled(value, len(rows))
+
+
+def _fit(job: Job, features: Features, params: Params) -> Fit:
+    job.report("Measuring the distances")
+    measure = ruler(job, features, params.metric)
+    rows = landmarks(measure, np.arange(len(features)), EXACT_ROWS)
+    distances = measure.between(rows, rows)
+    classical = Classical.of(distances, params.dimensions)
+    points = classical.points
+    if params.scaling == "metric":
+        # Rounding must not part equal rows, or majorisation could drive them further apart.
+        groups = distinct_under(job, measure).groups[rows]
+        _, firsts, copies = np.unique(groups, return_index=True, return_inverse=True)
+        points = majorized(job, distances, points[firsts[copies]])
+
+    def extend(together: Ruler, others: Indices) -> Matrix:
+        placed, lines = np.empty((len(others), points.shape[1])), together.against(rows)
+
+        def work(span: tuple[int, int]) -> None:
+            wanted, by_stress = lines(others[slice(*span)]), params.scaling == "metric"
+            found = settled(wanted, points) if by_stress else classical.triangulate(wanted)
+            placed[slice(*span)] = found
+
+        with one_blas_thread():
+            in_waves(job, "Placing the rows", work, line_tasks(together, len(others), len(rows)))
+        return placed
+
+    return Fit(measure, rows, points, extend)
+
+
+METHOD: Method[Features, Params, Embedding] = Method(
+    name="mds",
+    title="MDS",
+    summary="Keeps all distances as well as a flat map can, the long ones best.",
+    takes="features",
+    params_type=Params,
+    answer=answer,
+    place=place,
+    scores={"stress": OwnScore("Stress", "misfit of the distances, 0 is none", stress)},
+)

@@ -1,0 +1,1 @@
+"""The network behind the auto-encoder."""
