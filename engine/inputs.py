@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +46,16 @@ class Edges:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Series:
+    """A row for each series and a column for each time, as given. NaN where there is no value."""
+
+    key: str
+    values: Matrix
+    names: Array
+    times: pd.Series
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Features:
     """A finite, C-ordered matrix with one row per input row, in input order."""
 
@@ -67,6 +77,8 @@ class Features:
     edges: Edges | None = None
     # Height and width of the image whose pixels the rows are, line by line.
     image: tuple[int, int] | None = None
+    # For a method that compares series, the one that each row stands for.
+    series: Series | None = None
 
     def __len__(self) -> int:
         return len(self.values)

@@ -252,7 +252,9 @@ def _across(numbers: list[Field]) -> tuple[str, ...]:
     if len(stems) > 1 or len(numbers) < _FEWEST_SERIES:
         return ()
     values = _stacked(numbers[:_SAMPLE])[:, : 10 * _SAMPLE]
-    return tuple(f.name for f in numbers) if _roughness(values.T) < _roughness(values) else ()
+    # Returns are as rough one way as the other, and chance must not turn them on their side.
+    smoother = _roughness(values.T) < 0.75 * _roughness(values)
+    return tuple(f.name for f in numbers) if smoother else ()
 
 
 def _roughness(series: Matrix) -> float:

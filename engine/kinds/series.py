@@ -103,7 +103,7 @@ def _row_per_series(key: str, source: Table, table: Table, panel: Panel, recipe:
     series = pd.DataFrame(panel.values.T)
     notices = [*panel.notices, "Each row is one series. Set row_per to time to compare the times."]
     if returns:
-        series, jumps = _without_jumps(series)
+        series, jumps = without_jumps(series)
         notices += jumps
     centre, spread = _centre_and_spread(series, scale)
     values, gaps = _gaps_filled((series - centre) / spread, smooth=not returns)
@@ -115,9 +115,7 @@ def _row_per_series(key: str, source: Table, table: Table, panel: Panel, recipe:
             f"Each series is scaled by {_SCALES[scale]}, so shapes are compared and not levels: a "
             "value × spread + centre is in its own units. Set scale to none to compare levels."
         )
-    marks = {name: "label" if says_label(name) else "ignored" for name in about.columns}
-    if panel.series.shape[1] and marks[about.columns[0]] != "label":
-        marks[about.columns[0]] = "id"
+    marks = dict.fromkeys(about.columns, "ignored") | series_marks(panel.series)
     measures = pd.DataFrame(values, columns=times.astype(str), copy=False)
     view = view_table(key, table, about, marks, measures, [*notices, *gaps, *blocks])
     # In a wide table, `columns` has chosen the series.
@@ -128,7 +126,15 @@ def _row_per_series(key: str, source: Table, table: Table, panel: Panel, recipe:
     return replace(data, recipe=replace(data.recipe, scale=scale, columns=recipe.columns))
 
 
-def _without_jumps(returns: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def series_marks(about: pd.DataFrame) -> dict[str, str]:
+    """The roles of what a table says of its series. The first column names them."""
+    return {
+        name: "label" if says_label(name) else "ignored" if at else "id"
+        for at, name in enumerate(about.columns)
+    }
+
+
+def without_jumps(returns: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """One unadjusted split would outweigh years of a stock's ordinary moves."""
     values = returns.to_numpy()
     # A pegged rate stands still on most days, which says nothing about the size of its moves.

@@ -1,0 +1,39 @@
+"""Telling a split from a crash, by that day's returns and the ones before it."""
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Matrix
+
+# New shares for one old. Falls of 20% and 25% are far more often news than splits of 5:4 or 4:3.
+_FORWARD = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100, 1000])
+_FACTORS = np.concatenate([1 / _FORWARD[:0:-1], _FORWARD])
+_SMALLEST_JUMP = 0.3
+# A median of fewer series is no market.
+_FEWEST_FOR_A_MARKET = 5
+_MEMORY, _FEWEST_REMEMBERED, _ASSUMED_DEVIATION = 60, 10, 0.02
+_DEVIATION_PER_MEDIAN = 1.4826
+# In deviations: how far a jump must stand out, and how far from the ratio it may land.
+_SUDDEN, _NEAR = 5, 4
+# Bounds for the latter, as a logarithm and as a share of the jump.
+_LEAST_SLACK, _MOST_SLACK, _MOST_SHARE = 0.08, 0.12, 0.12
+
+
+def split_factors(returns: Matrix) -> Matrix:
+    """For each logarithmic return, the new shares that one old share became: mostly 1."""
+    frame = pd.DataFrame(returns)
+    market = frame.median().where(frame.count() >= _FEWEST_FOR_A_MARKET, 0).to_numpy()
+    own = returns - market
+    which, when = np.nonzero((np.abs(own) > _SMALLEST_JUMP) & (np.abs(returns) > _SMALLEST_JUMP))
+    jumpy, column = np.unique(which, return_inverse=True)
+    recent = pd.DataFrame(np.abs(own[jumpy]).T).rolling(_MEMORY, _FEWEST_REMEMBERED)
+    usual = recent.median().shift().to_numpy()[when, column] * _DEVIATION_PER_MEDIAN
+    deviation = np.nan_to_num(usual, nan=_ASSUMED_DEVIATION)
+    fall, sizes = -own[which, when], np.log(_FACTORS)
+    nearest = np.searchsorted((sizes[1:] + sizes[:-1]) / 2, fall)
+    slack = np.clip(_NEAR * deviation, _LEAST_SLACK, _MOST_SLACK)
+    near = np.abs(fall - sizes[nearest]) < np.minimum(slack, _MOST_SHARE * np.abs(sizes[nearest]))
+    factors = np.ones_like(returns)
+    is_split = near & (np.abs(fall) > _SUDDEN * deviation)
+    factors[which, when] = np.where(is_split, _FACTORS[nearest], 1)
+    return factors
