@@ -10,7 +10,7 @@ from clusterdeck.engine.distances.ruler import Ruler, distinct_under
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import axis_names, signs
-from clusterdeck.engine.maps.manifold.newcomers import with_new_rows
+from clusterdeck.engine.maps.nearby.placing import with_new_rows
 from clusterdeck.engine.outcomes import Embedding
 
 MOST_DIMENSIONS = 50
