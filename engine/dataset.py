@@ -1,6 +1,7 @@
 """Loading: `read` a source once, then `prepare` it with any number of recipes."""
 
 from dataclasses import replace
+from functools import cache, partial
 
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features.columns import Column
@@ -8,6 +9,7 @@ from clusterdeck.engine.features.names import check_types
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.checks import NO_COLUMNS, check_lists, check_settings
+from clusterdeck.engine.kinds.compared import compared_series
 from clusterdeck.engine.kinds.lists import NO_ITEMS
 from clusterdeck.engine.kinds.resolve import resolved
 from clusterdeck.engine.reading.sources import read
@@ -29,6 +31,8 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
     form, pinned = resolved(table, recipe)
     pinned = check_settings(table, form, pinned)
     data = form.build(content_key(table, pinned), table, pinned)
+    if pinned.kind in ("table", "series"):
+        data = replace(data, by_series=cache(partial(compared_series, table, recipe)))
     unit = "time" if pinned.row_per == "time" else form.unit
     return replace(data, unit=unit, ways_out=form.ways_out or {}, from_index=table.from_index)
 

@@ -51,6 +51,8 @@ class Method(Generic[Data, Params, Outcome]):
     prefetch: str | None = None
     # For a map, where new rows of features lie on it.
     place: Callable[[Job, Data, Params, Matrix], Matrix] | None = None
+    # It takes a table's columns as series, and answers for each series instead of each row.
+    compares_series: bool = False
     # What a clustering calls the rows that it leaves out.
     strays: str = "noise"
     # Parameters whose default follows a slider. The dashboard holds them, to keep their index.

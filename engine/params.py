@@ -120,7 +120,7 @@ def param(
 
     `objection` says why a choice is not valid for this data and these settings, with the way
     out. Like the default of a choice, it must be quick. With `only_if=("graph", ("full",))` the
-    parameter is None for any other graph, and giving it implies that graph. `read` takes a value
+    parameter is None for any other graph, and giving it implies that graph if it is the only one. `read` takes a value
     that is neither a number nor a choice to its one spelling, which it must also accept.
     """
     titles = choices if isinstance(choices, Mapping) else {c: c.capitalize() for c in choices}
@@ -162,7 +162,7 @@ class Context(Generic[Data]):
             other = params[name].instead_of
             if other and value is not None and self._values.setdefault(other, None) is not None:
                 raise BOTH_GIVEN.error(name=other, other=name)
-            if value is not None and (needed := params[name].only_if):
+            if value is not None and (needed := params[name].only_if) and len(needed[1]) == 1:
                 self._values.setdefault(needed[0], needed[1][0])
         self._given = {name for name, value in self._values.items() if value is not None}
 

@@ -18,6 +18,7 @@ from clusterdeck.engine.export.tables import frame_csv, result_csv
 from clusterdeck.engine.inputs import Edges
 from clusterdeck.engine.networks.drawing.ink import visible_links
 from clusterdeck.engine.networks.structure.centrality import CENTRALITIES
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import NetworkResult
 from clusterdeck.pages import network_plots, pictures, selection
@@ -50,8 +51,13 @@ def layout() -> list[Any]:
 
 
 def draw(view: View) -> None:
-    features = view.take("features", PAGE.demo)
     method, chooser = method_choice(view, _methods(view), _OF_ONE_METHOD)
+    view = replace(view, by_series=method.compares_series)
+    try:
+        features = view.take("features", PAGE.demo)
+    except InputError:
+        view.show_controls([chooser])
+        raise
     settings = view.settings(method.params, features)
     layers = *_declared(method.name, "LAYERS"), *any_method.LAYERS
     layer, layer_control = pictures.choose_layer(view, layers)
@@ -95,7 +101,8 @@ def draw(view: View) -> None:
 
 
 def result(view: View) -> NetworkResult:
-    found: NetworkResult = view.result(method_choice(view, _methods(view))[0].name)
+    method = method_choice(view, _methods(view))[0]
+    found: NetworkResult = replace(view, by_series=method.compares_series).result(method.name)
     return found
 
 
@@ -115,7 +122,7 @@ def hover(view: View, at: tuple[float, float]) -> Facts:
     listed = {
         c.name for c in view.data.columns if c.role == "label" or view.data.kind not in _DERIVED
     }
-    cells = row_facts(view.data, outcome.rows[node])
+    cells = row_facts(found.data, outcome.rows[node])
     return [
         (node_name(found, node), f"community {outcome.communities.labels[node]}"),
         *((name, readouts.number_text(each.item(node))) for name, each in values.items()),
@@ -124,7 +131,8 @@ def hover(view: View, at: tuple[float, float]) -> Facts:
 
 
 def _methods(view: View) -> list[str]:
-    first = "pmfg" if view.data.kind == "series" else "communities"
+    is_series = view.store.prepare(view.job, view.entry).kind == "series"
+    first = "pmfg" if is_series else "communities"
     return sorted(registry.names("networks"), key=lambda name: name != first)
 
 

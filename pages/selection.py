@@ -26,11 +26,11 @@ def after_lasso(view: View, points: Callable[[], Points]) -> View:
 
 def selecting(view: View, rows: Indices) -> View:
     text = write_groups([rows]) if len(rows) else None
-    return view.changed(selection=text and view.short(text), data=view.data_id)
+    return view.changed(**{_option(view): text and view.short(text)}, data=view.data_id)
 
 
 def selected(view: View) -> Indices:
-    return rows_of(view, view.long("selection"))
+    return rows_of(view, view.long(_option(view)))
 
 
 def rows_of(view: View, text: str) -> Indices:
@@ -44,9 +44,9 @@ def panel(view: View, actions: Iterable[Markup] = ()) -> Markup:
     if _is_lassoing(view):
         lead = "Drag around some rows on the map."
         buttons = [readouts.button("Stop selecting", "tool", "")]
-    if "selection" in view.query:
+    if _option(view) in view.query:
         lead = f"{counted(len(selected(view)), view.data.unit)} selected."
-        buttons = [*actions, readouts.button("Clear", "selection", "")]
+        buttons = [*actions, readouts.button("Clear", _option(view), "")]
     return Markup("<p>{}</p>{}").format(lead, Markup(" ").join(buttons))
 
 
@@ -61,6 +61,14 @@ def standing_out(paint: Paint, rows: Indices, count: int) -> Paint:
 
 def lassoable(view: View, figure: Figure) -> Figure:
     return with_lasso(figure) if _is_lassoing(view) else figure
+
+
+def _option(view: View) -> str:
+    """A table's series are not its rows, so a selection of them is not shared with other pages."""
+    if not view.by_series:
+        return "selection"
+    own = view.store.prepare(view.job, view.entry)
+    return "selection" if (own.unit, len(own)) == (view.data.unit, len(view.data)) else "picked"
 
 
 def _is_lassoing(view: View) -> bool:

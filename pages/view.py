@@ -116,6 +116,8 @@ class View:
     size: tuple[int, int] = (700, 600)
     previous: Mapping[str, str] | None = None
     screen: Screen = field(default_factory=Screen)
+    # `data` has a row for each series of the file, where it can.
+    by_series: bool = False
     _controls: set[str] = field(default_factory=set)
     _remembered: dict[str, str | None] = field(default_factory=dict)
 
@@ -126,6 +128,8 @@ class View:
     @cached_property
     def data(self) -> Dataset:
         data = self.store.prepare(self.job, self.entry)
+        if self.by_series and data.by_series:
+            data = data.by_series()
         link = Markup('<a href="data?data={0}" data-page="data" data-data="{0}">{1}</a> {2}')
         size = counted(len(data), data.unit)
         self.write("data-name", link.format(self.data_id, self.entry.name, size))

@@ -14,7 +14,7 @@ from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.recipe import Recipe
 
 every_method = pytest.mark.parametrize("name", registry.FAMILIES)
-TABLE_METHODS = [*registry.names("clusters"), *registry.names("maps"), *registry.names("networks")]
+TABLE_METHODS = [*registry.names("clusters"), *registry.names("maps"), "communities"]
 
 RANDOM = np.random.default_rng(0)
 BLOBS = make_blobs(120, 3, centers=3, random_state=2)[0]
@@ -34,6 +34,9 @@ AWKWARD_TABLES = {
 
 def load(name):
     takes = registry.find(name).takes
+    if registry.find(name).compares_series:
+        prices = np.exp(np.random.default_rng(0).normal(0, 0.01, (60, 12)).cumsum(axis=0))
+        return dataset.load(prices, Recipe()).by_series()
     if takes == "features":
         return dataset.load(BLOBS, Recipe())
     return dataset.load(LISTS, Recipe(kind=takes))

@@ -53,7 +53,7 @@ const address = {
   clustering(data) {
     const query = this.left.get(`cluster ${data}`);
     if (!query) return {};
-    const unused = { data: null, selection: null, zoom: null, tool: null, plot: null, layer: null, large: null };
+    const unused = { data: null, selection: null, picked: null, zoom: null, tool: null, plot: null, layer: null, large: null };
     return { clustering: new URLSearchParams(this.merge({ method: "kmeans", ...query }, unused)).toString() };
   },
 

@@ -65,6 +65,8 @@ class Dataset:
     preparer: Preparer | None = field(default=None, repr=False)
     # The columns of the file as read that only repeat a DataFrame's index.
     from_index: tuple[str, ...] = field(default=(), repr=False)
+    # The same file with a row for each of its series, where it can be read so.
+    by_series: Callable[[], "Dataset"] | None = field(default=None, repr=False)
     # None where `frame` is the file as read.
     _source: tuple[pd.DataFrame, Indices] | None = field(default=None, repr=False)
 

@@ -25,11 +25,14 @@ _MOST_WORK = 1.5e8
 _FADE = 3.0
 
 
-def classical_scaling(distances: Matrix) -> Matrix:
-    """Torgerson's: the main axes of points with these distances, as far as such points exist."""
+def classical_scaling(distances: Matrix, axes: int | None = None) -> Matrix:
+    """Torgerson's: the main axes of points with these distances, as far as such points exist.
+
+    Without a number of `axes`, as many as hold nearly all of the spread.
+    """
     from scipy.sparse.linalg import eigsh  # Deferred to keep start-up fast.
 
-    rows, unit = len(distances), distances.max()
+    rows, unit, most = len(distances), distances.max(), axes or _MOST_AXES
     if not unit:
         return np.zeros((rows, 1))
     inner = distances / unit
@@ -42,9 +45,9 @@ def classical_scaling(distances: Matrix) -> Matrix:
             values, vectors = np.linalg.eigh(inner)
         else:
             start = np.random.default_rng(0).normal(size=rows)
-            values, vectors = eigsh(inner, _MOST_AXES, which="LA", v0=start, tol=1e-6)
-    values, vectors = values[::-1][:_MOST_AXES].clip(0), vectors[:, ::-1]
-    count = int(np.searchsorted(np.cumsum(values), _ENOUGH * values.sum())) + 1
+            values, vectors = eigsh(inner, most, which="LA", v0=start, tol=1e-6)
+    values, vectors = values[::-1][:most].clip(0), vectors[:, ::-1]
+    count = axes or int(np.searchsorted(np.cumsum(values), _ENOUGH * values.sum())) + 1
     count = min(max(count, 2), int(np.count_nonzero(values > 1e-10 * values[0])))
     return np.ascontiguousarray(_oriented(vectors[:, :count]) * np.sqrt(values[:count]) * unit)
 

@@ -33,4 +33,6 @@ _RESULT_TYPES: dict[str, type[Result[Any]]] = {
 
 def run(job: Job, data: Dataset, name: str, given: Mapping[str, object]) -> Result[Any]:
     method = registry.find(name)
+    if method.compares_series and data.by_series:
+        data = data.by_series()
     return _RESULT_TYPES[registry.FAMILIES[name]](job, data, method, given)

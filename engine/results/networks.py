@@ -76,7 +76,8 @@ class NetworkResult(Result[Network]):
     @property
     def notices(self) -> list[str]:
         # What is said of the coordinates that stand in for a graph does not hold for its links.
-        aside = self.input.notices if self.params.get("graph") == "given" else ()
+        as_given = self.params.get("graph") == "given" or self._declared.compares_series
+        aside = self.input.notices if as_given else ()
         said = [notice for notice in super().notices if notice not in aside]
         return [*centrality.estimate_notices(self.outcome.links), *said]
 

@@ -18,7 +18,7 @@ class Classical:
     @classmethod
     def of(cls, distances: Matrix, dimensions: int) -> "Classical":
         unit = float(distances.max()) or 1.0
-        points = classical_scaling(distances)[:, :dimensions]
+        points = classical_scaling(distances, dimensions)
         return cls(points, unit, np.square(distances / unit).mean(axis=0))
 
     def triangulate(self, distances: Matrix) -> Matrix:
