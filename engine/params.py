@@ -120,8 +120,9 @@ def param(
 
     `objection` says why a choice is not valid for this data and these settings, with the way
     out. Like the default of a choice, it must be quick. With `only_if=("graph", ("full",))` the
-    parameter is None for any other graph, and giving it implies that graph if it is the only one. `read` takes a value
-    that is neither a number nor a choice to its one spelling, which it must also accept.
+    parameter is None for any other graph, and giving it implies that graph if it is the only one.
+    `read` takes a value that is neither a number nor a choice to its one spelling, which it must
+    also accept.
     """
     titles = choices if isinstance(choices, Mapping) else {c: c.capitalize() for c in choices}
     look = slider, log, length, titles, folded

@@ -108,7 +108,7 @@ class Tab:
 
     def choose(self, label, option):
         self.page.get_by_role("textbox", name=label, exact=True).click()
-        self.page.get_by_role("option", name=re.compile(f"^{re.escape(option)}")).click()
+        self.page.get_by_role("option", name=re.compile(rf"\b{re.escape(option)}", re.I)).click()
 
     def upload(self, path):
         self.page.locator("#file").set_input_files(path)
