@@ -16,6 +16,7 @@ from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.export.tables import frame_csv
 from clusterdeck.engine.features.pixels import pixels_of
 from clusterdeck.engine.jobs import CancelledError
+from clusterdeck.engine.maps import umap
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import MapResult
@@ -110,6 +111,8 @@ def draw(view: View) -> None:
         view.write("scores", readouts.score_table(found.scores))
     if side in common:
         pictures.show_plot(view, side.draw(scene))
+    view.screen.finish()
+    umap.warm_up()
 
 
 def _take_gestures(view: View, found: MapResult) -> tuple[View, Points]:
