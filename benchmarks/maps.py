@@ -40,13 +40,14 @@ def stress(points: Matrix) -> float:
 
 
 def against_peers() -> Iterator[Row]:
-    roll, along = make_swiss_roll(3000, random_state=0)
+    (roll, short), (large, long) = (make_swiss_roll(n, random_state=0) for n in (3000, 50_000))
+    along = {len(roll): short, len(large): long}
     blobs = make_blobs(100_000, 10, random_state=0)[0]
     lle_peer = manifold.LocallyLinearEmbedding(n_neighbors=12, random_state=0, n_jobs=-1)
     spectral = manifold.SpectralEmbedding(n_neighbors=11, random_state=0, n_jobs=-1)
 
     def unrolled(*maps: Matrix) -> str:
-        ranks = (abs(spearmanr(points[:, 0], along).statistic) for points in maps)
+        ranks = (abs(spearmanr(points[:, 0], along[len(points)]).statistic) for points in maps)
         return "rank correlation with the roll {:.4f} against {:.4f}".format(*ranks)
 
     def stresses(*maps: Matrix) -> str:
@@ -63,6 +64,7 @@ def against_peers() -> Iterator[Row]:
         ("lle", "roll of 3,000", roll, lle_peer, agreement),
         ("lle", "digits", DIGITS, lle_peer, trusted),
         ("eigenmaps", "roll of 3,000", roll, spectral, unrolled),
+        ("eigenmaps", "roll of 50,000", large, spectral, unrolled),
         ("eigenmaps", "digits", DIGITS, spectral, trusted),
     ):
         seconds, points = ours(name, rows, 2)

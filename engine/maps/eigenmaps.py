@@ -15,7 +15,7 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import axis_names, dimensions_param, signs
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
-from clusterdeck.engine.maps.manifold.neighborhoods import nearest_nodes
+from clusterdeck.engine.maps.manifold.neighborhoods import nearest_nodes, shortfall
 from clusterdeck.engine.maps.manifold.pieces import blended, pieces_notice, side_by_side
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Embedding
@@ -88,6 +88,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
 
     remedy = f"Raise {_REMEDIES[params.graph]} to link them." if params.graph in _REMEDIES else ""
     notices = graph.notices[len(nodes.notices) :] + pieces_notice(pieces, remedy)
+    notices += shortfall(nodes, params.neighbors or 0)
     if not all(exact):
         notices += ("Approximate: the eigenvectors of this graph are not refined to the end.",)
     return Fit(measure, nodes.rows, points, extend, notices)

@@ -57,7 +57,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
     classical = Classical.of(paths.take(sources, axis=1), params.dimensions)
     at_once = 1 + _PATHS_AT_ONCE // len(sources)
 
-    notices = shortfall(near, params.neighbors)
+    notices = shortfall(nodes, params.neighbors)
     if pieces > 1:
         notices += (
             f"The neighbour graph falls into {pieces:,} pieces, which were joined by their "

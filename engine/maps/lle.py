@@ -78,7 +78,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
         return blended(points, others, mix, distances)
 
     notices = pieces_notice(pieces, "More Neighbors may link them.")
-    return Fit(measure, nodes.rows, points, extend, shortfall(near, params.neighbors) + notices)
+    return Fit(measure, nodes.rows, points, extend, shortfall(nodes, params.neighbors) + notices)
 
 
 METHOD = Method(

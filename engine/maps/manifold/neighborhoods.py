@@ -40,9 +40,9 @@ def nearest_nodes(
     return found.nodes[:, :count], found.distances[:, :count]
 
 
-def shortfall(found: Near, asked: int) -> tuple[str, ...]:
-    count = found.nodes.shape[1]
-    notice = f"Neighbors was lowered to {count}, as there are no more distinct rows."
+def shortfall(nodes: Nodes, asked: int) -> tuple[str, ...]:
+    count = len(nodes) - 1
+    notice = f"The number of neighbours was lowered to {count:,}: there are no more distinct rows."
     return (notice,) if count < asked else ()
 
 
