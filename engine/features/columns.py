@@ -1,12 +1,15 @@
 """Which columns of a table are features, and why the others are not."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, cast
 
 import numpy as np
+import pandas as pd
 
-from clusterdeck.engine.features.names import says_id, says_label
+from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.features.names import may_say_id, says_id, says_label
 from clusterdeck.engine.reading.fields import Field, Type
 from clusterdeck.engine.reading.numbers import is_whole
 from clusterdeck.engine.reading.table import Table, unique_names
@@ -40,6 +43,10 @@ _MARKED = {
     "id": "names the rows",
     "ignored": "marked as an aside",
 }
+_UNNAMED = re.compile(r"column \d+|Unnamed: \d+").fullmatch
+# Among fewer rows, counts differ by chance.
+_FEWEST_IDS = 20
+_LONG_NUMBER = 10_000
 _PROBE = 60
 _WORDS_OF_PROSE = 4
 
@@ -114,6 +121,8 @@ def _left_out(field: Field, table: Table) -> Part | None:
         return "label", LIKE_A_LABEL
     if says_id(field.name):
         return "id", "named like an id"
+    if _is_margin_note(field, table):
+        return "ignored", "a few cells without a heading"
     if field.type == "date":
         return "ignored", "a date or time"
     if field.type == "text":
@@ -125,7 +134,26 @@ def _left_out(field: Field, table: Table) -> Part | None:
     counts = rows > 2 and numbers[0] in (0, 1) and numbers[-1] == numbers[0] + rows - 1
     if counts and np.array_equal(numbers, numbers[0] + np.arange(rows)):
         return "id", _ROW_NUMBER
+    if may_say_id(field.name) and _are_serial_numbers(numbers):
+        return "id", "named like an id"
     return ("id", "row names, under an empty header") if _is_saved_index(field, table) else None
+
+
+def _are_serial_numbers(numbers: Vector) -> bool:
+    """Long ones that hardly repeat, or short ones that never do though they lie close together."""
+    known = numbers[np.isfinite(numbers)]
+    if len(known) < _FEWEST_IDS or not is_whole(known):
+        return False
+    distinct = len(pd.unique(known))
+    if known.min() >= _LONG_NUMBER:
+        return distinct > 0.9 * len(known)
+    return distinct == len(known) and bool(known.min() >= 0 and known.max() < 5 * len(known))
+
+
+def _is_margin_note(field: Field, table: Table) -> bool:
+    """As people write beside a table in a spreadsheet."""
+    unnamed = _UNNAMED(field.name) and 2 * field.missing > len(table.frame)
+    return bool(unnamed) and not all(_UNNAMED(each.name) for each in table.fields[:2])
 
 
 def _is_constant(field: Field) -> bool:

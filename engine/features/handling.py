@@ -24,7 +24,7 @@ UNORDERED_LEVELS = Problem("The order of {name} leaves out {levels}. List all it
 MOST_CODES = 10
 TRANSFORMS = ("clip", "log", "quantile")
 _FILLS = {"median": "the median", "mean": "the mean", "zero": "zero", "drop": "the median"}
-_ONE_HOT = "Categories are clustered as one-hot columns"
+_BY_LEVEL = "Categories are compared by whether their levels match"
 _PROBE = 40
 _MOST_REMARKS = 3
 
@@ -113,7 +113,7 @@ class Handling:
                 remarks.append(f"{column.name}: {field.remark}.")
             if self.way(field) != "number":
                 text = self.way(field) == "text"
-                how = "Text is clustered by its wording" if text else _ONE_HOT
+                how = "Text is clustered by its wording" if text else _BY_LEVEL
                 found[how].append(column.name)
             for heading, count in self._counts(field).items():
                 if count > 0:

@@ -14,8 +14,10 @@ from clusterdeck.engine.reading.numbers import number_names
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 
-TICKS = {"true", "t", "yes", "y", "x", "1", "✓", "✔"}
-CROSSES = {"false", "f", "no", "n", "0"}
+_YES, _NO = {"yes", "y", "ja", "oui", "sí", "si"}, {"no", "n", "nein", "non"}
+# A spreadsheet saves true and false in its own language.
+TICKS = {"true", "t", "wahr", "vrai", "verdadero", "vero", "x", "1", "✓", "✔", *_YES}
+CROSSES = {"false", "f", "falsch", "faux", "falso", "0", *_NO}
 _MOST_UNBINNED = 10
 
 
@@ -66,7 +68,7 @@ def are_ticks(fields: list[Field], *, asked: bool = False) -> bool:
     """Whether only the ticks are items. In answers, a no that is as rare as a yes says as much."""
     if not all_ticks(fields):
         return False
-    answers = [field for field in fields if _words(field) & {"no", "n"}]
+    answers = [field for field in fields if _words(field) & _NO]
     if not answers or (asked and len(fields) > 2):
         return True
     return bool(np.mean([np.asarray(ticks_of(field)) for field in answers]) < 1 / 2)
@@ -75,6 +77,8 @@ def are_ticks(fields: list[Field], *, asked: bool = False) -> bool:
 def ticks_of(field: Field, *, counts: bool = False) -> Mask | None:
     """The rows that are ticked, if the column holds nothing else. `counts` lets 2 be a tick."""
     if field.levels is not None:
+        if _words(field) == {field.name.lower()}:
+            return field.levels.codes >= 0
         if not _words(field) <= TICKS | CROSSES:
             return None
         names = [name.lower() in TICKS for name in field.levels.names.to_pylist()]

@@ -1,6 +1,7 @@
 """What a column's name says about it, and finding the column that a recipe names."""
 
 import difflib
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.limits import MAX_COLUMNS
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.preparing import Preparing
@@ -15,15 +17,42 @@ from clusterdeck.engine.recipe.setting import column, declared
 
 UNKNOWN_COLUMN = Problem("There is no column called {name!r} for {setting}. {hint}")
 
-_PEOPLE = "customer|cust|client|user|member|visitor|patient|account|person|student|employee"
-_ORDERS = "basket|invoice|transaction|trans|txn|order|receipt|bill|ticket|cart"
+# Patterns over squeezed names, in English, German, French, Spanish, Italian, Portuguese and Dutch.
+CUSTOMERS = "customer|cust|cliente?|kunden?|klant"
+PEOPLE = (
+    "user(?:pseudo)?|member|visitor|patient|account|person|student|employee|shopper|buyer"
+    "|household|donor|(?:be)?nutzer|utilisateur|usu[aá]rio|utente"
+)
+ORDERS = (
+    "basket|invoice|transaction|trans|txn|order|receipt|bill|ticket|cart|rechnungs?|bestell(?:ung)?"
+    "|auftrags?|beleg|bon|transaktions?|fa[ct]?tur[ae]|commande|pedido|ordine|factuur"
+)
+ITEMS = "item|product|article|artikel|produkt|produit|produc?to|art[ií]culo|prodotto|articolo"
+_NUMBER = "id|no|nr|number|nummer|key|code"
+
+
+def numbered(things: str) -> str:
+    """The pattern for the number of such a thing, as in order_no and id_pedido."""
+    before = "id|n[uú]m[eé]ro|c[oó]d(?:e|igo|ice)?"
+    return f"(?:{things})(?:{_NUMBER})|(?:{before})(?:de)?(?:{things})"
+
+
+_THINGS = (
+    f"{CUSTOMERS}|{PEOPLE}|{ORDERS}|{ITEMS}|case|session|row|record|passenger|stock|serial|phone"
+    "|respondent|participant|subject"
+)
 _LABEL = re.compile(
     "(?:true|known|actual)?(?:label|class|target|cluster|species)(?:id|name|label)?"
     "|labels|groundtruth|variety|digit"
 ).fullmatch
 _ID = re.compile(
-    f"(?:{_PEOPLE}|{_ORDERS}|case|session|row|record|passenger|product|item|stock|serial|phone)"
-    "(?:id|no|nr|number|key|code)|rownames?|unnamed0|indexlevel0|zip(?:code)?|postcode"
+    f"{numbered(_THINGS)}|rownames?|unnamed0|indexlevel0|zip(?:code)?|post(?:al)?code|plz"
+    "|sku|ean|isbn|barcode"
+).fullmatch
+# These also name counts and flags, as phone does for whether there is one.
+_MAYBE_ID = re.compile(
+    f"(?:{_THINGS})num|(?:sample|card|policy).*(?:{_NUMBER}|num)|(?:s|sl|sr)?no|nr|index|idx"
+    f"|{CUSTOMERS}|invoice|respondent|participant|subject|(?:tele)?(?:ph|f)one?"
 ).fullmatch
 
 
@@ -31,13 +60,19 @@ def squeezed(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
+@functools.lru_cache(maxsize=MAX_COLUMNS)
 def says_label(name: str) -> bool:
     return bool(_LABEL(squeezed(name)))
 
 
+@functools.lru_cache(maxsize=MAX_COLUMNS)
 def says_id(name: str) -> bool:
     words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
     return bool(_ID(squeezed(name))) or words[0] == "id" or words[-1] in ("id", "uuid", "guid")
+
+
+def may_say_id(name: str) -> bool:
+    return bool(_MAYBE_ID(squeezed(name)))
 
 
 def spelled_as(wanted: Iterable[str], names: list[str]) -> dict[str, str]:

@@ -25,7 +25,7 @@ from clusterdeck.engine.recipe import Recipe
 
 NO_ITEMS = Problem("{name} has no items in it. Check that the export finished.")
 
-_BASKET_WAYS: dict[Takes, str] = {
+BASKET_WAYS: dict[Takes, str] = {
     "features": "Set view to ticks for a row per basket and a column per item.",
     "sequences": "If the items are listed in the order in which they happened, set kind to "
     "sequences.",
@@ -94,7 +94,7 @@ def _from_cells(role: Role, key: str, table: Table, recipe: Recipe) -> Dataset:
     return assemble(key, table, recipe, columns, notices, count, builders)
 
 
-BASKET_LINES = Form("basket", (), _from_lines, ways_out=_BASKET_WAYS)
+BASKET_LINES = Form("basket", (), _from_lines, ways_out=BASKET_WAYS)
 SEQUENCE_LINES = Form("case", ("per_step",), _from_lines, ways_out=_SEQUENCE_WAYS)
 BASKET_CELLS = Form(
     "basket",
@@ -102,7 +102,7 @@ BASKET_CELLS = Form(
     partial(_from_cells, "item"),
     partial(_infer_cells, "item"),
     needed=1,
-    ways_out=_BASKET_WAYS,
+    ways_out=BASKET_WAYS,
 )
 SEQUENCE_CELLS = Form(
     "case",

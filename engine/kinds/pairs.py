@@ -57,9 +57,11 @@ def with_pair_roles(table: Table, recipe: Recipe) -> Recipe:
 def is_edge_list(fields: Fields) -> bool:
     """Two columns named like the ends of a link that share their values, and little else."""
     ends = [next(iter(named_like(role, fields)), "") for role in PAIR_ROLES[:2]]
+    if not all(name and could_name(fields[name]) for name in ends):
+        return False
     others = [name for name in fields if name not in ends and name.lower() not in _LINK_FACTS]
     others = [name for name in others if not is_aside(fields[name])]
-    if not all(name and could_name(fields[name]) for name in ends) or len(others) > 1:
+    if len(others) > 1:
         return False
     if others and not (says("link_weight", others[0]) and fields[others[0]].type == "numeric"):
         return False

@@ -16,7 +16,13 @@ from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.kinds.roles import long_kind, repeats, with_roles
 from clusterdeck.engine.kinds.series import SERIES
 from clusterdeck.engine.kinds.square import is_matrix, square_in
-from clusterdeck.engine.kinds.steps import STEPS, likely_steps, timed_steps
+from clusterdeck.engine.kinds.steps import (
+    ITEM_COLUMNS,
+    STEPS,
+    item_columns,
+    likely_steps,
+    timed_steps,
+)
 from clusterdeck.engine.kinds.ticks import as_ticks
 from clusterdeck.engine.kinds.till import TILL
 from clusterdeck.engine.reading.table import Table
@@ -97,7 +103,14 @@ def _kind_by_looks(table: Table, fields: Fields, recipe: Recipe) -> str:
         return "series"
     if name := _only_list(fields):
         return "sequences" if says("path", name) else "baskets"
-    return "baskets" if rows.is_one_hot(fields) else "table"
+    return "baskets" if rows.is_one_hot(fields) or _only_items(fields) else "table"
+
+
+def _only_items(fields: Fields) -> bool:
+    """A column for each item, beside no more than the basket's name and its number of items."""
+    items = set(item_columns(fields))
+    others = (field for name, field in fields.items() if name not in items)
+    return bool(items) and all(rows.only_names_rows(f) or says("list", f.name) for f in others)
 
 
 def _only_list(fields: Fields) -> str | None:
@@ -133,6 +146,10 @@ def _basket_form(table: Table, recipe: Recipe) -> Form:
     fields = fields_of(table)
     if recipe.items_from and not (recipe.basket or recipe.item):
         return rows.ROW_BASKETS
+    if not (recipe.basket or recipe.item or recipe.columns) and (
+        recipe.steps or item_columns(fields_of(table, recipe.ignore))
+    ):
+        return ITEM_COLUMNS
     till = with_roles(table, recipe, ("basket", "item"))
     grouped = till.basket is not None and repeats(fields[till.basket])
     if recipe.basket or (grouped and till.item and not recipe.item_separator):

@@ -4,37 +4,46 @@ import functools
 import re
 from collections.abc import Iterable
 
-from clusterdeck.engine.features.names import squeezed
+from clusterdeck.engine.features.names import CUSTOMERS, ITEMS, ORDERS, PEOPLE, numbered, squeezed
+from clusterdeck.engine.reading.limits import MAX_COLUMNS
 
-_PEOPLE = "member|visitor|patient|account|person|student|employee|shopper|buyer|household|donor"
-_ORDERS = "basket|invoice|transaction|trans|txn|order|receipt|bill|ticket|cart"
+
+def _named(things: str) -> str:
+    return f"(?:{things})(?:num)?|{numbered(things)}"
+
+
 _COUNTERS = "position|seq|order|eid|t"
-_NUMBER = "id|no|nr|num|number|key|code"
 _CUSTOMERS = [
-    f"(?:customer|cust|client)(?:{_NUMBER})?",
-    f"(?:user|{_PEOPLE})(?:{_NUMBER})?|uid",
-    f"(?:customer|cust|client|user|{_PEOPLE})(?:name|email|uniqueid)",
+    _named(CUSTOMERS),
+    f"{_named(PEOPLE)}|uid",
+    f"(?:{CUSTOMERS}|{PEOPLE})(?:name|email|uniqueid)",
 ]
+_EVENTS = (
+    "activity|event|action|page|screen|task|aktivit(?:ä|ae)t|ereignis|activit[eé]|actividad|evento"
+)
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _STRENGTHS = "(?:edge|link)?(?:weight|strength|similarity|count)|w|n|value|score|freq(?:uency)?"
 _LENGTHS = "(?:distance|dist|dissimilarity|length|cost)(?:km|m|miles)?|km|miles"
 
 # For each role, patterns over the squeezed name, the most telling first.
 _ROLE_NAMES = {
-    "basket": [f"(?:{_ORDERS})(?:{_NUMBER})?|tid"],
+    "basket": [f"{_named(ORDERS)}|tid"],
     "item": [
-        "(?:item|product|article)s?(?:name|description|title)?",
-        "description",
-        f"(?:item|product|article|stock)(?:{_NUMBER})|sku",
+        f"(?:{ITEMS})s?(?:name|description|title|bezeichnung)?",
+        "description|bezeichnung|d[eé]signation|descripci[oó]n",
+        f"(?:{ITEMS}|stock)num|{numbered(f'{ITEMS}|stock')}|sku",
     ],
+    # The heading of a column that holds one item of many.
+    "slot": [rf"(?:{ITEMS}|column|v)?\d+"],
     "list": ["(?:items?|products?|basket|cart)(?:list)?", ".*(?:keywords|tags|genres|ingredients)"],
     "path": ["(?:event|page|step|state|action)s|activities|path|journey|sequence|trace|variant"],
     "case": [
-        f"(?:case|trace|sequence|journey)(?:{_NUMBER}|conceptname)?|sid",
-        f"(?:session|visit)(?:{_NUMBER})?",
+        f"{_named('case|trace|sequence|journey|fall|vorgangs?|caso')}|caseconceptname|sid",
+        _named("session|visit"),
         *_CUSTOMERS,
     ],
-    "event": ["(?:activity|event|action|page|screen|task)(?:name|type|path)?|conceptname|url"],
+    "event": [f"(?:{_EVENTS})(?:name|type|path)?|conceptname|url", "activity(?:id|code)"],
+    "state": ["status|state|stage"],
     # A step number orders the events of one day, so it comes before a bare date.
     "time": [
         "(?:event|activity|start)?(?:timestamp|datetime|time)|at|ts|when",
@@ -45,15 +54,20 @@ _ROLE_NAMES = {
     ],
     "period": ["(?:year|quarter|month|week|day|hour|period)(?:no|number)?"],
     "customer": _CUSTOMERS,
-    "quantity": ["(?:order|item|line)?(?:quantity|qty|units)(?:sold|ordered|purchased)?"],
+    "quantity": [
+        "(?:order|item|line)?(?:quantity|qty|units)(?:sold|ordered|purchased)?",
+        "menge|anzahl|quantit[eéà]|cantidad|quantidade|aantal",
+    ],
     "price": [
         "(?:unit|item)price|price(?:each|perunit|peritem)",
         "(?:product|sale|selling)?price(?:usd|eur|gbp)?",
+        "(?:einzel|stück)?preis|prijs|(?:prix|precio|prezzo|preço)(?:unit[aá](?:ire|rio))?",
     ],
     "amount": [
         "(?:line|net)(?:total|amount|value)|total(?:price|amount|sales|spend|spent|value)?",
-        f"(?:{_ORDERS}|purchase|sales?|payment)?(?:amount|total)(?:spent|paid|usd|eur|gbp)?",
-        f"spend|spent|revenue|sales|turnover|(?:{_ORDERS}|purchase|sales?|payment)value",
+        f"(?:{ORDERS}|purchase|sales?|payment)?(?:amount|total)(?:spent|paid|usd|eur|gbp)?",
+        f"spend|spent|revenue|sales|turnover|(?:{ORDERS}|purchase|sales?|payment)value",
+        "umsatz|(?:gesamt)?betrag|gesamtpreis|montant|import[eo]|bedrag",
     ],
     "series": ["series(?:id|name)?|ticker|symbol|uniqueid|variable|name|stock|currency|country"],
     "value": ["adj(?:usted)?close", "close|closing|price|value|rate|y"],
@@ -88,7 +102,7 @@ def named_like(role: str, names: Iterable[str]) -> list[str]:
     return sorted((n for n in names if role in _suggested(n)), key=lambda n: _suggested(n)[role])
 
 
-@functools.lru_cache(maxsize=2**15)
+@functools.lru_cache(maxsize=MAX_COLUMNS)
 def _suggested(name: str) -> dict[str, int]:
     """The roles that a name suggests, each with the position of the pattern that it fits."""
     short = squeezed(name)

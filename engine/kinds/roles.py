@@ -21,6 +21,8 @@ _STAND_INS = {"event": "item", "item": "event", "case": "basket", "basket": "cas
 # So few columns have no room for anything but a case, an event and a time.
 _NARROW = 3
 _PROBE = 5000
+# A table of customers with a few of them entered twice is still no log.
+_LEAST_REPEATS = 0.1
 
 
 def with_roles(
@@ -51,7 +53,7 @@ def long_kind(fields: Fields) -> str | None:
 
     def groups_rows(role: str) -> bool:
         name = _by_name(role, fields) or _stand_in(role, fields)
-        return name is not None and repeats(fields[name])
+        return name is not None and repeats(fields[name], _LEAST_REPEATS)
 
     item = [name for name in named_like("item", fields) if not _measures(fields[name])]
     event = named_like("event", fields)
@@ -68,13 +70,14 @@ def long_kind(fields: Fields) -> str | None:
     return "events" if item and timed and groups_rows("case") else None
 
 
-def repeats(field: Field) -> bool:
+def repeats(field: Field, share: float = 0) -> bool:
+    """Whether more than this share of the filled cells repeat an earlier one."""
     if field.levels is not None:
-        return len(field.levels.names) < int((field.levels.codes >= 0).sum())
+        return len(field.levels.names) < (1 - share) * int((field.levels.codes >= 0).sum())
     cells = pa.array(field.numbers, from_pandas=True) if field.text is None else field.text
     # The first rows usually tell.
     parts = (part.drop_null() for part in (cells[:_PROBE], cells))
-    return any(len(part.unique()) < len(part) for part in parts)
+    return any(len(part.unique()) < (1 - share) * len(part) for part in parts)
 
 
 def is_aside(field: Field) -> bool:
@@ -151,4 +154,5 @@ def _by_cells(role: str, free: Fields, width: int) -> str | None:
             return ids[0] if ids and width == 2 else None
         return next(iter(ids or (names if width <= _NARROW else [])), None)
     words = [name for name in names if free[name].type != "numeric"]
+    words = (role == "event" and named_like("state", words)) or words
     return (words or names)[0] if len(words) == 1 or (names and width <= _NARROW) else None

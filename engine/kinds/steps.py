@@ -1,4 +1,4 @@
-"""Sequences with a row for each case and a column for each step."""
+"""Sequences with a column for each step, and baskets with a column for each item."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,21 +9,23 @@ import pyarrow as pa
 
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.items import case_baskets
-from clusterdeck.engine.features.prepared import Builders, Dataset
+from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
 from clusterdeck.engine.features.rows import from_rows
 from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.kinds.form import Fields, Form, fields_of, filled
-from clusterdeck.engine.kinds.lists import NO_ITEMS
+from clusterdeck.engine.kinds.form import Fields, Form, columns_in_roles, fields_of, filled
+from clusterdeck.engine.kinds.lists import BASKET_WAYS, NO_ITEMS
 from clusterdeck.engine.kinds.role_names import says
 from clusterdeck.engine.kinds.roles import could_name
 from clusterdeck.engine.reading.fields import Field
-from clusterdeck.engine.reading.groups import sequences_of
+from clusterdeck.engine.reading.groups import baskets_of, sequences_of
+from clusterdeck.engine.reading.layout import share_items
 from clusterdeck.engine.reading.levels import NO_CATEGORY, Levels, tidied
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe import Recipe
 
 _FEWEST_STEPS = 3
+_JUDGED_ROWS = 200
 
 
 def timed_steps(fields: Fields) -> tuple[str, ...]:
@@ -41,6 +43,26 @@ def likely_steps(fields: Fields) -> tuple[str, ...]:
         return tuple(timed)
     run = _longest_run(list(fields.values()))
     return tuple(field.name for field in run) if len(run) >= _FEWEST_STEPS else ()
+
+
+def item_columns(fields: Fields) -> tuple[str, ...]:
+    """Item 1, Item 2 and so on, filled from the left with words that may stand in any."""
+    slots = [field for field in fields.values() if says("slot", field.name)]
+    if len(slots) < 2 or not all(f.levels or not _has_numbers(f) for f in slots):
+        return ()
+    columns = (_first_cells(field.levels) for field in slots if field.levels)
+    rows = list(zip(*columns, strict=True))
+    lists = [list(filter(None, row)) for row in rows]
+    # Answers that share their wording are all of one length, or have gaps anywhere.
+    from_left = all(all(row[: len(items)]) for row, items in zip(rows, lists, strict=True))
+    listing = from_left and len(set(map(len, lists))) > 1 and share_items(lists)
+    return tuple(field.name for field in slots) if listing else ()
+
+
+def _first_cells(levels: Levels) -> list[str]:
+    codes = levels.codes[:_JUDGED_ROWS]
+    cells: list[str] = levels.names.take(pa.array(codes, mask=codes < 0)).fill_null("").to_pylist()
+    return cells
 
 
 def _has_numbers(field: Field) -> bool:
@@ -72,18 +94,23 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
     return filled(recipe, steps=timed_steps(fields) or likely_steps(fields) or None)
 
 
-def _sequences(key: str, steps: list[Field], count: int) -> Sequences:
+def _items(steps: list[Field], count: int) -> tuple[Levels, str]:
+    """The cells row by row, and a remark on their spellings."""
     columns = list(map(_states, steps))
     offsets = np.cumsum([0, *(len(each.names) for each in columns)], dtype=np.int32)
     codes = np.empty((count, len(steps)), dtype=np.int32)
     for at, each in enumerate(columns):
         codes[:, at] = np.where(each.codes < 0, -1, each.codes + offsets[at])
     written = Levels(codes.ravel(), pa.concat_arrays([each.names for each in columns]))
-    items, remark = tidied(written, NO_CATEGORY)
-    cells = np.arange(codes.size)
+    return tidied(written, NO_CATEGORY)
+
+
+def _sequences(key: str, steps: list[Field], count: int) -> Sequences:
+    items, remark = _items(steps, count)
+    cells = np.arange(len(items.codes))
     sequences = sequences_of(key, cells // len(steps), count, cells, items)
     notices = [f"Steps: {remark}."] * bool(remark)
-    if blank := codes.size - len(sequences.items):
+    if blank := len(cells) - len(sequences.items):
         notices.append(f"Skipped {counted(blank, 'empty step')}.")
     return replace(sequences, notices=tuple(notices))
 
@@ -113,6 +140,31 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     return data.offering(builders, {"features": rows.notices})
 
 
+def _infer_items(table: Table, recipe: Recipe) -> Recipe:
+    return filled(recipe, steps=item_columns(fields_of(table, recipe.ignore)) or None)
+
+
+def _build_items(key: str, source: Table, recipe: Recipe) -> Dataset:
+    assert recipe.steps
+    table = filtered(source, recipe)
+    fields, count = fields_of(table), len(table.frame)
+    items, remark = _items([fields[name] for name in recipe.steps], count)
+    if not len(items.names):
+        raise NO_ITEMS.error(name=listed(recipe.steps))
+    baskets = baskets_of(f"{key}:baskets", np.arange(count).repeat(len(recipe.steps)), count, items)
+    summary = (
+        f"Read as a basket in each row, of the items in {listed(recipe.steps)}. Set kind to table "
+        "if the columns mean different things."
+    )
+    columns = tuple(
+        replace(column, role="item", note="") if column.name in recipe.steps else column
+        for column in columns_in_roles(table, recipe, ())
+    )
+    notices = [summary, *[f"Items: {remark}."] * bool(remark)]
+    return assemble(key, table, recipe, columns, notices, count, {"baskets": lambda: baskets})
+
+
+ITEM_COLUMNS = Form("basket", ("steps",), _build_items, _infer_items, 1, BASKET_WAYS)
 STEPS = Form(
     "case",
     ("steps",),

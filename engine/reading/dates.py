@@ -32,7 +32,7 @@ _PATTERN = (
     rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<date>{'|'.join(_DATES)})?"
     r"(?:(?:^|[T ,:]+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r"[ \xa0" "\u202f" r"]?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?"
-    r"(?:(?P<zone_sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+    r"(?:(?P<zone_sign>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
 )  # fmt: skip
 _MATCH = re.compile(_PATTERN, re.ASCII).match
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]\d+$").match

@@ -22,6 +22,7 @@ from clusterdeck.engine.reading.numbers import Mark, usual_decimal_mark
 from clusterdeck.engine.reading.retyping import retyped
 from clusterdeck.engine.reading.sample import Dialect, Row
 from clusterdeck.engine.reading.table import NO_ROWS, Guess, Table, unique_names
+from clusterdeck.engine.reading.totals import summing_rows
 from clusterdeck.engine.reading.unpack import count_lines
 from clusterdeck.engine.reading.wording import quoted, skipped
 from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, Reading, name_of
@@ -72,13 +73,15 @@ def read_delimited(
 
     blank = _blank_rows(cells)
     guessed = how.footer is None and not header.types
-    end, footer = table_end(cells, blank, mark) if guessed else (len(blank), [])
+    end, footer = table_end(cells, blank, header.names, mark) if guessed else (len(blank), [])
     for position, (line, count) in long_rows.items():
         if position < end:
             raise LONG_ROW.error(line=line, cells=count, width=width)
     repeats = _repeated_headers(cells[:end], header.names)
     dropped = blank[:end] | repeats
     cells = cells[:end].filter(~dropped) if dropped.any() else cells[:end]
+    totals, first_total = summing_rows(cells, mark) if guessed else (np.zeros(0, bool), "")
+    cells = cells.filter(~totals) if totals.any() else cells
     if not cells.num_rows:
         raise NO_ROWS.error()
 
@@ -109,6 +112,7 @@ def read_delimited(
         *([] if any(labels) else ["The file has no header row, so the columns are numbered."]),
         *skipped(int(blank.sum()), "empty row"),
         *skipped(int(repeats.sum()), "repetition", "of the header"),
+        *skipped(int(totals.sum()), "row", f"of totals or averages, from {quoted(first_total)}"),
         *skipped(width - len(used), "empty column"),
         *_aside(footer, "below the data"),
     ]

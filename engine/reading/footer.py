@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Mask
-from clusterdeck.engine.reading.fields import text_field
-from clusterdeck.engine.reading.levels import NO_NUMBER, TEXT
+from clusterdeck.engine.reading.levels import NO_NUMBER
 from clusterdeck.engine.reading.numbers import Mark, is_number
 from clusterdeck.engine.reading.sample import Row, filled
+from clusterdeck.engine.reading.totals import numbers_of
 
 _LONGEST_FOOTER = 60
 _FEWEST_SUMMED = 3
@@ -36,7 +36,7 @@ def footer_start(data: bytes, count: int) -> int:
     return end
 
 
-def table_end(cells: pa.Table, blank: Mask, mark: Mark) -> tuple[int, list[Row]]:
+def table_end(cells: pa.Table, blank: Mask, names: Row, mark: Mark) -> tuple[int, list[Row]]:
     """Where the notes and totals below the table start, and those rows."""
     positions = np.flatnonzero(~blank)[-_LONGEST_FOOTER:]
     if not len(positions):
@@ -48,7 +48,7 @@ def table_end(cells: pa.Table, blank: Mask, mark: Mark) -> tuple[int, list[Row]]
         return ["" if value is None else str(value).strip() for value in values]
 
     apart = np.append(False, np.diff(positions) > 1)
-    end = min(_sparse_notes(row, apart), _wordy_notes(row, apart))
+    end = min(_sparse_notes(row, apart), _wordy_notes(row, apart, names))
     if end > 2 and _is_total(cells, int(positions[end - 1]), row(end - 1), row(end - 2), mark):
         end -= 1
     if end == len(positions):
@@ -70,8 +70,8 @@ def _sparse_notes(row: Callable[[int], Row], apart: Mask) -> int:
     return count
 
 
-def _wordy_notes(row: Callable[[int], Row], apart: Mask) -> int:
-    """Where, after an empty row, words start to stand in the columns that had numbers."""
+def _wordy_notes(row: Callable[[int], Row], apart: Mask, names: Row) -> int:
+    """Where, after an empty row, the columns that had numbers have words, or a new header."""
     count = len(apart)
     for start in (at for at in range(2, count) if apart[at]):
         above = zip(row(start - 1), row(start - 2), strict=True)
@@ -79,6 +79,11 @@ def _wordy_notes(row: Callable[[int], Row], apart: Mask) -> int:
         below = [row(at)[column].lower() for at in range(start, count) for column in numeric]
         if set(below) - set(NO_NUMBER) and not any(map(is_number, below)):
             return start
+        top = next((row(at) for at in range(start, count) if filled(row(at)) > 1), names)
+        if top != names:
+            headings = {top[at].lower() for at in numeric} - set(NO_NUMBER)
+            if len(headings) > 1 and not any(map(str.isdigit, "".join(headings))):
+                return start
     return count
 
 
@@ -93,8 +98,7 @@ def _is_total(cells: pa.Table, position: int, row: Row, above: Row, mark: Mark) 
 
 
 def _is_sum(column: pa.ChunkedArray, mark: Mark) -> bool:
-    text = column.type == TEXT
-    numbers = text_field("", column.combine_chunks(), mark).numbers if text else column.to_numpy()
+    numbers = numbers_of(column, mark)
     if numbers is None or np.count_nonzero(np.nan_to_num(numbers)) <= _FEWEST_SUMMED:
         return False
     with np.errstate(all="ignore"):

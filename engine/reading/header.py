@@ -1,5 +1,6 @@
 """Where a table starts, and whether its first row holds names."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile, zip_longest
@@ -12,6 +13,7 @@ from clusterdeck.engine.reading.sample import Row, filled
 
 _JUDGED_ROWS = 30
 _HEADER_ROWS = 4
+_LIST_ITEMS = re.compile("[,;|]").split
 _YEARS = range(1800, 2101)
 
 
@@ -66,8 +68,16 @@ def find_header(rows: list[Row]) -> Header:
     # A row of dashes rules the header off, or says that the columns have no units.
     while named and body < len(rows) - 1 and set("".join(rows[body])) == {"-"}:
         body += 1
+    # Below stacked names, pandas gives the name of the index a row of its own.
+    if len(named) > 1 and body < len(rows) - 1 and _names_index(rows[body], rows[body + 1]):
+        names, body = [rows[body][0], *names[1:]], body + 1
     titles = [row for at, row in enumerate(rows[:body]) if any(row) and at != best]
     return Header(names, body, titles, best)
+
+
+def _names_index(row: Row, below: Row) -> bool:
+    lone = filled(row) == 1 and bool(row[0]) and any(below)
+    return lone and not _is_value(row[0]) and _is_value(below[0])
 
 
 def _has_row_names(body: list[Row], width: int) -> bool:
@@ -113,6 +123,10 @@ def _count_name_rows(rows: list[Row]) -> int:
     valued = [column for column in columns if _mostly_values(column[below:])]
     if not rest:
         return int(not all(map(_is_value, filter(None, top))))
+    if len(columns) == 1 and _is_one_of_the_lists(columns[0]):
+        return 0
+    if not valued and _are_ticked_by_name(columns):
+        return 1
     if not valued:
         recurring = sum(bool(column[0]) and column[0] in column[1:] for column in columns)
         if filled(top) < len(top) / 2 < filled(rest[0]) and not recurring:
@@ -134,6 +148,17 @@ def _count_name_rows(rows: list[Row]) -> int:
             break
         count += 1
     return count
+
+
+def _is_one_of_the_lists(column: tuple[str, ...]) -> bool:
+    """Whether the top cell is a list, such as "tea,jam", whose items come up again below."""
+    top, *rest = ({item.strip() for item in _LIST_ITEMS(cell)} - {""} for cell in column)
+    return len(top) > 1 and 2 * len(top & set().union(*rest)) > len(top)
+
+
+def _are_ticked_by_name(columns: list[tuple[str, ...]]) -> bool:
+    """Each cell repeats the name of its column, or is empty."""
+    return len(columns) > 2 and all(c[0] and "" in c and set(c) <= {c[0], ""} for c in columns)
 
 
 def _dates_numbers(cell: str, below: tuple[str, ...]) -> bool:

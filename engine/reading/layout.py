@@ -47,7 +47,7 @@ def are_spaced_lists(rows: list[Row]) -> bool:
         headed = rows[0] is not numbered[0] and len(rows[0]) == len(numbered[0])
         return not headed and len(numbered[0]) > 1 and all(map(_ascends, numbered[:40]))
     ragged = _usual_share(list(map(len, rows[1:]))) < 1
-    return not is_spaced_table(rows) and (ragged or _share_items(rows))
+    return not is_spaced_table(rows) and (ragged or share_items(rows))
 
 
 def is_spaced_table(rows: list[Row]) -> bool:
@@ -84,18 +84,18 @@ def are_delimited_lists(rows: list[Row], asked: bool, headless: bool) -> bool:
     if packed == len(rows) and lengths.count(max(lengths)) < len(rows) / 2:
         # Lengths that differ only by a last column are a table's with few notes in it.
         varied = min(lengths) == 1 or len(set(lengths[1:])) > 2
-        signs = (varied and _share_items(lists)) or lengths.count(1) > len(rows) / 5
+        signs = (varied and share_items(lists)) or lengths.count(1) > len(rows) / 5
         if not named or (not numbers and (signs or (asked and len(set(lengths)) > 2))):
             return True
     if named or ragged:
         return not named
     if _usual_share(lengths) < 0.9:
-        return asked or _share_items(lists)
+        return asked or share_items(lists)
     if not asked:
-        return _share_items(lists) and not numbers
+        return share_items(lists) and not numbers
     # Two unrelated columns are till lines: a basket's number and an item.
     words = headless and not any(map(str.isdigit, "".join(row[0] for row in rows)))
-    return len(rows[0]) != 2 or words or _share_items(lists)
+    return len(rows[0]) != 2 or words or share_items(lists)
 
 
 def _has_typed_column(body: list[Row], named: bool) -> bool:
@@ -128,7 +128,7 @@ def list_start(rows: list[Row], headless: bool) -> int:
     headed = not headless and len(top) > 1 and (counting or all(map(_ITEM_HEADING, top)))
     distinct = all(len(set(row)) == len(row) for row in rest)
     uneven = len(set(map(len, rest))) > 1
-    return start + (headed and distinct and uneven and _share_items(rest))
+    return start + (headed and distinct and uneven and share_items(rest))
 
 
 def _has_names(rows: list[Row]) -> bool:
@@ -141,7 +141,7 @@ def _has_names(rows: list[Row]) -> bool:
     return len(recurring) <= len(names) // 5 and len(names) > 0 and as_wide >= len(body) / 2
 
 
-def _share_items(lists: list[Row]) -> bool:
+def share_items(lists: list[Row]) -> bool:
     """Whether the same values turn up in different positions."""
     positions = defaultdict(set)
     for items in lists:

@@ -18,7 +18,8 @@ TEXT = pa.large_string()
 # Lower case. The first group is never a name; the second can be one, but never a number.
 NO_VALUE = ("", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n")
 NO_CATEGORY = (*NO_VALUE, "?", ":", "-", "--", "–", "—", ".", "..", "...", "(blank)")
-NO_NUMBER = (*NO_CATEGORY, "none", "nil", "missing", "unknown", "#div/0!", "#value!", "#ref!")
+_FORMULA_ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv", "#wert!")
+NO_NUMBER = (*NO_CATEGORY, *_FORMULA_ERRORS, "none", "nil", "missing", "unknown", "k.a.", "n.d.")
 
 # Shorter values are codes, in which case can matter: "a" and "A", "mW" and "MW".
 _SHORTEST_WORD = 3

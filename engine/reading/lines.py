@@ -12,6 +12,7 @@ from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.dates import is_date
 from clusterdeck.engine.reading.groups import baskets_of, owners, sequences_of
 from clusterdeck.engine.reading.layout import COMMENT_MARKS
 from clusterdeck.engine.reading.levels import (
@@ -30,6 +31,7 @@ from clusterdeck.engine.reading.unpack import count_byte, count_lines
 from clusterdeck.engine.reading.wording import skipped
 
 _ITEM_NAME = re.compile(rb"^@ITEM=(\d+)=(.+)$", re.MULTILINE)
+_NUMBERED = re.compile(r"[A-Za-z]{0,3}(\d{1,15})").fullmatch
 
 
 def read_spmf(key: str, name: str, data: bytes) -> Table:
@@ -81,8 +83,21 @@ def read_separated(
         *skipped(sum(map(any, sample[:start])), "line", "above the data"),
         *skipped(int((~kept).sum()), "empty line"),
     ]
+    if _start_with_names(list(filter(any, sample[start:]))):
+        cells = pc.list_slice(cells, 1)
+        notices.append("The first cell of each line is its number or date, and is not an item.")
     starts, words = _flat(cells if kept.all() else cells.filter(kept))
     return item_lists(key, name, lines.filter(kept), starts, words, ordered, notices)
+
+
+def _start_with_names(rows: list[Row]) -> bool:
+    """Whether each list starts with a date or a running number, such as T17, before its words."""
+    firsts, rest = [row[0] for row in rows], {cell for row in rows for cell in row[1:] if cell}
+    numbered = [_NUMBERED(cell) for cell in firsts]
+    numbers = [int(found[1]) for found in numbered if found]
+    counting = len(numbers) == len(rows) and set(np.diff(numbers)) == {1}
+    alike = any(_NUMBERED(cell) or is_date(cell) for cell in rest)
+    return len(rows) > 2 and bool(rest) and not alike and (counting or all(map(is_date, firsts)))
 
 
 def _check_items(data: bytes, delimiter: str) -> None:

@@ -14,7 +14,9 @@ from clusterdeck.engine.reading.levels import TEXT, Levels, Text, matches
 from clusterdeck.engine.reading.wording import quoted
 
 _SPACES = " \u00a0\u202f"
-_UNIT = f"[{_SPACES}]?[$€£¥₹%]?[{_SPACES}]?"
+_UNIT = f"[{_SPACES}]?(?:[$€£¥₹%][{_SPACES}]*)?"
+# A spreadsheet's accounting format writes zero as a dash beside the currency sign.
+_NOTHING = f"[$€£¥₹][{_SPACES}]*-|-[{_SPACES}]*[$€£¥₹]"
 _CURRENCY = rf"[A-Z]{{1,2}}\$[{_SPACES}]?|(?:EUR|USD|GBP|CHF|JPY|INR|CAD|AUD|Rs\.?)[{_SPACES}]"
 _UNIT_WORD = re.compile(r"°?[^\W\d]+(?:/\w+)?").fullmatch
 
@@ -26,7 +28,8 @@ def _grammar(decimal: str, thousands: str) -> str:
         digits = digits.replace(r"(?:,\d\d)*", "")  # Lakh grouping goes with a decimal point.
     amount = rf"(?:{_UNIT}|{_CURRENCY})(?:{digits}|(?i:inf|infinity)){_UNIT}"
     # Accounts write a negative amount in brackets, or with the sign last.
-    return rf"^(?:(?:[+]|(?:{_UNIT}|{_CURRENCY})[-−])?{amount}|\({amount}\)|{amount}-)$"
+    signed = rf"(?:[+]|(?:{_UNIT}|{_CURRENCY})[-−])?{amount}"
+    return rf"^(?:{signed}|{_UNIT}\({amount}\)|{amount}-|{_NOTHING})$"
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
@@ -132,6 +135,7 @@ def written_numbers(text: Text, usual: Mark | str) -> Numbers:
 
 
 def _converted(text: Text, mark: str) -> Vector:
+    text = pc.replace_substring_regex(text, f"^(?:{_NOTHING})$", "0")
     text = pc.replace_substring_regex(text, _CURRENCY, "")
     text = pc.replace_substring_regex(text, r"^(.*)[-)]$", r"-\1")
     text = pc.replace_substring(text, "−", "-")

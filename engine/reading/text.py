@@ -149,7 +149,8 @@ def _read_cells(
     header = None if how.header == 0 else orange.declared_header(sample)
     if header and how.header and header.titles:
         header = None
-    if header is None and kind != "table" and dialect.delimiter:
+    # Where each line is one quoted cell, any lists are inside the cells.
+    if header is None and kind != "table" and dialect.delimiter and not _only_quoted(sample, head):
         ends = sample + sample_rows(tail, dialect) if filled_lines(tail) else sample
         start = _list_start(ends, kind, how.header)
         if start is not None:
@@ -159,6 +160,10 @@ def _read_cells(
         find_header(sample) if how.header is None else given_header(sample, how.header)
     )
     return read_delimited(key, name, data, dialect, sample, header, how)
+
+
+def _only_quoted(rows: list[Row], head: bytes) -> bool:
+    return b'"' in head and all(len(row) <= 1 for row in rows)
 
 
 def _list_start(rows: list[Row], kind: str | None, header: int | None) -> int | None:
