@@ -10,6 +10,7 @@ from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.clusters.density.dbcv import dbcv_score
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
+from clusterdeck.engine.clusters.led_by import led_by
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
@@ -169,9 +170,7 @@ def _outlier_table(job: Job, features: Features, params: Params) -> pd.DataFrame
         "group": pd.factorize(groups[rows])[0] + 1,
         "group_rows": np.bincount(groups)[groups[rows]],
     }
-    cells = features.units.restore(features.values[rows]).reset_index(drop=True)
-    cells = cells.rename(columns={name: f"{name}_original" for name in ranking})
-    return pd.concat([pd.DataFrame(ranking), cells], axis=1)
+    return led_by(ranking, features.units.restore(features.values[rows]))
 
 
 METHOD: Method[Features, Params, Clustering] = Method(

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns, parted
-from clusterdeck.engine.clusters.categories.starts import MAIN_AXES, restarts_param, seed_param
+from clusterdeck.engine.clusters.categories.starts import MAIN_AXES
+from clusterdeck.engine.clusters.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.mixtures import tables
 from clusterdeck.engine.clusters.mixtures.criteria import (
     LARGEST_K,
@@ -65,7 +66,9 @@ def _default_covariance(context: Context[Features]) -> str:
     width = MAIN_AXES if width > MOST_CORRELATED else width
     if width <= 2 or rows >= _ROWS_PER_ENTRY * width * (width + 1) // 2:
         return "full"
-    return "tied" if rows >= _ROWS_PER_COLUMN * width else "diag"
+    # The axes of a graph or of text are uncorrelated, and each varies in only some clusters.
+    made = context.data.edges is not None or context.data.texts is not None
+    return "tied" if rows >= _ROWS_PER_COLUMN * width and not made else "diag"
 
 
 @dataclass(frozen=True, slots=True)

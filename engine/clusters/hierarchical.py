@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from clusterdeck.engine.clusters.chance import seed_param
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.clusters.trees.findings import (
     LARGEST_K,
@@ -82,12 +83,8 @@ class Params:
         help="How far apart two groups count. Ward gives compact groups; single follows chains.",
     )
     metric: str = metric_param(prefer=_needed_metric)
-    seed: int = param(
-        0,
-        legal=(0, None),
-        folded=True,
-        label="Seed",
-        help="For the starts of bisecting k-means, and for the sample of a long table.",
+    seed: int = seed_param(
+        "For the starts of bisecting k-means, and for the sample of a long table."
     )
 
 

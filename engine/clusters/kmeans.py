@@ -13,6 +13,8 @@ from clusterdeck.engine.clusters.centers.links import broken, links_of
 from clusterdeck.engine.clusters.centers.search import MERGE, RANDOM, SPREAD_OUT, Effort
 from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
 from clusterdeck.engine.clusters.centers.solution import LARGEST_K, Solution, solution, suggested_k
+from clusterdeck.engine.clusters.chance import restarts_param, seed_param
+from clusterdeck.engine.clusters.led_by import led_by
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import require_rows
 from clusterdeck.engine.inputs import Features
@@ -68,13 +70,7 @@ class Params:
         label="Start from",
         help="Where the centres begin.",
     )
-    restarts: int = param(
-        10,
-        legal=(1, 1000),
-        folded=True,
-        label="Restarts",
-        help="Fresh starts to try. The tightest result is kept.",
-    )
+    restarts: int = restarts_param()
     centers: str | None = param(
         None,
         read=starts.read_centers,
@@ -104,9 +100,7 @@ class Params:
         label="Cannot link",
         help="Rows that share no cluster with those across the slash: 1,2/5,6;3/4.",
     )
-    seed: int = param(
-        0, legal=(0, None), folded=True, label="Seed", help="Another seed gives other starts."
-    )
+    seed: int = seed_param()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -148,9 +142,7 @@ def restarts_table(job: Job, features: Features, params: Params) -> pd.DataFrame
 def _centers_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
     centers = answer(job, features, params).centers
     assert centers is not None
-    table = features.units.restore(centers)
-    table.insert(0, "cluster" + "_" * ("cluster" in table), range(len(table)))
-    return table
+    return led_by({"cluster": range(len(centers))}, features.units.restore(centers))
 
 
 @stage

@@ -7,6 +7,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k
+from clusterdeck.engine.clusters.chance import seed_param
 from clusterdeck.engine.clusters.kmeans import Elbow
 from clusterdeck.engine.clusters.medoids.search import best_medoids, search
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
@@ -53,9 +54,7 @@ class Params:
         help="How many rows to pick as the typical members of their groups.",
     )
     metric: str = metric_param(prefer=_suited_metric)
-    seed: int = param(
-        0, legal=(0, None), folded=True, label="Seed", help="Another seed gives other starts."
-    )
+    seed: int = seed_param()
 
 
 def answer(job: Job, features: Features, params: Params) -> Clustering:

@@ -10,8 +10,8 @@ from clusterdeck.engine.clusters.categories import solution
 from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns, parted
 from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
-from clusterdeck.engine.clusters.categories.starts import restarts_param, seed_param
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
+from clusterdeck.engine.clusters.chance import restarts_param, seed_param
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method, OwnScore

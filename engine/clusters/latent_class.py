@@ -6,7 +6,7 @@ import pandas as pd
 
 from clusterdeck.engine.clusters import kmodes
 from clusterdeck.engine.clusters.categories.levels import count_patterns, parted
-from clusterdeck.engine.clusters.categories.starts import restarts_param, seed_param
+from clusterdeck.engine.clusters.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.mixtures import tables
 from clusterdeck.engine.clusters.mixtures.criteria import (
     LARGEST_K,

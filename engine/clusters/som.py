@@ -10,7 +10,9 @@ from clusterdeck.engine.arrays import Codes
 from clusterdeck.engine.clusters.centers.lloyd import Cloud, assign, measure_groups
 from clusterdeck.engine.clusters.centers.search import Effort, best_fits
 from clusterdeck.engine.clusters.centers.solution import LARGEST_K, settle, suggested_k
+from clusterdeck.engine.clusters.chance import RESTARTS, seed_param
 from clusterdeck.engine.clusters.lattice.training import Grid, topographic_error, trained
+from clusterdeck.engine.clusters.led_by import led_by
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
@@ -19,7 +21,6 @@ from clusterdeck.engine.neighbors.distinct import count_distinct
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.params import Context, param
 
-_RESTARTS = 10
 _DEFAULT_SIDES = 4, 20
 _SLIDER_SIDES = 2, 30
 _LARGEST_SIDE = 60
@@ -28,7 +29,7 @@ _LARGEST_SIDE = 60
 def _default_k(context: Context[Features]) -> int:
     job, features = context.job, context.data
     filled = np.count_nonzero(trained(job, features, context["grid"]).hits)
-    return min(suggested_k(job, features, Effort(_RESTARTS, context["seed"])), int(filled))
+    return min(suggested_k(job, features, Effort(RESTARTS, context["seed"])), int(filled))
 
 
 def _default_side(context: Context[Features]) -> int:
@@ -52,9 +53,7 @@ class Params:
         label="Grid size",
         help="Units along each side of the map.",
     )
-    seed: int = param(
-        0, legal=(0, None), folded=True, label="Seed", help="For k-means on the units."
-    )
+    seed: int = seed_param("For k-means on the units.")
 
 
 def grid_of(job: Job, features: Features, params: Params) -> Grid:
@@ -99,7 +98,7 @@ def _unit_groups(job: Job, features: Features, params: Params) -> Codes:
     labels = np.arange(len(means))
     if params.k < len(means):
         cloud = Cloud.of(means, grid.hits[filled], np.float64)
-        best = best_fits(job, cloud, params.k, Effort(_RESTARTS, params.seed))[0]
+        best = best_fits(job, cloud, params.k, Effort(RESTARTS, params.seed))[0]
         fit = settle(job, cloud, [best.centers], params.seed)
         used, labels = np.unique(fit.labels, return_inverse=True)
         centers = fit.centers[used]
@@ -118,8 +117,7 @@ def _units_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
         "hits": grid.hits,
         "u_distance": grid.u_matrix().ravel(),
     }
-    own = planes(job, features, params).rename(columns={n: f"{n}_original" for n in facts})
-    return pd.concat([pd.DataFrame(facts), own], axis=1)
+    return led_by(facts, planes(job, features, params))
 
 
 def _quantization_error(job: Job, features: Features, params: Params) -> float:

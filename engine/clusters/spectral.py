@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Vector
+from clusterdeck.engine.clusters.chance import seed_param
 from clusterdeck.engine.clusters.cuts import eigengap, joining, splitting
 from clusterdeck.engine.clusters.cuts.links import normalized_cut
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
@@ -63,9 +64,7 @@ class Params:
         label="Laplacian",
         help="The first two balance clusters by their links, and the last by their rows.",
     )
-    seed: int = param(
-        0, legal=(0, None), folded=True, label="Seed", help="For k-means on the eigenvectors."
-    )
+    seed: int = seed_param("For k-means on the eigenvectors.")
 
 
 def graph_of(job: Job, features: Features, params: Params) -> Graph:

@@ -34,10 +34,8 @@ def metric_param(
     """
 
     def default(context: Context[Features]) -> str:
-        # The path lengths of a graph tie too often. Its coordinates tell groups apart better.
-        matrix = context.data.distances is not None and context.data.edges is None
-        given = matrix and "precomputed" in names
-        return prefer(context) or ("precomputed" if given else "euclidean")
+        usual = usual_metric(context.data)
+        return prefer(context) or (usual if usual in names else "euclidean")
 
     return param(
         default,
@@ -49,8 +47,10 @@ def metric_param(
 
 
 def usual_metric(features: Features) -> str:
-    """The distance to judge by where none was chosen."""
-    return "euclidean" if features.distances is None else "precomputed"
+    """The distance to measure and judge by where none was chosen."""
+    # The path lengths of a graph tie too often. Its coordinates tell groups apart better.
+    is_matrix = features.distances is not None and features.edges is None
+    return "precomputed" if is_matrix else "euclidean"
 
 
 def objection(features: Features, metric: str) -> str | None:

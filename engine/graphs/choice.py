@@ -8,6 +8,7 @@ import numpy as np
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.graphs import similarity
 from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.params import Context, param
 
 NEIGHBORS = 10
@@ -37,7 +38,9 @@ def graph_param() -> Any:
 
 def neighbors_param() -> Any:
     def default(context: Context[Features]) -> int:
-        usual = NEIGHBORS if context.data.values.shape[1] > 1 else _NEIGHBORS_ON_A_LINE
+        usual = (
+            NEIGHBORS if _varying_columns(context.job, context.data) > 1 else _NEIGHBORS_ON_A_LINE
+        )
         return min(usual, max(2, len(context.data) // 3))
 
     return param(
@@ -48,6 +51,11 @@ def neighbors_param() -> Any:
         label="Neighbors",
         help="Other rows that each row is linked to.",
     )
+
+
+@stage
+def _varying_columns(job: Job, features: Features) -> int:
+    return int(np.count_nonzero(np.ptp(features.values, axis=0)))
 
 
 def epsilon_param() -> Any:

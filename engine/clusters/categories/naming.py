@@ -1,10 +1,6 @@
 """Levels and columns as the user knows them."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from clusterdeck.engine.clusters.categories.levels import Cut, Variable, parted
 from clusterdeck.engine.inputs import Features
@@ -38,13 +34,3 @@ def _distinctly(cells: list[object]) -> list[str]:
         if len(set(texts)) == len(set(cells)):
             break
     return texts
-
-
-def led_by(leading: Mapping[str, Any], frame: pd.DataFrame) -> pd.DataFrame:
-    """A method's own columns, and then the user's. One with the same name moves aside."""
-    for name in leading:
-        free = name
-        while free in frame.columns:
-            free += "_original"
-        frame = frame.rename(columns={name: free})
-    return pd.concat([pd.DataFrame(leading), frame], axis=1)

@@ -1,13 +1,10 @@
 """The weighted sample on which starts are tried, and rough groups to start from."""
 
-from typing import Any
-
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.centers.lloyd import Cloud, add_centers, descend
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import param
 
 MAIN_AXES = 32
 
@@ -54,13 +51,3 @@ def rough_groups(job: Job, cloud: Cloud, k: int, random: np.random.Generator, st
     """Labels from a k-means++ start, after at most so many of Lloyd's steps."""
     start = add_centers(job, cloud, None, random.random((k, 2 + int(np.log(k)))))
     return descend(job, cloud, start, _TOLERANCE, steps).labels
-
-
-def restarts_param() -> Any:
-    help = "Fresh starts to try. The best result is kept."
-    return param(10, legal=(1, 1000), folded=True, label="Restarts", help=help)
-
-
-def seed_param() -> Any:
-    help = "Another seed gives other starts."
-    return param(0, legal=(0, None), folded=True, label="Seed", help=help)

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.clusters.categories.naming import led_by, level_names
+from clusterdeck.engine.clusters.categories.naming import level_names
+from clusterdeck.engine.clusters.led_by import led_by
 from clusterdeck.engine.clusters.mixtures.mixture import Mixture
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
