@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 from dash import html
+from markupsafe import Markup
 
 from clusterdeck.components import cards, palette, readouts
 from clusterdeck.components.scatter import Points, center_marks, scatter
@@ -26,8 +27,8 @@ from clusterdeck.pages.pictures import Layer, Paint
 from clusterdeck.pages.row_map import row_facts, viewport_of
 from clusterdeck.pages.view import Facts, Page, View, method_choice
 
-# View options that mean nothing to another method.
-_OF_ONE_METHOD = ("plot", "layer", "branch", "planes")
+# These mean nothing to another method, or something else: DBSCAN's epsilon is not a graph's.
+_OF_ONE_METHOD = ("plot", "layer", "branch", "planes", "epsilon")
 _MARKED_CENTERS = 100
 _PREFETCH_STEPS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)
 
@@ -49,6 +50,7 @@ def draw(view: View) -> None:
     suited = suggestions(view.take("features", PAGE.demo))
     names = registry.names("clusters")
     method, chooser = method_choice(view, names, _OF_ONE_METHOD, [each.method for each in suited])
+    chooser = replace(chooser, clears=(*chooser.clears, *method.held))
     view = selection.after_lasso(view, ClusterMap(view).points)
     steered = constraints.PARAMS.keys() <= method.params.keys()
     view = constraints.after_action(view) if steered else view
@@ -77,7 +79,7 @@ def draw(view: View) -> None:
     view.remember(**{name: str(found.params[name]) for name in method.held})
     scene = _draw_map(view, found, settings.context, row_map, layer, steered)
 
-    view.write("notices", readouts.notice_list(dict.fromkeys(found.notices + row_map.notices())))
+    view.write("notices", _notices(found, row_map))
     view.write("tables", readouts.table_menu(found.tables))
     plots = *any_method.LEADING_PLOTS, *_declared(method.name, "PLOTS"), *any_method.PLOTS
     side = pictures.choose_plot(view, plots)
@@ -120,6 +122,15 @@ def _draw_map(
     paint = selection.standing_out(paint, selection.selected(view), len(found.input))
     plot(points, constraints.shown_on(paint, view, points) if steered else paint)
     return scene
+
+
+def _notices(found: ClusterResult, row_map: ClusterMap) -> Markup:
+    """The method's first one stays in sight, however long the panel is."""
+    notices = list(dict.fromkeys(found.notices + row_map.notices()))
+    if not found.outcome.notices:
+        return readouts.notice_list(notices)
+    first = Markup('<li class="pinned">{}</li>').format(notices[0])
+    return first + readouts.notice_list(notices[1:])
 
 
 def _declared(method: str, name: str) -> Any:

@@ -13,7 +13,7 @@ from clusterdeck.engine.clusters.density.defaults import usual_min_samples
 from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.clusters.density.scan import MOST_LISTED
 from clusterdeck.engine.distances.metrics import metric_param
-from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method
@@ -23,16 +23,17 @@ from clusterdeck.engine.params import Context, param
 
 def _default_min_samples(context: Context[Features]) -> int:
     """A size that is asked for sets it, as in scikit-learn, as far as that is affordable."""
-    rows = len(context.data)
+    job, measure = context.job, ruler(context.job, context.data, context["metric"])
     if context.is_given("min_cluster_size"):
         size: int = context["min_cluster_size"]
-        return min(size, _most_followed(rows))
+        return min(size, _most_followed(job, measure))
     # More than usual helps DBSCAN to cut bridges, but here only adds noise.
-    return min(dbscan.default_min_samples(context), usual_min_samples(rows))
+    return min(dbscan.default_min_samples(context), usual_min_samples(job, measure))
 
 
-def _most_followed(rows: int) -> int:
-    return min(rows, max(MOST_LISTED // rows, usual_min_samples(rows)))
+def _most_followed(job: Job, measure: Ruler) -> int:
+    rows = len(measure)
+    return min(rows, max(MOST_LISTED // rows, usual_min_samples(job, measure)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,7 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
             "Every row is noise: at no density do the rows part into two groups of "
             f"{params.min_cluster_size:,}. They may be one group; or lower min_cluster_size."
         )
-    if params.min_cluster_size > params.min_samples == _most_followed(len(features)):
+    if params.min_cluster_size > params.min_samples == _most_followed(job, measure):
         notices.append(
             f"On this many rows, min_samples follows min_cluster_size only up to "
             f"{params.min_samples:,}. Set it to go higher."

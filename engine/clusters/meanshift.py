@@ -51,6 +51,7 @@ class Params:
         positive=True,
         slider=_bandwidth_range,
         log=True,
+        length=True,
         label="Bandwidth",
         help="How far around it a row looks. A wider one gives fewer, larger groups.",
     )

@@ -184,7 +184,7 @@ class ClusterResult(Result[Clustering]):
         if known := self.comparison:
             tables["confusion"] = known.confusion
             tables["misplaced"] = lambda: self.to_frame()[known.misplaced]
-        if self.input.texts is not None:
+        if (self._original or self.input).texts is not None:
             tables["top_words"] = lambda: top_words(self.data, self.outcome.labels)
         if self.data.is_derived:
             tables["source_rows"] = self._source_rows

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Vector
+from clusterdeck.engine.clusters.copies import typical_copies
 from clusterdeck.engine.clusters.density.condense import Condensed, condensed, descend
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.reach import reach
+from clusterdeck.engine.clusters.density.scan import MOST_LISTED
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
 from clusterdeck.engine.jobs import Job, stage
@@ -39,20 +41,38 @@ class Suggestion:
     evidence: float = 0.0
 
 
-def usual_min_samples(rows: int) -> int:
+def usual_min_samples(job: Job, measure: Ruler) -> int:
     """More rows hold more chance clumps, so they need a smoother measure of density."""
+    copies = copies_of_a_row(job, measure)
+    rows = len(measure) // copies
     usual = max(round(math.cbrt(rows)), min(rows // 20, 10), _FEWEST_SAMPLES)
-    return min(usual, _MOST_SAMPLES, rows)
+    return copies * min(usual, _MOST_SAMPLES, rows)
+
+
+@stage
+def copies_of_a_row(job: Job, measure: Ruler) -> int:
+    """How often the typical row occurs, unless rounding is the cause."""
+    counts = np.bincount(distinct_under(job, measure).groups)
+    copies = min(typical_copies(counts), MOST_LISTED // (_MOST_SAMPLES * len(counts)))
+    if copies <= 1 or len(counts) < 2 * _FEW_PILES:
+        return 1
+    weights = reach(job, measure, 1).weights
+    on_a_grid = _count_lengths(weights[weights > 0]) < len(counts) / 2
+    return 1 if on_a_grid else copies
+
+
+def _count_lengths(ascending: Vector) -> int:
+    return int(np.count_nonzero(np.diff(ascending) > 1e-6 * ascending[1:]))
 
 
 @stage
 def suggested_min_samples(job: Job, measure: Ruler) -> int:
     """Less smoothing keeps thin clusters apart, and more cuts the bridges between thick ones."""
-    rows = len(measure)
-    usual = usual_min_samples(rows)
-    if rows * measure.gauge.cost > _SMALL_TABLE or rows < 10 * _FEWEST_SAMPLES:
+    rows, usual = len(measure), usual_min_samples(job, measure)
+    fewest = _FEWEST_SAMPLES * copies_of_a_row(job, measure)
+    if rows * measure.gauge.cost > _SMALL_TABLE or rows < 10 * fewest:
         return usual
-    others = max(usual * 2 // 3, _FEWEST_SAMPLES), usual * 3 // 2
+    others = max(usual * 2 // 3, fewest), usual * 3 // 2
     best = max(others, key=lambda count: suggest(job, measure, count).evidence)
     gain = suggest(job, measure, best).evidence - suggest(job, measure, usual).evidence
     return best if gain > _WORTH_A_CHANGE else usual
@@ -61,15 +81,16 @@ def suggested_min_samples(job: Job, measure: Ruler) -> int:
 @stage
 def suggest(job: Job, measure: Ruler, min_samples: int) -> Suggestion:
     index, rows = reach(job, measure, min_samples), len(measure)
-    positive, size = index.weights[index.weights > 0], max(min(math.isqrt(rows), rows // 5), 2)
+    positive, copies = index.weights[index.weights > 0], copies_of_a_row(job, measure)
+    size = max(min(math.isqrt(rows * copies), rows // 5), 2)
     if not len(positive):
         return Suggestion(1.0, (0.1, 10.0), size)
-    big = max(min_samples, math.ceil(rows * _BIG_SHARE), min(size, 5))
+    big = max(min_samples, math.ceil(rows * _BIG_SHARE), min(size, 5 * copies))
     tree, cores = condensed(job, measure, min_samples, big), np.sort(index.cores)
     strengths = _strengths(job, measure, tree, min_samples, positive)
     # A split is as strong as its second strongest side.
     splits = _runners_up(tree, strengths)
-    needed = _needed(splits, rows)
+    needed = _needed(splits, rows // copies)
     real = (strengths >= needed) & (splits >= needed)[tree.parents]
     united = max(tree.starts[1:].max(initial=0), np.quantile(tree.exits, 0.5), positive[0])
 
@@ -119,8 +140,8 @@ def _strengths(
     # Copies are mostly rounded values, as dense as the finest step. A few piles are clusters.
     least = edges[0] / (100 if len(edges) < _FEW_PILES else 1)
     # Among rounded values, a gap can seem wider than it is by part of a step.
-    lengths = np.count_nonzero(np.diff(edges) > 1e-6 * edges[1:])
-    starts = tree.starts - least / 2 * (lengths < len(edges) / 10)
+    copies = copies_of_a_row(job, measure)
+    starts = tree.starts - least / 2 * (_count_lengths(edges) * copies < len(edges) / 10)
     sums = np.bincount(tree.branches, np.log(tree.exits.clip(least)), len(tree.parents))
     for branch in range(len(sums) - 1, 0, -1):
         sums[tree.parents[branch]] += sums[branch]
@@ -131,7 +152,7 @@ def _strengths(
     power = math.log2(measure.to_euclidean(2) / measure.to_euclidean(1))
     room = np.interp(dimension / power, [1.1, 1.3], [0.5, 1])
     # Noise has been seen to fall a little faster than with the root of `min_samples`.
-    strengths: Vector = rises * room * min_samples**0.8 / 2
+    strengths: Vector = rises * room * (min_samples / copies) ** 0.8 / 2
     return strengths
 
 
@@ -188,7 +209,9 @@ def intrinsic_dimension(job: Job, measure: Ruler) -> float:
     firsts = distinct_under(job, measure).firsts
     size = min(len(firsts), _SAMPLE, measure.exact_rows // 8)
     sample = np.random.default_rng(0).choice(firsts, size, replace=False)
-    distances = nearest(job, measure, sample, sample, min(11, size))[1][:, 1:]
+    # Among few rows, the far neighbours lie in other clusters.
+    count = min(int(np.clip(size // 5, 4, 11)), size)
+    distances = nearest(job, measure, sample, sample, count)[1][:, 1:]
     logs = np.log(np.maximum(distances, np.finfo(float).tiny))
     growth = logs[:, -1:] - logs[:, :-1]
     return float(np.clip(growth.size / (growth.sum() or np.inf), 0.5, _MOST_DIMENSIONS))

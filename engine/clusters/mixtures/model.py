@@ -13,6 +13,7 @@ from clusterdeck.engine.clusters.categories.levels import (
     parted,
     patterns,
 )
+from clusterdeck.engine.clusters.copies import typical_copies
 from clusterdeck.engine.clusters.mixtures import estimates
 from clusterdeck.engine.clusters.mixtures.numbers import Numbers, numbers_of
 from clusterdeck.engine.clusters.mixtures.passes import GROUP, Rows
@@ -58,7 +59,7 @@ class Model:
     rows: Rows
     # Each input row's point, where equal rows are one point.
     point_of: Indices | slice
-    # How often most rows were copied. The weights count copies once: they are no more evidence.
+    # How often the average row occurs. The weights count copies once: they are no more evidence.
     copies: int
     # The lowest and highest value of each number, between which noise is uniform.
     box: Matrix
@@ -140,9 +141,9 @@ def _copies(job: Job, features: Features, numbers: Numbers) -> int:
         "rc,c->r", features.values, np.sqrt(np.arange(features.values.shape[1]) + np.pi)
     )
     counts = np.unique(mixed, return_counts=True)[1]
-    if np.median(counts) < 2 or numbers.variety < np.log(_VARIETY * len(counts)):
+    if counts.max() == 1 or numbers.variety < np.log(_VARIETY * len(counts)):
         return 1
-    return int(np.median(np.bincount(distinct_rows(job, features).groups)))
+    return typical_copies(np.bincount(distinct_rows(job, features).groups))
 
 
 def _block(form: Form, width: int) -> int:
