@@ -108,6 +108,7 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
 
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
+    pca.check_own_columns(features)
     encoder = _trained(job, features, params).encoder
     with one_blas_thread():
         return encoder.points(features, encoder.inputs(new))

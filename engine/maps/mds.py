@@ -21,6 +21,7 @@ from clusterdeck.engine.parallel import in_waves
 from clusterdeck.engine.params import param
 
 EXACT_ROWS = 2000
+_NUDGE = 1e-6
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +68,11 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
     classical = Classical.of(distances, params.dimensions)
     points = classical.points
     if params.scaling == "metric":
-        # Rounding must not part equal rows, or majorisation could drive them further apart.
+        # Majorisation parts rows only if they start apart. Different rows must, and equal ones not.
+        nudges = np.random.default_rng(0).normal(0, _NUDGE * distances.max(), points.shape)
         groups = distinct_under(job, measure).groups[rows]
         _, firsts, copies = np.unique(groups, return_index=True, return_inverse=True)
-        points = majorized(job, distances, points[firsts[copies]])
+        points = majorized(job, distances, (points + nudges)[firsts[copies]])
 
     def extend(together: Ruler, others: Indices) -> Matrix:
         placed, lines = np.empty((len(others), points.shape[1])), together.against(rows)

@@ -27,7 +27,16 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
 
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
+    check_own_columns(features)
     return _projected(METHOD.solve(job, features, params), new)
+
+
+def check_own_columns(features: Features) -> None:
+    """The coordinates that stand in for distances or links differ from one file to the next."""
+    from clusterdeck.engine.maps.nearby.placing import NO_COLUMNS  # Deferred: it loads numba.
+
+    if features.distances is not None or features.edges is not None:
+        raise NO_COLUMNS.error()
 
 
 def variance(job: Job, features: Features, params: Params) -> pd.DataFrame:

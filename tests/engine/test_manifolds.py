@@ -12,6 +12,7 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.graphs import nodes
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps import isomap, lle, mds
+from clusterdeck.engine.maps.nearby import placing
 from tests import builders
 
 MAPS = "pca", "mds", "isomap", "lle", "eigenmaps", "autoencoder"
@@ -161,3 +162,18 @@ def test_lle_unrolls_from_landmarks(monkeypatch):
     rough = lle.METHOD.run(Job(), builders.features(ROLL))
     assert "1,000 landmarks" in rough.notices[0]
     assert unrolled(rough.coordinates) > 0.97
+
+
+def test_metric_scaling_parts_the_twin_leaves_that_classical_scaling_merges():
+    links = [(f"n{n}", f"n{(n + 1) % 12}") for n in range(12)] + [("n0", "a"), ("n0", "b")]
+    data = cd.load(pd.DataFrame(links, columns=["source", "target"]))
+    assert pdist(data.run("mds", scaling="classical").coordinates).min() < 1e-6
+    assert pdist(data.run("mds").coordinates).min() > 0.5
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_a_map_of_given_distances_refuses_new_rows(name):
+    distances = squareform(pdist(CLOUD[:20]))
+    with pytest.raises(cd.InputError) as caught:
+        cd.load(distances, kind="distances").run(name).place(distances)
+    assert caught.value.problem is placing.NO_COLUMNS
