@@ -21,6 +21,7 @@ SUITES = (
     "palette",
     "scale",
     "tsne",
+    "umap",
     "maps",
     "network",
     "pmfg",

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-# umap-learn is slow to compile, so only those who choose UMAP pay for it.
+# umap-learn is slow to compile, and has a process of its own, which the Map page starts.
 _ON_DEMAND = ("umap",)
 # Long and wide tables have kernels of their own.
 _SHAPES = (300, 2), (300, 40), (11_000, 2)
@@ -33,6 +33,7 @@ def warm() -> None:
         for name in method.params:
             for choice in context.offered(name):
                 run(job, data, method.name, {name: choice})
+    run(job, short, "tsne", {"dimensions": 3})
     network = NetworkResult(job, short, registry.find("communities"), {})
     network.to_frame()
     across, down = network.coordinates.T.copy()

@@ -27,6 +27,7 @@ _MOST_EDIT_WORK = 100_000 * 200**2
 def metric_param(
     names: tuple[str, ...] = tuple(METRICS),
     prefer: Callable[[Context[Features]], str | None] = lambda _: None,
+    folded: bool = False,
 ) -> Any:
     """Declare the field `metric`, with those of `METRICS` that are valid for a method.
 
@@ -41,6 +42,7 @@ def metric_param(
         default,
         choices={name: METRICS[name] for name in names},
         objection=lambda context, metric: objections(context.job, context.data)[metric],
+        folded=folded,
         label="Distance",
         help="How far apart two rows count.",
     )

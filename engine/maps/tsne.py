@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
@@ -15,7 +16,6 @@ from clusterdeck.engine.maps.nearby.placing import place_among
 from clusterdeck.engine.maps.nearby.search import MOST_LINKS, distinct_neighbors, search_notices
 from clusterdeck.engine.maps.nearby.start import (
     count_laid_out,
-    folded_metric_param,
     for_all_rows,
     laid_out,
     pca_start,
@@ -65,7 +65,7 @@ class Params:
         label="Perplexity",
         help="About how many neighbours each row keeps close.",
     )
-    metric: str = folded_metric_param()
+    metric: str = metric_param(folded=True)
     dimensions: int = param(
         2, legal=(2, 3), folded=True, label="Dimensions", help="Axes of the map, 2 or 3."
     )

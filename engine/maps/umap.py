@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Matrix
+from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
@@ -13,7 +14,6 @@ from clusterdeck.engine.maps.nearby.placing import place_among
 from clusterdeck.engine.maps.nearby.search import MOST_LINKS, distinct_neighbors, search_notices
 from clusterdeck.engine.maps.nearby.start import (
     count_laid_out,
-    folded_metric_param,
     for_all_rows,
     laid_out,
     pca_start,
@@ -70,7 +70,7 @@ class Params:
         label="Min distance",
         help="How tightly similar rows may be packed.",
     )
-    metric: str = folded_metric_param()
+    metric: str = metric_param(folded=True)
     supervision: str = param(
         "off",
         choices={"off": "Off", "labels": "By the label column"},

@@ -4,23 +4,15 @@ Copies of a row would use up each other's neighbours and drift off as false isla
 laid out once, and its copies share the point.
 """
 
-from dataclasses import field, replace
-from typing import Any
-
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Matrix
-from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import distinct_under, ruler
 from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import Distinct
 from clusterdeck.engine.params import Context
-
-
-def folded_metric_param() -> Any:
-    return field(metadata={"param": replace(metric_param().metadata["param"], folded=True)})
 
 
 def laid_out(job: Job, features: Features, metric: str) -> Distinct:
