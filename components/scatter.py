@@ -149,6 +149,9 @@ def _markers(
     x = 10 ** points.x[shown] if points.log_share else points.x[shown]
     y = points.y[shown]
     size = 8 if len(shown) <= 500 else 5.5
+    # The solid lie on the faint, and a rare colour on a common one.
+    used, counts = np.unique(looks, return_counts=True)
+    in_order = used[np.lexsort((counts, used // len(colors)))][::-1]
     return [
         {
             "type": "scatter",
@@ -162,7 +165,7 @@ def _markers(
                 "opacity": opacities[look // len(colors)],
             },
         }
-        for look in np.unique(looks)[::-1]
+        for look in in_order
     ]
 
 

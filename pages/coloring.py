@@ -59,7 +59,8 @@ def by_fifths(title: str, values: Vector) -> Coloring:
     tops: list[float] = []
     while len(ascending):
         tops.append(ascending[(len(ascending) - 1) // (len(palette.BANDS) - len(tops))])
-        names.append(f"{ascending[0]:,.6g} to {tops[-1]:,.6g}")
+        ends = (f"{end:,.6g}" for end in (ascending[0], tops[-1]))
+        names.append(" to ".join(dict.fromkeys(ends)))
         ascending = ascending[np.searchsorted(ascending, tops[-1], "right") :]
     codes = np.where(known, np.searchsorted(tops, values), -1)
     return Coloring.of(title, codes, names, palette.BANDS, "missing")

@@ -9,7 +9,7 @@ import numpy as np
 from clusterdeck.components import controls, palette, readouts
 from clusterdeck.components.controls import Control
 from clusterdeck.engine import registry
-from clusterdeck.engine.results import ClusterResult, MapResult, known_classes
+from clusterdeck.engine.results import ClusterResult, MapResult, known_classes, run
 from clusterdeck.engine.validation.map_quality import rival_count
 from clusterdeck.pages import cluster, coloring
 from clusterdeck.pages.coloring import Coloring
@@ -62,9 +62,9 @@ class Colors:
         if self._choice == _DISTORTION:
             return _by_distortion(view.result(self._method))
         if self._choice == _OUTLIER:
-            scores = view.result("anomalies", _PREFIX).outcome.row_values["outlier_score"]
+            scores = run(view.job, view.data, "anomalies", {}).outcome.row_values["outlier_score"]
             banded = coloring.by_fifths(_COMPUTED[_OUTLIER], scores)
-            return replace(banded, hint="higher is stranger")
+            return replace(banded, hint="distance to the bulk of the rows")
         if not self._methods:
             return coloring.by_column(view.job, view.data, self._choice)
         if self._clusters == _LAST:
