@@ -38,5 +38,7 @@ def _matched(view: View, found: Grouping, result: Callable[[View], Grouping]) ->
             slots = palette.slots_from(view.previous.get("colors", ""), before.count)
             if before.key == found.key:
                 return slots
-            return palette.matched_slots(found.labels, found.count, before.labels, slots)
+            # A table's series and its rows have nothing to match.
+            if len(before.labels) == len(found.labels):
+                return palette.matched_slots(found.labels, found.count, before.labels, slots)
     return palette.slots_from(view.query.get("colors", ""), found.count)

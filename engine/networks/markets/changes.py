@@ -39,7 +39,8 @@ def likely_reading(job: Job, series: Series) -> str:
     positive = values.where(values > 0)
     signed = (values < 0).sum() > 0.01 * values.count()
     priced = (~signed & (positive.max() > positive.min())).mean() >= 0.9
-    roughness = ((values - values.ffill().shift()).abs().mean() / values.std()).median()
+    shares = values / values.abs().max()
+    roughness = ((shares - shares.ffill().shift()).abs().mean() / shares.std()).median()
     if roughness < max(_NOISY, _SHORT_WALK / len(values) ** 0.5 if priced else 0):
         return "prices" if priced else "levels"
     small = values.abs().median().max() < 0.15 and values.min().min() >= -1

@@ -51,4 +51,4 @@ def window_weights(length: int) -> Vector:
 def shrunk(found: Matrix) -> Matrix:
     """Halfway towards the mean correlation. The order of the pairs stays."""
     others = found[np.triu(np.isfinite(found), 1)]
-    return (found + others.sum() / max(len(others), 1)) / 2
+    return (found + float(others.sum()) / max(len(others), 1)) / 2
