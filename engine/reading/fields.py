@@ -41,7 +41,7 @@ _MOSTLY = 0.9
 _PROBE = 60
 _FEW_LEVELS = 20
 # A unit, a phone number, or an article code such as 2E5.
-_MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^[A-Z]\w+\.? |^\d+E\d+$|\d [°\pL]"
+_MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^[A-Z]\w+\.? |^\d+E\d+$|\d [°\pL]|\d[°\pL/]+\s*$"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -102,7 +102,7 @@ def text_field(name: str, text: Text, mark: Mark = POINT) -> Field:
     if dated:
         return Field(name, "date", cells.null_count, text=text)
     if unit:
-        cells = pc.replace_substring_regex(cells, rf" \Q{unit}\E$", "")
+        cells = pc.replace_substring_regex(cells, rf"\Q{unit}\E$", "")
     numbers = plain_numbers(cells, mark)
     if numbers is not None:
         return _numbers_or_codes(name, text, cells, numbers)

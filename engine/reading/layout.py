@@ -59,6 +59,17 @@ def is_spaced_table(rows: list[Row]) -> bool:
     return width > 1 and len(regular) >= 0.7 * len(rows) and numbers >= width / 2
 
 
+def are_lined_up(rows: list[Row]) -> bool:
+    """Whether the tabs between these cells only line up numbers, as spaces would."""
+    rows = list(filter(any, rows))
+    if all(len(words := row[0].split("  ")) > 2 and is_number(words[0]) for row in rows):
+        return True
+    doubled = len(set(map(len, rows))) > 1 and len(set(map(filled, rows))) == 1
+    return (
+        doubled and any(map(_MEASUREMENT, rows[-1])) and all(map(is_number, filter(None, rows[-1])))
+    )
+
+
 def are_delimited_lists(rows: list[Row], asked: bool, headless: bool) -> bool:
     """Lists differ in length, are filled from the left, and have no header over typed columns.
 

@@ -18,7 +18,10 @@ _UNIT = f"[{_SPACES}]?(?:[$€£¥₹%][{_SPACES}]*)?"
 # A spreadsheet's accounting format writes zero as a dash beside the currency sign.
 _NOTHING = f"[$€£¥₹][{_SPACES}]*-|-[{_SPACES}]*[$€£¥₹]"
 _CURRENCY = rf"[A-Z]{{1,2}}\$[{_SPACES}]?|(?:EUR|USD|GBP|CHF|JPY|INR|CAD|AUD|Rs\.?)[{_SPACES}]"
-_UNIT_WORD = re.compile(r"°?[^\W\d]+(?:/\w+)?").fullmatch
+# Without a space only a known unit counts, since 12A is a seat and 4th a rank.
+_JOINED_UNIT = "[kcm]?m|[km]?g|ml|lbs?|ms|min|[KMGT]B|[kMG]?Hz|kWh?|hp|cc|mph|km/h|°[CF]?"
+_UNIT_WORD = re.compile(rf"(?: °?[^\W\d]+(?:/\w+)?|(?<=\d)(?:{_JOINED_UNIT}))$").search
+_LONGEST_UNIT = 40
 
 
 def _grammar(decimal: str, thousands: str) -> str:
@@ -71,12 +74,13 @@ def is_number(cell: str) -> bool:
 
 
 def shared_unit(cells: Sequence[str]) -> str | None:
-    """The unit, if each cell is a number and the same word, as in "39.1 mm"."""
-    parts = [cell.rpartition(" ") for cell in cells]
-    units = {unit for _, _, unit in parts}
-    if len(units) != 1 or not all(is_number(number) for number, _, _ in parts):
+    """The unit with any space before it, if each cell is a number and that, as in "39.1 mm"."""
+    if not cells or not (found := _UNIT_WORD(cells[0][-_LONGEST_UNIT:])):
         return None
-    return next(filter(_UNIT_WORD, units), None)
+    unit = found[0]
+    return (
+        unit if all(c.endswith(unit) and is_number(c.removesuffix(unit)) for c in cells) else None
+    )
 
 
 def usual_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> Mark:

@@ -24,6 +24,7 @@ from clusterdeck.engine.reading.spade import is_spade, read_spade
 from clusterdeck.engine.reading.table import Guess, Table
 from clusterdeck.engine.reading.unpack import count_lines, line_start
 from clusterdeck.engine.reading.wording import quoted, skipped
+from clusterdeck.engine.reading.wrapped import unwrapped
 from clusterdeck.engine.recipe.reading import SEPARATORS, Reading, name_of
 
 NO_HEADER = Problem("Line {line} is empty or past the end, so it has no names. Set header anew.")
@@ -53,6 +54,9 @@ def read_text(
         if not filled_lines(data[start : line_start(data, how.header + 1)]):
             raise NO_HEADER.error(line=how.header)
         data, above = _without_top(data, start)
+    if dialect is None and how.separator != "none" and (plain := unwrapped(data)):
+        data = plain
+        above.append("Took off the quotes around whole rows. Set separator to none to keep them.")
     if dialect is None and how.separator is not None:
         dialect = Dialect(SEPARATORS.get(how.separator, how.separator))
     table = _read_lines(key, name, data, kind, how, dialect)
@@ -112,7 +116,9 @@ def _read_lines(
     numbered = bool(layout.numbered_rows(words)) and not _SEPARATED_NUMBER(head + tail)
     if dialect is None:
         dialect = Dialect("", "") if numbered else dialect_of(head, tail)
-        spaced = not dialect.delimiter
+        if dialect.delimiter == "\t" and layout.are_lined_up(sample_rows(head, dialect)):
+            dialect, may_be_lists = Dialect(" "), False
+        spaced = dialect.delimiter in ("", " ")
     notices: list[str] = []
     if spaced:
         triangle = _is_triangle(layout.word_rows(head), kind)

@@ -162,3 +162,35 @@ def test_a_doubtful_name_is_an_id_only_over_serial_numbers():
         data = loaded(pd.DataFrame(dict.fromkeys(names, numbers)))
         assert list(roles(data).values()) == [role] * 4 + ["feature"]
         assert ("named like an id" in said(data)) == (role == "id")
+
+
+@pytest.mark.parametrize("every_line", [True, False])
+def test_rows_saved_as_one_quoted_cell_are_still_rows(every_line):
+    rows = ["x,town,n", '1.5,"Rome, IT",4', "2.5,Oslo,9", "7.5,Bern,1"]
+    saved = (
+        '"' + row.replace('"', '""') + '"' if every_line or '"' in row else row for row in rows
+    )
+    assert from_file(lines(*saved)).frame.equals(from_file(lines(*rows)).frame)
+
+
+@pytest.mark.parametrize("cells", [["1,5", "2,25", "7,5"], ["Rome, IT", "Oslo, NO", "Bern, CH"]])
+def test_one_quoted_column_stays_one(cells):
+    assert from_file(lines(*(f'"{cell}"' for cell in cells))).frame.shape[1] == 1
+
+
+def test_numbers_that_tabs_and_spaces_line_up():
+    doubled = from_file("1.5\t2.5\t1\n3.5\t\t4.5\t2\n5.5\t6.5\t\t1\n")
+    assert doubled.frame.to_numpy().tolist() == [[1.5, 2.5, 1], [3.5, 4.5, 2], [5.5, 6.5, 1]]
+    mixed = from_file(
+        '18.0   8   307.0\t"big red car"\n15.0   6   350.0\t"van"\n9.0   4   9.5\t"a b"\n'
+    )
+    assert mixed.frame.iloc[0].tolist() == [18, 8, 307, "big red car"]
+    gaps = from_file("1.5\t2.5\t\n\t4.5\t2\n5.5\t\t1\n")
+    assert [column.missing for column in gaps.columns] == [1, 1, 1]
+
+
+def test_a_unit_needs_no_space_but_a_seat_is_no_number():
+    data = from_file("weight,seat\n1.37kg,12A\n2kg,14A\n0.9kg,12A\n")
+    assert [column.type for column in data.columns] == ["numeric", "category"]
+    assert data.cleaned("weight").tolist() == [1.37, 2, 0.9]
+    assert data.frame["weight"].tolist() == ["1.37kg", "2kg", "0.9kg"]
