@@ -88,18 +88,17 @@ def network() -> Row:
     return Row("Auto-encoder, digits", seconds, "scikit-learn", their_seconds, TARGET, quality)
 
 
-def from_landmarks() -> Iterator[Row]:
-    roll = make_swiss_roll(4000, random_state=0)[0]
-    for name, title, rows, module, limits in (
-        ("mds", "2,000 landmarks", roll, mds, {"EXACT_ROWS": 2000}),
-        ("isomap", "90 landmarks", roll, isomap, {"MOST_PATHS": 90 * len(roll)}),
-        ("lle", "3,000 landmarks", roll, lle, {"EXACT_NARROW_ROWS": 3000}),
+def from_landmarks(shape: str, rows: Matrix) -> Iterator[Row]:
+    for name, title, module, limits in (
+        ("mds", "2,000 landmarks", mds, {"EXACT_ROWS": 2000}),
+        ("isomap", "90 landmarks", isomap, {"MOST_PATHS": 90 * len(rows)}),
+        ("lle", "3,000 landmarks", lle, {"EXACT_ROWS": 3000, "EXACT_NARROW_ROWS": 3000}),
     ):
         with mock.patch.multiple(module, **limits):
             seconds, rough = ours(name, rows)
         with mock.patch.multiple(module, **dict.fromkeys(limits, len(rows) ** 2)):
             exact = ours(name, rows)[1]
-        work = f"{registry.find(name).title}, roll of 4,000, {title}"
+        work = f"{registry.find(name).title}, {shape}, {title}"
         yield Row(work, seconds, quality=f"{agreement(rough, exact)} with the exact map")
 
 
@@ -109,7 +108,9 @@ def measure() -> Iterator[Row]:
         ours(name, make_swiss_roll(600, random_state=0)[0])
     yield from against_peers()
     yield network()
-    yield from from_landmarks()
+    yield from from_landmarks("roll of 4,000", make_swiss_roll(4000, random_state=0)[0])
+    cloud = make_blobs(4000, 10, centers=1, random_state=0)[0] * np.linspace(3, 0.5, 10)
+    yield from from_landmarks("cloud of 4,000 × 10", cloud)
     roll, along = make_swiss_roll(100_000, random_state=0)
     for name in NAMES[1:]:
         seconds, points = ours(name, roll)
