@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 
 import numpy as np
 import pytest
@@ -205,3 +206,11 @@ def test_a_busy_worker_ends_with_an_unguarded_script(tmp_path, ending):
     ended = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
     assert ended.stdout == "3\n"
     assert ended.stderr == "" or ending != "pass"
+
+
+def test_a_worker_does_not_keep_a_child_of_multiprocessing_from_ending():
+    child = get_context("spawn").Process(target=umap.warm_up)
+    child.start()
+    child.join(120)
+    child.kill()
+    assert child.exitcode == 0

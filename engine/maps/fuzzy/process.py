@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, wait
 from importlib import import_module
 from multiprocessing import Pipe
+from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
 from clusterdeck.engine.jobs import CancelledError, Job
@@ -45,6 +46,8 @@ class _Process:
         # run last to first, so the thread pools' own must be there by now.
         import_module("concurrent.futures.thread")
         threading._register_atexit(self.lifeline.close)  # type: ignore[attr-defined]
+        # A child of `multiprocessing` waits for its own children earlier still.
+        Finalize(None, self.lifeline.close, exitpriority=0)
 
     def run(self, job: Job, work: Callable[..., T], *args: object) -> T:
         _wait(job, self._compiled, COMPILING)
