@@ -3,14 +3,18 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import make_blobs
-from sklearn.metrics import silhouette_score
+from scipy.cluster.hierarchy import fcluster
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clusterdeck as cd
 from clusterdeck.engine import registry
 from clusterdeck.engine.clusters.trees.linkages import LINKAGES
 
 METHODS = registry.names("clusters")
+# The others cut numbers into ranges.
+BY_DISTANCE = [name for name in METHODS if name not in ("kmodes", "latent_class")]
+CORNERS = [(0, 0), (12, 0), (0, 12)]
 BLOBS = make_blobs(90, 3, centers=3, cluster_std=1.5, random_state=2)[0]
 
 
@@ -67,6 +71,28 @@ def test_equal_rows_share_a_label(name, k):
     for table in pd.DataFrame(BLOBS.round()), mixed_table():
         labels = run(cd.load(table.iloc[copied].reset_index(drop=True)), name, k).labels
         assert (pd.Series(labels).groupby(copied).nunique() == 1).all()
+
+
+@pytest.mark.parametrize("name", BY_DISTANCE)
+@pytest.mark.parametrize(("share", "times"), [(1, 5), (0.3, 5), (0.05, 20)])
+def test_repeated_rows_do_not_pass_for_clusters(name, share, times):
+    values, classes = make_blobs(300, centers=CORNERS, random_state=0)
+    copies = np.where(np.arange(300) < 300 * share, times, 1)
+    labels = cd.load(values.repeat(copies, axis=0)).run(name).labels
+    assert adjusted_rand_score(classes.repeat(copies), labels) > 0.95
+
+
+@pytest.mark.parametrize("name", ["dbscan", "hdbscan"])
+def test_a_table_that_was_appended_to_itself_keeps_its_shapes(name):
+    values, classes = make_moons(300, noise=0.06, random_state=0)
+    labels = cd.load(np.tile(values, (2, 1))).run(name).labels
+    assert adjusted_rand_score(np.tile(classes, 2), labels) > 0.95
+
+
+@pytest.mark.parametrize("name", [name for name in BY_DISTANCE if name != "anomalies"])
+def test_plain_groups_are_found_among_two_dozen_rows(name):
+    values, classes = make_blobs(24, centers=CORNERS, random_state=0)
+    assert same_groups(cd.load(values).run(name).labels, classes)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +184,7 @@ def test_the_silhouette_leaves_noise_out_and_is_undefined_for_single_rows(name, 
 @every_method
 def test_every_table_agrees_with_the_labels(name):
     # Unequal sizes in rising order, so that the method's own numbering is not the final one.
-    values, classes = make_blobs([20, 35, 60], centers=[(0, 0), (12, 0), (0, 12)], random_state=0)
+    values, classes = make_blobs([20, 35, 60], centers=CORNERS, random_state=0)
     table = pd.DataFrame(np.append(values, [[17, 17]], axis=0), columns=["x", "y"])
     result = run(cd.load(table.assign(label=[*classes, 0])), name, 3)
     labels, clustered = result.labels, result.labels >= 0
@@ -182,8 +208,6 @@ def test_every_table_agrees_with_the_labels(name):
         return chosen["rows"].tolist() == sizes.drop(-1, errors="ignore").sort_index().tolist()
 
     def cut(linkage):
-        from scipy.cluster.hierarchy import fcluster
-
         return same_groups(labels, fcluster(linkage.to_numpy(float), 3, "maxclust"))
 
     def own_rows(rows):
@@ -213,3 +237,35 @@ def test_every_table_agrees_with_the_labels(name):
     }
     for each in set(result.tables) - {"eigenvalues", "levels"}:
         assert agrees[each](result.table(each)), each
+
+
+@pytest.fixture(scope="module")
+def graph():
+    """Three communities of 40 nodes, which are named by their numbers."""
+    pairs = np.column_stack(np.triu_indices(120, 1))
+    chances = np.where(np.ptp(pairs // 40, axis=1), 0.02, 0.3)
+    links = pairs[np.random.default_rng(0).random(len(pairs)) < chances]
+    return cd.load(pd.DataFrame(links, columns=["source", "target"]), kind="graph")
+
+
+@pytest.mark.parametrize("name", ["gmm", "hierarchical", "kmedoids", "spectral"])
+def test_a_graph_gives_its_communities_and_the_same_score_for_the_same_labels(graph, name):
+    result = graph.run(name)
+    assert same_groups(result.labels, result.to_frame()["node"].astype(int) // 40)
+    assert result.scores["silhouette"] == pytest.approx(graph.run("kmeans").scores["silhouette"])
+
+
+def test_a_distance_applies_only_to_a_graph_that_is_built_with_it(graph):
+    assert graph.run("spectral").params["metric"] is None
+    with pytest.raises(cd.InputError, match="metric applies only where graph is knn"):
+        graph.run("spectral", metric="precomputed")
+    assert graph.run("spectral", metric="precomputed", sigma=1).params["graph"] == "full"
+
+
+def test_text_that_is_clustered_on_a_map_keeps_its_top_words():
+    random = np.random.default_rng(0)
+    topics = "cat dog pet fur paw tail vet bark", "stock bond fund price bank rate loan debt"
+    texts = [" ".join(random.choice(topic.split(), 9)) for topic in topics * 30]
+    result = cd.load(pd.DataFrame({"review": texts})).run("pca").cluster("kmeans", k=2)
+    words = result.table("top_words").groupby("cluster")["word"].agg(set)
+    assert words[result.labels[0]] == set(topics[0].split())

@@ -14,7 +14,6 @@ from clusterdeck.engine.clusters.centers.search import MERGE, RANDOM, SPREAD_OUT
 from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
 from clusterdeck.engine.clusters.centers.solution import LARGEST_K, Solution, solution, suggested_k
 from clusterdeck.engine.clusters.chance import restarts_param, seed_param
-from clusterdeck.engine.clusters.led_by import led_by
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import require_rows
 from clusterdeck.engine.inputs import Features
@@ -142,7 +141,10 @@ def restarts_table(job: Job, features: Features, params: Params) -> pd.DataFrame
 def _centers_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
     centers = answer(job, features, params).centers
     assert centers is not None
-    return led_by({"cluster": range(len(centers))}, features.units.restore(centers))
+    table = features.units.restore(centers)
+    # The user's columns keep their names, so that the table can be given as `centers`.
+    table.insert(0, "cluster" + "_" * ("cluster" in table), range(len(table)))
+    return table
 
 
 @stage

@@ -12,7 +12,7 @@ from clusterdeck.engine.clusters.cuts import eigengap, joining, splitting
 from clusterdeck.engine.clusters.cuts.links import normalized_cut
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.distances.metrics import metric_param
-from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.graphs import choice, similarity
 from clusterdeck.engine.graphs.similarity import Graph
 from clusterdeck.engine.graphs.spectrum import Spectrum, pieces_of, spectrum
@@ -52,7 +52,7 @@ class Params:
     neighbors: int | None = choice.neighbors_param()
     epsilon: float | None = choice.epsilon_param()
     sigma: float | None = choice.sigma_param()
-    metric: str = metric_param()
+    metric: str | None = metric_param(only_if=("graph", ("knn", "epsilon", "full")))
     laplacian: str = param(
         "random_walk",
         choices={
@@ -67,10 +67,15 @@ class Params:
     seed: int = seed_param("For k-means on the eigenvectors.")
 
 
+def _ruler(job: Job, features: Features, params: Params) -> Ruler:
+    assert params.metric
+    return ruler(job, features, params.metric)
+
+
 def graph_of(job: Job, features: Features, params: Params) -> Graph:
     if params.graph == "given":
         return similarity.given_graph(job, features)
-    measure = ruler(job, features, params.metric)
+    measure = _ruler(job, features, params)
     if params.epsilon:
         return similarity.epsilon_graph(job, measure, params.epsilon)
     if params.sigma:
@@ -95,7 +100,7 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
     k, graph = params.k, graph_of(job, features, params)
     nodes, notices = graph.nodes, graph.notices
     if params.graph != "given":
-        notices += ruler(job, features, params.metric).notices
+        notices += _ruler(job, features, params).notices
     if k >= len(nodes):
         shortfall = (shortfall_notice(k, len(nodes)),) * (k > len(nodes))
         return Clustering.from_groups(nodes.of_row, notices=shortfall + notices)
@@ -112,7 +117,7 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
         strays = counted(int(pieces.sizes[main:].sum()), "row")
         fate = "They are noise."
         if params.graph != "given":
-            labels = labels[joining.hosts(job, ruler(job, features, params.metric), graph, main)]
+            labels = labels[joining.hosts(job, _ruler(job, features, params), graph, main)]
             fate = "Each goes with the nearest row that has."
         said += (f"Strays: {strays} had no link to the graph's main pieces. {fate}",)
     return Clustering.from_groups(labels[nodes.of_row], notices=said + notices)
@@ -138,7 +143,7 @@ def _joined(
     if params.graph == "given":
         labels = np.where(pieces.of_node < main, np.minimum(pieces.of_node, k - 1), -1)
         return labels, (f"{told} The smaller ones share a cluster.",) * (k > 1)
-    labels = joining.joined(job, ruler(job, features, params.metric), graph, main, k)
+    labels = joining.joined(job, _ruler(job, features, params), graph, main, k)
     name = {"knn": "neighbors", "full": "sigma"}.get(params.graph, "epsilon")
     return labels, (f"{told} The closest were joined. Raise {name} to link them.",) * (k > 1)
 

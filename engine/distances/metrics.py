@@ -28,6 +28,7 @@ def metric_param(
     names: tuple[str, ...] = tuple(METRICS),
     prefer: Callable[[Context[Features]], str | None] = lambda _: None,
     folded: bool = False,
+    only_if: tuple[str, tuple[str, ...]] | None = None,
 ) -> Any:
     """Declare the field `metric`, with those of `METRICS` that are valid for a method.
 
@@ -43,6 +44,7 @@ def metric_param(
         choices={name: METRICS[name] for name in names},
         objection=lambda context, metric: objections(context.job, context.data)[metric],
         folded=folded,
+        only_if=only_if,
         label="Distance",
         help="How far apart two rows count.",
     )

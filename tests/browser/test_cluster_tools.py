@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 from sklearn.datasets import make_blobs
 
 import clusterdeck as cd
@@ -137,3 +138,24 @@ def test_an_image_gives_its_colours_and_comes_back_segmented(tab, tmp_path):
     segmented = np.array(Image.open(downloaded(tab, lambda: press(tab, "Download image"))))
     assert np.abs(segmented.astype(int) - flat).max() <= 1
     assert np.array_equal(segmented, cd.load(path).run("kmeans").to_image())
+
+
+def test_a_length_does_not_outlive_its_method_or_its_space(tab):
+    tab.open("cluster?method=dbscan&epsilon=0.9")
+    tab.choose("Method", "Spectral")
+    assert tab.settled(method="spectral")["graph"] == "knn"
+    tab.choose("Method", "HDBSCAN")
+    tab.settled(method="hdbscan")
+    tab.choose("Method", "Mean shift")
+    tab.settled(method="meanshift")
+    assert "min_samples" not in tab.address()
+    tab.type("bandwidth", 0.5)
+    tab.settled(bandwidth=0.5)
+    tab.choose("Cluster on", "coordinates")
+    tab.page.wait_for_url("**on=map**")
+    assert "bandwidth" not in tab.address()
+
+
+def test_a_method_s_notice_is_in_sight_below_a_long_panel(tab):
+    tab.open("cluster?method=hdbscan&min_cluster_size=170&min_samples=5")
+    expect(tab.page.get_by_text("Every row is noise")).to_be_in_viewport(ratio=0.9)
