@@ -12,6 +12,7 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.dates import DateSigns, date_signs, instants
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import NO_NUMBER, without
+from clusterdeck.engine.reading.numbers import is_number
 from clusterdeck.engine.reading.retyping import retyped
 from clusterdeck.engine.reading.table import Guess, Table
 from clusterdeck.engine.reading.wording import counted, listed, quoted
@@ -28,6 +29,7 @@ _LEAST_CELLS = 3
 _LEAST_SHARE = 0.005
 _STEPS_APART = 5
 _PROBED_ROWS = 50_000
+_PROBED_LEVELS = 30
 
 
 def with_counted_dates(table: Table) -> Table:
@@ -85,6 +87,27 @@ def _date_doubt(unsettled: dict[str, DateSigns]) -> str:
         return ""
     example = quoted(next(iter(examples.values())))
     return f"The dates of {listed(examples)}, such as {example}, can have the day or month first."
+
+
+def with_marked_numbers(table: Table) -> Table:
+    """Says why a column of mostly decimals is none of numbers."""
+    found = {}
+    for field in table.fields:
+        if field.levels is not None and not field.declared:
+            names = field.levels.names
+            probe = names[:: len(names) // _PROBED_LEVELS + 1].to_pylist()
+            words = [cell for cell in probe if not is_number(cell)]
+            decimals = sum(is_number(cell) and not cell.isdigit() for cell in probe)
+            if words and decimals > len(probe) / 2:
+                found[field.name] = words[0]
+    if not found:
+        return table
+    name, example = next(iter(found.items()))
+    notice = (
+        f"Not read as numbers, since too many cells are like {quoted(example)}: "
+        f"{listed(found)}. To read such cells as missing, set types to {name}=numeric."
+    )
+    return replace(table, notices=(*table.notices, notice))
 
 
 def with_suspected_codes(table: Table, given: tuple[str, ...]) -> Table:

@@ -19,6 +19,7 @@ from clusterdeck.engine.reading.documents import json_text, read_json
 from clusterdeck.engine.reading.doubts import (
     with_counted_dates,
     with_date_order,
+    with_marked_numbers,
     with_suspected_codes,
 )
 from clusterdeck.engine.reading.frames import read_array, read_frame
@@ -79,7 +80,7 @@ def _read_stream(stream: IO[Any], kind: str | None, name: str | None, how: Readi
 
 
 def _settled(table: Table, how: Reading) -> Table:
-    table = with_counted_dates(with_overrides(table, how))
+    table = with_marked_numbers(with_counted_dates(with_overrides(table, how)))
     table = with_suspected_codes(with_date_order(table, how.date_order), how.missing)
     # No error, since a recipe made for a workbook may be given the same columns as CSV.
     idle = [each for each in _FILE_SETTINGS if getattr(how, each) and not table.guess(each)]

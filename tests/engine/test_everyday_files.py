@@ -194,3 +194,11 @@ def test_a_unit_needs_no_space_but_a_seat_is_no_number():
     assert [column.type for column in data.columns] == ["numeric", "category"]
     assert data.cleaned("weight").tolist() == [1.37, 2, 0.9]
     assert data.frame["weight"].tolist() == ["1.37kg", "2kg", "0.9kg"]
+
+
+def test_decimals_with_many_marks_say_why_they_are_no_numbers():
+    text = lines("x,y", *(f"{n * n}.5{' p' * (n % 4 == 0)},{n % 7}" for n in range(24)))
+    assert "set types to x=numeric" in said(from_file(text))
+    settled = from_file(text, types="x=numeric")
+    assert settled.columns[0].missing == 6
+    assert "set types" not in said(settled)
