@@ -37,8 +37,10 @@ def read_frame(frame: pd.DataFrame, name: str, key: str | None = None) -> Table:
     own = unique_names(frame.columns)
     added = unique_names([*own, *map(_index_name, range(len(levels)), levels)])[len(own) :]
     frame = frame.set_axis(own, axis="columns")
-    for at, (label, level) in enumerate(zip(added, levels, strict=True)):
-        frame.insert(at, label, level.array)
+    if levels:
+        # `insert` would warn about a frame with over a hundred columns.
+        cells = {label: level.array for label, level in zip(added, levels, strict=True)}
+        frame = pd.concat([pd.DataFrame(cells, frame.index), frame], axis="columns")
     fields = tuple(_field(str(label), column) for label, column in frame.items())
     if key is None:
         index = (
