@@ -1,7 +1,6 @@
 """Every method, by name. A method's module is imported only when it is asked for."""
 
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clusterdeck.engine.problems import Problem
@@ -38,7 +37,6 @@ FAMILIES = {
     "itemsets": "patterns",
     "sequences": "patterns",
 }
-FAMILIES = {n: f for n, f in FAMILIES.items() if (Path(__file__).parent / f / f"{n}.py").exists()}
 
 UNKNOWN_METHOD = Problem("There is no method called {name!r} here. Use {known}.")
 
