@@ -62,7 +62,7 @@ def _reasons(features: Features) -> dict[str, str]:
     if width == 1:
         reasons["kmeans"] = "finds the best possible groups in a single column"
     if rows <= _SHORT_ROWS:
-        reasons["hierarchical"] = "shows every row of so short a table in one tree"
+        reasons["hierarchical"] = "shows how the groups of a short table nest, down to single rows"
     if rows >= _ROWS_PER_COVARIANCE * width * (width + 1) / 2:
         reasons["gmm"] = "allows stretched and overlapping groups, and chooses k by BIC"
     if width <= _DENSITY_COLUMNS and rows >= _DENSITY_ROWS:

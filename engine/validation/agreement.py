@@ -49,7 +49,10 @@ class Agreement:
         return (2 * best - _entropy(self.counts) - chance) / (best - chance)
 
     def matches(self) -> dict[int, int]:
-        """The class of each label, paired one to one so that the most rows agree."""
+        """The class of each label, paired one to one so that the most rows agree.
+
+        Noise stands for a class only if it is mostly that class, and some rows are clustered.
+        """
         from scipy.optimize import linear_sum_assignment
 
         sides = self.classes, self.labels - NOISE
@@ -57,6 +60,8 @@ class Agreement:
             np.argsort(-np.bincount(s, self.counts), kind="stable")[:_MATCHED] for s in sides
         ]
         kept = np.isin(sides[0], largest[0]) & np.isin(sides[1], largest[1])
+        noise = self.labels == NOISE
+        kept &= ~noise | ((2 * self.counts > self.counts[noise].sum()) & ~noise.all())
         classes, across = np.unique(self.classes[kept], return_inverse=True)
         labels, down = np.unique(self.labels[kept], return_inverse=True)
         table = np.zeros((len(labels), len(classes)))

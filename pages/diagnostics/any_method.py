@@ -91,6 +91,10 @@ def _words(scene: Scene) -> Markup:
     return Markup('<div class="words">{}</div>').format(small_table([], lines))
 
 
+def _has_columns(view: View) -> bool:
+    return view.data.kind not in ("distances", "graph")
+
+
 def _has_text(view: View) -> bool:
     return cast("Features", view.data.take("features")).texts is not None
 
@@ -110,7 +114,7 @@ LEADING_PLOTS = (
 )
 PLOTS = (
     Plot("silhouette", "Silhouette", "below 0, another cluster is nearer", _silhouette),
-    Plot("profile", "Profile", "means and commonest levels", _profile),
+    Plot("profile", "Profile", "means and commonest levels", _profile, _has_columns),
     Plot("confusion", "Against classes", "rows by class and cluster", _confusion, _has_classes),
 )
 LAYERS: tuple[Layer[Scene], ...] = (

@@ -44,6 +44,8 @@ def _paths(scene: Scene) -> Paint:
             np.column_stack([points.x[rows], ends[0]]),
             np.column_stack([points.y[rows], ends[1]]),
         )
+        if found.input.values.shape[1] == 1:
+            y[:, 1] = y[:, 0]  # Up is only the row's number.
     else:
         placed, under = scene.row_map.place(stops.reshape(-1, stops.shape[2])), _density(scene)
         x, y = (along.reshape(len(rows), -1) for along in placed)

@@ -73,6 +73,7 @@ def test_agreement_equals_scikit_learns_and_the_best_pairing(seed, rows, known, 
 
     table = np.zeros((6, 6), int)
     np.add.at(table, (classes, labels), 1)
+    table[:, -1] *= (2 * table[:, -1] > table[:, -1].sum()) & (labels.max() >= 0)
     best = max(table[range(6), order].sum() for order in itertools.permutations(range(6)))
     assert misplaced(classes, labels, found.matches()).sum() == rows - best
 
@@ -120,6 +121,9 @@ def test_the_confusion_table_has_its_pairs_on_the_diagonal():
         "noise": [0, 0, 1],
     }
     assert result.table("misplaced").index.tolist() == [3]
+    all_noise = cd.load(frame, scale="none").run("dbscan", epsilon=0.01, min_samples=2)
+    assert all_noise.table("misplaced").index.tolist() == list(range(8))
+    assert all_noise.table("confusion")["noise"].tolist() == [4, 3, 1]
 
 
 def test_the_profile_is_in_the_users_units_whatever_the_preparation():
