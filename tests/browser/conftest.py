@@ -23,12 +23,10 @@ def base(browser, tmp_path_factory):
 
 @pytest.fixture
 def tab(browser, base):
-    """Every test also proves: no console error, and no request that leaves the server."""
     opened = Tab(browser, base)
     yield opened
     opened.page.context.close()
-    assert opened.errors == []
-    assert [url for url in opened.requests if not url.startswith((base, "data:", "blob:"))] == []
+    opened.check_record()
 
 
 @pytest.fixture(scope="package")

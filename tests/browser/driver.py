@@ -58,6 +58,13 @@ class Tab:
         self.page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
         self.page.on("request", lambda request: self.requests.append(request.url))
 
+    def check_record(self):
+        """Every test also proves: no console error, and no request that leaves the server."""
+        own = self.base, "data:", "blob:"
+        faults = self.errors + [url for url in self.requests if not url.startswith(own)]
+        self.errors, self.requests = [], []
+        assert not faults, faults
+
     def open(self, path):
         self.page.goto(self.base + path)
         return self.settled()

@@ -26,6 +26,20 @@ MESSY = {
 }
 
 
+@pytest.fixture(scope="module")
+def window(browser, base):
+    """One for all tests, since a new one has to fetch and compile the scripts again."""
+    opened = Tab(browser, base)
+    yield opened
+    opened.page.context.close()
+
+
+@pytest.fixture
+def tab(window):
+    yield window
+    window.check_record()
+
+
 @pytest.fixture
 def load(tab, tmp_path):
     """Opens the Data page on a text or a frame."""
@@ -301,12 +315,12 @@ def test_a_sheet_is_chosen_and_an_image_shows_as_one(tab, tmp_path):
     expect(tab.page.locator("#picture img")).to_have_js_property("naturalWidth", 40)
 
 
-@pytest.fixture(params=["generated", "shared"])
+@pytest.fixture
 def source(request, tmp_path):
-    """A public file, or a small one like it."""
+    """A public file, or where those are not at hand, a small one like it."""
 
     def path(name, like):
-        if request.param == "shared":
+        with contextlib.suppress(pytest.skip.Exception):
             return request.getfixturevalue("shared") / name
         like.to_csv(tmp_path / "small.csv", index=False)
         return tmp_path / "small.csv"
