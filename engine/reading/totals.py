@@ -58,7 +58,7 @@ def numbers_of(column: pa.ChunkedArray, mark: Mark) -> Vector | None:
 
 def _summing_names(cells: pa.Table) -> dict[int, str]:
     """A Total that recurs, as beside Male and Female, is a level that the user may be after."""
-    found = {}
+    found: dict[int, str] = {}
     for column in (each for each in cells.columns[:_NAMING_COLUMNS] if each.type == TEXT):
         levels = Levels.of(column.combine_chunks())
         once = matches(levels.names, f"{_SUM}|{_MEAN}") & (levels.counts() == 1)
