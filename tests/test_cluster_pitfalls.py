@@ -82,6 +82,13 @@ def test_repeated_rows_do_not_pass_for_clusters(name, share, times):
     assert adjusted_rand_score(classes.repeat(copies), labels) > 0.95
 
 
+@pytest.mark.parametrize("name", ["kmeans", "hierarchical", "kmedoids", "som"])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_large_cloud_beside_small_ones_is_not_halved(name, seed):
+    values, classes = make_blobs([500, 60, 20], centers=CORNERS, random_state=seed)
+    assert same_groups(cd.load(values).run(name).labels, classes)
+
+
 @pytest.mark.parametrize("name", ["dbscan", "hdbscan"])
 def test_a_table_that_was_appended_to_itself_keeps_its_shapes(name):
     values, classes = make_moons(300, noise=0.06, random_state=0)
@@ -233,7 +240,9 @@ def test_every_table_agrees_with_the_labels(name):
         "linkage": cut,
         "condensed_tree": branches,
         "units": lambda t: counts(t["cluster"], t["hits"]),
-        "outliers": lambda t: sorted(t["row"] - 1) == np.flatnonzero(~clustered).tolist(),
+        "outliers": lambda t: (
+            sorted(t.index) == np.flatnonzero(~clustered).tolist() and "label" in t
+        ),
     }
     for each in set(result.tables) - {"eigenvalues", "levels"}:
         assert agrees[each](result.table(each)), each

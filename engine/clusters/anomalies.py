@@ -10,7 +10,6 @@ from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.clusters.density.dbcv import dbcv_score
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
-from clusterdeck.engine.clusters.led_by import led_by
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
@@ -170,7 +169,7 @@ def _outlier_table(job: Job, features: Features, params: Params) -> pd.DataFrame
         "group": pd.factorize(groups[rows])[0] + 1,
         "group_rows": np.bincount(groups)[groups[rows]],
     }
-    return led_by(ranking, features.units.restore(features.values[rows]))
+    return pd.DataFrame(ranking, index=pd.Index(rows, name="row"))
 
 
 METHOD: Method[Features, Params, Clustering] = Method(

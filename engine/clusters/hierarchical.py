@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from clusterdeck.engine.clusters.centers.knee import whole_clouds
 from clusterdeck.engine.clusters.chance import seed_param
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.clusters.trees.findings import (
@@ -18,7 +19,7 @@ from clusterdeck.engine.clusters.trees.merge_tree import MergeTree, merge_tree
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method, OwnScore, Sampled
 from clusterdeck.engine.outcomes import Clustering
 from clusterdeck.engine.params import Context, Range, param, significant
@@ -32,7 +33,17 @@ def _tree(context: Context[Features]) -> MergeTree:
 
 
 def _default_k(context: Context[Features]) -> int:
-    return suggested_k(context.job, _tree(context), context["linkage"])
+    k = suggested_k(context.job, _tree(context), context["linkage"])
+    if context["linkage"] != "ward":
+        return k
+    return _unhalved(
+        context.job, context.data, Params(k, None, "ward", "euclidean", context["seed"])
+    )
+
+
+@stage
+def _unhalved(job: Job, features: Features, params: "Params") -> int:
+    return whole_clouds(features.values, METHOD.solve(job, features, params))
 
 
 def _k_range(context: Context[Features]) -> Range:
@@ -136,7 +147,7 @@ def _cophenetic(job: Job, features: Features, params: Params) -> float | Sampled
     return value if value is None or rows == len(features) else Sampled(value, rows)
 
 
-METHOD = Method(
+METHOD: Method[Features, Params, Clustering] = Method(
     name="hierarchical",
     title="Hierarchical",
     summary="Joins the closest groups step by step into a tree, which is cut at a height.",

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k
+from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k, whole_clouds
 from clusterdeck.engine.clusters.chance import seed_param
 from clusterdeck.engine.clusters.kmeans import Elbow
 from clusterdeck.engine.clusters.medoids.search import best_medoids, search
@@ -102,8 +102,12 @@ def elbow(job: Job, measure: Ruler, seed: int) -> Elbow:
         costs[k - 1] = search(job, measure, k, seed).cost
     # The knee is judged on squares, which some distances are already.
     shares = costs / (costs[0] or 1)
-    suggested = suggest_k(shares if measure.is_squared else shares**2, len(measure))
-    return Elbow(ks[:_LARGEST_K], costs[:_LARGEST_K], min(_LARGEST_K, suggested))
+    k = min(_LARGEST_K, suggest_k(shares if measure.is_squared else shares**2, len(measure)))
+    if measure.euclidean is not None and k < distinct:
+        medoids = search(job, measure, k, seed).medoids[0]
+        owners = nearest(job, measure, np.arange(len(measure)), medoids, 1)[0][:, 0]
+        k = whole_clouds(measure.euclidean.values, Clustering.from_groups(owners))
+    return Elbow(ks[:_LARGEST_K], costs[:_LARGEST_K], k)
 
 
 def _cost(job: Job, features: Features, params: Params) -> float:

@@ -102,5 +102,4 @@ def test_the_table_ranks_the_outliers_with_their_groups():
         "outlier_score": [21.5, 21, 5],
         "group": [1, 1, 2],
         "group_rows": [2, 2, 1],
-        "x0": [30.5, 30, -5],
     }
