@@ -34,8 +34,7 @@ class ClusterMap:
         chosen = view.option("x", names), view.option("y", [*names[1:], names[0]])
         self._columns = [names.index(name) for name in chosen[: len(names)]]
         params = {} if self._kind == _COLUMNS else registry.find(self._kind).params
-        unfolded = {n: p for n, p in params.items() if not p.folded or _PREFIX + n in view.query}
-        self._settings = view.settings(unfolded, self._features, _PREFIX)
+        self._settings = view.settings(params, self._features, _PREFIX)
 
     def controls(self, lengths: tuple[str, ...]) -> list[Control]:
         """`lengths` are the clustering's parameters that lose their unit with the space."""
@@ -51,7 +50,8 @@ class ClusterMap:
             shown += [
                 controls.choice(a, label, options, names[c], "", zoom) for a, label, c in axes
             ]
-        return shown + self._settings.controls(zoom)
+        own = self._settings.controls(zoom)
+        return shown + [each for each in own if not each.folded or each.name in self._view.query]
 
     def show_values(self) -> None:
         self._view.show_values(self._settings)

@@ -88,6 +88,14 @@ def test_every_clustering_draws_the_demos(client, name):
         assert parts["figure:side-graph"]["data"]
 
 
+@pytest.mark.parametrize("name", registry.names("maps"))
+def test_clusters_are_drawn_and_found_on_every_map(client, name):
+    for on in "features", "map":
+        state, text, parts = draw(client, "cluster", data="penguins", map=name, on=on)
+        assert (state, text) == ("done", "")
+        assert parts["figure:main-graph"]["data"]
+
+
 @pytest.mark.parametrize(
     "query",
     [{"zoom": "nan_1_2_inf"}, {"colors": "zz!"}, {"map": "?"}, {"map": "columns", "x": "?"}],
