@@ -21,7 +21,7 @@ from clusterdeck.engine.arrays import Indices, Matrix, Vector
 _MOST_COMPONENTS = 30
 _ARROWS, _LABEL_LETTERS = 10, 24
 # In pixels.
-_LETTER, _LINE, _SHORTEST_ARROW = 7.2, 18, 12
+_LETTER, _LINE, _SHORTEST_ARROW = 8, 18, 12
 
 
 def scree_plot(shares: Vector, kept: int) -> Figure:

@@ -148,7 +148,9 @@ def _draw_map(scene: MapScene, layer: Layer[MapScene], points: Points) -> None:
     """`points` are those of the scene, and then any placed rows."""
     view, shades, paint = scene.view, scene.coloring, layer.paint(scene)
     if _is_shuffled(view):
-        paint = replace(paint, key="Not your data: any shape here is the work of the method.")
+        paint = replace(
+            paint, key="Not your data: any shape comes from the method or from single columns."
+        )
     else:
         paint = pointing.pointed_out(paint, view, scene.found, points)
     if scene.angle.is_turned:

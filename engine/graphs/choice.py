@@ -36,19 +36,24 @@ def graph_param() -> Any:
     )
 
 
+def suited(neighbors: int, rows: int) -> int:
+    """Fewer on a short table, where so many would link nearly every pair."""
+    return min(neighbors, max(2, rows // 3))
+
+
 def neighbors_param() -> Any:
     def default(context: Context[Features]) -> int:
         usual = (
             NEIGHBORS if _varying_columns(context.job, context.data) > 1 else _NEIGHBORS_ON_A_LINE
         )
-        return min(usual, max(2, len(context.data) // 3))
+        return suited(usual, len(context.data))
 
     return param(
         default,
         legal=(1, None),
         slider=lambda context: (1, int(np.clip(len(context.data) - 1, 1, MOST_SLIDER_NEIGHBORS))),
         only_if=("graph", ("knn",)),
-        label="Neighbors",
+        label="Neighbours",
         help="Other rows that each row is linked to.",
     )
 

@@ -24,7 +24,7 @@ _TITLE = "Eigenmap"
 _PLACED_AMONG = 8
 # A graph can have thousands of pieces so small that the sparse solver's set-up would dominate.
 _SMALL_PIECE = 50
-_REMEDIES = {"knn": "Neighbors", "epsilon": "Epsilon", "full": "Sigma"}
+_REMEDIES = {"knn": "Neighbours", "epsilon": "Epsilon", "full": "Sigma"}
 
 
 @dataclass(frozen=True, slots=True)

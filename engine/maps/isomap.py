@@ -61,7 +61,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
     if pieces > 1:
         notices += (
             f"The neighbour graph falls into {pieces:,} pieces, which were joined by their "
-            "shortest bridges. The gaps between them are rough. More Neighbors may link them.",
+            "shortest bridges. The gaps between them are rough. More Neighbours may link them.",
         )
     if len(sources) < len(nodes):
         notices += (f"Approximate: paths are measured from {len(sources):,} landmarks only.",)

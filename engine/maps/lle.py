@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from clusterdeck.engine.arrays import Indices, Matrix
 from clusterdeck.engine.blas import one_blas_thread
-from clusterdeck.engine.distances.ruler import Ruler, ruler
+from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.graphs.nodes import nodes_of
 from clusterdeck.engine.graphs.similarity import Sparse
 from clusterdeck.engine.inputs import Features
@@ -29,6 +29,11 @@ from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.engine.problems import Problem
 
 TOO_FEW_ROWS = Problem("LLE needs at least 2 different rows, and all of these are equal.")
+
+LANDMARKS_MATTER = (
+    "This is the LLE of the landmarks, and can be wholly unlike that of all rows unless they lie "
+    "on a smooth sheet. Judge it by its scores."
+)
 
 # The factors of a graph in many columns are nearly dense. In up to three they stay sparse.
 EXACT_ROWS, EXACT_NARROW_ROWS = 3000, 20_000
@@ -77,7 +82,9 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
             mix = mixing_weights(job, together.euclidean.values[rows], known, others, used)
         return blended(points, others, mix, distances)
 
-    notices = pieces_notice(pieces, "More Neighbors may link them.")
+    notices = pieces_notice(pieces, "More Neighbours may link them.")
+    if len(nodes) < len(distinct_under(job, measure)):
+        notices = (LANDMARKS_MATTER, *notices)
     return Fit(measure, nodes.rows, points, extend, shortfall(nodes, params.neighbors) + notices)
 
 

@@ -102,7 +102,7 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
     if params.supervision == "labels" and features.classes is not None:
         classes, notices = _agreed(features.classes, distinct), (SUPERVISED, *notices)
 
-    warm_up()  # It compiles while the neighbours are searched.
+    process.started()  # It compiles while the neighbours are searched.
     # As in umap-learn, a row counts as one of its own neighbours.
     near = distinct_neighbors(job, measure, max(neighbors, _most_neighbors(rows)) - 1)
     graph = near.rows[:, : neighbors - 1], near.distances[:, : neighbors - 1]
@@ -121,7 +121,7 @@ def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
 
 def warm_up() -> None:
     """Have umap-learn loaded and compiled in the background. This returns at once."""
-    process.started()
+    process.started(unasked=True)
 
 
 def _agreed(classes: Codes, distinct: Distinct) -> Codes:

@@ -11,6 +11,7 @@ from clusterdeck.engine.graphs import choice, similarity
 from clusterdeck.engine.graphs.nodes import Nodes, near, searchable_nodes
 from clusterdeck.engine.inputs import Edges, Features
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.maps.manifold.neighborhoods import shortfall
 from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.networks.network import Links, Network
 from clusterdeck.engine.networks.structure import leiden
@@ -52,6 +53,7 @@ def _graph(job: Job, features: Features, params: Params) -> Network:
     if params.neighbors:
         nodes = searchable_nodes(job, measure)
         links, notices = _neighbor_links(measure, nodes, params.neighbors, job), nodes.notices
+        notices += shortfall(nodes, params.neighbors)
     else:
         build = similarity.epsilon_graph if params.epsilon else similarity.full_graph
         graph = build(job, measure, params.epsilon or params.sigma or 0)
@@ -59,7 +61,7 @@ def _graph(job: Job, features: Features, params: Params) -> Network:
         links = _between_nodes(graph, weighted=not params.epsilon)
     if repeats := len(features) - len(distinct_under(job, measure)):
         notices += (f"Equal rows are one node: that merged {counted(repeats, 'row')}.",)
-    guide = partial(_neighbor_links, measure, nodes, choice.NEIGHBORS)
+    guide = partial(_neighbor_links, measure, nodes, choice.suited(choice.NEIGHBORS, len(nodes)))
     return Network(links, links.parts, notices=notices + measure.notices, nodes=nodes, guide=guide)
 
 

@@ -140,8 +140,9 @@ class MapResult(Result[Embedding]):
         own = {name: Score(partial(found.get, name), *_READINGS.get(name, ())) for name in found}
         recall = partial(self._of_ranks, Ranks.kept)
         trust = partial(self._of_ranks, lambda ranks: 1 - ranks.distortions())
+        judged = max(map_quality.judged_neighbors(self.count), 1)
         return {
-            "neighbor_recall": Score(recall, "Neighbours kept", f"of a row’s {NEIGHBORS} nearest"),
+            "neighbor_recall": Score(recall, "Neighbours kept", f"of a row’s {judged} nearest"),
             "trustworthiness": Score(trust, "Trustworthiness", "1 is best, 0.5 is chance"),
             "shepard_correlation": Score(
                 self._correlation, "Distances kept", "rank correlation, up to 1"

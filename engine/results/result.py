@@ -96,7 +96,8 @@ def beside(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
     """`frame` with more columns. One of the user's with the same name moves aside, and stays."""
     for name in added:
         free = name
-        while free in frame.columns:
+        while free in frame.columns or (free != name and free in added):
             free += "_original"
-        frame = frame.rename(columns={name: free})
-    return frame.assign(**{name: values.copy() for name, values in added.items()})
+        if free != name:
+            frame = frame.rename(columns={name: free})
+    return pd.concat([frame, pd.DataFrame(dict(added), frame.index, copy=True)], axis=1)

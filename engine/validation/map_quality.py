@@ -42,9 +42,8 @@ class Ranks:
 
     def distortions(self) -> Vector:
         """Per row, from 0 to 1: its part in what Venna and Kaski's trustworthiness lacks."""
-        # The measure is defined for fewer neighbours than half of the rows.
-        count = min(self.ranks.shape[1], (self.rows - 1) // 2)
-        excess: Vector = np.maximum(self.ranks[:, :count] - count, 0).sum(axis=1)
+        count = self.ranks.shape[1]
+        excess: Vector = np.maximum(self.ranks - count, 0).sum(axis=1)
         return np.minimum(excess / (count * (2 * self.rows - 3 * count - 1) / 2 or 1), 1)
 
 
@@ -61,6 +60,11 @@ class Shepard:
             return None
         ranks = pd.DataFrame({"data": self.in_data, "map": self.on_map}).rank()
         return float(ranks["data"].corr(ranks["map"]))
+
+
+def judged_neighbors(rows: int) -> int:
+    """Fewer than half of the rows: with more, any map would keep most of them."""
+    return min(NEIGHBORS, (rows - 1) // 2)
 
 
 @stage
@@ -127,7 +131,7 @@ def _sample(rows: int, size: int) -> Indices:
 
 def _ranks(job: Job, measure: Ruler, coordinates: Matrix, asked: Indices, rivals: Indices) -> Ranks:
     rows = len(coordinates)
-    count = min(NEIGHBORS, rows - 1)
+    count = judged_neighbors(rows)
     ranks = np.ones((len(asked), count))
     if not count:
         return Ranks(ranks, rows)

@@ -65,7 +65,7 @@ def panel(view: View, found: MapResult, new: pd.DataFrame | None, problem: str) 
         ),
         readouts.button("Open as data", "action", "store"),
     ]
-    if method.place:
+    if method.place and found.input.distances is None and found.input.edges is None:
         parts.append(Markup('<button class="quiet" data-action="place">Place new rows</button>'))
     if problem:
         parts.append(Markup("<p><mark>{}</mark></p>").format(problem))

@@ -176,6 +176,12 @@ def test_a_map_takes_new_rows_is_clustered_and_becomes_data(tab, penguins, tmp_p
         assert score(tab, name) == pytest.approx([silhouette_score(values, labels)], abs=1e-3)
 
 
+def test_a_map_of_a_graph_does_not_offer_to_place_rows(tab):
+    tab.open("map?data=friends&method=pca")
+    assert "Open as data" in tab.text("map-tools")
+    assert "Place new rows" not in tab.text("map-tools")
+
+
 def test_a_digit_shows_as_an_image_on_hover(tab):
     tab.open("map?data=digits&method=pca&layer=rows")
     assert pictures.marker_sizes(tab) == sorted(np.bincount(load_digits().target), reverse=True)

@@ -75,3 +75,13 @@ def test_a_large_graph_is_a_raster_and_its_names_stay_text(tab, tmp_path):
     hub = max(graph, key=graph.degree)
     expect(tab.page.locator("#main-graph .textpoint").first).to_have_text(hub)
     expect(tab.page.locator("#side-text tbody th").first).to_have_text(hub)
+
+
+def test_a_long_name_is_shortened_in_the_ranking_and_does_not_vanish(tab, tmp_path):
+    graph = nx.relabel_nodes(nx.wheel_graph(9), lambda node: f"{node} " + "long name " * 6)
+    nx.to_pandas_edgelist(graph).to_csv(tmp_path / "links.csv", index=False)
+    tab.open("network")
+    tab.upload(tmp_path / "links.csv")
+    tab.go("Network")
+    cell = tab.page.locator("#side-text tbody th").first
+    assert cell.evaluate("cell => cell.scrollWidth <= cell.clientWidth")

@@ -161,6 +161,8 @@ def test_lle_unrolls_from_landmarks(monkeypatch):
     monkeypatch.setattr(lle, "EXACT_NARROW_ROWS", 1000)
     rough = lle.METHOD.run(Job(), builders.features(ROLL))
     assert "1,000 landmarks" in rough.notices[0]
+    assert lle.LANDMARKS_MATTER in rough.notices
+    assert not lle.METHOD.run(Job(), builders.features(ROLL[:500].repeat(3, axis=0))).notices
     assert unrolled(rough.coordinates) > 0.97
 
 

@@ -38,8 +38,19 @@ def test_a_faithful_map_scores_one_despite_ties_and_a_shuffled_one_does_not():
 
 
 @pytest.mark.parametrize("rows", [1, 2, 11])
-def test_with_few_rows_every_other_row_is_a_neighbour(rows):
+def test_rows_that_are_all_equally_far_are_all_neighbours(rows):
     assert neighbor_recall(np.eye(rows), np.zeros((rows, 2))) == 1
+
+
+def test_an_arbitrary_map_of_few_rows_does_not_keep_their_neighbours():
+    assert neighbor_recall(CLOUD[:11], CLOUD[11:22, :2]) < 0.7
+    assert neighbor_recall(CLOUD[:11], -CLOUD[:11]) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_map_of_many_dimensions_exports_without_a_warning():
+    wide = np.random.default_rng(0).normal(size=(130, 120))
+    assert mapped(wide, dimensions=110).to_frame().shape == (130, 230)
 
 
 def mapped(values=CLOUD, method="pca", **given):

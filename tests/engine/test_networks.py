@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -52,7 +54,7 @@ def graphs(draw):
     random = np.random.default_rng(seed)
     for _, _, link in graph.edges(data=True):
         link["weight"] = random.choice(weights)
-        link["length"] = 1 / link["weight"]
+        link["length"] = 1 / Fraction(float(link["weight"]))  # Sums of floats would break ties.
     return graph
 
 
@@ -69,7 +71,7 @@ def test_centralities_equal_those_of_networkx(graph):
     }
     for name, values in expected.items():
         found = centrality(Job(), links_of(graph), name)
-        assert found == pytest.approx([values[node] for node in graph]), name
+        assert found == pytest.approx([float(values[node]) for node in graph]), name
 
 
 @pytest.mark.parametrize(
@@ -82,6 +84,15 @@ def test_eigenvector_centrality_equals_that_of_networkx(graph):
     assert found == pytest.approx([expected[node] for node in graph], abs=1e-7)
 
 
+def test_eigenvector_centrality_of_a_long_chain_is_a_sine():
+    size = 20_000
+    chain = np.random.default_rng(0).permutation(size)
+    links = Links.of(Edges(chain[:-1], chain[1:], np.ones(size - 1)), size)
+    sine = np.sin(np.pi * np.arange(1, size + 1) / (size + 1))
+    found = centrality(Job(), links, "eigenvector")
+    assert found[chain] == pytest.approx(sine / np.linalg.norm(sine), abs=1e-7)
+
+
 def test_every_component_keeps_its_own_eigenvector():
     parts = [nx.path_graph(3), nx.les_miserables_graph(), nx.star_graph(2), nx.karate_club_graph()]
     links = links_of(nx.disjoint_union_all([*parts, nx.empty_graph(1)]))
@@ -91,6 +102,19 @@ def test_every_component_keeps_its_own_eigenvector():
         values, vectors = np.linalg.eigh(nx.to_numpy_array(part))
         expected.extend(np.abs(vectors[:, -1]) * values[-1] * np.sqrt(len(part)))
     assert found == pytest.approx([*expected / np.linalg.norm(expected), 0], abs=1e-9)
+
+
+def test_paths_that_tie_but_for_rounding_share_their_betweenness():
+    grid = nx.grid_2d_graph(6, 6)
+    expected = list(nx.betweenness_centrality(grid).values())
+    for one, other, link in grid.edges(data=True):
+        link["weight"] = 10 if one[0] == other[0] else 3
+    assert centrality(Job(), links_of(grid), "betweenness") == pytest.approx(expected)
+
+
+def test_too_many_neighbours_are_lowered_with_a_notice():
+    found = cd.load(BLOBS[:20]).run("communities", neighbors=50)
+    assert any("lowered to 19" in notice for notice in found.notices)
 
 
 def test_more_shortest_paths_than_a_float_can_count():

@@ -18,7 +18,7 @@ from sklearn.manifold import trustworthiness
 from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.maps import umap
-from clusterdeck.engine.maps.fuzzy import process
+from clusterdeck.engine.maps.fuzzy import process, worker
 from clusterdeck.engine.maps.nearby.start import pca_start
 from clusterdeck.engine.neighbors.distinct import distinct_rows
 from clusterdeck.engine.problems import InputError
@@ -40,7 +40,11 @@ def test_keeps_neighbours_far_better_than_its_start_and_stays_out_of_this_proces
     assert trustworthiness(DIGITS, flat) < 0.9
     assert trustworthiness(DIGITS, run(DIGITS).coordinates) > 0.97
     assert "umap" not in sys.modules
-    assert process.run(Job(), os.nice, 0) > os.nice(0) or os.nice(0) == 19
+
+
+def test_compiling_ahead_of_need_leaves_layouts_their_priority():
+    process.run(Job(), worker.compile_unasked)
+    assert process.run(Job(), os.nice, 0) == os.nice(0)
 
 
 @pytest.mark.parametrize("rows", [DIGITS, np.random.default_rng(0).random((4500, 3))])

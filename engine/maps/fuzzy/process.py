@@ -33,14 +33,15 @@ _ENVIRONMENT = {"OMP_WAIT_POLICY": "passive"}
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, unasked: bool) -> None:
         from loky import ProcessPoolExecutor
 
         far_end, self.lifeline = Pipe(duplex=False)
         self._executor = ProcessPoolExecutor(
             1, initializer=worker.start, initargs=(far_end,), env=_ENVIRONMENT
         )
-        self._compiled: Future[None] = self._executor.submit(worker.compile_kernels)
+        compiling = worker.compile_unasked if unasked else worker.compile_kernels
+        self._compiled: Future[None] = self._executor.submit(compiling)
         self._latest: Future[Any] = self._compiled
         # Executors wait for their work at exit, before any `atexit` function runs. These hooks
         # run last to first, so the thread pools' own must be there by now.
@@ -73,12 +74,12 @@ def _wait(job: Job, future: Future[Any], state: str) -> None:
         wait([future], _POLL_SECONDS)
 
 
-def started(dead: _Process | None = None) -> _Process:
+def started(dead: _Process | None = None, unasked: bool = False) -> _Process:
     """The process, started anew if there is none or it is the `dead` one."""
     global _process
     with _lock:
         if _process is None or _process is dead:
-            _process = _Process()
+            _process = _Process(unasked)
         return _process
 
 

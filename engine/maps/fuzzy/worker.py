@@ -4,8 +4,10 @@ import contextlib
 import math
 import os
 import signal
+import sys
 import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from typing import Any
 from unittest import mock
@@ -21,7 +23,7 @@ _REHEARSED_EPOCHS = 12
 
 
 def start(lifeline: Connection) -> None:
-    """Yield to the sliders, and exit once the parent's end of `lifeline` closes."""
+    """Exit once the parent's end of `lifeline` closes."""
 
     def watch() -> None:
         with contextlib.suppress(OSError):
@@ -30,8 +32,20 @@ def start(lifeline: Connection) -> None:
 
     threading.Thread(target=watch, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+
+
+def compile_unasked() -> None:
+    """`compile_kernels`, yielding to the sliders where that leaves later layouts their priority.
+
+    A priority cannot be raised again, and only on Linux does each thread have its own.
+    """
+    import numba
+
+    numba.get_num_threads()  # Starts its threads, which would inherit the low priority.
+    with ThreadPoolExecutor(1) as thread:
+        if sys.platform == "linux":
+            thread.submit(os.nice, _NICENESS)
+        thread.submit(compile_kernels).result()
 
 
 def compile_kernels() -> None:

@@ -20,7 +20,7 @@ def neighbors_param(help: str) -> Any:
         lambda context: int(np.clip(len(context.data) - 1, 2, _USUAL)),
         legal=(2, _MOST),
         slider=lambda context: (2, int(np.clip(len(context.data) - 1, 2, _SLIDER_TOP))),
-        label="Neighbors",
+        label="Neighbours",
         help=help,
     )
 

@@ -13,6 +13,7 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import Distinct
 from clusterdeck.engine.params import Context
+from clusterdeck.engine.reading.wording import counted
 
 
 def laid_out(job: Job, features: Features, metric: str) -> Distinct:
@@ -30,7 +31,8 @@ def for_all_rows(distinct: Distinct, points: Array) -> Matrix:
 def sharing_notices(distinct: Distinct) -> tuple[str, ...]:
     if len(distinct) == len(distinct.groups):
         return ()
-    return (f"Equal rows share a point: {len(distinct):,} for {len(distinct.groups):,} rows.",)
+    points = counted(len(distinct), "point")
+    return (f"Equal rows lie on each other: {points} for {len(distinct.groups):,} rows.",)
 
 
 @stage

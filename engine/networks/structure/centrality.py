@@ -33,6 +33,7 @@ def estimate_notices(links: Links) -> list[str]:
     most = pivots(links)
     notice = (
         f"Approximate: betweenness and closeness are estimated from the paths of {most:,} pivot "
-        "nodes in each large component. Eccentricity is the longest path found, so it can be low."
+        "nodes in each large component. Eccentricity is the longest path found, so it can be low. "
+        "On a lattice or a similar even mesh, the eigenvector is rough."
     )
     return [notice] * bool(links.parts.sizes[0] > most)

@@ -1,6 +1,5 @@
 """Eigenvector centrality, in which every connected part keeps its own ranking."""
 
-import contextlib
 from functools import partial
 
 import numpy as np
@@ -15,6 +14,7 @@ _DENSE_UP_TO = 64
 # A long chain or lattice has next to no gap below its first eigenvalue, so the work is bounded.
 _ROUGH, _FINE = 1e-3, 1e-11
 _AFFORDABLE, _FEWEST_RESTARTS = 2e7, 15
+_BISECTED, _INVERSE_STEPS = 1e-13, 4
 
 
 def eigenvector(job: Job, links: Links) -> Vector:
@@ -54,6 +54,39 @@ def _of_part(job: Job, matrix: Sparse, restarts: int) -> Vector:
     solve = partial(eigsh, operator, 1, which="LA", rng=0)
     with one_blas_thread():
         value, vector = solve(v0=np.ones(matrix.shape[0]), tol=_ROUGH)
-        with contextlib.suppress(ArpackNoConvergence):
+        try:
             value, vector = solve(v0=vector[:, 0], tol=_FINE, maxiter=restarts)
+        except ArpackNoConvergence:
+            if (exact := _of_narrow_part(job, matrix)) is not None:
+                return exact
     return np.asarray(vector[:, 0] * value[0])
+
+
+def _of_narrow_part(job: Job, matrix: Sparse) -> Vector | None:
+    """Inverse iteration, if the nodes have an order in which all links are short.
+
+    `shift - matrix` has a Cholesky factor only for a shift above the eigenvalue, which bisects it.
+    """
+    from scipy.linalg import cho_solve_banded, cholesky_banded
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    place = np.argsort(reverse_cuthill_mckee(matrix, symmetric_mode=True))
+    cells = matrix.tocoo()
+    steps, first = place[cells.row] - place[cells.col], place[cells.col]
+    if len(place) * int(steps.max()) ** 2 > _AFFORDABLE:
+        return None
+    band = np.zeros((steps.max() + 1, len(place)))
+    band[steps[steps > 0], first[steps > 0]] = -cells.data[steps > 0]
+    low, high = 0.0, 3 * matrix.sum(axis=1).max()
+    while high - low > _BISECTED * high:
+        job.check()
+        band[0] = shift = (low + high) / 2
+        try:
+            factor, high = cholesky_banded(band, lower=True), shift
+        except np.linalg.LinAlgError:
+            low = shift
+    vector = np.ones(len(place))
+    for _ in range(_INVERSE_STEPS):
+        vector = cho_solve_banded((factor, True), vector)
+        vector /= np.linalg.norm(vector)
+    return np.asarray(vector[place] * high)

@@ -19,6 +19,8 @@ _NODE_COST, _NODE_COST_IN_HEAP = 8, 40
 _FEWEST_PIVOTS = 100
 # Searches from the nodes that lie farthest from the pivots, where the longest paths end.
 _OUTPOSTS = 16
+# The same lengths, added in another order, can round to sums that differ by this factor.
+_TIED = 1 + 1e-12
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -145,7 +147,7 @@ def _search(
                 for link in range(first, stop):
                     other, length = np.uint32(targets[link]), lengths[link]
                     steps[stepped] = other
-                    stepped += (distance[other] + length == here) & (settled[other] > 0)
+                    stepped += (distance[other] + length <= here * _TIED) & (settled[other] > 0)
                     if here + length < distance[other]:
                         distance[other] = here + length
                         _push(keys, waiting, left, here + length, other)
