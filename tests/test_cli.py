@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from sklearn.datasets import make_blobs
 
 import clusterdeck as cd
 from clusterdeck.cli import main
@@ -48,6 +49,7 @@ def test_run_prints_json_and_writes_the_users_own_rows(output):
     assert (printed["count"], printed["scores"]["noise"]) == (2, 2)
     written = pd.read_csv("out.csv", dtype=str)
     assert written.pop("cluster").tolist() == ["0", "0", "1", "1", "-1", "-1"]
+    assert written.pop("row_type").tolist() == ["core"] * 4 + ["noise"] * 2
     pd.testing.assert_frame_equal(written, pd.read_csv("table.csv", dtype=str))
     assert "sizes: 2 2" in output(command)
 
@@ -118,11 +120,16 @@ def test_any_range_gives_values_or_a_message(text):
         assert ":" not in text or float(first) == float(text.split(":")[0])
 
 
-@pytest.mark.parametrize("method", registry.FAMILIES)
-def test_every_method_has_help_and_no_flag_that_a_setting_has(method, capsys):
-    with pytest.raises(SystemExit, match="0"):
-        main(["run", method, "--help"])
-    assert f"parameters of {method}" in capsys.readouterr().out
+@pytest.mark.parametrize("method", [*registry.names("clusters"), *registry.names("maps")])
+def test_every_method_gives_the_command_line_what_it_gives_python(method, output):
+    values = make_blobs(60, 3, centers=3, random_state=0)[0].round(3)
+    pd.DataFrame(values, columns=[*"abc"]).to_csv("blobs.csv", index=False)
+    text = output(f"run {method} blobs.csv --json --out out.csv")
+    printed = json.loads(text, parse_constant=pytest.fail)
+    result = cd.load("blobs.csv").run(method)
+    assert (printed["params"], printed["scores"]) == (result.params, dict(result.scores))
+    numbers = result.to_frame().select_dtypes("number")
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv")[list(numbers)], numbers, check_dtype=False)
 
 
 def test_a_table_of_the_result_goes_to_the_screen_or_a_file(output):
