@@ -77,3 +77,9 @@ def near(job: Job, ruler: Ruler, nodes: Nodes, count: int) -> Near:
     kept[kept.all(axis=1), -1] = False
     shape = len(nodes), count
     return Near(others[kept].reshape(shape), distances[kept].reshape(shape))
+
+
+def shortfall(nodes: Nodes, asked: int) -> tuple[str, ...]:
+    count = len(nodes) - 1
+    notice = f"The number of neighbours was lowered to {count:,}: there are no more distinct rows."
+    return (notice,) if count < asked else ()

@@ -7,7 +7,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Matrix
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.graphs.nodes import searchable_nodes
+from clusterdeck.engine.graphs.nodes import searchable_nodes, shortfall
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import dimensions_param
@@ -18,7 +18,6 @@ from clusterdeck.engine.maps.manifold.neighborhoods import (
     nearest_nodes,
     neighborhoods,
     neighbors_param,
-    shortfall,
 )
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Embedding

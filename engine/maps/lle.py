@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from clusterdeck.engine.arrays import Indices, Matrix
 from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
-from clusterdeck.engine.graphs.nodes import nodes_of
+from clusterdeck.engine.graphs.nodes import nodes_of, shortfall
 from clusterdeck.engine.graphs.similarity import Sparse
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
@@ -15,7 +15,6 @@ from clusterdeck.engine.maps.manifold.neighborhoods import (
     nearest_nodes,
     neighborhoods,
     neighbors_param,
-    shortfall,
 )
 from clusterdeck.engine.maps.manifold.pieces import blended, pieces_notice, side_by_side
 from clusterdeck.engine.maps.manifold.reconstruction import (

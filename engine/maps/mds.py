@@ -7,7 +7,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Matrix
 from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.distances.links import line_tasks
-from clusterdeck.engine.distances.metrics import metric_param, usual_metric
+from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
@@ -18,10 +18,15 @@ from clusterdeck.engine.maps.manifold.majorization import majorized, settled
 from clusterdeck.engine.method import Method, OwnScore, Sampled
 from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.engine.parallel import in_waves
-from clusterdeck.engine.params import param
+from clusterdeck.engine.params import Context, param
 
 EXACT_ROWS = 2000
 _NUDGE = 1e-6
+
+
+def _own_distances(context: Context[Features]) -> str:
+    """A graph's too: its coordinates put nodes with the same links on one point."""
+    return "euclidean" if context.data.distances is None else "precomputed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +37,7 @@ class Params:
         label="Scaling",
         help="Metric scaling starts from the classical map and fits the distances closer.",
     )
-    metric: str = metric_param(prefer=lambda context: usual_metric(context.data))
+    metric: str = metric_param(prefer=_own_distances)
     dimensions: int = dimensions_param(MOST_DIMENSIONS)
 
 

@@ -8,10 +8,9 @@ import numpy as np
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.graphs import choice, similarity
-from clusterdeck.engine.graphs.nodes import Nodes, near, searchable_nodes
+from clusterdeck.engine.graphs.nodes import Nodes, near, searchable_nodes, shortfall
 from clusterdeck.engine.inputs import Edges, Features
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.maps.manifold.neighborhoods import shortfall
 from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.networks.network import Links, Network
 from clusterdeck.engine.networks.structure import leiden

@@ -57,6 +57,12 @@ class MapResult(Result[Embedding]):
     def count(self) -> int:
         return len(self.outcome.coordinates)
 
+    @property
+    def notices(self) -> list[str]:
+        # What is said of the coordinates that stand in for a matrix does not hold for the matrix.
+        as_given = self.params.get("metric") == "precomputed" and self.input.edges is None
+        return [said for said in super().notices if not (as_given and said in self.input.notices)]
+
     def to_frame(self) -> pd.DataFrame:
         """The user's own rows, with a column per axis: `pca_1`, `pca_2` and so on."""
         return self._placed(self.data, self.outcome.coordinates)

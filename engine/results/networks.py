@@ -77,6 +77,7 @@ class NetworkResult(Result[Network]):
     def notices(self) -> list[str]:
         # What is said of the coordinates that stand in for a graph does not hold for its links.
         as_given = self.params.get("graph") == "given" or self._declared.compares_series
+        as_given |= self.params.get("metric") == "precomputed" and self.input.edges is None
         aside = self.input.notices if as_given else ()
         said = [notice for notice in super().notices if notice not in aside]
         return [*centrality.estimate_notices(self.outcome.links), *said]

@@ -84,6 +84,14 @@ def test_a_map_of_a_distance_matrix_is_judged_by_the_files_distances():
     assert found.table("shepard")["distance"].to_numpy() == pytest.approx(squareform(distances))
 
 
+@pytest.mark.parametrize(
+    ("method", "said"), [("pca", True), ("mds", False), ("communities", False)]
+)
+def test_only_what_uses_the_coordinates_of_a_matrix_speaks_of_them(method, said):
+    found = cd.load(squareform(pdist(CLOUD[:30])), kind="distances").run(method)
+    assert any("classical scaling" in notice for notice in found.notices) == said
+
+
 def test_estimated_distortions_are_close_to_the_exact_ones_and_scores_say_so(monkeypatch):
     values = np.random.default_rng(1).normal(size=(2500, 4)) * [3, 2, 1, 1]
     exact = mapped(values).distortions

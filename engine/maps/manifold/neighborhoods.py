@@ -40,12 +40,6 @@ def nearest_nodes(
     return found.nodes[:, :count], found.distances[:, :count]
 
 
-def shortfall(nodes: Nodes, asked: int) -> tuple[str, ...]:
-    count = len(nodes) - 1
-    notice = f"The number of neighbours was lowered to {count:,}: there are no more distinct rows."
-    return (notice,) if count < asked else ()
-
-
 @stage
 def _nearest_nodes(job: Job, ruler: Ruler, rows: Indices, nodes: Nodes, count: int) -> Near:
     found, distances = nearest(job, ruler, rows, nodes.rows, count)
