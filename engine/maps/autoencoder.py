@@ -39,7 +39,7 @@ def _usual_steps(context: Context[Features]) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Params:
-    steps: int = param(
+    training_steps: int = param(
         _usual_steps,
         legal=(1, None),
         slider=lambda context: (50, 4 * _usual_steps(context)),
@@ -125,7 +125,9 @@ def pca_error(job: Job, features: Features, params: Params) -> float | None:
 
 def loss_curve(job: Job, features: Features, params: Params) -> pd.DataFrame:
     """The mean loss of the batches up to each `step`, since the one before."""
-    parts = np.array_split(_trained(job, features, params).losses, min(params.steps, _CURVE_POINTS))
+    parts = np.array_split(
+        _trained(job, features, params).losses, min(params.training_steps, _CURVE_POINTS)
+    )
     steps = np.cumsum([len(part) for part in parts])
     return pd.DataFrame({"step": steps, "loss": [part.mean() for part in parts]})
 
@@ -135,8 +137,10 @@ def _widths(features: Features, params: Params) -> list[int]:
     hidden = [params.width, params.width // 2] if params.width else []
     widths = [features.values.shape[1], *(max(n, params.dimensions) for n in hidden)]
     weights = weight_count([*widths, params.dimensions])
-    if params.steps > _MOST_STEPS or weights > min(_MOST_WEIGHTS, _MOST_WORK / params.steps):
-        raise TOO_MUCH_TRAINING.error(steps=params.steps, weights=weights)
+    if params.training_steps > _MOST_STEPS or weights > min(
+        _MOST_WEIGHTS, _MOST_WORK / params.training_steps
+    ):
+        raise TOO_MUCH_TRAINING.error(steps=params.training_steps, weights=weights)
     return [*widths, params.dimensions]
 
 
@@ -160,13 +164,13 @@ def _trained(job: Job, features: Features, params: Params) -> _Trained:
     def frame() -> Matrix:
         return encoder.points(features, inputs)[distinct.firsts[distinct.groups]]
 
-    losses, due = np.empty(params.steps), 0.0
+    losses, due = np.empty(params.training_steps), 0.0
     with one_blas_thread():
-        for step, loss in enumerate(network.train(inputs, params.steps, random)):
+        for step, loss in enumerate(network.train(inputs, params.training_steps, random)):
             losses[step] = loss
             job.check()
             if (now := time.monotonic()) >= due:
-                job.report("Training the auto-encoder", step / params.steps)
+                job.report("Training the auto-encoder", step / params.training_steps)
                 job.preview(frame())
                 # Frames of a long table must not take most of the time.
                 due = now + max(_FRAME_SECONDS, 5 * (time.monotonic() - now))

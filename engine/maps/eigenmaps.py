@@ -34,7 +34,7 @@ class Params:
     neighbors: int | None = choice.neighbors_param()
     epsilon: float | None = choice.epsilon_param()
     sigma: float | None = choice.sigma_param()
-    metric: str = metric_param()
+    metric: str | None = metric_param(only_if=("graph", ("knn", "epsilon", "full")))
     dimensions: int = dimensions_param(MOST_DIMENSIONS)
 
 
@@ -62,7 +62,7 @@ def _graph(job: Job, features: Features, measure: Ruler, params: Params) -> Grap
 
 
 def _fit(job: Job, features: Features, params: Params) -> Fit:
-    measure = ruler(job, features, params.metric)
+    measure = ruler(job, features, params.metric or "euclidean")
     graph = _graph(job, features, measure, params)
     nodes, pieces, exact = graph.nodes, pieces_of(job, graph).of_node, []
 

@@ -30,7 +30,9 @@ def test_the_gradient_equals_finite_differences(widths):
 
 def test_a_linear_network_finds_the_principal_subspace():
     data, oracle = cd.load(ROWS, scale="none"), PCA(2).fit(ROWS)
-    trained, untrained = (data.run("autoencoder", network="linear", steps=n) for n in (1500, 1))
+    trained, untrained = (
+        data.run("autoencoder", network="linear", training_steps=n) for n in (1500, 1)
+    )
     assert subspace_angles(trained.coordinates, oracle.transform(ROWS)).max() < 0.01
     assert subspace_angles(untrained.coordinates, oracle.transform(ROWS)).max() > 0.1
     lost = 1 - oracle.explained_variance_ratio_.sum()
@@ -43,17 +45,19 @@ def test_digits_are_rebuilt_better_than_by_pca():
     error, curve = result.scores["reconstruction_error"], result.table("loss")
     assert error < 0.7 * result.scores["pca_error"]
     assert curve["loss"].iloc[-1] == pytest.approx(error, rel=0.05)
-    assert curve["step"].iloc[-1] == result.params["steps"]
+    assert curve["step"].iloc[-1] == result.params["training_steps"]
 
 
 def test_frames_stream_without_changing_the_seeded_result(monkeypatch):
     frames, data, run = [], builders.features(ROWS), autoencoder.METHOD.run
-    quiet = run(Job(), data, steps=100).coordinates
+    quiet = run(Job(), data, training_steps=100).coordinates
     monkeypatch.setattr(autoencoder, "_FRAME_SECONDS", 0)
-    assert np.array_equal(run(Job(on_frame=frames.append), data, steps=100).coordinates, quiet)
+    assert np.array_equal(
+        run(Job(on_frame=frames.append), data, training_steps=100).coordinates, quiet
+    )
     assert frames[0].shape == quiet.shape
     assert not np.allclose(frames[0], quiet)
-    assert not np.allclose(run(Job(), data, steps=100, seed=1).coordinates, quiet)
+    assert not np.allclose(run(Job(), data, training_steps=100, seed=1).coordinates, quiet)
 
 
 def test_endless_training_is_refused():
