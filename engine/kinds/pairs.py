@@ -71,7 +71,15 @@ def is_edge_list(fields: Fields) -> bool:
     sizes = sorted([len(source.names), len(target.names)])
     # An outcome called target has two or three values, which codes for a source may share.
     coded = fields[ends[1]].type == "numeric" and (sizes[0] <= 3 or pairs < len(source.codes) / 3)
-    return bool(shared > sizes[0] / 10 and sizes[1] > 1 and not coded)
+    # The two sides of a graph, such as people and clubs, share no values, so the names must do.
+    two_sided = (
+        [name.lower() for name in ends] == ["source", "target"]
+        and fields[ends[0]].type != "numeric"
+        and fields[ends[1]].type != "numeric"
+        and len(target.names) > 3
+        and pairs > max(sizes[0], len(source.codes) / 3)
+    )
+    return bool((shared > sizes[0] / 10 or two_sided) and sizes[1] > 1 and not coded)
 
 
 def read_pairs(table: Table, recipe: Recipe) -> Pairs:

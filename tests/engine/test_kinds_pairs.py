@@ -142,6 +142,11 @@ def test_links_and_paths_equal_brute_force(rows):
     assert np.isfinite(features.values).all()
 
 
+def test_links_between_two_sides_are_a_graph_and_translations_are_not():
+    assert from_file("source,target\nann,w\nann,x\nbob,x\nbob,y\ncy,z\n").kind == "graph"
+    assert from_file("source,target\none,un\ntwo,deux\nsix,six!\nten,dix\n").kind == "table"
+
+
 def test_an_edge_list_is_inferred_and_its_oddities_are_counted():
     data = from_file("Source,Target\n007,7\n7,007\n7,NA\n7,NA\nx,x\ny,\n")
     assert (data.kind, data.frame["node"].tolist()) == ("graph", ["007", "7", "NA", "x", "y"])
