@@ -22,7 +22,12 @@ const graphs = {
     // The event comes up to a frame sooner than polling would, but a new plot cannot send it.
     const event = new Promise((resolve) => plot()?.once?.("plotly_afterplot", () => drawn() && resolve()));
     await Promise.race([event, until(() => visit !== address.visit || drawn(), 20)]);
-    if (drawn() && !this.wired.has(plot())) this.wire(plot());
+    if (!drawn()) return;
+    // Plotly never clears the shapes of the layer "between" that a new figure no longer has.
+    for (const shape of plot().querySelectorAll(".shapelayer > [data-index]")) {
+      if (shape.dataset.index >= (figure.layout.shapes?.length ?? 0)) shape.remove();
+    }
+    if (!this.wired.has(plot())) this.wire(plot());
   },
 
   // Plotly styles markers one by one. A path of empty strokes with round caps looks the same and

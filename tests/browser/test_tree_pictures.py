@@ -28,7 +28,10 @@ def trace(tab, name, graph="side-graph"):
 def click(tab, name, point):
     dots = trace(tab, name)
     at = pictures.screen_position(tab, dots["x"][point], dots["y"][point], "side-graph")
-    tab.page.mouse.click(*at, delay=50)
+    tab.settled()
+    tab.page.mouse.move(*at)
+    tab.page.locator("#side-graph .hovertext").wait_for()
+    tab.page.mouse.click(*at)
 
 
 def test_a_branch_opens_by_a_click_stands_out_on_the_map_and_closes_again(tab, towns):
