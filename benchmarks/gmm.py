@@ -1,4 +1,4 @@
-"""Gaussian mixtures for k = 1 to 10, against scikit-learn with its defaults."""
+"""Gaussian mixtures for k = 1 to 10, against scikit-learn at its faster number of threads."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine.arrays import Matrix
@@ -32,7 +33,12 @@ def clouds(rows: int, columns: int) -> Matrix:
 def compare(name: str, points: Matrix) -> Row:
     data = features(points)
     seconds, ours = timed(lambda: criteria_up_to(Job(), data, SEARCH, KS[-1]), repeats=2)
-    peer_seconds, fits = timed(lambda: [GaussianMixture(k, random_state=0).fit(points) for k in KS])
+    peer_seconds = np.inf
+    # On small matrices, its threads cost more than they give.
+    for threads in 1, None:
+        with threadpool_limits(threads):
+            took, fits = timed(lambda: [GaussianMixture(k, random_state=0).fit(points) for k in KS])
+        peer_seconds = min(peer_seconds, took)
     gains = ours.log_likelihood - [fit.score(points) * len(points) for fit in fits]
     quality = (
         f"log-likelihood {gains.mean():+,.0f} on average, at worst {gains.min():+,.2f}; "

@@ -27,7 +27,7 @@ def measure() -> Iterator[Row]:
             for method in registry.names("clusters"):
                 seconds, peak, printed = command("run", method, str(path), "--json")
                 scores = json.loads(printed)["scores"]
-                found = f"{scores['clusters']} clusters, ARI {scores['adjusted_rand']:.2f}"
+                found = f"clusters: {scores['clusters']}, ARI {scores['adjusted_rand']:.2f}"
                 yield Row(f"{method}, {title}", seconds, target="2 GB", quality=f"{peak}; {found}")
 
 
