@@ -4,6 +4,8 @@ import contextlib
 import os
 import sys
 import time
+from importlib.metadata import version
+from pathlib import Path
 
 # umap-learn is slow to compile, and has a process of its own, which the Map page starts.
 _ON_DEMAND = ("umap",)
@@ -43,6 +45,25 @@ def warm() -> None:
     for data in others:
         for name in registry.names("clusters"):
             run(job, data, name, {})
+    with contextlib.suppress(OSError):
+        _receipt().write_text(_version())
+
+
+def is_warm() -> bool:
+    return _receipt().is_file() and _receipt().read_text() == _version()
+
+
+def _receipt() -> Path:
+    """Beside the compiled code, so that it goes when that does."""
+    from clusterdeck.engine.neighbors.spanning_tree import find_root
+
+    return Path(find_root.stats.cache_path, "warmed")  # type: ignore[attr-defined]
+
+
+def _version() -> str:
+    from clusterdeck.engine.cache import source_key
+
+    return f"{source_key(Path(__file__).parent)} {version('numba')} {sys.version}"
 
 
 if __name__ == "__main__":
@@ -51,4 +72,5 @@ if __name__ == "__main__":
         os.nice(19)
     with contextlib.suppress(KeyboardInterrupt):
         time.sleep(sum(map(float, sys.argv[1:])))
-        warm()
+        if not is_warm():
+            warm()

@@ -34,8 +34,9 @@ def only_names_rows(field: Field) -> bool:
     if says_id(field.name) or says("basket", field.name) or field.type == "date":
         return True
     # Distinct whole numbers may as well be incomes, unless they count the rows.
-    if field.numbers is not None:
-        return bool((field.numbers[1:] == field.numbers[:-1] + 1).all())
+    if (numbers := field.numbers) is not None:
+        spans_rows = numbers[-1] - numbers[0] == len(numbers) - 1
+        return bool(spans_rows and (np.diff(numbers) == 1).all())
     return not repeats(field)
 
 

@@ -38,7 +38,9 @@ def footer_start(data: bytes, count: int) -> int:
 
 def table_end(cells: pa.Table, blank: Mask, names: Row, mark: Mark) -> tuple[int, list[Row]]:
     """Where the notes and totals below the table start, and those rows."""
-    positions = np.flatnonzero(~blank)[-_LONGEST_FOOTER:]
+    # However the blank rows lie, this stretch holds enough others.
+    first = max(len(blank) - _LONGEST_FOOTER - int(np.count_nonzero(blank)), 0)
+    positions = first + np.flatnonzero(~blank[first:])[-_LONGEST_FOOTER:]
     if not len(positions):
         return len(blank), []
 
