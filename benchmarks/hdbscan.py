@@ -23,7 +23,7 @@ from tests.builders import features
 SIZES = {"min_cluster_size": 100, "min_samples": 15}
 # scikit-learn is quadratic, so it is stopped once it has taken this many times as long.
 PATIENCE = 4
-LEAST_SECONDS = 10
+LEAST_SECONDS = 90
 
 
 def table(rows: int, columns: int) -> Matrix:
