@@ -35,8 +35,8 @@ def only_names_rows(field: Field) -> bool:
         return True
     # Distinct whole numbers may as well be incomes, unless they count the rows.
     if (numbers := field.numbers) is not None:
-        spans_rows = numbers[-1] - numbers[0] == len(numbers) - 1
-        return bool(spans_rows and (np.diff(numbers) == 1).all())
+        spans_rows = numbers[-1] == numbers[0] + len(numbers) - 1
+        return bool(spans_rows and (numbers[1:] == numbers[:-1] + 1).all())
     return not repeats(field)
 
 
