@@ -1,7 +1,5 @@
 """A graph as a picture: its links, its nodes in their sizes, and the names of the most central."""
 
-import base64
-import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from clusterdeck.components.figure import MARGIN, Figure, Trace, plain
-from clusterdeck.components.raster import FAINTEST
+from clusterdeck.components.raster import FAINTEST, png_url
 from clusterdeck.components.scatter import MARKERS_UP_TO, Points, Viewport, scatter
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 from clusterdeck.engine.inputs import Edges
@@ -175,11 +173,9 @@ def _link_image(across: Vector, down: Vector, links: Edges, viewport: Viewport) 
     cover = np.sqrt(ink / (ink + 4 * usual))
     image = Image.fromarray((cover * 32).astype(np.uint8))
     image.putpalette([part for step in range(32) for part in (*_LINK_COLOR, 6 * step)], "RGBA")
-    png = io.BytesIO()
-    image.save(png, "PNG", compress_level=1)
     left, right, bottom, top = viewport.window
     return {
-        "source": "data:image/png;base64," + base64.b64encode(png.getvalue()).decode(),
+        "source": png_url(image),
         "x": left,
         "y": top,
         "sizex": right - left,

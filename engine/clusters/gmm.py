@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns, parted
 from clusterdeck.engine.clusters.categories.starts import MAIN_AXES
-from clusterdeck.engine.clusters.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.mixtures import tables
 from clusterdeck.engine.clusters.mixtures.criteria import (
     LARGEST_K,

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.clusters.centers.knee import whole_clouds
-from clusterdeck.engine.clusters.chance import seed_param
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.clusters.trees.findings import (
     LARGEST_K,

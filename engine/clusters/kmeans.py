@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Vector
+from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.centers import apart, constraints, starts
 from clusterdeck.engine.clusters.centers.each_k import for_each_k
 from clusterdeck.engine.clusters.centers.links import broken, links_of
 from clusterdeck.engine.clusters.centers.search import MERGE, RANDOM, SPREAD_OUT, Effort
 from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
 from clusterdeck.engine.clusters.centers.solution import LARGEST_K, Solution, solution, suggested_k
-from clusterdeck.engine.clusters.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import require_rows
 from clusterdeck.engine.inputs import Features

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k, whole_clouds
-from clusterdeck.engine.clusters.chance import seed_param
 from clusterdeck.engine.clusters.kmeans import Elbow
 from clusterdeck.engine.clusters.medoids.search import best_medoids, search
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice

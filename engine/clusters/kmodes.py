@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.categories import solution
 from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns
 from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
-from clusterdeck.engine.clusters.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.kmeans import Elbow
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters import kmeans
 from clusterdeck.engine.clusters.categories import solution
 from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns, parted
 from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
-from clusterdeck.engine.clusters.chance import restarts_param, seed_param
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method, OwnScore

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters import kmodes
 from clusterdeck.engine.clusters.categories.levels import count_patterns, parted
-from clusterdeck.engine.clusters.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.mixtures import tables
 from clusterdeck.engine.clusters.mixtures.criteria import (
     LARGEST_K,

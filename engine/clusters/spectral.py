@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Vector
-from clusterdeck.engine.clusters.chance import seed_param
+from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.clusters.cuts import eigengap, joining, splitting
 from clusterdeck.engine.clusters.cuts.links import normalized_cut
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice

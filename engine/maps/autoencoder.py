@@ -8,6 +8,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Floats32, Matrix, Vector
 from clusterdeck.engine.blas import one_blas_thread
+from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
@@ -62,9 +63,7 @@ class Params:
         help="Units of the outer hidden layers. The inner ones have half as many.",
     )
     dimensions: int = dimensions_param()
-    seed: int = param(
-        0, legal=(0, None), folded=True, label="Seed", help="Another seed gives another start."
-    )
+    seed: int = seed_param("Another seed gives another start.")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

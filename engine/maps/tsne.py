@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.inputs import Features
@@ -91,9 +92,7 @@ class Params:
         label="Learning rate",
         help="The size of a step. With none, it follows the number of rows.",
     )
-    seed: int = param(
-        0, legal=(0, None), folded=True, label="Seed", help="Another seed gives another start."
-    )
+    seed: int = seed_param("Another seed gives another start.")
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:

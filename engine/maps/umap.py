@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Matrix
+from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.inputs import Features
@@ -82,9 +83,7 @@ class Params:
     dimensions: int = param(
         2, legal=(1, 100), folded=True, label="Dimensions", help="Axes of the map."
     )
-    seed: int = param(
-        0, legal=(0, None), folded=True, label="Seed", help="Another seed gives another layout."
-    )
+    seed: int = seed_param("Another seed gives another layout.")
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.graphs import choice, similarity
@@ -14,7 +15,6 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.networks.network import Links, Network
 from clusterdeck.engine.networks.structure import leiden
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 
 # Neighbours are found for all slider positions up to the first of these that is enough.
@@ -30,9 +30,7 @@ class Params:
     epsilon: float | None = choice.epsilon_param()
     sigma: float | None = choice.sigma_param()
     metric: str = metric_param()
-    seed: int = param(
-        0, legal=(0, None), folded=True, label="Seed", help="For the search and the layout."
-    )
+    seed: int = seed_param("For the search and the layout.")
 
 
 def answer(job: Job, features: Features, params: Params) -> Network:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method
@@ -97,13 +98,7 @@ class Params:
         help="A split looks like a crash, and one would outweigh years of ordinary moves.",
     )
     resolution: float = leiden.resolution_param(folded=True)
-    seed: int = param(
-        0,
-        legal=(0, None),
-        folded=True,
-        label="Seed",
-        help="For the communities, the layout and the random portfolios.",
-    )
+    seed: int = seed_param("For the communities, the layout and the random portfolios.")
 
 
 def answer(job: Job, features: Features, params: Params) -> Network:

@@ -16,11 +16,12 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method, Sampled
 from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import picture
 from clusterdeck.engine.results.classes import Comparison, known_classes
 from clusterdeck.engine.results.profile import profile
-from clusterdeck.engine.results.result import Result, Tables, beside
+from clusterdeck.engine.results.result import Result, Tables
 from clusterdeck.engine.results.scores import Score
 from clusterdeck.engine.validation import spread
 from clusterdeck.engine.validation.separation import EXACT_ROWS, Separation, separation

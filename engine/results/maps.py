@@ -20,9 +20,10 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method, Sampled
 from clusterdeck.engine.new_rows import load_like
 from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.clusters import ClusterResult
-from clusterdeck.engine.results.result import Result, Tables, beside
+from clusterdeck.engine.results.result import Result, Tables
 from clusterdeck.engine.results.scores import Score
 from clusterdeck.engine.validation import map_quality
 from clusterdeck.engine.validation.map_quality import NEIGHBORS, Ranks, Shepard

@@ -11,9 +11,10 @@ from clusterdeck.engine.networks.drawing.layout import layout
 from clusterdeck.engine.networks.network import Network
 from clusterdeck.engine.networks.structure import centrality
 from clusterdeck.engine.networks.structure.leiden import modularity
+from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.classes import Comparison, known_classes
-from clusterdeck.engine.results.result import Result, Tables, beside
+from clusterdeck.engine.results.result import Result, Tables
 from clusterdeck.engine.results.scores import Score
 
 UNKNOWN_CENTRALITY = Problem("There is no centrality called {name!r}. Use {known}.")

@@ -6,7 +6,7 @@ import pandas as pd
 from clusterdeck.engine.arrays import Array, Codes
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.results.result import beside
+from clusterdeck.engine.own_columns import beside
 
 
 def profile(data: Dataset, labels: Codes, most_columns: int | None = None) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.networks.network import Network
 from clusterdeck.engine.outcomes import Clustering, Embedding, Patterns
+from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.params import Value
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.scores import Score, Scores
@@ -90,14 +91,3 @@ class Result(Generic[Outcome]):
         given = {name: value for name, value in self.params.items() if value is not None}
         settings = ", ".join(f"{name}={value!r:.60}" for name, value in given.items())
         return f"<{self.method}({settings}): count {self.count:,}>"
-
-
-def beside(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
-    """`frame` with more columns. One of the user's with the same name moves aside, and stays."""
-    for name in added:
-        free = name
-        while free in frame.columns or (free != name and free in added):
-            free += "_original"
-        if free != name:
-            frame = frame.rename(columns={name: free})
-    return pd.concat([frame, pd.DataFrame(dict(added), frame.index, copy=True)], axis=1)

@@ -1,7 +1,5 @@
 """The preview: the user's rows, the file that they came from, or what the methods get."""
 
-import base64
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,6 +9,7 @@ from PIL import Image
 
 from clusterdeck.components import forms, readouts
 from clusterdeck.components.forms import tag
+from clusterdeck.components.raster import png_url
 from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.inputs import Baskets, Features, Sequences
 from clusterdeck.engine.jobs import Job, stage
@@ -148,7 +147,6 @@ def _spelled(lists: Baskets | Sequences, at: int) -> str:
 def _picture(job: Job, table: Table) -> str:
     assert table.image
     pixels = table.frame.iloc[:, :3].to_numpy(np.uint8).reshape(*table.image, 3)
-    image, png = Image.fromarray(pixels), io.BytesIO()
+    image = Image.fromarray(pixels)
     image.thumbnail(_PICTURE)
-    image.save(png, "PNG", compress_level=1)
-    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    return png_url(image)

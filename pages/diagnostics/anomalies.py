@@ -11,7 +11,8 @@ from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.params import significant
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.diagnostics.row_names import RowNames
-from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene, row_slots
+from clusterdeck.pages.diagnostics.scene import Scene, row_slots
+from clusterdeck.pages.pictures import Layer, Paint, Plot
 
 _RINGED = 150
 _LISTED = 50

@@ -1,13 +1,12 @@
 """The pictures that every clustering has."""
 
-import base64
-import io
 from typing import cast
 
 from markupsafe import Markup
 
 from clusterdeck.components import readouts
 from clusterdeck.components.figure import Figure, blank
+from clusterdeck.components.raster import png_url
 from clusterdeck.components.silhouette import silhouette_plot
 from clusterdeck.components.small_table import small_table, swatch
 from clusterdeck.engine.inputs import Features
@@ -15,7 +14,8 @@ from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import known_classes
 from clusterdeck.engine.results.profile import profile
-from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene, is_image
+from clusterdeck.pages.diagnostics.scene import Scene, is_image
+from clusterdeck.pages.pictures import Layer, Paint, Plot
 from clusterdeck.pages.view import View
 
 # How many of the largest clusters, and of the columns or classes, a card shows.
@@ -72,17 +72,15 @@ def _misplaced_text(scene: Scene) -> str:
 
 
 def _segmented(scene: Scene) -> Markup:
-    png = io.BytesIO()
-    scene.found.to_image().save(png, "PNG", compress_level=1)
     colors = scene.found.table("palette")["color"][:_CLUSTERS]
     swatches = Markup().join(Markup("<span>{}</span>").format(swatch(c, c)) for c in colors)
     markup = Markup(
         '<figure class="segmented"><img alt="The image in the colours of its clusters" '
-        'src="data:image/png;base64,{}"><figcaption>{}'
+        'src="{}"><figcaption>{}'
         '<button class="quiet" data-action="saveImage">Download image</button>'
         "</figcaption></figure>"
     )
-    return markup.format(base64.b64encode(png.getvalue()).decode(), swatches)
+    return markup.format(png_url(scene.found.to_image()), swatches)
 
 
 def _words(scene: Scene) -> Markup:

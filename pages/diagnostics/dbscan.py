@@ -11,7 +11,8 @@ from clusterdeck.components.figure import Figure, blank
 from clusterdeck.engine.clusters import dbscan
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Layer, Paint, Plot
 
 # Of core, border and noise rows.
 _STRENGTHS = np.array([1.0, 0.3, 0.75])

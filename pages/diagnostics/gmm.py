@@ -10,7 +10,8 @@ from clusterdeck.engine.clusters import gmm
 from clusterdeck.engine.clusters.mixtures import outlines
 from clusterdeck.engine.clusters.mixtures.mixture import Mixture
 from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Layer, Paint, Plot
 
 _DRAWN_SAMPLES = 1500
 # A row that is no likelier than this in its own cluster is drawn faintest.

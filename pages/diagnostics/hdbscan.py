@@ -7,7 +7,8 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.components.icicle import icicle_plot
 from clusterdeck.engine.clusters import hdbscan
 from clusterdeck.engine.clusters.density.outline import outline
-from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Layer, Paint, Plot
 
 _SCORE_BANDS = ("under 0.3", "0.3", "0.5", "0.7", "0.9 and over")
 _SCORE_LIMITS = (0.3, 0.5, 0.7, 0.9)

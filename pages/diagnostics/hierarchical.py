@@ -18,7 +18,8 @@ from clusterdeck.engine.clusters.trees.outline import Outline, outline
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.diagnostics.row_names import RowNames
-from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Layer, Paint, Plot
 
 
 @dataclass(frozen=True, slots=True)

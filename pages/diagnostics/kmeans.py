@@ -3,7 +3,8 @@
 from clusterdeck.components.curves import elbow_plot, restarts_plot
 from clusterdeck.components.figure import Figure
 from clusterdeck.engine.clusters import kmeans
-from clusterdeck.pages.diagnostics.scene import Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Plot
 
 
 def _elbow(scene: Scene) -> Figure:

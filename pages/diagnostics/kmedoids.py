@@ -7,7 +7,8 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.components.small_table import small_table, swatch
 from clusterdeck.engine.clusters import kmedoids
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.pages.diagnostics.scene import Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Plot
 from clusterdeck.pages.row_map import cell_text
 
 _MEDOIDS, _COLUMNS = 30, 60

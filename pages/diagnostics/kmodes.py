@@ -11,7 +11,8 @@ from clusterdeck.components.level_grid import CLUSTERS, LINES, prototype_grid
 from clusterdeck.engine.clusters import kmodes
 from clusterdeck.engine.clusters.categories.levels import Cut
 from clusterdeck.engine.clusters.categories.profile import profile
-from clusterdeck.pages.diagnostics.scene import Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Plot
 
 
 def prototypes_plot(cut: Cut) -> Plot[Scene]:

@@ -4,7 +4,8 @@ from clusterdeck.components.curves import elbow_plot
 from clusterdeck.components.figure import Figure
 from clusterdeck.engine.clusters import kprototypes
 from clusterdeck.pages.diagnostics.kmodes import prototypes_plot
-from clusterdeck.pages.diagnostics.scene import Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Plot
 
 
 def _elbow(scene: Scene) -> Figure:

@@ -6,7 +6,8 @@ from clusterdeck.components.mixtures import criteria_plot
 from clusterdeck.engine.clusters import latent_class
 from clusterdeck.engine.clusters.mixtures.tables import most_telling
 from clusterdeck.pages.diagnostics.gmm import MEMBERSHIP
-from clusterdeck.pages.diagnostics.scene import Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Plot
 
 
 def _criteria(scene: Scene) -> Figure:

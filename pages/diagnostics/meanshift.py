@@ -10,7 +10,8 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.engine.clusters import meanshift
 from clusterdeck.engine.clusters.modes.surface import surface
 from clusterdeck.engine.validation.pairs import pair_distances
-from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Layer, Paint, Plot
 
 _BEHIND_PATHS = 0.15
 

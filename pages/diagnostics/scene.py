@@ -12,10 +12,8 @@ from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.params import Context
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.pages.cluster_map import ClusterMap
-from clusterdeck.pages.pictures import Layer, Paint, Plot, is_enlarged
+from clusterdeck.pages.pictures import is_enlarged
 from clusterdeck.pages.view import View
-
-__all__ = ["COLORS", "Layer", "Paint", "Plot", "Scene", "is_image", "row_slots"]
 
 # Rows are coloured by position in this list. Noise has the last one.
 COLORS = (*palette.GROUPS, palette.GREY)

@@ -12,7 +12,8 @@ from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.clusters import som
 from clusterdeck.engine.clusters.lattice.training import Grid
 from clusterdeck.pages.diagnostics.any_method import LAYERS as COMMON_LAYERS
-from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Layer, Paint, Plot
 
 _NUMBERED_CLUSTERS = 30
 # Planes across and down a page.

@@ -11,7 +11,8 @@ from clusterdeck.engine.clusters import spectral
 from clusterdeck.engine.clusters.cuts.links import drawn_links, sorted_similarity
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.diagnostics.any_method import LAYERS as COMMON_LAYERS
-from clusterdeck.pages.diagnostics.scene import Layer, Paint, Plot, Scene
+from clusterdeck.pages.diagnostics.scene import Scene
+from clusterdeck.pages.pictures import Layer, Paint, Plot
 
 _BINS, _ENLARGED_BINS = 100, 200
 _FRAMED_CLUSTERS = 30
