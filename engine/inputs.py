@@ -1,12 +1,14 @@
 """What methods take. Each has a `key` that changes whenever its content does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.traits import Traits
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,9 +115,16 @@ class Baskets:
     # `names[code]` is the item's text. Codes follow the names' order, not the file's.
     names: tuple[str, ...]
     notices: tuple[str, ...] = ()
+    traits: Traits = field(default_factory=Traits)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    def subset(self, rows: Indices) -> "Baskets":
+        """The baskets numbered in `rows`, in that order. Item codes keep their meaning."""
+        starts, items = _runs(self.starts, rows)
+        key, traits = content_key(self, rows), self.traits.subset(rows)
+        return replace(self, key=key, starts=starts, items=self.items[items], traits=traits)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -132,6 +141,31 @@ class Sequences:
     items: Codes
     names: tuple[str, ...]
     notices: tuple[str, ...] = ()
+    # When each element happened, if the data says: in seconds if `dated`, else in its own unit.
+    times: Vector | None = None
+    dated: bool = False
+    traits: Traits = field(default_factory=Traits)
 
     def __len__(self) -> int:
         return len(self.case_starts) - 1
+
+    def subset(self, rows: Indices) -> "Sequences":
+        """The cases numbered in `rows`, in that order. Item codes keep their meaning."""
+        case_starts, elements = _runs(self.case_starts, rows)
+        element_starts, items = _runs(self.element_starts, elements)
+        return replace(
+            self,
+            key=content_key(self, rows),
+            case_starts=case_starts,
+            element_starts=element_starts,
+            items=self.items[items],
+            times=None if self.times is None else self.times[elements],
+            traits=self.traits.subset(rows),
+        )
+
+
+def _runs(starts: Indices, chosen: Indices) -> tuple[Indices, Indices]:
+    """The starts of the `chosen` runs when laid end to end, and the old place of each member."""
+    lengths = starts[chosen + 1] - starts[chosen]
+    packed = np.append(0, np.cumsum(lengths))
+    return packed, np.arange(packed[-1]) + np.repeat(starts[chosen] - packed[:-1], lengths)

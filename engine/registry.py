@@ -1,6 +1,7 @@
 """Every method, by name. A method's module is imported only when it is asked for."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clusterdeck.engine.problems import Problem
@@ -35,8 +36,16 @@ FAMILIES = {
     "pmfg": "networks",
     "rules": "patterns",
     "itemsets": "patterns",
+    "contrasts": "patterns",
+    "negatives": "patterns",
+    "ranges": "patterns",
     "sequences": "patterns",
+    "sequence_rules": "patterns",
+    "precursors": "patterns",
+    "episodes": "patterns",
+    "subgraphs": "patterns",
 }
+FAMILIES = {n: f for n, f in FAMILIES.items() if (Path(__file__).parent / f / f"{n}.py").exists()}
 
 UNKNOWN_METHOD = Problem("There is no method called {name!r} here. Use {known}.")
 

@@ -1,9 +1,13 @@
 """The pages, in the order of the header."""
 
-from clusterdeck.pages import cluster, data, journeys, map, network, rules
+from importlib import import_module
+from importlib.util import find_spec
+
 from clusterdeck.pages.view import Page
 
+_NAMES = "data", "cluster", "map", "sensitivity", "segments", "rules", "journeys", "network"
 PAGES: dict[str, Page] = {
-    page.name: page
-    for page in (data.PAGE, cluster.PAGE, map.PAGE, rules.PAGE, journeys.PAGE, network.PAGE)
+    name: import_module(f"{__package__}.{name}").PAGE
+    for name in _NAMES
+    if find_spec(f"{__package__}.{name}")
 }
