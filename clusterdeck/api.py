@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
 from clusterdeck.engine import dataset, results
@@ -27,9 +28,9 @@ NO_NEW_ROWS = Problem(
 class Data:
     """A loaded data set. It keeps the indexes that its runs build, so later runs are quick."""
 
-    def __init__(self, prepared: dataset.Dataset) -> None:
+    def __init__(self, prepared: dataset.Dataset, cache: MemoryCache | None = None) -> None:
         self._dataset = prepared
-        self._cache = MemoryCache()
+        self._cache = cache or MemoryCache()
 
     def __len__(self) -> int:
         return len(self._dataset)
@@ -71,6 +72,19 @@ class Data:
 
         features = cast("Features", self._dataset.take("features"))
         return {each.method: each.reason for each in suggestions(features)}
+
+    def with_groups(self, groups: Any, name: str = "cluster") -> "Data":
+        """This data with one more column to compare its baskets or cases by.
+
+        `groups` is a clustering of this data, or one label for each row.
+        """
+        labels = np.asarray(getattr(groups, "labels", groups))
+        if hasattr(groups, "labels"):
+            grouped = self._dataset.with_groups(name, labels, tuple(getattr(groups, "names", ())))
+        else:
+            codes, levels = pd.factorize(labels.ravel(), sort=True)
+            grouped = self._dataset.with_groups(name, codes, tuple(map(str, levels)))
+        return Data(grouped, self._cache)
 
     def run(self, method: str, **params: object) -> Any:
         """Run a method. Parameters that are left out take their defaults from the data.

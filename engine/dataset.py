@@ -10,6 +10,7 @@ from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.checks import NO_COLUMNS, check_lists, check_settings
 from clusterdeck.engine.kinds.compared import compared_series
+from clusterdeck.engine.kinds.facts import with_row_traits
 from clusterdeck.engine.kinds.lists import NO_ITEMS
 from clusterdeck.engine.kinds.resolve import resolved
 from clusterdeck.engine.reading.sources import read
@@ -31,6 +32,7 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
     form, pinned = resolved(table, recipe)
     pinned = check_settings(table, form, pinned)
     data = form.build(content_key(table, pinned), table, pinned)
+    data = with_row_traits(data)
     if pinned.kind in ("table", "series"):
         data = replace(data, by_series=cache(partial(compared_series, table, recipe)))
     unit = "time" if pinned.row_per == "time" else form.unit

@@ -1,5 +1,15 @@
 // The URL holds the view. This file reads and writes it, and moves between pages.
 
+// These show one clustering.
+const SHARING_PAGES = ["cluster", "sensitivity", "segments"];
+// The URL parameter in which a page's query travels to the pages that build on it.
+const CARRIED = {
+  cluster: { as: "clustering", to: ["map", "rules", "journeys"] },
+  map: { as: "mapping", to: ["segments"] },
+  rules: { as: "mining", to: ["segments"] },
+  journeys: { as: "following", to: ["segments"] },
+};
+
 const address = {
   page: "",
   query: {},
@@ -7,6 +17,8 @@ const address = {
   // What each page last showed of each data set, so that coming back finds it unchanged.
   left: new Map(),
   timer: 0,
+  // The methods and the parameters that make up a clustering, once the server has named them.
+  sharing: null,
 
   href(page, query) {
     const text = new URLSearchParams(query).toString();
@@ -30,6 +42,7 @@ const address = {
     clearTimeout(this.timer);
     this.timer = 0;
     this.left.set(`${this.page} ${this.query.data}`, this.query);
+    this.shareClustering();
     const href = this.href(this.page, this.query);
     if (new URL(href, location).href !== location.href) history.replaceState(null, "", href);
     for (const link of document.querySelectorAll("#top nav a")) {
@@ -44,22 +57,48 @@ const address = {
   target(page, data) {
     const query = this.left.get(`${page} ${data}`) ?? (data ? { data } : {});
     // Without a named file, each page has a demo of its own, to which the rows would not apply.
-    const shared = data && data === this.query.data ? { selection: this.query.selection ?? null } : {};
-    if (page === "map") Object.assign(shared, this.clustering(data));
-    return this.href(page, this.merge(query, shared));
+    if (!data) return this.href(page, this.merge(query, page === "map" ? this.carried(page, data) : {}));
+    const shared = data === this.query.data ? { selection: this.query.selection ?? null } : {};
+    return this.href(page, this.merge(query, { ...shared, ...this.carried(page, data) }));
   },
 
-  // The Map page can colour its rows by the clusters that the Cluster page last showed.
-  clustering(data) {
-    const query = this.left.get(`cluster ${data}`);
-    if (!query) return {};
-    const unused = { data: null, selection: null, picked: null, zoom: null, tool: null, plot: null, layer: null, large: null };
-    return { clustering: new URLSearchParams(this.merge({ method: "kmeans", ...query }, unused)).toString() };
+  carried(page, data) {
+    const unused = { data: null, selection: null, picked: null, zoom: null, tool: null, layer: null, large: null };
+    const entries = Object.entries(CARRIED).flatMap(([from, { as, to }]) => {
+      const query = to.includes(page) && this.left.get(`${from} ${data}`);
+      if (!query) return [];
+      const own = from === "cluster" ? { method: "kmeans", ...this.clusteringOf(query) } : query;
+      // A page that was left at its defaults has been seen all the same.
+      return [[as, new URLSearchParams(this.merge(own, unused)).toString() || "seen=1"]];
+    });
+    return Object.fromEntries(entries);
   },
 
-  go(page, data) {
+  clusteringOf(query) {
+    const shared = Object.entries(query).filter(([name]) => this.sharing?.options.includes(name));
+    return Object.fromEntries(shared);
+  },
+
+  shareClustering() {
+    const { data, method } = this.query;
+    if (!this.sharing || !SHARING_PAGES.includes(this.page)) return;
+    // The Sensitivity page also takes maps and miners.
+    if (method && !this.sharing.methods.includes(method)) return;
+    const none = Object.fromEntries(this.sharing.options.map((name) => [name, null]));
+    for (const page of SHARING_PAGES.filter((other) => other !== this.page)) {
+      const before = this.left.get(`${page} ${data}`) ?? (data ? { data } : {});
+      // What a page showed of one method means nothing for another.
+      const kept = before.method === method ? before : { data: data ?? null };
+      this.left.set(`${page} ${data}`, this.merge(kept, { ...none, ...this.clusteringOf(this.query) }));
+    }
+  },
+
+  // `extra` is a query string to lay over what the page last showed.
+  go(page, data, extra) {
     this.write();
-    history.pushState(null, "", this.target(page || this.page, data));
+    const url = new URL(this.target(page || this.page, data), location);
+    for (const [name, value] of new URLSearchParams(extra)) url.searchParams.set(name, value);
+    history.pushState(null, "", url);
     this.enter();
   },
 
@@ -94,7 +133,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest?.("a[data-page]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  address.go(link.dataset.page, link.dataset.data ?? address.query.data);
+  address.go(link.dataset.page, link.dataset.data ?? address.query.data, link.dataset.with);
 });
 
 window.dash_clientside = {

@@ -68,6 +68,7 @@ const parts = {
     },
     figure: (id, figure, digest) => graphs.draw(id, figure, digest),
     controls: (id, children) => controls.mount(id, children),
+    sharing: (_, sharing) => void (address.sharing = sharing),
     clears: (_, clears) => controls.keepOnly(clears),
   },
 };

@@ -14,6 +14,7 @@ from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.limits import MAX_BYTES, check_bytes
 from clusterdeck.engine.store import Store
+from clusterdeck.pages.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
 from clusterdeck.web.tabs import Board, Tabs
@@ -56,6 +57,8 @@ class Site:
         view = replace(self.view(page, ask.query), size=ask.size, previous=ask.previous)
 
         def work(job: Job, screen: Screen) -> None:
+            if page.name in SHARING_PAGES:
+                screen.put("sharing", "", sharing())
             page.draw(replace(view, job=job, screen=screen))
 
         return self.tabs.draw(ask.tab, ask.serial, work, patience)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features.advice import advice
 from clusterdeck.engine.features.columns import Column
 from clusterdeck.engine.features.matrix import Preparer
@@ -19,9 +21,14 @@ from clusterdeck.engine.reading.levels import as_column
 from clusterdeck.engine.reading.table import Guess, Table
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.traits import labelled
 
 NOT_OFFERED = Problem("{name} is read as {kind}, which gives no {what}. {way_out}")
 ONE_ROW = Problem("{name} has only one row, so there is nothing to compare. Load more rows.")
+OTHER_ROWS = Problem(
+    "There are {labels:,} labels, but {name} has {rows:,} rows. Give one for each, such as a "
+    "clustering of this data."
+)
 NO_FEATURES = Problem(
     "No column of {name} is in use: {reasons}. Choose some with columns, or with text to compare "
     "their wording."
@@ -110,6 +117,28 @@ class Dataset:
         self, builders: Builders, notices_as: Mapping[Takes, tuple[str, ...]] | None = None
     ) -> "Dataset":
         return replace(self, _builders=builders, _notices_as=notices_as or {}, _taken={})
+
+    def changing(self, change: Callable[[Callable[[], Input]], Input]) -> "Dataset":
+        """With each input as `change` makes it, given the way to the present one."""
+        builders = {what: partial(change, partial(self.take, what)) for what in self.offers}
+        return self.offering(builders, self._notices_as)
+
+    def with_groups(
+        self, name: str, labels: Indices | Codes, levels: tuple[str, ...] = ()
+    ) -> "Dataset":
+        """With a label for each row, such as its cluster, as a trait of the baskets and cases."""
+        if len(labels) != len(self):
+            raise OTHER_ROWS.error(labels=len(labels), name=self.name, rows=len(self))
+        trait = labelled(name, labels, levels)
+
+        def grouped(build: Callable[[], Input]) -> Input:
+            lists = build()
+            if isinstance(lists, Features) or lists.traits.rows is None:
+                return lists
+            traits = lists.traits.adding(trait.subset(lists.traits.rows))
+            return replace(lists, key=content_key(lists, trait), traits=traits)
+
+        return replace(self.changing(grouped), key=content_key(self, trait))
 
     def feature_frame(self) -> pd.DataFrame:
         """The prepared matrix, under the rows' own index. By a saved recipe, one row will do."""

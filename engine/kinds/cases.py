@@ -1,7 +1,8 @@
 """An event log or sequences as a row per case, with its length and a count of each event."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ import pandas as pd
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.fitted import saved_measures
-from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.features.items import case_baskets
+from clusterdeck.engine.features.prepared import Builders, Dataset
+from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.derived import joined, with_skew_logged
-from clusterdeck.engine.kinds.events import EVENTS, read_log
+from clusterdeck.engine.kinds.events import EVENTS, log_sequences, read_log
 from clusterdeck.engine.kinds.form import TO_JOURNEYS, Form, fields_of
 from clusterdeck.engine.kinds.long_form import Groups
 from clusterdeck.engine.kinds.tallies import Holders
@@ -43,8 +46,10 @@ def _build(base: Form, key: str, source: Table, recipe: Recipe) -> Dataset:
         spans = _durations(table, recipe, log.cases, saved)
         # What is known of a whole case describes it as much as its events do.
         cases = replace(cases, marks={cases.about.columns[0]: "id"})
+        ordered = cache(partial(log_sequences, f"{key}:sequences", log, fields_of(table), recipe))
     else:
         cases = Holders.of_rows(key, source, recipe, base, "sequences")
+        ordered = cache(lambda: cast("Sequences", cases.lists))
     totals = {"events": np.bincount(cases.members.owner, minlength=len(cases.about)), **spans}
     counts, rare = cases.tally(_MOST_EVENTS, saved[len(totals) :])
     measures = joined(pd.DataFrame(totals), counts)
@@ -53,7 +58,18 @@ def _build(base: Form, key: str, source: Table, recipe: Recipe) -> Dataset:
         f"Read as a row for each {recipe.case or 'sequence'}, with its {' and '.join(totals)}, "
         f"and how often each {recipe.event or 'event'} occurs."
     )
-    return cases.view(key, source, recipe, measures, [summary, *rare, *logged])
+
+    def journeys() -> Sequences:
+        found = ordered()
+        return replace(found, traits=replace(found.traits, rows=np.arange(len(found))))
+
+    lists: Builders = {
+        "sequences": journeys,
+        "baskets": lambda: replace(
+            case_baskets(f"{key}:events", ordered()), traits=journeys().traits
+        ),
+    }
+    return cases.view(key, source, recipe, measures, [summary, *rare, *logged], lists)
 
 
 def _possible(source: Table, recipe: Recipe) -> set[str]:

@@ -1,14 +1,15 @@
 """Till lines or orders as a row per customer, with recency, frequency and spend."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
 from clusterdeck.engine.features.filters import filtered
-from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.features.prepared import Builders, Dataset
+from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.derived import joined, prepared_view, view_table, with_skew_logged
@@ -22,6 +23,7 @@ from clusterdeck.engine.kinds.long_form import (
     run_starts,
 )
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
+from clusterdeck.engine.kinds.till import till_baskets, till_journeys
 from clusterdeck.engine.reading.dates import DAY
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted
@@ -43,7 +45,7 @@ class _Measure:
 def _infer(table: Table, recipe: Recipe) -> Recipe:
     recipe = filled(recipe, customer=recipe.case)
     recipe = with_roles(table, recipe, (), _ROLES)
-    return with_roles(table, recipe, _ROLES[:1], _ROLES[1:])
+    return with_roles(table, recipe, _ROLES[:1], (*_ROLES[1:], "item"))
 
 
 def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
@@ -76,7 +78,26 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     about = joined(group_names(table, owner, customers).rename(owner.name), facts)
     marks = dict.fromkeys(about.columns, "ignored") | {owner.name: "id"}
     view = view_table(key, table, about, marks, numbers, [*notices, *logged])
-    return prepared_view(view, source, recipe, places)
+    return prepared_view(view, source, recipe, places, _purchases(key, table, recipe, places))
+
+
+def _purchases(key: str, table: Table, recipe: Recipe, customer: Indices) -> Builders:
+    """The customers' baskets and journeys, where the lines name an item."""
+
+    def baskets() -> Baskets:
+        orders = replace(recipe, basket=recipe.basket or recipe.customer)
+        groups, found, _ = till_baskets(key, table, orders)
+        about = f"A basket for each {orders.basket} of these customers, of {recipe.item}."
+        traits = replace(found.traits, rows=customer[groups.firsts()])
+        return replace(found, notices=(about, *groups.notices), traits=traits)
+
+    def journeys() -> Sequences:
+        groups, found = till_journeys(key, table, recipe)
+        return replace(found, traits=replace(found.traits, rows=customer[groups.firsts()]))
+
+    if not recipe.item:
+        return {}
+    return {"baskets": baskets, "sequences": journeys} if recipe.time else {"baskets": baskets}
 
 
 def _orders(fields: Fields, recipe: Recipe, buyer: Indices, count: int) -> Iterator[_Measure]:
@@ -137,7 +158,7 @@ def _unknown(gaps: Mask, name: str | None, measure: str) -> list[str]:
 
 CUSTOMERS = Form(
     "customer",
-    (*_ROLES, "cancellations"),
+    (*_ROLES, "item", "cancellations", "per_step", "top_by"),
     _build,
     _infer,
     needed=1,

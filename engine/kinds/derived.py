@@ -10,8 +10,9 @@ import pandas as pd
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.features.filters import places
 from clusterdeck.engine.features.names import squeezed
-from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.features.prepared import Builders, Dataset
 from clusterdeck.engine.features.rows import from_rows
+from clusterdeck.engine.kinds.facts import with_lists
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import number_field
 from clusterdeck.engine.reading.frames import read_frame
@@ -60,14 +61,20 @@ def view_table(
     )
 
 
-def prepared_view(view: Table, source: Table, recipe: Recipe, rows: Indices | None) -> Dataset:
-    """`rows` gives the view's row, or -1, for each line of the source that passes the filters."""
+def prepared_view(
+    view: Table, source: Table, recipe: Recipe, rows: Indices | None, lists: Builders | None = None
+) -> Dataset:
+    """`rows` gives the view's row, or -1, for each line of the source that passes the filters.
+
+    `lists` are the baskets or cases behind the view's rows.
+    """
     # The user may also leave out a column of the source, to keep it from getting a role.
     left = {field.name for field in source.fields} - {field.name for field in view.fields}
     ignore = tuple(name for name in recipe.ignore if name not in left)
     data = from_rows(view.key, view, replace(recipe, kind="table", ignore=ignore), source)
     ignore = (*data.recipe.ignore, *(name for name in recipe.ignore if name in left))
     data = replace(data, recipe=replace(data.recipe, kind=recipe.kind, ignore=ignore))
+    data = with_lists(data, data.source_rows, lists) if lists else data
     return data if rows is None else _traced(data, source, rows)
 
 

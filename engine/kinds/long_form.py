@@ -1,7 +1,7 @@
 """Rows that come in groups: the lines of a basket, a customer, a case or a series."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -141,29 +141,29 @@ def group_names(table: Table, field: Field, groups: Groups) -> "pd.Series[str]":
 def group_facts(table: Table, groups: Groups, besides: Iterable[str | None]) -> pd.DataFrame:
     """A row per group, with the columns that never have two different values within one."""
     taken, facts = set(besides), {}
-    probe = replace(groups, rows=groups.rows[:_PROBE], group=groups.group[:_PROBE])
     for field in table.fields:
-        if field.name in taken or _telling_rows(field, probe) is None:
+        if field.name in taken:
             continue
-        if (rows := _telling_rows(field, groups)) is not None and (rows >= 0).any():
+        if (rows := telling_rows(field, groups)) is not None and (rows >= 0).any():
             cells = table.frame[field.name].iloc[rows].reset_index(drop=True)
             facts[field.name] = cells.where(rows >= 0)
     return pd.DataFrame(facts, index=pd.RangeIndex(groups.count))
 
 
-def _telling_rows(field: Field, groups: Groups) -> Indices | None:
+def telling_rows(field: Field, groups: Groups) -> Indices | None:
     """For each group a row with a value, or -1. None if the rows of some group disagree."""
-    values: Array
-    if field.numbers is not None:
-        values = field.numbers
-        known = ~np.isnan(values[groups.rows])
-    else:
-        values = (field.levels or field.as_written()).codes
-        known = values[groups.rows] >= 0
-    rows, group = groups.rows[known], groups.group[known]
-    telling = np.full(groups.count, -1)
-    telling[group] = rows
-    return telling if np.array_equal(values[telling][group], values[rows]) else None
+    numbers = field.numbers
+    values: Array = (field.levels or field.as_written()).codes if numbers is None else numbers
+    # A column that varies tends to show it in the first rows.
+    for stop in (_PROBE, len(groups.rows)):
+        rows, group = groups.rows[:stop], groups.group[:stop]
+        known = values[rows] >= 0 if numbers is None else ~np.isnan(values[rows])
+        rows, group = rows[known], group[known]
+        telling = np.full(groups.count, -1)
+        telling[group] = rows
+        if not np.array_equal(values[telling[group]], values[rows]):
+            return None
+    return telling
 
 
 def run_starts(*columns: Array) -> Mask:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.features.filters import conditions_on
-from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.features.prepared import Builders, Dataset
 from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds.derived import joined, prepared_view, view_table
 from clusterdeck.engine.kinds.events import Log
@@ -52,6 +52,8 @@ class Holders:
     # For each row of the filtered table, the one that it belongs to.
     places: Indices
     notices: tuple[str, ...]
+    # Where each row is a basket or a case already.
+    lists: Baskets | Sequences | None = None
 
     @classmethod
     def of_groups(cls, table: Table, recipe: Recipe, groups: Groups, members: Members) -> "Holders":
@@ -85,7 +87,9 @@ class Holders:
         about = data.frame.drop(columns=turned).reset_index(drop=True)
         marks = dict.fromkeys(about.columns, "ignored")
         marks |= {each.name: each.role for each in data.columns if each.role in ("id", "label")}
-        return cls(Members.of(lists), about, marks, np.arange(len(about)), data.notices_on(what))
+        return cls(
+            Members.of(lists), about, marks, np.arange(len(about)), data.notices_on(what), lists
+        )
 
     def tally(
         self, most: int, saved: list[str], *, once: bool = False
@@ -112,11 +116,17 @@ class Holders:
         return counts, [f"No column is made for {rare}, which make up {share:.0%} of all."]
 
     def view(
-        self, key: str, source: Table, recipe: Recipe, measures: pd.DataFrame, notices: list[str]
+        self,
+        key: str,
+        source: Table,
+        recipe: Recipe,
+        measures: pd.DataFrame,
+        notices: list[str],
+        lists: Builders | None = None,
     ) -> Dataset:
         """The first of `notices` says what the view is."""
         notices = [notices[0], *self.notices, *notices[1:]]
         view = view_table(
             key, replace(source, notices=()), self.about, self.marks, measures, notices
         )
-        return prepared_view(view, source, recipe, self.places)
+        return prepared_view(view, source, recipe, self.places, lists)

@@ -14,6 +14,7 @@ from clusterdeck.engine.kinds import events
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.cell_lists import listed_items
 from clusterdeck.engine.kinds.derived import using_rows
+from clusterdeck.engine.kinds.facts import group_traits
 from clusterdeck.engine.kinds.form import Form, columns_in_roles, fields_of
 from clusterdeck.engine.kinds.long_form import NOTHING_USABLE, Groups, grouped
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
@@ -42,7 +43,18 @@ def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Basket
         raise NOTHING_USABLE.error(reasons=" ".join(notices))
     items = Levels(found.items.codes[kept], found.items.names)
     baskets = baskets_of(f"{key}:baskets", basket[kept], groups.count, items)
+    baskets = replace(baskets, traits=group_traits(fields, groups, recipe.basket, recipe))
     return replace(groups, notices=(*notices, *found.notices)), baskets, found.rows[kept]
+
+
+def till_journeys(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Sequences]:
+    """Each customer's purchases in order."""
+    fields, as_log = fields_of(table), replace(recipe, case=recipe.customer, event=recipe.item)
+    log = events.read_log(table, as_log)
+    found = events.log_sequences(f"{key}:sequences", log, fields, as_log)
+    traits = group_traits(fields, log.cases, str(recipe.customer), as_log)
+    notices = events.summary(as_log), *log.notices, *found.notices
+    return log.cases, replace(found, notices=notices, traits=traits)
 
 
 def _infer(table: Table, recipe: Recipe) -> Recipe:
@@ -56,10 +68,9 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     summary = f"Read as till lines: a basket for each {recipe.basket}, of {recipe.item}."
 
     def journeys() -> Sequences:
-        fields, as_log = fields_of(table), replace(recipe, case=recipe.customer, event=recipe.item)
-        log = events.read_log(table, as_log)
-        found = events.log_sequences(f"{key}:sequences", log, fields, as_log)
-        return replace(found, notices=(events.summary(as_log), *log.notices, *found.notices))
+        found = till_journeys(key, table, recipe)[1]
+        # The data's rows are baskets, and a customer is none of them.
+        return replace(found, traits=replace(found.traits, rows=None))
 
     builders: dict[Takes, Callable[[], Input]] = {"baskets": lambda: baskets}
     if recipe.customer and recipe.time:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from typing import cast
-from urllib.parse import parse_qsl
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.results import ClusterResult, MapResult, known_classes, run
 from clusterdeck.engine.validation.map_quality import rival_count
 from clusterdeck.pages import cluster, coloring
+from clusterdeck.pages.carried import carried
 from clusterdeck.pages.coloring import Coloring
 from clusterdeck.pages.diagnostics.scene import COLORS, row_slots
 from clusterdeck.pages.view import Settings, View
@@ -67,9 +67,8 @@ class Colors:
             return replace(banded, hint="distance to the bulk of the rows")
         if not self._methods:
             return coloring.by_column(view.job, view.data, self._choice)
-        if self._clusters == _LAST:
-            query = dict(parse_qsl(view.query["clustering"]))
-            found, spelled = cluster.result(replace(view, query=query)), query.get("colors", "")
+        if self._clusters == _LAST and (shown := carried(view, "cluster")):
+            found, spelled = cluster.result(shown), shown.query.get("colors", "")
         else:
             found, spelled = cast("ClusterResult", view.result(self._clusters, _PREFIX)), ""
         return _by_cluster(found, spelled) if self._choice == _CLUSTER else _by_silhouette(found)

@@ -141,7 +141,7 @@ def test_a_refusal_names_the_view_that_gives_what_is_asked():
     with refused(NOT_OFFERED, "view to customers"):
         loaded(TILL).take("features")
     with refused(NOT_OFFERED, "view to journeys"):
-        loaded(TILL, view="customers").take("sequences")
+        loaded(TILL, view="ticks").take("sequences")
     with refused(NOT_OFFERED, "view to ticks"):
         loaded([["a"], ["a", "b"]], kind="baskets").take("features")
     with refused(NOT_OFFERED, "view to cases"):
