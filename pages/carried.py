@@ -28,5 +28,5 @@ def sharing() -> dict[str, list[str]]:
     methods = registry.names("clusters")
     own = (name for method in methods for name in registry.find(method).params)
     of_map = (f"map_{name}" for m in registry.names("maps") for name in registry.find(m).params)
-    options = "method", "map", "on", "x", "y", "colors", "names"
+    options = "method", "map", "on", "x", "y", "colors", "naming"
     return {"methods": methods, "options": sorted({*options, *own, *of_map})}
