@@ -13,6 +13,7 @@ from clusterdeck.engine.reading.limits import MAX_COLUMNS
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.preparing import Preparing
+from clusterdeck.engine.recipe.reshaping import Reshaping
 from clusterdeck.engine.recipe.setting import column, declared
 
 UNKNOWN_COLUMN = Problem("There is no column called {name!r} for {setting}. {hint}")
@@ -119,7 +120,7 @@ def with_exact_names(recipe: Recipe, names: list[str], part: type = Recipe) -> R
     changes: dict[str, Any] = {}
     for name, spec in declared(part).items():
         value = getattr(recipe, name)
-        if value and spec.shape == "per_column":
+        if value and spec.shape == "per_column" and name not in declared(Reshaping):
             changes[name] = tuple({exact(each, name): its for each, its in value}.items())
         elif value is not None and spec.read is column:
             if spec.shape == "list":

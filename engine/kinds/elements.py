@@ -29,16 +29,20 @@ def packed(
     items: Levels,
     recipe: Recipe,
     ranks: Vector | None = None,
+    times: Vector | None = None,
 ) -> Sequences:
-    """`placed` is what `elements` gives. Keeps only the top event of each, if the recipe says."""
+    """`placed` is what `elements` gives, and `times` has one for each element.
+
+    Keeps only the top event of each, if the recipe says.
+    """
     element, case_of = placed
     if recipe.per_step == "all":
-        return sequences_of(key, case_of, count, element, items)
+        return sequences_of(key, case_of, count, element, items, times)
     which = (
         "that is most frequent overall" if ranks is None else f"with the largest {recipe.top_by}"
     )
     notice = f"Of the events at one step, only the one {which} is kept."
-    sequences = sequences_of(key, case_of, count, *_tops(element, items, ranks))
+    sequences = sequences_of(key, case_of, count, *_tops(element, items, ranks), times)
     return replace(sequences, notices=(notice,))
 
 

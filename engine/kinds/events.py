@@ -5,21 +5,23 @@ from functools import partial
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.features.columns import Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
 from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.cell_lists import BRACKETS, listed_items, separator_of
-from clusterdeck.engine.kinds.clock import DAY_OR_MONTH, times_of
+from clusterdeck.engine.kinds.clock import DAY_OR_MONTH, measured, times_of
 from clusterdeck.engine.kinds.derived import using_rows
 from clusterdeck.engine.kinds.elements import elements, packed
+from clusterdeck.engine.kinds.facts import group_traits
 from clusterdeck.engine.kinds.form import Fields, Form, columns_in_roles, fields_of, numbers_in
 from clusterdeck.engine.kinds.long_form import Groups, grouped
 from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
-from clusterdeck.engine.reading.dates import Instants
+from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.dates import MICROSECONDS, Instants
 from clusterdeck.engine.reading.groups import baskets_of
 from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.reading.table import Table
@@ -72,7 +74,31 @@ def log_sequences(key: str, log: Log, fields: Fields, recipe: Recipe) -> Sequenc
         raise DAY_OR_MONTH.error(example=log.times.example, name=recipe.time)
     ranks = numbers_in(fields, recipe, "top_by") if recipe.per_step == "top" else None
     ranks = None if ranks is None else ranks[log.rows]
-    return packed(key, placed, log.cases.count, log.events, recipe, ranks)
+    clock, dated, notices = _clock(fields, recipe)
+    times = None
+    if clock is not None:
+        times = np.empty(len(placed[1]))
+        times[placed[0]] = clock[log.rows]
+        times = times if np.isfinite(times).all() else None
+    found = packed(key, placed, log.cases.count, log.events, recipe, ranks, times)
+    return replace(
+        found,
+        dated=dated and times is not None,
+        notices=(*found.notices, *notices),
+        traits=group_traits(fields, log.cases, str(recipe.case), recipe),
+    )
+
+
+def _clock(fields: Fields, recipe: Recipe) -> tuple[Vector | None, bool, tuple[str, ...]]:
+    """Times to subtract for each row, whether they are dates in seconds, and why there are none."""
+    if recipe.time is None or fields[recipe.time].type not in ("date", "numeric"):
+        return None, False, ()
+    try:
+        clock, dated = measured(fields, recipe)
+    except InputError as error:
+        # The order of events is the same either way, or the log would have been refused.
+        return None, False, (f"The times between events are unknown. {error}",)
+    return clock / MICROSECONDS if dated else clock, dated, ()
 
 
 def summary(recipe: Recipe) -> str:
@@ -106,7 +132,8 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
         numbers_in(fields, recipe, "top_by")
 
     def baskets() -> Baskets:
-        return baskets_of(f"{key}:baskets", log.case, log.cases.count, log.events)
+        found = baskets_of(f"{key}:baskets", log.case, log.cases.count, log.events)
+        return replace(found, traits=group_traits(fields, log.cases, str(recipe.case), recipe))
 
     builders: Builders = {
         "sequences": partial(log_sequences, f"{key}:sequences", log, fields, recipe),

@@ -57,7 +57,7 @@ def _per_step(key: str, sequences: Sequences, recipe: Recipe) -> Sequences:
         return sequences
     items = Levels(sequences.items, pa.array(sequences.names, TEXT))
     placed = owners(sequences.element_starts), owners(sequences.case_starts)
-    return packed(key, placed, len(sequences), items, recipe)
+    return packed(key, placed, len(sequences), items, recipe, times=sequences.times)
 
 
 def _infer_cells(role: str, table: Table, recipe: Recipe) -> Recipe:

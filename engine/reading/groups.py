@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Codes, Indices
+from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
 from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.reading.levels import Levels
 
@@ -18,13 +18,19 @@ def baskets_of(key: str, basket: Indices, count: int, items: Levels) -> Baskets:
 
 
 def sequences_of(
-    key: str, case_of: Indices, count: int, element: Indices, items: Levels
+    key: str,
+    case_of: Indices,
+    count: int,
+    element: Indices,
+    items: Levels,
+    times: Vector | None = None,
 ) -> Sequences:
     """Item `i` is in `element[i]`, of case `case_of[element[i]]`. Empty elements are dropped."""
     starts, codes, names = _packed(element, len(case_of), items)
     filled = np.flatnonzero(np.diff(starts))
     element_starts = np.append(starts[filled], len(codes))
-    return Sequences(key, _starts(case_of[filled], count), element_starts, codes, names)
+    case_starts, times = _starts(case_of[filled], count), None if times is None else times[filled]
+    return Sequences(key, case_starts, element_starts, codes, names, times=times)
 
 
 def _starts(group: Indices, count: int) -> Indices:

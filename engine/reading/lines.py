@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.reading import limits
@@ -48,7 +48,31 @@ def read_spmf(key: str, name: str, data: bytes) -> Table:
     names = pc.if_else(matches(words.names, r"^(?:-[12]|<\d+>)$"), None, words.names)
     items = words.renamed(_declared(names, data))
     key = content_key(key, "sequences")
-    return list_table(name, lines, sequences_of(key, case_of, len(lines), element, items), notices)
+    times = _stamps(words, element, len(case_of))
+    if times is not None:
+        # An element is a time, wherever the line puts it and however often.
+        stamped = ~np.isnan(times[element])
+        if stamped[items.codes >= 0].all():
+            kept = Levels(items.codes[stamped], items.names)
+            pairs = np.column_stack([case_of, times])[element[stamped]]
+            pairs, element = np.unique(pairs, axis=0, return_inverse=True)
+            case_of, times, items = pairs[:, 0].astype(np.int64), pairs[:, 1], kept
+        else:
+            times = None
+            notices.append("Only some elements have a time, so the times are left out.")
+    found = sequences_of(key, case_of, len(lines), element, items, times)
+    return list_table(name, lines, found, notices)
+
+
+def _stamps(words: Levels, element: Indices, count: int) -> Vector | None:
+    """The time of each element or NaN, if any has one."""
+    stamp = matches(words.names, r"^<\d{1,300}>$")
+    if not stamp.any():
+        return None
+    numbers = pc.if_else(stamp, pc.utf8_trim(words.names, "<>"), "0").cast(pa.float64())
+    times, given = np.full(count, np.nan), stamp[words.codes]
+    times[element[given]] = np.asarray(numbers)[words.codes[given]]
+    return times
 
 
 def read_spaced(key: str, name: str, data: bytes, ordered: bool, numbered: bool) -> Table:

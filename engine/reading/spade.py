@@ -15,6 +15,7 @@ from clusterdeck.engine.reading.lists import joined
 from clusterdeck.engine.reading.sample import Row
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import quoted, skipped
+from clusterdeck.engine.traits import Trait, Traits
 
 BAD_SPADE = Problem(
     "The file is in SPADE's form (sequence, time, number of items, items), but line {line} is "
@@ -54,7 +55,11 @@ def read_spade(key: str, name: str, data: bytes) -> Table:
     element = (np.cumsum(first) - 1)[owners(np.asarray(members.offsets, dtype=np.int64))]
     items = Levels.of(members.flatten())
     key, count = content_key(key, "sequences"), len(ids.names)
-    found = sequences_of(key, cases[first], count, element, items.renamed(items.names))
+    items = items.renamed(items.names)
+    found = sequences_of(key, cases[first], count, element, items, times[first].astype(float))
+    named = Trait("sequence", np.arange(count, dtype=np.int32), tuple(ids.names.to_pylist()))
+    traits = Traits({named.name: lambda: named}, named.name, rows=np.arange(count))
+    found = replace(found, traits=traits)
 
     steps = joined(found.element_starts, pa.array(found.names, lines.type).take(found.items), ", ")
     notices = [

@@ -7,6 +7,7 @@ from typing import Any
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe.preparing import ROLE_SETTINGS, Preparing
 from clusterdeck.engine.recipe.reading import Reading
+from clusterdeck.engine.recipe.reshaping import Reshaping
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.recipe.shaping import Shaping
 
@@ -14,7 +15,7 @@ UNKNOWN_ARGUMENT = Problem("There is no setting called {name!r}. Use {known}.")
 
 
 @dataclass(frozen=True)
-class Recipe(Preparing, Shaping, Reading):
+class Recipe(Preparing, Reshaping, Shaping, Reading):
     # What a saved recipe learned from its first data, as JSON: see `features.fitted`.
     fitted: str = ""
 
@@ -61,3 +62,7 @@ class Recipe(Preparing, Shaping, Reading):
     def reading(self) -> Reading:
         """The part that a file must be read again for."""
         return Reading(**{name: getattr(self, name) for name in declared(Reading)})
+
+    @property
+    def reshaping(self) -> Reshaping:
+        return Reshaping(**{name: getattr(self, name) for name in declared(Reshaping)})

@@ -1,0 +1,1 @@
+"""What the methods on ordered events share: timing, matching and mining."""
