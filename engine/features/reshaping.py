@@ -1,8 +1,10 @@
 """The same events seen another way: split into visits, grouped, hidden, collapsed or unordered."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +15,14 @@ from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.durations import Duration
 from clusterdeck.engine.features.items import case_baskets
 from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.groups import owners, sequences_of
 from clusterdeck.engine.reading.levels import TEXT, Levels
 from clusterdeck.engine.reading.wording import counted, listed
+from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.reshaping import Reshaping
+from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.traits import Trait, Traits
 
 NO_SUCH_EVENT = Problem("{setting} names {name!r}, but there is no such event. Try {near}.")
@@ -27,6 +32,31 @@ NO_CASES = Problem(
     "{setting} is about the events of cases, and {name} is read as {kind}. Leave it out, or set "
     "kind to events and name the case, event and time columns."
 )
+
+Inputs = dict[Takes, Callable[[], Any]]
+
+_ONLY_JOURNEYS = "Events are reshaped in the customers' journeys only: these baskets are as read."
+
+
+def reshaped_inputs(inputs: Inputs, recipe: Recipe, name: str) -> Inputs:
+    """The ways to a data set's inputs under this recipe, from those to the events as read."""
+    how, strict = recipe.reshaping, not recipe.fitted
+    if "sequences" not in inputs:
+        setting = next(each for each in recipe.settings if each in declared(Reshaping))
+        raise NO_CASES.error(setting=setting, name=name, kind=recipe.kind)
+
+    def baskets() -> Baskets:
+        found: Baskets
+        if recipe.kind == "baskets":
+            found = inputs["baskets"]()
+            return replace(found, notices=(*found.notices, _ONLY_JOURNEYS))
+        in_order = replace(how, seen_as="sequences", repeats="keep")
+        cases = reshaped(inputs["sequences"](), in_order, strict)
+        found = case_baskets(content_key(cases, "baskets"), cases)
+        return replace(found, notices=cases.notices, traits=cases.traits)
+
+    changed = {**inputs, "sequences": lambda: reshaped(inputs["sequences"](), how, strict)}
+    return changed | ({"baskets": baskets} if "baskets" in inputs else {})
 
 
 def reshaped(sequences: Sequences, how: Reshaping, strict: bool = True) -> Sequences:
@@ -42,13 +72,6 @@ def reshaped(sequences: Sequences, how: Reshaping, strict: bool = True) -> Seque
     if how.seen_as != "sequences":
         found = _unordered(found, how.seen_as == "bags")
     return replace(found, key=content_key(sequences, how))
-
-
-def reshaped_baskets(sequences: Sequences, how: Reshaping, strict: bool = True) -> Baskets:
-    """Each case or visit as the set of its events."""
-    found = reshaped(sequences, replace(how, seen_as="sequences", repeats="keep"), strict)
-    baskets = case_baskets(content_key(found, "baskets"), found)
-    return replace(baskets, notices=found.notices, traits=found.traits)
 
 
 def events_named(names: tuple[str, ...], text: str) -> list[int]:
