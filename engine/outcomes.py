@@ -1,12 +1,14 @@
 """What methods give. Outcomes are shared through the cache, so nothing may write to them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
+from clusterdeck.engine.measures import Contingency, RuleMeasures
 
 NOISE = -1
 
@@ -58,22 +60,73 @@ class Embedding:
     projection: tuple[Vector, Matrix] | None = None
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Coded:
+    """Lists of item codes, end to end: list `n` is `items[starts[n]:starts[n + 1]]`."""
+
+    starts: Indices
+    items: Codes
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Indices:
+        return np.diff(self.starts)
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[int]]) -> "Coded":
+        starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
+        return cls(starts, np.fromiter(chain.from_iterable(lists), np.int32))
+
+    def take(self, rows: Indices) -> "Coded":
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        starts = np.append(0, np.cumsum(lengths))
+        places = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], lengths)
+        return Coded(starts, self.items[places])
+
+
 class Speller(Protocol):
-    """Turns patterns into item names, only on demand: there can be millions."""
+    """Gives the items of patterns, only on demand: there can be millions."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The text of each item code."""
+
+    def codes(self, rows: Indices) -> Mapping[str, Coded]:
+        """`items`, or `antecedent` and `consequent`, for each of `rows`. Sets are ascending."""
 
     def __call__(self, rows: Indices) -> Mapping[str, list[tuple[Any, ...]]]:
-        """`items`, or `antecedent` and `consequent`, for each of `rows`."""
+        """The same as tuples of names."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Patterns:
     """Itemsets, rules or sequential patterns, the most frequent first."""
 
-    # Number columns with one value per pattern: `count`, `support`, `length` and more.
+    # Number columns with one value per pattern: `count`, `support`, `length` and more. Those of
+    # rules are worked out at each look-up, so ask `measured` for a few rows.
     measures: Mapping[str, Array]
     spell: Speller
     complete: bool = True
     notices: tuple[str, ...] = ()
+    # Where the limit cut in, the lowest support from which nothing is missing, if there is one.
+    complete_from: float | None = None
+    # Whether a higher minsup gives just the head of this list. Not so for maximal patterns.
+    nested: bool = True
+    # How many redundant rules were left out.
+    redundant: int = 0
 
     def __len__(self) -> int:
-        return len(self.measures["count"])
+        return len(self.measures["count"] if self.contingency is None else self.contingency)
+
+    @property
+    def contingency(self) -> Contingency | None:
+        """The two-by-two table of each rule."""
+        return self.measures.counts if isinstance(self.measures, RuleMeasures) else None
+
+    def measured(self, rows: Indices) -> Mapping[str, Array]:
+        """The measures of just these patterns."""
+        if isinstance(self.measures, RuleMeasures):
+            return self.measures.take(rows)
+        return {name: values[rows] for name, values in self.measures.items()}

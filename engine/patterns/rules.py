@@ -8,16 +8,17 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Codes
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.measures import Contingency, RuleMeasures, rules_tried
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.descent import affordable, covering
-from clusterdeck.engine.patterns.index import Index, at_least
+from clusterdeck.engine.patterns.index import at_least
 from clusterdeck.engine.patterns.itemset_miner import itemset_miner
 from clusterdeck.engine.patterns.rule_miner import find_rules
 from clusterdeck.engine.patterns.search import Miner
-from clusterdeck.engine.patterns.spelling import ItemsetSpeller, RuleSpeller
+from clusterdeck.engine.patterns.spelling import RuleSpeller
 
 _OPENING_ITEMSETS = 15_000
 # The opening minsup admits about so many rules of any confidence, and minconf picks among them.
@@ -118,32 +119,15 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
         notices.append(support.cut_notice(limit, first_lost, top_count, miner))
     if not len(whole):
         notices.append(_empty_notice(index.length[:itemsets], miner))
-    sides = ItemsetSpeller(baskets.names, index.parent[:itemsets], index.last[:itemsets])
+    counts = Contingency(*index.count[rules[:, : params.limit]], len(baskets))
+    tried = rules_tried(len(baskets.names), miner.longest, params.max_consequent)
     return Patterns(
-        _measures(index, whole, antecedent, consequent, len(baskets)),
-        RuleSpeller(sides, antecedent, consequent),
+        RuleMeasures(counts, index.length[whole], tried),
+        RuleSpeller(baskets.names, index.parent, index.last, antecedent, consequent),
         not first_lost,
         tuple(notices),
+        support.complete_from(first_lost, top_count, miner.rows) if first_lost else None,
     )
-
-
-def _measures(
-    index: Index, whole: Codes, antecedent: Codes, consequent: Codes, rows: int
-) -> dict[str, Array]:
-    both = index.count.take(whole)
-    left, right = (index.count.take(side).astype(float) for side in (antecedent, consequent))
-    expected = left * right / rows
-    misses = left - both
-    return {
-        **support.count_measures(both, rows),
-        "confidence": both / left,
-        "lift": both / expected,
-        "conviction": np.divide(
-            left - expected, misses, out=np.full(len(both), np.inf), where=misses > 0
-        ),
-        "leverage": (both - expected) / rows,
-        "length": index.length.take(whole),
-    }
 
 
 def _empty_notice(lengths: Codes, miner: Miner) -> str:

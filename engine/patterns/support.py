@@ -1,7 +1,8 @@
 """What the pattern methods share: the meaning of minsup, its default and range, and the limit."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from decimal import ROUND_FLOOR
 from decimal import Context as Precision
 from itertools import count as counting
@@ -11,6 +12,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Patterns, Speller
 from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.patterns.descent import affordable, covering
@@ -132,7 +134,25 @@ def frequent_patterns(
         speller(index.parent[:kept], index.last[:kept]),
         not first_lost,
         tuple(notices),
+        complete_from(first_lost, int(index.count[0]), miner.rows) if first_lost else None,
     )
+
+
+def counts_along(
+    job: Job, method: Method[Any, Any, Any], data: Any, params: Any, stops: Sequence[float]
+) -> list[int | None]:
+    """How many patterns each minsup in `stops` gives, from one mining at the lowest.
+
+    None where the limit is reached.
+    """
+    found: Patterns = method.solve(job, data, replace(params, minsup=min(stops)))
+    if not found.nested:
+        answers = (method.answer(job, data, replace(params, minsup=stop)) for stop in stops)
+        return [len(answer) if answer.complete else None for answer in answers]
+    counts = found.measures["count"]
+    known = 1 if found.complete else least_count(found.complete_from or 2, len(data))
+    leasts = (least_count(stop, len(data)) for stop in stops)
+    return [at_least(counts, least) if least >= known else None for least in leasts]
 
 
 def head(index: Index, least: int, limit: int) -> tuple[int, int]:
@@ -145,14 +165,19 @@ def count_measures(counts: Codes, rows: int) -> dict[str, Array]:
     return {"count": counts.astype(np.int64), "support": counts / max(rows, 1)}
 
 
+def complete_from(first_lost: int, top_count: int, rows: int) -> float | None:
+    """The lowest minsup that loses nothing, unless even the most frequent patterns were cut."""
+    return round_support(first_lost + 1, first_lost + 1, rows) if first_lost < top_count else None
+
+
 def cut_notice(limit: str, first_lost: int, top_count: int, miner: Miner) -> str:
     start = f"The search stopped at the limit of {limit}, and kept the most frequent."
-    if first_lost >= top_count:
+    support = complete_from(first_lost, top_count, miner.rows)
+    if support is None:
         return (
             f"{start} Even the highest support has more than that, so the list is complete at no "
             "support, and holds the shortest. Lower max_length or raise limit."
         )
-    support = round_support(first_lost + 1, first_lost + 1, miner.rows)
     return (
         f"{start} The list is complete from support {support} up. "
         "Raise minsup to that, lower max_length or raise limit."

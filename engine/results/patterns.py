@@ -24,6 +24,11 @@ class PatternResult(Result[Patterns]):
         """False when `limit` cut the search short."""
         return self.outcome.complete
 
+    @property
+    def complete_from(self) -> float | None:
+        """Where `limit` cut in, the support from which nothing is missing, if there is one."""
+        return self.outcome.complete_from
+
     def to_frame(self, rows: Indices | None = None) -> pd.DataFrame:
         """A row per pattern, the most frequent first; or just those numbered in `rows`."""
         if rows is None:
@@ -32,8 +37,7 @@ class PatternResult(Result[Patterns]):
             name: pd.Series(spelled, dtype=object)
             for name, spelled in self.outcome.spell(rows).items()
         }
-        measures = {name: values[rows] for name, values in self.outcome.measures.items()}
-        return pd.DataFrame({**items, **measures})
+        return pd.DataFrame({**items, **self.outcome.measured(rows)})
 
     def _scores(self) -> dict[str, Score]:
         counts = {"count": Score(self.__len__), "complete": Score(lambda: self.complete)}

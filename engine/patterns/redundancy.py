@@ -1,0 +1,94 @@
+"""Redundant rules: a more general one with the same right side is at least as confident."""
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Indices, Mask
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.parallel import blocks, kernel
+from clusterdeck.engine.patterns.sets.hashing import FREE, empty_table, item_keys, place
+
+_BLOCK = 2**14
+
+
+def redundant(job: Job, rules: Patterns) -> Mask:
+    """Which of the rules another of them makes redundant. General ones must be listed first.
+
+    That is so in the usual order: by falling count, then by rising length.
+    """
+    keys = item_keys(2 * len(rules.spell.names))
+    # The bits of numbers that are not negative compare as the numbers do.
+    grades = rules.measures["confidence"].view(np.int64) + 1
+    verdicts = np.zeros(len(rules), bool)
+    # Under each right side, the left sides of the rules that stay, with their grades, and the
+    # beginnings of those, with 0. A third column keeps what is needed to enlarge the table.
+    table, used = empty_table(0, 3), 0
+    for first, stop in blocks(len(rules), _BLOCK):
+        job.report("Looking for redundant rules", first / len(rules))
+        sides = rules.spell.codes(np.arange(first, stop))
+        left, right = sides["antecedent"], sides["consequent"]
+        if 3 * (room := used + len(left.items) + len(left)) > 2 * len(table):
+            table, old = empty_table(room + used, 3), table
+            _move(old, table)
+        lists = left.starts, left.items, right.starts, right.items
+        used += _judge(*lists, grades[first:stop], keys, table, verdicts[first:stop])
+    return verdicts
+
+
+@kernel()
+def _move(old: Indices, table: Indices) -> None:
+    for source in range(len(old)):
+        if old[source, 1] != FREE:
+            row = place(table, old[source, 2], old[source, 0])
+            for column in range(3):
+                table[row, column] = old[source, column]
+
+
+@kernel()
+def _judge(
+    left_starts: Indices,
+    left: Codes,
+    right_starts: Indices,
+    right: Codes,
+    grades: Indices,
+    keys: Indices,
+    table: Indices,
+    verdicts: Mask,
+) -> int:
+    """Search each left side's subsets among the known beginnings. Gives the rows newly used."""
+    # By the size of the subset: its key, and the next item to add.
+    path = np.empty((len(left) + 2, 3), np.int64)
+    added = 0
+    for rule in range(len(grades)):
+        first, stop = left_starts[rule], left_starts[rule + 1]
+        spot = check = 0
+        for at in range(right_starts[rule], right_starts[rule + 1]):
+            spot += keys[len(keys) // 2 + right[at], 0]
+            check += keys[len(keys) // 2 + right[at], 1]
+        path[0, 0], path[0, 1], path[0, 2] = spot, check, first
+        size, best = 0, table[place(table, spot, check), 1]
+        while size >= 0 and best < grades[rule]:
+            at = path[size, 2]
+            if at == stop:
+                size -= 1
+                continue
+            path[size, 2] += 1
+            spot, check = path[size, 0] + keys[left[at], 0], path[size, 1] + keys[left[at], 1]
+            best = table[place(table, spot, check), 1]
+            if best != FREE:
+                size += 1
+                path[size, 0], path[size, 1], path[size, 2] = spot, check, at + 1
+        verdicts[rule] = best >= grades[rule]
+        if verdicts[rule]:
+            continue
+        spot, check = path[0, 0], path[0, 1]
+        for at in range(first, stop + 1):
+            row = place(table, spot, check)
+            if table[row, 1] == FREE:
+                table[row, 0], table[row, 1], table[row, 2] = check, 0, spot
+                added += 1
+            if at == stop:
+                table[row, 1] = grades[rule]
+            else:
+                spot, check = spot + keys[left[at], 0], check + keys[left[at], 1]
+    return added
