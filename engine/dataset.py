@@ -1,6 +1,6 @@
 """Loading: `read` a source once, then `prepare` it with any number of recipes."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache, partial
 
 from clusterdeck.engine.cache import content_key
@@ -27,6 +27,8 @@ def load(source: object, recipe: Recipe, name: str | None = None) -> Dataset:
 
 
 def prepare(table: Table, recipe: Recipe) -> Dataset:
+    reshaping = asdict(recipe.reshaping)
+    recipe = recipe.changed(**dict.fromkeys(reshaping))
     check_lists(table, recipe)
     check_types(recipe, [field.name for field in table.fields])
     form, pinned = resolved(table, recipe)
@@ -36,7 +38,8 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
     if pinned.kind in ("table", "series"):
         data = replace(data, by_series=cache(partial(compared_series, table, recipe)))
     unit = "time" if pinned.row_per == "time" else form.unit
-    return replace(data, unit=unit, ways_out=form.ways_out or {}, from_index=table.from_index)
+    data = replace(data, unit=unit, ways_out=form.ways_out or {}, from_index=table.from_index)
+    return data.reshaped(**reshaping)
 
 
 def reading_kind(recipe: Recipe) -> str | None:

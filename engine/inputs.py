@@ -145,6 +145,8 @@ class Sequences:
     times: Vector | None = None
     dated: bool = False
     traits: Traits = field(default_factory=Traits)
+    # Where cases are bags, by item: 2 for "a ×2", which follows "a" and never occurs without it.
+    tallies: Codes | None = None
 
     def __len__(self) -> int:
         return len(self.case_starts) - 1

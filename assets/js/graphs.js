@@ -64,7 +64,8 @@ const graphs = {
       const { pick } = plot.layout.meta;
       if (!pick || point?.customdata == null) return;
       this.pickedAt = performance.now();
-      gate.set({ [pick]: point.customdata });
+      // A Sankey has only this one field for both its id and its hover text.
+      gate.set({ [pick]: [point.customdata].flat()[0] });
     });
     plot.addEventListener("click", (event) => this.click(plot, event));
     plot.addEventListener("mousemove", (event) => this.hover(plot, event));

@@ -13,6 +13,7 @@ from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features.advice import advice
 from clusterdeck.engine.features.columns import Column
 from clusterdeck.engine.features.matrix import Preparer
+from clusterdeck.engine.features.reshaping import reshaped_inputs
 from clusterdeck.engine.inputs import Baskets, Features, Sequences
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import InputError, Problem
@@ -76,6 +77,7 @@ class Dataset:
     by_series: Callable[[], "Dataset"] | None = field(default=None, repr=False)
     # None where `frame` is the file as read.
     _source: tuple[pd.DataFrame, Indices] | None = field(default=None, repr=False)
+    _unshaped: "Dataset | None" = field(default=None, repr=False)
 
     def __len__(self) -> int:
         """Rows, baskets or cases."""
@@ -138,7 +140,24 @@ class Dataset:
             traits = lists.traits.adding(trait.subset(lists.traits.rows))
             return replace(lists, key=content_key(lists, trait), traits=traits)
 
-        return replace(self.changing(grouped), key=content_key(self, trait))
+        unshaped = (
+            None if self._unshaped is None else self._unshaped.with_groups(name, labels, levels)
+        )
+        return replace(self.changing(grouped), key=content_key(self, trait), _unshaped=unshaped)
+
+    @property
+    def unshaped(self) -> "Dataset":
+        """With the events of its cases as the file has them."""
+        return self if self._unshaped is None else self._unshaped
+
+    def reshaped(self, **settings: object) -> "Dataset":
+        """With some settings of `Reshaping` given anew. Nothing is read again."""
+        plain, recipe = self.unshaped, self.recipe.changed(**settings)
+        if recipe == plain.recipe:
+            return plain
+        inputs = {what: partial(plain.take, what) for what in plain.offers}
+        changed = plain.offering(reshaped_inputs(inputs, recipe, self.name), plain._notices_as)
+        return replace(changed, key=content_key(plain, recipe), recipe=recipe, _unshaped=plain)
 
     def feature_frame(self) -> pd.DataFrame:
         """The prepared matrix, under the rows' own index. By a saved recipe, one row will do."""
