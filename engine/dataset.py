@@ -13,6 +13,7 @@ from clusterdeck.engine.kinds.compared import compared_series
 from clusterdeck.engine.kinds.facts import with_row_traits
 from clusterdeck.engine.kinds.lists import NO_ITEMS
 from clusterdeck.engine.kinds.resolve import resolved
+from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.reading.sources import read
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
@@ -23,7 +24,8 @@ __all__ = ["NO_COLUMNS", "NO_ITEMS", "Column", "Dataset", "Table", "load", "prep
 
 
 def load(source: object, recipe: Recipe, name: str | None = None) -> Dataset:
-    return prepare(read(source, reading_kind(recipe), name, recipe.reading), recipe)
+    table = read(source, reading_kind(recipe), name, recipe.reading)
+    return replace(prepare(table, recipe), origin=Origin.of(source))
 
 
 def prepare(table: Table, recipe: Recipe) -> Dataset:

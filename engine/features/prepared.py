@@ -16,6 +16,7 @@ from clusterdeck.engine.features.matrix import Preparer
 from clusterdeck.engine.features.reshaping import reshaped_inputs
 from clusterdeck.engine.inputs import Baskets, Features, Sequences
 from clusterdeck.engine.method import Takes
+from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import as_column
@@ -75,6 +76,7 @@ class Dataset:
     from_index: tuple[str, ...] = field(default=(), repr=False)
     # The same file with a row for each of its series, where it can be read so.
     by_series: Callable[[], "Dataset"] | None = field(default=None, repr=False)
+    origin: Origin = field(default_factory=Origin, repr=False)
     # None where `frame` is the file as read.
     _source: tuple[pd.DataFrame, Indices] | None = field(default=None, repr=False)
     _unshaped: "Dataset | None" = field(default=None, repr=False)
