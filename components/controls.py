@@ -72,7 +72,8 @@ def for_param(name: str, spec: Param, clears: tuple[str, ...]) -> Control:
         html.Div([html.Span([spec.label, *known_as]), box], className="control-head")
     ]
     if spec.slider is not None:
-        parts.append(_slider(name, spec))
+        marked: dict[str, Any] = {"data-strip": name}
+        parts += [html.Div(className="strip", **marked), _slider(name, spec)]
     parts.append(html.P(spec.help, className="help"))
     return Control(name, html.Div(parts, className="control"), {}, clears, spec.folded)
 

@@ -2,18 +2,23 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
 from clusterdeck.engine import registry
+from clusterdeck.engine.cache import Cache, content_key
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.results import run
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.params import Context, Value
+from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.results import Result, run
+from clusterdeck.engine.results.likeness import footprint
 
 MAX_SETTINGS = 10_000
+AGREEMENT = "agreement"
 
 NOTHING_TO_SWEEP = Problem("Give several values for at least one parameter: {known}.")
 NO_VALUES = Problem("The range of {name} is empty. Give at least one value.")
@@ -22,39 +27,170 @@ TOO_MANY_SETTINGS = Problem(
 )
 UNKNOWN_SCORE = Problem("{method} has no score called {name!r}. Use {known}.")
 
+Axes = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A method on some data, with the parameters that were given. The rest take their defaults."""
+
+    data: Dataset
+    method: str
+    given: Mapping[str, object]
+
+    @property
+    def key(self) -> str:
+        return content_key(self.data, self.method, sorted(self._parsed().items()))
+
+    def at(self, **changes: object) -> "Trial":
+        return replace(self, given={**self.given, **changes})
+
+    def varying(self, *names: str) -> "Trial":
+        """Without these parameters, and without those that a change of them would outdate."""
+        declared = registry.find(self.method).params
+        choices = {name for name in names if declared[name].choices}
+
+        def outdated(name: str) -> bool:
+            spec = declared[name]
+            rival = spec.instead_of in names or any(declared[n].instead_of == name for n in names)
+            measured = bool(choices) and bool(spec.length or spec.instead_of)
+            needs = spec.only_if is not None and spec.only_if[0] in choices
+            return name in names or rival or measured or needs
+
+        return replace(self, given={n: v for n, v in self.given.items() if not outdated(n)})
+
+    def context(self, job: Job) -> Context[Any]:
+        method, data = registry.find(self.method), self.data
+        if method.compares_series and data.by_series:
+            data = data.by_series()
+        return method.context(job, data.take(method.takes), self.given)
+
+    def run(self, job: Job) -> Result[Any]:
+        return run(job, self.data, self.method, self.given)
+
+    def _parsed(self) -> dict[str, object]:
+        """So that 0.3 and "0.30" are one setting. An unknown name is refused when it is run."""
+        declared = registry.find(self.method).params
+        given = {name: value for name, value in self.given.items() if value is not None}
+        return {n: declared[n].parse(v) if n in declared else v for n, v in given.items()}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reading:
+    """What is kept of the result at one setting."""
+
+    params: Mapping[str, Value] = field(default_factory=dict)
+    scores: Mapping[str, Any] = field(default_factory=dict)
+    # See `results.likeness`. None unless the agreement was asked for.
+    footprint: Any = None
+    # Why there is no result.
+    failure: str = ""
+
+
+@stage
+def read(job: Job, trial: Trial, scores: tuple[str, ...] | None) -> Reading:
+    """With None, the usual scores of the method's family."""
+    result = trial.run(job)
+    wanted = result.sweep_scores if scores is None else scores
+    values: dict[str, Any] = {}
+    for name in wanted:
+        if name != AGREEMENT and name not in result.scores:
+            known = ", ".join([*result.scores, AGREEMENT])
+            raise UNKNOWN_SCORE.error(method=trial.method, name=name, known=known)
+        value = result.scores.get(name)
+        values[name] = math.nan if value is None else value
+    return Reading(result.params, values, footprint(result) if AGREEMENT in wanted else None)
+
+
+def attempt(job: Job, trial: Trial, scores: tuple[str, ...] | None) -> Reading:
+    """`read`, where a setting that is refused gives its reason instead."""
+    try:
+        return read(job, trial, scores)
+    except InputError as error:
+        return Reading(failure=str(error))
+
+
+class Passing:
+    """A cache for a pass over many settings, which keeps their answers out of the shared one.
+
+    What one setting computes is held for the next. If that one reads it too, it is an index
+    rather than an answer, and is shared.
+    """
+
+    def __init__(self, shared: Cache) -> None:
+        self._shared = shared
+        self._own: dict[str, Any] = {}
+        self._before: dict[str, Any] = {}
+
+    def get(self, key: str) -> Any:
+        if (reused := self._before.pop(key, None)) is not None:
+            self._shared.set(key, reused)
+        return self._own[key] if key in self._own else self._shared.get(key)
+
+    def set(self, key: str, value: Any) -> None:
+        if isinstance(value, Reading):
+            self._shared.set(key, value)
+            self._before, self._own = self._own, {}
+        else:
+            self._own[key] = value
+
+
+def axes_of(method: str, given: Mapping[str, object]) -> dict[str, list[Any]]:
+    """The parameters that were given several values, with those values."""
+    # Constraints and centres are lists by nature.
+    held = [name for name, spec in registry.find(method).params.items() if spec.read]
+    axes = {
+        name: list(itertools.islice(values, MAX_SETTINGS + 1))
+        for name, values in given.items()
+        if isinstance(values, Iterable) and not isinstance(values, str) and name not in held
+    }
+    for name, values in axes.items():
+        if not values:
+            raise NO_VALUES.error(name=name)
+    if math.prod(map(len, axes.values())) > MAX_SETTINGS:
+        raise TOO_MANY_SETTINGS.error()
+    return axes
+
+
+def readings(
+    job: Job, trial: Trial, axes: Axes, scores: tuple[str, ...] | None, gaps: bool = False
+) -> Iterator[Reading]:
+    """One for each combination, the last axis changing fastest. With `gaps`, one may fail."""
+    total = math.prod(map(len, axes.values()))
+    # The sweep's own progress is the one to show, not that of each setting.
+    quiet = replace(job, on_progress=lambda _: None, on_frame=lambda _: None)
+    for done, values in enumerate(itertools.product(*axes.values())):
+        job.report(f"Setting {done + 1:,} of {total:,}", done / total)
+        setting = dict(zip(axes, values, strict=True))
+        found = (attempt if gaps else read)(quiet, trial.at(**setting), scores)
+        yield replace(found, params=setting) if found.failure else found
+
+
+def rows_of(axes: Axes, found: Iterable[Reading]) -> Iterator[dict[str, Any]]:
+    """The table's rows. A setting's agreement is with the one before it along each axis."""
+    lengths = [len(values) for values in axes.values()]
+    strides = [math.prod(lengths[axis + 1 :]) for axis in range(len(lengths))]
+    recent: dict[int, Any] = {}
+    for at, reading in enumerate(found):
+        row = {**{name: reading.params[name] for name in axes}, **reading.scores}
+        if (own := reading.footprint) is not None:
+            along = {}
+            for name, length, stride in zip(axes, lengths, strides, strict=True):
+                before = recent.get(at - stride) if at // stride % length else None
+                along[f"{AGREEMENT}_{name}"] = math.nan if before is None else own.agreement(before)
+            known = [value for value in along.values() if not math.isnan(value)]
+            row[AGREEMENT] = sum(known) / len(known) if known else math.nan
+            row |= along if len(axes) > 1 else {}
+            recent[at] = own
+        recent.pop(at - strides[0], None)
+        yield row | ({"failure": reading.failure} if reading.failure else {})
+
 
 def sweep(
     job: Job, data: Dataset, name: str, given: Mapping[str, object], scores: Sequence[str] | None
 ) -> pd.DataFrame:
     """A row for each combination of the parameters that were given several values."""
-    declared = registry.find(name).params
-    # Constraints and centres are lists by nature.
-    held = [parameter for parameter, spec in declared.items() if spec.read]
-    swept = {
-        parameter: list(itertools.islice(values, MAX_SETTINGS + 1))
-        for parameter, values in given.items()
-        if isinstance(values, Iterable) and not isinstance(values, str) and parameter not in held
-    }
-    if not swept:
-        raise NOTHING_TO_SWEEP.error(known=", ".join(declared))
-    for parameter, values in swept.items():
-        if not values:
-            raise NO_VALUES.error(name=parameter)
-    total = math.prod(map(len, swept.values()))
-    if total > MAX_SETTINGS:
-        raise TOO_MANY_SETTINGS.error()
-
-    # The sweep's own progress is the one to show, not that of each setting.
-    quiet = replace(job, on_progress=lambda _: None)
-    rows = []
-    for done, setting in enumerate(itertools.product(*swept.values())):
-        job.report(f"Setting {done + 1:,} of {total:,}", done / total)
-        result = run(quiet, data, name, {**given, **dict(zip(swept, setting, strict=True))})
-        row: dict[str, object] = {parameter: result.params[parameter] for parameter in swept}
-        for score in result.sweep_scores if scores is None else scores:
-            if score not in result.scores:
-                raise UNKNOWN_SCORE.error(method=name, name=score, known=", ".join(result.scores))
-            value = result.scores[score]
-            row[score] = math.nan if value is None else value
-        rows.append(row)
-    return pd.DataFrame(rows)
+    if not (axes := axes_of(name, given)):
+        raise NOTHING_TO_SWEEP.error(known=", ".join(registry.find(name).params))
+    wanted = None if scores is None else tuple(scores)
+    return pd.DataFrame(rows_of(axes, readings(job, Trial(data, name, given), axes, wanted)))

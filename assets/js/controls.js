@@ -12,12 +12,14 @@ const controls = {
 
   reset() {
     Object.assign(this, { clears: {}, sliders: {}, showing: new Map() });
+    strips.forget();
   },
 
   async mount(id, children) {
     const focused = document.activeElement.closest(".control")?.querySelector("label")?.htmlFor;
     const unfolded = document.querySelector(`#${id} details`)?.open;
     Object.assign(this, { sliders: {}, showing: new Map() });
+    strips.forget();
     // Under a new id, or React would keep the old inputs with their text gone out of step.
     const props = { id: `${id}-${++this.mounts}`, children };
     dash_clientside.set_props(id, { children: [{ namespace: "dash_html_components", type: "Div", props }] });
@@ -61,7 +63,9 @@ const controls = {
     const { stops } = (this.sliders[name] = kept ? known : state);
     const resized = kept ? null : { max: Math.max(stops.length - 1, 1), disabled: stops.length < 2 };
     this.show("slider", name, Math.max(stops.indexOf(state.value), 0), resized);
-    if (!kept) requestAnimationFrame(() => this.announceRange(name, stops));
+    if (kept) return;
+    requestAnimationFrame(() => this.announceRange(name, stops));
+    if (!strips.box(name)?.classList.contains("stale")) strips.draw(name);
   },
 
   // The component would announce its positions, not the values that they stand for.
@@ -79,6 +83,7 @@ const controls = {
       const chosen = id.control === "slider" ? this.sliders[id.name].stops[value] : value.trim();
       if (id.control === "slider") this.show("box", id.name, String(chosen));
       if (id.control === "box" && this.sliders[id.name]) this.sliders[id.name].span = null;
+      strips.outdate(id.name);
       gate.set({ [id.name]: id.control === "choice" ? value : chosen });
     }
   },

@@ -1,0 +1,1 @@
+"""How a result changes with its settings."""

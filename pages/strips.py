@@ -1,0 +1,111 @@
+"""The strips above a method's sliders, which show its result over each slider's range."""
+
+import time
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from clusterdeck.components.strip import strip
+from clusterdeck.engine import registry
+from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.results import Result
+from clusterdeck.engine.sensitivity.course import Course, is_indexed
+from clusterdeck.engine.sweep import Reading, Trial
+from clusterdeck.pages.view import Settings, View
+
+# The URL parameter that names the slider whose costly strip is to be filled.
+FILL = "fill"
+
+_REDRAW_SECONDS = 0.3
+_PREFETCH_STEPS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)
+
+
+@dataclass(frozen=True)
+class _Strip:
+    # The URL parameter of its slider.
+    control: str
+    course: Course
+    here: Any
+    found: dict[int, Reading]
+    is_asked: bool
+
+
+def finish(view: View, *shown: tuple[Result[Any], Settings]) -> None:
+    """End a drawing. The strips of these results' sliders then fill until the next request."""
+    view.screen.pause()
+    strips = [each for found, settings in shown for each in _strips(view, found, settings)]
+    # A request to fill holds for this drawing only: a link or the next step must not repeat it.
+    if FILL in view.query:
+        view.remember(**{FILL: None})
+    for each in strips:
+        _show(view, each, is_filling=each.is_asked)
+    view.screen.put("strips", "", "filling")
+    view.screen.finish()
+    job = replace(view.job, on_progress=lambda _: None, on_frame=lambda _: None)
+    try:
+        for each in sorted(strips, key=lambda each: each.is_asked):
+            _fill(view, job, each)
+    finally:
+        view.screen.put("strips", "", "done")
+        view.screen.ready()
+
+
+def trial_of(found: Result[Any], settings: Settings) -> Trial:
+    """What the sliders vary: the URL's parameters, and those that the dashboard holds."""
+    held = {name: found.params[name] for name in registry.find(found.method).held}
+    return Trial(found.data, found.method, {**settings.given, **held})
+
+
+def course_of(found: Result[Any], settings: Settings, name: str) -> Course:
+    """Along a slider's stops. A typed value between two adds nothing to an index's course."""
+    stops, here = settings.context.stops(name), found.params[name]
+    within = is_indexed(found.method, name) and here is not None and stops[0] <= here <= stops[-1]
+    if not within and isinstance(here, int | float) and here not in stops:
+        stops = settings.context.stops(name, here)
+    return Course(trial_of(found, settings).varying(name), name, stops)
+
+
+def _strips(view: View, found: Result[Any], settings: Settings) -> list[_Strip]:
+    strips = []
+    for name, spec in settings.shown.items():
+        if spec.slider is not None and view.shows(control := settings.prefix + name):
+            course, is_asked = course_of(found, settings, name), view.query.get(FILL) == control
+            known = course.known(view.job)
+            strips.append(_Strip(control, course, found.params[name], known, is_asked))
+    return strips
+
+
+def _fill(view: View, job: Job, each: _Strip) -> None:
+    course, missing = each.course, each.course.missing(each.found)
+    if not course.is_indexed:
+        at_hand = [at for at in missing if course.is_at_hand(job, at)]
+        ahead = [at for at in _ahead(each) if at in missing]
+        missing = list(dict.fromkeys([*at_hand, *ahead, *(missing if each.is_asked else ())]))
+    shown_at = time.monotonic()
+    for _ in course.fill(job, each.found, missing):
+        if view.screen.is_outdated():
+            raise CancelledError
+        if time.monotonic() - shown_at > _REDRAW_SECONDS:
+            _show(view, each, is_filling=each.is_asked)
+            view.screen.ready()
+            shown_at = time.monotonic()
+    if missing or each.is_asked:
+        _show(view, each, is_filling=False)
+        view.screen.ready()
+
+
+def _ahead(each: _Strip) -> Sequence[int]:
+    """The positions next to the hand, for a slider whose method asks to have them ready."""
+    values = each.course.values
+    if registry.find(each.course.trial.method).prefetch != each.course.name or each.here is None:
+        return ()
+    return [bisect_left(values, each.here) + step for step in _PREFETCH_STEPS]
+
+
+def _show(view: View, each: _Strip, is_filling: bool) -> None:
+    course, found = each.course, each.found
+    is_whole = not course.missing(found)
+    stretches = course.stretches(view.job, found) if is_whole or not course.is_indexed else []
+    offer = "" if is_whole or course.is_indexed else "stop" if is_filling else "fill"
+    view.screen.put("strip", each.control, strip(course, found, stretches) | {"offer": offer})
