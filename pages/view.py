@@ -1,6 +1,7 @@
 """A view is one page at one URL. Pages draw by handing it the parts of the picture."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -25,7 +26,7 @@ from clusterdeck.engine.store import Entry, Store
 Facts = list[tuple[str, str]]
 
 _LONGEST_INLINE = 120
-_STORED = "*"
+_STORED = re.compile(r"\*[0-9a-f]{20}")
 
 
 class Screen:
@@ -160,12 +161,13 @@ class View:
 
     def short(self, text: str) -> str:
         """`text` for the URL: itself, or else the id under which it is now stored."""
-        return text if len(text) <= _LONGEST_INLINE else _STORED + self.store.save_text(text)
+        fits = len(text) <= _LONGEST_INLINE and not _STORED.fullmatch(text)
+        return text if fits else "*" + self.store.save_text(text)
 
     def long(self, name: str) -> str:
         """A URL parameter that may have been through `short`."""
         text = self.query.get(name, "")
-        return self.store.text(text[1:]) if text.startswith(_STORED) else text
+        return self.store.text(text[1:]) if _STORED.fullmatch(text) else text
 
     def from_cache(self, query: Mapping[str, str]) -> "View":
         """A view that draws nothing, and raises `CancelledError` rather than compute a stage."""
