@@ -18,7 +18,7 @@ from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.params import Context
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult
-from clusterdeck.pages import constraints, diagnostics, pictures, selection
+from clusterdeck.pages import constraints, diagnostics, pictures, selection, strips
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.color_matching import group_slots
 from clusterdeck.pages.diagnostics import any_method
@@ -30,7 +30,6 @@ from clusterdeck.pages.view import Facts, Page, View, method_choice
 # These mean nothing to another method, or something else: DBSCAN's epsilon is not a graph's.
 _OF_ONE_METHOD = ("plot", "layer", "branch", "planes", "epsilon")
 _MARKED_CENTERS = 100
-_PREFETCH_STEPS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)
 
 
 def layout() -> list[Any]:
@@ -89,9 +88,7 @@ def draw(view: View) -> None:
 
     view.screen.pause()
     view.write("scores", readouts.score_table(found.scores))
-    view.screen.finish()
-    if method.prefetch:
-        _prefetch(found, method.prefetch, settings.context.stops(method.prefetch))
+    strips.finish(view, (found, settings), *row_map.mapped())
 
 
 def _draw_map(
@@ -181,16 +178,6 @@ def _summarize(view: View, found: ClusterResult, colors: list[str]) -> None:
         headline += f", {readouts.share_text(found.noise / rows)} {strays}"
     view.write("headline", headline)
     view.write("legend", readouts.legend(groups, rows, len(sizes) - len(listed)))
-
-
-def _prefetch(found: ClusterResult, name: str, stops: list[float]) -> None:
-    method, here = registry.find(found.method), found.params[name]
-    position = int(np.searchsorted(stops, np.array(here)))
-    for step in _PREFETCH_STEPS:
-        # A value between two stops has the upper one as its first step up.
-        nearby = position + step - (step > 0 and here not in stops)
-        if 0 <= nearby < len(stops):
-            method.run(found.job, found.input, **found.params | {name: stops[nearby]})
 
 
 PAGE = Page("cluster", "Cluster", "penguins", layout, draw, csv=csv, hover=hover)

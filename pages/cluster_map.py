@@ -14,7 +14,7 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.engine.results import MapResult
 from clusterdeck.pages.row_map import frame_points, points_of
-from clusterdeck.pages.view import View
+from clusterdeck.pages.view import Settings, View
 
 _COLUMNS = "columns"
 _PREFIX = "map_"
@@ -55,6 +55,12 @@ class ClusterMap:
 
     def show_values(self) -> None:
         self._view.show_values(self._settings)
+
+    def mapped(self) -> list[tuple[MapResult, Settings]]:
+        """The map and its settings, unless it is two of the columns."""
+        if self._kind == _COLUMNS:
+            return []
+        return [(self._view.result(self._kind, _PREFIX), self._settings)]
 
     def basis(self) -> MapResult | None:
         """The map, if its coordinates are what is clustered."""

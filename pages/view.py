@@ -42,7 +42,11 @@ class Screen:
         """What follows is slow and can wait: go on only if the user's hand has come to rest."""
 
     def finish(self) -> None:
-        """The picture is whole. What follows only fills the cache."""
+        """The picture is whole. What follows only fills the cache and the strips."""
+
+    def is_outdated(self) -> bool:
+        """A newer request has come, which background work must not hold up."""
+        return False
 
 
 @dataclass(frozen=True)
@@ -181,6 +185,9 @@ class View:
         for control in shown:
             if control.state:
                 self.screen.put("state", control.name, control.state)
+
+    def shows(self, control: str) -> bool:
+        return control in self._controls
 
     def show_values(self, settings: Settings, implied: Mapping[str, Value] | None = None) -> None:
         """Set the controls to their values and ranges, even when a given value is illegal."""

@@ -126,10 +126,14 @@ class _Drawing(Screen):
 
     def pause(self) -> None:
         self._pin(parts=dict(self._parts), text="", share=None)
-        self.at_rest.set()
-        time.sleep(_REST_SECONDS)
-        if self.is_cancelled(grace=0):
+        if not self.at_rest.is_set():
+            self.at_rest.set()
+            time.sleep(_REST_SECONDS)
+        if self.is_outdated():
             raise CancelledError
+
+    def is_outdated(self) -> bool:
+        return self.is_cancelled(grace=0)
 
     def finish(self) -> None:
         self._end("done")
