@@ -1,0 +1,119 @@
+"""The rows as smooth points, and references: points of the same shape that hold no clusters.
+
+A reference keeps each number column's skew and tails but not its gaps, and the rank correlations
+between those columns (a Gaussian copula). Categories keep their shares, and are independent.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.clusters.centers.search import main_axes
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job
+
+# Wider tables are judged along their main axes.
+_MOST_COLUMNS = 64
+_AXES_ROWS = 2000
+_QUANTILES, _ROWS_PER_QUANTILE, _LEAST_QUANTILES = 64, 15, 4
+# Normal scores at which a reference's quantiles are tabled.
+_SCORES = np.linspace(-4, 4, 257)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shape:
+    # Tied values are spread over their step, so that steps leave no gaps.
+    points: Matrix
+    # The columns that are numbers of more than two values, and the spans of all others.
+    numbers: Indices
+    categories: tuple[slice, ...]
+    # [number, score]: its quantiles without gaps. `mixing` correlates normal scores as they are.
+    quantiles: Matrix
+    mixing: Matrix
+
+    @classmethod
+    def of(cls, job: Job, features: Features, rows: Indices) -> "Shape":
+        random, values = np.random.default_rng(0), features.values[rows]
+        values -= values[0].copy()
+        values /= np.abs(values).max() or 1.0
+        spans = [slice(s.start, s.stop) for s in features.sources if s.type == "category"]
+        if values.shape[1] > _MOST_COLUMNS:
+            values, spans = _along_main_axes(job, values, spans, random), []
+        points, numbers = np.empty_like(values), []
+        covered = {at for span in spans for at in range(span.start, span.stop)}
+        for at, column in enumerate(values.T):
+            points[:, at], levels = _spread(column, random)
+            if at not in covered and levels > 2:
+                numbers.append(at)
+            elif at not in covered:
+                spans.append(slice(at, at + 1))
+        quantiles = np.array([_single_peaked(points[:, at]) for at in numbers])
+        mixing = _mixing(values[:, numbers])
+        return cls(points, np.array(numbers, np.int64), tuple(spans), quantiles, mixing)
+
+    def reference(self, rows: int, seed: int) -> Matrix:
+        random = np.random.default_rng(seed)
+        drawn = np.empty((rows, self.points.shape[1]))
+        scores = self.mixing @ random.standard_normal((len(self.numbers), rows))
+        for at, line, quantiles in zip(self.numbers, scores, self.quantiles, strict=True):
+            drawn[:, at] = np.interp(line, _SCORES, quantiles)
+        for span in self.categories:
+            drawn[:, span] = self.points[random.integers(len(self.points), size=rows), span]
+        return drawn
+
+
+def _along_main_axes(
+    job: Job, values: Matrix, categories: list[slice], random: np.random.Generator
+) -> Matrix:
+    for at in (at for span in categories for at in range(span.start, span.stop)):
+        values[:, at] = _spread(values[:, at], random)[0]
+    sample = values[:: 1 + len(values) // _AXES_ROWS]
+    sample = sample - sample.mean(axis=0)
+    return values @ main_axes(job, sample, random)
+
+
+def _spread(column: Vector, random: np.random.Generator) -> tuple[Vector, int]:
+    """Ties spread evenly halfway to the next values, but not far into a gap; and how many values."""
+    levels, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    if len(levels) in (1, len(column)):
+        return column, len(levels)
+    steps = np.diff(levels)
+    below, above = np.append(steps[0], steps), np.append(steps, steps[-1])
+    most = np.minimum(below, above) * (counts > 1)
+    below, above = np.minimum(below / 2, most), np.minimum(above / 2, most)
+    return (levels - below)[codes] + (below + above)[codes] * random.random(len(column)), len(levels)
+
+
+def _single_peaked(column: Vector) -> Vector:
+    """Quantiles at `_SCORES`, once the steps between them are sorted to widen from the peak."""
+    from scipy.special import ndtr
+
+    count = int(np.clip(len(column) // _ROWS_PER_QUANTILE, _LEAST_QUANTILES, _QUANTILES))
+    shares = np.linspace(0, 1, count + 1)
+    quantiles = np.quantile(column, shares)
+    steps, reach = np.diff(quantiles), max(count // 4, 1)
+    peak = int(np.argmin(quantiles[reach:] - quantiles[:-reach])) + reach // 2
+    steps = np.append(np.sort(steps[:peak])[::-1], np.sort(steps[peak:]))
+    moved = quantiles[0] + np.append(0, np.cumsum(steps)) - quantiles
+    wanted = ndtr(_SCORES)
+    smooth = np.interp(wanted, shares, quantiles + moved)
+    # The outermost steps hold the tails, which are kept as they are, stretched to fit.
+    exact = np.quantile(column, wanted)
+    for tail, ends in (wanted < shares[1], slice(2)), (wanted > shares[-2], slice(-2, None)):
+        smooth[tail] = np.interp(exact[tail], quantiles[ends], (quantiles + moved)[ends])
+    return smooth
+
+
+def _mixing(numbers: Matrix) -> Matrix:
+    from scipy.special import ndtri
+
+    if not numbers.shape[1]:
+        return np.empty((0, 0))
+    scores = np.empty(numbers.shape[::-1])
+    for line, column in zip(scores, numbers.T, strict=True):
+        _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+        line[:] = ndtri((np.cumsum(counts) - counts / 2) / len(column))[codes]
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.corrcoef(scores)))
+    mixing: Matrix = (axes * np.sqrt(variances.clip(0))) @ axes.T
+    return mixing

@@ -1,0 +1,169 @@
+"""Do the rows thin out on the way from one cluster to the next?
+
+Rows are counted in a tube around the line between two centres. In any convex stretch of one
+cloud, whatever its skew or tails, those counts rise and fall at most once. A cut is put where
+chance left the fewest rows, so each line comes from a resample, and only rows that the resample
+did not see are counted along it.
+"""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Matrix, Vector
+
+# The centres lie at 0 and 1.
+EDGES = np.linspace(-0.5, 1.5, 33)
+_BINS = len(EDGES) - 1
+# A valley holds at most this share of what the lower peak beside it, or the reference, leads
+# one to expect. Shallower ones come with bent clouds.
+_DEEP = 0.7
+_IN_TUBE = 0.9
+_LEAST_DOUBT = 0.01
+# A tube turns so many times at most, and only while this share of each cluster keeps its side.
+_TURNS, _AGREED, _SETTLED = 12, 0.7, 0.002
+
+
+def _windows(widths: tuple[int, ...], low: float, high: float) -> Array:
+    """(first bin, end) of the windows whose middle is in that range."""
+    spans = np.array([(first, first + w) for w in widths for first in range(_BINS + 1 - w)])
+    middles = EDGES[spans].mean(axis=1)
+    chosen: Array = spans[(low <= middles) & (middles <= high)]
+    return chosen
+
+
+_VALLEYS, _PEAKS = _windows((3, 5, 8, 11), 0.2, 0.8), _windows((3, 5, 8), -0.2, 1.2)
+# [side, valley, peak]: does that peak lie wholly on that side?
+_BESIDE = np.array([_PEAKS[:, 1] <= _VALLEYS[:, :1], _PEAKS[:, 0] >= _VALLEYS[:, 1:]])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tube:
+    start: Vector
+    line: Vector
+    # `(point - start) @ across` is 0 at one centre and 1 at the other.
+    across: Vector
+    squared_radius: float
+
+    @classmethod
+    def between(cls, one: Matrix, other: Matrix) -> "Tube | None":
+        """Across it runs Fisher's discriminant, so that stretched clusters are seen edge on.
+
+        k-means cuts square to the line between its centres, and so can miss a slanting gap by a
+        little. Some steps of fitting two bell shapes turn the tube to a gap that is close by.
+        """
+        origin = np.vstack([one, other]).mean(axis=0)
+        points = np.vstack([one, other]) - origin
+        rows, given = len(points), np.arange(len(points)) >= len(one)
+        total, shares, tube = points.T @ points / rows, given.astype(float), None
+        for _ in range(_TURNS):
+            share = shares.mean()
+            line = shares @ points / (rows * share * (1 - share))
+            if not line @ line > 0:
+                break
+            across = _solved(total - share * (1 - share) * np.outer(line, line), line, rows)
+            tube = -share * line, line, across / (across @ line)
+            odds = points @ across - (0.5 - share) * (across @ line) + np.log(share / (1 - share))
+            before, shares = shares, 0.5 + 0.5 * np.tanh(odds / 2)
+            agreed = min(shares[given].mean(), 1 - shares[~given].mean())
+            if agreed < _AGREED or np.abs(shares - before).mean() < _SETTLED:
+                break
+        if tube is None:
+            return None
+        start, line, across = tube
+        aside = np.square(points - start - np.outer((points - start) @ across, line)).sum(axis=1)
+        rank = int(_IN_TUBE * rows)
+        # In one column nothing lies aside, but for rounding.
+        radius = np.partition(aside, rank)[rank] + 1e-9 * (line @ line)
+        return cls(origin + start, line, across, radius)
+
+    def counts(self, points: Matrix) -> Vector:
+        """The points in each bin between `EDGES`."""
+        along = points @ self.across - self.start @ self.across
+        near = np.flatnonzero((along > EDGES[0]) & (along < EDGES[-1]))
+        along, aside = along[near], points[near] - self.start
+        aside -= np.outer(along, self.line)
+        along = along[np.einsum("ij,ij->i", aside, aside) <= self.squared_radius]
+        bins = ((along - EDGES[0]) / (EDGES[1] - EDGES[0])).astype(np.intp)
+        return np.bincount(bins, minlength=_BINS)[:_BINS].astype(float)
+
+
+def _solved(spread: Matrix, line: Vector, rows: int) -> Vector:
+    """`line` over the covariance matrix, whose correlations count less the fewer the rows are."""
+    width = len(line)
+    doubt = max(width / (width + rows), _LEAST_DOUBT)
+    variances = spread.diagonal() + 1e-3 * spread.trace() / width + 1e-9 * (line @ line)
+    return np.linalg.solve((1 - doubt) * spread + doubt * np.diag(variances), line)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Valley:
+    """The likeliest valley between two clusters."""
+
+    one: int
+    other: int
+    # Per bin: the held-out rows, and the reference's as if it had as many rows.
+    counts: Vector
+    reference: Vector
+    # The density in the valley over that of the lower peak: of the rows, and of the reference.
+    ratio: float
+    reference_ratio: float
+    # Standard deviations by which the valley is emptier than expected; 0 unless it is deep.
+    evidence: float
+    # The rows under the lower peak.
+    rows: float
+
+    @classmethod
+    def of(cls, pair: tuple[int, int], counts: Vector, reference: Vector, times: float) -> "Valley":
+        """`reference` counts `times` as many points."""
+        low, high = _sums(counts, _VALLEYS)[:, None], _sums(counts, _PEAKS)
+        widths = np.diff(_VALLEYS) / np.diff(_PEAKS).T
+        sureness = np.where(_BESIDE, _deviations(low, high, widths), -np.inf)
+        peaks = sureness.argmax(axis=2)
+
+        def over_lower_peak(valleys: Vector, tops: Vector) -> Vector:
+            lower = (tops[peaks] * widths[np.arange(len(valleys)), peaks]).min(axis=0)
+            return np.divide(valleys, lower, out=np.ones(len(lower)), where=lower > 0)
+
+        ratios = over_lower_peak(low[:, 0], high)
+        # Where the reference has few points, its own chance gaps must not count.
+        theirs = _sums(reference, _VALLEYS)
+        usual = over_lower_peak(theirs + np.sqrt(theirs) + 1, _sums(reference, _PEAKS))
+        expected = np.minimum(usual, 1)
+        odds = widths[np.arange(len(low)), peaks] * expected
+        evidence = _deviations(low[:, 0], high[peaks], odds).min(axis=0)
+        deep = np.where(ratios <= _DEEP * expected, evidence, 0)
+        best = np.argmax(deep if deep.max() > 0 else evidence)
+        sides = counts[: _BINS // 2].sum(), counts[_BINS // 2 :].sum()
+        measures = ratios[best], usual[best], max(deep[best], 0), min(sides)
+        return cls(*pair, counts, reference / times, *map(float, measures))
+
+
+def _sums(counts: Vector, windows: Array) -> Vector:
+    totals = np.append(0, np.cumsum(counts))
+    sums: Vector = totals[windows[:, 1]] - totals[windows[:, 0]]
+    return sums
+
+
+def _deviations(few: Array, many: Array, odds: Array) -> Array:
+    """The signed root of the binomial deviance: above 0 if `few` to `many` is below `odds`."""
+    expected = (few + many) * odds / (1 + odds)
+    parts = (few, expected), (many, few + many - expected)
+    tiny = np.finfo(float).eps
+    deviance = sum(seen * np.log((seen + tiny) / (due + tiny)) for seen, due in parts)
+    deviations: Array = np.sign(expected - few) * np.sqrt(2 * np.maximum(deviance, 0))
+    return deviations
+
+
+def neighbors(centers: Matrix, nearest: int) -> list[tuple[int, int]]:
+    """Pairs of clusters to compare: each with its `nearest` ones, and enough to link them all."""
+    squares = np.array([np.square(centers - center).sum(axis=1) for center in centers])
+    close = squares.argsort(axis=1, kind="stable").argsort(axis=1) <= nearest
+    return [
+        (one, other)
+        for one, other in itertools.combinations(range(len(centers)), 2)
+        if close[one, other]
+        or close[other, one]
+        or np.maximum(squares[one], squares[other]).min() >= squares[one, other]
+    ]
