@@ -48,7 +48,9 @@ SMOOTH: dict[str, Callable[[Random, int, int], Any]] = {
 }
 STEPPED: dict[str, Callable[[Random, int, int], Any]] = {
     "Likert": lambda *size: np.clip(np.round(3.3 + 1.1 * _correlated(*size)), 1, 5),
-    "counts": lambda random, rows, width: random.poisson(random.uniform(0.5, 6, width), (rows, width)),
+    "counts": lambda random, rows, width: random.poisson(
+        random.uniform(0.5, 6, width), (rows, width)
+    ),
     "categories": _categories,
     "mixed": _mixed,
 }

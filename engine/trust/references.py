@@ -82,7 +82,9 @@ def _spread(column: Vector, random: np.random.Generator) -> tuple[Vector, int]:
     below, above = np.append(steps[0], steps), np.append(steps, steps[-1])
     most = np.minimum(below, above) * (counts > 1)
     below, above = np.minimum(below / 2, most), np.minimum(above / 2, most)
-    return (levels - below)[codes] + (below + above)[codes] * random.random(len(column)), len(levels)
+    return (levels - below)[codes] + (below + above)[codes] * random.random(len(column)), len(
+        levels
+    )
 
 
 def _single_peaked(column: Vector) -> Vector:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.arrays import Codes, Indices, Matrix
+from clusterdeck.engine.arrays import Codes, Indices, Vector
 from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.distances.metrics import usual_metric
@@ -41,6 +41,7 @@ _USUAL_POOL = 2000, 1500
 _FEW_COLUMNS, _USUAL_COST, _LEAST_POOL = 3, 30, 600
 _ROWS_PER_CLUSTER, _MOST_GROWTH = 40, 2
 _LEAST_PER_CLUSTER = 3
+_NO_LABEL = -3
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -125,7 +126,7 @@ def aside(job: Job, text: str, work: Callable[[Job, Task], T], tasks: Sequence[T
     return [done[place] for place in range(len(tasks))]
 
 
-def best_matches(labels: Codes, others: Codes, count: int) -> tuple[Indices, Matrix]:
+def best_matches(labels: Codes, others: Codes, count: int) -> tuple[Indices, Vector]:
     """For each of `count` clusters in `labels`, the most alike in `others`, and their Jaccard.
 
     A cluster that meets none has `NOISE` and 0.
@@ -140,3 +141,16 @@ def best_matches(labels: Codes, others: Codes, count: int) -> tuple[Indices, Mat
     matches[own[ascending]] = other[ascending]
     jaccard[own[ascending]] = (shared / either)[ascending]
     return matches, jaccard
+
+
+def counterparts(matches: Indices, jaccard: Vector) -> Indices:
+    """The label that each cluster has after `best_matches`, and last that of noise.
+
+    Of clusters that were merged, only the most alike lives on. The others get a label of no row.
+    """
+    descending = np.argsort(-jaccard, kind="stable")
+    heirs = descending[np.unique(matches[descending], return_index=True)[1]]
+    heirs = heirs[matches[heirs] != NOISE]
+    labels = np.append(np.full(len(matches), _NO_LABEL), NOISE)
+    labels[heirs] = matches[heirs]
+    return labels

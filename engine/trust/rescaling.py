@@ -18,7 +18,7 @@ from clusterdeck.engine.trust.refits import Fit
 # Counts of rows shrink with the sample, but not below these: fewer would measure only chance.
 _COUNTS = {"min_samples": 5, "min_cluster_size": 5, "neighbors": 8}
 # Lengths within which rows are linked.
-RADII = ("epsilon", "radius")
+_RADII = ("epsilon", "radius")
 # These heights grow with the root of the rows that are joined.
 _SUMMED_LINKAGES = ("ward", "bisecting")
 # A graph with fewer of its nodes than this falls apart.
@@ -29,7 +29,7 @@ _SURELY_LINKED = 0.99
 def linked_share(job: Job, fit: Fit) -> float:
     """The share of the spanning tree's links that the fit's radius takes in, if it has one."""
     given = asdict(fit.settings)
-    if (name := _radius_name(given)) is None:
+    if (name := radius_name(given)) is None:
         return 0.0
     weights = reach(
         job, fit.ruler(job), min(given.get("min_samples", 1), len(fit.features))
@@ -55,7 +55,7 @@ def rescaled(job: Job, fit: Fit, linked: float, part: Features, rows: Indices) -
         new["height"] = given["height"] * math.sqrt(share)
     if given.get("graph") == "given" and share < _WHOLE_GRAPH:
         new |= {"graph": "knn", "neighbors": NEIGHBORS, "metric": "euclidean"}
-    if linked and len(rows) > 1 and (name := _radius_name(given)):
+    if linked and len(rows) > 1 and (name := radius_name(given)):
         # Fewer rows lie further apart, so the radius grows until it links the same share of them.
         # The longest links are the gaps between clusters, which must stay open.
         linked = min(linked, _SURELY_LINKED - len(fit.found.sizes) / len(rows))
@@ -67,8 +67,8 @@ def rescaled(job: Job, fit: Fit, linked: float, part: Features, rows: Indices) -
     return replace(fit.settings, **new)
 
 
-def _radius_name(given: dict[str, Any]) -> str | None:
-    names = (*RADII, "height") if given.get("linkage") == "single" else RADII
+def radius_name(given: dict[str, Any]) -> str | None:
+    names = (*_RADII, "height") if given.get("linkage") == "single" else _RADII
     return next((name for name in names if given.get(name)), None)
 
 

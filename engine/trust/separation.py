@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Indices, Matrix
+from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.blas import one_blas_thread
-from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.kinds.coordinates import classical_scaling
@@ -15,10 +14,11 @@ from clusterdeck.engine.trust.peaks import Regions, dense_regions
 from clusterdeck.engine.trust.references import Shape
 from clusterdeck.engine.trust.refits import Fit
 from clusterdeck.engine.trust.resamples import FOLDS, LEFT_OUT, Resamples, resamples
+from clusterdeck.engine.trust.stability import STABLE
 from clusterdeck.engine.trust.valleys import EDGES, Tube, Valley, neighbors
 
 # Evidence in standard deviations. Chance stays below `PROVEN` in nearly all data without clusters.
-LIKELY, PROVEN, BEYOND_DOUBT = 1.5, 3.3, 4.5
+LIKELY, PROVEN, BEYOND_DOUBT = 2.0, 3.3, 4.5
 LEAST_ROWS, MOST_CLUSTERS = 5, 150
 
 _COUNTED_ROWS, _COUNTED_CELLS = 15_000, 4_000_000
@@ -29,8 +29,8 @@ _NEAREST = 5
 _TUBES = 300
 # With fewer rows on a side, the lack of a valley says nothing.
 _THIN = 15
-# The shares of a cluster's rows that lie in any dense region, and of those in one and the same.
-_DENSE, _PURE = 0.25, 0.95
+# A cluster lies in a region if this share of its rows is in any, and few of those stray to others.
+_DENSE, _STRAY = 0.25, 0.1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,11 +39,20 @@ class Separation:
     regions: Regions | None
     # Per cluster: the dense region that it lies in, or -1.
     homes: Indices
+    # Per cluster: it takes in a part of one region along with rows of another.
+    straddling: Mask
     # Per cluster, its group at each strength of evidence: clusters with nothing between them
     # share one. -1 for a cluster that is too small to judge.
     likely: Indices
     proven: Indices
     beyond_doubt: Indices
+
+    def in_other_regions(self, valley: Valley) -> bool:
+        return _in_other_regions(self.homes, valley)
+
+
+def count_groups(groups: Indices) -> int:
+    return len(np.unique(groups[groups >= 0]))
 
 
 @stage
@@ -64,13 +73,12 @@ def separation(job: Job, fit: Fit, original: Features | None) -> Separation:
         most = _REGION_ROWS if len(shape.numbers) <= _FEW_COLUMNS else _WIDE_REGION_ROWS
         sample = np.random.default_rng(0).permutation(len(rows))[:most]
         regions = dense_regions(job, shape, sample)
-    homes = np.full(count, -1)
-    for cluster in judged if regions else ():
-        assert regions
-        homes[cluster] = _home(regions.labels[labels[sample] == cluster])
-    strengths = LIKELY, PROVEN, BEYOND_DOUBT
+    homes, straddling = _homes(regions, labels[sample], count)
+    # An unstable cut has had more chances to fall where chance left a gap.
+    lenient = np.where(again.jaccard.mean(axis=0) >= STABLE, LIKELY, PROVEN)
+    strengths = lenient, np.full(count, PROVEN), np.full(count, BEYOND_DOUBT)
     groups = (_groups(judged, centers, valleys, homes, least) for least in strengths)
-    return Separation(valleys, regions, homes, *groups)
+    return Separation(valleys, regions, homes, straddling, *groups)
 
 
 def _counted(job: Job, fit: Fit, original: Features | None, pool: Indices) -> tuple[Indices, Shape]:
@@ -94,7 +102,9 @@ def _valleys(
     reference = shape.reference(size, seed=0)
     rounds = int(np.clip(_TUBES // (FOLDS * len(pairs)), 1, len(again.labels) // FOLDS))
     counts = np.zeros((len(pairs), 2, len(EDGES) - 1))
-    for number, (labels, matches) in enumerate(zip(again.labels[: rounds * FOLDS], again.matches, strict=False)):
+    for number, (labels, matches) in enumerate(
+        zip(again.labels[: rounds * FOLDS], again.matches, strict=False)
+    ):
         job.report("Looking for gaps between the clusters", number / (rounds * FOLDS))
         unseen = np.vstack([pooled[labels == LEFT_OUT], others[number % FOLDS :: FOLDS]])
         drawn = reference[number % FOLDS :: FOLDS].copy()
@@ -111,15 +121,21 @@ def _valleys(
     )
 
 
-def _home(regions: Indices) -> int:
-    """The region of nearly all of a cluster's dense rows, or -1."""
-    counts = np.bincount(regions + 1, minlength=2)[1:]
-    at_home = counts.sum() >= _DENSE * len(regions) and counts.max() > _PURE * counts.sum()
-    return int(counts.argmax()) if at_home else -1
+def _homes(regions: Regions | None, labels: Codes, count: int) -> tuple[Indices, Mask]:
+    if regions is None or not count:
+        return np.full(count, -1), np.zeros(count, np.bool_)
+    table = np.zeros((count + 1, regions.count + 1))
+    np.add.at(table, (labels, regions.labels), 1)
+    sizes, table = table[:-1].sum(axis=1), table[:-1, :-1]
+    dense = table.sum(axis=1)
+    at_home = (dense >= _DENSE * sizes) & (table.max(axis=1) > (1 - _STRAY) * dense)
+    held, torn = table > _STRAY * dense[:, None], table < (1 - _STRAY) * table.sum(axis=0)
+    straddling = (held.sum(axis=1) > 1) & (held & torn).any(axis=1)
+    return np.where(at_home, table.argmax(axis=1), -1), straddling
 
 
 def _groups(
-    judged: Indices, centers: Matrix, valleys: tuple[Valley, ...], homes: Indices, least: float
+    judged: Indices, centers: Matrix, valleys: tuple[Valley, ...], homes: Indices, least: Vector
 ) -> Indices:
     """Join neighbours that nothing parts, the least parted first.
 
@@ -131,7 +147,7 @@ def _groups(
     parted, links = [], []
     for each in sorted(valleys, key=lambda each: (each.evidence, -each.ratio)):
         pair = [each.one, each.other]
-        apart = each.evidence >= least or (homes[pair].min() >= 0 and np.ptp(homes[pair]) > 0)
+        apart = each.evidence >= least[pair].max() or _in_other_regions(homes, each)
         between = _between(centers, judged, each.one, each.other)
         if apart:
             parted.append((each.one, each.other, between))
@@ -143,6 +159,11 @@ def _groups(
         if not any(doubtful or one in between or other in between for between in across):
             groups[groups == max(sides)] = min(sides)
     return groups
+
+
+def _in_other_regions(homes: Indices, valley: Valley) -> bool:
+    low, high = sorted(homes[[valley.one, valley.other]])
+    return bool(0 <= low < high)
 
 
 def _between(centers: Matrix, judged: Indices, one: int, other: int) -> Indices:

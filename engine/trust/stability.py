@@ -10,7 +10,7 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.parallel import blocks, in_waves
 from clusterdeck.engine.results import ClusterResult
-from clusterdeck.engine.trust.refits import Fit
+from clusterdeck.engine.trust.refits import Fit, counterparts
 from clusterdeck.engine.trust.resamples import LEFT_OUT, Resamples, resamples
 
 # Hennig's (2007) readings of a mean Jaccard.
@@ -47,7 +47,7 @@ def _stability(job: Job, fit: Fit) -> Stability:
     own, present = labels[again.pool], again.labels != LEFT_OUT
     met = sum(np.bincount(own[mask] + 1, minlength=labels.max() + 2)[1:] > 0 for mask in present)
     jaccard = again.jaccard.sum(axis=0) / np.maximum(met, 1)
-    expected = np.array([*map(_counterparts, again.matches, again.jaccard)])
+    expected = np.array([*map(counterparts, again.matches, again.jaccard)])
     confidence = np.zeros(len(labels))
     confidence[again.pool] = (again.labels == expected[:, own]).sum(axis=0) / present.sum(axis=0)
     notices: tuple[str, ...] = ()
@@ -64,19 +64,6 @@ def _stability(job: Job, fit: Fit) -> Stability:
     shown = _consensus_places(own, confidence[again.pool])
     consensus = _consensus(again.labels[:, shown])
     return Stability(jaccard, confidence, consensus, again.pool[shown], len(present), notices)
-
-
-def _counterparts(matches: Indices, jaccard: Vector) -> Indices:
-    """The label that each cluster has in a resample, and last that of noise.
-
-    Of clusters that were merged, only the most alike lives on. The others get a label of no row.
-    """
-    descending = np.argsort(-jaccard, kind="stable")
-    heirs = descending[np.unique(matches[descending], return_index=True)[1]]
-    heirs = heirs[matches[heirs] != NOISE]
-    labels = np.append(np.full(len(matches), LEFT_OUT - 1), NOISE)
-    labels[heirs] = matches[heirs]
-    return labels
 
 
 def _nearest_center(values: Matrix, centers: Matrix) -> Indices:
@@ -102,9 +89,9 @@ def _by_centers(job: Job, fit: Fit, again: Resamples, expected: Indices) -> Vect
 
     def work(span: tuple[int, int]) -> None:
         part = slice(*span)
-        for centers, counterparts in zip(again.centers, expected, strict=True):
+        for centers, wanted in zip(again.centers, expected, strict=True):
             assert centers is not None
-            kept[part] += _nearest_center(values[part], centers) == counterparts[labels[part]]
+            kept[part] += _nearest_center(values[part], centers) == wanted[labels[part]]
 
     size = 1 + _BLOCK_CELLS // (values.shape[1] + len(fit.found.sizes))
     in_waves(job, "Placing every row", work, blocks(len(labels), size))

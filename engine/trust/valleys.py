@@ -158,7 +158,7 @@ def _deviations(few: Array, many: Array, odds: Array) -> Array:
 
 def neighbors(centers: Matrix, nearest: int) -> list[tuple[int, int]]:
     """Pairs of clusters to compare: each with its `nearest` ones, and enough to link them all."""
-    squares = np.array([np.square(centers - center).sum(axis=1) for center in centers])
+    squares = np.square(centers[:, None] - centers).sum(axis=2)
     close = squares.argsort(axis=1, kind="stable").argsort(axis=1) <= nearest
     return [
         (one, other)

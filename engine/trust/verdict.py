@@ -1,48 +1,113 @@
 """Are the clusters real? A verdict in plain words, with its evidence."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Indices, Mask, Vector
+from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.trust.dependence import dependence
+from clusterdeck.engine.trust.judgement import Level, judge
 from clusterdeck.engine.trust.refits import Fit
 from clusterdeck.engine.trust.separation import Separation, separation
-from clusterdeck.engine.trust.stability import STABLE, Stability, stability
+from clusterdeck.engine.trust.stability import Stability, stability
 
-Level = Literal["strong", "weak", "none"]
+TITLES = {"strong": "Strong", "weak": "Weak", "none": "None"}
+
+_ON_A_MAP = "Gaps are sought in the data’s own features, because a map can invent them."
+_GAP_COLUMNS = ["cluster", "other", "density", "reference_density", "evidence", "apart"]
 
 
-def count_groups(groups: Indices) -> int:
-    return len(np.unique(groups[groups >= 0]))
-
-
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Verdict:
     level: Level
+    # A few words that follow the level, and some sentences.
     headline: str
     reasons: tuple[str, ...]
-    stability: Stability = field(repr=False)
-    separation: Separation = field(repr=False)
+    notices: tuple[str, ...]
+    stability: Stability
+    separation: Separation
+    result: ClusterResult
+
+    @property
+    def title(self) -> str:
+        return f"{TITLES[self.level]}: {self.headline}"
+
+    @property
+    def text(self) -> str:
+        return " ".join([f"{self.title}.", *self.reasons])
 
     @property
     def jaccard(self) -> Vector:
+        """Per cluster: its mean overlap with the most alike cluster of each resample, up to 1."""
         return self.stability.jaccard.copy()
 
     @property
     def confidence(self) -> Vector:
+        """Per input row: the share of resamples in which it stays with its cluster."""
         return self.stability.confidence.copy()
+
+    @property
+    def consensus(self) -> pd.DataFrame:
+        """For some rows, named by position: the share of resamples that put two together."""
+        rows = self.stability.consensus_rows
+        return pd.DataFrame(self.stability.consensus, rows, rows, copy=True)
+
+    @property
+    def gaps(self) -> pd.DataFrame:
+        """Per pair of neighbouring clusters: the density between them, over the lower peak's."""
+        groups = self.separation.likely
+        lines = [
+            (
+                v.one,
+                v.other,
+                v.ratio,
+                v.reference_ratio,
+                v.evidence,
+                groups[v.one] != groups[v.other],
+            )
+            for v in self.separation.valleys
+        ]
+        return pd.DataFrame(lines, columns=_GAP_COLUMNS)
+
+    @property
+    def dependence(self) -> pd.DataFrame:
+        """How the clusters change without each column. Computed on first use."""
+        return dependence(self.result.job, self.result)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per cluster. Clusters that nothing parts share a `group`; -1 is too small to tell."""
+        found = self.result.outcome
+        sums = np.bincount(found.labels + 1, self.stability.confidence)[1:]
+        columns = {"size": found.sizes, "jaccard": self.jaccard, "confidence": sums / found.sizes}
+        groups = self.separation.likely
+        return pd.DataFrame({"cluster": range(len(groups)), **columns, "group": groups})
+
+    def describe(self) -> dict[str, Any]:
+        """As for JSON."""
+        return {
+            "method": self.result.method,
+            "params": self.result.params,
+            "count": self.result.count,
+            "level": self.level,
+            "headline": self.headline,
+            "reasons": list(self.reasons),
+            "resamples": self.stability.resamples,
+            "clusters": self.to_frame().to_dict("records"),
+            "gaps": self.gaps.to_dict("records"),
+            "notices": list(self.notices),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Verdict {self.text}>"
 
 
 def verdict(job: Job, result: ClusterResult) -> Verdict:
-    steady, apart = stability(job, result), separation(job, Fit.of(result), result._original)
-    judged = apart.likely >= 0
-    level = "weak"
-    if count_groups(apart.proven) < 2 and not (apart.regions and judged.sum() > 1):
-        level = "none"
-    elif count_groups(apart.likely) == judged.sum() and count_groups(apart.beyond_doubt) > 1 and steady.jaccard[judged].min() >= STABLE:
-        level = "strong"
-    return Verdict(level, "", (), steady, apart)
+    fit, steady = Fit.of(result), stability(job, result)
+    apart = separation(job, fit, result._original)
+    said = judge(fit, steady.jaccard, apart)
+    notices = steady.notices + (_ON_A_MAP,) * (result._original is not None)
+    return Verdict(said.level, said.headline, said.reasons, notices, steady, apart, result)
