@@ -20,7 +20,7 @@ from clusterdeck.engine.maps import umap
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import MapResult
-from clusterdeck.pages import coloring, map_plots, pictures, selection
+from clusterdeck.pages import coloring, map_plots, pictures, selection, strips
 from clusterdeck.pages.coloring import Coloring
 from clusterdeck.pages.map_parts import pointing, tools
 from clusterdeck.pages.map_parts.angle import Angle
@@ -111,8 +111,8 @@ def draw(view: View) -> None:
         view.write("scores", readouts.score_table(found.scores))
     if side in common:
         pictures.show_plot(view, side.draw(scene))
-    view.screen.finish()
     umap.warm_up()
+    strips.finish(view, (result(view), settings))
 
 
 def _take_gestures(view: View, found: MapResult) -> tuple[View, Points]:

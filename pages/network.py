@@ -21,7 +21,7 @@ from clusterdeck.engine.networks.structure.centrality import CENTRALITIES
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import NetworkResult
-from clusterdeck.pages import network_plots, pictures, selection
+from clusterdeck.pages import network_plots, pictures, selection, strips
 from clusterdeck.pages.color_matching import group_slots
 from clusterdeck.pages.coloring import by_column
 from clusterdeck.pages.network_plots import any_method
@@ -95,7 +95,7 @@ def draw(view: View) -> None:
 
     view.screen.pause()
     view.write("scores", readouts.score_table(found.scores))
-    view.screen.finish()
+    strips.finish(view, (found, settings))
     for name in found.centralities:
         found.centrality(name)  # Ahead of the first hover.
 

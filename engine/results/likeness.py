@@ -27,10 +27,11 @@ class Partition:
 
     labels: Array
 
-    def agreement(self, other: "Partition") -> float:
-        """The adjusted Rand index, with noise as one more group."""
+    def agreement(self, other: "Partition", with_noise: bool = True) -> float:
+        """The adjusted Rand index, with noise as one more group or else left out."""
         ours, theirs = (each.labels.astype(np.int32) for each in (self, other))
-        value = Agreement.of(ours - NOISE, theirs).adjusted_rand()
+        classes = ours - NOISE if with_noise else np.where(theirs == NOISE, NOISE, ours)
+        value = Agreement.of(classes, theirs).adjusted_rand()
         return 1.0 if value is None else value
 
 

@@ -142,6 +142,7 @@ class Course:
 
     def _stretches(self, job: Job, found: Mapping[int, Reading]) -> list[Stretch]:
         usable = {at: reading for at, reading in found.items() if not reading.failure}
+        sought = registry.find(self.trial.method).strays != "noise"
         counts: dict[int, int | None]
         if self.family == "patterns":
             sizes = {at: r.scores["count"] for at, r in usable.items() if r.scores["complete"]}
@@ -150,7 +151,6 @@ class Course:
             prints = {at: _thinned(reading.footprint) for at, reading in usable.items()}
             counts = dict.fromkeys(prints)
             if self.family != "maps":
-                sought = registry.find(self.trial.method).strays != "noise"
                 mains = {at: main_groups(each, sought) for at, each in prints.items()}
                 counts = {at: count for at, count in mains.items() if count}
 
@@ -159,8 +159,11 @@ class Course:
             job.check()
             if self.family == "patterns":
                 return float(min(sizes[one], sizes[other]) / max(sizes[one], sizes[other]))
+            if self.family == "maps":
+                return float(prints[one].agreement(prints[other]))
+            # Groups that only take in more of the noise around them are the same groups.
             alike = counts[one] == counts[other]
-            return float(prints[one].agreement(prints[other])) if alike else 0.0
+            return float(prints[one].agreement(prints[other], with_noise=sought)) if alike else 0.0
 
         return [
             Stretch(first, last, counts[(first + last) // 2], _lowest(first, last, agreement))
