@@ -64,8 +64,9 @@ const graphs = {
       const { pick } = plot.layout.meta;
       if (!pick || point?.customdata == null) return;
       this.pickedAt = performance.now();
-      // A Sankey has only this one field for both its id and its hover text.
-      gate.set({ [pick]: [point.customdata].flat()[0] });
+      // A heat map's cell sets two parameters, and a Sankey's hover text follows its id.
+      const values = [point.customdata].flat();
+      gate.set(Object.fromEntries([pick].flat().map((name, at) => [name, values[at]])));
     });
     plot.addEventListener("click", (event) => this.click(plot, event));
     plot.addEventListener("mousemove", (event) => this.hover(plot, event));
