@@ -11,10 +11,10 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Mask, Matrix, Vector
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.clusters.references import Shape
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.spanning_tree import SpanningTree, spanning_tree
-from clusterdeck.engine.trust.references import Shape
 from clusterdeck.engine.trust.refits import aside
 
 # Rows in a pass: few see narrow gaps, and many see through noise.

@@ -6,12 +6,12 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.blas import one_blas_thread
+from clusterdeck.engine.clusters.references import Shape
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.kinds.coordinates import classical_scaling
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.trust.peaks import Regions, dense_regions
-from clusterdeck.engine.trust.references import Shape
 from clusterdeck.engine.trust.refits import Fit
 from clusterdeck.engine.trust.resamples import FOLDS, LEFT_OUT, Resamples, resamples
 from clusterdeck.engine.trust.stability import STABLE
