@@ -17,12 +17,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
-import platformdirs
-
 from clusterdeck.engine import dataset
 from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.origin import Origin, home
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.glimpse import first_lines
 from clusterdeck.engine.reading.limits import check_bytes
@@ -67,8 +66,7 @@ class Store:
 
     @classmethod
     def default(cls) -> "Store":
-        home = os.environ.get("CLUSTERDECK_HOME") or platformdirs.user_data_dir("clusterdeck")
-        return cls(Path(home))
+        return cls(home())
 
     def receive(self, stream: IO[bytes]) -> str:
         """Put a file on disk without reading it as data, and give its name for `Entry.file`."""
@@ -235,4 +233,5 @@ def _read(job: Job, source: _File | str, name: str, kind: str | None, how: Readi
 def _prepared(job: Job, source: _File | str, name: str, recipe: Recipe) -> Dataset:
     table = _table(job, source, name, recipe)
     job.report(f"Preparing {name}")
-    return dataset.prepare(table, recipe)
+    origin = Origin(demo=source) if isinstance(source, str) else Origin(source.path)
+    return replace(dataset.prepare(table, recipe), origin=origin)

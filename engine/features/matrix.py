@@ -87,17 +87,13 @@ class Preparer:
         values = fitted.matrix(self.fields, self.rows, self.recipe.date_order)
         notices = self._unseen() if self.saved else []
         if fitted.projection:
-            width = values.shape[1]
-            plain = Features.of(self._key, values, tuple(f"PC{n + 1}" for n in range(width)))
             notices.append(
                 f"Reduced {counted(fitted.width, 'feature')} to "
-                f"{counted(width, 'principal component')}, with "
+                f"{counted(values.shape[1], 'principal component')}, with "
                 f"{fitted.projection.explained:.0%} of the variance."
             )
-        else:
-            plain = self._described(values)
         return replace(
-            plain,
+            described(fitted, self._key, values),
             units=self,
             notices=tuple(notices),
             classes=codes_of(self._label) if self._label else None,
@@ -116,24 +112,6 @@ class Preparer:
         fields = matched(table.fields, self.preparation, types)
         return self.preparation.matrix(fields, len(rows), self.recipe.date_order)
 
-    def _described(self, values: Matrix) -> Features:
-        factor, offset = np.ones(values.shape[1]), np.zeros(values.shape[1])
-        names, sources = [], []
-        for step, span in self._fitted.spans():
-            names += step.names
-            place = span.start, span.stop
-            if isinstance(step, NumberStep):
-                factor[span], offset[span] = step.factor, step.offset
-                sources.append(Source(step.name, "number", *place, weight=step.weight))
-            elif isinstance(step, CategoryStep):
-                factor[span] = 1 / step.height
-                sources.append(Source(step.name, "category", *place, step.every_level, step.weight))
-            else:
-                factor[span] = 1 / step.height
-                sources.append(Source(step.name, "text", *place, weight=step.weight))
-        distinct = tuple(unique_names(names))
-        return Features(self._key, values, distinct, factor, offset, tuple(sources), self)
-
     def _unseen(self) -> list[str]:
         found = []
         for field, step in zip(self.fields, self._fitted.steps, strict=True):
@@ -145,6 +123,29 @@ class Preparer:
             found += [f"{field.name} ({count:,})"] * (count > 0)
         unseen = f"Levels that the recipe has not seen count as unknown: {listed(found)}."
         return [unseen] if found else []
+
+
+def described(preparation: Preparation, key: str, values: Matrix) -> Features:
+    """A matrix that this preparation gave, with the columns that its features stand for."""
+    width = values.shape[1]
+    if preparation.projection:
+        return Features.of(key, values, tuple(f"PC{n + 1}" for n in range(width)))
+    factor, offset = np.ones(width), np.zeros(width)
+    names, sources = [], []
+    for step, span in preparation.spans():
+        names += step.names
+        place = span.start, span.stop
+        if isinstance(step, NumberStep):
+            factor[span], offset[span] = step.factor, step.offset
+            sources.append(Source(step.name, "number", *place, weight=step.weight))
+        elif isinstance(step, CategoryStep):
+            factor[span] = 1 / step.height
+            sources.append(Source(step.name, "category", *place, step.every_level, step.weight))
+        else:
+            factor[span] = 1 / step.height
+            sources.append(Source(step.name, "text", *place, weight=step.weight))
+    plain = Features.of(key, values, tuple(unique_names(names)))
+    return replace(plain, factor=factor, offset=offset, sources=tuple(sources))
 
 
 def matched(

@@ -1,10 +1,13 @@
 """A recipe as a file: its settings, and what it learned from the data that it was made on."""
 
+import contextlib
 import json
 import os
 import tempfile
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import IO
 
 from clusterdeck.engine.features.fitted import (
     DAMAGED_RECIPE,
@@ -24,7 +27,7 @@ NOT_A_RECIPE = Problem(
     "This is not a recipe, or it was cut short. Use a file that save_recipe or the Data page wrote."
 )
 NEWER_RECIPE = Problem("This recipe was saved by a newer clusterdeck. Upgrade to use it.")
-CANNOT_SAVE = Problem("Could not save the recipe as {path}: {reason}. Choose another place.")
+CANNOT_SAVE = Problem("Could not save the {what} as {path}: {reason}. Choose another place.")
 
 
 def pinned(data: Dataset) -> Recipe:
@@ -88,15 +91,22 @@ def load_recipe(path: str | os.PathLike[str]) -> Recipe:
 
 
 def save_recipe(data: Dataset, path: str | os.PathLike[str]) -> None:
+    text = recipe_text(data)
+    with written(path, "recipe") as out:
+        out.write(text.encode())
+
+
+@contextlib.contextmanager
+def written(path: str | os.PathLike[str], what: str) -> Iterator[IO[bytes]]:
     """Written aside and then renamed, so that the file is never half there."""
-    text, target = recipe_text(data), Path(path).expanduser().resolve()
+    target = Path(path).expanduser().resolve()
     try:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as aside:
-            partial = Path(aside, "recipe")
-            with partial.open("w", encoding="utf-8") as out:
-                out.write(text)
+            partial = Path(aside, "content")
+            with partial.open("wb") as out:
+                yield out
                 out.flush()
                 os.fsync(out.fileno())
             partial.replace(target)
     except OSError as error:
-        raise CANNOT_SAVE.error(path=path, reason=error.strerror) from error
+        raise CANNOT_SAVE.error(what=what, path=path, reason=error.strerror) from error

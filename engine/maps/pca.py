@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
@@ -23,12 +23,12 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
     check_columns(features, params.dimensions)
     job.report("Finding the principal components")
     found = principal_components(features.values, params.dimensions)
-    return replace(found, coordinates=_projected(found, features.values))
+    return replace(found, coordinates=projected(found.projection, features.values))
 
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
     check_own_columns(features)
-    return _projected(METHOD.solve(job, features, params), new)
+    return projected(METHOD.solve(job, features, params).projection, new)
 
 
 def check_own_columns(features: Features) -> None:
@@ -59,9 +59,9 @@ def _names(count: int) -> list[str]:
     return [f"PC{number + 1}" for number in range(count)]
 
 
-def _projected(found: Embedding, values: Matrix) -> Matrix:
-    assert found.projection
-    origin, basis = found.projection
+def projected(projection: tuple[Vector, Matrix] | None, values: Matrix) -> Matrix:
+    assert projection
+    origin, basis = projection
     # Not BLAS, whose rounding depends on a row's position: equal rows must stay equal.
     return np.asarray(np.einsum("ij,kj->ik", values - origin, basis.T.copy()))
 

@@ -15,7 +15,7 @@ from clusterdeck.engine.features.words import top_words
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method, Sampled
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.outcomes import Clustering, Embedding
 from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import picture
@@ -41,11 +41,12 @@ class ClusterResult(Result[Clustering]):
         data: Dataset,
         method: Method[Any, Any, Any],
         given: Mapping[str, object],
-        original: Features | None = None,
+        on: Result[Embedding] | None = None,
     ) -> None:
-        """`original` is what a map was made from, where that map's coordinates are clustered."""
+        """`on` is the map whose coordinates are clustered, and `original` what it was made from."""
         super().__init__(job, data, method, given)
-        self._original = original
+        self.on = on
+        self.original: Features | None = on.input if on else None
 
     @cached_property
     def labels(self) -> Codes:
@@ -87,12 +88,13 @@ class ClusterResult(Result[Clustering]):
         """Each row's silhouette, in the distance that the method used."""
         if not spread.comparable(self.outcome):
             return None
-        measure = ruler(self.job, self.input, self._metric)
+        measure = ruler(self.job, self.input, self.metric)
         compute = partial(separation, self.job, measure, self.outcome)
         return self.job.cached(f"{self.key}:separation", compute)
 
     @property
-    def _metric(self) -> str:
+    def metric(self) -> str:
+        """The distance that the method used, and that its result is judged by."""
         return getattr(self.settings, "metric", None) or usual_metric(self.input)
 
     @property
@@ -106,9 +108,9 @@ class ClusterResult(Result[Clustering]):
 
     def _scores(self) -> dict[str, Score]:
         without = "noise left out" if self.noise else ""
-        metric = METRICS[self._metric].partition(",")[0]
+        metric = METRICS[self.metric].partition(",")[0]
         measured = {"euclidean": "", "precomputed": "; the file’s distances"}
-        by = measured.get(self._metric, f"; {metric} distance")
+        by = measured.get(self.metric, f"; {metric} distance")
 
         def of_pairs(name: str, label: str, reading: str) -> Score:
             def compute() -> float | Sampled | None:
@@ -141,7 +143,7 @@ class ClusterResult(Result[Clustering]):
         }
 
     def _scores_in_original(self) -> dict[str, Score]:
-        if (features := self._original) is None:
+        if (features := self.original) is None:
             return {}
         noise = "noise left out" if self.noise else ""
 
@@ -185,7 +187,7 @@ class ClusterResult(Result[Clustering]):
         if known := self.comparison:
             tables["confusion"] = known.confusion
             tables["misplaced"] = lambda: self.to_frame()[known.misplaced]
-        if (self._original or self.input).texts is not None:
+        if (self.original or self.input).texts is not None:
             tables["top_words"] = lambda: top_words(self.data, self.outcome.labels)
         if self.data.is_derived:
             tables["source_rows"] = self._source_rows

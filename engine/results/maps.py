@@ -82,7 +82,7 @@ class MapResult(Result[Embedding]):
         notice = f"Clustered on the coordinates of the {self._declared.title} map."
         data = self.data.offering({"features": lambda: self.features})
         data = replace(data, key=self.key, notices=(notice, *self.notices))
-        return ClusterResult(self.job, data, registry.find(method), params, original=self.input)
+        return ClusterResult(self.job, data, registry.find(method), params, on=self)
 
     def place(self, new: object) -> pd.DataFrame:
         """New rows, from anything that `load` takes, with their places on this map."""

@@ -107,7 +107,7 @@ class Verdict:
 
 def verdict(job: Job, result: ClusterResult) -> Verdict:
     fit, steady = Fit.of(result), stability(job, result)
-    apart = separation(job, fit, result._original)
+    apart = separation(job, fit, result.original)
     said = judge(fit, steady.jaccard, apart)
-    notices = steady.notices + (_ON_A_MAP,) * (result._original is not None)
+    notices = steady.notices + (_ON_A_MAP,) * (result.original is not None)
     return Verdict(said.level, said.headline, said.reasons, notices, steady, apart, result)

@@ -1,0 +1,43 @@
+"""A row joins the nearest centre: a mean, a peak of the density, or a unit of a map."""
+
+from typing import Literal
+
+import numpy as np
+
+from clusterdeck.engine.analysis.parts import Grid, Part, Wholes, require
+from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.clusters.modes.assign import nearest_peaks
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.parallel import blocks, spread
+
+_CELLS_AT_ONCE = 2**16
+
+
+class Centers(Part):
+    kind: Literal["centers"] = "centers"
+    points: Grid
+    clusters: Wholes
+
+    def check(self, width: int) -> None:
+        require(self.points.shape == (len(self.clusters), width), "the centres and the features")
+
+    def locate(self, job: Job, features: Features) -> tuple[Indices, Vector]:
+        found = nearest_peaks(job, self.points, features.values)
+        return found, lengths(features.values, self.points, found)
+
+    def as_if_new(self, found: Indices, distances: Vector) -> Vector:
+        """The distances of the fitted rows from centres that they had not drawn towards them."""
+        sizes = np.bincount(found)[found]
+        return np.where(sizes > 1, distances * sizes / np.maximum(sizes - 1, 1), np.nan)
+
+
+def lengths(values: Matrix, points: Matrix, found: Indices) -> Vector:
+    """From each row to the point that was found for it."""
+
+    def squares(span: tuple[int, int]) -> Vector:
+        gaps = values[slice(*span)] - points.take(found[slice(*span)], axis=0)
+        return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
+
+    spans = blocks(len(values), 1 + _CELLS_AT_ONCE // values.shape[1])
+    return np.sqrt(np.concatenate(spread(squares, spans)))

@@ -1,0 +1,190 @@
+"""The content of a saved analysis. docs/analysis.md describes each entry."""
+
+import hashlib
+import json
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from clusterdeck.engine import registry
+from clusterdeck.engine.analysis.assigner import Assigner
+from clusterdeck.engine.analysis.checksums import fingerprint
+from clusterdeck.engine.analysis.parts import Numbers, Part, Wholes, require
+from clusterdeck.engine.arrays import Array, Codes, Vector
+from clusterdeck.engine.explanation.naming import Naming
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.params import Value
+from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
+
+FORMAT, VERSION = "clusterdeck analysis", 1
+
+KEPT_PATTERNS = 10_000
+_SKETCHED_AXES = 8
+
+
+class Setting(Part):
+    method: str
+    params: dict[str, Value]
+
+    @classmethod
+    def of(cls, result: Result[Any]) -> "Setting":
+        return cls(method=result.method, params=result.params)
+
+
+class Grouping(Part):
+    """Labels that were given to the rows by `with_groups`, and that a parameter names."""
+
+    name: str
+    levels: tuple[str, ...]
+    labels: Wholes
+
+
+class Finding(Part):
+    """One result: how it was asked for, and enough of the answer to know it again."""
+
+    setting: Setting
+    # The map whose coordinates were clustered.
+    on: Setting | None = None
+    groupings: tuple[Grouping, ...] = ()
+    # Of what the method was given.
+    fingerprint: str
+    count: int
+    notices: tuple[str, ...]
+    # Of a clustering or a network's communities.
+    labels: Wholes | None = None
+    # Of a map.
+    sketch: Numbers | None = None
+    # Of patterns: a checksum of all their counts, and the most frequent ones by column.
+    counts: str | None = None
+    patterns: dict[str, list[Any]] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(len(set(map(len, (self.patterns or {}).values()))) < 2, "the patterns' columns")
+        return self
+
+    @classmethod
+    def of(cls, result: Result[Any]) -> "Finding":
+        on = result.on if isinstance(result, ClusterResult) else None
+        answer: dict[str, Any]
+        if isinstance(result, PatternResult):
+            counts = np.sort(result.outcome.measures["count"]).astype("<i8")
+            answer = {"counts": hashlib.sha256(counts).hexdigest(), "patterns": _listed(result)}
+        elif isinstance(result, MapResult):
+            answer = {"sketch": _sketch(result.outcome.coordinates)}
+        else:
+            answer = {"labels": getattr(result, "labels", None)}
+        return cls(
+            setting=Setting.of(result),
+            on=on and Setting.of(on),
+            groupings=_groupings(result),
+            fingerprint=fingerprint((on or result).input),
+            count=result.count,
+            notices=tuple(result.notices),
+            **answer,
+        )
+
+    @property
+    def family(self) -> str | None:
+        return registry.FAMILIES.get(self.setting.method)
+
+    @property
+    def title(self) -> str:
+        return self.setting.method + (f" on {self.on.method}" if self.on else "")
+
+    def pattern_frame(self) -> pd.DataFrame:
+        columns = (self.patterns or {}).items()
+        return pd.DataFrame({name: pd.Series(map(_restored, cells)) for name, cells in columns})
+
+
+class Group(Part):
+    number: int
+    name: str
+    note: str
+    size: int
+
+
+class Source(Part):
+    name: str
+    # What `count` counts.
+    unit: str
+    count: int
+    path: str | None
+    demo: str | None
+    # The recipe's settings, with those that were inferred.
+    settings: dict[str, Any]
+
+
+class Record(Part):
+    format: Literal["clusterdeck analysis"] = "clusterdeck analysis"
+    version: Literal[1] = 1
+    written_by: str
+    source: Source
+    # For new rows, as `save_recipe` writes it.
+    recipe: dict[str, Any]
+    # The first clustering among them is the one that has groups and assigns.
+    findings: tuple[Finding, ...]
+    groups: tuple[Group, ...]
+    naming: dict[str, Any]
+    assigner: Assigner | None
+    # The dashboard's pages with their URL parameters, and the long values that those name by id.
+    views: dict[str, dict[str, str]]
+    texts: tuple[str, ...]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(self.findings, "the results")
+        naming, found = Naming.from_data(self.naming), self.clustering
+        if found or self.assigner:
+            require(found and found.labels is not None and len(found.labels), "the labels")
+            numbers = np.unique(naming.merged(self.labels)).tolist()
+            require(numbers == [group.number for group in self.groups], "the groups and the labels")
+            require(not self.assigner or self.assigner.count == self.labels.max() + 1, "the groups")
+        return self
+
+    @property
+    def clustering(self) -> Finding | None:
+        return next((each for each in self.findings if each.family == "clusters"), None)
+
+    @property
+    def labels(self) -> Codes:
+        """Before merges."""
+        assert self.clustering
+        assert self.clustering.labels is not None
+        return self.clustering.labels
+
+
+def _sketch(coordinates: Array) -> Vector:
+    """Sums over all rows with weights that wander. They tell maps apart, and give no row away."""
+    points = coordinates[:, :_SKETCHED_AXES]
+    weights = np.cos(np.arange(len(points), dtype=float) ** 1.5)
+    return np.append(np.linalg.norm(points, axis=0), weights @ points)
+
+
+def _listed(result: PatternResult) -> dict[str, list[Any]]:
+    """Without those that occur once, since such a pattern is a part of somebody's basket."""
+    frame = result.to_frame(np.flatnonzero(result.outcome.measures["count"] > 1)[:KEPT_PATTERNS])
+    # JSON has no word for what is infinite or undefined, so that is a number's text.
+    text = json.dumps(frame.to_dict("list"), default=str)
+    columns: dict[str, list[Any]] = json.loads(text, parse_constant=lambda word: {"number": word})
+    return columns
+
+
+def _restored(cell: Any) -> Any:
+    if isinstance(cell, dict):
+        return {"Infinity": np.inf, "-Infinity": -np.inf}.get(str(cell.get("number")), np.nan)
+    return tuple(map(_restored, cell)) if isinstance(cell, list) else cell
+
+
+def _groupings(result: Result[Any]) -> tuple[Grouping, ...]:
+    if isinstance(result.input, Features) or (rows := result.input.traits.rows) is None:
+        return ()
+    traits, found = result.input.traits, []
+    for name in set(traits.names) & set(result.params.values()):
+        if name not in result.data.frame and name not in result.data.source_frame:
+            labels = np.full(len(result.data), -1)
+            labels[rows] = traits[name].codes
+            found.append(Grouping(name=name, levels=traits[name].levels, labels=labels))
+    return tuple(found)
