@@ -98,6 +98,8 @@ def at_rows(field: Field, rows: Indices, date_order: str | None) -> Field:
     part = replace(
         field, numbers=None if numbers is None else numbers[rows], text=text, levels=levels
     )
+    spelled = None if field.spelled is None else field.spelled.take(rows)
+    part = replace(part, spelled=spelled, whole=(field, rows))
     missing = int(is_missing(part).sum())
     strays = missing - without(text, NO_NUMBER).null_count if field.strays else 0
     return replace(part, missing=missing, strays=min(strays, field.strays))

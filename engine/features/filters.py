@@ -3,7 +3,7 @@
 import csv
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +23,7 @@ from clusterdeck.engine.reading.numbers import is_number, written_numbers
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, quoted
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.row_numbers import row_runs
 
 BAD_CONDITION = Problem(
     "Cannot read the condition {text}. Write a column, a comparison and a value, as in "
@@ -30,6 +31,7 @@ BAD_CONDITION = Problem(
 )
 BAD_VALUE = Problem("{name} cannot be compared with {value}: {reason}.")
 NO_ROWS_LEFT = Problem("No row is left by {cause}. Change it, or take it away.")
+NO_SUCH_ROW = Problem("only_rows names row {row:,}, but the rows run from 0 to {last:,}.")
 
 _LONGEST = 10_000
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -59,15 +61,37 @@ class _Condition:
     value: str
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Verdicts:
+    """A condition on one column, and the rows that meet it."""
+
+    text: str
+    field: Field
+    met: Mask
+    # Where it compares numbers, or dates in days, by <, <=, > or >=.
+    bound: float | None
+
+
+def verdicts(fields: Sequence[Field], recipe: Recipe) -> Iterator[Verdicts]:
+    """For each of `recipe.where` that names one of these columns."""
+    for text in recipe.where:
+        if condition := _parsed(text, fields):
+            field = next(field for field in fields if field.name == condition.column)
+            met = _met(field, condition, recipe) != condition.negated
+            bounded = condition.comparison in _ORDERINGS and field.levels is None and met.any()
+            bound = _measured(field, _unquoted(condition.value), recipe)[1] if bounded else None
+            yield Verdicts(text, field, met, bound)
+
+
 def conditions_on(table: Table, recipe: Recipe) -> tuple[str, ...]:
     """Those of `recipe.where` that name a column of this table."""
-    return tuple(text for text in recipe.where if _parsed(text, table))
+    return tuple(text for text in recipe.where if _parsed(text, table.fields))
 
 
 def check_columns(recipe: Recipe, table: Table) -> None:
     """Refuse a condition on a column that the table lacks."""
     for text in recipe.where:
-        if not _parsed(text, table):
+        if not _parsed(text, table.fields):
             names = [field.name for field in table.fields]
             raise unknown_column(next(_readings(text)).column, "where", names)
 
@@ -90,16 +114,28 @@ def places_of(kept: Mask) -> Indices:
 def selection(table: Table, recipe: Recipe) -> tuple[Mask, list[str]]:
     """The rows to keep, and a count of the others for each condition in turn."""
     kept, notices = np.ones(len(table.frame), dtype=bool), []
-    for text in recipe.where:
-        if condition := _parsed(text, table):
-            field = next(field for field in table.fields if field.name == condition.column)
-            met = _met(field, condition, recipe) != condition.negated
-            gone = counted(int((kept & ~met).sum()), "row")
-            notices.append(f"Left out {gone} by the condition {quoted(text)}.")
-            kept &= met
-            if not kept.any():
-                raise NO_ROWS_LEFT.error(cause=f"the condition {quoted(text)}")
+    for each in verdicts(table.fields, recipe):
+        gone = counted(int((kept & ~each.met).sum()), "row")
+        notices.append(f"Left out {gone} by the condition {quoted(each.text)}.")
+        kept &= each.met
+        if not kept.any():
+            raise NO_ROWS_LEFT.error(cause=f"the condition {quoted(each.text)}")
     return kept, notices
+
+
+def among_chosen(kept: Mask, recipe: Recipe) -> tuple[Mask, list[str]]:
+    """Those of the kept rows that `recipe.only_rows` names, and the notice that counts the rest."""
+    if not recipe.only_rows:
+        return kept, []
+    chosen = np.zeros_like(kept)
+    for first, last in row_runs(recipe.only_rows):
+        if last >= len(kept):
+            raise NO_SUCH_ROW.error(row=last, last=len(kept) - 1)
+        chosen[first : last + 1] = kept[first : last + 1]
+    if not chosen.any():
+        raise NO_ROWS_LEFT.error(cause="only_rows")
+    gone = counted(int(kept.sum() - chosen.sum()), "row")
+    return chosen, [f"Left out {gone} that only_rows does not name."]
 
 
 def part_of(table: Table, kept: Mask, notices: list[str], recipe: Recipe) -> Table:
@@ -126,11 +162,11 @@ def _readings(text: str) -> Iterator[_Condition]:
             yield _Condition(name, comparison, bool(negated), value)
 
 
-def _parsed(text: str, table: Table) -> _Condition | None:
+def _parsed(text: str, fields: Sequence[Field]) -> _Condition | None:
     readings = list(_readings(text))
     if not readings:
         raise BAD_CONDITION.error(text=quoted(text))
-    names = spelled_as([each.column for each in readings], [field.name for field in table.fields])
+    names = spelled_as([each.column for each in readings], [field.name for field in fields])
     known = [each for each in readings if each.column in names]
     # "size in cm > 3" is about the column "size in cm", even where there is one called "size".
     exact = [each for each in known if each.column == names[each.column]]

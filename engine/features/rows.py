@@ -52,6 +52,8 @@ def from_rows(key: str, table: Table, recipe: Recipe, source: Table | None = Non
     undone = replace(recipe, where=tuple(text for text in recipe.where if text not in done))
     filters.check_columns(undone, table)
     kept, notices = filters.selection(table, undone)
+    kept, unchosen = filters.among_chosen(kept, recipe)
+    notices += unchosen
     part = filters.part_of(table, kept, notices, recipe)
     roles = parts(table, part, recipe, pinned)
     used = [at for at, (role, _) in enumerate(roles) if role == "feature"]

@@ -102,6 +102,8 @@ def read_delimited(
             field = retyped(field, header.types[at], text, mark)
         if names[at].casefold() in typed:
             field = replace(field, text=text)
+        if names[at] == " ".join(header.names[at].split()) != header.names[at]:
+            field = replace(field, heading=header.names[at])
         return field, shown(field, text)
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:

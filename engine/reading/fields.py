@@ -1,6 +1,6 @@
 """One column, and the type that its cells show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Array, Vector
+from clusterdeck.engine.arrays import Array, Indices, Vector
 from clusterdeck.engine.reading.dates import is_date
 from clusterdeck.engine.reading.levels import (
     NO_CATEGORY,
@@ -64,6 +64,11 @@ class Field:
     lists: bool = False
     # The levels from lowest to highest, where the data says so.
     order: tuple[str, ...] = ()
+    # For a query on the user's own table: the name and the cells as the file has them, where
+    # reading changed them, and the column before a filter with the rows that it kept.
+    heading: str = ""
+    spelled: Text | None = None
+    whole: "tuple[Field, Indices] | None" = None
 
     def as_written(self) -> Levels:
         """The distinct values, with nothing taken for a marker or merged."""
@@ -105,13 +110,14 @@ def text_field(name: str, text: Text, mark: Mark = POINT) -> Field:
         cells = pc.replace_substring_regex(cells, rf"\Q{unit}\E$", "")
     numbers = plain_numbers(cells, mark)
     if numbers is not None:
-        return _numbers_or_codes(name, text, cells, numbers)
+        return replace(_numbers_or_codes(name, text, cells, numbers), spelled=text)
     written, filled = written_numbers(cells, mark), cells.drop_null()
     strays = cells.filter(np.isnan(written.values)).drop_null()
     # Among a few values, one that recurs is a level, as in 1, 2, 3+. A lone slip never is.
     few = len(strays) > 1 and len(filled.unique()) <= _FEW_LEVELS
     if not few and len(strays) <= max((1 - _MOSTLY) * len(filled), len(filled) >= 5):
-        return _numbers_or_codes(name, text, cells, written.values, strays, written.remark)
+        field = _numbers_or_codes(name, text, cells, written.values, strays, written.remark)
+        return replace(field, spelled=text)
     return category_field(name, text, maybe_text=True)
 
 

@@ -49,6 +49,9 @@ def with_overrides(table: Table, how: Reading) -> Table:
             field = retyped(field, types[field.name], mark=mark)
             if field.levels is not None and before.type == "numeric" and before.text is not None:
                 frame[field.name] = as_column(field.text)
+        if field is not before:
+            spelled = written(before) if before.spelled is None else before.spelled
+            field = replace(field, heading=before.heading, spelled=spelled)
         fields.append(field)
     notices = []
     if how.missing:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.recipe.row_numbers import read_rows
 from clusterdeck.engine.recipe.setting import Reader, column, is_several, number, setting
 
 BAD_ORDER = Problem("{name} takes different levels in order, as in low<mid<high, not {value!r}.")
@@ -61,6 +62,12 @@ class Preparing:
         "Keep rows where",
         "Conditions that a row must meet, such as price > 0 or Country = France.",
         shape="list",
+    )
+    only_rows: str | None = setting(
+        None,
+        "Only these rows",
+        "Row numbers from 0, before any condition, as in 0-99,250. A saved recipe leaves it out.",
+        read=read_rows,
     )
     impute: str = setting(
         "median",

@@ -1,0 +1,159 @@
+"""Groups of a data set's rows, described in its own columns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.explanation.attributes import Attributes, attributes_of
+from clusterdeck.engine.explanation.bins import MISSING, tally
+from clusterdeck.engine.explanation.conditions import Rule, rows_meeting
+from clusterdeck.engine.explanation.findings import Finding, findings
+from clusterdeck.engine.explanation.rules import held_out_split, rule_for
+from clusterdeck.engine.explanation.spelling import brief_text
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.wording import listed
+
+NO_SUCH_GROUP = Problem("There is no group {number!r} here. Use one of {known}.")
+
+T = TypeVar("T")
+_SHARES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """Of the known values of a number or date. All are NaN where none is known."""
+
+    mean: float
+    low: float
+    lower_quartile: float
+    median: float
+    upper_quartile: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Vector) -> "Spread":
+        """`low` and `high` leave out a twentieth each."""
+        known = np.sort(values)[: len(values) - np.count_nonzero(np.isnan(values))]
+        if not len(known):
+            return cls(*[np.nan] * 6)
+        places = _SHARES * (len(known) - 1)
+        below, above, past = (
+            known[places.astype(int)],
+            known[np.ceil(places).astype(int)],
+            places % 1,
+        )
+        marks = np.where(below == above, below, below * (1 - past) + above * past)
+        return cls(float((known / len(known)).sum()), *marks.tolist())
+
+
+class Groups:
+    """Wherever a method takes a group's number, None stands for all rows."""
+
+    def __init__(self, job: Job, data: Dataset, labels: Codes) -> None:
+        self.job, self.data, self.labels = job, data, labels
+        self.key = content_key(data, labels)
+
+    @cached_property
+    def attributes(self) -> Attributes:
+        return attributes_of(self.job, self.data)
+
+    @cached_property
+    def sizes(self) -> dict[int, int]:
+        """By group number, with noise last."""
+        return {number: len(rows) for number, rows in self._members.items()}
+
+    def rows(self, number: int | None) -> Indices:
+        if number is None:
+            return np.arange(len(self.labels))
+        if number not in self._members:
+            raise NO_SUCH_GROUP.error(number=number, known=listed(map(str, self._members)))
+        return self._members[number]
+
+    def counts(self, number: int | None) -> Matrix:
+        """The group's rows in each bin of each attribute."""
+        return self._kept("counts", number, lambda: tally(self.attributes.codes, self.rows(number)))
+
+    def shares(self, number: int | None, at: int) -> Vector:
+        counts: Vector = self.counts(number)[at]
+        return counts / counts.sum()
+
+    def spread(self, number: int | None, at: int) -> Spread:
+        values = self.attributes.values[at]
+        return self._kept(f"spread {at}", number, lambda: Spread.of(values[self.rows(number)]))
+
+    def typical(self, number: int | None, at: int, level: int | None) -> str:
+        """The share of a level, or else the median. A column of 0 and 1 has its share of 1."""
+        if level is not None:
+            return _percent(self.shares(number, at)[level])
+        attribute, spread = self.attributes.each[at], self.spread(number, at)
+        as_share = attribute.is_flag and not np.isnan(spread.mean)
+        return _percent(spread.mean) if as_share else brief_text(attribute, spread.median)
+
+    def level_of(self, finding: Finding) -> int | None:
+        """The level that a finding is about. None where it is about a range."""
+        if not self.attributes.ordered[finding.at]:
+            return finding.first
+        return MISSING if finding.way in ("has", "lacks") else None
+
+    def lean(self, number: int, at: int, level: int | None) -> float:
+        """From -1 to 1: how far the group lies above all rows, in a level's share or in rank."""
+        own, every = self.shares(number, at), self.shares(None, at)
+        if level is not None:
+            return float(own[level] - every[level])
+        own, every = own[:MISSING], every[:MISSING]
+        ranks = (every.cumsum() - every / 2) / (every.sum() or 1)
+        return float(2 * own @ ranks / own.sum() - 1) if own.any() else 0.0
+
+    def findings(self, number: int) -> list[Finding]:
+        """What sets the group apart from the other rows in each attribute, the most first."""
+
+        def compute() -> list[Finding]:
+            inside = self.counts(number)
+            return findings(self.attributes, inside, self.counts(None) - inside)
+
+        return self._kept("findings", number, compute)
+
+    def rule(self, number: int) -> Rule:
+        def compute() -> Rule:
+            member = np.zeros(len(self.labels), bool)
+            member[self.rows(number)] = True
+            return rule_for(self.attributes, member, *self._split)
+
+        return self._kept("rule", number, compute)
+
+    def rule_rows(self, number: int) -> Mask:
+        """The rows that meet a group's rule, whether they are in the group or not."""
+        return rows_meeting(self.attributes, self.rule(number).clauses)
+
+    @cached_property
+    def _members(self) -> dict[int, Indices]:
+        def compute() -> dict[int, Indices]:
+            sizes = np.bincount(self.labels + 1)
+            # A stable sort of the narrowest type is a radix sort.
+            order = (self.labels + 1).astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
+            noise, *parts = np.split(order, sizes.cumsum()[:-1])
+            return {n: rows for n, rows in (*enumerate(parts), (NOISE, noise)) if len(rows)}
+
+        return self._kept("members", None, compute)
+
+    @cached_property
+    def _split(self) -> tuple[Indices, Mask]:
+        return self._kept("split", None, lambda: held_out_split(list(self._members.values())))
+
+    def _kept(self, what: str, number: int | None, compute: Callable[[], T]) -> T:
+        return self.job.cached(f"{self.key}:{what}:{number}", compute)
+
+
+def _percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    return (
+        f"{min(max(share, 0.001), 0.999):.1%}" if 0.49 < abs(share - 0.5) < 0.5 else f"{share:.0%}"
+    )

@@ -1,0 +1,203 @@
+"""From a tree's leaves to a rule that people can read: few conditions, and round thresholds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, reduce
+from math import inf, isfinite
+from operator import and_, or_
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Indices, Mask
+from clusterdeck.engine.explanation.attributes import Attributes
+from clusterdeck.engine.explanation.bins import BINS
+from clusterdeck.engine.explanation.conditions import (
+    Choice,
+    Clause,
+    Condition,
+    Range,
+    Rule,
+    joined,
+    rows_meeting,
+)
+from clusterdeck.engine.explanation.spelling import round_values
+from clusterdeck.engine.explanation.tree import Sample, best_leaves, narrowing
+
+HELD_OUT = 0.3
+MOST_CONDITIONS = 6
+
+_MOST_MEMBERS, _MOST_OTHERS = 6_000, 20_000
+# What a condition must add to the score, and what a rounder threshold may take from it.
+_WORTH, _ROUNDING = 0.012, 0.006
+# A further level in a list, or "or missing", as a share of a condition.
+_DETAIL = 0.4
+
+
+def held_out_split(groups: list[Indices]) -> tuple[Indices, Mask]:
+    """The rows to learn from, shuffled, and the others: the same share of every group."""
+    random = np.random.default_rng(0)
+    held = np.zeros(sum(map(len, groups)), bool)
+    for rows in groups:
+        held[random.permutation(rows)[: int(HELD_OUT * len(rows))]] = True
+    return random.permutation(np.flatnonzero(~held)), held
+
+
+def rule_for(attributes: Attributes, member: Mask, learning: Indices, held: Mask) -> Rule:
+    """Only `learning` rows shape the rule, and only `held` ones judge it."""
+    inside = member[learning]
+    members, others = learning[inside], learning[~inside]
+    clauses: list[Clause] = []
+    if len(others) and attributes.each:
+        taken = np.sort(members[:_MOST_MEMBERS]), np.sort(others[:_MOST_OTHERS])
+        weight = (len(others) / len(taken[1])) / (len(members) / len(taken[0]))
+        sample = Sample(attributes, np.concatenate(taken), len(taken[0]), weight)
+        clauses = _Editor(sample).polished(best_leaves(sample))
+    clauses = [tuple(_shortest(attributes, each) for each in joined(one)) for one in clauses]
+    lines = [" and ".join(each.text(attributes.each[each.at]) for each in one) for one in clauses]
+    met = rows_meeting(attributes, clauses)
+    hits, named, due = (np.count_nonzero(held & rows) for rows in (met & member, met, member))
+    precision, recall = (int(hits) / int(of) if of and due else None for of in (named, due))
+    return Rule(tuple(clauses), tuple(lines), precision, recall, int(due), int(met.sum()))
+
+
+def _shortest(attributes: Attributes, condition: Condition) -> Condition:
+    if isinstance(condition, Range):
+        return condition
+    present = np.flatnonzero(np.bincount(attributes.codes[:, condition.at], minlength=BINS))
+    return condition.shortest(frozenset(present.tolist()))
+
+
+class _Editor:
+    """Sets of the sample's rows are the bits of an integer, so that an edit is quick to try."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self._members = (1 << sample.members) - 1
+        self._everyone = (1 << len(sample.rows)) - 1
+        self._rows = cache(self._find_rows)
+        self._met = cache(lambda clause: reduce(and_, map(self._rows, clause), self._everyone))
+        # In a small group, a condition must also do more than put one row right.
+        smaller = min(sample.members, len(sample.rows) - sample.members)
+        self._worth = _WORTH + min(0.8 / smaller, 0.1)
+
+    def polished(self, clauses: list[Clause]) -> list[Clause]:
+        clauses = self._pruned(self._tuned(self._pruned(clauses), 0))
+        while self._value(better := self._extended(clauses)) > self._value(clauses) + 1e-9:
+            clauses = better
+        # A rule that is all but perfect gives up next to nothing.
+        slack = min(_ROUNDING, (1 - self._score(clauses)) / 5)
+        clauses = self._tuned(clauses, slack)
+        return sorted(clauses, key=lambda one: -(self._met(one) & self._members).bit_count())
+
+    def _find_rows(self, condition: Condition) -> int:
+        met = condition.holds(self._sample.cells(condition.at))
+        return int.from_bytes(np.packbits(met, bitorder="little").tobytes(), "little")
+
+    def _union(self, clauses: list[Clause]) -> int:
+        return reduce(or_, map(self._met, clauses), 0)
+
+    def _score(self, clauses: list[Clause]) -> float:
+        met = self._union(clauses)
+        hits = (met & self._members).bit_count()
+        return float(self._sample.score(hits, met.bit_count() - hits))
+
+    def _value(self, clauses: list[Clause]) -> float:
+        return self._score(clauses) - self._worth * _length(clauses)
+
+    def _extended(self, clauses: list[Clause]) -> list[Clause]:
+        """With the best further condition: a tree's first cuts may have used up its depth."""
+        edits = [clauses]
+        for number, clause in enumerate(clauses):
+            others = clauses[:number] + clauses[number + 1 :]
+            decided = _places(self._met(clause) & ~self._union(others), len(self._sample.rows))
+            edits += [[*others, (*clause, side)] for side in narrowing(self._sample, decided)]
+        return self._pruned(self._tuned(max(edits, key=self._score), 0))
+
+    def _pruned(self, clauses: list[Clause]) -> list[Clause]:
+        """Take away, again and again, what does least for its length."""
+        while edits := list(_shorter(clauses)):
+            score, length = self._score(clauses), _length(clauses)
+            losses = [(score - self._score(edit)) / (length - _length(edit)) for edit in edits]
+            if min(losses) > self._worth and sum(map(len, clauses)) <= MOST_CONDITIONS:
+                break
+            clauses = edits[int(np.argmin(losses))]
+        return clauses
+
+    def _tuned(self, clauses: list[Clause], slack: float) -> list[Clause]:
+        """Move each threshold to the roundest value that scores within `slack` of its best."""
+        clauses = list(clauses)
+        for number in range(len(clauses)):
+            covered = self._union(clauses[:number] + clauses[number + 1 :])
+            for place, each in enumerate(clauses[number]):
+                if isinstance(each, Range) and (isfinite(each.low) or isfinite(each.high)):
+                    before, after = clauses[number][:place], clauses[number][place + 1 :]
+                    moved = self._moved(each, covered, self._met(before + after) & ~covered, slack)
+                    clauses[number] = (*before, moved, *after)
+        return clauses
+
+    def _moved(self, condition: Range, covered: int, decided: int, slack: float) -> Range:
+        """`covered` rows meet the rule in any case, and `decided` ones if they meet `condition`."""
+        sample, is_upper = self._sample, isfinite(condition.high)
+        if condition.missing:
+            covered |= decided & self._rows(Range(condition.at, inf, missing=True))
+        places = _places(decided & self._rows(Range(condition.at)), len(sample.rows))
+        values = sample.cells(condition.at)[places]
+        distinct = np.unique(values)
+        if len(distinct) < 2:
+            return condition
+        counts = []
+        for side in np.split(values, [np.searchsorted(places, sample.members)]):
+            below = np.searchsorted(np.sort(side), distinct[1:])
+            counts.append(below if is_upper else len(side) - below)
+        hits = (covered & self._members).bit_count()
+        scores = sample.score(hits + counts[0], covered.bit_count() - hits + counts[1])
+        best = int(scores.argmax())
+        worse = np.flatnonzero(scores < scores[best] - slack)
+        first = worse[worse < best].max(initial=-1) + 1
+        last = worse[worse > best].min(initial=len(scores))
+        return self._at(condition, float(distinct[first]), float(distinct[last]))
+
+    def _at(self, condition: Range, above: float, up_to: float) -> Range:
+        attributes = self._sample.attributes
+        candidates = round_values(attributes.each[condition.at], above, up_to)
+        values = attributes.values[condition.at]
+        bound = next((each for each in candidates if _is_clear_of(each, values)), up_to)
+        is_upper = isfinite(condition.high)
+        return replace(condition, high=bound) if is_upper else replace(condition, low=bound)
+
+
+def _is_clear_of(bound: float, values: Array) -> bool:
+    """Another program may read 0.29999999999999993 as 0.3, so 0.3 is then no threshold."""
+    margin = 8 * np.spacing(abs(bound))
+    return bool((values[(values > bound - margin) & (values < bound + margin)] == bound).all())
+
+
+def _places(bits: int, count: int) -> Indices:
+    packed = np.frombuffer(bits.to_bytes(count // 8 + 1, "little"), np.uint8)
+    return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(bool))
+
+
+def _length(clauses: list[Clause]) -> float:
+    return sum(1 + _DETAIL * len(_plainer(each)) for clause in clauses for each in clause)
+
+
+def _plainer(condition: Condition) -> list[Condition]:
+    """The condition without one of its details."""
+    if isinstance(condition, Choice):
+        bins = sorted(condition.bins) if len(condition.bins) > 1 else []
+        return [replace(condition, bins=condition.bins - {code}) for code in bins]
+    bounded = isfinite(condition.low) or isfinite(condition.high)
+    return [Range(condition.at, condition.low, condition.high)] * (condition.missing and bounded)
+
+
+def _shorter(clauses: list[Clause]) -> Iterator[list[Clause]]:
+    """The rule without one clause, condition or detail. One condition always stays."""
+    for number, clause in enumerate(clauses):
+        others = clauses[:number] + clauses[number + 1 :]
+        if others:
+            yield others
+        for place, each in enumerate(clause):
+            before, after = clause[:place], clause[place + 1 :]
+            if before or after:
+                yield [*others, before + after]
+            yield from ([*others, (*before, plain, *after)] for plain in _plainer(each))
