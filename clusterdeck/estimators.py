@@ -1,6 +1,9 @@
 """Clustering as scikit-learn estimators, for a Pipeline or a search over parameters."""
 
+# ruff: noqa: N803, N806 (scikit-learn calls the rows X)
+
 import os
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -124,17 +127,21 @@ class SavedClusterer(_Assigning):
     def __init__(self, analysis: Analysis | str | os.PathLike[str]) -> None:
         self.analysis = analysis
 
-    def fit(self, X: Any = None, y: Any = None) -> Self:
+    @cached_property
+    def analysis_(self) -> Analysis:  # type: ignore[override]
         given = self.analysis
-        self.analysis_ = given if isinstance(given, Analysis) else Analysis.open(given)
-        if X is not None:
-            self.labels_ = self.predict(X)
+        return given if isinstance(given, Analysis) else Analysis.open(given)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        vars(self).pop("analysis_", None)
+        self.labels_ = self.predict(X)
         return self
 
-    def _assigned(self, X: Any) -> Assignment:
-        if not hasattr(self, "analysis_"):
-            self.fit()
-        return self.analysis_.assign(X.toarray() if issparse(X) else X)
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def _rows(self, X: Any) -> Any:
+        return X.toarray() if issparse(X) else X
 
 
 def _per_row(data: Dataset, values: Array, left_out: object) -> Array:
