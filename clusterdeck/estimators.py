@@ -13,8 +13,9 @@ from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.metrics import silhouette_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from clusterdeck.analysis import Analysis
 from clusterdeck.engine import dataset, registry, results
-from clusterdeck.engine.analysis import Analysis, Assignment
+from clusterdeck.engine.analysis import Assignment
 from clusterdeck.engine.arrays import Array, Codes, Mask, Matrix
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import Job
