@@ -1,79 +1,167 @@
-"""Step flows as a Sankey diagram: a column per step, with "other" and drop-off at the bottom."""
+"""Sankey diagrams in fixed columns. Several stand side by side, on one scale."""
 
+import textwrap
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from clusterdeck.components import palette
-from clusterdeck.components.figure import Figure, figure, plain
-from clusterdeck.components.readouts import share_text
-from clusterdeck.engine.patterns.flows import Flows, Node
-from clusterdeck.engine.reading.wording import counted
+from clusterdeck.components.figure import Figure, Trace, figure, plain
 
-Colors = Mapping[tuple[str, ...], str]
-
-_MARGIN = {"l": 14, "r": 14, "t": 26, "b": 12}
-_THICKNESS = 12
-_LARGEST_GAP = 11
-_LETTER_PIXELS, _CAPITAL_PIXELS = 6.2, 7.4
-_END_COLOR = "#5f6871"
-_NAMES = {"other": "other", "end": "drop-off"}
+_MARGIN = {"l": 12, "r": 12, "t": 22, "b": 10}
+_TITLE_PIXELS, _BETWEEN_PIXELS = 18, 28
+_THICKNESS, _LARGEST_GAP = 12, 12
+_LINE_PIXELS, _LETTER_PIXELS, _CAPITAL_PIXELS = 14, 6.1, 7.4
+_MOST_LINES = 3
 
 
-def event_colors(flows: Flows) -> Colors:
-    """A colour for each element, the most distinct ones for the most common."""
-    totals: Counter[tuple[str, ...]] = Counter()
-    for node in flows.nodes:
-        if node.kind == "event":
-            totals[node.items] += node.count
-    ranked = enumerate(totals.most_common())
-    return {items: palette.GROUPS[rank % len(palette.GROUPS)] for rank, (items, _) in ranked}
+@dataclass(frozen=True, slots=True)
+class Box:
+    """`hover` is Plotly's markup. A click hands `pick` to the page."""
+
+    column: int
+    name: str
+    color: str
+    hover: str
+    pick: str = ""
+    # Under the name, where there is room.
+    note: str = ""
+    is_picked: bool = False
 
 
-def sankey_plot(flows: Flows, colors: Colors, size: tuple[int, int]) -> Figure:
-    nodes, steps = flows.nodes, flows.nodes[-1].step
-    cases = sum(node.count for node in nodes if node.step == 1)
-    width = max(size[0] - _MARGIN["l"] - _MARGIN["r"], 100)
-    height = max(size[1] - _MARGIN["t"] - _MARGIN["b"], 100)
-    # Plotly ignores a position of exactly 0, and a node's position is its centre.
-    edge = _THICKNESS / 2 / width
-    across = [edge + (1 - 2 * edge) * step / max(steps - 1, 1) for step in range(steps)]
-    gap, down = _stacked(nodes, height)
+@dataclass(frozen=True, slots=True)
+class Band:
+    source: int
+    target: int
+    value: float
+    color: str
+    hover: str
+    pick: str = ""
+    # Bands of one strand light up together under the pointer.
+    strand: str = ""
 
-    def color(node: Node) -> str:
-        if node.kind == "event":
-            return colors.get(node.items, palette.ACCENT)
-        return palette.GREY if node.kind == "other" else _END_COLOR
 
-    def label(node: Node) -> str:
-        # The last column's labels stand to its left, in the room of the one before.
-        room = width / max(steps - 1, 1) / (2 if node.step >= steps - 1 else 1) - _THICKNESS - 6
-        letter = _CAPITAL_PIXELS if _name(node).isupper() else _LETTER_PIXELS
-        return plain(_name(node), max(int(room / letter), 4))
+@dataclass(frozen=True, slots=True)
+class Diagram:
+    """Boxes go down their column in this order. A value of `whole` is as wide in any diagram."""
 
-    def about(node: Node) -> str:
-        size = f"{counted(node.count, 'case')}, {share_text(node.count / cases)}"
-        return f"<b>{plain(_name(node), 120)}</b><br>step {node.step}: {size}"
+    title: str
+    columns: Sequence[str]
+    boxes: Sequence[Box]
+    bands: Sequence[Band]
+    whole: float
 
-    ends = [(nodes[link.source], nodes[link.target], link.count) for link in flows.links]
-    hover: dict[str, Any] = {
-        "hovertemplate": "%{customdata}<extra></extra>",
+
+def sankeys(diagrams: Sequence[Diagram], size: tuple[int, int], **layout: Any) -> Figure:
+    margin = _MARGIN | {"t": _MARGIN["t"] + _TITLE_PIXELS * any(d.title for d in diagrams)}
+    width = max(size[0] - margin["l"] - margin["r"], 100 * len(diagrams))
+    height = max(size[1] - margin["t"] - margin["b"], 100)
+    each = (width - _BETWEEN_PIXELS * (len(diagrams) - 1)) / len(diagrams)
+    shares = [_shares(diagram) for diagram in diagrams]
+    stacks = [
+        stack for pair in zip(diagrams, shares, strict=True) for stack in _stacks(*pair).values()
+    ]
+    gap = min(_LARGEST_GAP, height / 2 / max(map(len, stacks), default=1))
+    scale = min(((height - (len(stack) - 1) * gap) / sum(stack) for stack in stacks), default=1)
+
+    traces, notes = [], []
+    above = {"xref": "paper", "yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
+    for place, (diagram, its_shares) in enumerate(zip(diagrams, shares, strict=True)):
+        left, columns = place * (each + _BETWEEN_PIXELS), len(diagram.columns)
+        pitch = (each - _THICKNESS) / max(columns - 1, 1)
+        if diagram.title:
+            title = f"<b>{plain(diagram.title, int(each / _CAPITAL_PIXELS))}</b>"
+            notes.append(above | {"text": title, "x": left / width, "xanchor": "left"})
+            notes[-1]["yshift"] = _TITLE_PIXELS
+        if not diagram.bands:
+            continue
+        trace, tall = _trace(diagram, [share * scale for share in its_shares], each, pitch, gap)
+        # Plotly stretches the fullest column to its domain, so the domain sets the scale.
+        across = [left / width, min((left + each) / width, 1)]
+        traces.append(trace | {"domain": {"x": across, "y": [max(1 - tall / height, 0), 1]}})
+        for column, text in list(enumerate(diagram.columns))[:: 1 + int(24 / pitch)]:
+            side = {0: "left", columns - 1: "right"}.get(column, "center")
+            x = left + column * pitch + _THICKNESS * {"left": 0, "center": 0.5, "right": 1}[side]
+            short = text if pitch > 70 else text.split()[-1]
+            notes.append(above | {"text": plain(short), "x": x / width, "xanchor": side})
+    hidden = {"visible": False}
+    return figure(traces, margin=margin, annotations=notes, xaxis=hidden, yaxis=hidden, **layout)
+
+
+def shortened(text: str, letters: int) -> str:
+    """Without its middle, since long names tend to share their beginning."""
+    tail = (letters - 1) // 2 if letters > 9 else 0
+    return (
+        text if len(text) <= letters else f"{text[: letters - 1 - tail]}…{text[len(text) - tail :]}"
+    )
+
+
+def _shares(diagram: Diagram) -> list[float]:
+    entering, leaving = [0.0] * len(diagram.boxes), [0.0] * len(diagram.boxes)
+    for band in diagram.bands:
+        leaving[band.source] += band.value
+        entering[band.target] += band.value
+    return [max(both) / diagram.whole for both in zip(entering, leaving, strict=True)]
+
+
+def _stacks(diagram: Diagram, sizes: Sequence[float]) -> dict[int, list[float]]:
+    stacks: dict[int, list[float]] = {}
+    for box, size in zip(diagram.boxes, sizes, strict=True):
+        stacks.setdefault(box.column, []).append(size)
+    return stacks
+
+
+def _trace(
+    diagram: Diagram, heights: list[float], width: float, pitch: float, gap: float
+) -> tuple[Trace, float]:
+    """The diagram with boxes of these heights in pixels, and the height of it all."""
+    boxes, bands, last = diagram.boxes, diagram.bands, len(diagram.columns) - 1
+    tall = max(sum(stack) + (len(stack) - 1) * gap for stack in _stacks(diagram, heights).values())
+    tops: Counter[Any] = Counter()
+    middles, names = [], []
+    for box, height in zip(boxes, heights, strict=True):
+        middles.append(tops[box.column] + height / 2)
+        tops.update({box.column: height + gap})
+    # The last column's names stand to its left, and share that room with the one before.
+    ends = [
+        [
+            (at, size)
+            for box, at, size in zip(boxes, middles, heights, strict=True)
+            if box.column == c
+        ]
+        for c in (last, last - 1)
+    ]
+    for box, middle, height in zip(boxes, middles, heights, strict=True):
+        facing = ends[box.column - last + 1] if box.column >= last - 1 else []
+        reach = _LINE_PIXELS / 2
+        meets = any(
+            abs(at - middle) < reach * (_lines(size + gap) + _lines(height + gap))
+            for at, size in facing
+        )
+        room = (pitch - _THICKNESS) / (1 + meets) - 6
+        names.append(_fitted(box, room, _lines(height + gap)))
+    hover = {
+        "hovertemplate": "%{customdata[1]}<extra></extra>",
         "hoverlabel": {
             "bgcolor": "#fff",
             "bordercolor": palette.GREY,
             "font": {"color": "#212529"},
+            "align": "left",
         },
     }
     trace = {
         "type": "sankey",
+        "name": plain(diagram.title),
         "arrangement": "fixed",
         "textfont": {"size": 11},
         "node": {
-            "label": list(map(label, nodes)),
-            "color": list(map(color, nodes)),
-            "customdata": list(map(about, nodes)),
-            "x": [across[node.step - 1] for node in nodes],
-            "y": down,
+            "label": names,
+            "color": [box.color for box in boxes],
+            "customdata": [[box.pick, box.hover] for box in boxes],
+            # A node's position is its centre.
+            "x": [(box.column * pitch + _THICKNESS / 2) / width for box in boxes],
+            "y": [middle / tall for middle in middles],
             "align": "left",
             "pad": gap,
             "thickness": _THICKNESS,
@@ -81,41 +169,32 @@ def sankey_plot(flows: Flows, colors: Colors, size: tuple[int, int]) -> Figure:
             **hover,
         },
         "link": {
-            "source": [link.source for link in flows.links],
-            "target": [link.target for link in flows.links],
-            "value": [link.count for link in flows.links],
-            "color": [
-                palette.translucent(color(source), 0.3 if source.kind == "event" else 0.16)
-                for source, _, _ in ends
-            ],
-            "customdata": [
-                f"{plain(_name(source))} → {plain(_name(target))}<br>{counted(count, 'case')}, "
-                f"{share_text(count / source.count)} of those before"
-                for source, target, count in ends
-            ],
+            "source": [band.source for band in bands],
+            "target": [band.target for band in bands],
+            "value": [band.value for band in bands],
+            "color": [band.color for band in bands],
+            "label": [band.strand for band in bands],
+            "customdata": [[band.pick, band.hover] for band in bands],
             **hover,
         },
     }
-    placed = {"xref": "paper", "yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
-    prefix = "Step " if steps <= 12 else ""
-    titles = [{"text": f"{prefix}{n}", "x": x, **placed} for n, x in enumerate(across, start=1)]
-    return figure([trace], margin=_MARGIN, annotations=titles)
+    return trace, tall
 
 
-def _name(node: Node) -> str:
-    return _NAMES.get(node.kind) or " + ".join(node.items)
+def _lines(pixels: float) -> int:
+    return min(max(int(pixels / _LINE_PIXELS), 1), _MOST_LINES)
 
 
-def _stacked(nodes: tuple[Node, ...], height: int) -> tuple[float, list[float]]:
-    """The gap between nodes, and each node's centre as a share of the height, top down."""
-    members, totals = Counter(node.step for node in nodes), Counter[int]()
-    for node in nodes:
-        totals[node.step] += node.count
-    gap = min(_LARGEST_GAP, height / 2 / max(members.values()))
-    # Plotly sizes nodes so that the fullest column just fits.
-    per_case = min((height - (members[step] - 1) * gap) / totals[step] for step in totals)
-    tops, centers = dict.fromkeys(totals, 0.0), []
-    for node in nodes:
-        centers.append((tops[node.step] + node.count * per_case / 2) / height)
-        tops[node.step] += node.count * per_case + gap
-    return gap, centers
+def _fitted(box: Box, room: float, lines: int) -> str:
+    letters = int(room / (_CAPITAL_PIXELS if box.name.isupper() else _LETTER_PIXELS))
+    if letters < 3:
+        return ""
+    wrapped = [box.name] if len(box.name) <= letters else textwrap.wrap(box.name, letters)
+    if len(wrapped) > lines or letters < 8:
+        kept = wrapped[: lines - 1] if letters >= 8 else []
+        rest = box.name[box.name.find(kept[-1]) + len(kept[-1]) :].strip() if kept else box.name
+        wrapped = [*kept, shortened(rest, letters)]
+    if box.note and len(wrapped) < lines and len(box.note) <= letters:
+        wrapped.append(box.note)
+    text = "<br>".join(plain(line, len(line)) for line in wrapped)
+    return f"<b>{text}</b>" if box.is_picked else text

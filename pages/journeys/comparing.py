@@ -1,0 +1,57 @@
+"""The two groups of cases that stand side by side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.components import controls
+from clusterdeck.components.controls import Control
+from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.patterns.journeys.labels import Cohort, cohort_of, everyone
+from clusterdeck.engine.traits import Trait
+from clusterdeck.pages import grouping
+from clusterdeck.pages.view import View
+
+_OTHERS = "(all others)"
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    groups: tuple[Cohort, ...]
+    controls: list[Control]
+
+
+def chosen(view: View, sequences: Sequences) -> Comparison:
+    """The URL's `group` of `by` against its `versus`: at first the other one, or all others."""
+    trait, control = grouping.choose(view, "sequences")
+    if trait is None:
+        return Comparison((_everyone(view.job, sequences),), [control])
+    sizes = np.bincount(trait.codes + 1, minlength=len(trait.levels) + 1)[1:]
+    levels = [level for level, size in zip(trait.levels, sizes, strict=True) if size]
+    if not levels:
+        return Comparison((_everyone(view.job, sequences),), [control])
+    group = view.option("group", levels)
+    rivals = [level for level in levels if level != group]
+    rivals = [*rivals, _OTHERS] if len(rivals) == 1 else [_OTHERS, *rivals]
+    versus = view.option("versus", rivals)
+    lists = [
+        controls.choice("group", "On the left", {each: each for each in levels}, group),
+        controls.choice("versus", "On the right", {each: each for each in rivals}, versus),
+    ]
+    # Two levels that hold every case leave nothing to choose.
+    is_plain = len(levels) == 2 and sizes.sum() == len(sequences)
+    return Comparison(_pair(view.job, trait, group, versus), [control, *lists * (not is_plain)])
+
+
+@stage
+def _everyone(job: Job, sequences: Sequences) -> Cohort:
+    """Kept, so that its key is worked out once."""
+    return everyone(sequences)
+
+
+@stage
+def _pair(job: Job, trait: Trait, group: str, versus: str) -> tuple[Cohort, Cohort]:
+    level, is_rest = trait.levels.index(group), versus not in trait.levels
+    rival = level if is_rest else trait.levels.index(versus)
+    return cohort_of(trait, level), cohort_of(trait, rival, is_rest)

@@ -1,0 +1,107 @@
+"""The card beside the table: a pattern's funnel, and the cases that stand out."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+from markupsafe import Markup
+
+from clusterdeck.components import cards, readouts
+from clusterdeck.components.journeys.funnel import case_list, funnel_table
+from clusterdeck.components.journeys.style import SPOT
+from clusterdeck.engine.patterns.journeys import frames
+from clusterdeck.engine.patterns.journeys.funnel import Stage, funnel
+from clusterdeck.engine.patterns.journeys.labels import Cohort
+from clusterdeck.engine.reading.wording import counted
+from clusterdeck.pages import selection
+from clusterdeck.pages.journeys import picking
+from clusterdeck.pages.journeys.scene import Scene
+from clusterdeck.pages.view import View
+
+# The gesture that makes the listed cases the shared selection.
+SELECT = "select"
+
+_LISTED = 50
+_HINT = Markup(
+    '<p class="hint">Choose a pattern in the table, by a click or with Enter, to follow its cases '
+    "through the picture and see where they drop out.</p>"
+    '<p class="hint">Click a node or a link to list its cases and narrow the patterns.</p>'
+)
+
+
+def card() -> Any:
+    return cards.card([html.Div(id="detail-head")], html.Div(id="detail", tabIndex=0), "detail")
+
+
+def after_select(scene: Scene) -> View:
+    view, rows = scene.view.changed(**{SELECT: None}), scene.sequences.traits.rows
+    if scene.marked is None or rows is None:
+        return view
+    return selection.selecting(view, np.unique(rows[scene.marked.rows]))
+
+
+def show(scene: Scene) -> None:
+    view, marked, sequences = scene.view, scene.marked, scene.sequences
+    selected = Markup()
+    if "selection" in view.query:
+        size = counted(len(selection.selected(view)), view.data.unit)
+        selected = _chip(f"{size} selected", "selection")
+    if marked is None:
+        view.write("detail-head", Markup("<h2>Funnel and cases</h2>") + selected)
+        view.write("detail", _HINT)
+        return
+    share = readouts.share_text(len(marked) / len(sequences))
+    head = Markup("<h2>{}</h2>").format(readouts.title(counted(len(marked), "case"), share))
+    can_select = len(marked) and sequences.traits.rows is not None
+    head += readouts.button("Select them", SELECT, "1") * bool(can_select) + selected
+    chips, body = [], Markup()
+    if scene.spot:
+        chips += [_chip(scene.spot.title, SPOT), _event_actions(scene)]
+    if scene.pattern:
+        chips.append(_chip(f"holding {picking.text_of(scene.pattern)}", picking.PATTERN))
+        found = [(group, _funnel(scene, group)) for group in _funnelled(scene)]
+        body = funnel_table(found, scene.style, sequences.times is not None)
+    cases = frames.case_frame(sequences, marked.rows[:_LISTED])
+    view.write("detail-head", head)
+    parts = Markup().join(chips), body, case_list(cases, len(marked), scene.style)
+    view.write("detail", Markup('<p class="chips">{}</p>{}{}').format(*parts))
+
+
+def tables(scene: Scene) -> list[str]:
+    return ["funnel"] * bool(scene.pattern) + ["cases"]
+
+
+def table(scene: Scene, name: str) -> pd.DataFrame:
+    sequences = scene.sequences
+    if name == "cases":
+        rows = np.arange(len(sequences)) if scene.marked is None else scene.marked.rows
+        return frames.case_frame(sequences, rows)
+    return frames.by_group(
+        _funnelled(scene), lambda g: frames.funnel_frame(sequences, _funnel(scene, g), len(g))
+    )
+
+
+def _funnelled(scene: Scene) -> list[Cohort]:
+    return [scene.spot.cases] if scene.spot else list(scene.groups)
+
+
+def _funnel(scene: Scene, group: Cohort) -> tuple[Stage, ...]:
+    assert scene.pattern
+    return funnel(scene.job, scene.sequences, group, scene.pattern, scene.timing)
+
+
+def _chip(text: str, clears: str) -> Markup:
+    markup = '<button class="chip" data-sets="{1}" value="" title="Clear: {0}">{0}</button>'
+    return Markup(markup).format(text[:200], clears)
+
+
+def _event_actions(scene: Scene) -> Markup:
+    """A node of one event can become the anchor."""
+    assert scene.spot
+    events = [event for label in scene.spot.labels for event in label.events]
+    if len(events) != 1 or events[0] == scene.shape.anchor.event:
+        return Markup()
+    changes = json.dumps({"anchor": "around", "event": events[0], SPOT: None})
+    return Markup('<button class="quiet" data-changes="{}">Line up on it</button>').format(changes)

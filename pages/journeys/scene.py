@@ -1,0 +1,143 @@
+"""What the pictures of the Journeys page are drawn from, and how one is declared."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from clusterdeck.components.controls import Control
+from clusterdeck.components.figure import Figure
+from clusterdeck.components.journeys.style import NAMED, Style
+from clusterdeck.engine import results
+from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.method import Method
+from clusterdeck.engine.params import declared
+from clusterdeck.engine.patterns.journeys.drawing import Drawing, shape_of
+from clusterdeck.engine.patterns.journeys.flows import Shape
+from clusterdeck.engine.patterns.journeys.funnel import Steps, cases_holding
+from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
+from clusterdeck.engine.patterns.sequential.timing import Timing
+from clusterdeck.engine.results import PatternResult
+from clusterdeck.pages import grouping
+from clusterdeck.pages.journeys import comparing, picking, spots
+from clusterdeck.pages.view import Facts, Settings, View
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Everything is worked out on first use, so a picture waits only for what it shows."""
+
+    # Its data is reshaped as the URL says.
+    view: View
+    method: Method[Any, Any, Any]
+    # The default minsup is still being sought, and the picture is a passing one without it.
+    is_early: bool = False
+
+    @property
+    def job(self) -> Job:
+        return self.view.job
+
+    @cached_property
+    def sequences(self) -> Sequences:
+        found: Sequences = self.view.data.take("sequences")
+        return found
+
+    def settings(self, params_type: type, prefix: str = "") -> Settings:
+        return self.view.settings(declared(params_type), self.sequences, prefix)
+
+    @cached_property
+    def drawing(self) -> Settings:
+        return self.settings(Drawing)
+
+    @cached_property
+    def mined(self) -> View:
+        """The view whose cases know their cluster or the selection, if a parameter names one."""
+        named = (self.view.query.get(name) for name in self.method.params)
+        return grouping.with_groups(self.view, *named)
+
+    @cached_property
+    def mining(self) -> Settings:
+        return self.view.settings(self.method.params, self.mined.data.take("sequences"))
+
+    @cached_property
+    def found(self) -> PatternResult:
+        found: Any = results.run(self.job, self.mined.data, self.method.name, self.mining.given)
+        return found  # type: ignore[no-any-return]
+
+    @cached_property
+    def shape(self) -> Shape:
+        waits = self.is_early or "minsup" not in self.method.params
+        return shape_of(self.drawing.context, 0 if waits else self.mining.context["minsup"] or 0)
+
+    @cached_property
+    def timing(self) -> Timing:
+        return Timing.of(self.mining.context)
+
+    @cached_property
+    def style(self) -> Style:
+        return style_of(self.job, self.sequences, self.view.data.unshaped.take("sequences"))
+
+    @cached_property
+    def comparison(self) -> comparing.Comparison:
+        return comparing.chosen(self.view, self.sequences)
+
+    @property
+    def groups(self) -> Sequence[Cohort]:
+        """The two that are compared, or else one without a name that holds every case."""
+        return self.comparison.groups
+
+    @cached_property
+    def pattern(self) -> Steps | None:
+        """The steps of the pattern that was clicked."""
+        return picking.picked_steps(self.view, self.method.name)
+
+    @cached_property
+    def spot(self) -> spots.Spot | None:
+        """The node, link or transition that was clicked."""
+        return spots.chosen(self.view, self.sequences, self.groups, lambda: self.shape)
+
+    @cached_property
+    def marked(self) -> Cohort | None:
+        """The cases that hold the clicked pattern and pass the clicked spot."""
+        if self.pattern is None:
+            return self.spot and self.spot.cases
+        among = everyone(self.sequences) if self.spot is None else self.spot.cases
+        return Cohort("", cases_holding(self.job, self.sequences, among, self.pattern, self.timing))
+
+
+@dataclass(frozen=True)
+class Drawn:
+    figure: Figure
+    # One line that says how to read it.
+    key: str = ""
+    # Small lists and buttons that go beside the picture's name.
+    tools: Markup = field(default_factory=Markup)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One view of the main card. Its `name` goes into the URL as `plot`."""
+
+    name: str
+    title: str
+    draw: Callable[[Scene], Drawn]
+    # The parameters of `Drawing` that it follows, which then have controls.
+    uses: tuple[str, ...] = ()
+    # Parameters of its own, as from `Scene.settings`, and any other controls.
+    settings: Callable[[Scene], Sequence[Settings]] = lambda _: ()
+    controls: Callable[[Scene], Sequence[Control]] = lambda _: ()
+    suits: Callable[[Scene], bool] = lambda _: True
+    # Its numbers, to download.
+    table: Callable[[Scene], pd.DataFrame] | None = None
+    # What is under the pointer, for a figure whose layout has `meta.hover`.
+    hover: Callable[[Scene, tuple[float, float]], Facts] | None = None
+
+
+@stage
+def style_of(job: Job, sequences: Sequences, unshaped: Sequences) -> Style:
+    common, before = (labels(job, each).first(each, NAMED) for each in (sequences, unshaped))
+    return Style.of(common, before, sequences.dated)
