@@ -1,19 +1,27 @@
 """Exploratory clustering and pattern mining: `load` data, then `run` or `sweep` a method."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from clusterdeck.engine.problems import InputError
 
 if TYPE_CHECKING:
+    from clusterdeck.analysis import Analysis, open_analysis
     from clusterdeck.api import Data, load
+    from clusterdeck.estimators import Clusterer, SavedClusterer
 
-__all__ = ["Data", "InputError", "load"]
+__all__ = ["Analysis", "Clusterer", "Data", "InputError", "SavedClusterer", "load", "open_analysis"]
+
+_MODULES = {
+    "api": ("Data", "load"),
+    "analysis": ("Analysis", "open_analysis"),
+    "estimators": ("Clusterer", "SavedClusterer"),
+}
 
 
 def __getattr__(name: str) -> Any:
     # Deferred, so that `import clusterdeck` and `--help` do not wait for pandas.
-    if name in __all__:
-        from clusterdeck import api
-
-        return getattr(api, name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -17,8 +17,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Deferred, so that `--help` does not wait for pandas.
         from clusterdeck.cli import commands
 
-        getattr(commands, arguments.command)(arguments)
+        status: int | None = getattr(commands, arguments.command)(arguments)
         sys.stdout.flush()
+        return status or 0
     except InputError as error:
         from clusterdeck.cli.description import printable
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from clusterdeck.engine import registry
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.reading import Reading
 from clusterdeck.engine.recipe.setting import column, declared
 
 BAD_RANGE = Problem("{text!r} is not a range. Write it as 2:20, 0.1:1:0.05 or 3,5,8.")
@@ -19,6 +20,8 @@ _COMMANDS = {
     "inspect": "show how a file is read",
     "run": "run one method",
     "sweep": "run one method at many settings, given as 2:20, 0.1:1:0.05 or 3,5,8",
+    "assign": "label new rows with the groups of a saved analysis",
+    "replay": "compute a saved analysis again, and say whether it comes out the same",
 }
 _PARAM = "param_"
 
@@ -33,7 +36,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=version("clusterdeck"))
     commands = parser.add_subparsers(dest="command", required=True)
-    serve, inspect, run, sweep = (
+    serve, inspect, run, sweep, assign, replay = (
         commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         for name, about in _COMMANDS.items()
     )
@@ -45,7 +48,15 @@ def parse(argv: list[str]) -> argparse.Namespace:
     for command in (run, sweep):
         command.add_argument("method", choices=registry.FAMILIES)
         command.add_argument("--out", type=Path, help="write the table to this CSV file")
-    for command in (inspect, run, sweep):
+    for command in (assign, replay):
+        command.add_argument("analysis", type=Path, help="a file from --save or the Segments page")
+        command.add_argument("--json", action="store_true", help="print JSON")
+    assign.add_argument("--out", type=Path, help="write the labelled rows to this CSV file")
+    assign.add_argument("--source-rows", action="store_true", help="of a view, the file's lines")
+    replay.add_argument("--data", type=Path, metavar="FILE", help="the data, if it has moved")
+    run.add_argument("--save", type=Path, metavar="ANALYSIS", help="write a saved analysis")
+    run.add_argument("--with-rows", action="store_true", help="include the data in that file")
+    for command in (inspect, run, sweep, assign):
         command.add_argument("file", type=Path)
     for command in (inspect, run):
         command.add_argument("--json", action="store_true", help="print JSON")
@@ -63,7 +74,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
     if method and argv[0] in ("run", "sweep"):
         _add_params(commands.choices[argv[0]], method)
     for command in commands.choices.values():
-        _add_recipe(command)
+        if command is not replay:
+            _add_recipe(command, Reading if command is assign else Recipe)
     return parser.parse_args(argv)
 
 
@@ -112,10 +124,11 @@ def _add_params(command: argparse.ArgumentParser, method: str) -> None:
         group.add_argument(*_flags(name), dest=_PARAM + name, metavar="V", help=_literal(about))
 
 
-def _add_recipe(command: argparse.ArgumentParser) -> None:
+def _add_recipe(command: argparse.ArgumentParser, settings: type[Reading]) -> None:
     group = command.add_argument_group("reading and preparing the data")
-    group.add_argument("--recipe", type=Path, help="Prepare the file as this saved recipe says.")
-    for name, spec in declared(Recipe).items():
+    if settings is Recipe:
+        group.add_argument("--recipe", type=Path, help="Prepare it as this saved recipe says.")
+    for name, spec in declared(settings).items():
         flags, about = _flags(name), _literal(spec.help)
         if spec.shape == "one":
             shown = None if spec.choices else "COLUMN" if spec.read is column else "V"

@@ -49,8 +49,14 @@ def run(arguments: Namespace) -> None:
     if arguments.place and (registry.FAMILIES[arguments.method] != "maps" or arguments.table):
         raise CANNOT_PLACE.error(maps=", ".join(registry.names("maps")))
     _check_out(arguments, may_be_image=not arguments.table)
+    if arguments.save:
+        _spare_input(arguments.save, arguments.file, "--save")
     with _job() as job:
         result = _result(job, arguments)
+        if arguments.save:
+            from clusterdeck.cli import analysis
+
+            analysis.save(result, arguments)
         table = result.table(arguments.table) if arguments.table else None
         if arguments.place:
             table = cast("MapResult", result).place(arguments.place)
@@ -112,6 +118,30 @@ def sweep(arguments: Namespace) -> None:
         _print_table(table)
 
 
+def assign(arguments: Namespace) -> None:
+    from clusterdeck.cli import analysis
+
+    _check_out(arguments)
+    with _job() as job:
+        found = analysis.assign(job, arguments)
+    table = found.source_rows() if arguments.source_rows else found.to_frame()
+    if arguments.out:
+        _write(arguments.out, frame_csv(table))
+    elif not arguments.json:
+        _print_table(table)
+    said = sys.stdout if arguments.out or arguments.json else sys.stderr
+    analysis.print_assignment(found, arguments.json, said)
+
+
+def replay(arguments: Namespace) -> int:
+    from clusterdeck.cli import analysis
+
+    with _job() as job:
+        saved, found = analysis.replay(job, arguments)
+    analysis.print_replay(saved, found, arguments.json)
+    return 0 if found.reproduced else 1
+
+
 def _print_table(table: pd.DataFrame) -> None:
     if sys.stdout.isatty():
         print(_aligned(table))
@@ -160,7 +190,7 @@ def _check_out(arguments: Namespace, may_be_image: bool = False) -> None:
     out: Path | None = arguments.out
     if out is None:
         return
-    for source in filter(None, (arguments.file, getattr(arguments, "place", None))):
+    for source in filter(None, map(vars(arguments).get, ("file", "place", "analysis"))):
         _spare_input(out, source, "--out")
     if out.suffix.lower() in _OTHER_FORMATS + (".png",) * (not may_be_image):
         raise NOT_CSV.error(suffix=out.suffix)
