@@ -16,6 +16,8 @@ from clusterdeck.engine.jobs import Job
 # Wider tables are judged along their main axes.
 _MOST_COLUMNS = 64
 _AXES_ROWS = 2000
+# Of its step. Spread fully, yes-or-no answers would drown the groups that they form together.
+_FLAG_SPREAD = 0.6
 _QUANTILES, _ROWS_PER_QUANTILE, _LEAST_QUANTILES = 64, 15, 4
 # Normal scores at which a reference's quantiles are tabled.
 _SCORES = np.linspace(-4, 4, 257)
@@ -74,7 +76,7 @@ def _along_main_axes(
 
 
 def _spread(column: Vector, random: np.random.Generator) -> tuple[Vector, int]:
-    """Ties spread evenly halfway to the next values, but not far into a gap; and how many values."""
+    """Ties spread evenly halfway to the next values, but not far into a gap. Also their count."""
     levels, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
     if len(levels) in (1, len(column)):
         return column, len(levels)
@@ -82,13 +84,16 @@ def _spread(column: Vector, random: np.random.Generator) -> tuple[Vector, int]:
     below, above = np.append(steps[0], steps), np.append(steps, steps[-1])
     most = np.minimum(below, above) * (counts > 1)
     below, above = np.minimum(below / 2, most), np.minimum(above / 2, most)
+    if len(levels) == 2:
+        below, above = below * _FLAG_SPREAD, above * _FLAG_SPREAD
     return (levels - below)[codes] + (below + above)[codes] * random.random(len(column)), len(
         levels
     )
 
 
 def _single_peaked(column: Vector) -> Vector:
-    """Quantiles at `_SCORES`, once the steps between them are sorted to widen from the peak."""
+    """Quantiles at `_SCORES`, once the steps between them are evened out to widen from the peak."""
+    from scipy.optimize import isotonic_regression
     from scipy.special import ndtr
 
     count = int(np.clip(len(column) // _ROWS_PER_QUANTILE, _LEAST_QUANTILES, _QUANTILES))
@@ -96,7 +101,8 @@ def _single_peaked(column: Vector) -> Vector:
     quantiles = np.quantile(column, shares)
     steps, reach = np.diff(quantiles), max(count // 4, 1)
     peak = int(np.argmin(quantiles[reach:] - quantiles[:-reach])) + reach // 2
-    steps = np.append(np.sort(steps[:peak])[::-1], np.sort(steps[peak:]))
+    sides = (steps[:peak], False), (steps[peak:], True)
+    steps = np.concatenate([isotonic_regression(s, increasing=up).x for s, up in sides if len(s)])
     moved = quantiles[0] + np.append(0, np.cumsum(steps)) - quantiles
     wanted = ndtr(_SCORES)
     smooth = np.interp(wanted, shares, quantiles + moved)

@@ -1,7 +1,7 @@
 """Settings that mean on a part of the rows what the given ones mean on all of them."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,22 +23,32 @@ _RADII = ("epsilon", "radius")
 _SUMMED_LINKAGES = ("ward", "bisecting")
 # A graph with fewer of its nodes than this falls apart.
 _WHOLE_GRAPH = 0.5
-_SURELY_LINKED = 0.99
+_SURELY_LINKED, _MOST_SLACK = 0.99, 1.25
 
 
-def linked_share(job: Job, fit: Fit) -> float:
-    """The share of the spanning tree's links that the fit's radius takes in, if it has one."""
+@dataclass(frozen=True, slots=True)
+class Links:
+    """Of the spanning tree's links: a share that a fit's radius takes in, and their longest."""
+
+    share: float
+    longest: float
+
+
+def links_within(job: Job, fit: Fit, rows: int) -> Links | None:
+    """To be matched in parts of so many `rows`. None if the fit has no radius."""
     given = asdict(fit.settings)
-    if (name := radius_name(given)) is None:
-        return 0.0
-    weights = reach(
-        job, fit.ruler(job), min(given.get("min_samples", 1), len(fit.features))
-    ).weights
-    return float(np.mean(weights <= given[name]))
+    if (name := radius_name(given)) is None or rows < 2:
+        return None
+    count = min(given.get("min_samples", 1), len(fit.features))
+    weights = reach(job, fit.ruler(job), count).weights
+    # The longest links are the gaps between clusters, which must stay open.
+    most = max(_SURELY_LINKED - len(fit.found.sizes) / rows, 0)
+    share = min(float(np.mean(weights <= given[name])), most)
+    return Links(share, float(np.quantile(weights, share, method="lower")))
 
 
-def rescaled(job: Job, fit: Fit, linked: float, part: Features, rows: Indices) -> Any:
-    """The settings for `part`, which holds the ascending `rows`. `linked` is `linked_share`."""
+def rescaled(job: Job, fit: Fit, links: Links | None, part: Features, rows: Indices) -> Any:
+    """The settings for `part`, which holds the ascending `rows`."""
     if len(rows) == len(fit.features):
         return fit.settings
     given, share = asdict(fit.settings), len(rows) / len(fit.features)
@@ -55,13 +65,13 @@ def rescaled(job: Job, fit: Fit, linked: float, part: Features, rows: Indices) -
         new["height"] = given["height"] * math.sqrt(share)
     if given.get("graph") == "given" and share < _WHOLE_GRAPH:
         new |= {"graph": "knn", "neighbors": NEIGHBORS, "metric": "euclidean"}
-    if linked and len(rows) > 1 and (name := radius_name(given)):
-        # Fewer rows lie further apart, so the radius grows until it links the same share of them.
-        # The longest links are the gaps between clusters, which must stay open.
-        linked = min(linked, _SURELY_LINKED - len(fit.found.sizes) / len(rows))
+    if links and links.share and len(rows) > 1 and (name := radius_name(given)):
+        # Fewer rows lie further apart, so the radius grows until it links the same share of them,
+        # and keeps some of the slack that it had.
         tree = reach(job, ruler(job, part, fit.metric), min(new.get("min_samples", 1), len(rows)))
-        needed = np.quantile(tree.weights, max(linked, 0), method="lower")
-        new[name] = max(given[name], float(needed))
+        needed = float(np.quantile(tree.weights, links.share, method="lower"))
+        growth = float(np.clip(needed / (links.longest or np.inf), 1, _MOST_SLACK))
+        new[name] = max(given[name] * growth, needed)
     if "must_link" in given:
         new |= _constraints_among(given, rows)
     return replace(fit.settings, **new)

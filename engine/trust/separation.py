@@ -1,6 +1,6 @@
 """Which clusters stand apart from each other, and which only cut one cloud."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from clusterdeck.engine.trust.peaks import Regions, dense_regions
 from clusterdeck.engine.trust.refits import Fit
 from clusterdeck.engine.trust.resamples import FOLDS, LEFT_OUT, Resamples, resamples
 from clusterdeck.engine.trust.stability import STABLE
-from clusterdeck.engine.trust.valleys import EDGES, Tube, Valley, neighbors
+from clusterdeck.engine.trust.valleys import DEEP, EDGES, Tube, Valley, neighbors
 
 # Evidence in standard deviations. Chance stays below `PROVEN` in nearly all data without clusters.
 LIKELY, PROVEN, BEYOND_DOUBT = 2.0, 3.3, 4.5
@@ -29,7 +29,9 @@ _NEAREST = 5
 _TUBES = 300
 # With fewer rows on a side, the lack of a valley says nothing.
 _THIN = 15
-# A cluster lies in a region if this share of its rows is in any, and few of those stray to others.
+# Of the way between two centres: a third one this near to the middle lies in their valley.
+_MIDDLE = 1 / 3
+# A cluster lies in regions if this share of its rows does. Less than the second share are strays.
 _DENSE, _STRAY = 0.25, 0.1
 
 
@@ -37,8 +39,8 @@ _DENSE, _STRAY = 0.25, 0.1
 class Separation:
     valleys: tuple[Valley, ...]
     regions: Regions | None
-    # Per cluster: the dense region that it lies in, or -1.
-    homes: Indices
+    # [cluster, dense region]: does the cluster lie there, at least in part?
+    homes: Mask
     # Per cluster: it takes in a part of one region along with rows of another.
     straddling: Mask
     # Per cluster, its group at each strength of evidence: clusters with nothing between them
@@ -48,7 +50,7 @@ class Separation:
     beyond_doubt: Indices
 
     def in_other_regions(self, valley: Valley) -> bool:
-        return _in_other_regions(self.homes, valley)
+        return _disjoint(self.homes, valley)
 
 
 def count_groups(groups: Indices) -> int:
@@ -69,7 +71,8 @@ def separation(job: Job, fit: Fit, original: Features | None) -> Separation:
         for cluster in judged:
             centers[cluster] = shape.points[labels == cluster].mean(axis=0)
         pairs = [tuple(judged[[*pair]].tolist()) for pair in neighbors(centers[judged], _NEAREST)]
-        valleys = _valleys(job, shape, again, pairs) if pairs else ()
+        counted = _valleys(job, shape, again, pairs) if pairs else ()
+        valleys = tuple(_surveyed(v, shape.points, labels, centers, judged) for v in counted)
         most = _REGION_ROWS if len(shape.numbers) <= _FEW_COLUMNS else _WIDE_REGION_ROWS
         sample = np.random.default_rng(0).permutation(len(rows))[:most]
         regions = dense_regions(job, shape, sample)
@@ -77,7 +80,7 @@ def separation(job: Job, fit: Fit, original: Features | None) -> Separation:
     # An unstable cut has had more chances to fall where chance left a gap.
     lenient = np.where(again.jaccard.mean(axis=0) >= STABLE, LIKELY, PROVEN)
     strengths = lenient, np.full(count, PROVEN), np.full(count, BEYOND_DOUBT)
-    groups = (_groups(judged, centers, valleys, homes, least) for least in strengths)
+    groups = (_groups(judged, valleys, homes, least) for least in strengths)
     return Separation(valleys, regions, homes, straddling, *groups)
 
 
@@ -121,52 +124,59 @@ def _valleys(
     )
 
 
-def _homes(regions: Regions | None, labels: Codes, count: int) -> tuple[Indices, Mask]:
+def _homes(regions: Regions | None, labels: Codes, count: int) -> tuple[Mask, Mask]:
     if regions is None or not count:
-        return np.full(count, -1), np.zeros(count, np.bool_)
+        return np.zeros((count, 0), np.bool_), np.zeros(count, np.bool_)
     table = np.zeros((count + 1, regions.count + 1))
     np.add.at(table, (labels, regions.labels), 1)
     sizes, table = table[:-1].sum(axis=1), table[:-1, :-1]
     dense = table.sum(axis=1)
-    at_home = (dense >= _DENSE * sizes) & (table.max(axis=1) > (1 - _STRAY) * dense)
     held, torn = table > _STRAY * dense[:, None], table < (1 - _STRAY) * table.sum(axis=0)
     straddling = (held.sum(axis=1) > 1) & (held & torn).any(axis=1)
-    return np.where(at_home, table.argmax(axis=1), -1), straddling
+    homes = held | (table > _STRAY * table.sum(axis=0))
+    return homes & (dense >= _DENSE * sizes)[:, None], straddling
 
 
-def _groups(
-    judged: Indices, centers: Matrix, valleys: tuple[Valley, ...], homes: Indices, least: Vector
-) -> Indices:
+def _groups(judged: Indices, valleys: tuple[Valley, ...], homes: Mask, least: Vector) -> Indices:
     """Join neighbours that nothing parts, the least parted first.
 
-    A cluster that is thin, or that lies in the valley between two others, borders on both
-    without a further valley. It may join one side, but does not tie the two together.
+    A cluster that is thin, or that lies in the valley between two others, borders on both without
+    a clear valley. It may join one side, but only level ground ties parted groups together.
     """
-    groups = np.full(len(centers), -1)
+    groups = np.full(len(homes), -1)
     groups[judged] = judged
-    parted, links = [], []
-    for each in sorted(valleys, key=lambda each: (each.evidence, -each.ratio)):
-        pair = [each.one, each.other]
-        apart = each.evidence >= least[pair].max() or _in_other_regions(homes, each)
-        between = _between(centers, judged, each.one, each.other)
-        if apart:
-            parted.append((each.one, each.other, between))
-        else:
-            links.append((each.one, each.other, each.rows < _THIN or len(between) > 0))
-    for one, other, doubtful in links:
-        sides = {groups[one], groups[other]}
-        across = [between for a, b, between in parted if {groups[a], groups[b]} == sides]
-        if not any(doubtful or one in between or other in between for between in across):
+    ordered = sorted(valleys, key=lambda each: (each.evidence, -each.ratio))
+    parted = [
+        each
+        for each in ordered
+        if each.evidence >= max(least[each.one], least[each.other]) or _disjoint(homes, each)
+    ]
+    for link in (each for each in ordered if each not in parted):
+        sides = {groups[link.one], groups[link.other]}
+        across = [each for each in parted if {groups[each.one], groups[each.other]} == sides]
+        is_level = link.bypassed or (link.ratio > DEEP and link.rows >= _THIN and not link.between)
+        inside = any({link.one, link.other} & {*each.between} for each in across)
+        if not across or (is_level and not inside):
             groups[groups == max(sides)] = min(sides)
     return groups
 
 
-def _in_other_regions(homes: Indices, valley: Valley) -> bool:
-    low, high = sorted(homes[[valley.one, valley.other]])
-    return bool(0 <= low < high)
+def _disjoint(homes: Mask, valley: Valley) -> bool:
+    one, other = homes[valley.one], homes[valley.other]
+    return bool(one.any() and other.any() and not (one & other).any())
 
 
-def _between(centers: Matrix, judged: Indices, one: int, other: int) -> Indices:
-    """The clusters whose centre lies near the middle between two others."""
-    middle, line = (centers[one] + centers[other]) / 2, centers[other] - centers[one]
-    return judged[np.square(centers[judged] - middle).sum(axis=1) < line @ line / 9]
+def _surveyed(
+    valley: Valley, points: Matrix, labels: Codes, centers: Matrix, judged: Indices
+) -> Valley:
+    """With the clusters that lie in it, and without its evidence if a ridge leads round it."""
+    ends = centers[[valley.one, valley.other]]
+    from_middle = np.square(centers[judged] - ends.mean(axis=0)).sum(axis=1)
+    between = judged[from_middle < np.square(ends[1] - ends[0]).sum() * _MIDDLE**2].tolist()
+    valley = replace(valley, between=tuple(between))
+    if valley.ratio > DEEP:
+        return valley
+    tube = Tube.between(points[labels == valley.one], points[labels == valley.other])
+    if tube and tube.is_bypassed(points[np.isin(labels, [valley.one, valley.other, *between])]):
+        return replace(valley, evidence=0.0, bypassed=True)
+    return valley

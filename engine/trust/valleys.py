@@ -18,7 +18,7 @@ EDGES = np.linspace(-0.5, 1.5, 33)
 _BINS = len(EDGES) - 1
 # A valley holds at most this share of what the lower peak beside it, or the reference, leads
 # one to expect. Shallower ones come with bent clouds.
-_DEEP = 0.7
+DEEP = 0.7
 _IN_TUBE = 0.9
 _LEAST_DOUBT = 0.01
 # A tube turns so many times at most, and only while this share of each cluster keeps its side.
@@ -33,9 +33,14 @@ def _windows(widths: tuple[int, ...], low: float, high: float) -> Array:
     return chosen
 
 
-_VALLEYS, _PEAKS = _windows((3, 5, 8, 11), 0.2, 0.8), _windows((3, 5, 8), -0.2, 1.2)
+_VALLEYS, _PEAKS = _windows((3, 5, 8, 11), 0.2, 0.8), _windows((3, 5, 8), -0.25, 1.25)
 # [side, valley, peak]: does that peak lie wholly on that side?
 _BESIDE = np.array([_PEAKS[:, 1] <= _VALLEYS[:, :1], _PEAKS[:, 0] >= _VALLEYS[:, 1:]])
+_FLANKED = _BESIDE.any(axis=2).all(axis=0)
+_VALLEYS, _BESIDE = _VALLEYS[_FLANKED], _BESIDE[:, _FLANKED]
+# In bins: how far to either side a ridge is sought, and the disc in which its height is counted.
+_RIDGE_REACH, _RIDGE_HEIGHT = 32, 0.8
+_DISC = [(x, y) for x in range(5) for y in range(5) if (x - 2) ** 2 + (y - 2) ** 2 <= 5]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -88,6 +93,24 @@ class Tube:
         bins = ((along - EDGES[0]) / (EDGES[1] - EDGES[0])).astype(np.intp)
         return np.bincount(bins, minlength=_BINS)[:_BINS].astype(float)
 
+    def is_bypassed(self, points: Matrix) -> bool:
+        """Does a dense ridge lead round the valley, as it does in a ring or a bent band?
+
+        It is sought in the plane in which the points halfway lie furthest off the line.
+        """
+        along = (points - self.start) @ self.across
+        aside = points - self.start - np.outer(along, self.line)
+        halfway = aside[np.abs(along - 0.5) < 0.2]
+        if not len(halfway):
+            return False
+        off = aside @ np.linalg.eigh(halfway.T @ halfway)[1][:, -1] / np.linalg.norm(self.line)
+        sideways = (np.arange(-_RIDGE_REACH, _RIDGE_REACH + 2) - 0.5) * (EDGES[1] - EDGES[0])
+        cells = np.pad(np.histogram2d(along, off, (EDGES, sideways))[0], 2)
+        ridge = np.sum([cells[x:, y:][:_BINS, : len(sideways) - 1] for x, y in _DISC], 0).max(1)
+        peaks = np.minimum(np.maximum.accumulate(ridge), np.maximum.accumulate(ridge[::-1])[::-1])
+        dips = ridge <= np.maximum(_RIDGE_HEIGHT * peaks - np.sqrt(peaks), 0)
+        return not dips[_BINS // 4 : -_BINS // 4].any()
+
 
 def _solved(spread: Matrix, line: Vector, rows: int) -> Vector:
     """`line` over the covariance matrix, whose correlations count less the fewer the rows are."""
@@ -113,6 +136,9 @@ class Valley:
     evidence: float
     # The rows under the lower peak.
     rows: float
+    # The clusters that lie in it, and whether a dense ridge leads round it.
+    between: tuple[int, ...] = ()
+    bypassed: bool = False
 
     @classmethod
     def of(cls, pair: tuple[int, int], counts: Vector, reference: Vector, times: float) -> "Valley":
@@ -133,7 +159,7 @@ class Valley:
         expected = np.minimum(usual, 1)
         odds = widths[np.arange(len(low)), peaks] * expected
         evidence = _deviations(low[:, 0], high[peaks], odds).min(axis=0)
-        deep = np.where(ratios <= _DEEP * expected, evidence, 0)
+        deep = np.where(ratios <= DEEP * expected, evidence, 0)
         best = np.argmax(deep if deep.max() > 0 else evidence)
         sides = counts[: _BINS // 2].sum(), counts[_BINS // 2 :].sum()
         measures = ratios[best], usual[best], max(deep[best], 0), min(sides)

@@ -22,7 +22,9 @@ _RESTARTS = 2
 # The SSE of a heavy tail is that of its few furthest rows, so these are left out everywhere.
 _TRIMMED = 0.02
 # The gap must rise above that of one cluster by so many errors, and by this much more.
-_ERRORS, _LEAST_RISE = 2.0, 0.05
+_ERRORS, _LEAST_RISE = 3.0, 0.02
+# A pause in the rise counts from this share of the highest gap.
+_NEAR_THE_TOP = 0.7
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -65,7 +67,8 @@ def _trimmed(points: Matrix) -> Cloud:
 
 
 def _suggested(gaps: Vector, errors: Vector) -> int:
-    """The least k within an error of the best that clearly beats one cluster, or else 1."""
+    """The first k that clearly beats one cluster, and that the next does not beat; or else 1."""
     clear = gaps > _ERRORS * errors + _LEAST_RISE
-    best = np.argmax(np.where(clear, gaps, 0))
-    return 1 + int(np.argmax(clear & (gaps >= gaps[best] - errors[best])))
+    high = clear & (gaps >= _NEAR_THE_TOP * gaps[clear].max(initial=0))
+    unbeaten = np.append((gaps[:-1] >= (gaps - errors)[1:]) | ~high[1:], True)
+    return 1 + int(np.argmax(high & unbeaten))
