@@ -62,9 +62,11 @@ const parts = {
     // The server has escaped all user text in it.
     html(id, markup) {
       const element = document.getElementById(id);
-      const focused = element.contains(document.activeElement) && document.activeElement.dataset.sets;
+      const { dataset, value } = document.activeElement;
+      const focused = element.contains(document.activeElement) && dataset.sets;
       element.innerHTML = markup;
-      if (focused) element.querySelector(`[data-sets="${focused}"]`)?.focus();
+      const alike = focused ? [...element.querySelectorAll(`[data-sets="${focused}"]`)] : [];
+      (alike.find((each) => each.value === value) ?? alike[0])?.focus();
     },
     figure: (id, figure, digest) => graphs.draw(id, figure, digest),
     controls: (id, children) => controls.mount(id, children),
