@@ -98,12 +98,12 @@ class Course:
         by_score = self.family == "clusters" and self.name == "k"
         return ("silhouette",) * by_score + _SCORES[self.family]
 
-    def known(self, job: Job) -> dict[int, Reading]:
+    def known(self, job: Job, scores: tuple[str, ...] | None = None) -> dict[int, Reading]:
         """By position, the readings that are in the cache."""
         found, idle = {}, _idle(job)
         for position in range(len(self.values)):
             with contextlib.suppress(CancelledError):
-                found[position] = attempt(idle, self._at(position), self.scores)
+                found[position] = attempt(idle, self._at(position), scores or self.scores)
         return found
 
     def is_at_hand(self, job: Job, position: int) -> bool:
