@@ -1,6 +1,7 @@
 """The small plots that explain a slider: the elbow, and sorted distances."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +14,13 @@ from clusterdeck.components.figure import (
     level_line,
     log_axis,
 )
-from clusterdeck.components.palette import ACCENT, MARK
+from clusterdeck.components.palette import ACCENT, GREY, MARK
 from clusterdeck.engine.arrays import Array, Vector
+from clusterdeck.engine.clusters.centers.gap import Gap
 from clusterdeck.engine.clusters.kmeans import Elbow
 
 _CURVE_POINTS = 300
+_LEAST_GAP_AXIS = 0.3
 
 
 def elbow_plot(elbow: Elbow, k: int, measure: str = "SSE", reached: float | None = None) -> Figure:
@@ -27,24 +30,58 @@ def elbow_plot(elbow: Elbow, k: int, measure: str = "SSE", reached: float | None
     traces = [_line(elbow.ks, elbow.sse) | {"mode": "lines+markers", **hover}]
     if k in sse:
         traces.append(_here(k, sse[k] if reached is None else reached))
-    suggestion = {
-        "x": elbow.suggested,
-        "y": sse[elbow.suggested],
-        "text": f"suggested: {elbow.suggested}",
-        "ax": 34 if elbow.suggested < 0.7 * max(sse) else -20,
-        "ay": -36 if elbow.suggested > 1 else 0,
-        "xanchor": "left" if elbow.suggested == 1 else "center",
+    return figure(
+        traces,
+        xaxis=_k_axis(len(sse)),
+        yaxis=axis(measure, rangemode="tozero", fixedrange=True),
+        annotations=[_suggestion(elbow.suggested, sse[elbow.suggested], len(sse))],
+        meta=click_sets("k", "x", whole=True),
+    )
+
+
+def with_gap_suggestion(drawn: Figure, elbow: Elbow, k: int) -> Figure:
+    """An elbow plot that also says what the gap statistic suggests."""
+    corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "showarrow": False}
+    said = "agrees" if k == elbow.suggested else f"suggests {k}" + ": no clusters" * (k == 1)
+    notes = [*drawn["layout"]["annotations"], corner | {"text": f"the gap statistic {said}"}]
+    return drawn | {"layout": drawn["layout"] | {"annotations": notes}}
+
+
+def gap_plot(gap: Gap, k: int) -> Figure:
+    errors = {"array": gap.errors.tolist(), "color": ACCENT, "thickness": 1, "width": 2}
+    hover = {"hovertemplate": "k = %{x}: gap %{y:.2f}<extra></extra>", "error_y": errors}
+    traces = [_line(gap.ks, gap.gaps) | {"mode": "lines+markers", **hover}]
+    if k <= len(gap.ks):
+        traces.append(_here(k, gap.gaps[k - 1]))
+    # A fixed least height, or the wiggles of data without clusters would look like peaks.
+    low, high = (gap.gaps - gap.errors).min(), max((gap.gaps + gap.errors).max(), _LEAST_GAP_AXIS)
+    suggestion = _suggestion(gap.suggested, gap.gaps[gap.suggested - 1], len(gap.ks))
+    return figure(
+        traces,
+        xaxis=_k_axis(len(gap.ks)),
+        yaxis=axis("Gap", range=[low - 0.05 * high, 1.25 * high], fixedrange=True),
+        shapes=[level_line(0, GREY)],
+        annotations=[suggestion | {"ay": -36}],
+        meta=click_sets("k", "x", whole=True),
+    )
+
+
+def _suggestion(k: int, height: float, largest: int) -> dict[str, Any]:
+    return {
+        "x": k,
+        "y": height,
+        "text": f"suggested: {k}",
+        "ax": 34 if k < 0.7 * largest else -20,
+        "ay": -36 if k > 1 else 0,
+        "xanchor": "left" if k == 1 else "center",
         "standoff": 8,
         "arrowwidth": 1,
         "arrowcolor": "#868e96",
     }
-    return figure(
-        traces,
-        xaxis=axis("k", range=[0.51, max(sse) + 0.49], dtick=1 + len(sse) // 11, fixedrange=True),
-        yaxis=axis(measure, rangemode="tozero", fixedrange=True),
-        annotations=[suggestion],
-        meta=click_sets("k", "x", whole=True),
-    )
+
+
+def _k_axis(largest: int) -> dict[str, Any]:
+    return axis("k", range=[0.51, largest + 0.49], dtick=1 + largest // 11, fixedrange=True)
 
 
 def restarts_plot(reached: Mapping[str, Vector], kept: float) -> Figure:

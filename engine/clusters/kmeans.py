@@ -10,6 +10,7 @@ from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.centers import apart, constraints, starts
 from clusterdeck.engine.clusters.centers.each_k import for_each_k
+from clusterdeck.engine.clusters.centers.gap import gap_statistic
 from clusterdeck.engine.clusters.centers.links import broken, links_of
 from clusterdeck.engine.clusters.centers.search import MERGE, RANDOM, SPREAD_OUT, Effort
 from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
@@ -138,6 +139,18 @@ def restarts_table(job: Job, features: Features, params: Params) -> pd.DataFrame
     return pd.DataFrame(rows, columns=["init", "start", "sse"])
 
 
+def _gap_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    found = gap_statistic(job, features, params.seed)
+    columns = {"k": found.ks, "gap": found.gaps, "error": found.errors}
+    return pd.DataFrame(columns | {"suggested": found.ks == found.suggested})
+
+
+def _suggestions_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
+    knee = suggested_k(job, features, Effort(params.restarts, params.seed))
+    gap = gap_statistic(job, features, params.seed).suggested
+    return pd.DataFrame({"rule": ["elbow", "gap"], "k": [knee, gap]})
+
+
 def _centers_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
     centers = answer(job, features, params).centers
     assert centers is not None
@@ -233,5 +246,10 @@ METHOD = Method(
     takes="features",
     params_type=Params,
     answer=answer,
-    tables={"centers": _centers_table, "restarts": restarts_table},
+    tables={
+        "centers": _centers_table,
+        "restarts": restarts_table,
+        "gap": _gap_table,
+        "suggested_k": _suggestions_table,
+    },
 )

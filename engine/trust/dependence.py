@@ -23,7 +23,7 @@ from clusterdeck.engine.trust.refits import (
     pool_of,
     some_rows,
 )
-from clusterdeck.engine.trust.rescaling import links_within, radius_name, rescaled
+from clusterdeck.engine.trust.rescaling import linked_share, radius_name, rescaled
 from clusterdeck.engine.validation.agreement import Agreement
 
 MOST_COLUMNS = 30
@@ -44,15 +44,14 @@ def _dependence(job: Job, fit: Fit) -> pd.DataFrame:
     is_plain = features.distances is None and features.edges is None
     if not is_plain or len(features.sources) < 2 or fit.metric == "levenshtein":
         return pd.DataFrame(columns=_COLUMNS)
-    pool = pool_of(job, fit)
-    links = links_within(job, fit, len(pool))
+    pool, linked = pool_of(job, fit), linked_share(job, fit)
     own, part = Job(is_cancelled=job.is_cancelled), some_rows(features, pool)
-    settings = rescaled(own, fit, links, part, pool)
+    settings = rescaled(own, fit, linked, part, pool)
     # Compared with the same rows' own clustering, so that sampling is not blamed on a column.
     found = fit.found if part is features else fit.method.solve(own, part, settings)
     base = Fit(part.key, fit.method, settings, part, found)
     sources = _most_telling(part, found.labels)
-    work = partial(_labels_without, base, min(links.share, _TYPICAL_LINK) if links else 0.0, own)
+    work = partial(_labels_without, base, min(linked, _TYPICAL_LINK), own)
     outcomes = zip(sources, aside(job, "Leaving out each column", work, sources), strict=True)
     lines = [
         (source.name, *_change(found.labels, fit.found.labels[pool], labels))

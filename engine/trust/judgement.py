@@ -18,6 +18,8 @@ Level = Literal["strong", "weak", "none"]
 _FEW_ROWS, _SPLINTER = 0.03, 0.2
 _MOST_NOISE = 0.5
 _NAMED_GROUPS = 3
+# With so many dense regions per cluster, a finer clustering is worth a mention.
+_FINER = 1.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +85,7 @@ def judge(fit: Fit, jaccard: Vector, apart: Separation) -> Judgement:
         reasons.append(f"Splinters, with {rows} in all, do not count: {_named(splinters)}.")
     if flaws:
         return Judgement("weak", next(iter(flaws)), tuple(reasons))
-    if apart.regions and apart.regions.count > len(sizes):
+    if apart.regions and apart.regions.count > _FINER * len(sizes):
         reasons.append(f"There are finer groups too: {apart.regions.count:,} dense regions.")
     return Judgement("strong", f"{counts.sum():,} real clusters", tuple(reasons))
 

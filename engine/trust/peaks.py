@@ -6,6 +6,7 @@ excess is compared with the greatest that references reach anywhere.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,11 +19,11 @@ from clusterdeck.engine.neighbors.spanning_tree import SpanningTree, spanning_tr
 from clusterdeck.engine.trust.refits import aside
 
 # Rows in a pass: few see narrow gaps, and many see through noise.
-_PASSES, _ROWS_PER_PASS = (3, 15, 50), 60
+_PASSES, _ROWS_PER_PASS = (2, 12, 50), 60
 _REFERENCES = 4
-_LEAST_REGION = 10
+_LEAST_REGION, _LIKE_SIZE = 10, 2
 # In standard deviations of a count: what flat ground reaches, and the lead over the references.
-_LEAST_EXCESS, _LEAD = 4.0, 1.3
+_LEAST_EXCESS, _LEAD = 4.5, 1.3
 # Chance breaks in a thread reach this excess. Below it, so many rows must lie within so many gaps.
 _BEYOND_A_THREAD, _FRONT_ROWS, _FRONT_DEPTH = 7.0, 20, 1.5
 
@@ -32,9 +33,6 @@ class Regions:
     # Per row: its region, or -1 if it lies below the level at which that one stands apart.
     labels: Indices
     count: int
-    # The weakest excess that parts two regions, and the greatest in any reference.
-    excess: float
-    reference_excess: float
 
 
 def dense_regions(job: Job, shape: Shape, rows: Indices) -> Regions | None:
@@ -45,27 +43,31 @@ def dense_regions(job: Job, shape: Shape, rows: Indices) -> Regions | None:
     points = np.ascontiguousarray(shape.points[np.ix_(rows, shape.numbers)])
     own = aside(job, "Finding dense regions", lambda part, m: _joins(part, points, m), passes)
     found = []
-    for count, (tree, excess) in zip(passes, own, strict=True):
+    for count, (tree, excess, sizes) in zip(passes, own, strict=True):
         if excess.max() < _LEAST_EXCESS:
             continue
-
-        def greatest(part: Job, seed: int, count: int = count) -> float:
-            drawn = np.ascontiguousarray(shape.reference(len(rows), seed)[:, shape.numbers])
-            return float(_joins(part, drawn, count)[1].max())
-
-        usual = max(aside(job, "Comparing with references", greatest, range(_REFERENCES)))
-        excess[excess < max(_LEAST_EXCESS, usual + _LEAD)] = 0
-        labels, weakest = _regions(points, tree, excess)
-        if labels.max() > 0:
-            found.append(Regions(labels, int(labels.max()) + 1, weakest, usual))
-    return max(found, key=lambda each: each.count, default=None)
+        work = partial(_reference_joins, shape, len(rows), count)
+        drawn = aside(job, "Comparing with references", work, range(_REFERENCES))
+        theirs, their_sizes = np.hstack(drawn)
+        for edge in np.flatnonzero(excess):
+            # Small regions stand out by chance more easily, so like is compared with like.
+            usual = theirs[their_sizes >= sizes[edge] / _LIKE_SIZE].max(initial=0)
+            excess[edge] *= excess[edge] >= max(_LEAST_EXCESS, usual + _LEAD)
+        found.append(_regions(points, tree, excess))
+    return max((each for each in found if each.count), key=lambda each: each.count, default=None)
 
 
-def _joins(job: Job, points: Matrix, count: int) -> tuple[SpanningTree, Vector]:
-    """The tree whose edges join regions, and for each the excess of the lower peak."""
+def _reference_joins(shape: Shape, rows: int, count: int, job: Job, seed: int) -> Matrix:
+    drawn = np.ascontiguousarray(shape.reference(rows, seed)[:, shape.numbers])
+    _, excess, sizes = _joins(job, drawn, count)
+    return np.array([excess, sizes])[:, excess > 0]
+
+
+def _joins(job: Job, points: Matrix, count: int) -> tuple[SpanningTree, Vector, Vector]:
+    """The tree whose edges join regions, and for each the excess and size of the lesser one."""
     tree = spanning_tree(job, Features.of(content_key(points), points), count)
     cores, parents = tree.squared_cores.tolist(), list(range(len(points)))
-    sizes, excess = [1] * len(points), np.zeros(len(points) - 1)
+    sizes, (excess, lesser) = [1] * len(points), np.zeros((2, len(points) - 1))
     for edge, ends in enumerate(zip(tree.sources.tolist(), tree.targets.tolist(), strict=True)):
         # The root of a region is its densest row.
         lower, higher = _root(parents, ends[0]), _root(parents, ends[1])
@@ -74,31 +76,30 @@ def _joins(job: Job, points: Matrix, count: int) -> tuple[SpanningTree, Vector]:
         if min(sizes[lower], sizes[higher]) >= _LEAST_REGION:
             squares = np.square(points - points[lower]).sum(axis=1)
             within = min(np.count_nonzero(squares < tree.weights[edge] ** 2), sizes[lower] + count)
-            excess[edge] = 2 * (np.sqrt(within) - np.sqrt(count))
+            excess[edge], lesser[edge] = 2 * (np.sqrt(within) - np.sqrt(count)), sizes[lower]
         parents[lower] = higher
         sizes[higher] += sizes[lower]
-    return tree, excess
+    return tree, excess, lesser
 
 
-def _regions(points: Matrix, tree: SpanningTree, excess: Vector) -> tuple[Indices, float]:
+def _regions(points: Matrix, tree: SpanningTree, excess: Vector) -> Regions:
     """A region takes in rows until it first meets another one that stands apart."""
     rows = len(points)
     parents, closed = list(range(rows)), [False] * rows
     members = [[row] for row in range(rows)]
-    labels, count, weakest = np.full(rows, -1), 0, np.inf
+    labels, count = np.full(rows, -1), 0
     for edge, ends in enumerate(zip(tree.sources.tolist(), tree.targets.tolist(), strict=True)):
         small, large = sorted((_root(parents, end) for end in ends), key=lambda r: len(members[r]))
         if excess[edge] > _BEYOND_A_THREAD or (
             excess[edge]
             and _face_each_other(points[members[small]], points[members[large]], tree.weights[edge])
         ):
-            weakest = min(weakest, float(excess[edge]))
             for side in (side for side in (small, large) if not closed[side]):
                 labels[members[side]], closed[side], count = count, True, count + 1
         parents[small] = large
         closed[large] |= closed[small]
         members[large] += members[small]
-    return labels, weakest
+    return Regions(labels, count)
 
 
 def _face_each_other(one: Matrix, other: Matrix, gap: float) -> bool:

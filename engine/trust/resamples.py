@@ -10,7 +10,7 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import NOISE, Clustering
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.trust.refits import Fit, aside, best_matches, pool_of, some_rows
-from clusterdeck.engine.trust.rescaling import Links, links_within, rescaled
+from clusterdeck.engine.trust.rescaling import linked_share, rescaled
 
 FOLDS, ROUNDS = 5, 4
 LEFT_OUT = -2
@@ -38,7 +38,7 @@ def resamples(job: Job, fit: Fit) -> Resamples:
     folds = [random.permutation(len(pool)) % FOLDS for _ in range(ROUNDS)]
     kept = [fold != left_out for fold in folds for left_out in range(FOLDS)]
     tasks = [(number, pool[mask]) for number, mask in enumerate(kept, start=1)]
-    work = partial(refit, fit, links_within(job, fit, len(pool)))
+    work = partial(refit, fit, linked_share(job, fit))
     found = aside(job, "Clustering resamples", work, tasks)
     labels = np.full((len(kept), len(pool)), LEFT_OUT, np.int32)
     for line, mask, each in zip(labels, kept, found, strict=True):
@@ -48,12 +48,12 @@ def resamples(job: Job, fit: Fit) -> Resamples:
     return Resamples(pool, labels, matches, jaccard, tuple(each.centers for each in found))
 
 
-def refit(fit: Fit, links: Links | None, job: Job, task: tuple[int, Indices]) -> Clustering:
+def refit(fit: Fit, linked: float, job: Job, task: tuple[int, Indices]) -> Clustering:
     """The clustering of some rows, with the seed moved on by the task's number."""
     number, rows = task
     part = some_rows(fit.features, rows)
     try:
-        settings = rescaled(job, fit, links, part, rows)
+        settings = rescaled(job, fit, linked, part, rows)
         if hasattr(settings, "seed"):
             settings = replace(settings, seed=(settings.seed + number) % _SEEDS)
         return fit.method.solve(job, part, settings)

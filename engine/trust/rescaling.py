@@ -1,7 +1,7 @@
 """Settings that mean on a part of the rows what the given ones mean on all of them."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -17,43 +17,32 @@ from clusterdeck.engine.trust.refits import Fit
 
 # Counts of rows shrink with the sample, but not below these: fewer would measure only chance.
 _COUNTS = {"min_samples": 5, "min_cluster_size": 5, "neighbors": 8}
+_USUAL_SHARE = 0.8
 # Lengths within which rows are linked.
 _RADII = ("epsilon", "radius")
 # These heights grow with the root of the rows that are joined.
 _SUMMED_LINKAGES = ("ward", "bisecting")
 # A graph with fewer of its nodes than this falls apart.
 _WHOLE_GRAPH = 0.5
-_SURELY_LINKED, _MOST_SLACK = 0.99, 1.25
+_SURELY_LINKED = 0.99
 
 
-@dataclass(frozen=True, slots=True)
-class Links:
-    """Of the spanning tree's links: a share that a fit's radius takes in, and their longest."""
-
-    share: float
-    longest: float
-
-
-def links_within(job: Job, fit: Fit, rows: int) -> Links | None:
-    """To be matched in parts of so many `rows`. None if the fit has no radius."""
+def linked_share(job: Job, fit: Fit) -> float:
+    """The share of the spanning tree's links that the fit's radius takes in, if it has one."""
     given = asdict(fit.settings)
-    if (name := radius_name(given)) is None or rows < 2:
-        return None
+    if (name := radius_name(given)) is None:
+        return 0.0
     count = min(given.get("min_samples", 1), len(fit.features))
-    weights = reach(job, fit.ruler(job), count).weights
-    # The longest links are the gaps between clusters, which must stay open.
-    most = max(_SURELY_LINKED - len(fit.found.sizes) / rows, 0)
-    share = min(float(np.mean(weights <= given[name])), most)
-    return Links(share, float(np.quantile(weights, share, method="lower")))
+    return float(np.mean(reach(job, fit.ruler(job), count).weights <= given[name]))
 
 
-def rescaled(job: Job, fit: Fit, links: Links | None, part: Features, rows: Indices) -> Any:
-    """The settings for `part`, which holds the ascending `rows`."""
+def rescaled(job: Job, fit: Fit, linked: float, part: Features, rows: Indices) -> Any:
+    """The settings for `part`, which holds the ascending `rows`. `linked` is `linked_share`."""
     if len(rows) == len(fit.features):
         return fit.settings
     given, share = asdict(fit.settings), len(rows) / len(fit.features)
     new: dict[str, Any] = {
-        name: min(max(math.ceil(given[name] * share), least), given[name])
+        name: max(round(given[name] * share), min(round(given[name] * _USUAL_SHARE), least))
         for name, least in _COUNTS.items()
         if given.get(name)
     }
@@ -65,13 +54,13 @@ def rescaled(job: Job, fit: Fit, links: Links | None, part: Features, rows: Indi
         new["height"] = given["height"] * math.sqrt(share)
     if given.get("graph") == "given" and share < _WHOLE_GRAPH:
         new |= {"graph": "knn", "neighbors": NEIGHBORS, "metric": "euclidean"}
-    if links and links.share and len(rows) > 1 and (name := radius_name(given)):
-        # Fewer rows lie further apart, so the radius grows until it links the same share of them,
-        # and keeps some of the slack that it had.
+    if linked and len(rows) > 1 and (name := radius_name(given)):
+        # Fewer rows lie further apart, so the radius grows until it links the same share of them.
+        # The longest links are the gaps between clusters, which must stay open.
+        linked = min(linked, _SURELY_LINKED - len(fit.found.sizes) / len(rows))
         tree = reach(job, ruler(job, part, fit.metric), min(new.get("min_samples", 1), len(rows)))
-        needed = float(np.quantile(tree.weights, links.share, method="lower"))
-        growth = float(np.clip(needed / (links.longest or np.inf), 1, _MOST_SLACK))
-        new[name] = max(given[name] * growth, needed)
+        needed = np.quantile(tree.weights, max(linked, 0), method="lower")
+        new[name] = max(given[name], float(needed))
     if "must_link" in given:
         new |= _constraints_among(given, rows)
     return replace(fit.settings, **new)

@@ -10,10 +10,9 @@ from clusterdeck.engine.clusters.references import Shape
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.kinds.coordinates import classical_scaling
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.trust.peaks import Regions, dense_regions
 from clusterdeck.engine.trust.refits import Fit
-from clusterdeck.engine.trust.resamples import FOLDS, LEFT_OUT, Resamples, resamples
+from clusterdeck.engine.trust.resamples import FOLDS, LEFT_OUT, ROUNDS, Resamples, resamples
 from clusterdeck.engine.trust.stability import STABLE
 from clusterdeck.engine.trust.valleys import DEEP, EDGES, Tube, Valley, neighbors
 
@@ -24,7 +23,7 @@ LEAST_ROWS, MOST_CLUSTERS = 5, 150
 _COUNTED_ROWS, _COUNTED_CELLS = 15_000, 4_000_000
 _REFERENCE_TIMES, _REFERENCE_ROWS = 2, 5000
 _REGION_ROWS, _WIDE_REGION_ROWS, _FEW_COLUMNS = 8000, 1500, 3
-_NEAREST = 5
+_NEAREST, _WALLS = 5, 10
 # Tubes that are worth laying. With few pairs, every round of resamples is counted.
 _TUBES = 300
 # With fewer rows on a side, the lack of a valley says nothing.
@@ -70,13 +69,15 @@ def separation(job: Job, fit: Fit, original: Features | None) -> Separation:
         centers = np.zeros((count, shape.points.shape[1]))
         for cluster in judged:
             centers[cluster] = shape.points[labels == cluster].mean(axis=0)
-        pairs = [tuple(judged[[*pair]].tolist()) for pair in neighbors(centers[judged], _NEAREST)]
-        counted = _valleys(job, shape, again, pairs) if pairs else ()
+        pairs = judged[neighbors(centers[judged], _NEAREST)]
+        counted = _valleys(job, shape, again, pairs) if len(pairs) else []
         valleys = tuple(_surveyed(v, shape.points, labels, centers, judged) for v in counted)
         most = _REGION_ROWS if len(shape.numbers) <= _FEW_COLUMNS else _WIDE_REGION_ROWS
         sample = np.random.default_rng(0).permutation(len(rows))[:most]
         regions = dense_regions(job, shape, sample)
     homes, straddling = _homes(regions, labels[sample], count)
+    # Regions go by numbers alone, so categories are a good reason to cut across them.
+    straddling &= not shape.categories
     # An unstable cut has had more chances to fall where chance left a gap.
     lenient = np.where(again.jaccard.mean(axis=0) >= STABLE, LIKELY, PROVEN)
     strengths = lenient, np.full(count, PROVEN), np.full(count, BEYOND_DOUBT)
@@ -97,31 +98,36 @@ def _counted(job: Job, fit: Fit, original: Features | None, pool: Indices) -> tu
     return rows, Shape.of(job, features, rows)
 
 
-def _valleys(
-    job: Job, shape: Shape, again: Resamples, pairs: list[tuple[int, ...]]
-) -> tuple[Valley, ...]:
+def _valleys(job: Job, shape: Shape, again: Resamples, pairs: Indices) -> list[Valley]:
     pooled, others = np.split(shape.points, [len(again.pool)])
     size = max(_REFERENCE_TIMES * len(shape.points), _REFERENCE_ROWS)
     reference = shape.reference(size, seed=0)
-    rounds = int(np.clip(_TUBES // (FOLDS * len(pairs)), 1, len(again.labels) // FOLDS))
+    count = FOLDS * int(np.clip(_TUBES // (FOLDS * len(pairs)), 1, ROUNDS))
+    # Resamples in which a pair comes back badly would lay their tubes elsewhere.
+    alike, matches = again.jaccard[:count, pairs].min(axis=2), again.matches[:count, pairs]
+    used = (alike >= np.minimum(np.median(alike, axis=0), STABLE)) & (alike > 0)
+    used &= matches[..., 0] != matches[..., 1]
     counts = np.zeros((len(pairs), 2, len(EDGES) - 1))
-    for number, (labels, matches) in enumerate(
-        zip(again.labels[: rounds * FOLDS], again.matches, strict=False)
-    ):
-        job.report("Looking for gaps between the clusters", number / (rounds * FOLDS))
+    for number, labels in enumerate(again.labels[:count]):
+        job.report("Looking for gaps between the clusters", number / count)
         unseen = np.vstack([pooled[labels == LEFT_OUT], others[number % FOLDS :: FOLDS]])
         drawn = reference[number % FOLDS :: FOLDS].copy()
-        members = {c: pooled[labels == matches[c]] for c in {c for pair in pairs for c in pair}}
-        for (one, other), tally in zip(pairs, counts, strict=True):
+        found, ends = np.unique(matches[number], return_inverse=True)
+        members = [pooled[labels == label] for label in found]
+        centers = np.array([each.sum(axis=0) / max(len(each), 1) for each in members])
+        for place in np.flatnonzero(used[number]):
             job.check()
-            found = NOISE not in matches[[one, other]] and matches[one] != matches[other]
-            if found and (tube := Tube.between(members[one], members[other])):
-                tally += tube.counts(unseen), tube.counts(drawn)
-    times = size / len(shape.points)
-    return tuple(
-        Valley.of((pair[0], pair[1]), tally[0], tally[1], times)
-        for pair, tally in zip(pairs, counts / rounds, strict=True)
-    )
+            one, other = ends[place]
+            nearby = np.square(centers - (centers[one] + centers[other]) / 2).sum(axis=1).argsort()
+            thirds = centers[nearby[(nearby != one) & (nearby != other)][:_WALLS]]
+            if tube := Tube.between(members[one], members[other], thirds):
+                counts[place] += tube.counts(unseen), tube.counts(drawn)
+    # Each row then counts once at most.
+    counts /= np.maximum(used.sum(axis=0) / FOLDS, 1)[:, None, None]
+    return [
+        Valley.of(one, other, own, theirs, size / len(shape.points))
+        for (one, other), (own, theirs) in zip(pairs.tolist(), counts, strict=True)
+    ]
 
 
 def _homes(regions: Regions | None, labels: Codes, count: int) -> tuple[Mask, Mask]:
@@ -151,13 +157,15 @@ def _groups(judged: Indices, valleys: tuple[Valley, ...], homes: Mask, least: Ve
         for each in ordered
         if each.evidence >= max(least[each.one], least[each.other]) or _disjoint(homes, each)
     ]
+    climbed: set[int | None] = set()
     for link in (each for each in ordered if each not in parted):
         sides = {groups[link.one], groups[link.other]}
         across = [each for each in parted if {groups[each.one], groups[each.other]} == sides]
         is_level = link.bypassed or (link.ratio > DEEP and link.rows >= _THIN and not link.between)
         inside = any({link.one, link.other} & {*each.between} for each in across)
-        if not across or (is_level and not inside):
+        if not across or (is_level and not inside and link.downhill not in climbed):
             groups[groups == max(sides)] = min(sides)
+            climbed |= {link.downhill} - {None}
     return groups
 
 
@@ -176,7 +184,7 @@ def _surveyed(
     valley = replace(valley, between=tuple(between))
     if valley.ratio > DEEP:
         return valley
-    tube = Tube.between(points[labels == valley.one], points[labels == valley.other])
+    tube = Tube.between(points[labels == valley.one], points[labels == valley.other], ends[:0])
     if tube and tube.is_bypassed(points[np.isin(labels, [valley.one, valley.other, *between])]):
         return replace(valley, evidence=0.0, bypassed=True)
     return valley

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 
 # The centres lie at 0 and 1.
 EDGES = np.linspace(-0.5, 1.5, 33)
@@ -40,6 +40,7 @@ _FLANKED = _BESIDE.any(axis=2).all(axis=0)
 _VALLEYS, _BESIDE = _VALLEYS[_FLANKED], _BESIDE[:, _FLANKED]
 # In bins: how far to either side a ridge is sought, and the disc in which its height is counted.
 _RIDGE_REACH, _RIDGE_HEIGHT = 32, 0.8
+_PEAK_BINS = 3 * _BINS // 8
 _DISC = [(x, y) for x in range(5) for y in range(5) if (x - 2) ** 2 + (y - 2) ** 2 <= 5]
 
 
@@ -50,13 +51,16 @@ class Tube:
     # `(point - start) @ across` is 0 at one centre and 1 at the other.
     across: Vector
     squared_radius: float
+    # Walls along it, as [column, wall]: what lies aside of the line stays below 1 on each.
+    walls: Matrix
 
     @classmethod
-    def between(cls, one: Matrix, other: Matrix) -> "Tube | None":
+    def between(cls, one: Matrix, other: Matrix, thirds: Matrix) -> "Tube | None":
         """Across it runs Fisher's discriminant, so that stretched clusters are seen edge on.
 
         k-means cuts square to the line between its centres, and so can miss a slanting gap by a
         little. Some steps of fitting two bell shapes turn the tube to a gap that is close by.
+        In many columns a tube would take in other clusters, so walls face the centres in `thirds`.
         """
         origin = np.vstack([one, other]).mean(axis=0)
         points = np.vstack([one, other]) - origin
@@ -77,11 +81,13 @@ class Tube:
         if tube is None:
             return None
         start, line, across = tube
-        aside = np.square(points - start - np.outer((points - start) @ across, line)).sum(axis=1)
-        rank = int(_IN_TUBE * rows)
+        aside, rank = _aside(points - start, line, across), int(_IN_TUBE * rows)
         # In one column nothing lies aside, but for rounding.
-        radius = np.partition(aside, rank)[rank] + 1e-9 * (line @ line)
-        return cls(origin + start, line, across, radius)
+        radius = np.partition(np.square(aside).sum(axis=1), rank)[rank] + 1e-9 * (line @ line)
+        towards = _aside(thirds - origin - start, line, across).T
+        own = np.partition(aside @ towards, rank, axis=0)[rank]
+        limits = np.maximum(own, np.square(towards).sum(axis=0) / 2) + 1e-9 * (line @ line)
+        return cls(origin + start, line, across, radius, towards / limits)
 
     def counts(self, points: Matrix) -> Vector:
         """The points in each bin between `EDGES`."""
@@ -89,7 +95,8 @@ class Tube:
         near = np.flatnonzero((along > EDGES[0]) & (along < EDGES[-1]))
         along, aside = along[near], points[near] - self.start
         aside -= np.outer(along, self.line)
-        along = along[np.einsum("ij,ij->i", aside, aside) <= self.squared_radius]
+        inside = np.einsum("ij,ij->i", aside, aside) <= self.squared_radius
+        along = along[inside & (self.walls.T @ aside.T <= 1).all(axis=0)]
         bins = ((along - EDGES[0]) / (EDGES[1] - EDGES[0])).astype(np.intp)
         return np.bincount(bins, minlength=_BINS)[:_BINS].astype(float)
 
@@ -98,18 +105,29 @@ class Tube:
 
         It is sought in the plane in which the points halfway lie furthest off the line.
         """
+        from scipy.ndimage import label
+
         along = (points - self.start) @ self.across
-        aside = points - self.start - np.outer(along, self.line)
+        aside = _aside(points - self.start, self.line, self.across)
         halfway = aside[np.abs(along - 0.5) < 0.2]
         if not len(halfway):
             return False
         off = aside @ np.linalg.eigh(halfway.T @ halfway)[1][:, -1] / np.linalg.norm(self.line)
         sideways = (np.arange(-_RIDGE_REACH, _RIDGE_REACH + 2) - 0.5) * (EDGES[1] - EDGES[0])
         cells = np.pad(np.histogram2d(along, off, (EDGES, sideways))[0], 2)
-        ridge = np.sum([cells[x:, y:][:_BINS, : len(sideways) - 1] for x, y in _DISC], 0).max(1)
-        peaks = np.minimum(np.maximum.accumulate(ridge), np.maximum.accumulate(ridge[::-1])[::-1])
-        dips = ridge <= np.maximum(_RIDGE_HEIGHT * peaks - np.sqrt(peaks), 0)
-        return not dips[_BINS // 4 : -_BINS // 4].any()
+        heights = np.sum([cells[x:, y:][:_BINS, : len(sideways) - 1] for x, y in _DISC], axis=0)
+        ends = heights[:_PEAK_BINS], heights[-_PEAK_BINS:]
+        lower = min(end.max() for end in ends)
+        high = label(heights > max(_RIDGE_HEIGHT * lower - np.sqrt(lower), 0), np.ones((3, 3)))[0]
+        one, other = (
+            high[:_PEAK_BINS].flat[ends[0].argmax()],
+            high[-_PEAK_BINS:].flat[ends[1].argmax()],
+        )
+        return bool(one and one == other)
+
+
+def _aside(offsets: Matrix, line: Vector, across: Vector) -> Matrix:
+    return offsets - np.outer(offsets @ across, line)
 
 
 def _solved(spread: Matrix, line: Vector, rows: int) -> Vector:
@@ -140,8 +158,16 @@ class Valley:
     between: tuple[int, ...] = ()
     bypassed: bool = False
 
+    @property
+    def downhill(self) -> int | None:
+        """The cluster around whose centre the rows are much thinner than around the other's."""
+        at_one, at_other = self.counts.reshape(2, -1)[:, _BINS // 8 : -_BINS // 8].sum(axis=1)
+        if min(at_one, at_other) >= DEEP * max(at_one, at_other):
+            return None
+        return self.one if at_one < at_other else self.other
+
     @classmethod
-    def of(cls, pair: tuple[int, int], counts: Vector, reference: Vector, times: float) -> "Valley":
+    def of(cls, one: int, other: int, counts: Vector, reference: Vector, times: float) -> "Valley":
         """`reference` counts `times` as many points."""
         low, high = _sums(counts, _VALLEYS)[:, None], _sums(counts, _PEAKS)
         widths = np.diff(_VALLEYS) / np.diff(_PEAKS).T
@@ -163,7 +189,7 @@ class Valley:
         best = np.argmax(deep if deep.max() > 0 else evidence)
         sides = counts[: _BINS // 2].sum(), counts[_BINS // 2 :].sum()
         measures = ratios[best], usual[best], max(deep[best], 0), min(sides)
-        return cls(*pair, counts, reference / times, *map(float, measures))
+        return cls(one, other, counts, reference / times, *map(float, measures))
 
 
 def _sums(counts: Vector, windows: Array) -> Vector:
@@ -182,14 +208,15 @@ def _deviations(few: Array, many: Array, odds: Array) -> Array:
     return deviations
 
 
-def neighbors(centers: Matrix, nearest: int) -> list[tuple[int, int]]:
+def neighbors(centers: Matrix, nearest: int) -> Indices:
     """Pairs of clusters to compare: each with its `nearest` ones, and enough to link them all."""
     squares = np.square(centers[:, None] - centers).sum(axis=2)
     close = squares.argsort(axis=1, kind="stable").argsort(axis=1) <= nearest
-    return [
+    pairs = [
         (one, other)
         for one, other in itertools.combinations(range(len(centers)), 2)
         if close[one, other]
         or close[other, one]
         or np.maximum(squares[one], squares[other]).min() >= squares[one, other]
     ]
+    return np.array(pairs, np.int64).reshape(-1, 2)

@@ -79,7 +79,7 @@ class Verdict:
         return dependence(self.result.job, self.result)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per cluster. Clusters that nothing parts share a `group`; -1 is too small to tell."""
+        """A row per cluster. Clusters that nothing parts share a `group`; -1 is too small."""
         found = self.result.outcome
         sums = np.bincount(found.labels + 1, self.stability.confidence)[1:]
         columns = {"size": found.sizes, "jaccard": self.jaccard, "confidence": sums / found.sizes}
