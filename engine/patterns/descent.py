@@ -18,10 +18,16 @@ _OVERRUN = 3
 
 def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
     """An index with all patterns of count `least` or more, or else with more than `limit`."""
-    known: Index | None = job.cache.get(_slot(job, miner))
+    known = deepest(job, miner)
     if known is not None and known.answers(least, limit):
         return known
     return _remember(job, miner, _mine(job, miner, least, limit))
+
+
+def deepest(job: Job, miner: Miner) -> Index | None:
+    """The largest index that is at hand without mining."""
+    known: Index | None = job.cache.get(_slot(job, miner))
+    return known
 
 
 @stage
@@ -37,10 +43,9 @@ def _slot(job: Job, miner: Miner) -> str:
 
 
 def _remember(job: Job, miner: Miner, index: Index) -> Index:
-    slot = _slot(job, miner)
-    known: Index | None = job.cache.get(slot)
+    known = deepest(job, miner)
     if known is None or (len(index), known.complete_from) > (len(known), index.complete_from):
-        job.cache.set(slot, index)
+        job.cache.set(_slot(job, miner), index)
     return index
 
 
@@ -80,7 +85,7 @@ def _descend(job: Job, miner: Miner, too_low: int, wanted: int, steps: float = m
             too_low = least
         else:
             spent += search.steps
-            index, steps_per_pattern = deeper, search.steps / len(deeper)
+            index, steps_per_pattern = deeper, search.steps / max(len(deeper), 1)
     return index
 
 

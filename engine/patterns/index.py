@@ -9,8 +9,8 @@ from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.parallel import kernel
 
-# Columns of the rows that miners emit.
-PARENT, LAST, COUNT, LENGTH = range(4)
+# Columns of the rows that miners emit. The last is only for those of closed patterns.
+PARENT, LAST, COUNT, LENGTH, BEST = range(5)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,6 +29,8 @@ class Index:
     length: Codes
     # Every pattern with at least this count is here.
     complete_from: int
+    # The highest count of a pattern with one item more, or 0 if that is below what was mined.
+    best: Codes | None = None
 
     def __len__(self) -> int:
         return len(self.count)
@@ -57,16 +59,16 @@ def build(source: str, trees: list[list[Codes]], top: int, complete_from: int) -
     for chunk in chunks:
         _fill_bins(chunk, first_bin, sizes)
     free = np.cumsum(sizes) - sizes
-    columns = np.empty((4, sizes.sum()), np.int32)
+    columns = np.empty((chunks[0].shape[1] if chunks else BEST, sizes.sum()), np.int32)
     places = np.empty(max((sum(map(len, tree)) for tree in trees), default=0), np.int32)
     for tree in trees:
         done = 0
         for chunk in tree:
             _place(chunk, first_bin, free, places, done, columns)
             done += len(chunk)
-    parent, last, count, length = columns
+    parent, last, count, length, *best = columns
     key = content_key(source, len(count), complete_from)
-    return Index(key, parent, last, count, length, complete_from)
+    return Index(key, parent, last, count, length, complete_from, *best)
 
 
 @kernel()
@@ -93,5 +95,5 @@ def _place(
         places[done + row] = place
         parent = chunk[row, PARENT]
         columns[PARENT, place] = places[parent] if parent >= 0 else -1
-        for column in range(LAST, LENGTH + 1):
+        for column in range(LAST, len(columns)):
             columns[column, place] = chunk[row, column]

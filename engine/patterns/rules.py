@@ -1,46 +1,53 @@
 """Association rules: baskets that hold some items tend to hold others too."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Codes
+from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import Contingency, RuleMeasures, rules_tried
+from clusterdeck.engine.measures import Contingency, RuleMeasures
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.descent import affordable, covering
-from clusterdeck.engine.patterns.index import at_least
-from clusterdeck.engine.patterns.itemset_miner import itemset_miner
-from clusterdeck.engine.patterns.rule_miner import find_rules
-from clusterdeck.engine.patterns.search import Miner
-from clusterdeck.engine.patterns.spelling import RuleSpeller
+from clusterdeck.engine.patterns.redundancy import redundant
+from clusterdeck.engine.patterns.sets import options
+from clusterdeck.engine.patterns.sets.family import Chosen, Family, deepening
+from clusterdeck.engine.patterns.sets.naming import entries
+from clusterdeck.engine.patterns.sets.rule_miner import (
+    NODE,
+    RuleSpeller,
+    Shape,
+    find_rules,
+    rounded_up,
+)
+from clusterdeck.engine.patterns.sets.rule_setting import Demands, opening, shape_of
+from clusterdeck.engine.patterns.sets.scope import miner_of
 
-_OPENING_ITEMSETS = 15_000
-# The opening minsup admits about so many rules of any confidence, and minconf picks among them.
-_CANDIDATES = 4 * support.OPENING_PATTERNS
 # An itemset gives several rules, so the slider stops at fewer of them than for itemsets.
 _FLOOR_ITEMSETS = 60_000
-_USUAL_MINCONF = 0.5
-# Above this, only what holds by definition is left, such as "no phone line, so no second line".
-_HIGHEST_MINCONF = 0.9
+# The splits that may be tried, for each itemset that may be searched.
+_TRIES = 32
 
 
-def _miner(context: Context[Baskets]) -> Miner:
-    return itemset_miner(context.job, context.data, context["max_length"])
+def _demands(value_of: Callable[[str], Any]) -> Demands:
+    return Demands(*(value_of(field.name) for field in fields(Demands)))
 
 
 def _defaults(context: Context[Baskets]) -> tuple[float, float]:
-    return _opening(context.job, _miner(context), context["max_consequent"])
+    return opening(context.job, context.data, _demands(context.__getitem__))
 
 
 def _minsup_range(context: Context[Baskets]) -> Range:
-    default = _defaults(context)[0]
-    return support.support_range(context.job, _miner(context), default, 2, _FLOOR_ITEMSETS)
+    job, baskets = context.job, context.data
+    miner = miner_of(job, baskets, shape_of(job, baskets, _demands(context.__getitem__)).scope)
+    return support.support_range(job, miner, _defaults(context)[0], 2, _FLOOR_ITEMSETS)
 
 
 def _minconf_range(context: Context[Baskets]) -> Range:
@@ -48,39 +55,14 @@ def _minconf_range(context: Context[Baskets]) -> Range:
     return min(math.floor(10 * _minsup_range(context)[0]) / 10, _defaults(context)[1], 0.9), 1.0
 
 
-@stage
-def _opening(job: Job, miner: Miner, max_consequent: int) -> tuple[float, float]:
-    """A minsup and a minconf that together leave a readable number of rules."""
-    index = affordable(job, miner, _OPENING_ITEMSETS, support.OPENING_STEPS)
-    whole, antecedent, _ = find_rules(job, index, len(index), 0.0, max_consequent, _CANDIDATES + 1)
-    if not len(whole):
-        return support.opening_support(job, miner), _USUAL_MINCONF
-    counts = index.count[whole]
-    minsup = support.support_for(counts, index.complete_from, _CANDIDATES, miner.rows)
-    least = support.least_count(minsup, miner.rows)
-    frequent = at_least(counts, least)
-    confidence = counts[:frequent] / index.count[antecedent[:frequent]]
-    kept = min(support.OPENING_PATTERNS // 2, frequent // 2)
-    minconf = min(_round_confidence(np.sort(confidence)[::-1], kept), _HIGHEST_MINCONF)
-    confident = counts[:frequent][confidence >= minconf * support.INCLUSIVE]
-    if len(confident) > support.OPENING_PATTERNS:
-        minsup = support.support_for(confident, least, support.OPENING_PATTERNS, miner.rows)
-    return minsup, minconf
-
-
-def _round_confidence(falling: Array, kept: int) -> float:
-    """A round value that keeps a few more than `kept` rules."""
-    for steps in (10, 20, 100, 1000):
-        minconf = math.floor(float(falling[kept]) * steps) / steps
-        if minconf and np.count_nonzero(falling >= minconf) <= support.OPENING_PATTERNS:
-            break
-    return minconf
+def _widest_right(context: Context[Baskets]) -> int:
+    return max(map(len, entries(context["right"], context.data.names)), default=1)
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
     minsup: float = support.minsup_param(
-        lambda context: _defaults(context)[0], _minsup_range, "baskets"
+        options.unless_top(lambda context: _defaults(context)[0]), _minsup_range, "baskets"
     )
     minconf: float = param(
         lambda context: _defaults(context)[1],
@@ -89,52 +71,150 @@ class Params:
         legal=(0, 1),
         slider=_minconf_range,
     )
+    redundant: str = param(
+        "keep",
+        label="Redundant rules",
+        help="Those that a more general rule with the same right side matches in confidence.",
+        choices=("keep", "drop"),
+        folded=True,
+    )
+    right: str | None = options.items_param(
+        "On the right", "The right side holds one of these, like: milk, bread & butter, Age=*."
+    )
+    left: str | None = options.items_param("On the left", "The left side holds one of these.")
+    not_right: str | None = options.items_param(
+        "Not on the right", "The right side holds none of these."
+    )
+    not_left: str | None = options.items_param(
+        "Not on the left", "The left side holds none of these."
+    )
+    keep: str = options.keep_param()
+    top: int | None = options.top_param("rules")
+    min_length: int = options.min_length_param(
+        2, "Leave out rules with fewer items than this. 1 admits an empty left side."
+    )
     max_length: int | None = support.max_length_param(10, shortest=2)
     max_consequent: int = param(
-        1,
+        _widest_right,
         label="Most items on the right",
         help="How many items a rule may predict at once.",
         legal=(1, None),
         folded=True,
     )
+    blocked: str | None = options.blocked_param()
+    allowed: str | None = options.allowed_param()
+    group_minsup: str | None = options.groups_param()
     limit: int = support.limit_param()
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _Derived:
+    rules: Codes
+    # How many of the itemsets were finished.
+    finished: int
+    # For each rule that was dropped as redundant, how many that stay come before it, and its node.
+    dropped_at: Indices
+    dropped_nodes: Codes
+
+
 def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
-    miner = itemset_miner(job, baskets, params.max_length)
+    shape = shape_of(job, baskets, _demands(partial(getattr, params)))
     least = support.least_count(params.minsup, len(baskets))
     # A few confident rules can hide among many itemsets, so a low limit does not bound those.
-    most_itemsets = max(params.limit, support.DEFAULT_LIMIT)
-    index = covering(job, miner, least, most_itemsets)
-    itemsets, first_lost = support.head(index, least, most_itemsets)
-    minconf = params.minconf * support.INCLUSIVE
-    rules = find_rules(job, index, itemsets, minconf, params.max_consequent, params.limit + 1)
-    limit = f"{most_itemsets:,} itemsets"
-    if rules.shape[1] > params.limit:
-        limit, first_lost = f"{params.limit:,} rules", int(index.count[rules[0, -1]])
-    whole, antecedent, consequent = rules[:, : params.limit]
-    notices = []
-    if first_lost:
-        top_count = int(index.count[whole[0] if len(whole) else 0])
-        notices.append(support.cut_notice(limit, first_lost, top_count, miner))
-    if not len(whole):
-        notices.append(_empty_notice(index.length[:itemsets], miner))
-    counts = Contingency(*index.count[rules[:, : params.limit]], len(baskets))
-    tried = rules_tried(len(baskets.names), miner.longest, params.max_consequent)
-    return Patterns(
-        RuleMeasures(counts, index.length[whole], tried),
-        RuleSpeller(baskets.names, index.parent, index.last, antecedent, consequent),
-        not first_lost,
-        tuple(notices),
-        support.complete_from(first_lost, top_count, miner.rows) if first_lost else None,
+    most = max(params.limit, support.DEFAULT_LIMIT)
+    start = min(params.top or params.limit, params.limit) + 1
+    for chosen in deepening(job, baskets, shape.scope, least, start, most):
+        found = _rules_of(job, baskets, shape, chosen, params)
+        first_lost, nodes = chosen.first_lost, found.rules[NODE]
+        stopped = found.finished < len(chosen.nodes)
+        if stopped:
+            first_lost = max(first_lost, int(chosen.family.count[chosen.nodes[found.finished]]))
+        reached = (
+            f"{len(nodes) + len(found.dropped_at) - 1:,} rules" if stopped else f"{most:,} itemsets"
+        )
+        end = options.cut(chosen, nodes, first_lost, params, len(baskets), "rules", reached)
+        if end.settled or stopped:
+            break
+    rules = _patterns(baskets, shape, chosen.family, found.rules[:, end.rows])
+    notices = end.notices
+    if not len(rules):
+        notices += (_empty_notice(job, baskets, shape, chosen, least),)
+    wanted = min(params.top or params.limit, params.limit)
+    return replace(
+        rules,
+        complete=end.complete,
+        notices=notices,
+        complete_from=end.complete_from,
+        redundant=int(np.searchsorted(found.dropped_at, wanted)),
     )
 
 
-def _empty_notice(lengths: Codes, miner: Miner) -> str:
-    if not miner.top_count:
-        return support.empty_notice(miner)
-    if lengths.max(initial=0) > 1:
-        return "No rule is that confident. Lower minconf, or lower minsup to admit rarer rules."
+def _rules_of(job: Job, baskets: Baskets, shape: Shape, chosen: Chosen, params: Params) -> _Derived:
+    """Where minsup only shortens the list, the rules of a longer one are kept and cut."""
+    family, count = chosen.family, len(chosen.nodes)
+    settings = params.minconf * support.INCLUSIVE, params.limit, params.redundant == "drop"
+    if not family.nested or not count:
+        return _derive(job, baskets, shape, family, chosen.nodes, *settings)
+    extent = min(rounded_up(count), len(family.members))
+    longer, last = _derive_head(job, baskets, shape, family, extent, *settings), chosen.nodes[-1]
+    rules = longer.rules[:, : np.searchsorted(longer.rules[NODE], last, "right")]
+    dropped = slice(np.searchsorted(longer.dropped_nodes, last, "right"))
+    finished = min(longer.finished, count)
+    return _Derived(rules, finished, longer.dropped_at[dropped], longer.dropped_nodes[dropped])
+
+
+@stage
+def _derive_head(
+    job: Job, baskets: Baskets, shape: Shape, family: Family, extent: int, *settings: Any
+) -> _Derived:
+    return _derive(job, baskets, shape, family, family.members[:extent], *settings)
+
+
+def _derive(
+    job: Job,
+    baskets: Baskets,
+    shape: Shape,
+    family: Family,
+    nodes: Codes,
+    minconf: float,
+    limit: int,
+    drop: bool,
+) -> _Derived:
+    find = partial(find_rules, job, baskets, shape, family)
+    most = max(limit, support.DEFAULT_LIMIT)
+    allowed = find(nodes[nodes >= family.allowed_from], minconf, most, _TRIES * most)[0]
+    # Neither allowed rules nor redundant ones count against a low limit.
+    room = (most if drop else limit) + allowed.shape[1] + 1
+    rules, finished = find(nodes, minconf, room, _TRIES * most)
+    done = np.count_nonzero(rules[NODE] >= family.allowed_from) if allowed.size else 0
+    if done < allowed.shape[1]:
+        rules = np.hstack([rules, allowed[:, done:]])
+    if not drop:
+        return _Derived(rules, finished, np.empty(0, np.int64), np.empty(0, np.int32))
+    needless = redundant(job, _patterns(baskets, shape, family, rules))
+    dropped = np.flatnonzero(needless)
+    kept = rules.compress(~needless, axis=1)
+    return _Derived(kept, finished, dropped - np.arange(len(dropped)), rules[NODE, dropped])
+
+
+def _patterns(baskets: Baskets, shape: Shape, family: Family, rules: Codes) -> Patterns:
+    node, moved, both, left, right, length = rules
+    return Patterns(
+        RuleMeasures(Contingency(both, left, right, len(baskets)), length, shape.tried),
+        RuleSpeller(baskets.names, family.parent, family.last, node, moved),
+        nested=family.nested,
+    )
+
+
+def _empty_notice(job: Job, baskets: Baskets, shape: Shape, chosen: Chosen, least: int) -> str:
+    if len(chosen.nodes):
+        demanding = any(map(len, shape.sides))
+        return (
+            f"No rule {'with such sides ' if demanding else ''}is that confident. "
+            "Lower minconf, or lower minsup to admit rarer rules."
+        )
+    if not len(baskets.items) or shape.scope.required or shape.scope.shortest > 2:
+        return options.empty_notice(job, baskets, shape.scope, least)
     return (
         "No two items occur together that often, so there are no rules. "
         "Lower minsup, and check that baskets hold more than one item."

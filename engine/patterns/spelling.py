@@ -92,25 +92,11 @@ class ItemsetSpeller:
     names: tuple[str, ...]
     parent: Codes
     last: Codes
+    # Each pattern's node in the tree.
+    nodes: Codes
 
     def codes(self, rows: Indices) -> dict[str, Coded]:
-        return {"items": paths(self.parent, self.last, rows)}
-
-    def __call__(self, rows: Indices) -> Spelled:
-        return named(self.names, self.codes(rows))
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class RuleSpeller:
-    names: tuple[str, ...]
-    parent: Codes
-    last: Codes
-    antecedent: Codes
-    consequent: Codes
-
-    def codes(self, rows: Indices) -> dict[str, Coded]:
-        sides = {"antecedent": self.antecedent[rows], "consequent": self.consequent[rows]}
-        return {name: paths(self.parent, self.last, side) for name, side in sides.items()}
+        return {"items": paths(self.parent, self.last, self.nodes[rows])}
 
     def __call__(self, rows: Indices) -> Spelled:
         return named(self.names, self.codes(rows))

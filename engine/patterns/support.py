@@ -23,6 +23,7 @@ DEFAULT_LIMIT = 2_000_000
 LARGEST_LIMIT = 10_000_000
 # Thresholds are lowered by this factor, so that a value exactly on one passes.
 INCLUSIVE = 1 - 1e-12
+NO_ITEMS = "The data holds no items. Check how the file was read."
 
 # A page opens on about so many patterns, and its slider reaches down to about so many.
 OPENING_PATTERNS = 2000
@@ -126,7 +127,9 @@ def frequent_patterns(
     kept, first_lost = head(index, least, limit)
     notices = []
     if first_lost:
-        notices.append(cut_notice(f"{limit:,} patterns", first_lost, int(index.count[0]), miner))
+        notices.append(
+            cut_notice(f"{limit:,} patterns", first_lost, int(index.count[0]), miner.rows)
+        )
     elif not kept:
         notices.append(empty_notice(miner))
     return Patterns(
@@ -170,9 +173,9 @@ def complete_from(first_lost: int, top_count: int, rows: int) -> float | None:
     return round_support(first_lost + 1, first_lost + 1, rows) if first_lost < top_count else None
 
 
-def cut_notice(limit: str, first_lost: int, top_count: int, miner: Miner) -> str:
+def cut_notice(limit: str, first_lost: int, top_count: int, rows: int) -> str:
     start = f"The search stopped at the limit of {limit}, and kept the most frequent."
-    support = complete_from(first_lost, top_count, miner.rows)
+    support = complete_from(first_lost, top_count, rows)
     if support is None:
         return (
             f"{start} Even the highest support has more than that, so the list is complete at no "
@@ -186,6 +189,6 @@ def cut_notice(limit: str, first_lost: int, top_count: int, miner: Miner) -> str
 
 def empty_notice(miner: Miner) -> str:
     if not miner.top_count:
-        return "The data holds no items. Check how the file was read."
+        return NO_ITEMS
     top = round_support(miner.top_count - miner.top_count // 50, miner.top_count, miner.rows)
     return f"Nothing is that frequent. Lower minsup to {top} or less."

@@ -1,0 +1,132 @@
+"""What the itemset and rule methods share: parameters, and how a list is cut and explained."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.patterns import support
+from clusterdeck.engine.patterns.sets.family import Chosen
+from clusterdeck.engine.patterns.sets.naming import read_groups, read_sets
+from clusterdeck.engine.patterns.sets.scope import Scope, miner_of
+
+
+def unless_top(usual: Callable[[Context[Baskets]], float]) -> Callable[[Context[Baskets]], float]:
+    """The default of minsup. `top` needs none, except to say what is maximal."""
+
+    def default(context: Context[Baskets]) -> float:
+        unbounded = context["top"] and context["keep"] != "maximal"
+        return support.round_support(1, 1, len(context.data)) if unbounded else usual(context)
+
+    return default
+
+
+def top_param(patterns: str) -> Any:
+    return param(
+        None,
+        label="Top",
+        help=f"Give just so many of the most frequent {patterns}, without choosing a support.",
+        legal=(1, support.LARGEST_LIMIT),
+        folded=True,
+    )
+
+
+def keep_param() -> Any:
+    return param(
+        "all",
+        label="Itemsets",
+        help="Closed: no larger itemset is as frequent. Maximal: no larger one is frequent at all.",
+        choices=("all", "closed", "maximal"),
+        folded=True,
+    )
+
+
+def min_length_param(default: int, help: str) -> Any:
+    return param(default, label="Fewest items", help=help, legal=(1, None), folded=True)
+
+
+def items_param(label: str, help: str) -> Any:
+    return param(None, label=label, help=help, read=read_sets, folded=True)
+
+
+def blocked_param() -> Any:
+    return items_param("Blocked", "Nothing holds any of these, written like: bags, tea & coffee.")
+
+
+def allowed_param() -> Any:
+    return items_param("Allowed", "These itemsets count however rare, like: caviar & blinis.")
+
+
+def groups_param() -> Any:
+    return param(
+        None,
+        label="Support by group",
+        help="Items with a support of their own, like: caviar, truffles: 0.001; Brand=*: 0.005.",
+        read=read_groups,
+        folded=True,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    """Where a list of patterns ends, and what that leaves out."""
+
+    rows: slice | Indices
+    # Whether a deeper search could not change the list.
+    settled: bool
+    complete: bool
+    complete_from: float | None
+    notices: tuple[str, ...]
+
+
+def cut(
+    chosen: Chosen, nodes: Codes, first_lost: int, params: Any, rows: int, what: str, reached: str
+) -> Cut:
+    """End at `top` or `limit` the patterns whose itemsets are `nodes`. Allowed ones stay.
+
+    A search that ended at the limit of `reached` may have missed counts up to `first_lost`.
+    """
+    family, wanted = chosen.family, min(params.top or params.limit, params.limit)
+    kept: slice | Indices = slice(wanted)
+    if family.allowed_from < len(family.count):
+        kept = np.flatnonzero((nodes >= family.allowed_from) | (np.arange(len(nodes)) < wanted))
+    beyond = nodes[wanted:]
+    if not isinstance(kept, slice):
+        beyond = beyond[beyond < family.allowed_from]
+    first_cut = int(family.count[beyond[0]]) if len(beyond) else 0
+    # Only within one tree do the ties that were found come before those that were not.
+    settled = first_cut > first_lost or (
+        first_cut == first_lost and (family.nested or not first_cut)
+    )
+    notices = []
+    if settled and wanted == params.top:
+        if first_cut and first_cut == family.count[nodes[wanted - 1]]:
+            notices.append(f"More {what} are as frequent as the last. The shortest were kept.")
+        return Cut(kept, True, True, None, tuple(notices))
+    lost = max(first_cut, first_lost)
+    if not lost:
+        return Cut(kept, True, True, None, ())
+    top_count = int(family.count[nodes[0]] if settled else family.count.max(initial=0))
+    limit = f"{params.limit:,} {what}" if settled else reached
+    if params.keep == "maximal" and chosen.first_lost:
+        share = support.round_support(chosen.first_lost + 1, chosen.first_lost + 1, rows)
+        notices.append(f"That minsup is beyond reach, so maximal here means at support {share}.")
+    notices.append(support.cut_notice(limit, lost, top_count, rows))
+    return Cut(kept, settled, False, support.complete_from(lost, top_count, rows), tuple(notices))
+
+
+def empty_notice(job: Job, baskets: Baskets, scope: Scope, least: int) -> str:
+    """Why no itemset was found."""
+    if not len(baskets.items):
+        return support.NO_ITEMS
+    miner = miner_of(job, baskets, scope)
+    if 0 < miner.top_count < least:
+        return support.empty_notice(miner)
+    return (
+        "Nothing that frequent meets the demands on items and length. Ease those, or lower minsup."
+    )

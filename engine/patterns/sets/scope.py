@@ -1,0 +1,110 @@
+"""Which itemsets a search is after, and the miner that finds them."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Indices, Mask
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.patterns.search import NEVER, Miner
+from clusterdeck.engine.patterns.sets import naming
+from clusterdeck.engine.patterns.sets.closure import grow_closed
+from clusterdeck.engine.patterns.sets.containment import packed
+from clusterdeck.engine.patterns.sets.eclat import grow_all
+from clusterdeck.engine.patterns.sets.naming import Sets
+from clusterdeck.engine.patterns.sets.ranking import item_counts, rank
+from clusterdeck.engine.patterns.support import least_count
+
+# A set of this many items comes after billions of its subsets, beyond any limit.
+LONGEST = 31
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scope:
+    key: str
+    keep: str
+    shortest: int
+    longest: int
+    # Items that are left out, and larger sets that nothing may hold, as `packed` gives them.
+    barred: Mask
+    blocked: Codes
+    # Packed lists, of each of which a set must hold an entry.
+    required: tuple[Codes, ...]
+    # For each of those lists, items of which such a set is sure to hold one.
+    anchors: tuple[Mask, ...]
+    # The count that each item's group asks for, or `NEVER` outside the groups.
+    own_least: Indices
+    allowed: Sets
+
+    @property
+    def plain(self) -> bool:
+        """Whether every subset of a set that is found is found too."""
+        narrowed = self.required or self.allowed or (self.own_least < NEVER).any()
+        return self.keep == "all" and not narrowed
+
+
+def scope_of(
+    job: Job,
+    baskets: Baskets,
+    keep: str = "all",
+    lengths: tuple[int, int | None] = (1, None),
+    required: tuple[Sets, ...] = (),
+    blocked: Sets = (),
+    allowed: Sets = (),
+    group_minsup: str | None = None,
+) -> Scope:
+    """`blocked` is pushed into the search, and may hold many pairs, such as items and ancestors."""
+    counts, items = item_counts(job, baskets), len(baskets.names)
+    barred = _among([members[0] for members in blocked if len(members) == 1], items)
+    own_least = np.full(items, NEVER)
+    for code, share in naming.supports_in(group_minsup, baskets).items():
+        own_least[code] = least_count(share, len(baskets))
+    widest = LONGEST if keep == "all" else int(np.diff(baskets.starts).max(initial=1))
+    required = tuple(filter(None, required))
+    return Scope(
+        content_key(baskets, keep, lengths, required, blocked, allowed, own_least),
+        keep,
+        lengths[0],
+        min(lengths[1] or NEVER, max([widest, *map(len, allowed)])),
+        barred,
+        packed(tuple(members for members in blocked if len(members) > 1), items),
+        tuple(packed(sets, items) for sets in required),
+        tuple(_among([min(one, key=counts.item) for one in sets], items) for sets in required),
+        own_least,
+        allowed,
+    )
+
+
+def miner_of(
+    job: Job, baskets: Baskets, scope: Scope, group: Mask | None = None, only_maximal: bool = False
+) -> Miner:
+    """Finds at least the sets of the scope, or those of them with an item of `group`.
+
+    A set's root is its item of the highest rank. So once the anchors are ranked last and alone
+    serve as roots, only the baskets that hold one are ever read.
+    """
+    counts = item_counts(job, baskets)
+    choices = [*scope.anchors, *([] if group is None else [group])] or [~scope.barred]
+    roots = min(choices, key=lambda anchors: int(counts[anchors].sum())) & ~scope.barred
+    tiers = np.where(scope.barred, 2, roots).astype(np.int8)
+    ranked = rank(job, baskets, tiers)
+    root_counts = np.where(roots[ranked.codes], ranked.counts, 0)
+    data = ranked.codes, ranked.ranks, ranked.holder_starts, ranked.holders, scope.blocked
+    closed, usable = scope.keep != "all", np.count_nonzero(~scope.barred)
+    return Miner(
+        content_key("itemsets", baskets, closed, only_maximal, scope.longest, tiers, scope.blocked),
+        len(baskets),
+        root_counts,
+        int(root_counts.max(initial=0)),
+        scope.longest,
+        partial(grow_closed, *data, int(usable), only_maximal)
+        if closed
+        else partial(grow_all, *data),
+    )
+
+
+def _among(codes: list[int], items: int) -> Mask:
+    return np.bincount(np.array(codes, np.int64), minlength=items) > 0
