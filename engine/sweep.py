@@ -45,19 +45,24 @@ class Trial:
     def at(self, **changes: object) -> "Trial":
         return replace(self, given={**self.given, **changes})
 
+    def without(self, *names: str) -> "Trial":
+        """Without these parameters, and without those that stand instead of them."""
+        declared = registry.find(self.method).params
+        rivals = [(name, spec.instead_of) for name, spec in declared.items() if spec.instead_of]
+        gone = {*names, *(name for pair in rivals if set(pair) & set(names) for name in pair)}
+        return replace(self, given={n: v for n, v in self.given.items() if n not in gone})
+
     def varying(self, *names: str) -> "Trial":
-        """Without these parameters, and without those that a change of them would outdate."""
+        """`without` these, and without what a change of them outdates in the dashboard."""
         declared = registry.find(self.method).params
         choices = {name for name in names if declared[name].choices}
-
-        def outdated(name: str) -> bool:
-            spec = declared[name]
-            rival = spec.instead_of in names or any(declared[n].instead_of == name for n in names)
-            measured = bool(choices) and bool(spec.length or spec.instead_of)
-            needs = spec.only_if is not None and spec.only_if[0] in choices
-            return name in names or rival or measured or needs
-
-        return replace(self, given={n: v for n, v in self.given.items() if not outdated(n)})
+        outdated = [
+            name
+            for name, spec in declared.items()
+            if spec.length or spec.instead_of or (spec.only_if and spec.only_if[0] in choices)
+        ]
+        kept = self.without(*names).given
+        return replace(self, given={n: v for n, v in kept.items() if not choices or n not in outdated})
 
     def context(self, job: Job) -> Context[Any]:
         method, data = registry.find(self.method), self.data

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Codes, Mask
+from clusterdeck.engine.arrays import Array, Mask
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
@@ -53,10 +53,11 @@ class Comparison:
         frame = pd.DataFrame(table | {"moved": self._has_moved(before, after)})
         return frame.sort_values("rows", ascending=False, kind="stable", ignore_index=True)
 
-    @property
-    def cross_table(self) -> pd.DataFrame:
-        """Rows by their group before (down) and after (across)."""
-        return self.moves.pivot_table("rows", "before", "after", "sum", fill_value=0)
+    def cross_table(self, largest: int = 1_000) -> pd.DataFrame:
+        """Rows by their group before (down) and after (across), for so many groups of each."""
+        moves = self.moves
+        moves = moves[(moves["before"] < largest) & (moves["after"] < largest)]
+        return moves.pivot_table("rows", "before", "after", "sum", fill_value=0)
 
     def to_frame(self) -> pd.DataFrame:
         """The user's own rows, with `before`, `after` and `moved`."""
@@ -79,7 +80,7 @@ class Comparison:
     def _cells(self) -> Agreement:
         return Agreement.of(self.before.labels - NOISE, self.after.labels)
 
-    def _has_moved(self, before: Codes | Any, after: Codes | Any) -> Mask:
+    def _has_moved(self, before: Array, after: Array) -> Mask:
         # The last place is the one that noise, as -1, looks up.
         expected = np.append(np.full(self.after.count, NOISE - 1), NOISE)
         expected[list(self.matches)] = list(self.matches.values())
