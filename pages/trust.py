@@ -9,6 +9,7 @@ from clusterdeck.components import trust
 from clusterdeck.components.figure import Figure, blank
 from clusterdeck.components.scatter import Viewport, scatter
 from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.engine.trust.dependence import dependence
 from clusterdeck.engine.trust.stability import stability
@@ -18,6 +19,8 @@ from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.diagnostics.scene import COLORS, row_slots
 from clusterdeck.pages.pictures import Plot
 from clusterdeck.pages.view import View
+
+LINE = "verdict-line"
 
 _BARS, _PANELS, _COLUMNS = 100, 6, 12
 _NO_CLUSTERS = "There are no clusters to judge."
@@ -40,9 +43,10 @@ def verdict_card(view: View, result: ClusterResult) -> Markup:
     return trust.verdict_card(verdict(view.job, result))
 
 
-def verdict_line(view: View, result: ClusterResult) -> Markup:
-    """The level and a few words, as a link to the Sensitivity page."""
-    return trust.verdict_line(verdict(view.job, result))
+def show_line(view: View, result: ClusterResult, job: Job) -> None:
+    """The level and a few words, as a link to the Sensitivity page, on a finished drawing."""
+    view.write(LINE, trust.verdict_line(verdict(job, result)))
+    view.screen.ready()
 
 
 def _jaccard(shown: Shown) -> Figure:
