@@ -49,7 +49,7 @@ def _dependence(job: Job, fit: Fit) -> pd.DataFrame:
     settings = rescaled(own, fit, linked, part, pool)
     # Compared with the same rows' own clustering, so that sampling is not blamed on a column.
     found = fit.found if part is features else fit.method.solve(own, part, settings)
-    base = Fit(part.key, fit.method, settings, part, found)
+    base = replace(fit, key=part.key, settings=settings, features=part, found=found)
     sources = _most_telling(part, found.labels)
     work = partial(_labels_without, base, min(linked, _TYPICAL_LINK), own)
     outcomes = zip(sources, aside(job, "Leaving out each column", work, sources), strict=True)

@@ -11,7 +11,6 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Codes, Indices, Vector
 from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.distances.metrics import usual_metric
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.inputs import Edges, Features
 from clusterdeck.engine.jobs import Job
@@ -53,6 +52,7 @@ class Fit:
     settings: Any
     features: Features
     found: Clustering
+    metric: str
 
     @classmethod
     def of(cls, result: Any) -> "Fit":
@@ -60,11 +60,7 @@ class Fit:
             name = getattr(result, "method", type(result).__name__)
             raise NOT_A_CLUSTERING.error(name=name, known=", ".join(registry.names("clusters")))
         method = registry.find(result.method)
-        return cls(result.key, method, result.settings, result.input, result.outcome)
-
-    @property
-    def metric(self) -> str:
-        return getattr(self.settings, "metric", None) or usual_metric(self.features)
+        return cls(result.key, method, result.settings, result.input, result.outcome, result.metric)
 
     def ruler(self, job: Job) -> Ruler:
         return ruler(job, self.features, self.metric)

@@ -1,21 +1,25 @@
 """Are the clusters real? A verdict in plain words, with its evidence."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.results import ClusterResult, run
 from clusterdeck.engine.trust.dependence import dependence
 from clusterdeck.engine.trust.judgement import Level, judge
-from clusterdeck.engine.trust.refits import Fit
+from clusterdeck.engine.trust.refits import NOT_A_CLUSTERING, Fit
 from clusterdeck.engine.trust.separation import Separation, separation
 from clusterdeck.engine.trust.stability import Stability, stability
 
-TITLES = {"strong": "Strong", "weak": "Weak", "none": "None"}
+ALREADY_RUN = Problem("A result has its parameters already. Leave out {names}, or name a method.")
 
 _ON_A_MAP = "Gaps are sought in the data’s own features, because a map can invent them."
 _GAP_COLUMNS = ["cluster", "other", "density", "reference_density", "evidence", "apart"]
@@ -34,7 +38,7 @@ class Verdict:
 
     @property
     def title(self) -> str:
-        return f"{TITLES[self.level]}: {self.headline}"
+        return f"{self.level.capitalize()}: {self.headline}"
 
     @property
     def text(self) -> str:
@@ -111,3 +115,16 @@ def verdict(job: Job, result: ClusterResult) -> Verdict:
     said = judge(fit, steady.jaccard, apart)
     notices = steady.notices + (_ON_A_MAP,) * (result.original is not None)
     return Verdict(said.level, said.headline, said.reasons, notices, steady, apart, result)
+
+
+def verdict_on(
+    job: Job, data: Dataset, method: str | ClusterResult, given: Mapping[str, object]
+) -> Verdict:
+    """On a method with its parameters, or on a result as it is."""
+    if not isinstance(method, str):
+        if given:
+            raise ALREADY_RUN.error(names=", ".join(given))
+        return verdict(getattr(method, "job", job), method)
+    if method not in (known := registry.names("clusters")):
+        raise NOT_A_CLUSTERING.error(name=method, known=", ".join(known))
+    return verdict(job, cast("ClusterResult", run(job, data, method, given)))
