@@ -2,7 +2,8 @@
 
 `files/<hash>` is a file exactly as it arrived. `datasets/<id>.json` names a file or a demo and
 the recipe that prepares it. Both are named by their content and never change. A file for which
-no recipe has worked yet lies in `waiting/`, for a day at most.
+no recipe has worked yet lies in `waiting/`, for a day at most. `analyses/<id>` is a saved
+analysis, and `analyses/<id>.json` what a list of them shows.
 """
 
 import contextlib
@@ -20,6 +21,7 @@ from typing import IO, Any
 from clusterdeck.engine import dataset
 from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.demos import DEMOS
+from clusterdeck.engine.features.stored import written
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.origin import Origin, home
 from clusterdeck.engine.problems import InputError, Problem
@@ -38,6 +40,9 @@ NO_SUCH_DATA = Problem(
 )
 NO_SUCH_TEXT = Problem(
     "This link names a selection that is not stored here. Select the rows again."
+)
+NO_SUCH_ANALYSIS = Problem(
+    "This link names an analysis that is not stored here. Drop its file on this page."
 )
 NEWER_FORMAT = Problem("This data was stored by a newer clusterdeck. Upgrade to open it.")
 CANNOT_STORE = Problem(
@@ -148,14 +153,48 @@ class Store:
             raise NO_SUCH_TEXT.error()
         return path.read_bytes().decode()
 
-    def _source(self, entry: Entry) -> "_File | str":
-        if entry.demo:
-            return entry.demo
-        file = entry.file or ""
+    def received_path(self, file: str) -> Path:
         path = self._find("files", file) or self._find("waiting", file)
         if path is None:
             raise NO_SUCH_DATA.error()
-        return _File(path, file)
+        return path
+
+    def save_analysis(self, content: bytes, name: str, summary: str) -> str:
+        analysis_id = self._write("analyses", "", [content])
+        listing = {"id": analysis_id, "name": name, "summary": summary, "saved": time.time()}
+        self._list(self.listing(analysis_id) | listing)
+        return analysis_id
+
+    def link_analysis(self, analysis_id: str, data_id: str) -> None:
+        """Note which stored data set it was made from."""
+        self._list(self.listing(analysis_id) | {"id": analysis_id, "data": data_id})
+
+    def analysis_path(self, analysis_id: str) -> Path:
+        if (path := self._find("analyses", analysis_id)) is None:
+            raise NO_SUCH_ANALYSIS.error()
+        return path
+
+    def listing(self, analysis_id: str) -> dict[str, Any]:
+        path = self._find("analyses", analysis_id, ".json")
+        return json.loads(path.read_bytes()) if path else {}
+
+    def listings(self) -> list[dict[str, Any]]:
+        """Of every saved analysis, the latest first."""
+        found = (self.listing(path.stem) for path in self.home.glob("analyses/*.json"))
+        return sorted(filter(None, found), key=lambda each: -each.get("saved", 0))
+
+    def forget_analysis(self, analysis_id: str) -> None:
+        for suffix in ".json", "":
+            if path := self._find("analyses", analysis_id, suffix):
+                path.unlink(missing_ok=True)
+
+    def _list(self, listing: dict[str, Any]) -> None:
+        with written(self.home / "analyses" / f"{listing['id']}.json", "analysis") as out:
+            out.write(json.dumps(listing).encode())
+
+    def _source(self, entry: Entry) -> "_File | str":
+        file = entry.file or ""
+        return entry.demo or _File(self.received_path(file), file)
 
     def _find(self, folder: str, name: str, suffix: str = "") -> Path | None:
         """Names come from URLs, so only a hash is ever made into a path."""

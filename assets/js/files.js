@@ -9,6 +9,21 @@ const files = {
 
   // `steps` are changes of the recipe with which the file is to be read.
   upload(file, steps = null) {
+    this.send(file, async (received) => {
+      const { name } = file;
+      if (await analyses.isOne(file)) return analyses.open({ received, name });
+      if (address.page === "analysis" && address.query.analysis) return gate.set({ new_file: received, new_name: name });
+      // The current data stays in the address until the new file has been read.
+      const query = { data: address.query.data ?? null, file: received, name };
+      address.write();
+      const edit = steps && JSON.stringify(steps);
+      history.pushState(null, "", address.href("data", address.merge(query, { edit })));
+      address.enter();
+    });
+  },
+
+  // `then` gets the name under which the server keeps the file.
+  send(file, then) {
     if (!file || !gate.isOpen) return;
     const limit = Number(document.getElementById("top").dataset.maxBytes);
     const tooLarge = `It is larger than ${(limit / 2 ** 30).toFixed(0)} GB. Load a sample of its rows, or fewer columns.`;
@@ -26,13 +41,8 @@ const files = {
     request.onerror = () => this.refuse(file, "It could not be sent. Is it a file, and is clusterdeck still running?");
     request.onload = () => {
       const { file: received, error } = request.response ?? {};
-      if (!received) return this.refuse(file, error ?? `The server answered ${request.status}.`);
-      // The current data stays in the address until the new file has been read.
-      const query = { data: address.query.data ?? null, file: received, name: file.name };
-      address.write();
-      const edit = steps && JSON.stringify(steps);
-      history.pushState(null, "", address.href("data", address.merge(query, { edit })));
-      address.enter();
+      if (received) then(received);
+      else this.refuse(file, error ?? `The server answered ${request.status}.`);
     };
     report(0);
     request.send(file);
@@ -87,6 +97,7 @@ const files = {
     // Beside a file of the user's, what there is to say about it needs the room.
     const { data, file } = address.query;
     const own = file || this.recent().some((each) => each.data === data);
+    if (unfold) analyses.list();
     if (unfold) document.getElementById("other-data")?.toggleAttribute("open", !own);
   },
 };

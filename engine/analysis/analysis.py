@@ -55,7 +55,8 @@ class Analysis:
     # As computed, and the first clustering with its names. An opened analysis has neither.
     results: tuple[Result[Any], ...] = ()
     segments: Segments | None = None
-    _data: bytes | None = None
+    # The first data as a file, where an opened analysis came with it.
+    included: bytes | None = None
     _folder: Path | None = None
 
     def __init__(
@@ -65,8 +66,9 @@ class Analysis:
         naming: Naming | None = None,
         views: Mapping[str, Mapping[str, str]] | None = None,
         texts: Iterable[str] = (),
+        data_id: str | None = None,
     ) -> None:
-        """`views` has the URL parameters of dashboard pages, and `texts` their long values."""
+        """The dashboard adds its pages' URL parameters, their long values, and the data's id."""
         given = result, *more
         self.results = tuple(each.result if isinstance(each, Segments) else each for each in given)
         for each in self.results:
@@ -85,6 +87,7 @@ class Analysis:
                 count=len(data),
                 path=path and str(path),
                 demo=data.origin.demo,
+                data_id=data_id,
                 settings=data.recipe.settings,
             ),
             recipe=json.loads(recipe_text(data)),
@@ -100,13 +103,13 @@ class Analysis:
     def open(cls, path: str | os.PathLike[str], name: str | None = None) -> Self:
         """Read a file that `save` wrote. Nothing in it is run, and its data is not needed."""
         analysis, path = cls.__new__(cls), Path(path).expanduser()
-        analysis.record, analysis._data = archive.read(file_bytes(path), name or str(path))
+        analysis.record, analysis.included = archive.read(file_bytes(path), name or str(path))
         analysis._folder = path.absolute().parent
         return analysis
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy is like the opened file: results hold their cache, which cannot be copied."""
-        return {"record": self.record, "_data": self._data, "_folder": self._folder}
+        return {"record": self.record, "included": self.included, "_folder": self._folder}
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.record.source.name!r}: {self._held}>"
@@ -114,7 +117,8 @@ class Analysis:
     @property
     def labels(self) -> Codes:
         """The group of each of the first data's rows, after merges."""
-        self._require_clustering()
+        if self.record.clustering is None:
+            raise NO_CLUSTERING.error(held=self._held)
         return Naming.from_data(self.record.naming).merged(self.record.labels)
 
     @property
@@ -124,7 +128,7 @@ class Analysis:
     @property
     def contents(self) -> Contents:
         """Whether the file as it was opened, or as `save` writes it by default, includes rows."""
-        return contents(self.record, self._data is not None)
+        return contents(self.record, self.included is not None)
 
     def patterns(self, method: str = "rules") -> pd.DataFrame:
         """The most frequent patterns that were found, without the data."""
@@ -160,27 +164,25 @@ class Analysis:
             _log.warning("Saved %s. %s", path, said.text)
         return said
 
-    def write(self, out: IO[bytes], rows: bool = False) -> Contents:
-        """`save`, into an open file."""
-        data = (self._data or source.packed(self.record, self.data())) if rows else None
-        archive.write(out, self.record, data)
-        return contents(self.record, data is not None)
+    def write(self, out: IO[bytes], rows: bool = False, data: Dataset | None = None) -> Contents:
+        """`save`, into an open file. `data` is the first data, where the caller has found it."""
+        raw = (self.included or source.packed(self.record, data or self.data())) if rows else None
+        archive.write(out, self.record, raw)
+        return contents(self.record, raw is not None)
 
-    def data(self) -> Dataset:
-        """The first data: as loaded, as included, or as found again and checked."""
-        if self.results:
+    def data(self, given: object = None) -> Dataset:
+        """The first data: as given, loaded, included or found again. Other data is refused."""
+        if given is None and self.results:
             return self._dataset
-        if self._data is not None:
-            return source.load_again(self.record, self._data)
-        return source.find_again(self.record, self._folder)
+        if given is None and self.included is None:
+            return source.find_again(self.record, self._folder)
+        return source.load_again(self.record, self.included if given is None else given)
 
     def replay(self, data: object = None, *, job: Job | None = None) -> Replay:
         """Compute every result afresh and compare. `data` is for when it cannot be found."""
         job = job or Job()
-        if data is not None:
-            return replay(job, self.record, source.load_again(self.record, data))
         try:
-            found = self.data()
+            found = self.data(data)
         except InputError as error:
             if error.problem is source.NO_DATA and can_replay_alone(self.record):
                 return replay_alone(job, self.record)
@@ -194,13 +196,17 @@ class Analysis:
 
         `reading` is for a file that needs a setting such as `sheet` or `separator`.
         """
-        self._require_clustering()
-        if self.record.assigner is None:
-            raise NO_COLUMNS.error(name=self.record.source.name)
+        if refusal := self.why_not_assign():
+            raise refusal
         recipe = source.recipe_for_new_rows(self.record)
         names = [column.name for column in read_fitted(recipe.fitted).columns]
         data = dataset.load(as_rows(new, names), recipe.changed(**reading), name)
         return Assignment(job or Job(), self.record, data)
+
+    def why_not_assign(self) -> InputError | None:
+        if self.record.clustering is None:
+            return NO_CLUSTERING.error(held=self._held)
+        return None if self.record.assigner else NO_COLUMNS.error(name=self.record.source.name)
 
     @property
     def _dataset(self) -> Dataset:
@@ -210,10 +216,6 @@ class Analysis:
     @property
     def _held(self) -> str:
         return ", ".join(each.title for each in self.record.findings)
-
-    def _require_clustering(self) -> None:
-        if self.record.clustering is None:
-            raise NO_CLUSTERING.error(held=self._held)
 
 
 def _identity(data: Dataset) -> object:

@@ -12,6 +12,7 @@ from clusterdeck.engine.analysis.record import FORMAT, VERSION, Record
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading import archives, limits
+from clusterdeck.engine.reading.archives import MANIFEST
 from clusterdeck.engine.reading.npy import npy_array
 
 NOT_AN_ANALYSIS = Problem(
@@ -29,20 +30,12 @@ TOO_LARGE_ANALYSIS = Problem(
     "from a sample of them."
 )
 
-MANIFEST, DATA = "analysis.json", "data"
+DATA = "data"
 MOST_MANIFEST_BYTES = 2**27
-
-# Where the name of a zip's first member stands.
-_FIRST_NAME = 30
-
-
-def is_analysis(head: bytes) -> bool:
-    """By the first bytes of a file as it was written."""
-    return head.startswith(archives.ZIP) and head[_FIRST_NAME:].startswith(MANIFEST.encode())
 
 
 def write(out: IO[bytes], record: Record, data: bytes | None) -> None:
-    """The same analysis gives the same bytes."""
+    """The same analysis gives the same bytes. The browser knows it by its first member."""
     arrays: dict[str, Array] = {}
     manifest = json.dumps(record.model_dump(context=arrays), allow_nan=False).encode()
     size = len(manifest) + len(data or b"") + sum(each.nbytes + 256 for each in arrays.values())

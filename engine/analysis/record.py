@@ -16,12 +16,14 @@ from clusterdeck.engine.arrays import Array, Codes, Vector
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.params import Value
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
 
 FORMAT, VERSION = "clusterdeck analysis", 1
 
 KEPT_PATTERNS = 10_000
 _SKETCHED_AXES = 8
+_COUNTED = {"clusters": "cluster", "maps": "point", "patterns": "pattern"}
 
 
 class Setting(Part):
@@ -31,6 +33,11 @@ class Setting(Part):
     @classmethod
     def of(cls, result: Result[Any]) -> "Setting":
         return cls(method=result.method, params=result.params)
+
+    @property
+    def text(self) -> str:
+        given = ((name, value) for name, value in self.params.items() if value is not None)
+        return ", ".join(f"{name}={value!s:.40}" for name, value in given)
 
 
 class Grouping(Part):
@@ -94,6 +101,14 @@ class Finding(Part):
     def title(self) -> str:
         return self.setting.method + (f" on {self.on.method}" if self.on else "")
 
+    @property
+    def outcome(self) -> str:
+        return counted(self.count, _COUNTED.get(str(self.family), "group"))
+
+    @property
+    def of_cases(self) -> bool:
+        return bool(self.family) and registry.find(self.setting.method).takes == "sequences"
+
     def pattern_frame(self) -> pd.DataFrame:
         columns = (self.patterns or {}).items()
         return pd.DataFrame({name: pd.Series(map(_restored, cells)) for name, cells in columns})
@@ -113,6 +128,8 @@ class Source(Part):
     count: int
     path: str | None
     demo: str | None
+    # In the store of the dashboard that saved it.
+    data_id: str | None
     # The recipe's settings, with those that were inferred.
     settings: dict[str, Any]
 

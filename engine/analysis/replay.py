@@ -97,9 +97,7 @@ def _run(job: Job, data: Dataset, finding: Finding) -> Result[Any]:
 
 
 def _line(then: Finding, difference: str) -> str:
-    unit = {"clusters": "cluster", "maps": "point", "patterns": "pattern"}.get(str(then.family))
-    same = f"the same {counted(then.count, unit)}" if unit else "the same"
-    return f"{then.title}: {difference or same}."
+    return f"{then.title}: {difference or f'the same {then.outcome}'}."
 
 
 def _difference(then: Finding, now: Finding) -> str:

@@ -32,7 +32,7 @@ CANNOT_SAVE = Problem("Could not save the {what} as {path}: {reason}. Choose ano
 
 def pinned(data: Dataset) -> Recipe:
     """The recipe that prepares new rows exactly as those of `data`."""
-    recipe = replace(data.recipe, **asdict(data.recipe.about_content), fitted="")
+    recipe = replace(data.recipe, **asdict(data.recipe.about_content), fitted="", only_rows=None)
     for guess in data.guesses:
         if guess.setting == "date_order" and not guess.doubt:
             recipe = replace(recipe, date_order=recipe.date_order or guess.value)

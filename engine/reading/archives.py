@@ -14,7 +14,11 @@ from clusterdeck.engine.reading.parts import named_part
 from clusterdeck.engine.reading.unpack import DAMAGED, EMPTY_FILE, OTHER_FORMAT, stream_bytes
 
 LOCKED = Problem("{name} is {how} in the zip archive. Unpack it, and load the file itself.")
+AN_ANALYSIS = Problem(
+    "This is a saved analysis, not data. Give it to assign or replay, or drop it on the dashboard."
+)
 
+MANIFEST, _ANALYSIS = "analysis.json", b'{"format": "clusterdeck analysis"'
 GZIP = b"\x1f\x8b"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 
@@ -74,6 +78,8 @@ def chosen_member(archive: zipfile.ZipFile, sheet: str | None) -> tuple[str, lis
     """The member to read, all that could be, and what is left of `sheet` for that member."""
     sizes = {m.filename: m.file_size for m in archive.infolist() if not _CLUTTER(m.filename)}
     names = list(sizes)
+    if MANIFEST in sizes and member_bytes(archive, MANIFEST).startswith(_ANALYSIS):
+        raise AN_ANALYSIS.error()
     if not names:
         raise EMPTY_FILE.error()
     usual = max(names, key=lambda name: (not _PAPERS(name), not _PICTURE(name), sizes[name]))

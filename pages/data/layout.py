@@ -28,11 +28,13 @@ def _sources() -> html.Aside:
         html.H2("Demos"),
         html.Div(id="demos", className="sources"),
     ]
+    saved = [html.H2("Saved analyses"), html.Div(id="analyses", className="sources")]
     parts = [
         html.H1("What goes in?"),
         drop,
         html.Div(id="paste-box"),
         html.Details(others, id="other-data"),
+        html.Div(saved, id="saved-analyses"),
         html.Div(id="about"),
         html.H2("Worth a look"),
         html.Ul(id="fixes", className="form"),
