@@ -46,6 +46,9 @@ def draw(view: View) -> None:
     listing = view.store.listing(view.query["analysis"])
     view.screen.put("analysis", "", {"listing": listing, "data": data_id, "views": views})
     view.remember(data=data_id, selection=views.get("segments", {}).get("selection"))
+    view.write("data-name", "")
+    if data_id:
+        replace(view, data_id=data_id).data  # noqa: B018 (Names the data in the header.)
     view.write("holdings", panel.holdings(view, analysis, views, problem))
     view.write("notices", "")
     try:
