@@ -148,7 +148,9 @@ def test_eigenpairs_against_arpack(name, nodes, within, normalized):
     links = some_links(name, nodes)
     masses = links.sum(axis=1) if normalized else np.ones(nodes)
     found = lowest_eigenpairs(Job(), links, masses, 8)
-    values, vectors = eigsh(laplacian(links).tocsc(), 8, diags_array(masses).tocsc(), sigma=-1e-4)
+    # From some random starts, ARPACK fails on the many equal eigenvalues of hubs.
+    pencil = laplacian(links).tocsc(), 8, diags_array(masses).tocsc()
+    values, vectors = eigsh(*pencil, sigma=-1e-4, ncv=40, rng=0)
     assert found.values == pytest.approx(np.sort(values), rel=within, abs=1e-10)
     shares = (found.vectors.T * masses) @ vectors[:, np.argsort(values)[:4]]
     assert np.square(shares).sum(axis=0) == pytest.approx(1, abs=within / 10)
