@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from flask import Blueprint, Response, abort, jsonify, request
+from flask import Blueprint, Response, abort, current_app, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine.cache import Cache
@@ -14,6 +14,7 @@ from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.limits import MAX_BYTES, check_bytes
 from clusterdeck.engine.store import Store
+from clusterdeck.pages import analysis
 from clusterdeck.pages.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
@@ -105,13 +106,29 @@ def routes(site: Site) -> Blueprint:
         view = site.view(page, request.args)
         chunks = (page.csv or abort(404))(view)
         what = _slug(request.args.get("table", "")) or page.name
-        return _attachment(Response(chunks, mimetype="text/csv"), view, f"{what}.csv")
+        return _attachment(Response(chunks, mimetype="text/csv"), view.entry.name, f"{what}.csv")
 
     @api.get("/data/download")
     def download_recipe() -> Response:
         view = site.view(PAGES["data"], request.args)
         response = Response(recipe_text(view.data), mimetype="application/json")
-        return _attachment(response, view, "recipe.json")
+        return _attachment(response, view.entry.name, "recipe.json")
+
+    @api.get("/analysis/download")
+    def download_analysis() -> Response:
+        name, ending, content = analysis.download(site.view(analysis.PAGE, request.args))
+        kind = "application/zip" if isinstance(content, bytes) else "text/csv"
+        return _attachment(Response(content, mimetype=kind), name, ending)
+
+    @api.get("/analyses")
+    def analyses() -> Response:
+        """Where others can reach the server, one visitor's are not listed for another."""
+        return jsonify(site.store.listings() if current_app.config["TRUSTED_HOSTS"] else None)
+
+    @api.delete("/analyses/<analysis_id>")
+    def forget_analysis(analysis_id: str) -> Response:
+        site.store.forget_analysis(analysis_id)
+        return jsonify(None)
 
     @api.put("/upload")
     def upload() -> Response:
@@ -143,9 +160,9 @@ def _slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:60].lower()
 
 
-def _attachment(response: Response, view: View, ending: str) -> Response:
-    """A download that is named after the view's data."""
-    stem = _slug(view.entry.name.partition(".")[0]) or "data"
+def _attachment(response: Response, name: str, ending: str) -> Response:
+    """A download that is named after its data."""
+    stem = _slug(name.partition(".")[0]) or "data"
     response.headers.set("Content-Disposition", "attachment", filename=f"{stem}-{ending}")
     return response
 

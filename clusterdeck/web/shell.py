@@ -12,7 +12,7 @@ from clusterdeck.components.app_frame import DOCUMENT, app_frame
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.store import Store
-from clusterdeck.pages.catalog import PAGES
+from clusterdeck.pages.catalog import IN_HEADER, PAGES
 from clusterdeck.pages.data import next_steps
 from clusterdeck.web.routes import Site, routes
 from clusterdeck.web.tabs import Tabs
@@ -77,7 +77,7 @@ def _add_dash(server: Flask) -> None:
         enable_mcp=False,
         meta_tags=[{"name": "viewport", "content": "width=device-width, initial-scale=1"}],
     )
-    app.layout = app_frame({page.name: page.title for page in PAGES.values()})
+    app.layout = app_frame({name: page.title for name, page in PAGES.items() if name in IN_HEADER})
 
     def show_page(route: dict[str, Any]) -> Any:
         page = PAGES.get(route["page"])
