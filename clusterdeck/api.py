@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.sweep import sweep
+
+if TYPE_CHECKING:
+    from clusterdeck.engine.trust.verdict import Verdict
 
 NO_NEW_ROWS = Problem(
     "The features of {name} only place its rows among each other, so new rows have none. Load "
@@ -92,6 +95,15 @@ class Data:
         Gives a `ClusterResult`, `MapResult`, `NetworkResult` or `PatternResult`, by its family.
         """
         return results.run(Job(self._cache), self._dataset, method, params)
+
+    def verdict(self, method: str | results.ClusterResult, **params: object) -> "Verdict":
+        """Are the clusters real? Of a method with its parameters, or of a result.
+
+        `.level` is "strong", "weak" or "none", and `.text` says why.
+        """
+        from clusterdeck.engine.trust.verdict import verdict_on
+
+        return verdict_on(Job(self._cache), self._dataset, method, params)
 
     def sweep(
         self, method: str, *, scores: Sequence[str] | None = None, **params: object

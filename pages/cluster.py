@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -18,7 +19,7 @@ from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.params import Context
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult
-from clusterdeck.pages import constraints, diagnostics, pictures, selection, strips
+from clusterdeck.pages import constraints, diagnostics, pictures, selection, strips, trust
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.color_matching import group_slots
 from clusterdeck.pages.diagnostics import any_method
@@ -41,7 +42,11 @@ def layout() -> list[Any]:
         cards.main_card(*tools),
         pictures.side_card(),
         cards.card([html.H2("Cluster sizes")], html.Div(id="legend", tabIndex=0), "sizes"),
-        cards.card([html.H2("Scores")], html.Div(id="scores", tabIndex=0), "quality"),
+        cards.card(
+            [html.H2("Scores"), html.Span(id=trust.LINE)],
+            html.Div(id="scores", tabIndex=0),
+            "quality",
+        ),
     ]
 
 
@@ -79,6 +84,7 @@ def draw(view: View) -> None:
     scene = _draw_map(view, found, settings.context, row_map, layer, steered)
 
     view.write("notices", _notices(found, row_map))
+    view.write(trust.LINE, "")
     view.write("tables", readouts.table_menu(found.tables))
     plots = *any_method.LEADING_PLOTS, *_declared(method.name, "PLOTS"), *any_method.PLOTS
     side = pictures.choose_plot(view, plots)
@@ -88,7 +94,9 @@ def draw(view: View) -> None:
 
     view.screen.pause()
     view.write("scores", readouts.score_table(found.scores))
-    strips.finish(view, (found, settings), *row_map.mapped())
+    strips.finish(
+        view, (found, settings), *row_map.mapped(), first=partial(trust.show_line, view, found)
+    )
 
 
 def _draw_map(

@@ -2,7 +2,7 @@
 
 import time
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,8 +31,12 @@ class _Strip:
     is_asked: bool
 
 
-def finish(view: View, *shown: tuple[Result[Any], Settings]) -> None:
-    """End a drawing. The strips of these results' sliders then fill until the next request."""
+def finish(
+    view: View,
+    *shown: tuple[Result[Any], Settings],
+    first: Callable[[Job], None] = lambda _: None,
+) -> None:
+    """End a drawing. Until the next request, `first` is done and these results' strips fill."""
     view.screen.pause()
     strips = [each for found, settings in shown for each in _strips(view, found, settings)]
     # A request to fill holds for this drawing only: a link or the next step must not repeat it.
@@ -44,6 +48,7 @@ def finish(view: View, *shown: tuple[Result[Any], Settings]) -> None:
     view.screen.finish()
     job = replace(view.job, on_progress=lambda _: None, on_frame=lambda _: None)
     try:
+        first(job)
         for each in sorted(strips, key=lambda each: each.is_asked):
             _fill(view, job, each)
     finally:

@@ -20,6 +20,7 @@ _COMMANDS = {
     "inspect": "show how a file is read",
     "run": "run one method",
     "sweep": "run one method at many settings, given as 2:20, 0.1:1:0.05 or 3,5,8",
+    "verdict": "say whether a clustering's groups are real: strong, weak or none",
     "assign": "label new rows with the groups of a saved analysis",
     "replay": "compute a saved analysis again, and say whether it comes out the same",
 }
@@ -36,7 +37,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=version("clusterdeck"))
     commands = parser.add_subparsers(dest="command", required=True)
-    serve, inspect, run, sweep, assign, replay = (
+    serve, inspect, run, sweep, verdict, assign, replay = (
         commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         for name, about in _COMMANDS.items()
     )
@@ -48,6 +49,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
     for command in (run, sweep):
         command.add_argument("method", choices=registry.FAMILIES)
         command.add_argument("--out", type=Path, help="write the table to this CSV file")
+    verdict.add_argument("method", choices=registry.names("clusters"))
+    verdict.add_argument("--json", action="store_true", help="print JSON")
+    verdict.add_argument("--leave-out", action="store_true", help="also leave out each column")
     for command in (assign, replay):
         command.add_argument("analysis", type=Path, help="a file from --save or the Segments page")
         command.add_argument("--json", action="store_true", help="print JSON")
@@ -56,22 +60,23 @@ def parse(argv: list[str]) -> argparse.Namespace:
     replay.add_argument("--data", type=Path, metavar="FILE", help="the data, if it has moved")
     run.add_argument("--save", type=Path, metavar="ANALYSIS", help="write a saved analysis")
     run.add_argument("--with-rows", action="store_true", help="include the data in that file")
-    for command in (inspect, run, sweep, assign):
+    for command in (inspect, run, sweep, verdict, assign):
         command.add_argument("file", type=Path)
     for command in (inspect, run):
         command.add_argument("--json", action="store_true", help="print JSON")
         command.add_argument("--save-recipe", type=Path, help="write the preparation as JSON")
     run.add_argument("--table", help="give this table of the result, such as profile or confusion")
     run.add_argument("--place", type=Path, metavar="FILE", help="put these new rows on the map")
-    run.add_argument(
-        "--on",
-        metavar="MAP",
-        help="cluster a map's coordinates instead, such as pca or umap:neighbors=30,min_dist=0",
-    )
+    for command in (run, verdict):
+        command.add_argument(
+            "--on",
+            metavar="MAP",
+            help="cluster a map's coordinates instead, such as pca or umap:neighbors=30,min_dist=0",
+        )
     sweep.add_argument("--scores", type=_names, action="extend", help="such as sse,silhouette")
 
     method = next((word for word in argv[1:] if word in registry.FAMILIES), None)
-    if method and argv[0] in ("run", "sweep"):
+    if method and argv[0] in ("run", "sweep", "verdict"):
         _add_params(commands.choices[argv[0]], method)
     for command in commands.choices.values():
         if command is not replay:

@@ -142,6 +142,14 @@ def replay(arguments: Namespace) -> int:
     return 0 if found.reproduced else 1
 
 
+def verdict(arguments: Namespace) -> None:
+    from clusterdeck.cli.verdict import report
+
+    with _job() as job:
+        show = report(job, cast("ClusterResult", _result(job, arguments)), arguments)
+    show()
+
+
 def _print_table(table: pd.DataFrame) -> None:
     if sys.stdout.isatty():
         print(_aligned(table))
