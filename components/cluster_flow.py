@@ -34,7 +34,7 @@ def cluster_flow(
     here: object = None,
     slots: Array | None = None,
 ) -> Figure:
-    """The column at the value `here` has the colours `slots`. A click on a column picks its value."""
+    """The column at the value `here` has the colours `slots`. A click picks a column's value."""
     values = [steps[0].start, *(step.end for step in steps)]
     bands, counts = _pooled(steps)
     sizes = _sizes(bands)
@@ -78,21 +78,23 @@ def cluster_flow(
         "x": [across[column] for column, _ in nodes],
         "y": down,
     }
+
+    def band_color(ends: tuple[Node, Node]) -> str:
+        """The smaller end's colour shows where a group comes from, or where it goes."""
+        if ends[0][1] < 0 or ends[1][1] < 0:
+            return palette.translucent(palette.GREY, 0.2)
+        return palette.translucent(colors[min(ends, key=sizes.__getitem__)], 0.42)
+
+    def band_text(source: Node, target: Node, count: int) -> str:
+        share = share_text(count / sizes[source])
+        return f"{count:,} rows<br>from {about(source)} ({share})<br>to {about(target)}"
+
     links = {
         "source": [number[source] for source, _ in bands],
         "target": [number[target] for _, target in bands],
         "value": list(bands.values()),
-        # The smaller end's colour shows where a group comes from, or where it goes.
-        "color": [
-            palette.translucent(colors[min(ends, key=sizes.__getitem__)], 0.38) for ends in bands
-        ],
-        "customdata": [
-            [
-                values[b[0]],
-                f"{count:,} rows<br>from {about(a)} ({share_text(count / sizes[a])})<br>to {about(b)}",
-            ]
-            for (a, b), count in bands.items()
-        ],
+        "color": list(map(band_color, bands)),
+        "customdata": [[values[b[0]], band_text(a, b, count)] for (a, b), count in bands.items()],
     }
     look = {"pad": gap, "thickness": _THICKNESS, "line": {"width": 0}, "align": "left"}
     trace = {"type": "sankey", "arrangement": "fixed", "textfont": {"size": 10}}

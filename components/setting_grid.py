@@ -27,6 +27,9 @@ class Side:
     values: Sequence[Any]
     here: Any = None
 
+    def setting(self, at: int) -> str:
+        return f"{self.name} {value_text(self.values[at])}"
+
     def ticks(self, most: int = _MOST_TICKS, **settings: Any) -> dict[str, Any]:
         """An axis on which the values lie at 0, 1, 2 and so on, as they do on a slider."""
         is_text = any(isinstance(value, str) for value in self.values)
@@ -61,7 +64,7 @@ def setting_grid(
 
     def about(row: int, column: int) -> str:
         lines = [
-            f"{across.name} {value_text(across.values[column])}, {up.name} {value_text(up.values[row])}",
+            f"{across.setting(column)}, {up.setting(row)}",
             *[f"{title}: {labels[row][column]}"] * bool(labels[row][column]),
             *(notes[row][column].splitlines() if notes else ()),
         ]

@@ -9,7 +9,6 @@ from clusterdeck.components import palette
 from clusterdeck.components.figure import Figure, Trace, axis, figure, plain
 from clusterdeck.components.readouts import number_text
 from clusterdeck.components.setting_grid import Side
-from clusterdeck.components.strip import value_text
 from clusterdeck.engine.sensitivity.course import Stretch
 
 _STABLE = "#0b8a63"
@@ -19,7 +18,9 @@ _MARKED_POINTS = 40
 
 @dataclass(frozen=True)
 class Panel:
-    title: str
+    name: str
+    # How to read it.
+    hint: str
     # One per setting, as far as they are computed. NaN leaves a gap.
     values: Sequence[float]
     is_count: bool = False
@@ -43,7 +44,7 @@ def sweep_plot(
         domain = [max(top - share + _GAP, 0), top]
         layout[f"yaxis{number}"] = _scale(panel) | {"domain": domain}
         traces.append(_line(side, panel, is_ordered) | {"yaxis": f"y{number}"})
-        title = panel.title
+        title = f"{panel.name} {panel.hint}".strip()
         if panel.behind:
             shaded = {"fill": "tozeroy", "fillcolor": "rgba(134,142,150,0.2)", "line": {"width": 0}}
             hover = f"{panel.behind[0]} %{{y:.1%}}<extra></extra>"
@@ -62,9 +63,8 @@ def sweep_plot(
         )
     # Unseen and along the whole range, so that a gap can be pointed at and picked too.
     heads = [
-        plain(f"{side.name} {value_text(value)}")
-        + f"<br>{plain(failures.get(at, ''), 90)}" * (at in failures)
-        for at, value in enumerate(side.values)
+        plain(side.setting(at)) + f"<br>{plain(failures.get(at, ''), 90)}" * (at in failures)
+        for at in range(len(side.values))
     ]
     marks = {
         "symbol": "x",
@@ -124,7 +124,7 @@ def _line(side: Side, panel: Panel, is_ordered: bool) -> Trace:
     mode = "lines+markers" if is_ordered else "markers"
     size = 10 if not is_ordered else 5 if len(side.values) <= _MARKED_POINTS else 2.5
     line = {"color": palette.ACCENT, "width": 2, "shape": "hvh" if panel.is_count else "linear"}
-    name = plain(panel.title.partition(",")[0].partition(":")[0])
+    name = plain(panel.name)
     return _points(side, panel.values) | {
         "name": name,
         "mode": mode,

@@ -62,7 +62,9 @@ class Trial:
             if spec.length or spec.instead_of or (spec.only_if and spec.only_if[0] in choices)
         ]
         kept = self.without(*names).given
-        return replace(self, given={n: v for n, v in kept.items() if not choices or n not in outdated})
+        return replace(
+            self, given={n: v for n, v in kept.items() if not choices or n not in outdated}
+        )
 
     def context(self, job: Job) -> Context[Any]:
         method, data = registry.find(self.method), self.data

@@ -99,3 +99,9 @@ document.addEventListener("pointerdown", (event) => {
 for (const type of ["pointerup", "pointercancel"]) {
   document.addEventListener(type, () => (controls.held = null));
 }
+
+// A button with `data-sets-all` puts a whole query string into the URL.
+document.addEventListener("click", ({ target }) => {
+  const query = target.closest?.("[data-sets-all]")?.dataset.setsAll;
+  if (query) gate.set(Object.fromEntries(new URLSearchParams(query)));
+});

@@ -36,7 +36,7 @@ def compared(job: Job, trial: Trial, source: object, recipe: Recipe, text: str) 
     return compare(trial.run(job), results.run(job, data, method, {**kept, **changes}))
 
 
-def table_of(found: Comparison, name: str) -> pd.DataFrame:
+def table_of(found: Comparison, name: str | None) -> pd.DataFrame:
     if name == "moves":
         return found.moves
     return found.to_frame()[found.moved] if name == "moved" else found.to_frame()

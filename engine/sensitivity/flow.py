@@ -72,7 +72,7 @@ def steps_along(job: Job, course: Course) -> list[Step]:
 
 
 def telling_values(job: Job, course: Course, here: Any, count: int = STEPS) -> list[Any]:
-    """A few of a slider's stops: consecutive values of k, or else those across which groups form."""
+    """A few of a slider's stops: consecutive values of k, or those across which groups form."""
     values = list(course.values)
     if course.name == "k":
         # In pages rather than centred, so that the picture holds still while k is dragged.
@@ -86,7 +86,10 @@ def telling_values(job: Job, course: Course, here: Any, count: int = STEPS) -> l
         formed = [at for at, r in found.items() if r.footprint and main_groups(r.footprint)]
         if formed:
             values = values[max(min(formed) - 1, 0) : max(formed) + 2]
-    return spaced(values, count)
+    values = spaced(values, count)
+    if here is not None and len(values) > 2 and values[0] < here < values[-1]:
+        values[min(range(1, len(values) - 1), key=lambda at: abs(values[at] - here))] = here
+    return values
 
 
 def flow(job: Job, data: Dataset, method: str, given: Mapping[str, object]) -> pd.DataFrame:

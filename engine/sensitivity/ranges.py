@@ -16,6 +16,7 @@ EMPTY_RANGE = Problem("The range of {name} runs from {low:g} down to {high:g}. S
 
 _WHOLE_STEPS = 7
 _FACTOR = 4
+_WIDE = 30
 
 
 def sweep_values(
@@ -41,6 +42,9 @@ def sweep_values(
             raise EMPTY_RANGE.error(name=name, low=ends[0], high=ends[1])
         wide = replace(spec, slider=tuple(ends), log=spec.log and ends[0] > 0, only_if=None)
         stops = Context(job, context.data, {name: wide}, {}).stops(name)
+    elif spec.type is int and len(stops) > most and stops[-1] > _WIDE * stops[0] > 0:
+        # From 1 to 2 is as long a step as from 50 to 100.
+        return sorted({round(value) for value in np.geomspace(stops[0], stops[-1], most)})
     return spaced(stops, most)
 
 

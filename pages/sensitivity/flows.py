@@ -54,7 +54,7 @@ def _csv(scene: Scene) -> Iterator[str]:
 def _steps(scene: Scene) -> list[Step]:
     job, name, span = scene.view.job, scene.across, scene.range
     trial, count = scene.trial.varying(name), min(span.steps or STEPS, _MOST_STEPS)
-    if span.start is None and span.end is None and scene.variable[name].slider:
+    if not span.is_set and scene.variable[name].slider:
         course = Course(trial, name, sweep_values(job, trial, name, _ALL_STOPS))
         values = telling_values(job, course, scene.found.params[name], count)
         return steps_along(job, replace(course, values=values))

@@ -8,14 +8,12 @@ import numpy as np
 from markupsafe import Markup
 
 from clusterdeck.components import palette, readouts
-from clusterdeck.components.figure import plain
-from clusterdeck.components.scatter import Points, scatter
-from clusterdeck.components.small_table import small_table, swatch
+from clusterdeck.components.figure import MARGIN, plain
+from clusterdeck.components.scatter import Points, Viewport, scatter
 from clusterdeck.components.strip import value_text
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array, Indices
 from clusterdeck.engine.export.tables import frame_csv
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
@@ -24,7 +22,8 @@ from clusterdeck.pages import selection
 from clusterdeck.pages.carried import sharing
 from clusterdeck.pages.diagnostics.scene import COLORS, row_slots
 from clusterdeck.pages.pictures import Paint
-from clusterdeck.pages.row_map import row_facts, viewport_of
+from clusterdeck.pages.row_map import row_facts
+from clusterdeck.pages.sensitivity.moves import details, group_name
 from clusterdeck.pages.sensitivity.results import points_of, result
 from clusterdeck.pages.sensitivity.scene import Mode, Scene
 from clusterdeck.pages.view import Facts, Screen, View
@@ -32,11 +31,10 @@ from clusterdeck.pages.view import Facts, Screen, View
 PIN = "pin"
 
 _AS_LOADED = "loaded"
-_CROSSED_GROUPS = 12
-_LISTED_ROWS = 50
-_LISTED_COLUMNS = 4
 # The room between the two maps, as a share of one's width.
 _APART = 0.12
+# The titles take the room that axes have in other plots.
+_MARGIN = {"l": 12, "r": 12, "t": MARGIN["b"], "b": MARGIN["t"]}
 
 
 def pin_of(view: View, found: Grouped) -> str:
@@ -65,17 +63,20 @@ def _draw(scene: Scene) -> None:
     strength = (
         None if strength is None or view.query.get("stress") == "none" else np.tile(strength, 2)
     )
-    drawn = scatter(points, colored, COLORS, viewport_of(view, points), strength=strength)
+    drawn = scatter(points, colored, COLORS, _viewport(view, points), strength=strength)
     for side in "xaxis", "yaxis":
-        drawn["layout"][side] |= {"showticklabels": False, "showgrid": False}
-    drawn["layout"]["annotations"] = _titles(view, found)
-    drawn["layout"]["shapes"] = [_divider(points)]
+        drawn["layout"][side]["visible"] = False
+    drawn["layout"] |= {
+        "margin": _MARGIN,
+        "annotations": _titles(view, found),
+        "shapes": [_divider(points)],
+    }
     view.plot("main-graph", drawn)
 
     moved = int(found.moved.sum())
     headline = f"{moved:,} of {counted(len(found.moved), view.data.unit)} moved"
     view.write("headline", readouts.title(headline, f"agreement {found.agreement:.2f}"))
-    view.write("details", _details(view, found, slots, rows))
+    view.write("details", details(found, slots, rows))
     view.write("tables", readouts.table_menu(["cross_table", "all_rows"]))
     scene.painted(pin=view.query[PIN], pin_scale=view.query.get("pin_scale"))
 
@@ -90,10 +91,10 @@ def _csv(scene: Scene) -> Iterator[str]:
 
 def _hover(scene: Scene, at: tuple[float, float]) -> Facts:
     found, points = _comparison(scene), _side_by_side(scene)
-    if (row := viewport_of(scene.view, points).nearest(points, at)) is None:
+    if (row := _viewport(scene.view, points).nearest(points, at)) is None:
         return []
     row %= len(found.moved)
-    ends = " → ".join(_name(side.labels[row]) for side in (found.before, found.after))
+    ends = " → ".join(group_name(side.labels[row]) for side in (found.before, found.after))
     moved = "Moved" if found.moved[row] else "Stayed"
     return [(f"Row {row + 1:,}", ""), (moved, ends), *row_facts(found.after.data, row)]
 
@@ -157,6 +158,11 @@ def _side_by_side(scene: Scene) -> Points:
     return replace(points, x=x, y=np.tile(points.y, 2))
 
 
+def _viewport(view: View, points: Points) -> Viewport:
+    gained = sum(MARGIN[side] - _MARGIN[side] for side in "lr")
+    return Viewport.of(points, (view.size[0] + gained, view.size[1]), view.query.get("zoom", ""))
+
+
 def _divider(points: Points) -> dict[str, object]:
     middle = float(points.x.min() + points.x.max()) / 2
     ends = {"x0": middle, "x1": middle, "yref": "paper", "y0": 0, "y1": 1}
@@ -170,14 +176,15 @@ def _titles(view: View, found: Comparison) -> list[dict[str, object]]:
             differs = own.method == other.method and value != other.params[name]
             if value is not None and (differs or (params[name].slider and not params[name].folded)):
                 shown.append(f"{name} {value_text(value)}")
-        head = f"<b>{lead}</b>: {plain(registry.find(own.method).title)}, {counted(own.count, 'group')}"
+        method = plain(registry.find(own.method).title, 24)
+        head = f"<b>{lead}</b>: {method}, {counted(own.count, 'group')}"
         placed = {
             "xref": "paper",
             "yref": "paper",
             "x": x,
             "y": 1,
             "xanchor": "center",
-            "yanchor": "top",
+            "yanchor": "bottom",
         }
         return {"text": f"{head}<br>{plain(', '.join(shown), 50)}", "showarrow": False, **placed}
 
@@ -187,79 +194,6 @@ def _titles(view: View, found: Comparison) -> list[dict[str, object]]:
         title(pinned, found.before, found.after, 0.25),
         title("Now", found.after, found.before, 0.75),
     ]
-
-
-def _details(view: View, found: Comparison, slots: tuple[Array, Array], rows: Indices) -> Markup:
-    if not len(rows):
-        same = found.before.key == found.after.key
-        text = (
-            "This result is pinned. Move a slider, or choose another method or scaling, to compare."
-        )
-        listing = Markup("<p>{}</p>").format(text if same else "Every row stays with its group.")
-    else:
-        listing = _row_list(view, found, rows)
-    halves = Markup('<div class="halves"><div>{}</div><div>{}</div></div>')
-    return halves.format(_cross_table(found, slots), listing)
-
-
-def _cross_table(found: Comparison, slots: tuple[Array, Array]) -> Markup:
-    """The largest groups, with each one now below or beside the pinned one that it continues."""
-    moves = found.moves
-    down = list(range(min(found.before.count, _CROSSED_GROUPS)))
-    across = sorted(
-        range(min(found.after.count, _CROSSED_GROUPS)),
-        key=lambda g: found.matches.get(g, found.before.count),
-    )
-    down += [NOISE] * bool((moves["before"] == NOISE).any())
-    across += [NOISE] * bool((moves["after"] == NOISE).any())
-    moves = moves[moves["before"].isin(down) & moves["after"].isin(across)]
-    cells = {
-        (before, after): (rows, moved) for before, after, rows, moved in moves.to_numpy().tolist()
-    }
-
-    def head(group: int, own: Array) -> Markup:
-        return swatch(palette.GREY if group == NOISE else COLORS[own[group]], _name(group))
-
-    def cell(before: int, after: int) -> Markup | str:
-        if (before, after) not in cells:
-            return ""
-        return readouts.button(f"{cells[before, after][0]:,}", "cell", f"{before}_{after}")
-
-    lines = [[head(b, slots[0]), *(cell(b, a) for a in across)] for b in down]
-    stayed = {(down.index(b), across.index(a)) for (b, a), (_, moved) in cells.items() if not moved}
-    is_cut = max(found.before.count, found.after.count) > _CROSSED_GROUPS
-    caption = "Shaded rows stayed. Click a count to list its rows."
-    caption += f" These are the {_CROSSED_GROUPS} largest groups: Tables has all." * is_cut
-    return small_table(
-        ["Pinned ↓ Now →", *(head(a, slots[1]) for a in across)], lines, stayed, caption
-    )
-
-
-def _row_list(view: View, found: Comparison, rows: Indices) -> Markup:
-    before, after, data = found.before.labels, found.after.labels, found.after.data
-    is_cell = not np.array_equal(rows, np.flatnonzero(found.moved))
-    what = f"from {_name(before[rows[0]])} to {_name(after[rows[0]])}" if is_cell else "moved"
-    buttons = [readouts.button("Select them", "action", "select")]
-    buttons += [readouts.button("All that moved", "cell", "")] * is_cell
-    lead = Markup("<p>{} {} {}</p>").format(
-        counted(len(rows), data.unit), what, Markup(" ").join(buttons)
-    )
-    facts = {row: row_facts(data, row)[:_LISTED_COLUMNS] for row in rows[:_LISTED_ROWS].tolist()}
-    lines = [
-        [
-            f"{row + 1:,}",
-            f"{_name(before[row])} → {_name(after[row])}",
-            *(cell for _, cell in cells),
-        ]
-        for row, cells in facts.items()
-    ]
-    heads = ["Row", "Move", *(name for name, _ in facts[rows[0]])]
-    caption = f"The first {_LISTED_ROWS}. The download has all." * (len(rows) > _LISTED_ROWS)
-    return lead + small_table(heads, lines, caption=caption)
-
-
-def _name(group: int) -> str:
-    return "noise" if group == NOISE else str(group)
 
 
 COMPARE = Mode("compare", "Compare", _draw, _csv, _hover, needs_groups=True)

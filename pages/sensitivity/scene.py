@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from clusterdeck.components import readouts
 from clusterdeck.components.setting_grid import Side
-from clusterdeck.components.strip import COUNTS, TITLES
+from clusterdeck.components.strip import TITLES
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.params import Param, param
@@ -31,6 +31,10 @@ class Range:
     steps: int | None = param(
         None, legal=(2, 200), label="Settings", help="How many values to try.", folded=True
     )
+
+    @property
+    def is_set(self) -> bool:
+        return self.start is not None or self.end is not None
 
 
 @dataclass(frozen=True)
@@ -92,9 +96,6 @@ class Scene:
     def title(self, score: str) -> str:
         declared = self.found.scores.declared
         return TITLES.get(score) or declared[score].label
-
-    def is_count(self, score: str) -> bool:
-        return score in COUNTS
 
     def painted(self, **more: object) -> None:
         declared = self.settings.params

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -13,8 +13,7 @@ from markupsafe import Markup
 from clusterdeck.components import readouts
 from clusterdeck.components.figure import blank
 from clusterdeck.components.setting_grid import Side, setting_grid
-from clusterdeck.components.small_table import small_table
-from clusterdeck.components.strip import stretch_text, value_text
+from clusterdeck.components.strip import COUNTS, stretch_text, value_text
 from clusterdeck.components.sweep_plot import Panel, sweep_plot
 from clusterdeck.engine import registry
 from clusterdeck.engine.export.tables import frame_csv
@@ -26,19 +25,17 @@ from clusterdeck.engine.sensitivity.course import (
     stretch_table,
 )
 from clusterdeck.engine.sweep import AGREEMENT, Axes, Reading, Trial, readings, rows_of
+from clusterdeck.pages.sensitivity import tables
 from clusterdeck.pages.sensitivity.scene import Mode, Scene
-
-Rows = Sequence[Mapping[str, Any]]
+from clusterdeck.pages.sensitivity.tables import Rows
 
 _ALL_STOPS = 200
 _COSTLY_STOPS = 12
 # The columns and lines of a heat map, along a parameter that an index answers and along another.
-_COLUMNS, _LINES = {True: 20, False: 8}, {True: 11, False: 6}
+_COLUMNS, _LINES = {True: 20, False: 8}, {True: 11, False: 8}
 _REDRAW_SECONDS = 0.5
-_LISTED_GAPS = 20
 _FIRST_SCORES = {"clusters": "silhouette", "networks": "modularity", "maps": "trustworthiness"}
 _COUNT_SCORES = {"clusters": "clusters", "networks": "communities", "maps": "neighbor_recall"}
-_AT_LIMIT = "The pattern limit is reached. Raise limit under More settings, or raise the threshold."
 _AGREEMENTS = {
     "clusters": "adjusted Rand index",
     "networks": "adjusted Rand index",
@@ -58,7 +55,7 @@ def _draw_sweep(scene: Scene) -> Callable[[], None]:
     def plot(rows: Rows, scored: Rows = (), stretches: Sequence[Stretch] = ()) -> None:
         panels = _panels(scene, course, score, rows, scored)
         view.plot(
-            "main-graph", sweep_plot(side, panels, stretches, _gaps(rows), _is_ordered(scene))
+            "main-graph", sweep_plot(side, panels, stretches, tables.gaps(rows), _is_ordered(scene))
         )
 
     view.write("headline", f"Varying {side.name}")
@@ -118,12 +115,11 @@ def _stretches(scene: Scene, course: Course, found: Sequence[Reading]) -> list[S
 
 def _panels(scene: Scene, course: Course, score: str, rows: Rows, scored: Rows) -> list[Panel]:
     def panel(name: str, source: Rows, behind: Any = None) -> Panel:
-        title = scene.title(name)
         if name == AGREEMENT:
-            title += f" with the setting before: {_AGREEMENTS[scene.family]}"
-        elif reading := scene.found.scores.declared[name].reading:
-            title += f": {reading}"
-        return Panel(title, _column(source, name), scene.is_count(name), behind)
+            hint = f"with the setting before: {_AGREEMENTS[scene.family]}"
+        else:
+            hint = (reading := scene.found.scores.declared[name].reading) and f"({reading})"
+        return Panel(scene.title(name), hint, _column(source, name), name in COUNTS, behind)
 
     noise, strays = _column(rows, "noise_share"), registry.find(scene.found.method).strays
     behind = (strays.capitalize(), noise) if any(share > 0 for share in noise) else None
@@ -145,35 +141,13 @@ def _headline(scene: Scene, course: Course, stretches: Sequence[Stretch]) -> str
 
 def _findings(scene: Scene, course: Course, stretches: Sequence[Stretch], rows: Rows) -> Markup:
     """The stable stretches. Where there can be none, every setting with its scores."""
-    name, values = course.name, course.values
-    if not _is_ordered(scene) or name == "k":
-        scores = [score for score in course.scores if score != "complete"]
-        lines = [
-            [readouts.button(value_text(value), name, value_text(value))]
-            + [readouts.number_text(row.get(score)) for score in scores]
-            for value, row in zip(values, rows, strict=True)
-        ]
-        table = small_table([name, *map(scene.title, scores)], lines)
-    elif stretches:
-        lines = [
-            [
-                stretch_text(course, s),
-                str(s.settings),
-                f"{s.agreement:.2f}",
-                readouts.button(
-                    f"Use {value_text(values[s.middle])}", name, value_text(values[s.middle])
-                ),
-            ]
-            for s in sorted(stretches, key=lambda stretch: -stretch.settings)
-        ]
-        table = small_table(
-            [f"Stable stretches of {name}", "Settings", "Lowest agreement", "Middle"], lines
-        )
-        scene.view.write("tables", readouts.table_menu(["stable"]))
+    if not _is_ordered(scene) or course.name == "k":
+        table = tables.settings(course, rows, scene.title)
     else:
-        text = "No three neighbouring settings give the same finding. A narrower range, under More settings, takes finer steps."
-        table = Markup("<p>{}</p>").format(text)
-    return _gap_list(rows, [name]) + table
+        table = tables.stretches(course, stretches, scene.range.is_set)
+    if stretches:
+        scene.view.write("tables", readouts.table_menu(["stable"]))
+    return tables.gap_list(rows, [course.name]) + table
 
 
 def _draw_grid(scene: Scene) -> None:
@@ -203,18 +177,17 @@ def _draw_grid(scene: Scene) -> None:
             for each in (cells, notes)
         ]
         drawn = setting_grid(
-            across, up, turned[0], scene.title(score), scene.is_count(score), turned[1].tolist()
+            across, up, turned[0], scene.title(score), score in COUNTS, turned[1].tolist()
         )
         view.plot("main-graph", drawn)
 
     rows = list(rows_of(axes, _gather(scene, trial, axes, scores, plot)))
     plot(rows)
-    about = "Click a cell to use its setting. A patch of one colour is a result that holds."
+    about = "Click a cell to use its setting."
     if score == AGREEMENT:
-        about = f"Each cell is compared with the one to its left and the one below: {_AGREEMENTS[scene.family]}."
-    view.write(
-        "details", Markup("<p>{}</p>{}").format(about, _gap_list(rows, [across.name, up.name]))
-    )
+        about += f" Each is compared with those to its left and below: {_AGREEMENTS[scene.family]}."
+    gaps = tables.gap_list(rows, [across.name, up.name])
+    view.write("details", Markup("<p>{}</p>{}").format(about, gaps))
     scene.painted(vary=across.name, against=up.name)
 
 
@@ -252,8 +225,8 @@ def _grid_scores(scene: Scene, score: str) -> tuple[str, ...]:
 
 def _note(scene: Scene, row: Mapping[str, Any], shown: str) -> str:
     others = [name for name in _grid_scores(scene, shown) if name not in (shown, "complete")]
-    return _gap(row) or "\n".join(
-        f"{scene.title(n)}: {readouts.number_text(row[n])}" for n in others
+    return tables.gap(row) or "\n".join(
+        f"{scene.title(n)}: {tables.score_text(row, n)}" for n in others
     )
 
 
@@ -284,35 +257,7 @@ def _cached(scene: Scene, trial: Trial, axes: Axes, scores: tuple[str, ...]) -> 
 
 
 def _column(rows: Rows, score: str) -> list[float]:
-    return [math.nan if _gap(row) else float(row.get(score, math.nan)) for row in rows]
-
-
-def _gap(row: Mapping[str, Any]) -> str:
-    return str(row.get("failure") or ("" if row.get("complete", True) else _AT_LIMIT))
-
-
-def _gaps(rows: Rows) -> dict[int, str]:
-    return {at: reason for at, row in enumerate(rows) if (reason := _gap(row))}
-
-
-def _gap_list(rows: Rows, names: Iterable[str]) -> Markup:
-    """Each reason for a gap once, with the settings that have it."""
-    settings: dict[str, list[str]] = {}
-    for at, reason in _gaps(rows).items():
-        settings.setdefault(reason, []).append(
-            ", ".join(f"{n} {value_text(rows[at][n])}" for n in names)
-        )
-    lines = [
-        f"No result at {where[0]}{f' and {len(where) - 1:,} more' * (len(where) > 1)}: {reason}"
-        for reason, where in settings.items()
-    ]
-    if len(lines) > _LISTED_GAPS:
-        lines[_LISTED_GAPS:] = [f"The download has {len(lines) - _LISTED_GAPS:,} more reasons."]
-    return (
-        Markup('<ul class="gaps">{}</ul>').format(readouts.notice_list(lines))
-        if lines
-        else Markup()
-    )
+    return [math.nan if tables.gap(row) else float(row.get(score, math.nan)) for row in rows]
 
 
 SWEEP = Mode("sweep", "Sweep", _draw_sweep, _sweep_csv)
