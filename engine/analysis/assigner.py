@@ -8,11 +8,11 @@ from pydantic import model_validator
 
 from clusterdeck.engine.analysis import limits
 from clusterdeck.engine.analysis.checksums import row_checksums
+from clusterdeck.engine.analysis.extent import Extent, cluster_means
 from clusterdeck.engine.analysis.fitting import model_of, stored_rows
 from clusterdeck.engine.analysis.models import Model, StoredRows
 from clusterdeck.engine.analysis.parts import Checksums, Grid, Numbers, Part, Wholes, require
-from clusterdeck.engine.arrays import Codes, Mask, Matrix, Vector
-from clusterdeck.engine.clusters.centers.lloyd import measure_groups
+from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.kmedoids import medoid_rows
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.distances.ruler import ruler
@@ -30,8 +30,6 @@ OTHER_FEATURES = Problem(
 
 # These distances take no notice of how large a value is.
 _SCALE_FREE = ("cosine", "correlation", "jaccard", "levenshtein")
-# As a share of a feature's range: what rounding may add to a distance.
-_SLACK = 1e-7
 
 
 class Plane(Part):
@@ -39,14 +37,6 @@ class Plane(Part):
 
     origin: Numbers
     basis: Grid
-    # How far from the plane a row may lie.
-    limit: float = 0.0
-
-    def enter(self, values: Matrix) -> Matrix:
-        return projected((self.origin, self.basis), values)
-
-    def heights(self, values: Matrix, coordinates: Matrix) -> Vector:
-        return np.asarray(np.linalg.norm(values - self.origin - coordinates @ self.basis.T, axis=1))
 
 
 class Exceptions(Part):
@@ -79,6 +69,8 @@ class Exceptions(Part):
 
 
 class Assigner(Part):
+    # How many features the recipe gives.
+    width: int
     plane: Plane | None
     model: Model
     exceptions: Exceptions
@@ -86,15 +78,16 @@ class Assigner(Part):
     centers: Grid | None
     # How far from its entry a row may lie: for each cluster, and last for noise.
     limits: Numbers
-    # The lowest and highest value in each feature at which a row still fits.
-    box: Grid
+    extent: Extent | None
     # The largest share of its columns that a row may leave empty or fill with unseen levels.
     most_unknown: float
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        width, plane, exceptions = self.box.shape[1], self.plane, self.exceptions
-        require(len(self.box) == 2 and width and len(self.model.clusters), "the sizes")
+        width, plane, exceptions = self.width, self.plane, self.exceptions
+        require(width > 0 and len(self.model.clusters) and len(self.limits), "the sizes")
+        if self.extent:
+            self.extent.check(width, self.count)
         if plane:
             require(len(plane.origin) == len(plane.basis) == width, "the map and the features")
             require(width := plane.basis.shape[1], "the map's axes")
@@ -118,7 +111,7 @@ class Assigner(Part):
     def of(cls, result: ClusterResult) -> "Assigner":
         job, labels, features = result.job, result.outcome.labels, result.original or result.input
         projection = result.on.outcome.projection if result.on else None
-        plane = _plane(result, *projection) if projection else None
+        plane = Plane(origin=projection[0], basis=projection[1]) if projection else None
         space = result.input if plane else features
         model: Model
         if result.on and not plane:
@@ -135,13 +128,16 @@ class Assigner(Part):
             distances = np.where(found < 0, np.nan, model.as_if_new(found, distances))
             bounds = limits.limits_of(distances, labels, result.count)
         wrong = _clusters(model, found) != labels
+        # These say by themselves which rows belong, however large their values are.
+        has_own_say = isinstance(model, StoredRows) and (model.reach or model.metric in _SCALE_FREE)
         return cls(
+            width=features.values.shape[1],
             plane=plane,
             model=model,
             exceptions=Exceptions.of(features.values, labels, wrong),
             centers=None if by_medoids else _centers(result, space),
-            limits=bounds + _SLACK * np.ptp(space.values, axis=0).max(),
-            box=_box(features.values, getattr(model, "metric", None) in _SCALE_FREE),
+            limits=bounds + limits.SLACK * np.ptp(space.values, axis=0).max(),
+            extent=None if has_own_say and not plane else Extent.of(features, labels, result.count),
             most_unknown=limits.unknown_limit(result.data),
         )
 
@@ -150,13 +146,11 @@ class Assigner(Part):
         values, space = features.values, self._space(features)
         found, distances = self.model.locate(job, space)
         labels = _clusters(self.model, found)
-        strays = (distances > self.limits[labels]) | (
-            (values < self.box[0]) | (values > self.box[1])
-        ).any(axis=1)
+        strays = distances > self.limits[labels]
         strays |= limits.unknown_shares(data) > self.most_unknown
-        if self.plane:
-            strays |= self.plane.heights(values, space.values) > self.plane.limit
         self.exceptions.apply(values, labels)
+        if self.extent:
+            strays |= self.extent.excludes(values, labels)
         return labels, strays | (labels == NOISE)
 
     def center_distances(self, features: Features) -> Matrix:
@@ -168,11 +162,13 @@ class Assigner(Part):
         return self.model.distances_from(space)[:, np.argsort(self.model.clusters)]
 
     def _space(self, features: Features) -> Features:
-        if features.values.shape[1] != self.box.shape[1] or (
+        if features.values.shape[1] != self.width or (
             getattr(self.model, "texts", None) and features.texts is None
         ):
             raise OTHER_FEATURES.error()
-        return Features.of("", self.plane.enter(features.values)) if self.plane else features
+        if self.plane is None:
+            return features
+        return Features.of("", projected((self.plane.origin, self.plane.basis), features.values))
 
 
 def center_distances(result: ClusterResult) -> Matrix:
@@ -195,21 +191,11 @@ def _euclidean(values: Matrix, centers: Matrix) -> Matrix:
 def _centers(result: ClusterResult, space: Features) -> Matrix:
     if space is result.input and result.outcome.centers is not None:
         return result.outcome.centers
-    means = np.zeros((result.count + 1, space.values.shape[1]))
-    measure_groups(space.values, result.outcome.labels % np.int32(result.count + 1), means)
-    return means[:-1]
+    return cluster_means(space.values, result.outcome.labels, result.count)
 
 
-def _clusters(model: Model, found: Codes) -> Codes:
+def _clusters(model: Model, found: Indices) -> Codes:
     return np.append(model.clusters, np.int32(NOISE)).take(found)
-
-
-def _plane(result: ClusterResult, origin: Vector, basis: Matrix) -> Plane:
-    assert result.original
-    values = result.original.values
-    heights = Plane(origin=origin, basis=basis).heights(values, result.input.values)
-    limit = limits.limits_of(heights, np.zeros(len(values), np.int32), 1)[0]
-    return Plane(origin=origin, basis=basis, limit=limit + _SLACK * np.ptp(values, axis=0).max())
 
 
 def _neighbor_limits(
@@ -219,10 +205,3 @@ def _neighbor_limits(
         return np.full(count + 1, model.reach)
     rows, gaps = limits.neighbor_gaps(job, ruler(job, space, model.metric), labels)
     return limits.limits_of(gaps, labels[rows], count)
-
-
-def _box(values: Matrix, endless: bool) -> Matrix:
-    """The features' ranges, widened by their own length on both sides."""
-    low, high = values.min(axis=0), values.max(axis=0)
-    margin = np.where(endless | (low == high), 1e300, high - low)
-    return np.array([low - margin, high + margin])

@@ -11,6 +11,9 @@ from clusterdeck.engine.features.cells import is_missing, levels_of
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.nearest import nearest_rows
 
+# As a share of the widest feature's range: what rounding may add to a distance.
+SLACK = 1e-7
+
 _USUAL = 0.99
 # The limit lies beyond that quantile by this share of its lead over the median. Few rows leave
 # the tail unseen, so they get more.

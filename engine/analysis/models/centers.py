@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from clusterdeck.engine.analysis.parts import Grid, Part, Wholes, require
-from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.modes.assign import nearest_peaks
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
@@ -27,12 +27,16 @@ class Centers(Part):
         return found, lengths(features.values, self.points, found)
 
     def as_if_new(self, found: Indices, distances: Vector) -> Vector:
-        """The distances of the fitted rows from centres that they had not drawn towards them."""
-        sizes = np.bincount(found)[found]
-        return np.where(sizes > 1, distances * sizes / np.maximum(sizes - 1, 1), np.nan)
+        return held_out(found, distances)
 
 
-def lengths(values: Matrix, points: Matrix, found: Indices) -> Vector:
+def held_out(found: Array, distances: Vector) -> Vector:
+    """The fitted rows' distances from means that they had not drawn towards them; or else NaN."""
+    sizes = np.bincount(found + 1)[found + 1]
+    return np.where(sizes > 1, distances * sizes / np.maximum(sizes - 1, 1), np.nan)
+
+
+def lengths(values: Matrix, points: Matrix, found: Array) -> Vector:
     """From each row to the point that was found for it."""
 
     def squares(span: tuple[int, int]) -> Vector:

@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from clusterdeck.engine.analysis.models.centers import held_out
 from clusterdeck.engine.analysis.parts import Grid, Grids, Numbers, Part, Wholes, require
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.blas import one_blas_thread
@@ -92,15 +93,12 @@ class Components(Part):
 
         A covariance stretches towards each of its rows, the more so the fewer they are.
         """
-        sizes = np.bincount(found + 1)[found + 1].astype(float)
         _, width, block = self.whitening.shape
-        if len(self.clusters) > 1 and (self.whitening == self.whitening[0]).all():
-            shared = np.full(len(found), float(len(found)))
-        else:
-            shared = sizes
+        is_tied = (self.whitening == self.whitening[0]).all()
+        shared = len(found) if is_tied else np.bincount(found + 1)[found + 1]
         pull = np.minimum(distances**2, 4 * width) * block / max(width, 1)
         stretch = np.sqrt(shared / np.maximum(shared - pull, 1))
-        return np.where(sizes > 1, distances * stretch * sizes / np.maximum(sizes - 1, 1), np.nan)
+        return held_out(found, distances * stretch)
 
     def _costs(self, values: Matrix) -> Matrix:
         costs = np.repeat(self.constants[:, None], len(values), axis=1)

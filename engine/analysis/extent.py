@@ -1,0 +1,55 @@
+"""Where the groups lie in the number columns, whatever the method makes of those.
+
+Ranges, Gower's distance and a map all hide how far out a value is, so their models cannot tell.
+"""
+
+from typing import Self
+
+import numpy as np
+
+from clusterdeck.engine.analysis.limits import SLACK, limits_of
+from clusterdeck.engine.analysis.models.centers import held_out, lengths
+from clusterdeck.engine.analysis.parts import Grid, Numbers, Part, Wholes, require
+from clusterdeck.engine.arrays import Codes, Mask, Matrix
+from clusterdeck.engine.clusters.centers.lloyd import measure_groups
+from clusterdeck.engine.inputs import Features
+
+
+class Extent(Part):
+    # The features that are numbers, with the lowest and the highest value that fits.
+    numbers: Wholes
+    box: Grid
+    # For each cluster: its mean in those features, and how far from that a row may lie.
+    means: Grid
+    radii: Numbers
+
+    def check(self, width: int, count: int) -> None:
+        size = len(self.numbers)
+        require(size and ((self.numbers >= 0) & (self.numbers < width)).all(), "the numbers")
+        shapes = self.box.shape, self.means.shape, len(self.radii)
+        require(count and shapes == ((2, size), (count, size), count), "the groups' extents")
+
+    @classmethod
+    def of(cls, features: Features, labels: Codes, count: int) -> Self | None:
+        low, high = features.values.min(axis=0), features.values.max(axis=0)
+        starts = (source.start for source in features.sources if source.type == "number")
+        numbers = [at for at in starts if low[at] < high[at]]
+        if not numbers or not count:
+            return None
+        low, high, values = low[numbers], high[numbers], features.values.take(numbers, axis=1)
+        means, clustered = cluster_means(values, labels, count), labels >= 0
+        distances = lengths(values, means, labels)[clustered]
+        radii = limits_of(held_out(labels[clustered], distances), labels[clustered], count)[:-1]
+        box = np.array([2 * low - high, 2 * high - low])
+        return cls(numbers=numbers, box=box, means=means, radii=radii + SLACK * max(high - low))
+
+    def excludes(self, values: Matrix, labels: Codes) -> Mask:
+        values = values if values.shape[1] == len(self.numbers) else values[:, self.numbers]
+        outside = np.asarray(((values < self.box[0]) | (values > self.box[1])).any(axis=1))
+        return outside | (lengths(values, self.means, labels) > self.radii[labels])
+
+
+def cluster_means(values: Matrix, labels: Codes, count: int) -> Matrix:
+    means = np.zeros((count + 1, values.shape[1]))
+    measure_groups(np.ascontiguousarray(values), labels % np.int32(count + 1), means)
+    return means[:-1]
