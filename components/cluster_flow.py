@@ -12,6 +12,7 @@ from clusterdeck.components.readouts import share_text
 from clusterdeck.components.strip import value_text
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.sensitivity.flow import Step
 
 # A column and a group in it.
@@ -99,10 +100,10 @@ def cluster_flow(
     look = {"pad": gap, "thickness": _THICKNESS, "line": {"width": 0}, "align": "left"}
     trace = {"type": "sankey", "arrangement": "fixed", "textfont": {"size": 10}}
     heads = []
-    for column, (value, x) in enumerate(zip(values, across, strict=True)):
+    for at, (value, x) in enumerate(zip(values, across, strict=True)):
         text = plain(f"{name} = " * (len(name) < 2) + value_text(value), 14)
-        text = f"<b>▸ {text}</b>" if column == anchor else text
-        text += f"<br>{counts[column]:,} group{'s' * (counts[column] != 1)}" * (name != "k")
+        text = f"<b>▸ {text}</b>" if at == anchor else text
+        text += f"<br>{counted(counts[at], 'group')}" * (name != "k")
         placed = {"xref": "paper", "yref": "paper", "x": x, "y": 1, "yanchor": "bottom"}
         heads.append(
             {

@@ -114,7 +114,7 @@ def _short(value: float, is_count: bool) -> str:
 def _key(title: str, scores: Matrix, is_count: bool) -> dict[str, Any]:
     font = {"size": 11, "color": palette.GREY}
     key = {"title": {"text": plain(title), "side": "right", "font": font}, "tickfont": font}
-    key |= {"thickness": 10, "outlinewidth": 0, "xpad": 4}  # type: ignore[dict-item]
+    key |= {"thickness": 10, "outlinewidth": 0, "xpad": 4}
     if not is_count:
         return key
     steps = (1, 2, 5) if np.nanmax(scores, initial=0) < 1_000 else (1,)

@@ -95,7 +95,7 @@ def sweep_plot(
         shapes.append(
             {"type": "line", "name": "here", "x0": place, "x1": place, "line": line, **tall}
         )
-    spike = {"spikethickness": 1, "spikecolor": palette.GREY, "spikedash": "solid"}
+    spike: dict[str, Any] = {"spikethickness": 1, "spikecolor": palette.GREY, "spikedash": "solid"}
     return figure(
         traces,
         xaxis=side.ticks(anchor="free", position=0, unifiedhovertitle={"text": " "}, **spike),

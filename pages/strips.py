@@ -62,12 +62,12 @@ def trial_of(found: Result[Any], settings: Settings) -> Trial:
     return Trial(found.data, found.method, {**settings.given, **held})
 
 
-def course_of(found: Result[Any], settings: Settings, name: str) -> Course:
+def _course(found: Result[Any], settings: Settings, name: str) -> Course:
     """Along a slider's stops. A typed value between two adds nothing to an index's course."""
     stops, here = settings.context.stops(name), found.params[name]
-    within = is_indexed(found.method, name) and here is not None and stops[0] <= here <= stops[-1]
-    if not within and isinstance(here, int | float) and here not in stops:
-        stops = settings.context.stops(name, here)
+    if isinstance(here, int | float) and here not in stops:
+        is_between = is_indexed(found.method, name) and stops[0] < here < stops[-1]
+        stops = stops if is_between else settings.context.stops(name, here)
     return Course(trial_of(found, settings).varying(name), name, stops)
 
 
@@ -75,7 +75,7 @@ def _strips(view: View, found: Result[Any], settings: Settings) -> list[_Strip]:
     strips = []
     for name, spec in settings.shown.items():
         if spec.slider is not None and view.shows(control := settings.prefix + name):
-            course, is_asked = course_of(found, settings, name), view.query.get(FILL) == control
+            course, is_asked = _course(found, settings, name), view.query.get(FILL) == control
             known = course.known(view.job)
             strips.append(_Strip(control, course, found.params[name], known, is_asked))
     return strips

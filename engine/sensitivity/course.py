@@ -227,10 +227,10 @@ def stable(job: Job, data: Dataset, method: str, given: Mapping[str, object]) ->
     """A row for each stable stretch of one parameter, the one with the most settings first."""
     course = along(job, data, method, given)
     spec = registry.find(method).params[course.name]
-    values = [spec.parse(value) for value in course.values]
+    values: list[Any] = [spec.parse(value) for value in course.values]
     if spec.choices or None in values:
         raise NOT_ORDERED.error(name=course.name)
-    course = replace(course, values=sorted(set(values)))  # type: ignore[type-var]
+    course = replace(course, values=sorted(set(values)))
     falling = {course.name: course.values[::-1]}
     passing, found = sparing(job, course.trial, course.name), {}
     for done, reading in enumerate(readings(passing, course.trial, falling, course.scores), 1):

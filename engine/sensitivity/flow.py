@@ -94,8 +94,9 @@ def telling_values(job: Job, course: Course, here: Any, count: int = STEPS) -> l
 
 def flow(job: Job, data: Dataset, method: str, given: Mapping[str, object]) -> pd.DataFrame:
     """A row for each pair of groups at neighbouring settings that shares any rows."""
-    course = along(job, data, method, given)
-    if not axes_of(method, given) and course.family in ("clusters", "networks"):
+    axes = axes_of(method, given)
+    course = along(job, data, method, {**given, **axes})
+    if not axes and course.family in ("clusters", "networks"):
         here = Trial(data, method, given).context(job)[course.name]
         course = replace(course, values=telling_values(job, course, here))
     return flow_table(course.name, steps_along(job, course))

@@ -155,7 +155,7 @@ def _method_choice(view: View, method: Method[Any, Any, Any] | None) -> Control:
     titles = {name: each.title for name, each in usable.items()}
     clears = (*_OF_ONE_METHOD, *(method.held if method else ()))
     return controls.choice(
-        "method", "Method", titles, method and method.name, "", clears, groups=groups
+        "method", "Method", titles, method.name if method else None, "", clears, groups=groups
     )
 
 
