@@ -18,7 +18,7 @@ from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import NO_CATEGORY
 
 # What a word is made of, as a class that regular expressions and SQL's GLOB both read.
-LETTERS = "a-z0-9À-ỿ"
+LETTERS = "a-z0-9À-ỹ"
 DAY_SECONDS = 86_400
 
 _WORDS = {True: 300, False: 30}
@@ -38,8 +38,12 @@ class Attribute:
     # The name of each bin of a category, the commonest first; the rarest share `OTHER`.
     # A word has bin 1.
     levels: tuple[str, ...] = ()
-    # A number that is always 0 or 1.
-    is_flag: bool = False
+    # Of a number that has only two values.
+    pair: tuple[float, ...] = ()
+
+    @property
+    def is_flag(self) -> bool:
+        return self.pair == (0, 1)
 
     @property
     def ordered(self) -> bool:
@@ -80,8 +84,8 @@ def attributes_of(job: Job, data: Dataset) -> Attributes:
         else:
             numbers = values[len(each)] = measured(cells, data.recipe.date_order)
             edges = edges_of(numbers)
-            is_flag = edges.tolist() == [1] and bool(np.nanmin(numbers) == 0)
-            attribute = Attribute(column.name, "number", clustered, edges, is_flag=is_flag)
+            pair = (float(np.nanmin(numbers)), float(edges[0])) if len(edges) == 1 else ()
+            attribute = Attribute(column.name, "number", clustered, edges, pair=pair)
             attribute = replace(attribute, kind="date") if cells.type == "date" else attribute
             found = [(attribute, binned(numbers, edges))]
         each += [attribute for attribute, _ in found]

@@ -28,7 +28,8 @@ class Range:
         inside: Mask = (values >= self.low) & (values < self.high)
         return inside | np.isnan(values) if self.missing else inside
 
-    def both(self, other: "Range") -> "Range":
+    def both(self, other: "Condition") -> "Range":
+        assert isinstance(other, Range)
         low, high = max(self.low, other.low), min(self.high, other.high)
         return Range(self.at, low, high, self.missing and other.missing)
 
@@ -39,8 +40,8 @@ class Range:
         low, high = (
             exact_text(attribute, b) if abs(b) < inf else "" for b in (self.low, self.high)
         )
-        if attribute.is_flag and 0 < (self.low if low else self.high) <= 1:
-            text = f"{name} is {1 if low else 0}"
+        if len(only := np.compress(self.holds(np.array(attribute.pair)), attribute.pair)) == 1:
+            text = f"{name} is {exact_text(attribute, float(only[0]))}"
         elif low and high:
             text = f"{low} ≤ {name} < {high}"
         else:
@@ -69,7 +70,8 @@ class Choice:
         allowed[list(self.allowed)] = True
         return allowed.take(codes)
 
-    def both(self, other: "Choice") -> "Choice":
+    def both(self, other: "Condition") -> "Choice":
+        assert isinstance(other, Choice)
         if self.negated and other.negated:
             return replace(self, bins=self.bins | other.bins)
         return Choice(self.at, self.allowed & other.allowed)
@@ -133,11 +135,5 @@ def joined(clause: Clause) -> Clause:
     """With one condition for each attribute."""
     found: dict[int, Condition] = {}
     for each in clause:
-        earlier = found.get(each.at)
-        if isinstance(each, Range) and isinstance(earlier, Range):
-            found[each.at] = earlier.both(each)
-        elif isinstance(each, Choice) and isinstance(earlier, Choice):
-            found[each.at] = earlier.both(each)
-        else:
-            found[each.at] = each
+        found[each.at] = found[each.at].both(each) if each.at in found else each
     return tuple(found.values())

@@ -93,14 +93,18 @@ class Groups:
         """The share of a level, or else the median. A column of 0 and 1 has its share of 1."""
         if level is not None:
             return _percent(self.shares(number, at)[level])
-        attribute, spread = self.attributes.each[at], self.spread(number, at)
-        as_share = attribute.is_flag and not np.isnan(spread.mean)
-        return _percent(spread.mean) if as_share else brief_text(attribute, spread.median)
+        attribute, counts = self.attributes.each[at], self.counts(number)[at]
+        if attribute.is_flag and counts[:MISSING].any():
+            return _percent(counts[1] / counts[:MISSING].sum())
+        return brief_text(attribute, self.spread(number, at).median)
 
     def level_of(self, finding: Finding) -> int | None:
         """The level that a finding is about. None where it is about a range."""
-        if not self.attributes.ordered[finding.at]:
-            return finding.first
+        attribute = self.attributes.each[finding.at]
+        if not attribute.ordered:
+            # An outcome with two levels is told by its rarer one, in every group alike.
+            is_either = len(attribute.levels) == 2 and finding.first != MISSING
+            return 1 if is_either and not attribute.clustered else finding.first
         return MISSING if finding.way in ("has", "lacks") else None
 
     def lean(self, number: int, at: int, level: int | None) -> float:

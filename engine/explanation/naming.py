@@ -72,10 +72,14 @@ class Naming:
         for number in (*dict(self.names + self.notes), *(n for each in self.merges for n in each)):
             if not low <= number <= high:
                 raise NO_SUCH_CLUSTER.error(number=number, span=f"{low} to {high}")
+        return replace(self.distinct(), made_for=key)
+
+    def distinct(self) -> "Naming":
+        """This naming, unless two groups have one name."""
         names = list(self.group_names.values())
         if len(set(names)) < len(names):
             raise SAME_NAME.error(name=quoted(max(names, key=names.count)))
-        return replace(self, made_for=key)
+        return self
 
     def members(self, number: int) -> tuple[int, ...]:
         """The clusters that are in one group with this one."""

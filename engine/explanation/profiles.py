@@ -54,9 +54,10 @@ class Profiles(Groups):
         return queries.labelled({self.names[n]: self.rule(n) for n in numbers})
 
     def to_frame(self) -> pd.DataFrame:
-        """The user's own rows, with `cluster` and `name`."""
+        """The user's own rows, with `cluster` and `cluster_name`."""
         names = pd.Categorical(self.labels).rename_categories(self.names)
-        return beside(self.data.own_frame, {"cluster": self.labels, "name": names.astype("str")})
+        added = {"cluster": self.labels, "cluster_name": names.astype("str")}
+        return beside(self.data.own_frame, added)
 
     @property
     def tables(self) -> list[str]:

@@ -1,0 +1,41 @@
+// The Segments page's edits, and the move to a data set of the selected rows.
+
+const segments = {
+  // Edits queue up in the URL until the server has carried them out, so none is lost to the next.
+  edit({ dataset: { does, group, madeFor }, value }) {
+    const waiting = JSON.parse(address.query.edits ?? "[]");
+    // A refused name must be drawn over, though the server's own is the same as before.
+    if (does === "name") delete parts.digests["segment:segment-name"];
+    const merged = does === "merge" ? { group: Math.min(group, value) } : {};
+    gate.set({ edits: JSON.stringify([...waiting, { does, group, value, made_for: madeFor }]), ...merged });
+  },
+
+  // Keeps the focus, and a query that was unfolded.
+  fill(id, markup) {
+    const element = document.getElementById(id);
+    const active = element.contains(document.activeElement) && document.activeElement;
+    const wasOpen = element.querySelector("details")?.open;
+    element.innerHTML = markup;
+    element.querySelector("details")?.toggleAttribute("open", Boolean(wasOpen));
+    if (active) (document.getElementById(active.id) ?? element.querySelector("button"))?.focus();
+  },
+};
+
+parts.kinds.segment = (id, markup) => segments.fill(id, markup);
+parts.kinds.go = (_, { page, data }) => {
+  address.change({ only: null });
+  address.go(page, data);
+};
+
+actions.copySql = () => {
+  const query = document.activeElement.closest(".sql")?.querySelector("pre");
+  getSelection().selectAllChildren(query);
+  navigator.clipboard?.writeText(query.textContent).catch(() => {});
+};
+
+document.addEventListener("change", ({ target }) => target.dataset?.does && segments.edit(target));
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest?.("#segment button");
+  if (button?.dataset.does) segments.edit(button);
+  if (button?.dataset.column) gate.set({ plot: "distribution", column: button.dataset.column });
+});

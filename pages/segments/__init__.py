@@ -1,0 +1,135 @@
+"""The Segments page: who is in each group, and what do I hand over?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from dash import html
+from markupsafe import Markup
+
+from clusterdeck.components import cards, palette, readouts
+from clusterdeck.components.figure import blank, graph
+from clusterdeck.engine import registry
+from clusterdeck.engine.clusters.choosing import suggestions
+from clusterdeck.engine.explanation.profiles import explain_rows
+from clusterdeck.engine.explanation.segments import Segments
+from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.reading.wording import counted
+from clusterdeck.pages import cluster, constraints, selection, strips, trust
+from clusterdeck.pages.cluster_map import ClusterMap
+from clusterdeck.pages.color_matching import group_slots
+from clusterdeck.pages.segments import detail, names, plots
+from clusterdeck.pages.segments.scene import SELECTION, Scene
+from clusterdeck.pages.view import Page, Settings, View, method_choice
+
+
+def layout() -> list[Any]:
+    body = html.Div([graph("main-graph"), html.Div(id="main-text", tabIndex=0)], id="segment-view")
+    parts = [html.Div(id=f"segment-{part}") for part in ("actions", "note", "rule", "profile")]
+    more = html.Div(id="verdict"), html.Div(id="selection"), html.Div(id="hand-over")
+    head = [html.H2(id="groups-title"), html.Span(id="tables"), cards.download("Download rows")]
+    return [
+        cards.side_panel("Who is in each group, and what do I hand over?", *more),
+        cards.card(head, html.Div(id="groups"), "groups"),
+        cards.main_card(body=body),
+        cards.card([html.Div(id="segment-name")], html.Div(parts, id="segment"), "detail"),
+    ]
+
+
+def segments(view: View) -> Segments:
+    """The clustering that the URL names, with the user's names, merges and notes for it."""
+    return names.named(view, cluster.result(view))
+
+
+def draw(view: View) -> None:
+    view, refusal = names.after_edits(selection.after_narrowing(view))
+    settings = _show_controls(view)
+    view.write("selection", selection.way_back(view))
+    found = segments(view)
+    result, method = found.result, registry.find(found.result.method)
+    if result.outcome.implied:
+        view.show_values(settings, result.outcome.implied)
+    view.remember(**{name: str(result.params[name]) for name in method.held})
+    view = _after_selecting(view, found)
+
+    slots = group_slots(view, result, cluster.result)
+    colors = {n: palette.GREY if n == NOISE else palette.GROUPS[slots[n]] for n in found.sizes}
+    asked = view.option("group", list(map(str, found.sizes)))
+    clusters, selected = Scene(view, found, colors, int(asked)), _selected(view)
+    scene = selected if selected and view.query.get("group") == SELECTION else clusters
+    view.write("groups-title", _title(found))
+    view.write("tables", readouts.table_menu(scene.found.tables))
+    notices = *names.elsewhere(view, found), *result.outcome.notices
+    view.write("notices", readouts.notice_list([*notices, *view.data.notices_on("features")]))
+    forms = {
+        "groups": detail.group_list(clusters, selected, scene),
+        "segment-name": detail.name_box(scene),
+        "segment-actions": detail.actions(scene, refusal),
+        "segment-note": detail.note_box(scene),
+        "segment-rule": detail.rule_card(scene),
+        "segment-profile": detail.profile_card(scene),
+    }
+    for element, markup in forms.items():
+        view.screen.put("segment", element, markup)
+    _show_plot(scene)
+    lists = {name: view.query.get(name) for name, spec in method.params.items() if spec.read}
+    view.painted({"method": method.name, **result.params, **lists})
+
+    view.write("verdict", Markup('<p class="help">Judging whether the groups are real…</p>'))
+    view.screen.pause()
+    view.write("verdict", trust.verdict_line(view, result))
+    strips.finish(view, (result, settings))
+
+
+def _show_controls(view: View) -> Settings:
+    suited = [each.method for each in suggestions(view.take("features", PAGE.demo))]
+    method, chooser = method_choice(view, registry.names("clusters"), ("epsilon",), suited)
+    chooser = replace(chooser, clears=(*chooser.clears, *method.held))
+    row_map = ClusterMap(view)
+    own = view.settings(method.params, row_map.stand_in()).controls()
+    view.show_controls([chooser, *(each for each in own if each.name not in constraints.PARAMS)])
+    settings = view.settings(method.params, row_map.clustered())
+    view.show_values(settings)
+    return settings
+
+
+def _after_selecting(view: View, found: Segments) -> View:
+    """`select` names a group whose rows become the selection."""
+    if (asked := view.query.get("select")) not in map(str, found.sizes):
+        return view.changed(select=None) if asked else view
+    view = view.changed(select=None, group=SELECTION)
+    return selection.selecting(view, found.rows(int(str(asked))))
+
+
+def _selected(view: View) -> Scene | None:
+    if not 0 < len(rows := selection.selected(view)) < len(view.data):
+        return None
+    return Scene(
+        view, explain_rows(view.job, view.data, rows), {0: palette.MARK, 1: palette.GREY}, 0
+    )
+
+
+def _title(found: Segments) -> str:
+    title = counted(len(found.sizes) - (NOISE in found.sizes), "group")
+    return title + f", merged from {found.result.count:,} clusters" * bool(found.naming.merges)
+
+
+def _show_plot(scene: Scene) -> None:
+    view, every = scene.view, {plot.name: plot for plot in plots.PLOTS}
+    plot = every[view.option("plot", list(every))]
+    titles = {name: each.title for name, each in every.items()}
+    view.write("headline", readouts.chooser("plot", "Plot", titles, plot.name))
+    view.write("key", plots.column_choice(scene) if plot.name == "distribution" else plot.hint)
+    drawn = plot.draw(scene)
+    view.plot("main-graph", blank() if isinstance(drawn, Markup) else drawn)
+    view.write("main-text", drawn if isinstance(drawn, Markup) else "")
+
+
+def csv(view: View) -> Iterator[str]:
+    selected = _selected(view) if view.query.get("group") == SELECTION else None
+    found, name = selected.found if selected else segments(view), view.query.get("table")
+    return frame_csv(found.to_frame() if name is None else found.table(name))
+
+
+PAGE = Page("segments", "Segments", "penguins", layout, draw, csv=csv)
