@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.arrays import Array, Indices
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.parallel import kernel
@@ -37,11 +37,18 @@ def elements(job: Job, sequences: Sequences) -> Elements:
     return Elements(case, kind, previous, example[order])
 
 
-def case_weights(sequences: Sequences, found: Elements) -> Indices:
-    """For one case of each group of equal ones the group's size, and 0 for the others."""
-    step = np.arange(len(found.case)) - sequences.case_starts[found.case]
+def case_weights(sequences: Sequences, found: Elements, limits: Array | None = None) -> Indices:
+    """For one case of each group of equal ones the group's size, and 0 for the others.
+
+    `limits` has columns of elements for each element, in which equal cases must agree too.
+    """
+    start = sequences.case_starts[found.case]
+    step = np.arange(len(start)) - start
+    hashes = pd.util.hash_array(step * len(found.example) + found.kind + 1)
+    for column in () if limits is None else limits.T:
+        hashes = pd.util.hash_array(hashes + (column - start).astype(np.uint64))
     running = np.zeros(len(step) + 1, np.uint64)
-    np.cumsum(pd.util.hash_array(step * len(found.example) + found.kind + 1), out=running[1:])
+    np.cumsum(hashes, out=running[1:])
     group, sums = pd.factorize(np.diff(running[sequences.case_starts]))
     weights = np.zeros(len(sequences), np.int64)
     weights[_examples(group, len(sums))] = np.bincount(group)

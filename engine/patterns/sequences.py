@@ -1,70 +1,194 @@
 """Sequential patterns: the events that many cases go through in the same order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.length_cap import length_cap, memory_cap
+from clusterdeck.engine.patterns.descent import affordable
 from clusterdeck.engine.patterns.search import Miner
-from clusterdeck.engine.patterns.sequence_miner import sequence_miner
-from clusterdeck.engine.patterns.spelling import SequenceSpeller
+from clusterdeck.engine.patterns.sequential.anchors import Anchors, event_param
+from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
+from clusterdeck.engine.patterns.sequential.listing import (
+    Listing,
+    Query,
+    kept_rows,
+    listing,
+    usual_miner,
+)
+from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
+
+_KEPT = {
+    "closed": "Closed patterns only: none can be extended without losing a case.",
+    "maximal": "Maximal patterns only: none can be extended and stay frequent.",
+}
+# Where few of the patterns visited are listed, the opening search visits this many times more.
+_WIDER = 16
 
 
-def _miner(context: Context[Sequences]) -> Miner:
-    longest = context["max_length"] or memory_cap(context.data, context["max_gap"])
-    return sequence_miner(context.job, context.data, longest, context["max_gap"])
+def _query(sequences: Sequences, timing: Timing, value: Callable[[str], Any]) -> Query:
+    events = value("contains"), value("starts_with"), value("ends_with")
+    anchors = Anchors.named(sequences.names, *events)
+    return Query(timing, anchors, value("keep"), value("min_length"), value("max_length"))
+
+
+def _asked(context: Context[Sequences]) -> Query:
+    return _query(context.data, Timing.of(context), context.__getitem__)
+
+
+@stage
+def _opening_support(job: Job, sequences: Sequences, query: Query) -> float:
+    miner = usual_miner(job, sequences, query)
+    if not query.sifts:
+        return support.opening_support(job, miner)
+    wanted = support.OPENING_PATTERNS
+    for visited in (2 * wanted, 2 * wanted * _WIDER):
+        index = affordable(job, miner, visited, support.OPENING_STEPS)
+        rows = kept_rows(job, miner, index, query, len(index), index.complete_from)
+        if len(rows) * _WIDER >= wanted:
+            break
+    if not len(rows):
+        floor = max(min(index.complete_from, miner.top_count), 1)
+        return support.round_support(floor, floor, miner.rows)
+    first_longer = int(np.argmax(index.length[rows] > 1))
+    return support.support_for(
+        index.count[rows], index.complete_from, wanted, miner.rows, first_longer
+    )
+
+
+def _opening(context: Context[Sequences]) -> float:
+    """The same for every `keep`, so that a change of that shows what it leaves out."""
+    return _opening_support(context.job, context.data, replace(_asked(context), keep="all"))
 
 
 def _default_minsup(context: Context[Sequences]) -> float:
-    return support.opening_support(context.job, _miner(context))
+    if context["top"] and context["keep"] != "maximal":
+        return support.round_support(1, 1, len(context.data))
+    return _opening(context)
 
 
 def _minsup_range(context: Context[Sequences]) -> Range:
-    return support.support_range(context.job, _miner(context), _default_minsup(context))
+    miner = usual_miner(context.job, context.data, _asked(context))
+    return support.support_range(context.job, miner, _opening(context))
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
     minsup: float = support.minsup_param(_default_minsup, _minsup_range, "cases")
-    max_length: int | None = support.max_length_param(None)
-    max_gap: int | None = param(
+    keep: str = param(
+        "all",
+        label="Keep",
+        help="Closed drops a pattern if a longer one has its cases, maximal if one is frequent.",
+        choices=("all", "closed", "maximal"),
+    )
+    top: int | None = param(
         None,
-        label="Largest gap",
-        help="Most steps from one part of a pattern to the next: 1 is directly after, empty any.",
+        label="Top",
+        help="List only this many patterns, the most frequent. Then minsup need not be set.",
+        legal=(1, support.LARGEST_LIMIT),
+        folded=True,
+    )
+    contains: str | None = event_param(
+        "contains", "Containing", "Events that a pattern must all have, such as a,b.", several=True
+    )
+    starts_with: str | None = event_param(
+        "starts_with", "Starting with", "An event that the first step of a pattern must have."
+    )
+    ends_with: str | None = event_param(
+        "ends_with", "Ending with", "An event that the last step of a pattern must have."
+    )
+    contiguous: str = contiguous_param()
+    min_gap: str | None = timing_param("min_gap")
+    max_gap: str | None = timing_param("max_gap")
+    window: str | None = timing_param("window")
+    max_span: str | None = timing_param("max_span")
+    min_length: int = param(
+        1,
+        label="Fewest items",
+        help="Leave out patterns with fewer items than this.",
         legal=(1, None),
         folded=True,
     )
+    max_length: int | None = support.max_length_param(None)
     limit: int = support.limit_param()
+
+    @property
+    def timing(self) -> Timing:
+        return Timing.of(self)
 
 
 def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
+    query = _query(sequences, params.timing, partial(getattr, params))
     least = support.least_count(params.minsup, len(sequences))
-    longest = params.max_length or length_cap(job, sequences, params.max_gap, least)
-    miner = sequence_miner(job, sequences, longest, params.max_gap)
-    speller = partial(SequenceSpeller, sequences.names)
-    found = support.frequent_patterns(job, miner, params.minsup, params.limit, speller)
-    notices = [*found.notices, _gap_meaning(params.max_gap)]
-    capped = params.max_length is None and found.measures["length"].max(initial=0) == longest
-    if capped:
+    topped = params.top is not None and params.top <= params.limit
+    wanted = min(params.top or params.limit, params.limit)
+    found = listing(job, sequences, query, least, wanted, topped)
+    miner, index, rows = found.miner, found.index, found.rows[:wanted]
+
+    first_lost, notices = _shortfall(found, query, wanted, topped)
+    if found.capped_at:
         notices.insert(
             0,
-            f"Cases are so long that patterns were followed only up to {longest:,} items. "
+            f"Cases are so long that patterns were followed only up to {found.capped_at:,} items. "
             "Set max_length to go further.",
         )
-    return replace(found, complete=found.complete and not capped, notices=tuple(notices))
+    if not len(rows) and not notices:
+        notices.append(_why_empty(miner, query, least))
+    if query.keep != "all":
+        notices.append(_KEPT[query.keep])
+    if np.diff(sequences.case_starts).max(initial=0) > 1:
+        notices.append(query.timing.meaning())
+    return Patterns(
+        {**support.count_measures(index.count[rows], miner.rows), "length": index.length[rows]},
+        SequenceSpeller(sequences.names, index.parent, index.last, rows, sequences.tallies),
+        not (first_lost or found.capped_at),
+        tuple(notices),
+        support.complete_from(first_lost, miner.top_count, miner.rows) if first_lost else None,
+        nested=query.keep != "maximal",
+    )
 
 
-def _gap_meaning(max_gap: int | None) -> str:
-    if max_gap is None:
-        return "Other steps may lie between the steps of a pattern."
-    if max_gap == 1:
-        return "The steps of a pattern follow each other directly."
-    return f"Each step of a pattern comes at most {max_gap:,} steps after the one before."
+def _shortfall(found: Listing, query: Query, wanted: int, topped: bool) -> tuple[int, list[str]]:
+    """The count of the first pattern that is missing, or 0, and the notice for that."""
+    enough = len(found.rows) > wanted - topped
+    if found.first_lost and (query.keep == "maximal" or not enough):
+        return found.first_lost, [_gave_up(found, query)]
+    if len(found.rows) <= wanted or topped:
+        return 0, []
+    first_lost = int(found.index.count[found.rows[wanted]])
+    top_count = int(found.index.count[found.rows[0]])
+    return first_lost, [
+        support.cut_notice(f"{wanted:,} patterns", first_lost, top_count, found.miner)
+    ]
+
+
+def _gave_up(found: Listing, query: Query) -> str:
+    start = f"The search stopped after looking at {found.looked_at:,} patterns."
+    floor = support.complete_from(found.first_lost, found.miner.top_count, found.miner.rows)
+    if floor is None:
+        return (
+            f"{start} Even the highest support has more than that, so the list is complete at no "
+            "support. Lower max_length, tighten the constraints or raise limit."
+        )
+    reached = "is that of minsup" if query.keep == "maximal" else "is complete from support"
+    way_out = "Raise minsup to that, lower max_length or raise limit."
+    return f"{start} The list {reached} {floor}. {way_out}"
+
+
+def _why_empty(miner: Miner, query: Query, least: int) -> str:
+    if query.anchors and not miner.top_count:
+        return "No case has all the events that were asked for. Ask for fewer."
+    if least > miner.top_count:
+        return support.empty_notice(miner)
+    return "No pattern that meets the constraints is that frequent. Lower minsup or loosen them."
 
 
 METHOD = Method(

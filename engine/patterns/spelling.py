@@ -100,35 +100,3 @@ class ItemsetSpeller:
 
     def __call__(self, rows: Indices) -> Spelled:
         return named(self.names, self.codes(rows))
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class SequenceSpeller:
-    names: tuple[str, ...]
-    parent: Codes
-    move: Codes
-
-    def codes(self, rows: Indices) -> dict[str, Coded]:
-        """The events in their order, whichever of them share a step."""
-        moves = paths(self.parent, self.move, rows, ascending=False)
-        return {"items": Coded(moves.starts, moves.items >> 1)}
-
-    def __call__(self, rows: Indices) -> Spelled:
-        # The spare last entry stands for -1, the empty pattern.
-        wanted = np.zeros(len(self.parent) + 1, bool)
-        wanted[-1] = True
-        fresh: Array = np.asarray(rows)
-        while len(fresh):
-            wanted[fresh] = True
-            fresh = self.parent[fresh]
-            fresh = fresh[~wanted[fresh]]
-        nodes = np.flatnonzero(wanted[:-1])
-        place = np.cumsum(wanted)
-        place[-1] = 0
-        alone = [((name,),) for name in self.names]
-        spelled: list[tuple[Any, ...]] = [()]
-        parents = place[self.parent[nodes]].tolist()
-        for parent, move in zip(parents, self.move[nodes].tolist(), strict=True):
-            start, added = spelled[parent], alone[move >> 1]
-            spelled.append(start + added if move & 1 else (*start[:-1], start[-1] + added[0]))
-        return {"items": [spelled[at] for at in place[rows].tolist()]}

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.patterns import length_cap
+from clusterdeck.engine.patterns.sequential import length_cap
 from clusterdeck.engine.patterns.search import Budget
 from clusterdeck.engine.patterns.sequences import METHOD
 from tests import builders

@@ -1,4 +1,4 @@
-"""Sequential patterns as arrays of moves.
+"""Sequential patterns as arrays of moves, and as names.
 
 A move is twice an item's code, plus 1 if the item starts a step and 0 if it joins the last one.
 """
@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine import outcomes
+from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.patterns.spelling import Spelled, paths
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,15 +45,55 @@ class Coded:
         return cls(np.array(starts, np.int64), np.array(moves, np.int32))
 
 
-def coded_patterns(found: Patterns, rows: Indices | None = None) -> Coded:
+@dataclass(frozen=True, slots=True, eq=False)
+class SequenceSpeller:
+    """Pattern `p` is the node `nodes[p]` of a tree of moves."""
+
+    names: tuple[str, ...]
+    parent: Codes
+    move: Codes
+    nodes: Indices
+    # As in `Sequences`.
+    tallies: Codes | None
+
+    def moves(self, rows: Indices) -> Coded:
+        found = paths(self.parent, self.move, self.nodes[rows], ascending=False)
+        return Coded(found.starts, found.items)
+
+    def codes(self, rows: Indices) -> dict[str, outcomes.Coded]:
+        """The events in their order, whichever of them share a step."""
+        found = self.moves(rows)
+        return {"items": outcomes.Coded(found.starts, found.moves >> 1)}
+
+    def __call__(self, rows: Indices) -> Spelled:
+        # The spare last entry stands for -1, the empty pattern.
+        wanted = np.zeros(len(self.parent) + 1, bool)
+        wanted[-1] = True
+        fresh: Array = self.nodes[rows]
+        while len(fresh):
+            wanted[fresh] = True
+            fresh = self.parent[fresh]
+            fresh = fresh[~wanted[fresh]]
+        nodes = np.flatnonzero(wanted[:-1])
+        place = np.cumsum(wanted)
+        place[-1] = 0
+        alone = [((name,),) for name in self.names]
+        # "a ×2" takes the place of "a".
+        stays: list[int | None] = [None] * len(alone)
+        if self.tallies is not None:
+            stays = [-1 if times > 1 else None for times in self.tallies.tolist()]
+        spelled: list[tuple[Any, ...]] = [()]
+        parents = place[self.parent[nodes]].tolist()
+        for parent, move in zip(parents, self.move[nodes].tolist(), strict=True):
+            start, added = spelled[parent], alone[move >> 1]
+            if move & 1:
+                spelled.append(start + added)
+            else:
+                spelled.append((*start[:-1], start[-1][: stays[move >> 1]] + added[0]))
+        return {"items": [spelled[at] for at in place[self.nodes[rows]].tolist()]}
+
+
+def coded_patterns(found: outcomes.Patterns, rows: Indices | None = None) -> Coded:
     """The patterns of the method `sequences`, or just those numbered in `rows`."""
-    speller: Any = found.spell
-    rows = np.arange(len(found)) if rows is None else np.asarray(rows)
-    starts = np.append(0, np.cumsum(found.measures["length"][rows], dtype=np.int64))
-    moves = np.empty(starts[-1], np.int32)
-    nodes, places = rows, starts[1:] - 1
-    while len(nodes):
-        moves[places] = speller.move[nodes]
-        nodes = speller.parent[nodes]
-        nodes, places = nodes[nodes >= 0], places[nodes >= 0] - 1
-    return Coded(starts, moves)
+    assert isinstance(found.spell, SequenceSpeller)
+    return found.spell.moves(np.arange(len(found)) if rows is None else np.asarray(rows, np.int64))

@@ -55,6 +55,16 @@ class Timing:
         """Then a case may hold a, b, c and yet not a, c."""
         return self.contiguous or self.max_gap is not None
 
+    @property
+    def needs_runs(self) -> bool:
+        """Then what may follow a match depends on where it began, too."""
+        return self.window is not None or self.max_span is not None
+
+    @property
+    def in_time(self) -> bool:
+        lengths = self.min_gap, self.max_gap, self.window, self.max_span
+        return any(Duration.parse(length).unit != "steps" for length in lengths if length)
+
     def meaning(self) -> str:
         def words(length: str | None) -> str:
             return Duration.parse(length).in_words if length else ""

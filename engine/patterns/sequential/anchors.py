@@ -1,0 +1,133 @@
+"""Events that a pattern must contain, start with or end with."""
+
+import csv
+import io
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Codes, Indices, Mask
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.features.reshaping import events_named, near_names
+from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.params import BAD_VALUE, Context, param
+from clusterdeck.engine.patterns.index import Index
+from clusterdeck.engine.patterns.sequential.timing import WIDE, Timing, bounds
+from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.recipe.setting import is_several
+
+# What a pattern has so far, as bits. Each event that it must contain has one of the higher ones.
+_OPENS, _CLOSES, _LATER_STEP = 1, 2, 4
+_MOST_CONTAINED = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Anchors:
+    """Item codes. The first step must hold `opening` and the last `closing`; -1 is none."""
+
+    contained: tuple[int, ...] = ()
+    opening: int = -1
+    closing: int = -1
+
+    @classmethod
+    def named(
+        cls, names: tuple[str, ...], contains: str | None, starts: str | None, ends: str | None
+    ) -> "Anchors":
+        """From the values of parameters that have met no objection."""
+        inner = {events_named(names, name)[0] for name in _listed(names, contains or "")}
+        opening, closing = (events_named(names, name)[0] if name else -1 for name in (starts, ends))
+        return cls(tuple(sorted(inner)), opening, closing)
+
+    def __bool__(self) -> bool:
+        return self != Anchors()
+
+
+def event_param(name: str, label: str, help: str, several: bool = False) -> Any:
+    read, objection = partial(_read, name, several), partial(_objection, several)
+    return param(None, label=label, help=help, folded=True, read=read, objection=objection)
+
+
+def _read(name: str, several: bool, value: Any) -> str | None:
+    """A list becomes a line of CSV."""
+    if not is_several(value):
+        return str(value) if str(value).strip() else None
+    if not several:
+        raise BAD_VALUE.error(name=name, legal="one event", value=value)
+    line = io.StringIO()
+    csv.writer(line).writerow(sorted(map(str, value)))
+    return line.getvalue().removesuffix("\r\n") or None
+
+
+def _listed(names: tuple[str, ...], text: str) -> list[str]:
+    if text in names:
+        return [text]
+    rows = csv.reader(io.StringIO(text[: csv.field_size_limit()], None), skipinitialspace=True)
+    return [name for row in rows for name in row if name.strip()]
+
+
+def _objection(several: bool, context: Context[Sequences], text: str) -> str | None:
+    names = context.data.names
+    wanted = _listed(names, text) if several else [text]
+    if len(wanted) > _MOST_CONTAINED:
+        return f"it names more than {_MOST_CONTAINED} events. Name fewer."
+    for name in wanted:
+        if not (fitting := events_named(names, name)):
+            return f"there is no event called {name!r}. Try {near_names(names, name)}."
+        if len(fitting) > 1:
+            return f"{name!r} fits {len(fitting):,} events. Name one, or join them with merge."
+    return None
+
+
+@stage
+def trimmed(job: Job, sequences: Sequences, timing: Timing, anchors: Anchors) -> Sequences:
+    """Without the elements that no match of an anchored pattern can use. No case is dropped."""
+    case, element = owners(sequences.case_starts), owners(sequences.element_starts)
+    wide, every = bounds(job, sequences, timing)[:, WIDE], np.arange(len(case))
+    kept = np.ones(len(case), bool)
+    for item in {*anchors.contained, anchors.opening, anchors.closing} - {-1}:
+        holding = element[sequences.items == item]
+        earliest, stop = np.full(len(sequences), len(case)), np.zeros(len(sequences), np.int64)
+        np.minimum.at(earliest, case[holding], holding)
+        np.maximum.at(stop, case[holding], wide[holding].astype(np.int64))
+        kept &= stop[case] > 0
+        if item == anchors.opening:
+            kept &= wide > earliest[case]
+        if item == anchors.closing:
+            kept &= every < stop[case]
+    return replace(
+        sequences,
+        key=content_key(sequences, timing, anchors),
+        case_starts=np.append(0, np.cumsum(kept))[sequences.case_starts],
+        element_starts=np.append(0, np.cumsum(np.diff(sequences.element_starts)[kept])),
+        items=sequences.items[kept[element]],
+        times=None if sequences.times is None else sequences.times[kept],
+    )
+
+
+def anchored(index: Index, anchors: Anchors, kinds: int) -> Mask:
+    """Which patterns of the index have the anchors."""
+    if not anchors:
+        return np.ones(len(index), bool)
+    # The spare last item takes the bits of -1.
+    gives = np.zeros(kinds + 1, np.int64)
+    gives[list(anchors.contained)] = 2 * _LATER_STEP << np.arange(len(anchors.contained))
+    gives[anchors.opening] |= _OPENS
+    gives[anchors.closing] |= _CLOSES
+    has = np.zeros(len(index) + 1, np.int64)
+    _gather(index.parent, index.last, gives, has)
+    wanted = np.bitwise_or.reduce(gives[:-1])
+    fitting: Mask = has[:-1] & wanted == wanted
+    return fitting
+
+
+@kernel()
+def _gather(parent: Codes, last: Codes, gives: Indices, has: Indices) -> None:
+    for row in range(len(parent)):
+        before, given = has[parent[row]], gives[last[row] >> 1]
+        if parent[row] >= 0 and last[row] & 1:
+            before = before & ~_CLOSES | _LATER_STEP
+        has[row] = before | (given & ~_OPENS if before & _LATER_STEP else given)
