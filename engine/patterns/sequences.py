@@ -14,6 +14,7 @@ from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.descent import affordable
+from clusterdeck.engine.patterns.journeys.tables import TABLES
 from clusterdeck.engine.patterns.search import Miner
 from clusterdeck.engine.patterns.sequential.anchors import Anchors, event_param
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
@@ -25,11 +26,14 @@ from clusterdeck.engine.patterns.sequential.listing import (
     usual_miner,
 )
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
+from clusterdeck.engine.patterns.sets.options import min_length_param, top_param, unless_top
 
 _KEPT = {
     "closed": "Closed patterns only: none can be extended without losing a case.",
     "maximal": "Maximal patterns only: none can be extended and stay frequent.",
 }
+_UNDER_GAPS = " A new step between two others changes the gaps, and so is no extension."
+_TIES = "More patterns are as frequent as the last. The shortest were kept."
 # Where few of the patterns visited are listed, the opening search visits this many times more.
 _WIDER = 16
 
@@ -64,15 +68,9 @@ def _opening_support(job: Job, sequences: Sequences, query: Query) -> float:
     )
 
 
-def _opening(context: Context[Sequences]) -> float:
+def _opening(context: Context[Any]) -> float:
     """The same for every `keep`, so that a change of that shows what it leaves out."""
     return _opening_support(context.job, context.data, replace(_asked(context), keep="all"))
-
-
-def _default_minsup(context: Context[Sequences]) -> float:
-    if context["top"] and context["keep"] != "maximal":
-        return support.round_support(1, 1, len(context.data))
-    return _opening(context)
 
 
 def _minsup_range(context: Context[Sequences]) -> Range:
@@ -82,41 +80,29 @@ def _minsup_range(context: Context[Sequences]) -> Range:
 
 @dataclass(frozen=True, slots=True)
 class Params:
-    minsup: float = support.minsup_param(_default_minsup, _minsup_range, "cases")
+    minsup: float = support.minsup_param(unless_top(_opening), _minsup_range, "cases")
     keep: str = param(
         "all",
         label="Keep",
         help="Closed drops a pattern if a longer one has its cases, maximal if one is frequent.",
         choices=("all", "closed", "maximal"),
     )
-    top: int | None = param(
-        None,
-        label="Top",
-        help="List only this many patterns, the most frequent. Then minsup need not be set.",
-        legal=(1, support.LARGEST_LIMIT),
-        folded=True,
-    )
+    top: int | None = top_param("patterns")
     contains: str | None = event_param(
-        "contains", "Containing", "Events that a pattern must all have, such as a,b.", several=True
+        "Containing", "Events that a pattern must all have, such as a,b.", several=True
     )
     starts_with: str | None = event_param(
-        "starts_with", "Starting with", "An event that the first step of a pattern must have."
+        "Starting with", "An event that the first step of a pattern must have."
     )
     ends_with: str | None = event_param(
-        "ends_with", "Ending with", "An event that the last step of a pattern must have."
+        "Ending with", "An event that the last step of a pattern must have."
     )
     contiguous: str = contiguous_param()
     min_gap: str | None = timing_param("min_gap")
     max_gap: str | None = timing_param("max_gap")
     window: str | None = timing_param("window")
     max_span: str | None = timing_param("max_span")
-    min_length: int = param(
-        1,
-        label="Fewest items",
-        help="Leave out patterns with fewer items than this.",
-        legal=(1, None),
-        folded=True,
-    )
+    min_length: int = min_length_param(1, "Leave out patterns with fewer items than this.")
     max_length: int | None = support.max_length_param(None)
     limit: int = support.limit_param()
 
@@ -143,7 +129,7 @@ def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
     if not len(rows) and not notices:
         notices.append(_why_empty(miner, query, least))
     if query.keep != "all":
-        notices.append(_KEPT[query.keep])
+        notices.append(_KEPT[query.keep] + _UNDER_GAPS * query.timing.limits_gaps)
     if np.diff(sequences.case_starts).max(initial=0) > 1:
         notices.append(query.timing.meaning())
     return Patterns(
@@ -161,12 +147,13 @@ def _shortfall(found: Listing, query: Query, wanted: int, topped: bool) -> tuple
     enough = len(found.rows) > wanted - topped
     if found.first_lost and (query.keep == "maximal" or not enough):
         return found.first_lost, [_gave_up(found, query)]
-    if len(found.rows) <= wanted or topped:
+    if len(found.rows) <= wanted:
         return 0, []
-    first_lost = int(found.index.count[found.rows[wanted]])
-    top_count = int(found.index.count[found.rows[0]])
+    top_count, last, first_lost = found.index.count[found.rows[[0, wanted - 1, wanted]]].tolist()
+    if topped:
+        return 0, [_TIES] * (last == first_lost)
     return first_lost, [
-        support.cut_notice(f"{wanted:,} patterns", first_lost, top_count, found.miner)
+        support.cut_notice(f"{wanted:,} patterns", first_lost, top_count, found.miner.rows)
     ]
 
 
@@ -198,4 +185,5 @@ METHOD = Method(
     "sequences",
     Params,
     answer,
+    tables=TABLES,
 )

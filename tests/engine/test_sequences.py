@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.patterns.sequential import length_cap
 from clusterdeck.engine.patterns.search import Budget
 from clusterdeck.engine.patterns.sequences import METHOD
+from clusterdeck.engine.patterns.sequential import length_cap, listing
 from tests import builders
+from tests.engine.loading import loaded
 
 ELEMENTS = st.sets(st.sampled_from("abc"), min_size=1, max_size=2)
 CASES = st.lists(st.lists(ELEMENTS, max_size=6), min_size=1, max_size=6)
@@ -114,3 +115,27 @@ def test_some_rows_are_spelled_like_all_rows():
     everything = found.spell(np.arange(len(found)))["items"]
     picked = [len(found) - 1, 0, 7, 7]
     assert found.spell(np.array(picked))["items"] == [everything[row] for row in picked]
+
+
+def test_many_long_cases_that_all_hold_every_pattern_are_cut_by_length(monkeypatch):
+    monkeypatch.setattr(length_cap, "_TRIAL", Budget(patterns=1e6, steps=1e7))
+    monkeypatch.setattr(length_cap, "_GLANCE", Budget(patterns=1e4, steps=1e6))
+    data = builders.sequences(np.random.default_rng(0).integers(4, size=(50, 300, 1)).tolist())
+    found = METHOD.run(Job(), data)
+    longest = found.measures["length"].max()
+    assert len(found) == sum(4**length for length in range(1, longest + 1))
+    assert not found.complete
+    assert f"up to {longest} items" in found.notices[0]
+
+
+@pytest.mark.parametrize("pruned", [False, True])
+def test_sign_has_as_many_closed_patterns_as_spmf_finds(shared, pruned, monkeypatch):
+    monkeypatch.setattr(listing, "_few_closed", lambda *_: pruned)
+    sign = loaded(shared / "sequences" / "sign.spmf.txt").take("sequences")
+    assert len(METHOD.run(Job(), sign, minsup=0.1, keep="closed")) == 109_743
+
+
+def test_zakis_file_has_18_patterns_and_its_times(shared):
+    zaki = loaded(shared / "sequences" / "zaki.txt").take("sequences")
+    assert len(METHOD.run(Job(), zaki, minsup=0.4)) == 18
+    assert zaki.times[:4].tolist() == [10, 15, 20, 25]

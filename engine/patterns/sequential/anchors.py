@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from clusterdeck.engine.features.reshaping import events_named, near_names
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.parallel import kernel
-from clusterdeck.engine.params import BAD_VALUE, Context, param
+from clusterdeck.engine.params import Context, param
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.sequential.timing import WIDE, Timing, bounds
 from clusterdeck.engine.reading.groups import owners
@@ -38,48 +39,54 @@ class Anchors:
         cls, names: tuple[str, ...], contains: str | None, starts: str | None, ends: str | None
     ) -> "Anchors":
         """From the values of parameters that have met no objection."""
-        inner = {events_named(names, name)[0] for name in _listed(names, contains or "")}
-        opening, closing = (events_named(names, name)[0] if name else -1 for name in (starts, ends))
-        return cls(tuple(sorted(inner)), opening, closing)
+        inner, first, last = (
+            sorted({events_named(names, name)[0] for name in _listed(names, text)})
+            for text in (contains, starts, ends)
+        )
+        return cls(tuple(inner), max(first, default=-1), max(last, default=-1))
 
     def __bool__(self) -> bool:
         return self != Anchors()
 
 
-def event_param(name: str, label: str, help: str, several: bool = False) -> Any:
-    read, objection = partial(_read, name, several), partial(_objection, several)
-    return param(None, label=label, help=help, folded=True, read=read, objection=objection)
+def event_param(label: str, help: str, several: bool = False) -> Any:
+    objection = partial(_objection, _MOST_CONTAINED if several else 1)
+    return param(None, label=label, help=help, folded=True, read=_read, objection=objection)
 
 
-def _read(name: str, several: bool, value: Any) -> str | None:
-    """A list becomes a line of CSV."""
-    if not is_several(value):
-        return str(value) if str(value).strip() else None
-    if not several:
-        raise BAD_VALUE.error(name=name, legal="one event", value=value)
-    line = io.StringIO()
-    csv.writer(line).writerow(sorted(map(str, value)))
-    return line.getvalue().removesuffix("\r\n") or None
+def line_of(entries: Iterable[str]) -> str:
+    """As on the command line: with commas between, and in quotes where need be."""
+    line, listed = io.StringIO(), list(entries)
+    # Unquoted, a leading space would be skipped, and a parameter of "none" is unset.
+    frail = any(entry != entry.lstrip() or entry.lower() == "none" for entry in listed)
+    csv.writer(line, quoting=csv.QUOTE_ALL if frail else csv.QUOTE_MINIMAL).writerow(listed)
+    return line.getvalue().removesuffix("\r\n")
 
 
-def _listed(names: tuple[str, ...], text: str) -> list[str]:
-    if text in names:
-        return [text]
-    rows = csv.reader(io.StringIO(text[: csv.field_size_limit()], None), skipinitialspace=True)
-    return [name for row in rows for name in row if name.strip()]
+def entries_of(line: str) -> list[str]:
+    rows = csv.reader(io.StringIO(line[: csv.field_size_limit()], None), skipinitialspace=True)
+    return [entry for row in rows for entry in row if entry.strip()]
 
 
-def _objection(several: bool, context: Context[Sequences], text: str) -> str | None:
+def _read(value: Any) -> str | None:
+    text = line_of(sorted(map(str, value))) if is_several(value) else str(value)
+    return text if text.strip() else None
+
+
+def _listed(names: tuple[str, ...], text: str | None) -> list[str]:
+    """A name with a comma in it needs no quotes when it stands alone."""
+    return [] if text is None else [text] if events_named(names, text) else entries_of(text)
+
+
+def _objection(most: int, context: Context[Sequences], text: str) -> str | None:
     names = context.data.names
-    wanted = _listed(names, text) if several else [text]
-    if len(wanted) > _MOST_CONTAINED:
-        return f"it names more than {_MOST_CONTAINED} events. Name fewer."
-    for name in wanted:
+    wanted = _listed(names, text)
+    for name in wanted[: most + 1] or [text]:
         if not (fitting := events_named(names, name)):
             return f"there is no event called {name!r}. Try {near_names(names, name)}."
         if len(fitting) > 1:
             return f"{name!r} fits {len(fitting):,} events. Name one, or join them with merge."
-    return None
+    return f"it names {len(wanted):,} events. Name at most {most}." if len(wanted) > most else None
 
 
 @stage
