@@ -1,93 +1,193 @@
-"""The sortable table of patterns, as the Rules and Journeys pages share it."""
+"""The table of patterns with its search and filters, as the Rules and Journeys pages share it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from dash import html
 from markupsafe import Markup
 
-from clusterdeck.components import readouts
-from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.export.tables import pattern_csv, pattern_table
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.components import cards, readouts
+from clusterdeck.engine.arrays import Indices, Mask
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.export.tables import pattern_csv, pattern_text
+from clusterdeck.engine.patterns.sifting.listing import Column, Listing
+from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS, Sieve, conditions, meeting
+from clusterdeck.engine.patterns.sifting.wording import measure_text
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import PatternResult
+from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.pages import pattern_picks, pattern_tools
+from clusterdeck.pages.pattern_picks import KNOWN, STARRED
 from clusterdeck.pages.view import View
 
-_TITLES = {
-    "items": "Pattern",
-    "antecedent": "If a basket has",
-    "consequent": "it also has",
-    "count": "Count",
-    "support": "Support",
-    "confidence": "Confidence",
-    "lift": "Lift",
-    "conviction": "Conviction",
-    "length": "Length",
-}
-_ROOM = {"items": 1, "antecedent": 2, "consequent": 1}
-_SHARES = ("support", "confidence")
+_PARTS = {"items": "Pattern", "antecedent": "If a basket has", "consequent": "it also has"}
+_IN_ORDER = {"antecedent": "After", "consequent": "comes"}
+# Left out until they are asked for, to leave room for the items.
+_RARE = (
+    "leverage",
+    "kulczynski",
+    "imbalance",
+    "odds_ratio",
+    "p_value",
+    "held_count",
+    "others_count",
+)
+# These give way to further columns as well.
+_YIELDING = ("count", "conviction", "p_adjusted")
 
 
-def headline(found: PatternResult, noun: str) -> Markup:
-    cut_short = Markup("" if found.complete else " <mark>incomplete</mark>")
-    return counted(len(found), noun) + cut_short
+def layout() -> html.Section:
+    tools = [html.Div(id="table-tools"), html.Div(id="table-state"), html.Div(id="item-names")]
+    return cards.card(tools, cards.row_grid(), "patterns")
 
 
-def show_table(view: View, found: PatternResult) -> None:
-    sort, measures = _sort(view, found), found.outcome.measures
-    columns = [
-        {
-            "title": _TITLES[name],
-            "name": name,
-            "number": name in measures,
-            "sorts": name in measures,
-            "flex": _ROOM.get(name),
-        }
-        for name in _columns(found)
+def listed(
+    view: View,
+    found: PatternResult | Shortlist,
+    within: Mask | None = None,
+    extra: Mapping[str, Column] | None = None,
+) -> Shortlist:
+    """The patterns that the URL's search and filters leave of those `within`, in its order."""
+    every = found if isinstance(found, Shortlist) else Shortlist(found)
+    every = replace(every, extra={**every.extra, **(extra or {})})
+    listing, only = every.listing, view.query.get("only")
+    if only in (STARRED, KNOWN):
+        marked = np.zeros(len(listing), bool)
+        marked[list(listing.find(pattern_picks.entries(view, only)).values())] = True
+        within = marked if within is None else marked & within
+    lists = ITEM_LISTS if len(listing.parts) == 2 else ("with_items", "without")
+    items: dict[str, Any] = {name: pattern_picks.entries(view, name) for name in lists}
+    sieve = Sieve(
+        search=(view.query.get("search", ""),),
+        filter=", ".join(text for text, fault in _conditions(view, listing) if not fault),
+        hide_redundant=every.sieve.hide_redundant,
+        significant="significant" in view.query and "p_adjusted" in listing.measures,
+        known=() if only == KNOWN else pattern_picks.entries(view, KNOWN),
+        **items,
+    )
+    return replace(every, sieve=sieve, sort=_sort(view, every), within=within)
+
+
+def picked(view: View, shortlist: Shortlist) -> int | None:
+    """The row of the result that was clicked, if it is still there."""
+    spelling = pattern_picks.picked(view)
+    return shortlist.listing.find([spelling]).get(spelling) if spelling else None
+
+
+def headline(found: PatternResult | Shortlist, noun: str) -> Markup:
+    result = found.result if isinstance(found, Shortlist) else found
+    text = counted(len(result), noun)
+    cut_short = Markup("" if result.complete else " <mark>incomplete</mark>")
+    return (text if len(found) == len(result) else f"{len(found):,} of {text}") + cut_short
+
+
+def show_table(view: View, shortlist: Any, more: Sequence[Markup] = ()) -> None:
+    """`more` are the page's own buttons, for the line that says what is hidden."""
+    shortlist = _of(view, shortlist)
+    listing, measures = shortlist.listing, _measures(view, shortlist)
+    columns: list[dict[str, Any]] = [
+        {"title": title, "name": name, "sorts": False, "flex": 3 if name == "antecedent" else 2}
+        for name, title in _part_titles(shortlist).items()
     ]
-    table = {"columns": columns, "count": len(found), "sort": sort, "of": found.key}
+    columns += [
+        {"title": listing.title(name), "name": name, "number": True, "sorts": True}
+        | {"hint": listing.reading(name), "wraps": True}
+        for name in measures
+    ]
+    extras = (column.values for column in listing.extra.values())
+    same_list = replace(shortlist.sieve, known=()), shortlist.within
+    table = {
+        "columns": columns,
+        "count": len(shortlist),
+        "sort": shortlist.sort,
+        "of": content_key(listing, *measures, *extras, *same_list),
+        "marks": [view.query.get(name) for name in (STARRED, KNOWN, "only")],
+    }
     view.screen.put("table", "rows", table)
-    view.write("notices", readouts.notice_list(found.notices))
+    faults = [fault for _, fault in _conditions(view, listing) if fault]
+    pattern_tools.show(view, shortlist, measures, faults, more)
+    view.write("notices", readouts.notice_list(shortlist.notices))
 
 
-def table_rows(view: View, found: PatternResult, start: int, stop: int) -> pd.DataFrame:
-    return rows_text(found, _order(view.job, found, _sort(view, found))[start:stop])
+def table_rows(view: View, shortlist: Any, start: int, stop: int) -> pd.DataFrame:
+    """After its cells, each row has its identity and its marks."""
+    shortlist = _of(view, shortlist)
+    rows, listing = shortlist.rows(stop)[start:], shortlist.listing
+    frame = rows_text(shortlist, rows, _measures(view, shortlist))
+    spellings, sure = listing.spellings(rows), listing.sure()
+    marked = {name: set(pattern_picks.entries(view, name)) for name in (STARRED, KNOWN)}
+    frame["_identity"] = list(map(pattern_picks.identity, spellings))
+    frame["_marks"] = [
+        " ".join(
+            [name for name, each in marked.items() if spelling in each]
+            + ["chance"] * (sure is not None and not sure[row])
+        )
+        for row, spelling in zip(rows, spellings, strict=True)
+    ]
+    return frame
 
 
-def table_csv(view: View, found: PatternResult) -> Iterator[str]:
-    return pattern_csv(found, _order(view.job, found, _sort(view, found)))
+def _of(view: View, found: PatternResult | Shortlist) -> Shortlist:
+    return found if isinstance(found, Shortlist) else listed(view, found)
 
 
-def rows_text(found: PatternResult, rows: Indices) -> pd.DataFrame:
-    frame = pattern_table(found, rows)[_columns(found)]
-    for name in frame.columns.intersection(list(found.outcome.measures)):
-        frame[name] = [_measure_text(name, value) for value in frame[name].tolist()]
-    return frame.rename(columns=_TITLES)
+def table_csv(view: View, shortlist: Any) -> Iterator[str]:
+    shortlist = _of(view, shortlist)
+    return pattern_csv(shortlist, shortlist.rows())
 
 
-def _measure_text(name: str, value: float) -> str:
-    if name in _SHARES:
-        return f"{value:.2%}" if value >= 0.001 else f"{100 * value:.2g}%"
-    return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}".replace("inf", "∞")
+def rows_text(shortlist: Shortlist, rows: Indices, measures: Sequence[str] = ()) -> pd.DataFrame:
+    """Under their titles: the items, and these measures or else the usual ones."""
+    listing = shortlist.listing
+    spelled, values = listing.patterns.spell(rows), listing.measured(rows)
+    cells = {
+        title: list(map(pattern_text, spelled[name]))
+        for name, title in _part_titles(shortlist).items()
+    }
+    for name in measures or _usual(listing):
+        texts = [measure_text(listing, name, value) for value in values[name].tolist()]
+        cells[listing.title(name)] = texts
+    return pd.DataFrame(cells, dtype=object)
 
 
-def _columns(found: PatternResult) -> list[str]:
-    present = [*found.outcome.spell(np.arange(0)), *found.outcome.measures]
-    # A rule's two sides need the room more than its length does.
-    hidden = ["length"] if "antecedent" in present else []
-    return [name for name in _TITLES if name in present and name not in hidden]
+def _part_titles(shortlist: Shortlist) -> dict[str, str]:
+    titles = _PARTS if shortlist.takes_baskets else _PARTS | _IN_ORDER
+    return {name: titles.get(name, name.capitalize()) for name in shortlist.listing.parts}
 
 
-def _sort(view: View, found: PatternResult) -> str:
+def _measures(view: View, shortlist: Shortlist) -> list[str]:
+    """The usual columns, with those that the URL's `columns` adds or, after a minus, takes out."""
+    listing, asked = shortlist.listing, view.query.get("columns", "").split(",")
+    wanted = {*_usual(listing), *asked, shortlist.sort.removeprefix("-")}
+    return [name for name in listing.measures if name in wanted and f"-{name}" not in asked]
+
+
+def _usual(listing: Listing) -> list[str]:
+    rare = list(_RARE)
+    if len(listing.parts) == 2:
+        rare += ["length", *_YIELDING * bool(listing.extra)]
+    return [name for name in listing.measures if name not in rare]
+
+
+def _conditions(view: View, listing: Listing) -> Iterator[tuple[str, str]]:
+    """Each with what is wrong with it. One that is half typed must not fail the picture."""
+    for text in conditions(view.query.get("filter", "")):
+        try:
+            meeting(listing, text)
+            yield text, ""
+        except InputError as error:
+            yield text, str(error)
+
+
+def _sort(view: View, shortlist: Shortlist) -> str:
     """A measure's name, with a minus in front for the highest first."""
-    measures = found.outcome.measures
-    known = [sign + name for name in measures for sign in ("", "-")]
-    # The most frequent sequences are single events, which say nothing about order.
-    return view.option("sort", ["-length" if found.method == "sequences" else "-count", *known])
-
-
-@stage
-def _order(job: Job, found: PatternResult, sort: str) -> Indices:
-    values = found.outcome.measures[sort.removeprefix("-")].astype(float)
-    return np.argsort(-values if sort.startswith("-") else values, kind="stable")
+    measures = shortlist.listing.measures
+    first = "-lift" if shortlist.listing.patterns.contingency is not None else ""
+    if shortlist.result.method == "sequences":
+        # The most frequent sequences are single events, which say nothing about order.
+        first = "-length"
+    return view.option("sort", [first, *(sign + name for name in measures for sign in ("", "-"))])

@@ -1,7 +1,8 @@
-// The row grid, which fetches only what is in sight.
+// The row grid, which fetches only what is in sight. In a table of patterns, each row ends with
+// its identity and its marks.
 
 const tables = {
-  // What each grid was last given.
+  // What each grid was last given, and the query that its rows are asked for with.
   given: new WeakMap(),
   timer: 0,
 
@@ -15,45 +16,60 @@ const tables = {
     });
   },
 
-  // Refilling the grid takes longer than a slider step, so it follows at its own pace.
+  // Refilling the grid takes longer than a slider step, so under a slider it follows at its own pace.
   showRows(table, query) {
     this.next = { table, query, page: address.page };
+    const isTyping = document.activeElement.closest(".patterns");
     this.timer ||= setTimeout(async () => {
       const api = await this.api("rows");
       this.timer = 0;
       if (api && this.next.page === address.page) this.fill(api, this.next);
-    }, 120);
+    }, isTyping ? 0 : 120);
   },
 
-  fill(api, { table, query, page }) {
-    const before = this.given.get(api);
-    if (before?.of === table.of) return;
-    this.given.set(api, table);
-    if (JSON.stringify(before?.columns) !== JSON.stringify(table.columns)) {
-      api.setGridOption("datasource", undefined);
-      api.setGridOption("columnDefs", table.columns.map((...each) => this.column(table, ...each)));
+  fill(api, shown) {
+    const { table } = shown;
+    const before = this.given.get(api)?.table;
+    this.given.set(api, shown);
+    if (!before && table.marks) patterns.wire(api);
+    if (before?.of !== table.of) return this.refill(api, table, before);
+    if (String(before.marks) !== String(table.marks)) {
+      // The rows stay where they were scrolled to.
+      api.setRowCount(table.count, true);
+      api.refreshInfiniteCache();
     }
-    api.setGridOption("datasource", {
-      async getRows({ startRow, endRow, sortModel: [by], successCallback, failCallback }) {
-        if (!table.count) return successCallback([], 0);
-        const sort = by && (by.sort === "desc" ? "-" : "") + by.colId;
-        if (sort && sort !== table.sort) {
-          address.change({ sort: (table.sort = sort) });
-          if (parts.shown) parts.painted({ ...parts.shown, sort });
-        }
-        const request = { query: { ...query, ...(sort && { sort }) }, start: startRow, stop: endRow };
-        await post(`${page}/rows`, request).then((rows) => successCallback(rows, table.count), failCallback);
-      },
-    });
+    if (table.marks) patterns.markPicked(api);
+  },
+
+  refill(api, table, before) {
+    if (JSON.stringify(before?.columns) !== JSON.stringify(table.columns)) {
+      const columns = table.columns.map((...each) => this.column(table, ...each));
+      api.setGridOption("datasource", undefined);
+      api.setGridOption("columnDefs", table.marks ? [patterns.starColumn, ...columns] : columns);
+    }
+    let sorted = table.sort;
+    const getRows = async ({ startRow, endRow, sortModel: [by], successCallback, failCallback }) => {
+      const { table: { count }, query, page } = this.given.get(api);
+      if (!count) return successCallback([], 0);
+      const sort = by && (by.sort === "desc" ? "-" : "") + by.colId;
+      if (sort && sort !== sorted) gate.set({ sort: (sorted = sort) });
+      const request = { query: { ...query, ...(sort && { sort }) }, start: startRow, stop: endRow };
+      await post(`${page}/rows`, request).then((rows) => successCallback(rows, count), failCallback);
+      if (table.marks && !api.isDestroyed()) patterns.markPicked(api);
+    };
+    api.setGridOption("datasource", { getRows });
   },
 
   // Cells are found by position: the grid would read a dot in a column's name as a path.
-  column(table, { title, name, number, sorts, letters = 0, flex }, position) {
+  column(table, { title, name, number, sorts, letters = 0, flex, hint, wraps }, position) {
     const value = ({ data }) => data?.[position];
-    const width = Math.min(7.6 * Math.max(title.length + (sorts ? 3 : 0), letters, 6) + 26, 420);
+    const heading = wraps && title.length > 10 ? Math.max(...title.split(" ").map((word) => word.length)) : title.length;
+    const width = Math.min(7.6 * Math.max(heading + (sorts ? 1 : 0), letters, 6) + 26, 420);
     return {
       colId: name,
       headerName: title,
+      headerTooltip: hint,
+      wrapHeaderText: wraps,
       valueGetter: value,
       tooltipValueGetter: number ? undefined : value,
       type: number ? "numericColumn" : undefined,

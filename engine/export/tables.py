@@ -8,6 +8,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.results import PatternResult, Result
+from clusterdeck.engine.results.shortlist import Shortlist
 
 _ROWS_PER_CHUNK = 50_000
 # What a spreadsheet takes for a formula. A signed number or a lone sign is harmless.
@@ -15,10 +16,11 @@ _FORMULA = r"\s*[=+\-@]"
 _HARMLESS = r"\s*[+\-][\d.,\s]*([eE][+\-]?\d+)?%?"
 
 
-def pattern_table(result: PatternResult, rows: Indices) -> pd.DataFrame:
+def pattern_table(result: PatternResult | Shortlist, rows: Indices) -> pd.DataFrame:
     """The patterns numbered in `rows`, with their items as text."""
     frame = result.to_frame(rows)
-    for name in frame.columns.difference(list(result.outcome.measures)):
+    found = result.result if isinstance(result, Shortlist) else result
+    for name in found.outcome.spell(rows[:0]):
         frame[name] = [pattern_text(pattern) for pattern in frame[name]]
     return frame
 
@@ -37,7 +39,7 @@ def result_csv(result: Result[Any]) -> Iterator[str]:
     return frame_csv(result.to_frame())
 
 
-def pattern_csv(result: PatternResult, order: Indices) -> Iterator[str]:
+def pattern_csv(result: PatternResult | Shortlist, order: Indices) -> Iterator[str]:
     for start in range(0, len(order) or 1, _ROWS_PER_CHUNK):
         yield _csv(pattern_table(result, order[start : start + _ROWS_PER_CHUNK]), header=not start)
 

@@ -1,11 +1,11 @@
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.patterns import counting
+from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.patterns import holders
 
 NAMES = tuple("abcdefgh")
 SETS = st.lists(st.sets(st.integers(0, len(NAMES) - 1), max_size=4), max_size=30)
@@ -20,22 +20,22 @@ def flat(sets):
 @given(SETS, SETS)
 def test_counts_and_holders_equal_brute_force(rows, sets):
     baskets = Baskets("key", *flat(rows), NAMES)
-    holders = [[each <= row for row in rows] for each in sets]
-    assert counting.count_sets(Job(), baskets, *flat(sets)).tolist() == list(map(sum, holders))
-    assert [counting.holding(baskets, each).tolist() for each in sets] == holders
+    held = [[each <= row for row in rows] for each in sets]
+    assert holders.count_holders(Job(), baskets, Coded(*flat(sets))).tolist() == list(
+        map(sum, held)
+    )
+    assert [holders.holding(baskets, each).tolist() for each in sets] == held
 
 
-@pytest.mark.parametrize("table_words", [8, 2**22])
-def test_rare_and_common_items_count_alike_in_any_number_of_slabs(monkeypatch, table_words):
-    monkeypatch.setattr(counting, "_TABLE_WORDS", table_words)
+def test_rare_and_common_items_count_alike():
     ticks = np.random.default_rng(0).random((3000, 8)) < np.geomspace(0.9, 0.001, 8)
     baskets = Baskets("key", *flat([np.flatnonzero(row) for row in ticks]), NAMES)
     sets = [np.flatnonzero(number >> np.arange(8) & 1) for number in range(256)]
     expected = [ticks[:, each].all(axis=1).sum() for each in sets]
-    assert counting.count_sets(Job(), baskets, *flat(sets)).tolist() == expected
+    assert holders.count_holders(Job(), baskets, Coded(*flat(sets))).tolist() == expected
 
 
 def test_recoded_baskets_keep_the_items_that_both_know():
     other = Baskets("key", *flat([{0, 1, 2}, {1}, {0}]), ("z", "new", "a"))
-    known = counting.recoded(other, ("a", "b", "z"))
+    known = holders.recoded(other, ("a", "b", "z"))
     assert (known.starts.tolist(), known.items.tolist()) == ([0, 2, 2, 3], [0, 2, 2])

@@ -1,0 +1,1 @@
+"""From a million patterns to the few worth acting on."""

@@ -1,0 +1,72 @@
+"""A pattern and its measures in plain words."""
+
+import math
+from collections.abc import Sequence
+
+from clusterdeck.engine.patterns.sifting.listing import Listing
+from clusterdeck.engine.reading.wording import counted
+
+# Lifts this close to 1 read as no difference.
+_SAME = 0.05
+
+
+def percent(share: float) -> str:
+    """Never rounded to nothing or to all."""
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if abs(share) >= 0.001 or not share else f"{100 * share:.2g}%"
+
+
+def measure_text(listing: Listing, name: str, value: float) -> str:
+    if words := listing.words(name):
+        return words[int(value)]
+    if isinstance(value, int | str):
+        return f"{value:,}" if isinstance(value, int) else value
+    if math.isnan(value):
+        return "–"
+    if is_share(listing, name):
+        return f"{value:.2%}" if abs(value) >= 0.001 or not value else f"{100 * value:.2g}%"
+    if name.startswith("p_"):
+        return f"{value:.2g}" if value > 1e-300 else "<1e-300"
+    return f"{value:.2g}" if 0 < abs(value) < 0.1 else f"{value:,.2f}".replace("inf", "∞")
+
+
+def is_share(listing: Listing, name: str) -> bool:
+    if name in listing.extra:
+        return listing.extra[name].is_share
+    return not {"support", "confidence", "share"}.isdisjoint(name.split("_"))
+
+
+def together(items: Sequence[str]) -> str:
+    names = [item.strip() for item in items]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def set_sentence(items: Sequence[str], count: int, rows: int, unit: str) -> str:
+    verb = "has" if count == 1 else "have"
+    share = percent(count / max(rows, 1))
+    return f"{count:,} of {counted(rows, unit)} ({share}) {verb} {together(items)}."
+
+
+def rule_sentence(
+    left: Sequence[str], right: Sequence[str], cells: Sequence[int], unit: str
+) -> str:
+    """`cells` are the baskets with both sides, only the left, only the right, and neither."""
+    both, holders, rows = cells[0], cells[0] + cells[1], sum(cells)
+    if not left or not holders:
+        return set_sentence([*left, *right], both, rows, unit)
+    usual = (cells[0] + cells[2]) / rows
+    lift = both / holders / usual if usual else 1
+    times = f"{lift:,.0f}" if lift >= 100 else f"{lift:.1f}" if lift >= 2 else f"{lift:.2f}"
+    against = "about the same as" if abs(lift - 1) < _SAME else f"{times} times"
+    return (
+        f"Of the {counted(holders, unit)} with {together(left)}, {both:,} "
+        f"({percent(both / holders)}) also {'has' if both == 1 else 'have'} {together(right)}. "
+        f"That is {against} the {percent(usual)} among all {unit}s."
+    )
+
+
+def chance_sentence(is_sure: bool) -> str:
+    if is_sure:
+        return "Chance is an unlikely cause, even given how many patterns were tried."
+    return "Among so many patterns tried, this could be chance."

@@ -1,0 +1,46 @@
+"""The baskets in which mined patterns get a second look: a held-out part, or other data."""
+
+from dataclasses import replace
+from typing import Any
+
+from clusterdeck.engine import dataset
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.features import stored
+from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.params import Context, declared
+from clusterdeck.engine.patterns.sifting import parting
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.wording import counted, listed
+
+NOTHING_SHARED = Problem(
+    "{name} has none of the mined items: it has {theirs}. Check that it is written like the mined "
+    "data."
+)
+
+
+def narrowed(data: Dataset, baskets: Baskets) -> Dataset:
+    """The data set that offers only these of its baskets."""
+    notices = data.notices_on("baskets")
+    offering = data.offering({"baskets": lambda: baskets}, {"baskets": notices})
+    return replace(offering, key=content_key(data, baskets))
+
+
+def held_out(job: Job, baskets: Baskets, share: Any, later: bool | str, seed: Any) -> parting.Parts:
+    given = Context(job, baskets, declared(parting.Holding), {"held_out": share, "seed": seed})
+    if later:
+        name = later if isinstance(later, str) else None
+        return parting.by_time(job, baskets, given["held_out"], name)
+    return parting.at_random(job, baskets, given["held_out"], given["seed"])
+
+
+def in_other_data(data: Dataset, mined: Baskets, source: Any) -> parting.Parts:
+    """`source` is anything that `load` takes, and is read as `data` was; or it is loaded data."""
+    other = getattr(source, "_dataset", None) or dataset.load(source, stored.pinned(data))
+    baskets = other.take("baskets")
+    assert isinstance(baskets, Baskets)
+    if set(baskets.names).isdisjoint(mined.names):
+        raise NOTHING_SHARED.error(name=other.name, theirs=listed(baskets.names) or "no items")
+    notice = f"Checked on the {counted(len(baskets), 'basket')} of {other.name}."
+    return parting.Parts(mined, baskets, notice)

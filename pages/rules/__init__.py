@@ -1,0 +1,123 @@
+"""The Rules page: what goes together?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+from markupsafe import Markup
+
+from clusterdeck.components import cards, readouts
+from clusterdeck.components.figure import blank, graph
+from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.patterns.sifting.listing import Spelling
+from clusterdeck.engine.patterns.sifting.sieve import Sieve
+from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.pages import pattern_picks, pattern_table, strips
+from clusterdeck.pages.rules import detail, findings, item_lists
+from clusterdeck.pages.rules.mining import DEMO, Mining
+from clusterdeck.pages.rules.scene import Drawn, Scene
+from clusterdeck.pages.rules.views import VIEWS, scatter
+from clusterdeck.pages.view import Facts, Page, View
+
+# Beyond so many patterns, the summary of their items waits until the hand rests.
+_SUMMED_AT_ONCE = 30_000
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What the page lists, and of all that were mined the starred ones, in the same order."""
+
+    sifted: Shortlist
+    starred: Shortlist
+    # Starred patterns that these settings do not give.
+    missing: tuple[Spelling, ...]
+
+
+def layout() -> list[Any]:
+    body = html.Div(
+        [graph("main-graph", zoomable=True), html.Div(id="main-text")], className="graph"
+    )
+    tools = html.Span(id="view-choice"), html.Span(id="tables"), cards.download("Download table")
+    return [
+        cards.side_panel(
+            "What goes together?", html.Div(id="item-picking"), html.Div(id="item-lists")
+        ),
+        cards.main_card(*tools, html.Span(id="view-tools"), cards.reset_zoom(), body=body),
+        cards.card([html.Div(id="rule-head")], html.Div(id="rule", tabIndex=0), "side"),
+        pattern_table.layout(),
+    ]
+
+
+def draw(view: View) -> None:
+    view = item_lists.after_naming(pattern_picks.after_pick(view))
+    mining = Mining(view)
+    mining.show_controls()
+    item_lists.show(mining)
+    mining.show_values()
+    scene = scatter.after_gesture(_scene(mining))
+    view, shortlist, found = scene.view, scene.shortlist, scene.shortlist.result
+
+    views = {each.name: each for each in VIEWS if each.suits(scene)}
+    chosen = views[view.option("plot", list(views))]
+    titles = {name: each.title for name, each in views.items()}
+    view.write("view-choice", readouts.chooser("plot", "View", titles, chosen.name))
+    is_empty = chosen.needs_patterns and not len(shortlist)
+    drawn = Drawn(blank(findings.why_none(scene))) if is_empty else chosen.draw(scene)
+    is_text = isinstance(drawn.picture, Markup)
+    view.plot("main-graph", blank() if isinstance(drawn.picture, Markup) else drawn.picture)
+    view.screen.put("live", "main-text", drawn.picture if is_text else "")
+    view.screen.put("live", "view-tools", drawn.tools)
+    view.write("key", drawn.key)
+    view.write("headline", findings.headline(scene))
+    view.write("tables", readouts.table_menu(found.tables) if found.tables else "")
+    pattern_table.show_table(view, shortlist, [*findings.redundancy(scene), *scatter.chips(scene)])
+    is_picked = pattern_picks.PATTERN in view.query
+    if is_picked:
+        detail.show(scene)
+    view.painted({**view.query, "method": found.method, **found.params, **mining.lists})
+    if not is_picked:
+        if len(found) > _SUMMED_AT_ONCE:
+            view.screen.pause()
+        findings.show_summary(scene)
+    strips.finish(view, (found, mining.settings))
+
+
+def result(view: View) -> Shown:
+    sifted = _scene(Mining(view)).shortlist
+    starred = pattern_picks.entries(view, pattern_picks.STARRED)
+    rows, within = sifted.listing.find(starred), np.zeros(len(sifted.result), bool)
+    within[list(rows.values())] = True
+    only = replace(sifted, sieve=Sieve(), within=within)
+    return Shown(sifted, only, tuple(each for each in starred if each not in rows))
+
+
+def csv(view: View) -> Iterator[str]:
+    scene, name = _scene(Mining(view)), view.query.get("table")
+    if name is None:
+        return pattern_table.table_csv(view, scene.shortlist)
+    if name in detail.TABLES:
+        return frame_csv(detail.baskets_table(scene, name))
+    return frame_csv(scene.shortlist.result.table(name))
+
+
+def rows(view: View, start: int, stop: int) -> pd.DataFrame:
+    return pattern_table.table_rows(view, _scene(Mining(view)).shortlist, start, stop)
+
+
+def hover(view: View, at: tuple[float, float]) -> Facts:
+    scene = _scene(Mining(view))
+    row = scatter.nearest(scene, at)
+    if row is None:
+        return []
+    cells = pattern_table.rows_text(scene.shortlist, np.array([row])).iloc[0]
+    return [(scene.noun.capitalize(), ""), *zip(cells.index, cells, strict=True)]
+
+
+def _scene(mining: Mining) -> Scene:
+    return scatter.within_region(Scene.of(mining))
+
+
+PAGE = Page("rules", "Rules", DEMO, layout, draw, csv, rows, hover)

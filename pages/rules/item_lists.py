@@ -1,0 +1,97 @@
+"""Filling a method's lists of items, such as the required or the blocked ones, by picking."""
+
+import json
+from typing import Any
+
+from markupsafe import Markup
+
+from clusterdeck.engine.params import Param
+from clusterdeck.engine.patterns.sets import naming
+from clusterdeck.engine.problems import InputError
+from clusterdeck.pages import pattern_picks, pattern_tools
+from clusterdeck.pages.pattern_picks import pick
+from clusterdeck.pages.rules.mining import DEMO, Mining, methods
+from clusterdeck.pages.view import View, method_choice
+
+# The URL parameter with a freshly picked item: [list, item, joins the last entry, its support].
+_NAMED = "named"
+_LISTED = 30
+
+_PICKER = Markup(
+    '<details id="item-picker" class="item-list"><summary>Require, bar or block items</summary>'
+    '<select id="list-name" aria-label="The list to add an item to">{}</select>'
+    '<label class="for-sets"><input type="checkbox" id="list-join"> together with the last</label>'
+    '<label class="for-groups">at support <input id="list-support" value="0.001"></label>'
+    '<input id="list-item" list="items" data-names aria-label="Add an item" '
+    'placeholder="pick an item"></details>'
+)
+
+
+def after_naming(view: View) -> View:
+    """The view with a freshly picked item, if there is one, added to its list."""
+    if _NAMED not in view.query:
+        return view
+    lists = _lists(method_choice(view, methods())[0].params)
+    try:
+        name, item, joins, share = json.loads(view.query[_NAMED])
+        spec = lists[name]
+    except (ValueError, TypeError, KeyError) as error:
+        raise pattern_picks.DAMAGED.error(name=_NAMED) from error
+    names, item = view.take("baskets", DEMO).names, str(item)
+    entries = _entries(spec, view.long(name), names)
+    if spec.read is naming.read_groups:
+        entries = [entry for entry in entries if entry[0] != [item]] + [([item], str(share))]
+    elif joins and entries:
+        entries[-1] = list(dict.fromkeys([*entries[-1][0], item])), ""
+    elif ([item], "") not in entries:
+        entries.append(([item], ""))
+    text = view.short(_text(spec, entries, names))
+    return view.changed(**{_NAMED: None, name: text, "data": view.data_id})
+
+
+def show(mining: Mining) -> None:
+    view, lists = mining.view, _lists(mining.method.params)
+    option = Markup('<option value="{}" title="{}" class="{}">{}</option>')
+    options = Markup().join(
+        option.format(name, spec.help, "groups" * (spec.read is naming.read_groups), spec.label)
+        for name, spec in lists.items()
+    )
+    view.screen.put("live", "item-picking", _PICKER.format(options) if lists else "")
+    chips = []
+    for name, spec in lists.items():
+        names = view.data.take("baskets").names
+        entries = _entries(spec, view.long(name), names)
+        for at, (items, share) in enumerate(entries[:_LISTED]):
+            rest = _text(spec, entries[:at] + entries[at + 1 :], names) or None
+            text = f"{spec.label}: {' & '.join(items)}" + f" at {share}" * bool(share)
+            chips.append(pattern_tools.chip(text, pick("set", name, rest)))
+    view.screen.put("live", "item-lists", Markup().join(chips))
+
+
+def _lists(params: dict[str, Param]) -> dict[str, Param]:
+    readers = naming.read_sets, naming.read_groups
+    return {name: spec for name, spec in params.items() if spec.read in readers}
+
+
+def _entries(spec: Param, text: str, names: tuple[str, ...]) -> list[tuple[list[str], str]]:
+    """Each entry's items, and its support if it has one. Mining says what is wrong with a list."""
+    try:
+        if spec.read is naming.read_sets:
+            return [(items, "") for items in naming.entries(text, names)]
+        groups = naming._groups(text)
+        return [
+            (items, f"{share:g}") for each, share in groups for items in naming.entries(each, names)
+        ]
+    except InputError:
+        return []
+
+
+def _text(spec: Param, entries: list[tuple[list[str], str]], names: tuple[str, ...]) -> str:
+    """As a user would type it, unless a name would then be misread."""
+    exact: list[Any] = [items for items, _ in entries]
+    typed = ", ".join(" & ".join(items) for items, _ in entries)
+    if spec.read is naming.read_groups:
+        exact = [[[items], share] for items, share in entries]
+        typed = "; ".join(f"{' & '.join(items)}: {share}" for items, share in entries)
+    is_clear = _entries(spec, typed, names) == entries
+    return typed if is_clear else json.dumps(exact, ensure_ascii=False)

@@ -1,0 +1,35 @@
+"""The table's first patterns as a graph of their items."""
+
+import numpy as np
+
+from clusterdeck.components.rule_plots import marks
+from clusterdeck.components.rule_plots.graph import item_graph
+from clusterdeck.engine.inputs import Edges
+from clusterdeck.engine.networks.drawing.layout import layout
+from clusterdeck.engine.networks.network import Links, Network
+from clusterdeck.engine.reading.wording import counted
+from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
+
+# The area that keeps a pattern's dot, and an item's name, readable.
+_PATTERN_PIXELS, _ITEM_PIXELS = 6_000, 7_500
+_MOST_PATTERNS = 100
+
+
+def draw(scene: Scene) -> Drawn:
+    size = scene.view.size
+    area = max(size[0] * size[1], 4 * _ITEM_PIXELS)
+    most = min(area // _PATTERN_PIXELS, _MOST_PATTERNS)
+    rows, items, rules = scene.leading(most, area // _ITEM_PIXELS)
+    ends = [
+        (item, len(items) + at)
+        for at, rule in enumerate(rules)
+        for item in (*rule.left, *rule.right)
+    ]
+    sources, targets = np.array(ends).T
+    links = Links.of(Edges(sources, targets, np.ones(len(ends))), len(items) + len(rules))
+    figure = item_graph(items, rules, layout(scene.view.job, Network(links, links.parts)), size)
+    reading = marks.hint(f"The table's first {counted(len(rules), scene.noun)}.")
+    return Drawn(figure, marks.color_key(scene.slots(rows)), reading)
+
+
+VIEW = RulesView("graph", "Item graph", draw)
