@@ -16,6 +16,7 @@ _SCALE = [
     [0.5, "rgba(150,155,165,0.08)"],
     [1, "rgba(232,100,20,0.75)"],
 ]
+_SHADING = {"zmin": -1, "zmax": 1, "colorscale": _SCALE, "showscale": False, "xgap": 1, "ygap": 1}
 _WORD_STARTS = re.compile(r"(?<=[ _-])|(?<=[a-z])(?=[A-Z])")
 _LETTER_PIXELS = 6.8
 _SIDE_LETTERS = 28
@@ -57,7 +58,7 @@ def heat_map(
         "hovertemplate": "%{hovertext}: %{text}<extra></extra>",
         "texttemplate": "%{text}" * fits,
         "textfont": {"size": 11},
-        **{"zmin": -1, "zmax": 1, "colorscale": _SCALE, "showscale": False, "xgap": 1, "ygap": 1},
+        **_SHADING,
     }
     heads = [_head(group, letters) for group in groups]
     frame = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 2}}

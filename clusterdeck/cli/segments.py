@@ -1,15 +1,16 @@
-"""`clusterdeck segments`: who is in each group?"""
+"""`clusterdeck segments` and `clusterdeck explain`: who is in each group?"""
 
 import json
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from clusterdeck.cli.description import print_notices, printable
 from clusterdeck.engine.explanation.naming import Naming
-from clusterdeck.engine.explanation.profiles import Profiles, explain_rows
+from clusterdeck.engine.explanation.profiles import Profiles
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.results import ClusterResult
 
 NO_NUMBER = Problem("{flag} takes a cluster's number and a text, as in {flag} 0=Regulars.")
 
@@ -31,29 +32,24 @@ def naming_of(arguments: Namespace) -> Naming:
     return Naming.of(texts("--name", arguments.name), merges, texts("--note", arguments.note))
 
 
-def groups_of(result: ClusterResult, arguments: Namespace) -> Profiles:
-    if arguments.explain is not None:
-        return explain_rows(result.job, result.data, arguments.explain)
-    return Segments(result, naming_of(arguments))
-
-
-def report(found: Profiles, result: ClusterResult, arguments: Namespace) -> str:
-    """What the command prints, unless a table is asked for."""
-    table = arguments.sql or None
+def report(found: Profiles, arguments: Namespace) -> Callable[[], None]:
+    """Does the work, and gives the way to print it once the progress bar has gone."""
+    head, notices = dict[str, Any](), list(found.data.notices)
+    if isinstance(found, Segments):
+        head = {"method": found.result.method, "params": found.result.params}
+        notices = found.notices
     if arguments.json:
-        head = {"method": result.method, "params": result.params}
-        rest = {"notices": result.notices, "tables": found.tables}
-        return json.dumps(head | {"segments": found.describe(table)} | rest, indent=2)
-    if arguments.sql is not None:
-        return found.sql(arguments.group, table)
-    lines = [line for group in found.describe() for line in _lines(group)]
-    return "\n".join([*map(printable, lines), f"tables, for --table: {' '.join(found.tables)}"])
+        about = {"segments": found.describe(arguments.sql_table), "tables": found.tables}
+        return partial(print, json.dumps(head | about | {"notices": notices}, indent=2))
+    if arguments.sql:
+        return partial(print, found.sql(arguments.group, arguments.sql_table))
+    lines = [printable(line) for group in found.describe() for line in _lines(group)]
 
+    def show() -> None:
+        print(*lines, f"tables, for --table: {' '.join(found.tables)}", sep="\n")
+        print_notices(notices)
 
-def print_report(text: str, result: ClusterResult, arguments: Namespace) -> None:
-    print(text)
-    if not arguments.json and arguments.sql is None:
-        print_notices(result.notices)
+    return show
 
 
 def _lines(group: dict[str, Any]) -> list[str]:

@@ -53,6 +53,12 @@ class Profiles(Groups):
         numbers = [n for n in self._each("Finding rules") if n != NOISE] or [NOISE]
         return queries.labelled({self.names[n]: self.rule(n) for n in numbers})
 
+    def coded(self) -> tuple[Codes, tuple[str, ...]]:
+        """Each row's place in a list of the groups' names, and that list. Noise has none."""
+        numbers = [number for number in self.sizes if number != NOISE]
+        places = np.where(self.labels == NOISE, NOISE, np.searchsorted(numbers, self.labels))
+        return places.astype(np.int32), tuple(self.names[number] for number in numbers)
+
     def to_frame(self) -> pd.DataFrame:
         """The user's own rows, with `cluster` and `cluster_name`."""
         names = pd.Categorical(self.labels).rename_categories(self.names)

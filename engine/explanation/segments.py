@@ -13,13 +13,18 @@ from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.profiles import Profiles
 from clusterdeck.engine.explanation.proposals import proposed_names
 from clusterdeck.engine.own_columns import beside
+from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult
+
+NOT_A_CLUSTERING = Problem('Segments are made from a clustering, such as data.run("kmeans", k=5).')
 
 
 class Segments(Profiles):
     """`labels` has each row's group after the merges."""
 
     def __init__(self, result: ClusterResult, naming: Naming | None = None) -> None:
+        if not isinstance(result, ClusterResult):
+            raise NOT_A_CLUSTERING.error()
         self.result = result
         self.naming = (naming or Naming()).bound_to(result.outcome.labels)
         super().__init__(result.job, result.data, self.naming.merged(result.outcome.labels))
@@ -33,6 +38,11 @@ class Segments(Profiles):
     @cached_property
     def notes(self) -> dict[int, str]:
         return self.naming.group_notes
+
+    @property
+    def notices(self) -> list[str]:
+        """What was approximated, filled in or left out on the way to the groups."""
+        return [*self.result.outcome.notices, *self.data.notices_on("features")]
 
     def examples(self, number: int) -> Examples:
         """`rivals` are groups, as all numbers here are."""

@@ -16,7 +16,7 @@ from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.export.tables import frame_csv
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages import cluster, constraints, selection, strips, trust
+from clusterdeck.pages import cluster, constraints, saving, selection, strips, trust
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.color_matching import group_slots
 from clusterdeck.pages.segments import detail, names, plots
@@ -27,7 +27,7 @@ from clusterdeck.pages.view import Page, Settings, View, method_choice
 def layout() -> list[Any]:
     body = html.Div([graph("main-graph"), html.Div(id="main-text", tabIndex=0)], id="segment-view")
     parts = [html.Div(id=f"segment-{part}") for part in ("actions", "note", "rule", "profile")]
-    more = html.Div(id="verdict"), html.Div(id="selection"), html.Div(id="hand-over")
+    more = (html.Div(id=name) for name in ("verdict", "selection", "hand-over", "saving"))
     head = [html.H2(id="groups-title"), html.Span(id="tables"), cards.download("Download rows")]
     return [
         cards.side_panel("Who is in each group, and what do I hand over?", *more),
@@ -60,8 +60,8 @@ def draw(view: View) -> None:
     scene = selected if selected and view.query.get("group") == SELECTION else clusters
     view.write("groups-title", _title(found))
     view.write("tables", readouts.table_menu(scene.found.tables))
-    notices = *names.elsewhere(view, found), *result.outcome.notices
-    view.write("notices", readouts.notice_list([*notices, *view.data.notices_on("features")]))
+    view.write("notices", readouts.notice_list(names.elsewhere(view, found) + found.notices))
+    view.write("saving", saving.panel(view))
     forms = {
         "groups": detail.group_list(clusters, selected, scene),
         "segment-name": detail.name_box(scene),

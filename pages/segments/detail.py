@@ -98,9 +98,9 @@ def rule_card(scene: Scene) -> Markup:
     judged = "Too few rows to hold any out, so the rule is untested."
     if rule.held_out:
         judged = Markup(
-            '<b title="Of the rows that meet the rule, the share in the group">Precision {}</b> and '
-            '<b title="Of the group, the share that meets the rule">recall {}</b> on held-out rows '
-            "({:,} of the group’s)."
+            '<b title="Of the rows that meet the rule, the share in the group">Precision {}</b> '
+            'and <b title="Of the group, the share that meets the rule">recall {}</b> on held-out '
+            "rows ({:,} of the group’s)."
         ).format(percent(rule.precision), percent(rule.recall), rule.held_out)
     title = f"SQL for the {counted(rule.matches, found.data.unit)} that it takes"
     parts = [tag("h3", "Rule"), rule_lines(rule), tag("p", judged, class_="help")]

@@ -60,10 +60,9 @@ def _namings(view: View) -> dict[str, Naming]:
 
 
 def _listed(text: str) -> list[Any]:
+    """A lone entry is a list of one."""
     try:
         found = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise BAD_NAMING.error() from error
-    if not isinstance(found, list):
-        raise BAD_NAMING.error()
-    return found
+    return found if isinstance(found, list) else [found]
