@@ -18,7 +18,7 @@ _FINDINGS = 5
 
 
 def naming_of(arguments: Namespace) -> Naming:
-    """From `--name 0=Regulars`, `--merge 1,3` and `--note 0=...`, each as often as needed."""
+    """From `--name 0=Regulars`, `--join 1,3` and `--note 0=...`, each as often as needed."""
 
     def texts(flag: str, given: list[str] | None) -> dict[str, str]:
         pairs = [each.partition("=") for each in given or ()]
@@ -28,7 +28,7 @@ def naming_of(arguments: Namespace) -> Naming:
             raise NO_NUMBER.error(flag=flag)
         return {number: text for number, _, text in pairs}
 
-    merges = [each.split(",") for each in arguments.merge or ()]
+    merges = [each.split(",") for each in arguments.join or ()]
     return Naming.of(texts("--name", arguments.name), merges, texts("--note", arguments.note))
 
 
