@@ -121,7 +121,7 @@ def _scene(view: View, settings: Settings) -> Scene:
 
 
 def _modes(scene: Scene) -> dict[str, Mode]:
-    return {m.name: m for m in _MODES if isinstance(scene.found, Grouped) or not m.needs_groups}
+    return {m.name: m for m in _MODES if m.suits(scene)}
 
 
 def _mode(scene: Scene) -> Mode:

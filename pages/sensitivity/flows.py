@@ -84,4 +84,4 @@ def _story(step: Step) -> str:
     return "; ".join(said) or "The groups stay."
 
 
-FLOW = Mode("flow", "Flow", _draw, _csv, needs_groups=True)
+FLOW = Mode("flow", "Flow", _draw, _csv, suits=Scene.has_groups)

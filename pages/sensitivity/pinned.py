@@ -196,4 +196,4 @@ def _titles(view: View, found: Comparison) -> list[dict[str, object]]:
     ]
 
 
-COMPARE = Mode("compare", "Compare", _draw, _csv, _hover, needs_groups=True)
+COMPARE = Mode("compare", "Compare", _draw, _csv, _hover, suits=Scene.has_groups)

@@ -50,6 +50,9 @@ class Scene:
     def family(self) -> str:
         return registry.FAMILIES[self.found.method]
 
+    def has_groups(self) -> bool:
+        return isinstance(self.found, Grouped)
+
     @property
     def grouped(self) -> Grouped:
         return grouped(self.found)
@@ -112,4 +115,4 @@ class Mode:
     draw: Callable[[Scene], Callable[[], None] | None]
     csv: Callable[[Scene], Iterator[str]]
     hover: Callable[[Scene, tuple[float, float]], Facts] | None = None
-    needs_groups: bool = False
+    suits: Callable[[Scene], bool] = lambda _: True

@@ -152,10 +152,6 @@ def _findings(scene: Scene, course: Course, stretches: Sequence[Stretch], rows: 
 
 def _draw_grid(scene: Scene) -> None:
     view = scene.view
-    if len(scene.variable) < 2:
-        view.plot("main-graph", blank("This method has only one parameter to vary."))
-        scene.painted()
-        return
     trial, across, up, axes = _grid(scene)
     score, score_list = scene.choose_score(_COUNT_SCORES.get(scene.family, "count"))
     lists = [scene.chooser("vary", "Vary", list(scene.variable), across.name)]
@@ -261,4 +257,4 @@ def _column(rows: Rows, score: str) -> list[float]:
 
 
 SWEEP = Mode("sweep", "Sweep", _draw_sweep, _sweep_csv)
-GRID = Mode("grid", "Heat map", _draw_grid, _grid_csv)
+GRID = Mode("grid", "Heat map", _draw_grid, _grid_csv, suits=lambda scene: bool(_partners(scene)))
