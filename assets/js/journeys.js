@@ -1,4 +1,4 @@
-// The Journeys page: fields in which events are picked, and buttons that set several parameters.
+// The Journeys page: fields in which events are picked.
 
 function submitPicker(form) {
   const inputs = [...form.querySelectorAll("input")];
@@ -19,9 +19,4 @@ document.addEventListener("submit", (event) => {
 // Picking from the list counts at once. An event that joins a group waits for the group's name.
 document.addEventListener("change", ({ target }) => {
   if (target.matches?.("form.picker input:only-child")) submitPicker(target.form);
-});
-
-document.addEventListener("click", ({ target }) => {
-  const changes = target.closest?.("button[data-changes]")?.dataset.changes;
-  if (changes) gate.set(JSON.parse(changes));
 });

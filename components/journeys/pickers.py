@@ -19,7 +19,9 @@ _GROUP_INPUTS = Markup(
     '<input aria-label="Name of the group" placeholder="as" autocomplete="off" required>'
     '<button class="quiet">Add</button>'
 )
-_CHIP = Markup('<button class="chip" data-sets="{}" value="{}" title="Remove {}">{}</button>')
+_CHIP = Markup(
+    '<button class="quiet chip" data-sets="{0}" value="{1}" aria-label="Remove {2}">{2} ✕</button>'
+)
 _PROMPT = "Pick or type"
 
 
@@ -53,7 +55,7 @@ def several(
 ) -> Markup:
     """Adds to a list. `none` is the value for an empty one, and `pairs` are event=group."""
     chips = (
-        _CHIP.format(name, line_of(e for e in chosen if e != entry) or none, entry, entry)
+        _CHIP.format(name, line_of(e for e in chosen if e != entry) or none, entry)
         for entry in chosen
     )
     inputs = _INPUT.format(name, source, "", _PROMPT) + _GROUP_INPUTS * pairs

@@ -70,6 +70,10 @@ def named(label: Label, letters: int = 100) -> str:
     return plain(shortened(label.text, letters), letters)
 
 
+def dot(label: Label, style: Style) -> str:
+    return f'<span style="color:{style.color(label)}">■</span>'
+
+
 def portion(count: int, whole: int) -> str:
     return f"{counted(count, 'case')}, {readouts.share_text(count / max(whole, 1))}"
 

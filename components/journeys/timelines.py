@@ -9,15 +9,15 @@ from PIL import Image
 
 from clusterdeck.components.figure import Figure, axis, figure
 from clusterdeck.components.journeys.panels import panel_titles, panels
-from clusterdeck.components.journeys.style import Style, named
+from clusterdeck.components.journeys.style import Style, dot, named
 from clusterdeck.components.palette import translucent
 from clusterdeck.components.raster import png_url
 from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.patterns.journeys.labels import OTHER, Label
 from clusterdeck.engine.patterns.journeys.states import States, Timeline
 
-MARGIN = {"l": 52, "r": 200, "t": 24, "b": 42}
-_LEGEND = {"x": 1.005, "y": 1, "font": {"size": 11}, "tracegroupgap": 0, "traceorder": "normal"}
+MARGIN = {"l": 52, "r": 212, "t": 24, "b": 42}
+_LEGEND_LETTERS = 28
 _TICKS = 9
 _FADED = 40
 
@@ -65,12 +65,12 @@ def state_plot(groups: Sequence[tuple[str, States]], timeline: Timeline, style: 
                     "y": shares[padded, at].round(6).tolist(),
                     "fillcolor": color,
                     "line": {"width": 0, "shape": "hvh", "color": style.color(label)},
-                    "showlegend": not suffix,
                     "hoverinfo": "skip",
                 }
             )
     shares_axis = axis("Share of cases", range=[0, 1], tickformat=".0%", fixedrange=True)
-    return _framed(traces, [title for title, _ in groups], timeline, texts, yaxis=shares_axis)
+    titles, legend = [title for title, _ in groups], _legend([labels[at] for at in present[::-1]], style)
+    return _framed(traces, titles, timeline, texts, legend, yaxis=shares_axis)
 
 
 def index_plot(
@@ -86,7 +86,7 @@ def index_plot(
     shades = [bytes(4), *(color + bytes([alpha]) for alpha in (255, _FADED) for color in colors)]
     images, traces, present = [], [], set()
     for (suffix, _), lines in zip(panels(len(groups)), groups, strict=True):
-        traces.append({"type": "scatter", "xaxis": f"x{suffix}", "x": [], "showlegend": False})
+        traces.append({"type": "scatter", "xaxis": f"x{suffix}", "x": []})
         if not len(lines.numbers):
             continue
         entries = np.minimum(lines.numbers, len(labels)) + 1
@@ -103,10 +103,10 @@ def index_plot(
             "sizey": 1,
         }
         images.append({"source": png_url(image), "sizing": "stretch", **where})
-    traces += _swatches((every[at] for at in sorted(present)), style)
+    legend = _legend((every[at] for at in sorted(present)), style)
     cases = axis("Cases", range=[1, 0], tickformat=".0%", fixedrange=True, showgrid=False)
     titles, texts = [lines.title for lines in groups], mark_texts(timeline, marks, style)
-    return _framed(traces, titles, timeline, texts, yaxis=cases, images=images)
+    return _framed(traces, titles, timeline, texts, legend, yaxis=cases, images=images)
 
 
 def pointed(at: tuple[float, float], groups: int, marks: int) -> tuple[int, int]:
@@ -117,16 +117,12 @@ def pointed(at: tuple[float, float], groups: int, marks: int) -> tuple[int, int]
     return group, min(max(int((at[0] - left) / (right - left) * marks), 0), marks - 1)
 
 
-def _swatches(labels: Iterable[Label], style: Style) -> list[dict[str, Any]]:
-    nowhere = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
-    return [
-        nowhere
-        | {
-            "name": named(label, 26),
-            "marker": {"symbol": "square", "size": 11, "color": style.color(label)},
-        }
-        for label in labels
-    ]
+def _legend(labels: Iterable[Label], style: Style) -> dict[str, Any]:
+    """Plotly's own would not fit twenty entries beside the plot."""
+    lines = (f"{dot(label, style)} {named(label, _LEGEND_LETTERS)}" for label in labels)
+    beside = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "xanchor": "left", "yanchor": "top"}
+    look = {"align": "left", "font": {"size": 11}, "showarrow": False, "xshift": 8, "yshift": 12}
+    return beside | look | {"text": "<br>".join(lines)}
 
 
 def _framed(
@@ -134,6 +130,7 @@ def _framed(
     titles: list[str],
     timeline: Timeline,
     texts: list[str],
+    legend: dict[str, Any],
     **layout: Any,
 ) -> Figure:
     point = timeline.anchor.event or f"the {timeline.anchor.side}"
@@ -148,12 +145,5 @@ def _framed(
     span = {"range": [-0.5, len(texts) - 0.5], "fixedrange": True, "showgrid": False}
     for suffix, domain in panels(len(titles)):
         layout[f"xaxis{suffix}"] = axis(title, domain=domain, **ticks, **span)
-    return figure(
-        traces,
-        margin=MARGIN | {"autoexpand": False},
-        showlegend=True,
-        legend=_LEGEND | {"itemclick": False, "itemdoubleclick": False},
-        annotations=panel_titles(titles),
-        meta={"hover": True},
-        **layout,
-    )
+    notes = [*panel_titles(titles), legend]
+    return figure(traces, margin=MARGIN, annotations=notes, meta={"hover": True}, **layout)

@@ -8,7 +8,7 @@ import numpy as np
 from clusterdeck.components import palette
 from clusterdeck.components.figure import Figure, Trace, figure, pick_sets
 from clusterdeck.components.journeys.panels import panel_titles, panels
-from clusterdeck.components.journeys.style import SPOT, Style, named, slug
+from clusterdeck.components.journeys.style import SPOT, Style, dot, named, slug
 from clusterdeck.components.readouts import share_text
 from clusterdeck.engine.patterns.journeys.labels import Label
 from clusterdeck.engine.patterns.journeys.transitions import Transitions
@@ -33,21 +33,18 @@ def transition_plot(
     sources.sort(key=lambda at: labels[at].kind != "not begun")
     targets = np.unique(np.concatenate([each.target for _, each in groups])).tolist()
     longest = min(max(len(label.text) for label in labels), _LETTERS)
-    margin = {"l": 50 + 7 * longest, "r": 12, "t": 24 if groups[0][0] else 6, "b": 36 + 4 * longest}
+    margin = {"l": 34 + 6.6 * longest, "r": 12, "t": 24 if groups[0][0] else 6, "b": 26 + 3.3 * longest}
     across = (size[0] - margin["l"] - margin["r"]) / len(groups) / len(targets)
     down = (size[1] - margin["t"] - margin["b"]) / len(sources)
     roomy = across >= _PIXELS_FOR_TEXT[0] and down >= _PIXELS_FOR_TEXT[1]
 
-    def ticks(places: list[int], title: str) -> dict[str, Any]:
-        dot = '<span style="color:{}">●</span>'
-        texts = [
-            f"{_name(labels[at], _LETTERS)} {dot.format(style.color(labels[at]))}" for at in places
-        ]
+    def ticks(places: list[int]) -> dict[str, Any]:
+        texts = [f"{_name(labels[at], _LETTERS)} {dot(labels[at], style)}" for at in places]
         return {
             "tickvals": list(range(len(places))),
             "ticktext": texts,
             "tickfont": {"size": min(11, max(down - 1, 7))},
-            "title": {"text": title, "font": {"size": 12}},
+            "ticks": "",
             **dict.fromkeys(("showgrid", "zeroline"), False),
             "fixedrange": True,
         }
@@ -56,7 +53,7 @@ def transition_plot(
     for group, (axis, domain) in enumerate(panels(len(groups))):
         trace, cell = _matrix(group, groups[group][1], sources, targets, style, spot)
         traces.append(trace | {"xaxis": f"x{axis}", "texttemplate": "%{text}" if roomy else ""})
-        layout[f"xaxis{axis}"] = ticks(targets, "next") | {"domain": domain, "tickangle": -35}
+        layout[f"xaxis{axis}"] = ticks(targets) | {"domain": domain, "tickangle": -30}
         if cell:
             box = {
                 "x0": cell[1] - 0.5,
@@ -67,7 +64,7 @@ def transition_plot(
             shapes.append({"xref": f"x{axis}", "line": {"color": palette.MARK, "width": 2}, **box})
     return figure(
         traces,
-        yaxis=ticks(sources, "after") | {"range": [len(sources) - 0.5, -0.5]},
+        yaxis=ticks(sources) | {"range": [len(sources) - 0.5, -0.5]},
         margin=margin,
         shapes=shapes,
         annotations=panel_titles([title for title, _ in groups]),

@@ -8,6 +8,7 @@ from typing import Any
 import dash_mantine_components as dmc
 import pandas as pd
 from dash import html
+from markupsafe import Markup
 
 from clusterdeck.components import cards, readouts
 from clusterdeck.components.controls import Control
@@ -24,8 +25,8 @@ from clusterdeck.engine.patterns.journeys.flows import step_flows
 from clusterdeck.engine.patterns.journeys.labels import everyone
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult
-from clusterdeck.pages import pattern_table, strips
-from clusterdeck.pages.journeys import details, events, listing, methods, picking, pictures
+from clusterdeck.pages import pattern_picks, pattern_table, strips
+from clusterdeck.pages.journeys import details, events, listing, methods, pictures
 from clusterdeck.pages.journeys.scene import Picture, Scene, style_of
 from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
@@ -33,38 +34,41 @@ from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
 # For every method. Its own, from its file under `methods`, come before these.
 PICTURES = (
     pictures.FLOWS,
+    listing.PATTERNS,
     pictures.TRANSITIONS,
     pictures.INDEX,
     pictures.STATES,
 )
 
-_OF_ONE_METHOD = ("plot", "sort", "minsup", picking.PATTERN)
+_OF_ONE_METHOD = ("plot", "sort", "minsup", "filter", "columns", pattern_picks.PATTERN)
 _EVENTS_IN_SIGHT = 100
+_HINT = Markup('<span class="hint">Click a pattern or a node to follow its cases.</span>')
 
 
 def layout() -> list[Any]:
     tools = html.Div(id="plot-choice"), cards.download("Download table"), html.Span(id="tables")
     return [
-        cards.side_panel("What follows what?", *events.layout()),
+        cards.side_panel("What follows what?", html.P(id="selected"), *events.layout()),
         cards.main_card(*tools),
-        listing.card(),
+        pattern_table.layout(),
         details.card(),
     ]
 
 
 def draw(view: View) -> None:
     view.take("sequences", PAGE.demo)
-    view = events.shortened(view)
+    view = events.shortened(pattern_picks.after_pick(view))
     if details.SELECT in view.query:
         view = details.after_select(scene_of(view))
     events.show_reshaping(view)
+    details.show_selection(view)
     scene = scene_of(view)
     picture = _picture(scene)
     own = picture.settings(scene)
     view = scene.view
     view.show_controls(_controls(scene, picture))
     events.show_narrowing(view, scene.method, scene.mining)
-    for settings in (_drawing(scene, set(picture.uses) - {"event"}), *own):
+    for settings in (_drawing(scene, set(picture.uses) - {"anchor_event"}), *own):
         view.show_values(settings)
     # The controls leave out an illegal value, and this names it.
     Context(view.job, scene.sequences, scene.drawing.params, scene.drawing.given)
@@ -84,10 +88,10 @@ def draw(view: View) -> None:
     view.painted({"method": scene.method.name, **params, "plot": picture.name, **drawn})
 
     view.show_values(scene.mining)
-    view.write("headline", pattern_table.headline(scene.found, "pattern"))
     view.write("tables", readouts.table_menu(_tables(scene, picture)))
-    view.screen.ready()
-    listing.show(scene)
+    shortlist = listing.shortlist(scene)
+    view.write("headline", pattern_table.headline(shortlist, "pattern"))
+    pattern_table.show_table(view, shortlist, [_HINT] * (scene.marked is None))
     strips.finish(view, (scene.found, scene.mining))
 
 
@@ -111,7 +115,7 @@ def sankey(found: PatternResult, size: tuple[int, int] = (900, 480), **drawing: 
 def csv(view: View) -> Iterator[str]:
     scene, name = scene_of(view), view.query.get("table")
     if name is None:
-        return listing.csv(scene)
+        return pattern_table.table_csv(scene.view, listing.shortlist(scene))
     picture = _picture(scene)
     if name == picture.name and picture.table:
         return frame_csv(picture.table(scene))
@@ -120,7 +124,8 @@ def csv(view: View) -> Iterator[str]:
 
 
 def rows(view: View, start: int, stop: int) -> pd.DataFrame:
-    return listing.rows(scene_of(view), start, stop)
+    scene = scene_of(view)
+    return pattern_table.table_rows(scene.view, listing.shortlist(scene), start, stop)
 
 
 def hover(view: View, at: tuple[float, float]) -> Facts:
@@ -152,7 +157,7 @@ def _drawing(scene: Scene, names: Collection[str]) -> Settings:
 def _controls(scene: Scene, picture: Picture) -> list[Control]:
     mining = [c for c in scene.mining.controls() if c.name not in events.picked(scene.method)]
     drawing = [
-        _event_list(scene) if c.name == "event" else replace(c, folded=c.name == "width")
+        _event_list(scene) if c.name == "anchor_event" else replace(c, folded=c.name == "width")
         for c in _drawing(scene, picture.uses).controls()
     ]
     own = [control for settings in picture.settings(scene) for control in settings.controls()]
@@ -167,7 +172,7 @@ def _controls(scene: Scene, picture: Picture) -> list[Control]:
 
 def _event_list(scene: Scene) -> Control:
     select = dmc.Select(
-        id={"control": "choice", "name": "event"},
+        id={"control": "choice", "name": "anchor_event"},
         label="Event, where it first occurs",
         data=list(common_events(scene.job, scene.sequences)),
         searchable=True,
@@ -176,7 +181,7 @@ def _event_list(scene: Scene) -> Control:
         size="xs",
         className="control",
     )
-    return Control("event", select, {"choice": scene.drawing.context["event"]}, (SPOT,))
+    return Control("anchor_event", select, {"choice": scene.drawing.context["anchor_event"]}, (SPOT,))
 
 
 def _params(scene: Scene) -> dict[str, Any]:

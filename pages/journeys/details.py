@@ -1,7 +1,7 @@
 """The card beside the table: a pattern's funnel, and the cases that stand out."""
 
-import json
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from clusterdeck.engine.patterns.journeys import frames
 from clusterdeck.engine.patterns.journeys.funnel import Stage, funnel
 from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages import selection
+from clusterdeck.pages import pattern_picks, pattern_tools, selection
 from clusterdeck.pages.journeys import picking
 from clusterdeck.pages.journeys.scene import Scene
 from clusterdeck.pages.view import View
@@ -24,11 +24,6 @@ from clusterdeck.pages.view import View
 SELECT = "select"
 
 _LISTED = 50
-_HINT = Markup(
-    '<p class="hint">Choose a pattern in the table, by a click or with Enter, to follow its cases '
-    "through the picture and see where they drop out.</p>"
-    '<p class="hint">Click a node or a link to list its cases and narrow the patterns.</p>'
-)
 
 
 def card() -> Any:
@@ -44,29 +39,31 @@ def after_select(scene: Scene) -> View:
 
 def show(scene: Scene) -> None:
     view, marked, sequences = scene.view, scene.marked, scene.sequences
-    selected = Markup()
-    if "selection" in view.query:
-        size = counted(len(selection.selected(view)), view.data.unit)
-        selected = _chip(f"{size} selected", "selection")
     if marked is None:
-        view.write("detail-head", Markup("<h2>Funnel and cases</h2>") + selected)
-        view.write("detail", _HINT)
+        view.write("detail", "")
         return
     share = readouts.share_text(len(marked) / len(sequences))
     head = Markup("<h2>{}</h2>").format(readouts.title(counted(len(marked), "case"), share))
+    address = "api/journeys/download?" + urlencode({**view.query, "table": "cases"})
     can_select = len(marked) and sequences.traits.rows is not None
-    head += readouts.button("Select them", SELECT, "1") * bool(can_select) + selected
+    head += readouts.button("Select them", SELECT, "1") * bool(can_select)
+    head += Markup('<a class="quiet" href="{}" download>Download cases</a>').format(address)
     chips, body = [], Markup()
     if scene.spot:
         chips += [_chip(scene.spot.title, SPOT), _event_actions(scene)]
     if scene.pattern:
-        chips.append(_chip(f"holding {picking.text_of(scene.pattern)}", picking.PATTERN))
+        chips.append(_chip(f"holding {picking.text_of(scene.pattern)}", pattern_picks.PATTERN))
         found = [(group, _funnel(scene, group)) for group in _funnelled(scene)]
         body = funnel_table(found, scene.style, sequences.times is not None)
     cases = frames.case_frame(sequences, marked.rows[:_LISTED])
     view.write("detail-head", head)
     parts = Markup().join(chips), body, case_list(cases, len(marked), scene.style)
     view.write("detail", Markup('<p class="chips">{}</p>{}{}').format(*parts))
+
+
+def show_selection(view: View) -> None:
+    size = counted(len(selection.selected(view)), view.data.unit)
+    view.write("selected", _chip(f"{size} selected", "selection") * ("selection" in view.query))
 
 
 def tables(scene: Scene) -> list[str]:
@@ -93,8 +90,7 @@ def _funnel(scene: Scene, group: Cohort) -> tuple[Stage, ...]:
 
 
 def _chip(text: str, clears: str) -> Markup:
-    markup = '<button class="chip" data-sets="{1}" value="" title="Clear: {0}">{0}</button>'
-    return Markup(markup).format(text[:200], clears)
+    return pattern_tools.chip(text[:200], pattern_picks.pick("set", clears))
 
 
 def _event_actions(scene: Scene) -> Markup:
@@ -103,5 +99,6 @@ def _event_actions(scene: Scene) -> Markup:
     events = [event for label in scene.spot.labels for event in label.events]
     if len(events) != 1 or events[0] == scene.shape.anchor.event:
         return Markup()
-    changes = json.dumps({"anchor": "around", "event": events[0], SPOT: None})
-    return Markup('<button class="quiet" data-changes="{}">Line up on it</button>').format(changes)
+    changes = {"anchor": "around", "anchor_event": events[0], SPOT: None}
+    picks = "\n".join(pattern_picks.pick("set", *change) for change in changes.items())
+    return pattern_picks.button("Line up on it", picks)

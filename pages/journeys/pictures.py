@@ -24,7 +24,7 @@ from clusterdeck.pages.journeys import spots
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
 from clusterdeck.pages.view import Facts
 
-_ANCHOR = "anchor", "event"
+_ANCHOR = "anchor", "anchor_event"
 _MOST_MARKS = 100
 # The axis is long enough for this share of the cases, or a few long ones would squeeze the rest.
 _REACH = 0.95

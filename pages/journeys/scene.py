@@ -22,7 +22,7 @@ from clusterdeck.engine.patterns.journeys.funnel import Steps, cases_holding
 from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.results import PatternResult
-from clusterdeck.pages import grouping
+from clusterdeck.pages import grouping, pattern_picks
 from clusterdeck.pages.journeys import comparing, picking, spots
 from clusterdeck.pages.view import Facts, Settings, View
 
@@ -93,7 +93,7 @@ class Scene:
     @cached_property
     def pattern(self) -> Steps | None:
         """The steps of the pattern that was clicked."""
-        return picking.picked_steps(self.view, self.method.name)
+        return picking.steps_of(self.method.name, pattern_picks.picked(self.view))
 
     @cached_property
     def spot(self) -> spots.Spot | None:

@@ -101,7 +101,7 @@ def test_flows_equal_a_walk_along_each_case(cases, shape, left_out, marked):
 
 @given(CASES, SHAPES)
 def test_the_order_of_cases_changes_nothing(cases, shape):
-    drawn = {"anchor": shape.anchor.side, "event": shape.anchor.event, "width": shape.width}
+    drawn = {"anchor": shape.anchor.side, "anchor_event": shape.anchor.event, "width": shape.width}
     one, other = (journey_frame(Job(), timed(c)[0], "flows", drawn) for c in (cases, cases[::-1]))
     pd.testing.assert_frame_equal(one, other)
 
@@ -144,7 +144,7 @@ def test_depth_follows_the_length_of_cases(length, default, deepest):
 
 def test_an_unknown_anchor_names_a_near_event():
     with pytest.raises(InputError, match="checkout") as refusal:
-        journey_frame(Job(), builders.sequences([[["checkout"]]]), "flows", {"event": "chekout"})
+        journey_frame(Job(), builders.sequences([[["checkout"]]]), "flows", {"anchor_event": "chekout"})
     assert refusal.value.problem is NO_SUCH_ANCHOR
 
 

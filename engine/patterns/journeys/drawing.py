@@ -39,12 +39,12 @@ def _needs_times(context: Context[Sequences], axis: str) -> str | None:
 @dataclass(frozen=True, slots=True)
 class Drawing:
     anchor: str = param(
-        lambda context: "around" if context.is_given("event") else "start",
+        lambda context: "around" if context.is_given("anchor_event") else "start",
         label="Line cases up",
         help="",
         choices=SIDES,
     )
-    event: str = param(
+    anchor_event: str = param(
         lambda context: next(iter(common_events(context.job, context.data)), ""),
         label="Event",
         help="Cases are lined up on its first occurrence.",
@@ -69,7 +69,7 @@ class Drawing:
 
 
 def anchor_of(context: Context[Sequences]) -> Anchor:
-    return Anchor(context["anchor"], context["event"])
+    return Anchor(context["anchor"], context["anchor_event"])
 
 
 def shape_of(context: Context[Sequences], minsup: float = 0) -> Shape:

@@ -88,9 +88,9 @@ def _sought(context: Context[Sequences]) -> tuple[Steps, Timing]:
 
 _MATCHING = "pattern", "contiguous", "min_gap", "max_gap", "window", "max_span"
 _TABLES = {
-    "flows": (_flows, ("anchor", "event", "depth", "width", "minsup")),
+    "flows": (_flows, ("anchor", "anchor_event", "depth", "width", "minsup")),
     "transitions": (_transitions, ()),
-    "states": (_states, ("anchor", "event", "axis")),
+    "states": (_states, ("anchor", "anchor_event", "axis")),
     "funnel": (_funnel, _MATCHING),
     "cases": (_cases, _MATCHING),
 }

@@ -4,5 +4,5 @@
 |---|---|
 | `PICTURES` | its own views of the main card, of which the first is the default |
 | `EVENTS` | its parameters that name one event, which is then picked from a list |
-| `steps_of(parts)` | the steps to follow for a clicked row, or None; see `picking.steps_of` |
+| `steps_of(spelling)` | the steps to follow for a clicked row, or None; see `picking.steps_of` |
 """

@@ -1,0 +1,59 @@
+"""Mined patterns against some of the cases: their counts there, and which hold given steps."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clusterdeck.engine import outcomes
+from clusterdeck.engine.arrays import Indices, Mask
+from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.patterns.journeys.funnel import Steps, matched
+from clusterdeck.engine.patterns.journeys.labels import Cohort
+from clusterdeck.engine.patterns.sequential.coded import Coded
+from clusterdeck.engine.patterns.sequential.matching import count_holders
+from clusterdeck.engine.patterns.sequential.timing import Timing
+
+# A lower minsup adds patterns at the end, so the counts of earlier blocks are still at hand.
+_BLOCK = 256
+
+
+def counts_among(
+    job: Job, sequences: Sequences, cohort: Cohort, patterns: Coded, timing: Timing
+) -> Indices:
+    """For each pattern, how many of the cohort's cases hold it."""
+    counts, cases = np.empty(len(patterns), np.int64), _cases(job, sequences, cohort)
+    quiet = replace(job, on_progress=lambda _: None)
+    for start, stop in blocks(len(patterns), _BLOCK):
+        starts = patterns.starts[start : stop + 1]
+        block = Coded(starts - starts[0], patterns.moves[starts[0] : starts[-1]])
+        counts[start:stop] = _counted(quiet, cases, block, timing)
+        if stop < len(patterns):
+            job.report("Counting the patterns in these cases", stop / len(patterns))
+    return counts
+
+
+def some_of(patterns: Coded, rows: Indices) -> Coded:
+    taken = outcomes.Coded(patterns.starts, patterns.moves).take(rows)
+    return Coded(taken.starts, taken.items)
+
+
+def containing(job: Job, names: tuple[str, ...], patterns: Coded, steps: Steps) -> Mask:
+    """Which patterns have these steps in this order. Each is searched as if it were a case."""
+    if not steps or not len(patterns):
+        return np.ones(len(patterns), bool)
+    opening = np.append(np.flatnonzero(patterns.moves & 1), len(patterns.moves))
+    firsts = np.searchsorted(opening, patterns.starts)
+    as_cases = Sequences(patterns.key, firsts, opening, patterns.moves >> 1, names)
+    return matched(job, as_cases, steps, Timing()).holds
+
+
+@stage
+def _cases(job: Job, sequences: Sequences, cohort: Cohort) -> Sequences:
+    return sequences.subset(cohort.rows)
+
+
+@stage
+def _counted(job: Job, cases: Sequences, patterns: Coded, timing: Timing) -> Indices:
+    return count_holders(job, cases, patterns, timing)
