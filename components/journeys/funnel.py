@@ -61,8 +61,7 @@ def funnel_table(
 def case_list(cases: pd.DataFrame, count: int, style: Style) -> Markup:
     """`cases` are the first rows of a case frame of `count`."""
     columns = {"Case": cases["case"], "Steps": cases["steps"]}
-    if "duration" in cases:
-        spans = cases["duration"].dt.total_seconds() if style.dated else cases["duration"]
+    for _, spans in cases.filter(like="duration").items():
         columns["Lasts"] = spans.map(style.duration, na_action="ignore").fillna("")
     journey = Markup('<span title="{0}">{0}</span>')
     rows = [

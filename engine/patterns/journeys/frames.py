@@ -61,7 +61,7 @@ def state_frame(sequences: Sequences, found: States, timeline: Timeline) -> pd.D
     if name == "step":
         at = at.astype(np.int64) + timeline.anchor.step(0)
     elif sequences.dated:
-        at = _dates(at) if name == "time" else _durations(at)
+        name, at = (name, _dates(at)) if name == "time" else (f"{name}_seconds", at)
     shares = counts / max(found.counts[0].sum(), 1)
     return pd.DataFrame(
         {name: at, "state": _texts(found.labels)[state], "count": counts, "share": shares}
@@ -120,15 +120,11 @@ def _texts(labels: Sequence[Label]) -> Array:
     return np.array([_text(label) for label in labels], object)
 
 
-def _timed(frame: pd.DataFrame, sequences: Sequences, *waits: str) -> pd.DataFrame:
-    """With waits as durations if times are dates, and without them if there are no times."""
+def _timed(frame: pd.DataFrame, sequences: Sequences, *lengths: str) -> pd.DataFrame:
+    """With these lengths of time named as seconds if they are, and without them if none exist."""
     if sequences.times is None:
-        return frame.drop(columns=list(waits))
-    return frame.assign(**{name: _durations(frame[name]) for name in waits if sequences.dated})
-
-
-def _durations(seconds: Any) -> Any:
-    return pd.to_timedelta(np.round(np.asarray(seconds, float) * 1e6), unit="us")
+        return frame.drop(columns=list(lengths))
+    return frame.rename(columns={name: f"{name}_seconds" for name in lengths if sequences.dated})
 
 
 def _dates(seconds: Array) -> Any:

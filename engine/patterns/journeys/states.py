@@ -51,7 +51,10 @@ def marks(job: Job, sequences: Sequences, timeline: Timeline) -> Vector:
         return np.zeros(1)
     begins, ends = (places[sequences.case_starts[placed + end] - end] for end in (0, 1))
     if timeline.axis == "calendar":
-        return np.unique(np.linspace(begins.min(), ends.max(), timeline.most_marks))
+        even = np.linspace(begins.min(), ends.max(), timeline.most_marks)
+        if even[1] - even[0] >= 1:
+            even[1:-1] = even[1:-1].round()
+        return np.unique(even)
     low = np.quantile(begins, 1 - timeline.reach, method="lower") * anchor.looks_back
     high = np.quantile(ends, timeline.reach, method="higher") * anchor.looks_ahead
     if timeline.axis == "step":
