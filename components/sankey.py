@@ -12,7 +12,7 @@ from clusterdeck.components.figure import Figure, Trace, figure, plain
 _MARGIN = {"l": 12, "r": 12, "t": 22, "b": 10}
 _TITLE_PIXELS, _BETWEEN_PIXELS = 18, 28
 _THICKNESS, _LARGEST_GAP = 12, 12
-_LINE_PIXELS, _LETTER_PIXELS, _CAPITAL_PIXELS = 14, 6.1, 7.4
+_LINE_PIXELS, _LETTER_PIXELS, _CAPITAL_PIXELS = 14, 6.2, 7.4
 _MOST_LINES = 3
 
 
@@ -123,24 +123,18 @@ def _trace(
     for box, height in zip(boxes, heights, strict=True):
         middles.append(tops[box.column] + height / 2)
         tops.update({box.column: height + gap})
-    # The last column's names stand to its left, and share that room with the one before.
-    ends = [
-        [
-            (at, size)
-            for box, at, size in zip(boxes, middles, heights, strict=True)
-            if box.column == c
+    lines = [min(max(int((size + gap) / _LINE_PIXELS), 1), _MOST_LINES) for size in heights]
+    for at, box in enumerate(boxes):
+        # The last column's names stand to its left, and share that room with the one before.
+        facing = [
+            len(other.name) * _letter(other)
+            for there, other in enumerate(boxes if box.column >= last - 1 else ())
+            if {box.column, other.column} == {last - 1, last}
+            and abs(middles[at] - middles[there]) < (lines[at] + lines[there]) * _LINE_PIXELS / 2
         ]
-        for c in (last, last - 1)
-    ]
-    for box, middle, height in zip(boxes, middles, heights, strict=True):
-        facing = ends[box.column - last + 1] if box.column >= last - 1 else []
-        reach = _LINE_PIXELS / 2
-        meets = any(
-            abs(at - middle) < reach * (_lines(size + gap) + _lines(height + gap))
-            for at, size in facing
-        )
-        room = (pitch - _THICKNESS) / (1 + meets) - 6
-        names.append(_fitted(box, room, _lines(height + gap)))
+        room = pitch - _THICKNESS - 8
+        room -= min(max(facing) + 8, room / 2 + 3) if facing else 0
+        names.append(_fitted(box, int(room / _letter(box)), lines[at]))
     hover = {
         "hovertemplate": "%{customdata[1]}<extra></extra>",
         "hoverlabel": {
@@ -181,18 +175,18 @@ def _trace(
     return trace, tall
 
 
-def _lines(pixels: float) -> int:
-    return min(max(int(pixels / _LINE_PIXELS), 1), _MOST_LINES)
+def _letter(box: Box) -> float:
+    return _CAPITAL_PIXELS if box.name.isupper() else _LETTER_PIXELS
 
 
-def _fitted(box: Box, room: float, lines: int) -> str:
-    letters = int(room / (_CAPITAL_PIXELS if box.name.isupper() else _LETTER_PIXELS))
+def _fitted(box: Box, letters: int, lines: int) -> str:
     if letters < 3:
         return ""
     wrapped = [box.name] if len(box.name) <= letters else textwrap.wrap(box.name, letters)
     if len(wrapped) > lines or letters < 8:
-        kept = wrapped[: lines - 1] if letters >= 8 else []
-        rest = box.name[box.name.find(kept[-1]) + len(kept[-1]) :].strip() if kept else box.name
+        kept, rest = wrapped[: lines - 1] if letters >= 8 else [], box.name
+        for line in kept:
+            rest = rest.lstrip()[len(line.lstrip()) :].lstrip()
         wrapped = [*kept, shortened(rest, letters)]
     if box.note and len(wrapped) < lines and len(box.note) <= letters:
         wrapped.append(box.note)

@@ -69,7 +69,10 @@ def state_plot(groups: Sequence[tuple[str, States]], timeline: Timeline, style: 
                 }
             )
     shares_axis = axis("Share of cases", range=[0, 1], tickformat=".0%", fixedrange=True)
-    titles, legend = [title for title, _ in groups], _legend([labels[at] for at in present[::-1]], style)
+    titles, legend = (
+        [title for title, _ in groups],
+        _legend([labels[at] for at in present[::-1]], style),
+    )
     return _framed(traces, titles, timeline, texts, legend, yaxis=shares_axis)
 
 

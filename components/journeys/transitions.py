@@ -33,7 +33,12 @@ def transition_plot(
     sources.sort(key=lambda at: labels[at].kind != "not begun")
     targets = np.unique(np.concatenate([each.target for _, each in groups])).tolist()
     longest = min(max(len(label.text) for label in labels), _LETTERS)
-    margin = {"l": 34 + 6.6 * longest, "r": 12, "t": 24 if groups[0][0] else 6, "b": 26 + 3.3 * longest}
+    margin = {
+        "l": 34 + 6.6 * longest,
+        "r": 12,
+        "t": 24 if groups[0][0] else 6,
+        "b": 26 + 3.3 * longest,
+    }
     across = (size[0] - margin["l"] - margin["r"]) / len(groups) / len(targets)
     down = (size[1] - margin["t"] - margin["b"]) / len(sources)
     roomy = across >= _PIXELS_FOR_TEXT[0] and down >= _PIXELS_FOR_TEXT[1]

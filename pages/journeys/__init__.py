@@ -74,7 +74,7 @@ def draw(view: View) -> None:
     Context(view.job, scene.sequences, scene.drawing.params, scene.drawing.given)
 
     # The first picture waits for no mining, not even for the search for a default minsup.
-    if picture is pictures.FLOWS and not _has_defaults(scene):
+    if not picture.needs_patterns and not _has_defaults(scene):
         _show(replace(scene, is_early=True), picture)
         view.painted(None)
     try:
@@ -181,7 +181,9 @@ def _event_list(scene: Scene) -> Control:
         size="xs",
         className="control",
     )
-    return Control("anchor_event", select, {"choice": scene.drawing.context["anchor_event"]}, (SPOT,))
+    return Control(
+        "anchor_event", select, {"choice": scene.drawing.context["anchor_event"]}, (SPOT,)
+    )
 
 
 def _params(scene: Scene) -> dict[str, Any]:

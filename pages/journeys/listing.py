@@ -6,6 +6,7 @@ import numpy as np
 
 from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys.flows import Strand, pattern_plot
+from clusterdeck.components.journeys.supports import support_plot
 from clusterdeck.components.sankey import shortened
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.params import param
@@ -19,6 +20,7 @@ from clusterdeck.pages.journeys import picking
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
 
 _NOTHING_FLOWS = "No listed pattern has two steps. Lower minsup, or lift a filter."
+_NOTHING = "No pattern is listed. Lower minsup, or lift a filter."
 _TITLE_LETTERS = 22
 
 
@@ -44,7 +46,9 @@ def shortlist(scene: Scene) -> Shortlist:
             within, extra["support_here"] = _at_spot(scene, scene.spot.labels, scene.spot.cases)
         elif len(scene.groups) > 1:
             left, right = (_counts(scene, g, every) / max(len(g), 1) for g in scene.groups)
-            for side, group, shares in zip(("left", "right"), scene.groups, (left, right), strict=True):
+            for side, group, shares in zip(
+                ("left", "right"), scene.groups, (left, right), strict=True
+            ):
                 reading = f"Support among the {counted(len(group), 'case')} with {group.name}"
                 title = shortened(group.name, _TITLE_LETTERS)
                 extra[f"support_{side}"] = Column(title, shares, reading, is_share=True)
@@ -72,9 +76,9 @@ def _ribbons(scene: Scene) -> Drawn:
     listed, patterns = shortlist(scene), picking.coded(scene.job, scene.found)
     steps = np.diff(np.append(0, np.cumsum(patterns.moves & 1))[patterns.starts])
     most = scene.settings(_Ribbons).context["ribbons"]
-    rows = listed.listing.ordered(listed.sort, listed.kept & (steps > 1), most)
+    rows = listed.listing.ordered(listed.sort, listed.kept & (steps > scene.is_ordered), most)
     if not len(rows):
-        return Drawn(blank(_NOTHING_FLOWS))
+        return Drawn(blank(_NOTHING_FLOWS if scene.is_ordered else _NOTHING))
     counts = np.transpose([_counts(scene, group, rows) for group in scene.groups]).tolist()
     strands = []
     for spelling, its_counts in zip(listed.listing.spellings(rows), counts, strict=True):
@@ -83,6 +87,9 @@ def _ribbons(scene: Scene) -> Drawn:
         pick = pattern_picks.identity(spelling)
         strands.append(Strand(labels, its_counts, pick, its_steps == scene.pattern))
     groups = [(group.name, len(group)) for group in scene.groups]
+    if not scene.is_ordered:
+        key = "Sets and bags have no order, so nothing flows. Supports overlap."
+        return Drawn(support_plot(strands, groups, pattern_picks.PATTERN), key)
     return Drawn(
         pattern_plot(strands, groups, scene.style, scene.view.size, pattern_picks.PATTERN),
         f"A ribbon for each of {counted(len(rows), 'pattern')}, as wide as its support. Supports "

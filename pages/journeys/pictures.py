@@ -1,13 +1,13 @@
 """The pictures that every method has: flows, transitions, the index plot and states."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from clusterdeck.components import readouts
-from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys import timelines
 from clusterdeck.components.journeys.flows import WITHOUT, flow_plot
 from clusterdeck.components.journeys.style import NAMED, SPOT, group_title
@@ -25,15 +25,13 @@ from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
 from clusterdeck.pages.view import Facts
 
 _ANCHOR = "anchor", "anchor_event"
+_FLOWING = *_ANCHOR, "depth", "width"
 _MOST_MARKS = 100
 # The axis is long enough for this share of the cases, or a few long ones would squeeze the rest.
 _REACH = 0.95
-_NO_ORDER = "Cases are seen as sets or bags, which have no order. Change that under Reshape events."
 
 
 def _flows(scene: Scene) -> Drawn:
-    if scene.view.data.recipe.seen_as != "sequences":
-        return Drawn(blank(_NO_ORDER))
     job, sequences, shape, marked = scene.job, scene.sequences, scene.shape, scene.marked
     found = [(g.name, step_flows(job, sequences, g, shape, marked)) for g in scene.groups]
     spot = scene.spot.id if scene.spot else ""
@@ -183,7 +181,7 @@ def _index_facts(scene: Scene, at: tuple[float, float]) -> Facts:
     return [("Case", case["case"]), (when, events[:300]), ("Journey", case["journey"][:300])]
 
 
-def _table(scene: Scene, name: str, uses: Sequence[str] = ()) -> pd.DataFrame:
+def _table(name: str, uses: Sequence[str], scene: Scene) -> pd.DataFrame:
     given = {each: scene.drawing.context[each] for each in uses}
     given |= {"minsup": scene.shape.minsup} if name == "flows" else {}
     return journey_frame(scene.job, scene.sequences, name, given, scene.groups)
@@ -195,17 +193,18 @@ def _index_table(scene: Scene) -> pd.DataFrame:
     )
 
 
-_FLOWING = (*_ANCHOR, "depth", "width")
-FLOWS = Picture("flows", "Flows", _flows, _FLOWING, table=lambda s: _table(s, "flows", _FLOWING))
-TRANSITIONS = Picture(
-    "transitions", "Transitions", _transitions, table=lambda s: _table(s, "transitions")
+_of_steps = partial(Picture, suits=lambda scene: scene.is_ordered, needs_patterns=False)
+
+FLOWS = _of_steps("flows", "Flows", _flows, _FLOWING, table=partial(_table, "flows", _FLOWING))
+TRANSITIONS = _of_steps(
+    "transitions", "Transitions", _transitions, table=partial(_table, "transitions", ())
 )
-INDEX = Picture("index", "Index plot", _index, _ANCHOR, table=_index_table, hover=_index_facts)
-STATES = Picture(
+INDEX = _of_steps("index", "Index plot", _index, _ANCHOR, table=_index_table, hover=_index_facts)
+STATES = _of_steps(
     "states",
     "States over time",
     _states,
     _ANCHOR,
-    table=lambda scene: _table(scene, "states", (*_ANCHOR, "axis")),
+    table=partial(_table, "states", (*_ANCHOR, "axis")),
     hover=_state_facts,
 )

@@ -46,6 +46,11 @@ class Scene:
         found: Sequences = self.view.data.take("sequences")
         return found
 
+    @property
+    def is_ordered(self) -> bool:
+        """Seen as a set or a bag, a case is a single step."""
+        return self.view.data.recipe.seen_as == "sequences"
+
     def settings(self, params_type: type, prefix: str = "") -> Settings:
         return self.view.settings(declared(params_type), self.sequences, prefix)
 
@@ -131,6 +136,8 @@ class Picture:
     settings: Callable[[Scene], Sequence[Settings]] = lambda _: ()
     controls: Callable[[Scene], Sequence[Control]] = lambda _: ()
     suits: Callable[[Scene], bool] = lambda _: True
+    # If not, it is drawn at once, before the method's defaults have been sought.
+    needs_patterns: bool = True
     # Its numbers, to download.
     table: Callable[[Scene], pd.DataFrame] | None = None
     # What is under the pointer, for a figure whose layout has `meta.hover`.

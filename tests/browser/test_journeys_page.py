@@ -95,7 +95,11 @@ def test_a_pattern_and_a_node_lead_to_their_cases(tab, data):
     assert set(cases(tab)["journey"]) == {"B + C → A"}
     tab.page.get_by_text("Select them").click()
     expect(tab.page.locator("#selected")).to_contain_text("8 cases selected")
-    assert [f["id"] for f in Axe().run(tab.page).response["violations"] if f["impact"] in ("serious", "critical")] == []
+    assert [
+        f["id"]
+        for f in Axe().run(tab.page).response["violations"]
+        if f["impact"] in ("serious", "critical")
+    ] == []
 
 
 def test_two_groups_stand_side_by_side_in_every_plot(tab, data):

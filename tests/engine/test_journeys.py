@@ -144,7 +144,9 @@ def test_depth_follows_the_length_of_cases(length, default, deepest):
 
 def test_an_unknown_anchor_names_a_near_event():
     with pytest.raises(InputError, match="checkout") as refusal:
-        journey_frame(Job(), builders.sequences([[["checkout"]]]), "flows", {"anchor_event": "chekout"})
+        journey_frame(
+            Job(), builders.sequences([[["checkout"]]]), "flows", {"anchor_event": "chekout"}
+        )
     assert refusal.value.problem is NO_SUCH_ANCHOR
 
 
