@@ -66,10 +66,9 @@ def _rows(tab: Tab, path: Path, name: str, log: pd.DataFrame) -> Iterator[Row]:
     tab.page.locator(".sankey-node").first.wait_for(timeout=PATIENCE_MS)
     drawn = time.perf_counter()
     tab.settled()
-    quality = (
-        f"{drawn - loaded:.2g} s of that on the page; patterns after {time.perf_counter() - start:.2g} s;"
-        f" {_conservation(tab, log)}"
-    )
+    mined = time.perf_counter() - start
+    quality = f"{drawn - loaded:.2g} s of that on the page; patterns after {mined:.2g} s; "
+    quality += _conservation(tab, log)
     yield Row(f"upload to first Sankey, {name}", drawn - start, target="5 s", quality=quality)
     for slider, key in ("minsup", "ArrowLeft"), ("depth", "ArrowRight"):
         seconds, thumb = [], tab.slider(slider)

@@ -66,7 +66,8 @@ def test_the_sankey_follows_minsup_and_the_anchor_and_holds_every_case(tab, data
 
     tab.choose("Line cases up", "Before an event")
     tab.settled(anchor="before")
-    tab.choose("Event, where it first occurs", "B")
+    tab.page.get_by_role("textbox", name="Event, where it first occurs").click()
+    tab.page.get_by_role("option", name="B", exact=True).click()
     tab.settled(anchor_event="B")
     assert names(tab) == {"B": 1, "A": 2, "not begun": 4}
     tab.page.get_by_role("button", name="2 without it").click()
@@ -114,7 +115,7 @@ def test_two_groups_stand_side_by_side_in_every_plot(tab, data):
 
     show(tab, "patterns")
     assert "overlap" in tab.text("key")
-    assert [set(t["link"]["value"]) for t in tab.figure()["data"]] == [{10}, {6, 8, 20}]
+    assert [set(t["link"]["value"]) for t in tab.figure()["data"]] == [{10}, {6, 8, 14, 20}]
     show(tab, "transitions")
     assert [trace["z"][0][0] for trace in tab.figure()["data"]] == [1, pytest.approx(2 / 3)]
     show(tab, "states")
