@@ -8,6 +8,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.results import PatternResult, Result
+from clusterdeck.engine.results.rule import Rule
 from clusterdeck.engine.results.shortlist import Shortlist
 
 _ROWS_PER_CHUNK = 50_000
@@ -22,6 +23,13 @@ def pattern_table(result: PatternResult | Shortlist, rows: Indices) -> pd.DataFr
     found = result.result if isinstance(result, Shortlist) else result
     for name in found.outcome.spell(rows[:0]):
         frame[name] = [pattern_text(pattern) for pattern in frame[name]]
+    return frame
+
+
+def basket_table(rule: Rule, exceptions: bool = False) -> pd.DataFrame:
+    """The baskets behind a rule, with their items as text."""
+    frame = rule.baskets(exceptions)
+    frame[frame.columns[-1]] = [pattern_text(items) for items in frame.iloc[:, -1]]
     return frame
 
 

@@ -81,6 +81,13 @@ class Shortlist:
         return dict(self._sifted[1])
 
     @property
+    def held_up(self) -> dict[str, int]:
+        """After a check, how many of the listed patterns got each verdict."""
+        verdicts = self.listing.column("held_up")[self.kept] if self.held else np.empty(0, int)
+        counts = zip(recount.VERDICTS, np.bincount(verdicts).tolist(), strict=False)
+        return {word: count for word, count in reversed(list(counts)) if count}
+
+    @property
     def notices(self) -> list[str]:
         parts = [each.notice for each in (self.others, self.held) if each]
         return [*parts, *self.result.notices]

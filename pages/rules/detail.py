@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from clusterdeck.components.small_table import small_table
 from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.export.tables import pattern_text
+from clusterdeck.engine.export.tables import basket_table, pattern_text
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.rule import Rule
 from clusterdeck.pages import pattern_picks, pattern_tools
@@ -49,8 +49,7 @@ def show(scene: Scene) -> None:
 def baskets_table(scene: Scene, name: str) -> pd.DataFrame:
     if scene.picked is None:
         raise NOT_PICKED.error()
-    table = scene.shortlist.at(scene.picked).baskets(exceptions=name == "exceptions")
-    return table.assign(**{table.columns[-1]: table.iloc[:, -1].map(pattern_text)})
+    return basket_table(scene.shortlist.at(scene.picked), exceptions=name == "exceptions")
 
 
 def _said(text: str, look: str = "sentence") -> Markup:

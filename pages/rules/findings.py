@@ -5,19 +5,13 @@ from markupsafe import Markup
 
 from clusterdeck.engine.export.tables import pattern_text
 from clusterdeck.engine.patterns.sifting import tallies
-from clusterdeck.engine.patterns.sifting.recount import VERDICTS
+from clusterdeck.engine.patterns.sifting.wording import hidden_text
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages import pattern_picks, pattern_table, pattern_tools
 from clusterdeck.pages.pattern_picks import PATTERN, STARRED, button, pick
 from clusterdeck.pages.rules.mining import REDUNDANT
 from clusterdeck.pages.rules.scene import Scene
 
-_REASONS = {
-    "redundant": "redundant",
-    "known": "dismissed as known",
-    "chance": "not significant",
-    "filtered": "left out by the search and filters",
-}
 _LISTED_ITEMS = 8
 _LISTED_STARS = 200
 
@@ -30,7 +24,7 @@ def headline(scene: Scene) -> Markup:
 def why_none(scene: Scene) -> str:
     if not len(scene.listing):
         return " ".join(scene.shortlist.result.outcome.notices) or "Nothing was found."
-    return f"No {scene.noun} is left: {_hidden(scene)}. Lift a filter, or lower minsup."
+    return f"No {scene.noun} is left: {hidden_text(scene.shortlist.hidden)}. Lift a filter, or lower minsup."
 
 
 def redundancy(scene: Scene) -> list[Markup]:
@@ -58,11 +52,6 @@ def _all_chance(scene: Scene) -> bool:
     return sure is not None and len(sure) > 0 and not sure.any()
 
 
-def _hidden(scene: Scene) -> str:
-    hidden = scene.shortlist.hidden.items()
-    return ", ".join(f"{count:,} {_REASONS[reason]}" for reason, count in hidden)
-
-
 def _sentences(scene: Scene) -> list[str]:
     listing, shortlist = scene.listing, scene.shortlist
     said, sure = [f"{counted(len(shortlist), scene.noun)} listed."], listing.sure()
@@ -75,12 +64,9 @@ def _sentences(scene: Scene) -> list[str]:
         beating = np.count_nonzero(sure & shortlist.kept)
         said.append(f"{beating:,} beat chance, given how many were tried.")
     if shortlist.held and len(shortlist):
-        counts = np.bincount(listing.column("held_up")[shortlist.kept], minlength=len(VERDICTS))
-        tally = ", ".join(
-            f"{word} {counts[at]:,}" for at, word in enumerate(VERDICTS) if counts[at]
-        )
+        tally = ", ".join(f"{word} {count:,}" for word, count in shortlist.held_up.items())
         said.append(f"Held up in {counted(len(shortlist.held.rest), 'other basket')}: {tally}.")
-    return said + [f"Hidden: {_hidden(scene)}."] * bool(shortlist.hidden)
+    return said + [f"Hidden: {hidden_text(scene.shortlist.hidden)}."] * bool(shortlist.hidden)
 
 
 def _starred(scene: Scene) -> list[Markup]:

@@ -1,13 +1,19 @@
 """A pattern and its measures in plain words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from clusterdeck.engine.patterns.sifting.listing import Listing
 from clusterdeck.engine.reading.wording import counted
 
 # Lifts this close to 1 read as no difference.
 _SAME = 0.05
+_REASONS = {
+    "redundant": "redundant",
+    "known": "dismissed as known",
+    "chance": "not significant",
+    "filtered": "left out by the search and filters",
+}
 
 
 def percent(share: float) -> str:
@@ -35,6 +41,10 @@ def is_share(listing: Listing, name: str) -> bool:
     if name in listing.extra:
         return listing.extra[name].is_share
     return not {"support", "confidence", "share"}.isdisjoint(name.split("_"))
+
+
+def hidden_text(hidden: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {_REASONS[reason]}" for reason, count in hidden.items())
 
 
 def together(items: Sequence[str]) -> str:
