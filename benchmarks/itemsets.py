@@ -3,8 +3,9 @@
 import gzip
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import fim
@@ -13,21 +14,27 @@ import numpy as np
 from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine.dataset import load
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.registry import find
 
-# File, minsup and, for rules, minconf.
-PUBLIC = (
-    ("chess.dat", 0.6, None),
-    ("chess.dat", 0.5, None),
-    ("retail.dat.gz", 0.001, None),
-    ("retail.dat.gz", 0.0005, None),
-    ("bms1.dat", 0.001, None),
-    ("bms1.dat", 0.0006, None),
-    ("groceries.csv", 0.001, None),
-    ("chess.dat", 0.7, 0.9),
-    ("retail.dat.gz", 0.0005, 0.5),
-    ("groceries.csv", 0.001, 0.5),
+KEEPS = "all", "closed", "maximal"
+# File and minsup, and for rules minconf.
+ITEMSETS = (
+    ("chess.dat", 0.5),
+    ("retail.dat.gz", 0.0005),
+    ("retail.dat.gz", 0.0001),
+    ("bms1.dat", 0.001),
+    ("bms1.dat", 0.0006),
+    ("groceries.csv", 0.001),
+)
+RULES = (("chess.dat", 0.7, 0.9), ("retail.dat.gz", 0.0005, 0.5), ("groceries.csv", 0.001, 0.5))
+VARIANTS = (
+    *(("itemsets", {"keep": keep}) for keep in KEEPS),
+    ("rules", {"minconf": 0.9}),
+    ("rules", {"minconf": 0.9, "redundant": "drop"}),
+    ("rules", {"minconf": 0.9, "group_minsup": "1: 0.45"}),
+    ("rules", {"minconf": 0.9, "group_minsup": "1: 0.45", "redundant": "drop"}),
 )
 # Baskets, items, planted sets a basket, and minsup.
 GENERATED = ((100_000, 1000, 3, 0.0005), (50_000, 300, 8, 0.004), (20_000, 60, 8, 0.02))
@@ -48,44 +55,74 @@ def write_baskets(path: Path, baskets: int, items: int, sets_each: int) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
-def ours(path: Path, minsup: float, minconf: float | None) -> int:
-    baskets = load(path, Recipe(kind="baskets")).take("baskets")
-    if minconf is None:
-        return len(find("itemsets").run(Job(), baskets, minsup=minsup))
-    return len(find("rules").run(Job(), baskets, minsup=minsup, minconf=minconf))
+def ours(path: Path, method: str, **given: object) -> Patterns:
+    return find(method).run(Job(), load(path, Recipe(kind="baskets")).take("baskets"), **given)
 
 
-def pyfim(algorithm: str, path: Path, minsup: float, minconf: float | None) -> int:
+def pyfim(algorithm: str, path: Path, minsup: float, **settings: object) -> int:
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
         separator = "," if path.suffix == ".csv" else None
         baskets = [line.rstrip("\n").split(separator) for line in file]
-    mine = partial(getattr(fim, algorithm), baskets, supp=-math.ceil(minsup * len(baskets) - 1e-9))
-    if minconf is None:
-        return len(mine())
-    # Mode "o" takes a rule's support from both its sides, as everyone else does.
-    return len(mine(target="r", conf=100 * minconf - 1e-9, zmin=2, zmax=10, mode="o"))
+    least = math.ceil(minsup * len(baskets) - 1e-9)
+    return len(getattr(fim, algorithm)(baskets, supp=-least, **settings))
 
 
-def compare(path: Path, minsup: float, minconf: float | None) -> Row:
-    setting = path, minsup, minconf
-    ours(*setting)
-    seconds, count = timed(partial(ours, *setting), 5)
-    peers = {name: timed(partial(pyfim, name, *setting), 2) for name in ("eclat", "fpgrowth")}
+def compare(work: str, own: Callable[[], Patterns], peer: Callable[[str], int]) -> Row:
+    own()
+    seconds, found = timed(own, 5)
+    repeats = 5 if seconds < 0.02 else 1
+    peers = {name: timed(partial(peer, name), repeats) for name in ("eclat", "fpgrowth")}
     best = min(peers, key=peers.__getitem__)
     peer_seconds, peer_count = peers[best]
-    what = "itemsets" if minconf is None else f"rules at confidence {minconf}"
-    work = f"{what}, {path.name} at {minsup}"
-    quality = f"{count:,} found, pyfim {peer_count:,}"
+    quality = f"{len(found):,} found, pyfim {peer_count:,}"
     return Row(work, seconds, f"pyfim {best}", peer_seconds, "2x", quality)
 
 
+def itemsets(path: Path, minsup: float) -> Iterator[Row]:
+    for keep, target in ("all", "s"), ("closed", "c"), ("maximal", "m"):
+        own = partial(ours, path, "itemsets", minsup=minsup, keep=keep)
+        peer = partial(pyfim, path=path, minsup=minsup, target=target)
+        yield compare(f"{keep} itemsets, {path.name} at {minsup}", own, peer)
+
+
+def rules(path: Path, minsup: float, minconf: float) -> Row:
+    own = partial(ours, path, "rules", minsup=minsup, minconf=minconf)
+    # Mode "o" takes a rule's support from both its sides, as everyone else does.
+    settings = {"target": "r", "conf": 100 * minconf - 1e-9, "zmin": 2, "zmax": 10, "mode": "o"}
+    peer = partial(pyfim, path=path, minsup=minsup, **settings)
+    return compare(f"rules at confidence {minconf}, {path.name} at {minsup}", own, peer)
+
+
+def bounded(path: Path) -> Iterator[Row]:
+    for method, keep in product(("itemsets", "rules"), KEEPS):
+        seconds, found = timed(partial(ours, path, method, minsup=0.0001, keep=keep))
+        reach = "complete" if found.complete else f"complete from {found.complete_from}"
+        work = f"{method}, keep {keep}, {path.name} at 0.0001"
+        yield Row(work, seconds, target="10 s", quality=f"{len(found):,} found, {reach}")
+
+
+def steps(path: Path) -> Iterator[Row]:
+    """The median of ten minsup steps above the floor."""
+    baskets = load(path, Recipe(kind="baskets")).take("baskets")
+    for method, given in VARIANTS:
+        run = partial(find(method).run, Job(), baskets, **given)
+        floor = len(run(minsup=0.6))
+        times = [timed(partial(run, minsup=0.6 + step / 500))[0] for step in range(1, 11)]
+        work = f"minsup step, {method}, {' '.join(f'{k}={v}' for k, v in given.items())}"
+        yield Row(work, float(np.median(times)), quality=f"{floor:,} at the floor")
+
+
 def measure() -> Iterator[Row]:
-    for name, minsup, minconf in PUBLIC:
-        yield compare(SHARED_DATA / "baskets" / name, minsup, minconf)
-    with tempfile.TemporaryDirectory() as folder:
+    folder = SHARED_DATA / "baskets"
+    for name, minsup in ITEMSETS:
+        yield from itemsets(folder / name, minsup)
+    for name, minsup, minconf in RULES:
+        yield rules(folder / name, minsup, minconf)
+    with tempfile.TemporaryDirectory() as scratch:
         for baskets, items, sets_each, minsup in GENERATED:
-            path = Path(folder) / f"generated-{baskets}x{items}.dat"
+            path = Path(scratch) / f"generated-{baskets}x{items}.dat"
             write_baskets(path, baskets, items, sets_each)
-            yield compare(path, minsup, None)
-    seconds, count = timed(partial(ours, SHARED_DATA / "baskets" / "chess.dat", 0.0001, None))
-    yield Row("itemsets, chess.dat at 0.0001", seconds, target="10 s", quality=f"cut at {count:,}")
+            yield from itemsets(path, minsup)
+            yield rules(path, minsup, 0.7)
+    yield from bounded(folder / "chess.dat")
+    yield from steps(folder / "chess.dat")

@@ -9,6 +9,7 @@ from clusterdeck.engine.parallel import blocks, kernel
 from clusterdeck.engine.patterns.sets.hashing import FREE, empty_table, item_keys, place
 
 _BLOCK = 2**14
+_NEVER = 2**31 - 1
 
 
 def redundant(job: Job, rules: Patterns) -> Mask:
@@ -16,23 +17,33 @@ def redundant(job: Job, rules: Patterns) -> Mask:
 
     That is so in the usual order: by falling count, then by rising length.
     """
+    return earliest_general(job, rules, np.zeros(len(rules), np.int32)) == 0
+
+
+def earliest_general(job: Job, rules: Patterns, arrival: Codes) -> Codes:
+    """For rules that join a list one after another, the `arrival` from which each is redundant.
+
+    Of the times before a rule's own, any may be given.
+    """
     keys = item_keys(2 * len(rules.spell.names))
     # The bits of numbers that are not negative compare as the numbers do.
     grades = rules.measures["confidence"].view(np.int64) + 1
-    verdicts = np.zeros(len(rules), bool)
+    since = np.full(len(rules), _NEVER, np.int32)
     # Under each right side, the left sides of the rules that stay, with their grades, and the
-    # beginnings of those, with 0. A third column keeps what is needed to enlarge the table.
-    table, used = empty_table(0, 3), 0
+    # beginnings of those, with 0. Then come the other half of the key, and the arrival.
+    table, used = empty_table(0, 4), 0
     for first, stop in blocks(len(rules), _BLOCK):
         job.report("Looking for redundant rules", first / len(rules))
         sides = rules.spell.codes(np.arange(first, stop))
         left, right = sides["antecedent"], sides["consequent"]
         if 3 * (room := used + len(left.items) + len(left)) > 2 * len(table):
-            table, old = empty_table(room + used, 3), table
+            table, old = empty_table(room + used, 4), table
             _move(old, table)
         lists = left.starts, left.items, right.starts, right.items
-        used += _judge(*lists, grades[first:stop], keys, table, verdicts[first:stop])
-    return verdicts
+        used += _judge(
+            *lists, grades[first:stop], arrival[first:stop], keys, table, since[first:stop]
+        )
+    return since
 
 
 @kernel()
@@ -40,7 +51,7 @@ def _move(old: Indices, table: Indices) -> None:
     for source in range(len(old)):
         if old[source, 1] != FREE:
             row = place(table, old[source, 2], old[source, 0])
-            for column in range(3):
+            for column in range(4):
                 table[row, column] = old[source, column]
 
 
@@ -51,9 +62,10 @@ def _judge(
     right_starts: Indices,
     right: Codes,
     grades: Indices,
+    arrival: Codes,
     keys: Indices,
     table: Indices,
-    verdicts: Mask,
+    since: Codes,
 ) -> int:
     """Search each left side's subsets among the known beginnings. Gives the rows newly used."""
     # By the size of the subset: its key, and the next item to add.
@@ -66,20 +78,23 @@ def _judge(
             spot += keys[len(keys) // 2 + right[at], 0]
             check += keys[len(keys) // 2 + right[at], 1]
         path[0, 0], path[0, 1], path[0, 2] = spot, check, first
-        size, best = 0, table[place(table, spot, check), 1]
-        while size >= 0 and best < grades[rule]:
+        size, row = 0, place(table, spot, check)
+        while size >= 0:
+            if table[row, 1] >= grades[rule]:
+                since[rule] = min(since[rule], table[row, 3])
+                if since[rule] <= arrival[rule]:
+                    break
             at = path[size, 2]
             if at == stop:
                 size -= 1
                 continue
             path[size, 2] += 1
             spot, check = path[size, 0] + keys[left[at], 0], path[size, 1] + keys[left[at], 1]
-            best = table[place(table, spot, check), 1]
-            if best != FREE:
+            row = place(table, spot, check)
+            if table[row, 1] != FREE:
                 size += 1
                 path[size, 0], path[size, 1], path[size, 2] = spot, check, at + 1
-        verdicts[rule] = best >= grades[rule]
-        if verdicts[rule]:
+        if since[rule] <= arrival[rule]:
             continue
         spot, check = path[0, 0], path[0, 1]
         for at in range(first, stop + 1):
@@ -88,7 +103,7 @@ def _judge(
                 table[row, 0], table[row, 1], table[row, 2] = check, 0, spot
                 added += 1
             if at == stop:
-                table[row, 1] = grades[rule]
+                table[row, 1], table[row, 3] = grades[rule], arrival[rule]
             else:
                 spot, check = spot + keys[left[at], 0], check + keys[left[at], 1]
     return added

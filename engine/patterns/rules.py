@@ -8,32 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import Contingency, RuleMeasures
+from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.redundancy import redundant
 from clusterdeck.engine.patterns.sets import options
-from clusterdeck.engine.patterns.sets.family import Chosen, Family, deepening
+from clusterdeck.engine.patterns.sets.family import Chosen, deepening
 from clusterdeck.engine.patterns.sets.naming import entries
+from clusterdeck.engine.patterns.sets.rule_lists import Ask, as_patterns, rules_of
 from clusterdeck.engine.patterns.sets.rule_miner import (
     NODE,
-    RuleSpeller,
     Shape,
-    find_rules,
-    rounded_up,
 )
 from clusterdeck.engine.patterns.sets.rule_setting import Demands, opening, shape_of
 from clusterdeck.engine.patterns.sets.scope import miner_of
 
 # An itemset gives several rules, so the slider stops at fewer of them than for itemsets.
 _FLOOR_ITEMSETS = 60_000
-# The splits that may be tried, for each itemset that may be searched.
-_TRIES = 32
 
 
 def _demands(value_of: Callable[[str], Any]) -> Demands:
@@ -107,102 +100,29 @@ class Params:
     limit: int = support.limit_param()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Derived:
-    rules: Codes
-    # How many of the itemsets were finished.
-    finished: int
-    # For each rule that was dropped as redundant, how many that stay come before it, and its node.
-    dropped_at: Indices
-    dropped_nodes: Codes
-
-
 def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
     shape = shape_of(job, baskets, _demands(partial(getattr, params)))
     least = support.least_count(params.minsup, len(baskets))
-    # A few confident rules can hide among many itemsets, so a low limit does not bound those.
-    most = max(params.limit, support.DEFAULT_LIMIT)
-    start = min(params.top or params.limit, params.limit) + 1
-    for chosen in deepening(job, baskets, shape.scope, least, start, most):
-        found = _rules_of(job, baskets, shape, chosen, params)
-        first_lost, nodes = chosen.first_lost, found.rules[NODE]
-        stopped = found.finished < len(chosen.nodes)
-        if stopped:
-            first_lost = max(first_lost, int(chosen.family.count[chosen.nodes[found.finished]]))
-        reached = (
-            f"{len(nodes) + len(found.dropped_at) - 1:,} rules" if stopped else f"{most:,} itemsets"
-        )
-        end = options.cut(chosen, nodes, first_lost, params, len(baskets), "rules", reached)
-        if end.settled or stopped:
-            break
-    rules = _patterns(baskets, shape, chosen.family, found.rules[:, end.rows])
-    notices = end.notices
-    if not len(rules):
-        notices += (_empty_notice(job, baskets, shape, chosen, least),)
+    ask = Ask(params.minconf * support.INCLUSIVE, params.limit, params.redundant == "drop")
     wanted = min(params.top or params.limit, params.limit)
+    for chosen in deepening(job, baskets, shape.scope, least, wanted + 1, ask.most):
+        found = rules_of(job, baskets, shape, chosen, ask)
+        first_lost, reached = chosen.first_lost, f"{ask.most:,} itemsets"
+        if found.stopped_at is not None:
+            first_lost = max(first_lost, int(chosen.family.count[found.stopped_at]))
+            reached = f"{max(found.derived - 1, 0):,} rules"
+        nodes = found.rules[NODE]
+        end = options.cut(chosen, nodes, first_lost, params, len(baskets), "rules", reached)
+        if end.settled or found.stopped_at is not None:
+            break
+    rules = as_patterns(baskets, shape, chosen.family, found.rules[:, end.rows])
+    hints = () if len(rules) else (_empty_notice(job, baskets, shape, chosen, least),)
     return replace(
         rules,
         complete=end.complete,
-        notices=notices,
+        notices=end.notices + hints,
         complete_from=end.complete_from,
-        redundant=int(np.searchsorted(found.dropped_at, wanted)),
-    )
-
-
-def _rules_of(job: Job, baskets: Baskets, shape: Shape, chosen: Chosen, params: Params) -> _Derived:
-    """Where minsup only shortens the list, the rules of a longer one are kept and cut."""
-    family, count = chosen.family, len(chosen.nodes)
-    settings = params.minconf * support.INCLUSIVE, params.limit, params.redundant == "drop"
-    if not family.nested or not count:
-        return _derive(job, baskets, shape, family, chosen.nodes, *settings)
-    extent = min(rounded_up(count), len(family.members))
-    longer, last = _derive_head(job, baskets, shape, family, extent, *settings), chosen.nodes[-1]
-    rules = longer.rules[:, : np.searchsorted(longer.rules[NODE], last, "right")]
-    dropped = slice(np.searchsorted(longer.dropped_nodes, last, "right"))
-    finished = min(longer.finished, count)
-    return _Derived(rules, finished, longer.dropped_at[dropped], longer.dropped_nodes[dropped])
-
-
-@stage
-def _derive_head(
-    job: Job, baskets: Baskets, shape: Shape, family: Family, extent: int, *settings: Any
-) -> _Derived:
-    return _derive(job, baskets, shape, family, family.members[:extent], *settings)
-
-
-def _derive(
-    job: Job,
-    baskets: Baskets,
-    shape: Shape,
-    family: Family,
-    nodes: Codes,
-    minconf: float,
-    limit: int,
-    drop: bool,
-) -> _Derived:
-    find = partial(find_rules, job, baskets, shape, family)
-    most = max(limit, support.DEFAULT_LIMIT)
-    allowed = find(nodes[nodes >= family.allowed_from], minconf, most, _TRIES * most)[0]
-    # Neither allowed rules nor redundant ones count against a low limit.
-    room = (most if drop else limit) + allowed.shape[1] + 1
-    rules, finished = find(nodes, minconf, room, _TRIES * most)
-    done = np.count_nonzero(rules[NODE] >= family.allowed_from) if allowed.size else 0
-    if done < allowed.shape[1]:
-        rules = np.hstack([rules, allowed[:, done:]])
-    if not drop:
-        return _Derived(rules, finished, np.empty(0, np.int64), np.empty(0, np.int32))
-    needless = redundant(job, _patterns(baskets, shape, family, rules))
-    dropped = np.flatnonzero(needless)
-    kept = rules.compress(~needless, axis=1)
-    return _Derived(kept, finished, dropped - np.arange(len(dropped)), rules[NODE, dropped])
-
-
-def _patterns(baskets: Baskets, shape: Shape, family: Family, rules: Codes) -> Patterns:
-    node, moved, both, left, right, length = rules
-    return Patterns(
-        RuleMeasures(Contingency(both, left, right, len(baskets)), length, shape.tried),
-        RuleSpeller(baskets.names, family.parent, family.last, node, moved),
-        nested=family.nested,
+        redundant=int(np.count_nonzero(found.dropped_at < wanted)),
     )
 
 
@@ -213,7 +133,7 @@ def _empty_notice(job: Job, baskets: Baskets, shape: Shape, chosen: Chosen, leas
             f"No rule {'with such sides ' if demanding else ''}is that confident. "
             "Lower minconf, or lower minsup to admit rarer rules."
         )
-    if not len(baskets.items) or shape.scope.required or shape.scope.shortest > 2:
+    if not len(baskets.items) or not shape.scope.plain or shape.scope.shortest > 2:
         return options.empty_notice(job, baskets, shape.scope, least)
     return (
         "No two items occur together that often, so there are no rules. "

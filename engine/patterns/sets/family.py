@@ -45,11 +45,17 @@ class Family:
     def nested(self) -> bool:
         return self.window is None and self.groups_from == len(self.count)
 
+    def arrival(self, nodes: Codes) -> Codes:
+        """A node is in reach once more than so many of the first tree's are."""
+        return np.where(nodes < self.groups_from, nodes, -1)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Chosen:
     family: Family
     nodes: Codes
+    # How many nodes of the first tree are frequent enough.
+    reached: int
     # The count of the first set that the search did not reach, or 0.
     first_lost: int
 
@@ -83,11 +89,11 @@ def _choose(job: Job, baskets: Baskets, scope: Scope, least: int, size: int, mos
     if family.nested:
         nodes = nodes[: np.searchsorted(nodes, np.int32(reached))]
     else:
-        shown = (nodes < reached) | (nodes >= family.groups_from)
+        shown = family.arrival(nodes) < reached
         if family.window:
             shown &= (family.window[0] < least) & (least <= family.window[1])
         nodes = nodes[shown]
-    return Chosen(family, nodes, max(first_lost, group_lost))
+    return Chosen(family, nodes, reached, max(first_lost, group_lost))
 
 
 def _for_maximal(
