@@ -20,7 +20,7 @@ from clusterdeck.engine.maps.nearby.search import nearest_known
 from clusterdeck.engine.parallel import blocks, in_waves
 
 # Up to so many stored rows, scanning their tiles beats building a tree over the new rows too.
-_SCANNED_ROWS = 20_000
+_SCANNED_ROWS = 4000
 _POWERS = {"manhattan": 1, "maximum": np.inf}
 _WIDEST_TREE, _ROWS_PER_TASK = 12, 4096
 
@@ -92,16 +92,17 @@ class StoredRows(Part):
 
 def _nearest(job: Job, measure: Ruler, asked: Indices, known: Indices) -> tuple[Indices, Vector]:
     """For each asked row, the nearest as a position in `known`, and its distance."""
+    is_few = len(known) <= _SCANNED_ROWS
     if measure.euclidean is not None:
         new, old = (measure.euclidean.values.take(rows, axis=0) for rows in (asked, known))
-        if len(old) <= _SCANNED_ROWS:
+        if is_few:
             found = nearest_peaks(job, old, new)
         else:
             both = ruler(Job(), Features.of("", np.vstack([old, new])), "euclidean")
             found = nearest_known(job, both, len(old), 1)[0][:, 0]
         return found, measure.from_euclidean(lengths(new, old, found))
     points = measure.gauge.identity
-    if measure.metric in _POWERS and points.shape[1] <= _WIDEST_TREE < len(known) // 200:
+    if measure.metric in _POWERS and points.shape[1] <= _WIDEST_TREE and not is_few:
         return _by_tree(job, points[asked], points[known], _POWERS[measure.metric])
     found, distances = links.nearest(job, measure, asked, known, 1)
     return found[:, 0], distances[:, 0]
