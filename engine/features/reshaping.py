@@ -1,9 +1,10 @@
 """The same events seen another way: split into visits, grouped, hidden, collapsed or unordered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.durations import Duration
 from clusterdeck.engine.features.items import case_baskets
-from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.groups import owners, sequences_of
@@ -33,9 +34,9 @@ NO_CASES = Problem(
     "kind to events and name the case, event and time columns."
 )
 
-Inputs = dict[Takes, Callable[[], Any]]
+Inputs = Mapping[Takes, Callable[[], Any]]
 
-_ONLY_JOURNEYS = "Events are reshaped in the customers' journeys only: these baskets are as read."
+_ONLY_JOURNEYS = "Hidden and grouped events and visits apply to the journeys, and not here."
 
 
 def reshaped_inputs(inputs: Inputs, recipe: Recipe, name: str) -> Inputs:
@@ -45,18 +46,19 @@ def reshaped_inputs(inputs: Inputs, recipe: Recipe, name: str) -> Inputs:
         setting = next(each for each in recipe.settings if each in declared(Reshaping))
         raise NO_CASES.error(setting=setting, name=name, kind=recipe.kind)
 
-    def baskets() -> Baskets:
-        found: Baskets
-        if recipe.kind == "baskets":
-            found = inputs["baskets"]()
+    def build(what: Takes) -> Any:
+        if what == "sequences":
+            return reshaped(inputs[what](), how, strict)
+        # The baskets of till lines are orders, and not the customers whose journeys these are.
+        if what == "features" or recipe.kind == "baskets":
+            found = inputs[what]()
             return replace(found, notices=(*found.notices, _ONLY_JOURNEYS))
         in_order = replace(how, seen_as="sequences", repeats="keep")
         cases = reshaped(inputs["sequences"](), in_order, strict)
         found = case_baskets(content_key(cases, "baskets"), cases)
         return replace(found, notices=cases.notices, traits=cases.traits)
 
-    changed = {**inputs, "sequences": lambda: reshaped(inputs["sequences"](), how, strict)}
-    return changed | ({"baskets": baskets} if "baskets" in inputs else {})
+    return {what: partial(build, what) for what in inputs}
 
 
 def reshaped(sequences: Sequences, how: Reshaping, strict: bool = True) -> Sequences:
@@ -129,7 +131,7 @@ def _visit_traits(cases: Sequences, origins: Indices, number: Indices, began: Ar
 
     def numbers() -> Trait:
         levels = tuple(map(str, range(1, number.max() + 2)))
-        return Trait(number_name, number.astype(np.int32), levels, number + 1.0)
+        return Trait(number_name, number.astype(np.int32), levels, number.astype(float) + 1)
 
     def starts() -> Trait:
         codes, times = pd.factorize(began, sort=True)
@@ -170,7 +172,7 @@ def _renamed(sequences: Sequences, how: Reshaping, strict: bool) -> Sequences:
         np.diff(found.case_starts)
     ):
         found = _noted(
-            found, f"Now empty, but counted towards support: {counted(emptied, 'case')}."
+            found, f"Now empty, but counted towards support: {counted(int(emptied), 'case')}."
         )
     return found
 

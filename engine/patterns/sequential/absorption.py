@@ -34,7 +34,7 @@ def best_extensions(job: Job, index: Index, eligible: Mask, keep_middles: bool) 
 
 
 @kernel()
-def _bits(place: int, move: int) -> Any:
+def _bits(place: Any, move: Any) -> Any:
     """The finaliser of SplitMix64."""
     word = np.uint64((np.int64(place) << 32) + move)
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

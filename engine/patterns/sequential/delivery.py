@@ -16,6 +16,7 @@ from clusterdeck.engine.patterns.sequential.layout import (
     REPEATS,
     SKIP,
     WEIGHT,
+    ZERO,
 )
 
 # Columns of `state`, by move: its bucket is filled from START up to FREE, by so many CASES.
@@ -36,7 +37,7 @@ def deliver(
 
     Gives the number of moves listed in `touched`, and of skips made.
     """
-    seen = skips = 0
+    seen = skips = ZERO
     scanned = np.uint32(0)
     for end in ends:
         case = links[end, CASE] + 1, links[end, WEIGHT]

@@ -4,8 +4,6 @@ Without timing constraints, an item fits before step `i` if it lies between the 
 the steps before and the latest match of the rest. A slot is such a place, or a step to join.
 """
 
-from typing import Any
-
 from clusterdeck.engine.arrays import Array, Codes
 from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.sequential.layout import (
@@ -16,6 +14,7 @@ from clusterdeck.engine.patterns.sequential.layout import (
     OPEN,
     REACH,
     WEIGHT,
+    ZERO,
 )
 
 # Columns of `tally`, by item: the visit of a case that last met it, and its cases in this slot.
@@ -44,10 +43,10 @@ def best_insertion(
     that grows from the pattern. Only `opening`, unless it is -1, may be a new first step.
     Also gives the steps taken. `places` is room for the earliest and latest match in each case.
     """
-    steps = 0
+    steps = ZERO
     for move in pattern:
         steps += move & 1
-    best = work = located = head = 0
+    best = work = located = head = ZERO
     for slot in range(2 * steps - tight):
         step, stop = slot >> 1, _step_stop(pattern, head)
         opened = tally[-1, _VISIT] = tally[-1, _VISIT] + 1
@@ -140,7 +139,7 @@ def _locate(
     steps: int,
 ) -> int:
     """Note where each step's first item is in the earliest match, then in the latest."""
-    at: Any = int(extents[end, OPEN])
+    at = ZERO + extents[end, OPEN]
     step = 0
     for head in range(len(pattern)):
         if pattern[head] & 1:
@@ -156,7 +155,7 @@ def _locate(
             step -= 1
             places[steps + step] = at
             at = int(extents[at, BEGIN]) - 1
-    return int(links[end, REACH] - extents[end, OPEN])
+    return int(ZERO + links[end, REACH] - extents[end, OPEN])
 
 
 @kernel()

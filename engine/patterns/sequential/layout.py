@@ -1,6 +1,7 @@
 """Sequences as the miner's kernels read them: a row for each position in `Sequences.items`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,8 @@ CASE, WEIGHT, END, AFTER, REACH = range(5)
 # Columns of `extents`. The case starts at OPEN and the element at BEGIN. A step that begins in
 # this element lies before WIDE, and a pattern that does before SPAN.
 OPEN, BEGIN, WIDE, SPAN = range(4)
+# For a variable that is passed on: from a plain 0, numba would compile the callee once more.
+ZERO: Any = np.int64(0)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -33,7 +33,8 @@ def usual_cap(job: Job, sequences: Sequences, timing: Timing, judging: Judging |
     miner = sequence_miner(job, sequences, most, timing, judging)
     least = max(miner.top_count, 1)
     search = Search(miner, least)
-    search.run(job, _GLANCE, in_order=True)
+    # Too brief to report.
+    search.run(Job(), _GLANCE, in_order=True)
     if search.steps <= _GLANCE.steps:
         return most
     return _affordable_length(job, sequences, timing, judging, least, most)

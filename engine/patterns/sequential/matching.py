@@ -5,6 +5,7 @@ it further on, as in GSP, so the match found is the earliest there is.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -123,7 +124,8 @@ def _follow(
         cursors[at] = starts[min(moves[at] >> 1, len(starts) - 1)]
         steps += moves[at] & 1
         state[steps, 0] = at + 1
-    count = step = earliest = case = 0
+    count = step = case = 0
+    earliest: Any = 0
     while steps:
         first, last = _next_run(
             elements, limits, cursors, state[step, 0], state[step + 1, 0], earliest

@@ -5,8 +5,6 @@ latest leaves the most room for what follows, so one row for each place is enoug
 rises from row to row.
 """
 
-from typing import Any
-
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.sequential.delivery import drop
@@ -20,6 +18,7 @@ from clusterdeck.engine.patterns.sequential.layout import (
     SPAN,
     WEIGHT,
     WIDE,
+    ZERO,
 )
 
 # The last step lies from FIRST up to CAP, the next may lie from NEXT up to LIMIT, and the whole
@@ -34,7 +33,7 @@ def runs_of_step(links: Array, extents: Array, ends: Array, before: Array, runs:
 
     `before` has those of the pattern without that step, and is empty for a first step.
     """
-    used = latest = lowest = 0
+    used = latest = lowest = ZERO
     for end in ends:
         if len(before):
             latest = _first_above(before, latest, _LIMIT, end)
@@ -59,7 +58,7 @@ def runs_of_step(links: Array, extents: Array, ends: Array, before: Array, runs:
 @kernel()
 def runs_of_join(links: Array, ends: Array, before: Array, runs: Array) -> int:
     """Likewise, where the item at `ends` joins the last step of the pattern of `before`."""
-    used = row = 0
+    used = row = ZERO
     for end in ends:
         row = _first_above(before, row, _CAP, end)
         while row < len(before) and before[row, _FIRST] <= end:
@@ -94,9 +93,8 @@ def deliver_runs(
     touched: Array,
 ) -> tuple[int, int]:
     """As `deliver`, for a pattern with these runs and this `last` move."""
-    seen = passed = 0
-    joined: Any = 0
-    followed: Any = 0
+    seen = passed = ZERO
+    joined = followed = ZERO
     for row in range(len(runs)):
         first = runs[row, _FIRST]
         case = links[first, CASE] + 1, links[first, WEIGHT]
