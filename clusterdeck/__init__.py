@@ -8,13 +8,24 @@ from clusterdeck.engine.problems import InputError
 if TYPE_CHECKING:
     from clusterdeck.analysis import Analysis, open_analysis
     from clusterdeck.api import Data, load
+    from clusterdeck.engine.sensitivity.comparison import compare
     from clusterdeck.estimators import Clusterer, SavedClusterer
 
-__all__ = ["Analysis", "Clusterer", "Data", "InputError", "SavedClusterer", "load", "open_analysis"]
+__all__ = [
+    "Analysis",
+    "Clusterer",
+    "Data",
+    "InputError",
+    "SavedClusterer",
+    "compare",
+    "load",
+    "open_analysis",
+]
 
 _MODULES = {
     "api": ("Data", "load"),
     "analysis": ("Analysis", "open_analysis"),
+    "engine.sensitivity.comparison": ("compare",),
     "estimators": ("Clusterer", "SavedClusterer"),
 }
 

@@ -11,15 +11,18 @@ import pandas as pd
 from clusterdeck.engine import dataset, results
 from clusterdeck.engine.cache import MemoryCache
 from clusterdeck.engine.features import stored
-from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.inputs import Features, Sequences
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.new_rows import load_like
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.sensitivity import course, flow
 from clusterdeck.engine.sweep import sweep
 
 if TYPE_CHECKING:
+    from clusterdeck.engine.explanation.profiles import Profiles
+    from clusterdeck.engine.explanation.segments import Segments
     from clusterdeck.engine.trust.verdict import Verdict
 
 NO_NEW_ROWS = Problem(
@@ -82,8 +85,10 @@ class Data:
         `groups` is a clustering of this data, or one label for each row.
         """
         labels = np.asarray(getattr(groups, "labels", groups))
-        if hasattr(groups, "labels"):
-            grouped = self._dataset.with_groups(name, labels, tuple(getattr(groups, "names", ())))
+        if hasattr(groups, "coded"):
+            grouped = self._dataset.with_groups(name, *groups.coded())
+        elif hasattr(groups, "labels"):
+            grouped = self._dataset.with_groups(name, labels)
         else:
             codes, levels = pd.factorize(labels.ravel(), sort=True)
             grouped = self._dataset.with_groups(name, codes, tuple(map(str, levels)))
@@ -105,6 +110,36 @@ class Data:
 
         return verdict_on(Job(self._cache), self._dataset, method, params)
 
+    def segments(
+        self,
+        result: results.ClusterResult,
+        *,
+        names: Any = None,
+        merge: Any = None,
+        notes: Any = None,
+    ) -> "Segments":
+        """Who is in each cluster: names, profiles, rules and SQL.
+
+        `names` and `notes` map cluster numbers to texts, and `merge` lists the clusters to join.
+        """
+        from clusterdeck.engine.explanation.naming import Naming
+        from clusterdeck.engine.explanation.segments import Segments
+
+        return Segments(result, Naming.of(names, merge, notes))
+
+    def explain(self, rows: Any) -> "Profiles":
+        """What sets some rows apart, given as numbers from 0 or as a mask. They are group 0."""
+        from clusterdeck.engine.explanation.profiles import explain_rows
+
+        return explain_rows(Job(self._cache), self._dataset, rows)
+
+    def journeys(self, table: str = "flows", **params: object) -> pd.DataFrame:
+        """The cases' `flows`, `transitions` or `states`, or a pattern's `funnel` or `cases`."""
+        from clusterdeck.engine.patterns.journeys.tables import journey_frame
+
+        sequences = cast("Sequences", self._dataset.take("sequences"))
+        return journey_frame(Job(self._cache), sequences, table, params)
+
     def sweep(
         self, method: str, *, scores: Sequence[str] | None = None, **params: object
     ) -> pd.DataFrame:
@@ -114,6 +149,17 @@ class Data:
         """
         wanted = [scores] if isinstance(scores, str) else scores
         return sweep(Job(self._cache), self._dataset, method, params, wanted)
+
+    def stable(self, method: str, **params: object) -> pd.DataFrame:
+        """The stretches of one parameter in which the result holds, the longest first.
+
+        That is the parameter with several values, or else the method's main slider.
+        """
+        return course.stable(Job(self._cache), self._dataset, method, params)
+
+    def flow(self, method: str, **params: object) -> pd.DataFrame:
+        """Which groups split and merge along one parameter, chosen as for `stable`."""
+        return flow.flow(Job(self._cache), self._dataset, method, params)
 
 
 def load(source: Any, *, recipe: str | os.PathLike[str] | None = None, **settings: object) -> Data:

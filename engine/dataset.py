@@ -14,6 +14,7 @@ from clusterdeck.engine.kinds.facts import with_row_traits
 from clusterdeck.engine.kinds.lists import NO_ITEMS
 from clusterdeck.engine.kinds.resolve import resolved
 from clusterdeck.engine.origin import Origin
+from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.sources import read
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
@@ -21,6 +22,11 @@ from clusterdeck.engine.recipe.setting import column, declared
 from clusterdeck.engine.recipe.shaping import Shaping
 
 __all__ = ["NO_COLUMNS", "NO_ITEMS", "Column", "Dataset", "Table", "load", "prepare", "read"]
+
+NO_ROWS_TO_CHOOSE = Problem(
+    "{name} is read as {kind}, so only_rows has no table to choose from. Leave it out, use where, "
+    "or choose a view."
+)
 
 
 def load(source: object, recipe: Recipe, name: str | None = None) -> Dataset:
@@ -36,6 +42,8 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
     form, pinned = resolved(table, recipe)
     pinned = check_settings(table, form, pinned)
     data = form.build(content_key(table, pinned), table, pinned)
+    if pinned.only_rows and data.preparer is None and data.kind not in ("table", "series"):
+        raise NO_ROWS_TO_CHOOSE.error(name=table.name, kind=data.kind)
     data = with_row_traits(data)
     if pinned.kind in ("table", "series"):
         data = replace(data, by_series=cache(partial(compared_series, table, recipe)))

@@ -11,7 +11,7 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.traits import Trait, Traits
-from clusterdeck.pages import cluster, selection
+from clusterdeck.pages import segments, selection
 from clusterdeck.pages.carried import carried
 from clusterdeck.pages.view import View
 
@@ -59,7 +59,7 @@ def _made(view: View) -> list[str]:
 def _by_cluster(view: View, data: Dataset) -> Dataset:
     shown = carried(view, "cluster")
     assert shown
-    return data.with_groups(CLUSTER, cluster.result(shown).outcome.labels)
+    return data.with_groups(CLUSTER, *segments.segments(shown).coded())
 
 
 def _by_selection(view: View, data: Dataset) -> Dataset:

@@ -10,7 +10,7 @@ from sklearn.datasets import make_blobs
 
 import clusterdeck as cd
 from clusterdeck.cli import main
-from clusterdeck.cli.arguments import swept
+from clusterdeck.cli.flags import swept
 from clusterdeck.engine import registry
 
 TABLE = "id,x,region\n001,0,7\n002,1,3\n003,10,7\n004,11,3\n005,50,7\n006,90,3\n"

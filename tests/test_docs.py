@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from clusterdeck.cli import main
+from clusterdeck.cli.commands import COMMANDS
 from scripts import method_reference
 
 ROOT = Path(__file__).parents[1]
@@ -44,6 +45,7 @@ def test_python_examples_run(customers):
 
 def test_command_examples_run(customers):
     lines = [line for block in examples("sh") for line in block.splitlines()]
-    commands = [line for line in lines if re.match("clusterdeck (run|sweep|inspect)", line)]
+    finite = "|".join(COMMANDS.keys() - {"serve"})
+    commands = [line for line in lines if re.match(f"clusterdeck ({finite}) ", line)]
     assert {main(shlex.split(command)[1:]) for command in commands} == {0}
     assert pd.read_csv("labelled.csv")["cluster"].nunique() == 5

@@ -1,11 +1,14 @@
 """The command line. Its flags derive from the recipe's and the methods' declarations."""
 
+import argparse
 import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
 
-from clusterdeck.cli.arguments import parse
+from clusterdeck.cli.commands import COMMANDS
 from clusterdeck.engine.problems import InputError
 
 
@@ -13,11 +16,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = parse(list(sys.argv[1:] if argv is None else argv))
-        # Deferred, so that `--help` does not wait for pandas.
-        from clusterdeck.cli import commands
-
-        status: int | None = getattr(commands, arguments.command)(arguments)
+        arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+        status: int | None = arguments.execute(arguments)
         sys.stdout.flush()
         return status or 0
     except InputError as error:
@@ -31,3 +31,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has seen enough. Python would complain again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        words = ["serve", *words]
+    parser = argparse.ArgumentParser(
+        prog="clusterdeck",
+        description="Exploratory clustering and pattern mining.",
+        epilog="`clusterdeck run METHOD --help` lists a method's parameters.",
+    )
+    parser.add_argument("--version", action="version", version=version("clusterdeck"))
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, about in COMMANDS.items():
+        command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        if name == words[0]:
+            module = import_module(f"{__name__}.commands.{name}")
+            module.declare(command, words[1:])
+            command.set_defaults(execute=module.execute)
+    return parser.parse_args(words)

@@ -1,0 +1,99 @@
+"""`clusterdeck run`: one method at one setting."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from clusterdeck.cli import flags
+from clusterdeck.cli.description import print_notices
+from clusterdeck.cli.inputs import result_of
+from clusterdeck.cli.output import (
+    NOT_CSV,
+    aligned,
+    check_out,
+    print_table,
+    progress,
+    spare_input,
+    write,
+    writing,
+)
+from clusterdeck.engine import registry
+from clusterdeck.engine.export.tables import frame_csv, pattern_table, result_csv
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
+
+CANNOT_PLACE = Problem("--place goes without --table, and with a map: {maps}.")
+
+_LISTED = 20
+
+
+def declare(command: ArgumentParser, words: list[str]) -> None:
+    flags.add_method(command, words)
+    flags.add_file(command)
+    flags.add_out(command)
+    flags.add_json(command)
+    flags.add_on(command)
+    flags.add_save_recipe(command)
+    command.add_argument("--save", type=Path, metavar="ANALYSIS", help="write a saved analysis")
+    command.add_argument("--with-rows", action="store_true", help="include the data in that file")
+    command.add_argument(
+        "--table", help="give this table of the result, such as profile or confusion"
+    )
+    command.add_argument("--place", type=Path, metavar="FILE", help="put these new rows on the map")
+
+
+def execute(arguments: Namespace) -> None:
+    as_image = arguments.out is not None and arguments.out.suffix.lower() == ".png"
+    if arguments.place and (registry.FAMILIES[arguments.method] != "maps" or arguments.table):
+        raise CANNOT_PLACE.error(maps=", ".join(registry.names("maps")))
+    check_out(arguments, may_be_image=not arguments.table)
+    if arguments.save:
+        spare_input(arguments.save, arguments.file, "--save")
+    with progress() as job:
+        result = result_of(job, arguments)
+        if arguments.save:
+            from clusterdeck.cli import analysis
+
+            analysis.save(result, arguments)
+        table = result.table(arguments.table) if arguments.table else None
+        if arguments.place:
+            table = cast("MapResult", result).place(arguments.place)
+        if table is not None and not (arguments.out or arguments.json):
+            print_table(table)
+            return
+        scores = dict(result.scores)
+    if as_image:
+        if not isinstance(result, ClusterResult):
+            raise NOT_CSV.error(suffix=".png")
+        with writing(arguments.out):
+            result.to_image().save(arguments.out)
+    elif arguments.out:
+        write(arguments.out, result_csv(result) if table is None else frame_csv(table))
+    if not arguments.json:
+        _print_result(result)
+        return
+    notes = {name: note for name in scores if (note := result.scores.note(name))}
+    summary = {"method": result.method, "params": result.params, "count": result.count}
+    summary |= {"scores": scores, "notices": result.notices}
+    print(json.dumps(summary | {"score_notes": notes, "tables": result.tables}, indent=2))
+
+
+def _print_result(result: Result[Any]) -> None:
+    given = {name: value for name, value in result.params.items() if value is not None}
+    print(result.method, *(f"{name}={value}" for name, value in given.items()))
+    for name, score in result.scores.items():
+        text = "not defined" if score is None else f"{score:.6g}" if type(score) is float else score
+        note = result.scores.note(name)
+        print(f"{name}: {text}", *[f"({note})"] * bool(note))
+    if isinstance(result, ClusterResult):
+        more = ["..."] if result.count > _LISTED else []
+        print("sizes:", *result.outcome.sizes[:_LISTED], *more)
+    if isinstance(result, PatternResult) and len(result):
+        table = pattern_table(result, np.arange(min(len(result), _LISTED)))
+        print(f"\nThe {len(table)} most frequent:\n{aligned(table)}")
+    if result.tables:
+        print("tables, for --table:", *result.tables)
+    print_notices(result.notices)
