@@ -14,7 +14,7 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from clusterdeck.cli.arguments import settings_of
+from clusterdeck.cli.flags import settings_of
 from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.features.advice import advice
 from clusterdeck.engine.features.overview import row_account, spread_text

@@ -10,7 +10,6 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.params import Param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.recipe.reading import Reading
 from clusterdeck.engine.recipe.setting import column, declared
 
 BAD_RANGE = Problem("{text!r} is not a range. Write it as 2:20, 0.1:1:0.05 or 3,5,8.")
@@ -28,7 +27,7 @@ def add_method(
         add_params(command, method, registry.find(method).params)
 
 
-def add_file(command: argparse.ArgumentParser, settings: type[Reading] = Recipe) -> None:
+def add_file(command: argparse.ArgumentParser, settings: type = Recipe) -> None:
     command.add_argument("file", type=Path)
     add_recipe(command, settings)
 
@@ -95,7 +94,7 @@ def add_params(command: argparse.ArgumentParser, owner: str, params: Mapping[str
         group.add_argument(*_flags(name), dest=_PARAM + name, metavar="V", help=_literal(about))
 
 
-def add_recipe(command: argparse.ArgumentParser, settings: type[Reading] = Recipe) -> None:
+def add_recipe(command: argparse.ArgumentParser, settings: type = Recipe) -> None:
     group = command.add_argument_group("reading and preparing the data")
     if settings is Recipe:
         group.add_argument("--recipe", type=Path, help="Prepare it as this saved recipe says.")
