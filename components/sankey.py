@@ -183,8 +183,10 @@ def _fitted(box: Box, letters: int, lines: int) -> str:
     if letters < 3:
         return ""
     wrapped = [box.name] if len(box.name) <= letters else textwrap.wrap(box.name, letters)
-    if len(wrapped) > lines or letters < 8:
-        kept, rest = wrapped[: lines - 1] if letters >= 8 else [], box.name
+    # A short word is better cut off than broken in two.
+    may_wrap = letters >= max(min(max(map(len, box.name.split()), default=0), 14), 8)
+    if len(wrapped) > lines or not may_wrap:
+        kept, rest = wrapped[: lines - 1] if may_wrap else [], box.name
         for line in kept:
             rest = rest.lstrip()[len(line.lstrip()) :].lstrip()
         wrapped = [*kept, shortened(rest, letters)]

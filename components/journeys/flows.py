@@ -123,6 +123,7 @@ def _flow_diagram(
 
 def pattern_plot(
     strands: Sequence[Strand],
+    most_parts: int,
     groups: Sequence[tuple[str, int]],
     style: Style,
     size: tuple[int, int],
@@ -131,13 +132,15 @@ def pattern_plot(
     """A ribbon for each pattern, as wide as its support in each (name, cases) group."""
     weight = Counter[tuple[int, Label]]()
     for strand in strands:
-        weight.update(dict.fromkeys(enumerate(strand.steps), sum(strand.counts)))
+        weight.update(dict.fromkeys(enumerate(strand.steps[:most_parts]), sum(strand.counts)))
     order = [place for place, _ in weight.most_common()]
     picking = any(strand.is_picked for strand in strands)
 
     def diagram(group: int, name: str, cases: int) -> Diagram:
         present = [strand for strand in strands if strand.counts[group]]
-        through = Counter(place for strand in present for place in enumerate(strand.steps))
+        through = Counter(
+            place for strand in present for place in enumerate(strand.steps[:most_parts])
+        )
         places = {place: at for at, place in enumerate(p for p in order if p in through)}
         boxes = [
             Box(
@@ -153,7 +156,7 @@ def pattern_plot(
             count, text = strand.counts[group], " → ".join(step.text for step in strand.steps)
             hover = f"<b>{plain(shortened(text, 120), 120)}</b><br>{portion(count, cases)}"
             shade = _MARKED if strand.is_picked else _FADED * 2 if picking else _PLAIN
-            for source, target in pairwise(enumerate(strand.steps)):
+            for source, target in pairwise(enumerate(strand.steps[:most_parts])):
                 color = translucent(style.color(source[1]), shade)
                 ends = places[source], places[target]
                 bands.append(Band(*ends, count, color, hover, strand.pick, f"{number}"))

@@ -14,7 +14,7 @@ from clusterdeck.engine.patterns.journeys.labels import Cohort
 _JOURNEY_LETTERS = 300
 _ROW = Markup(
     '<tr{side}>{head}<td class="bar"><b style="background:{color};width:{width:.1f}%"></b></td>'
-    '<td>{count:,}</td><td>{share}</td><td>{kept}</td><td title="{spread}">{wait}</td></tr>'
+    '<td>{count:,}</td><td title="{kept}">{share}</td><td title="{spread}">{wait}</td></tr>'
 )
 
 
@@ -41,20 +41,20 @@ def funnel_table(
                 width=100 * share,
                 count=count,
                 share=share_text(share),
-                kept=share_text(count / before) if before else "",
+                kept=f"{share_text(count / before)} of the step before" if before else "",
                 wait=wait(middle),
                 spread=wait(middle) and f"Half lie between {wait(low)} and {wait(high)}",
             )
             rows.append(row)
-    heads = "Funnel", "Reached", "Cases", "Share", "Went on", "Median wait" if timed else "Steps on"
+    heads = "Funnel", "Reached", "Cases", "Share", "Median wait" if timed else "Steps on"
     key = f"Solid: {groups[0][0].name}. Hatched: {groups[-1][0].name}." * (len(groups) > 1)
     return Markup(
-        '<table class="small funnel"><thead><tr>{}</tr></thead><tbody>{}</tbody></table>'
-        '<p class="help">{}</p>'
+        '<table class="small funnel"><caption class="help">{}</caption>'
+        "<thead><tr>{}</tr></thead><tbody>{}</tbody></table>"
     ).format(
+        key,
         Markup().join(Markup('<th scope="col">{}</th>').format(text) for text in heads),
         Markup().join(rows),
-        key,
     )
 
 

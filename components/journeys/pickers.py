@@ -1,10 +1,10 @@
 """Fields in which events are picked from a list, and stay as chips that a click removes."""
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
+
+from clusterdeck.engine.patterns.sequential.anchors import line_of
 
 _FIELD = Markup(
     '<form class="picker" data-kept="{kept}"{quoted}>'
@@ -23,20 +23,6 @@ _CHIP = Markup(
     '<button class="quiet chip" data-sets="{0}" value="{1}" aria-label="Remove {2}">{2} ✕</button>'
 )
 _PROMPT = "Pick or type"
-
-
-def line_of(entries: Iterable[str]) -> str:
-    """As on the command line: with commas between, and in quotes where need be."""
-    line = io.StringIO()
-    listed = list(entries)
-    spaced = any(entry != entry.lstrip() for entry in listed)
-    csv.writer(line, quoting=csv.QUOTE_ALL if spaced else csv.QUOTE_MINIMAL).writerow(listed)
-    return line.getvalue().removesuffix("\r\n")
-
-
-def entries_of(line: str) -> list[str]:
-    rows = csv.reader(io.StringIO(line[: csv.field_size_limit()], None), skipinitialspace=True)
-    return [entry for row in rows for entry in row if entry.strip()]
 
 
 def event_list(name: str, events: Iterable[str]) -> Markup:

@@ -8,7 +8,6 @@ from typing import Any
 import dash_mantine_components as dmc
 import pandas as pd
 from dash import html
-from markupsafe import Markup
 
 from clusterdeck.components import cards, readouts
 from clusterdeck.components.controls import Control
@@ -42,7 +41,6 @@ PICTURES = (
 
 _OF_ONE_METHOD = ("plot", "sort", "minsup", "filter", "columns", pattern_picks.PATTERN)
 _EVENTS_IN_SIGHT = 100
-_HINT = Markup('<span class="hint">Click a pattern or a node to follow its cases.</span>')
 
 
 def layout() -> list[Any]:
@@ -89,9 +87,7 @@ def draw(view: View) -> None:
 
     view.show_values(scene.mining)
     view.write("tables", readouts.table_menu(_tables(scene, picture)))
-    shortlist = listing.shortlist(scene)
-    view.write("headline", pattern_table.headline(shortlist, "pattern"))
-    pattern_table.show_table(view, shortlist, [_HINT] * (scene.marked is None))
+    listing.show(scene)
     strips.finish(view, (scene.found, scene.mining))
 
 
@@ -124,8 +120,7 @@ def csv(view: View) -> Iterator[str]:
 
 
 def rows(view: View, start: int, stop: int) -> pd.DataFrame:
-    scene = scene_of(view)
-    return pattern_table.table_rows(scene.view, listing.shortlist(scene), start, stop)
+    return listing.rows(scene_of(view), start, stop)
 
 
 def hover(view: View, at: tuple[float, float]) -> Facts:

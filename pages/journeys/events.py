@@ -13,6 +13,7 @@ from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.patterns.journeys.anchors import common_events
+from clusterdeck.engine.patterns.sequential.anchors import entries_of
 from clusterdeck.engine.recipe.reshaping import Reshaping
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.pages.journeys import methods
@@ -85,7 +86,7 @@ def show_narrowing(view: View, method: Method[Any, Any, Any], mining: Settings) 
         reason = text and spec.objection and spec.objection(mining.context, text)
         help = Markup("<mark>Not applied</mark> as {}").format(reason) if reason else spec.help
         if name in _LISTS:
-            chosen = pickers.entries_of(text)
+            chosen = entries_of(text)
             fields.append(pickers.several(name, spec.label, help, _AS_SHAPED, chosen))
         else:
             fields.append(pickers.single(name, spec.label, help, _AS_SHAPED, text))
@@ -97,8 +98,7 @@ def show_narrowing(view: View, method: Method[Any, Any, Any], mining: Settings) 
 def _given(view: View) -> dict[str, Any]:
     texts = {name: view.long(name) for name in _SETTINGS if view.query.get(name)}
     return {
-        name: tuple(pickers.entries_of(text)) if name in _LISTS else text
-        for name, text in texts.items()
+        name: tuple(entries_of(text)) if name in _LISTS else text for name, text in texts.items()
     }
 
 

@@ -1,8 +1,10 @@
 """The patterns as the table lists them, and as the ribbons of a Sankey diagram of their own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
+from markupsafe import Markup
 
 from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys.flows import Strand, pattern_plot
@@ -10,7 +12,7 @@ from clusterdeck.components.journeys.supports import support_plot
 from clusterdeck.components.sankey import shortened
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.params import param
-from clusterdeck.engine.patterns.journeys.labels import Cohort, Label
+from clusterdeck.engine.patterns.journeys.labels import Cohort, Label, repeated_share
 from clusterdeck.engine.patterns.journeys.supports import containing, counts_among, some_of
 from clusterdeck.engine.patterns.sifting.listing import Column
 from clusterdeck.engine.reading.wording import counted
@@ -18,10 +20,20 @@ from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import pattern_picks, pattern_table
 from clusterdeck.pages.journeys import picking
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
+from clusterdeck.pages.view import View
 
 _NOTHING_FLOWS = "No listed pattern has two steps. Lower minsup, or lift a filter."
 _NOTHING = "No pattern is listed. Lower minsup, or lift a filter."
+_HINT = Markup('<span class="hint">Click a pattern or a node to follow its cases.</span>')
+_WEIGHT = (
+    "Count × (items \N{MINUS SIGN} 1), which is high for patterns that are both long and frequent"
+)
+_REPEATS = "Collapse repeats: most steps repeat the one before, so most patterns do too"
+_COLLAPSE = pattern_picks.pick("set", "repeats", "collapse")
+_MOSTLY = 0.5
+_SPARE = "count", "length"
 _TITLE_LETTERS = 22
+_MOST_PARTS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,25 +48,56 @@ class _Ribbons:
 
 
 def shortlist(scene: Scene) -> Shortlist:
-    """Narrowed to the clicked spot, and with a column for each group that is compared."""
-    within: Mask | None = None
-    extra: dict[str, Column] = {}
-    is_parted = scene.spot is not None or len(scene.groups) > 1
-    if is_parted and len(picking.coded(scene.job, scene.found).moves):
-        every = np.arange(len(scene.found))
-        if scene.spot is not None:
-            within, extra["support_here"] = _at_spot(scene, scene.spot.labels, scene.spot.cases)
-        elif len(scene.groups) > 1:
-            left, right = (_counts(scene, g, every) / max(len(g), 1) for g in scene.groups)
-            for side, group, shares in zip(
-                ("left", "right"), scene.groups, (left, right), strict=True
-            ):
-                reading = f"Support among the {counted(len(group), 'case')} with {group.name}"
-                title = shortened(group.name, _TITLE_LETTERS)
-                extra[f"support_{side}"] = Column(title, shares, reading, is_share=True)
-            reading = "Support on the left minus support on the right"
-            extra["difference"] = Column("Difference", left - right, reading, is_share=True)
-    return pattern_table.listed(scene.view, scene.found, within, extra)
+    """Narrowed to the clicked spot, or with a column for each group that is compared."""
+    found, spot, is_plain = scene.found, scene.spot, scene.method.name == "sequences"
+    within, extra, sort = None, {}, ""
+    is_parted = spot is not None or len(scene.groups) > 1
+    if is_parted and len(picking.coded(scene.job, found).moves):
+        if spot is None:
+            extra, sort = _in_groups(scene), "-difference"
+        else:
+            within, extra["support_here"] = _at_spot(scene, spot.labels, spot.cases)
+            sort = "-support_here"
+    elif is_plain:
+        # The most frequent patterns are single events, and the longest are the rarest.
+        weights = found.outcome.measures["count"] * (found.outcome.measures["length"] - 1)
+        extra, sort = {"weight": Column("Weight", weights, _WEIGHT)}, "-weight"
+    listed = pattern_table.listed(scene.view, found, within, extra)
+    is_sorted = scene.view.query.get("sort") == listed.sort
+    return replace(listed, sort=sort) if is_plain and sort and not is_sorted else listed
+
+
+def show(scene: Scene) -> None:
+    listed, more = shortlist(scene), []
+    if scene.is_ordered and repeated_share(scene.job, scene.sequences) > _MOSTLY:
+        more.append(pattern_picks.button("Collapse repeats", _COLLAPSE, label=_REPEATS))
+    more += [_HINT] * (scene.marked is None)
+    scene.view.write("headline", pattern_table.headline(listed, "pattern"))
+    pattern_table.show_table(_fitting(scene, listed), listed, more)
+
+
+def rows(scene: Scene, start: int, stop: int) -> pd.DataFrame:
+    listed = shortlist(scene)
+    return pattern_table.table_rows(_fitting(scene, listed), listed, start, stop)
+
+
+def _fitting(scene: Scene, listed: Shortlist) -> View:
+    """Beside the funnel the table is narrow, so the columns that nobody asked for are fewer."""
+    asked = scene.view.query.get("columns", "").split(",")
+    kept = (*asked, listed.sort.removeprefix("-"))
+    spare = [f"-{name}" for name in _SPARE if scene.marked is not None and name not in kept]
+    return replace(scene.view, query={**scene.view.query, "columns": ",".join([*asked, *spare])})
+
+
+def _in_groups(scene: Scene) -> dict[str, Column]:
+    columns, every = {}, np.arange(len(scene.found))
+    for side, group in zip(("support_left", "support_right"), scene.groups, strict=True):
+        shares = _counts(scene, group, every) / max(len(group), 1)
+        reading = f"Support among the {counted(len(group), 'case')} with {group.name}"
+        columns[side] = Column(shortened(group.name, _TITLE_LETTERS), shares, reading, True)
+    left, right = columns.values()
+    reading = "Support on the left minus support on the right"
+    return columns | {"difference": Column("Difference", left.values - right.values, reading, True)}
 
 
 def _at_spot(scene: Scene, labels: tuple[Label, ...], cases: Cohort) -> tuple[Mask, Column]:
@@ -90,10 +133,15 @@ def _ribbons(scene: Scene) -> Drawn:
     if not scene.is_ordered:
         key = "Sets and bags have no order, so nothing flows. Supports overlap."
         return Drawn(support_plot(strands, groups, pattern_picks.PATTERN), key)
+    is_cut = any(len(strand.steps) > _MOST_PARTS for strand in strands)
     return Drawn(
-        pattern_plot(strands, groups, scene.style, scene.view.size, pattern_picks.PATTERN),
+        pattern_plot(
+            strands, _MOST_PARTS, groups, scene.style, scene.view.size, pattern_picks.PATTERN
+        ),
         f"A ribbon for each of {counted(len(rows), 'pattern')}, as wide as its support. Supports "
-        "overlap: one case can hold many patterns, so widths do not add up to cases.",
+        "overlap: one case can hold many patterns, so widths do not add up to cases."
+        + f" Cut after {_MOST_PARTS} parts."
+        * is_cut,
     )
 
 

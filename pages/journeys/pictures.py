@@ -1,6 +1,7 @@
 """The pictures that every method has: flows, transitions, the index plot and states."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -89,7 +90,11 @@ def _axis_list(scene: Scene) -> Markup:
 
 
 def _cut(scene: Scene) -> str:
-    return f"The axis ends where {_REACH:.0%} of them do." * (_timeline(scene).axis != "calendar")
+    drawn, whole = (
+        states.marks(scene.job, scene.sequences, replace(_timeline(scene), reach=reach))
+        for reach in (_REACH, 1)
+    )
+    return f"The axis ends where {_REACH:.0%} of them do." * (not np.array_equal(drawn, whole))
 
 
 def _states_of(scene: Scene, group: Cohort) -> states.States:

@@ -114,6 +114,13 @@ def labels(job: Job, sequences: Sequences) -> Labels:
     return Labels(number, found.case, cases, example, np.maximum(order - kinds, -1))
 
 
+@stage
+def repeated_share(job: Job, sequences: Sequences) -> float:
+    """Of all steps, those that equal the one before."""
+    previous = elements(job, sequences).previous
+    return np.count_nonzero(previous[1:] == np.arange(len(previous))[:-1]) / max(len(previous), 1)
+
+
 def _leads(sequences: Sequences, example: Indices, counts: Indices) -> Indices:
     """Where hardly two steps are alike, as with orders, each goes by its most common event."""
     several = np.diff(sequences.element_starts)[example] > 1
