@@ -112,8 +112,6 @@ class Patterns:
     notices: tuple[str, ...] = ()
     # Where the limit cut in, the lowest support from which nothing is missing, if there is one.
     complete_from: float | None = None
-    # Whether a higher minsup gives just the head of this list. Not so for maximal patterns.
-    nested: bool = True
     # How many redundant rules were left out.
     redundant: int = 0
 

@@ -28,7 +28,8 @@ def _scope(
     groups: str | None,
     *lists: str | None,
 ) -> Scope:
-    having, blocked, allowed = (sets_in(text, baskets) for text in lists)
+    named = zip(lists, _SCOPED_BY[-3:], strict=True)
+    having, blocked, allowed = (sets_in(text, baskets, name) for text, name in named)
     return scope_of(job, baskets, keep, (shortest, longest), (having,), blocked, allowed, groups)
 
 
@@ -48,11 +49,11 @@ def _minsup_range(context: Context[Baskets]) -> Range:
 @dataclass(frozen=True, slots=True)
 class Params:
     minsup: float = support.minsup_param(
-        options.unless_top(_usual_minsup), _minsup_range, "baskets"
+        support.unless_top(_usual_minsup), _minsup_range, "baskets"
     )
     keep: str = options.keep_param()
-    top: int | None = options.top_param("itemsets")
-    min_length: int = options.min_length_param(1, "Leave out itemsets with fewer items than this.")
+    top: int | None = support.top_param("itemsets")
+    min_length: int = support.min_length_param(1, "Leave out itemsets with fewer items than this.")
     max_length: int | None = support.max_length_param(None)
     having: str | None = options.items_param(
         "Having", "Only itemsets that hold one of these, like: milk, bread & butter, Age=*."
@@ -79,7 +80,7 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
             params,
             len(baskets),
             "itemsets",
-            f"{most:,} itemsets searched",
+            f"{most:,} itemsets",
         )
         if end.settled:
             break
@@ -98,7 +99,6 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
         end.complete,
         notices,
         end.complete_from,
-        family.nested,
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.params import Context, Range, param
@@ -48,14 +48,15 @@ def _minconf_range(context: Context[Baskets]) -> Range:
     return min(math.floor(10 * _minsup_range(context)[0]) / 10, _defaults(context)[1], 0.9), 1.0
 
 
-def _widest_right(context: Context[Baskets]) -> int:
-    return max(map(len, entries(context["right"], context.data.names)), default=1)
+@stage
+def _widest(job: Job, baskets: Baskets, sets: str | None) -> int:
+    return max(map(len, entries(sets, baskets.names)), default=1)
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
     minsup: float = support.minsup_param(
-        options.unless_top(lambda context: _defaults(context)[0]), _minsup_range, "baskets"
+        support.unless_top(lambda context: _defaults(context)[0]), _minsup_range, "baskets"
     )
     minconf: float = param(
         lambda context: _defaults(context)[1],
@@ -82,13 +83,13 @@ class Params:
         "Not on the left", "The left side holds none of these."
     )
     keep: str = options.keep_param()
-    top: int | None = options.top_param("rules")
-    min_length: int = options.min_length_param(
+    top: int | None = support.top_param("rules")
+    min_length: int = support.min_length_param(
         2, "Leave out rules with fewer items than this. 1 admits an empty left side."
     )
     max_length: int | None = support.max_length_param(10, shortest=2)
     max_consequent: int = param(
-        _widest_right,
+        lambda context: _widest(context.job, context.data, context["right"]),
         label="Most items on the right",
         help="How many items a rule may predict at once.",
         legal=(1, None),

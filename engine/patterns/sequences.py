@@ -26,7 +26,6 @@ from clusterdeck.engine.patterns.sequential.listing import (
     usual_miner,
 )
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
-from clusterdeck.engine.patterns.sets.options import min_length_param, top_param, unless_top
 
 _KEPT = {
     "closed": "Closed patterns only: none can be extended without losing a case.",
@@ -80,14 +79,14 @@ def _minsup_range(context: Context[Sequences]) -> Range:
 
 @dataclass(frozen=True, slots=True)
 class Params:
-    minsup: float = support.minsup_param(unless_top(_opening), _minsup_range, "cases")
+    minsup: float = support.minsup_param(support.unless_top(_opening), _minsup_range, "cases")
     keep: str = param(
         "all",
         label="Keep",
         help="Closed drops a pattern if a longer one has its cases, maximal if one is frequent.",
         choices=("all", "closed", "maximal"),
     )
-    top: int | None = top_param("patterns")
+    top: int | None = support.top_param("patterns")
     contains: str | None = event_param(
         "Containing", "Events that a pattern must all have, such as a,b.", several=True
     )
@@ -102,7 +101,7 @@ class Params:
     max_gap: str | None = timing_param("max_gap")
     window: str | None = timing_param("window")
     max_span: str | None = timing_param("max_span")
-    min_length: int = min_length_param(1, "Leave out patterns with fewer items than this.")
+    min_length: int = support.min_length_param(1, "Leave out patterns with fewer items than this.")
     max_length: int | None = support.max_length_param(None)
     limit: int = support.limit_param()
 
@@ -138,7 +137,6 @@ def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
         not (first_lost or found.capped_at),
         tuple(notices),
         support.complete_from(first_lost, miner.top_count, miner.rows) if first_lost else None,
-        nested=query.keep != "maximal",
     )
 
 

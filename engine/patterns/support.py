@@ -1,8 +1,7 @@
 """What the pattern methods share: the meaning of minsup, its default and range, and the limit."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from decimal import ROUND_FLOOR
 from decimal import Context as Precision
 from itertools import count as counting
@@ -12,10 +11,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Patterns, Speller
 from clusterdeck.engine.params import Context, Range, param
-from clusterdeck.engine.patterns.descent import affordable, covering
+from clusterdeck.engine.patterns.descent import affordable
 from clusterdeck.engine.patterns.index import Index, at_least
 from clusterdeck.engine.patterns.search import Miner
 
@@ -44,6 +41,30 @@ def minsup_param(
         slider=slider,
         log=True,
     )
+
+
+def unless_top(usual: Callable[[Context[Any]], float]) -> Callable[[Context[Any]], float]:
+    """The default of minsup. `top` needs none, except to say what is maximal."""
+
+    def default(context: Context[Any]) -> float:
+        unbounded = context["top"] and context["keep"] != "maximal"
+        return round_support(1, 1, len(context.data)) if unbounded else usual(context)
+
+    return default
+
+
+def top_param(patterns: str) -> Any:
+    return param(
+        None,
+        label="Top",
+        help=f"Give just so many of the most frequent {patterns}, without choosing a support.",
+        legal=(1, LARGEST_LIMIT),
+        folded=True,
+    )
+
+
+def min_length_param(default: int, help: str) -> Any:
+    return param(default, label="Fewest items", help=help, legal=(1, None), folded=True)
 
 
 def max_length_param(default: int | None, shortest: int = 1) -> Any:
@@ -111,51 +132,7 @@ def support_range(
     top = int(index.count[index.length >= shortest].max(initial=floor))
     low = min(default, round_support(floor, min(floor * 51 // 50, top), miner.rows))
     high = max(default, round_support(top - top // 50, top, miner.rows))
-    return (low if low < high else high / 2), high
-
-
-def frequent_patterns(
-    job: Job,
-    miner: Miner,
-    minsup: float,
-    limit: int,
-    speller: Callable[[Codes, Codes], Speller],
-) -> Patterns:
-    """The answer to one minsup. `speller` takes the patterns' parents and last items."""
-    least = least_count(minsup, miner.rows)
-    index = covering(job, miner, least, limit)
-    kept, first_lost = head(index, least, limit)
-    notices = []
-    if first_lost:
-        notices.append(
-            cut_notice(f"{limit:,} patterns", first_lost, int(index.count[0]), miner.rows)
-        )
-    elif not kept:
-        notices.append(empty_notice(miner))
-    return Patterns(
-        {**count_measures(index.count[:kept], miner.rows), "length": index.length[:kept]},
-        speller(index.parent[:kept], index.last[:kept]),
-        not first_lost,
-        tuple(notices),
-        complete_from(first_lost, int(index.count[0]), miner.rows) if first_lost else None,
-    )
-
-
-def counts_along(
-    job: Job, method: Method[Any, Any, Any], data: Any, params: Any, stops: Sequence[float]
-) -> list[int | None]:
-    """How many patterns each minsup in `stops` gives, from one mining at the lowest.
-
-    None where the limit is reached.
-    """
-    found: Patterns = method.solve(job, data, replace(params, minsup=min(stops)))
-    if not found.nested:
-        answers = (method.answer(job, data, replace(params, minsup=stop)) for stop in stops)
-        return [len(answer) if answer.complete else None for answer in answers]
-    counts = found.measures["count"]
-    known = 1 if found.complete else least_count(found.complete_from or 2, len(data))
-    leasts = (least_count(stop, len(data)) for stop in stops)
-    return [at_least(counts, least) if least >= known else None for least in leasts]
+    return (low if low < high else high * 0.98), high
 
 
 def head(index: Index, least: int, limit: int) -> tuple[int, int]:

@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.itemsets import METHOD as ITEMSETS
 from clusterdeck.engine.patterns.rules import METHOD as RULES
 from clusterdeck.engine.patterns.sets import counting, rule_miner
@@ -99,7 +98,6 @@ def check(method, rng, baskets, asked, defined):
     """Walk a slider, then cut the list, all in one cache."""
     data, job = builders.baskets(baskets), Job()
     stops = [rng.randint(1, max(len(baskets) * 2 // 3, 1)) / len(baskets) for _ in range(3)]
-    lengths = []
     for minsup in stops:
         asked = asked | {"minsup": minsup}
         found = method.run(job, data, **asked)
@@ -109,10 +107,7 @@ def check(method, rng, baskets, asked, defined):
         assert found.complete
         order = list(zip(-found.measures["count"], found.measures["length"], strict=True))
         assert order == sorted(order)
-        lengths.append(len(whole))
     assert listed(pickle.loads(pickle.dumps(method.run(Job(), data, **asked)))) == whole
-    params = method.resolve(method.context(job, data, asked))
-    assert support.counts_along(job, method, data, params, stops) == lengths
 
     wanted, allowed = rng.randint(1, len(whole) + 1), list(map(set, asked.get("allowed", ())))
     head = [row for at, row in enumerate(whole) if at < wanted or set().union(*row[0]) in allowed]

@@ -170,11 +170,10 @@ def test_the_slider_and_its_counts_need_no_more_mining(keep, given):
     data = builders.sequences(np.random.default_rng(0).integers(5, size=(30, 7, 1)).tolist())
     job, given = Job(), {"keep": keep, **given}
     context = METHOD.context(job, data, given)
-    stops, params = context.stops("minsup")[::20], METHOD.resolve(context)
+    stops = context.stops("minsup")[::20]
     fresh = [len(METHOD.run(Job(), data, minsup=stop, **given)) for stop in stops]
     assert len(set(fresh)) > 2
     with mock.patch.object(Search, "run", side_effect=AssertionError):
-        assert support.counts_along(job, METHOD, data, params, stops) == fresh
         assert [len(METHOD.run(job, data, minsup=stop, **given)) for stop in stops] == fresh
 
 

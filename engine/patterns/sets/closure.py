@@ -43,7 +43,7 @@ def grow_closed(
     # The current set: its items, and the count and row of each of its beginnings.
     path, trail = np.empty(len(needed) + 1, np.int32), np.empty((len(needed), 2), np.int32)
     # The frequent extensions of each set on the way, as a slot and a count.
-    lists, bits = np.empty((1, 2), np.int32), np.empty(1, np.uint64)
+    lists, bits = np.empty((2 * bound, 2), np.int32), np.empty(1, np.uint64)
     frames = np.zeros((len(needed) + 2, 4), np.int64)
     own, guarded = holders[:0], len(blocked) > 0
     sent = used = steps = words = found = depth = written = 0
@@ -58,13 +58,10 @@ def grow_closed(
             if len(own) < floor:
                 break
             steps += tally_items(ranks, own, END, bound, tally)
-            found = _frequent(tally, bound, floor)
+            found = _fill_slots(codes, tally, bound, floor, items, lists)
             words, deepest = (len(own) + 63) // 64, min(found, len(needed)) + 2
-            if found * deepest > len(lists):
-                lists = np.empty((2 * found * deepest, 2), np.int32)
             if (found + deepest) * words > len(bits):
                 bits = np.empty((found + deepest) * words, np.uint64)
-            _fill_slots(codes, tally, bound, floor, items, lists)
             frames[0, _NEXT], frames[1, _BEGIN] = tally[root] - 1, found
             root += 1
         elif frames[depth, _NEXT] == frames[depth, _WATCHED]:
@@ -75,6 +72,8 @@ def grow_closed(
         count, length = lists[taken, 1], frames[depth, _LENGTH] + 1
         if count < needed[length]:
             continue
+        if 2 * end - begin > len(lists):
+            lists = _doubled(lists)
         path[length - 1], trail[length - 1, 0] = items[lists[taken, 0]], count
         written = min(written, length - 1)
         baskets = (found + depth) * words
@@ -144,17 +143,17 @@ def grow_closed(
 
 
 @kernel()
-def _frequent(tally: Codes, bound: int, floor: int) -> int:
-    found = 0
-    for rank in range(bound):
-        found += tally[rank] >= floor
-    return found
+def _doubled(lists: Codes) -> Codes:
+    larger = np.empty((2 * len(lists), 2), np.int32)
+    for row in range(len(lists)):
+        larger[row, 0], larger[row, 1] = lists[row, 0], lists[row, 1]
+    return larger
 
 
 @kernel()
 def _fill_slots(
     codes: Codes, tally: Codes, bound: int, floor: int, items: Codes, lists: Codes
-) -> None:
+) -> int:
     """Give each frequent rank a slot, and turn its tally into that slot's number from 1."""
     found = 0
     for rank in range(bound):
@@ -163,6 +162,7 @@ def _fill_slots(
             items[found], lists[found, 0], lists[found, 1] = codes[rank], found, count
             found += 1
             tally[rank] = found
+    return found
 
 
 @kernel()

@@ -43,6 +43,7 @@ class Family:
 
     @property
     def nested(self) -> bool:
+        """Whether every minsup gives a head of `members`."""
         return self.window is None and self.groups_from == len(self.count)
 
     def arrival(self, nodes: Codes) -> Codes:

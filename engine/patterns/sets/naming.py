@@ -22,7 +22,7 @@ Sets = tuple[tuple[int, ...], ...]
 
 MOST_SETS = 100_000
 
-UNKNOWN_ITEM = Problem("No item is called {name!r}. {hint}")
+UNKNOWN_ITEM = Problem("{parameter} lists {name!r}, but no item is called that. {hint}")
 NOT_ITEMS = Problem("{value!r:.80} is no list of items. Write it like 'milk, bread & butter'.")
 TOO_MANY_SETS = Problem(
     f"The list stands for more than {MOST_SETS:,} itemsets. Join fewer wildcards with &."
@@ -57,13 +57,13 @@ def entries(text: str | None, names: tuple[str, ...]) -> list[list[str]]:
     return _entries(text, _Finder(names)) if text else []
 
 
-def sets_in(text: str | None, baskets: Baskets) -> Sets:
+def sets_in(text: str | None, baskets: Baskets, parameter: str) -> Sets:
     """The itemsets that a list stands for, as ascending codes."""
     if not text:
         return ()
     finder, found = _Finder(baskets.names), set[tuple[int, ...]]()
     for entry in _entries(text, finder):
-        choices = [finder.codes(term) for term in entry]
+        choices = [finder.codes(term, parameter) for term in entry]
         if len(entry) > 1 and len(found) + math.prod(map(len, choices)) > MOST_SETS:
             raise TOO_MANY_SETS.error()
         # In `Age=* & Age=*`, each wildcard stands for an item of its own.
@@ -77,7 +77,10 @@ def supports_in(text: str | None, baskets: Baskets) -> dict[int, float]:
     """The support asked of each item that is in a group: the lowest, if it is in several."""
     groups = sorted(_groups(text or ""), key=lambda group: -group[1])
     return {
-        code: share for items, share in groups for one in sets_in(items, baskets) for code in one
+        code: share
+        for items, share in groups
+        for one in sets_in(items, baskets, "group_minsup")
+        for code in one
     }
 
 
@@ -100,14 +103,15 @@ class _Finder:
         start = loose[:-1]
         return [c for name, codes in self._loose.items() if name.startswith(start) for c in codes]
 
-    def codes(self, term: str) -> list[int]:
+    def codes(self, term: str, parameter: str) -> list[int]:
         if found := self.matches(term):
             return found
         if self.matches(f"{term}=*"):
-            raise UNKNOWN_ITEM.error(name=term, hint=f"For any value of it, write {term}=*.")
-        near = difflib.get_close_matches(term[:100], self._names) or self._names[:3]
-        hint = f"There are items such as {', '.join(map(repr, near))}." if near else "None exist."
-        raise UNKNOWN_ITEM.error(name=term[:100], hint=hint)
+            hint = f"For any value of it, write {term}=*."
+        else:
+            near = difflib.get_close_matches(term[:100], self._names) or self._names[:3]
+            hint = f"Items are written like {', '.join(map(repr, near)) or 'in the data'}."
+        raise UNKNOWN_ITEM.error(parameter=parameter, name=term[:100], hint=hint)
 
 
 def _entries(text: str, finder: _Finder) -> list[list[str]]:

@@ -1,6 +1,5 @@
 """What the itemset and rule methods share: parameters, and how a list is cut and explained."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,31 +8,11 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.params import param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.sets.family import Chosen
 from clusterdeck.engine.patterns.sets.naming import read_groups, read_sets
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of
-
-
-def unless_top(usual: Callable[[Context[Baskets]], float]) -> Callable[[Context[Baskets]], float]:
-    """The default of minsup. `top` needs none, except to say what is maximal."""
-
-    def default(context: Context[Baskets]) -> float:
-        unbounded = context["top"] and context["keep"] != "maximal"
-        return support.round_support(1, 1, len(context.data)) if unbounded else usual(context)
-
-    return default
-
-
-def top_param(patterns: str) -> Any:
-    return param(
-        None,
-        label="Top",
-        help=f"Give just so many of the most frequent {patterns}, without choosing a support.",
-        legal=(1, support.LARGEST_LIMIT),
-        folded=True,
-    )
 
 
 def keep_param() -> Any:
@@ -44,10 +23,6 @@ def keep_param() -> Any:
         choices=("all", "closed", "maximal"),
         folded=True,
     )
-
-
-def min_length_param(default: int, help: str) -> Any:
-    return param(default, label="Fewest items", help=help, legal=(1, None), folded=True)
 
 
 def items_param(label: str, help: str) -> Any:

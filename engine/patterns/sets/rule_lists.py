@@ -78,7 +78,6 @@ def as_patterns(baskets: Baskets, shape: Shape, family: Family, rules: Codes) ->
     return Patterns(
         RuleMeasures(Contingency(both, left, right, len(baskets)), length, shape.tried),
         RuleSpeller(baskets.names, family.parent, family.last, node, moved),
-        nested=family.nested,
     )
 
 

@@ -48,9 +48,11 @@ class Demands:
 
 @stage
 def shape_of(job: Job, baskets: Baskets, demands: Demands) -> Shape:
-    texts = demands.left, demands.not_left, demands.right, demands.not_right
-    left, not_left, right, not_right = (sets_in(text, baskets) for text in texts)
-    blocked, items = sets_in(demands.blocked, baskets), len(baskets.names)
+    left, not_left, right, not_right, blocked, allowed = (
+        sets_in(getattr(demands, name), baskets, name)
+        for name in ("left", "not_left", "right", "not_right", "blocked", "allowed")
+    )
+    items, groups = len(baskets.names), demands.group_minsup
     if demands.keep == "all":
         # An item that fits on neither side need not be mined.
         off_right = set(not_right)
@@ -58,7 +60,6 @@ def shape_of(job: Job, baskets: Baskets, demands: Demands) -> Shape:
             off_right |= set(not_left) - set(right)
         blocked += tuple(one for one in not_left if len(one) == 1 and one in off_right)
     lengths = demands.min_length, min(demands.max_length or LONGEST, LONGEST)
-    allowed, groups = sets_in(demands.allowed, baskets), demands.group_minsup
     scope = scope_of(job, baskets, demands.keep, lengths, (left, right), blocked, allowed, groups)
     sides = (
         packed(left, items),
