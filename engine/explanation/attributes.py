@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -38,7 +38,7 @@ class Attribute:
     # The name of each bin of a category, the commonest first; the rarest share `OTHER`.
     # A word has bin 1.
     levels: tuple[str, ...] = ()
-    # Of a number that has only two values.
+    # Of a number that has only two values. They are its levels too.
     pair: tuple[float, ...] = ()
 
     @property
@@ -52,6 +52,10 @@ class Attribute:
     @property
     def title(self) -> str:
         return f"{self.column}: “{self.levels[1]}”" if self.kind == "word" else self.column
+
+    def title_of(self, level: int | None) -> str:
+        named = level is not None and self.kind != "word"
+        return f"{self.column}: {self.level(level or 0)}" if named else self.title
 
     def level(self, code: int) -> str:
         return {MISSING: "missing", OTHER: "other"}.get(code) or self.levels[code]
@@ -83,11 +87,7 @@ def attributes_of(job: Job, data: Dataset) -> Attributes:
             found = [_category(cells, clustered)]
         else:
             numbers = values[len(each)] = measured(cells, data.recipe.date_order)
-            edges = edges_of(numbers)
-            pair = (float(np.nanmin(numbers)), float(edges[0])) if len(edges) == 1 else ()
-            attribute = Attribute(column.name, "number", clustered, edges, pair=pair)
-            attribute = replace(attribute, kind="date") if cells.type == "date" else attribute
-            found = [(attribute, binned(numbers, edges))]
+            found = [_number(cells, clustered, numbers)]
         each += [attribute for attribute, _ in found]
         codes += [bins for _, bins in found]
     table = np.ascontiguousarray(np.array(codes, np.uint8).reshape(-1, len(data.frame)).T)
@@ -103,6 +103,15 @@ def measured(cells: Field, date_order: str | None) -> Vector:
         return np.floor(np.round(numbers * DAY_SECONDS, 3))
     infinite = np.isinf(numbers)
     return np.ascontiguousarray(np.where(infinite, np.nan, numbers) if infinite.any() else numbers)
+
+
+def _number(cells: Field, clustered: bool, numbers: Vector) -> tuple[Attribute, Array]:
+    edges = edges_of(numbers)
+    if cells.type == "date":
+        return Attribute(cells.name, "date", clustered, edges), binned(numbers, edges)
+    pair = (float(np.nanmin(numbers)), float(edges[0])) if len(edges) == 1 else ()
+    levels = tuple(f"{value + 0.0:.15g}" for value in pair)
+    return Attribute(cells.name, "number", clustered, edges, levels, pair), binned(numbers, edges)
 
 
 def _category(cells: Field, clustered: bool) -> tuple[Attribute, Array]:

@@ -8,7 +8,6 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.explanation.attributes import Attribute, Attributes
 from clusterdeck.engine.explanation.bins import BINS, MISSING, OTHER
-from clusterdeck.engine.explanation.spelling import exact_text
 
 Way = Literal["high", "low", "mid", "has", "lacks", "same"]
 
@@ -38,7 +37,7 @@ class Finding:
         if self.way in _DATED and attribute.is_flag:
             return f"{'no ' * (self.way == 'low')}{name}"
         if self.way in _DATED and attribute.pair:
-            return f"{name} {exact_text(attribute, attribute.pair[self.way == 'high'])}"
+            return f"{name} {attribute.levels[self.way == 'high']}"
         if self.way in _DATED:
             return f"{_DATED[self.way] if attribute.kind == 'date' else self.way} {name}"
         if attribute.kind == "word":

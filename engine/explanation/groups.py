@@ -90,22 +90,24 @@ class Groups:
         return self._kept(f"spread {at}", number, lambda: Spread.of(values[self.rows(number)]))
 
     def typical(self, number: int | None, at: int, level: int | None) -> str:
-        """The share of a level, or else the median. A column of 0 and 1 has its share of 1."""
+        """The share of a level, or else the median."""
         if level is not None:
             return _percent(self.shares(number, at)[level])
-        attribute, counts = self.attributes.each[at], self.counts(number)[at]
-        if attribute.is_flag and counts[:MISSING].any():
-            return _percent(counts[1] / counts[:MISSING].sum())
-        return brief_text(attribute, self.spread(number, at).median)
+        return brief_text(self.attributes.each[at], self.spread(number, at).median)
 
     def level_of(self, finding: Finding) -> int | None:
         """The level that a finding is about. None where it is about a range."""
         attribute = self.attributes.each[finding.at]
-        if not attribute.ordered:
-            # An outcome with two levels is told by its rarer one, in every group alike.
-            is_either = len(attribute.levels) == 2 and finding.first != MISSING
-            return 1 if is_either and not attribute.clustered else finding.first
-        return MISSING if finding.way in ("has", "lacks") else None
+        if finding.first == MISSING and finding.way != "same":
+            return MISSING
+        if not attribute.levels:
+            return None
+        # A flag, or an outcome with two levels, is told by the same level in every group.
+        if len(attribute.levels) == 2 and (attribute.is_flag or not attribute.clustered):
+            return 1
+        if attribute.pair:
+            return int(finding.way == "high")
+        return finding.first if finding.way != "same" or attribute.kind == "word" else 0
 
     def lean(self, number: int, at: int, level: int | None) -> float:
         """From -1 to 1: how far the group lies above all rows, in a level's share or in rank."""

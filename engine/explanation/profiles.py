@@ -155,7 +155,7 @@ class Profiles(Groups):
         for at, attribute in enumerate(self.attributes.each):
             if attribute.clustered or attribute.kind == "word":
                 continue
-            levels = [None] if attribute.ordered else range(len(attribute.levels))[:_OUTCOME_LEVELS]
+            levels: list[int | None] = [*range(len(attribute.levels))[:_OUTCOME_LEVELS]] or [None]
             found += [(at, level) for level in levels]
             found += [(at, MISSING)] * bool(self.counts(None)[at, MISSING])
         return found

@@ -88,7 +88,7 @@ def _name(groups: Groups, number: int, parts: list[Finding], measured: bool) -> 
     phrases = []
     for each in parts:
         attribute = groups.attributes.each[each.at]
-        if measured and groups.level_of(each) is None and not attribute.pair:
+        if measured and groups.level_of(each) is None:
             spread = groups.spread(number, each.at)
             near = round_values(attribute, spread.lower_quartile, spread.upper_quartile)
             value = exact_text(attribute, next(near, spread.median))

@@ -23,7 +23,7 @@ from clusterdeck.engine.reading.retyping import retyped
 from clusterdeck.engine.reading.sample import Dialect, Row
 from clusterdeck.engine.reading.table import NO_ROWS, Guess, Table, unique_names
 from clusterdeck.engine.reading.totals import summing_rows
-from clusterdeck.engine.reading.unpack import count_lines
+from clusterdeck.engine.reading.unpack import count_lines, line_start
 from clusterdeck.engine.reading.wording import quoted, skipped
 from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, Reading, name_of
 
@@ -90,6 +90,7 @@ def read_delimited(
         labels[0] = labels[0][2:]
     used = [at for at in range(width) if labels[at] or _has_text(cells.column(at))]
     names = dict(zip(used, unique_names(labels[at] for at in used), strict=True))
+    headings = {} if header.position is None else _headings(data, starts[header.position], dialect)
     typed = {label.strip().casefold() for label, _ in how.types}
 
     def column(at: int) -> tuple[Field, object]:
@@ -102,9 +103,7 @@ def read_delimited(
             field = retyped(field, header.types[at], text, mark)
         if names[at].casefold() in typed:
             field = replace(field, text=text)
-        if names[at] == " ".join(header.names[at].split()) != header.names[at]:
-            field = replace(field, heading=header.names[at])
-        return field, shown(field, text)
+        return replace(field, heading=headings.get(names[at], "")), shown(field, text)
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         columns = list((pool.map if lines > _ROWS_FOR_THREADS else map)(column, used))
@@ -131,6 +130,13 @@ def read_delimited(
     fields = tuple(field for field, _ in columns)
     marked = tuple((names[at], role) for at, role in header.roles.items() if at in names)
     return Table(key, name, frame, fields, notices=tuple(notices), guesses=guesses, marked=marked)
+
+
+def _headings(data: bytes, line: int, dialect: Dialect) -> dict[str, str]:
+    """The cells of the header's line with all their spaces, by the names that they become."""
+    text = data[line_start(data, line) : line_start(data, line + 1)].decode(errors="replace")
+    cells = (c.strip(dialect.quote) for c in text.rstrip("\r\n").split(dialect.delimiter or "\x1f"))
+    return {" ".join(cell.split()): cell for cell in reversed(list(cells))}
 
 
 def _cell_text(column: pa.ChunkedArray, dialect: Dialect) -> Text:

@@ -64,8 +64,8 @@ class Field:
     lists: bool = False
     # The levels from lowest to highest, where the data says so.
     order: tuple[str, ...] = ()
-    # For a query on the user's own table: the name and the cells as the file has them, where
-    # reading changed them, and the column before a filter with the rows that it kept.
+    # For a query on the user's own table: the name and the cells as the file has them, if
+    # reading may change them, and the column before a filter with the rows that it kept.
     heading: str = ""
     spelled: Text | None = None
     whole: "tuple[Field, Indices] | None" = None

@@ -144,14 +144,8 @@ def profile_card(scene: Scene) -> Markup:
 def _finding(scene: Scene, finding: Finding) -> Markup:
     found, at, level = scene.found, finding.at, scene.found.level_of(finding)
     attribute = found.attributes.each[at]
-    if attribute.kind == "word" or (attribute.ordered and level is None and not attribute.is_flag):
-        text = (
-            attribute.title
-            if finding.way == "same" or not attribute.ordered
-            else finding.phrase(attribute)
-        )
-    else:
-        text = attribute.column + ("" if level is None else f": {attribute.level(level)}")
+    text = finding.phrase(attribute) if level is None else attribute.title_of(level)
+    text = attribute.column if finding.way == "same" and level is None else text
     bar = f"background:{scene.colors[scene.chosen]};width:{finding.strength:.0%}"
     strength = f"Strength {finding.strength:.2f}: {finding.phrase(attribute)}"
     cells = [

@@ -9,7 +9,6 @@ from clusterdeck.components.forms import joined, tag
 from clusterdeck.components.profiles import Group
 from clusterdeck.components.small_table import small_table
 from clusterdeck.engine.explanation import shapes
-from clusterdeck.engine.explanation.attributes import Attribute
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.pages.pictures import Plot
 from clusterdeck.pages.row_map import cell_text
@@ -20,11 +19,6 @@ _NO_COLUMNS = "This data has no columns to describe its groups by."
 _WHOLE = Group("", "", "All", "#6c757d")
 _ROW_PIXELS, _AXIS_PIXELS = 21, 85
 _LEVELS, _FAINT_ROWS, _CELLS, _OUTCOMES = 10, 120, 30, 40
-
-
-def title_of(attribute: Attribute, level: int | None) -> str:
-    named = level is not None and attribute.kind != "word"
-    return attribute.title + (f": {attribute.level(level)}" if level is not None and named else "")
 
 
 def column_choice(scene: Scene) -> Markup:
@@ -47,7 +41,7 @@ def _heat_map(scene: Scene) -> Figure:
     texts = [[found.typical(n, *each) for n in (*numbers, None)] for each in measures]
     attributes = [found.attributes.each[at] for at, _ in measures]
     titles = [
-        "° " * (not attribute.clustered) + title_of(attribute, level)
+        "° " * (not attribute.clustered) + attribute.title_of(level)
         for attribute, (_, level) in zip(attributes, measures, strict=True)
     ]
     return profiles.heat_map([*map(scene.group, numbers), _WHOLE], titles, leans, texts, width)
@@ -59,7 +53,7 @@ def _distribution(scene: Scene) -> Figure:
         return blank(_NO_COLUMNS)
     at, numbers = _column(scene), [None, *scene.numbers]
     attribute, groups = found.attributes.each[at], [_WHOLE, *map(scene.group, scene.numbers)]
-    if not attribute.ordered:
+    if attribute.levels:
         shares = np.array([found.shares(number, at) for number in numbers])
         present = np.flatnonzero(shares[0])
         shown = np.sort(
@@ -97,7 +91,7 @@ def _outcomes(scene: Scene) -> Markup:
         lead = "Every column is clustered. Ignore one on the Data page to compare it here."
         return tag("p", lead, class_="help")
     shown = measures[:_OUTCOMES]
-    heads = [title_of(found.attributes.each[at], level) for at, level in shown]
+    heads = [found.attributes.each[at].title_of(level) for at, level in shown]
     lines = [
         ["All" if n is None else scene.label(n), *(found.typical(n, *each) for each in shown)]
         for n in (None, *scene.numbers)
