@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from dash import html
@@ -27,7 +28,7 @@ from clusterdeck.pages.view import Page, Settings, View, method_choice
 def layout() -> list[Any]:
     body = html.Div([graph("main-graph"), html.Div(id="main-text", tabIndex=0)], id="segment-view")
     parts = [html.Div(id=f"segment-{part}") for part in ("actions", "note", "rule", "profile")]
-    more = (html.Div(id=name) for name in ("verdict", "selection", "hand-over", "saving"))
+    more = (html.Div(id=name) for name in (trust.LINE, "selection", "hand-over", "saving"))
     head = [html.H2(id="groups-title"), html.Span(id="tables"), cards.download("Download rows")]
     return [
         cards.side_panel("Who is in each group, and what do I hand over?", *more),
@@ -61,6 +62,7 @@ def draw(view: View) -> None:
     view.write("groups-title", _title(found))
     view.write("tables", readouts.table_menu(scene.found.tables))
     view.write("notices", readouts.notice_list(names.elsewhere(view, found) + found.notices))
+    view.write(trust.LINE, "")
     view.write("saving", saving.panel(view))
     forms = {
         "groups": detail.group_list(clusters, selected, scene),
@@ -76,10 +78,7 @@ def draw(view: View) -> None:
     lists = {name: view.query.get(name) for name, spec in method.params.items() if spec.read}
     view.painted({"method": method.name, **result.params, **lists})
 
-    view.write("verdict", Markup('<p class="help">Judging whether the groups are real…</p>'))
-    view.screen.pause()
-    view.write("verdict", trust.verdict_line(view, result))
-    strips.finish(view, (result, settings))
+    strips.finish(view, (result, settings), first=partial(trust.show_line, view, result))
 
 
 def _show_controls(view: View) -> Settings:

@@ -98,7 +98,7 @@ def check(path, chosen, reading=(), **recipe):
 def test_cells_as_people_write_them(tmp_path, kind):
     path = write(tmp_path / "people.csv", {"cell": COLUMNS[kind]})
     cells = pd.Series(COLUMNS[kind]).astype(str)
-    for steps in ([0], [0, 1], [1, 5, 9], [4, 7]):
+    for steps in ([0], [1, 2], [2, 5, 11], [4, 7]):
         check(
             path,
             cells.isin(cells[steps]),
