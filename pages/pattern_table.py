@@ -85,17 +85,17 @@ def headline(found: PatternResult | Shortlist, noun: str) -> Markup:
     return (text if len(found) == len(result) else f"{len(found):,} of {text}") + cut_short
 
 
-def show_table(view: View, shortlist: Any, more: Sequence[Markup] = ()) -> None:
+def show_table(view: View, shortlist: Shortlist, more: Sequence[Markup] = ()) -> None:
     """`more` are the page's own buttons, for the line that says what is hidden."""
-    shortlist = _of(view, shortlist)
     listing, measures = shortlist.listing, _measures(view, shortlist)
     columns: list[dict[str, Any]] = [
         {"title": title, "name": name, "sorts": False, "flex": 3 if name == "antecedent" else 2}
+        | {"letters": 30 // len(listing.parts)}
         for name, title in _part_titles(shortlist).items()
     ]
     columns += [
         {"title": listing.title(name), "name": name, "number": True, "sorts": True}
-        | {"hint": listing.reading(name), "wraps": True}
+        | {"hint": listing.reading(name)}
         for name in measures
     ]
     extras = (column.values for column in listing.extra.values())
@@ -113,9 +113,8 @@ def show_table(view: View, shortlist: Any, more: Sequence[Markup] = ()) -> None:
     view.write("notices", readouts.notice_list(shortlist.notices))
 
 
-def table_rows(view: View, shortlist: Any, start: int, stop: int) -> pd.DataFrame:
+def table_rows(view: View, shortlist: Shortlist, start: int, stop: int) -> pd.DataFrame:
     """After its cells, each row has its identity and its marks."""
-    shortlist = _of(view, shortlist)
     rows, listing = shortlist.rows(stop)[start:], shortlist.listing
     frame = rows_text(shortlist, rows, _measures(view, shortlist))
     spellings, sure = listing.spellings(rows), listing.sure()
@@ -131,12 +130,7 @@ def table_rows(view: View, shortlist: Any, start: int, stop: int) -> pd.DataFram
     return frame
 
 
-def _of(view: View, found: PatternResult | Shortlist) -> Shortlist:
-    return found if isinstance(found, Shortlist) else listed(view, found)
-
-
-def table_csv(view: View, shortlist: Any) -> Iterator[str]:
-    shortlist = _of(view, shortlist)
+def table_csv(view: View, shortlist: Shortlist) -> Iterator[str]:
     return pattern_csv(shortlist, shortlist.rows())
 
 
@@ -187,7 +181,4 @@ def _sort(view: View, shortlist: Shortlist) -> str:
     """A measure's name, with a minus in front for the highest first."""
     measures = shortlist.listing.measures
     first = "-lift" if shortlist.listing.patterns.contingency is not None else ""
-    if shortlist.result.method == "sequences":
-        # The most frequent sequences are single events, which say nothing about order.
-        first = "-length"
     return view.option("sort", [first, *(sign + name for name in measures for sign in ("", "-"))])

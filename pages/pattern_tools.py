@@ -60,7 +60,7 @@ def show(
     view.screen.put("live", "table-state", Markup().join(state))
     before = view.previous
     if before is None or any(before.get(name) != view.query.get(name) for name in ("method", "by")):
-        view.screen.put("live", "item-names", _suggestions(shortlist))
+        view.write("item-names", _suggestions(shortlist))
 
 
 def switch(

@@ -71,7 +71,6 @@ const patterns = {
 // Like `html`, but the focus, the text of boxes and open menus stay as the user has them.
 parts.kinds.live = (id, markup) => {
   const element = document.getElementById(id);
-  if (!element) return;
   const focused = element.contains(document.activeElement) && document.activeElement;
   const open = [...element.querySelectorAll("details[open]")].map((menu) => menu.id);
   element.innerHTML = markup;

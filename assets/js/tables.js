@@ -61,16 +61,18 @@ const tables = {
   },
 
   // Cells are found by position: the grid would read a dot in a column's name as a path.
-  column(table, { title, name, number, sorts, letters = 0, flex, hint, wraps }, position) {
+  column(table, { title, name, number, sorts, letters = 0, flex, hint }, position) {
     const value = ({ data }) => data?.[position];
-    const heading = wraps && title.length > 10 ? Math.max(...title.split(" ").map((word) => word.length)) : title.length;
-    const width = Math.min(7.6 * Math.max(heading + (sorts ? 1 : 0), letters, 6) + 26, 420);
+    const wraps = sorts && title.length > 11 && title.includes(" ");
+    const heading = wraps ? Math.max(...title.split(" ").map((word) => word.length)) : title.length;
+    const width = Math.min(7.6 * Math.max(heading + (sorts ? 2 : 0), letters, 6) + 26, 420);
     return {
       colId: name,
       headerName: title,
       headerTooltip: hint,
       wrapHeaderText: wraps,
       valueGetter: value,
+      ...(flex && table.marks && { cellClass: "items" }),
       tooltipValueGetter: number ? undefined : value,
       type: number ? "numericColumn" : undefined,
       sortable: sorts,

@@ -12,9 +12,9 @@ from clusterdeck.components.figure import Trace, pick_sets, plain
 from clusterdeck.engine.arrays import Array, Mask
 
 # Fixed bands, so that a colour means the same at every slider position.
-_LIFT_EDGES = (0.8, 1.2, 2, 4, 10)
-_NAMES = ("<0.8", "0.8–1.2", "1.2–2", "2–4", "4–10", "10+", "", "could be chance")
-COLORS = (palette.GROUPS[6], *palette.BANDS, palette.ACCENT, palette.GREY)
+_LIFT_EDGES = (0.8, 1.2, 2, 4, 10, 30)
+_NAMES = ("<0.8", "0.8–1.2", "1.2–2", "2–4", "4–10", "10–30", "30+", "", "could be chance")
+COLORS = (palette.GROUPS[6], *palette.BANDS, palette.GROUPS[8], palette.ACCENT, palette.GREY)
 _NO_LIFT, _CHANCE = len(COLORS) - 2, len(COLORS) - 1
 
 PICKS = pick_sets("pick")
@@ -88,6 +88,12 @@ def ring(x: float, y: float, size: float = 18) -> Trace:
     marker = {"symbol": "circle-open", "size": size, "color": palette.MARK, "line": {"width": 2.5}}
     place = {"x": [x], "y": [y], "hoverinfo": "skip", "cliponaxis": False}
     return {"type": "scatter", "name": "picked", "mode": "markers", "marker": marker, **place}
+
+
+def diagonal(low: float, high: float) -> dict[str, Any]:
+    """Where both axes are equal."""
+    ends = {"x0": low, "y0": low, "x1": high, "y1": high}
+    return {"type": "line", **ends, "line": {"color": palette.GREY, "width": 1, "dash": "dash"}}
 
 
 def diameters(amounts: Any, least: float, most: float) -> list[float]:

@@ -1,12 +1,16 @@
 """A miner's result."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.results.result import Result
+from clusterdeck.engine.results.rule import Rule
 from clusterdeck.engine.results.scores import Score
+from clusterdeck.engine.results.shortlist import Shortlist
 
 
 class PatternResult(Result[Patterns]):
@@ -38,6 +42,22 @@ class PatternResult(Result[Patterns]):
             for name, spelled in self.outcome.spell(rows).items()
         }
         return pd.DataFrame({**items, **self.outcome.measured(rows)})
+
+    def sift(self, **options: Any) -> Shortlist:
+        """Search, filter and sort, such as `search="milk", min_lift=2, sort="-lift"`."""
+        return Shortlist(self).sift(**options)
+
+    def rule(self, which: Any = 0, right: Any = None) -> Rule:
+        """One pattern's sentence, table and baskets: by its row, or by its left and right items."""
+        return Shortlist(self).rule(which, right)
+
+    def check(self, other: Any = None, **how: Any) -> Shortlist:
+        """Count in `other` data; or in a `held_out` share, drawn with `seed` or the `later` one."""
+        return Shortlist(self).check(other, **how)
+
+    def compare(self, by: str, level: object = None) -> Shortlist:
+        """The patterns of one level of the column `by`, beside everyone else's."""
+        return Shortlist(self).compare(by, level)
 
     def _scores(self) -> dict[str, Score]:
         counts = {"count": Score(self.__len__), "complete": Score(lambda: self.complete)}

@@ -35,7 +35,9 @@ class Rule:
     @cached_property
     def measures(self) -> dict[str, Any]:
         values = self.listing.measured(np.array([self.row]))
-        return {name: column.tolist()[0] for name, column in values.items()}
+        plain = {name: column.tolist()[0] for name, column in values.items()}
+        worded = {n: words[plain[n]] for n in plain if (words := self.listing.words(n))}
+        return plain | worded
 
     @property
     def readings(self) -> pd.DataFrame:
@@ -51,9 +53,9 @@ class Rule:
     def sentence(self) -> str:
         cells = self.table.to_numpy().ravel().tolist()
         if len(self.sides) == 1:
-            said = wording.set_sentence(self.sides[0], cells[0], len(self.mined), "basket")
+            said = wording.set_sentence(self.sides[0], cells[0], len(self.mined))
         else:
-            said = wording.rule_sentence(self.sides[0], self.sides[1], cells, "basket")
+            said = wording.rule_sentence(self.sides[0], self.sides[1], cells)
         if "p_adjusted" in self.measures:
             said += " " + wording.chance_sentence(self.measures["p_adjusted"] <= SIGNIFICANCE)
         return said

@@ -114,7 +114,7 @@ class Shortlist:
         for name, value in options.items():
             if value is not None:
                 sieve = replace(sieve, **self._option(sieve, name, value))
-        if sort:
+        if sort := None if sort is None else str(sort):
             sort = "-" * sort.startswith("-") + self.listing.measure_called(sort.removeprefix("-"))
         narrowed = replace(self, sieve=sieve, sort=self.sort if sort is None else sort)
         len(narrowed)  # A bad option is refused now, not at the first look.

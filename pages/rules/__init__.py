@@ -63,7 +63,9 @@ def draw(view: View) -> None:
     views = {each.name: each for each in VIEWS if each.suits(scene)}
     chosen = views[view.option("plot", list(views))]
     titles = {name: each.title for name, each in views.items()}
-    view.write("view-choice", readouts.chooser("plot", "View", titles, chosen.name))
+    is_large = view.query.get("large") == "1"
+    resize = readouts.button("Shrink" if is_large else "Enlarge", "large", "" if is_large else "1")
+    view.write("view-choice", readouts.chooser("plot", "View", titles, chosen.name) + resize)
     is_empty = chosen.needs_patterns and not len(shortlist)
     drawn = Drawn(blank(findings.why_none(scene))) if is_empty else chosen.draw(scene)
     is_text = isinstance(drawn.picture, Markup)
@@ -77,7 +79,7 @@ def draw(view: View) -> None:
     is_picked = pattern_picks.PATTERN in view.query
     if is_picked:
         detail.show(scene)
-    view.painted({**view.query, "method": found.method, **found.params, **mining.lists})
+    view.painted({"method": found.method, **found.params, **mining.lists})
     if not is_picked:
         if len(found) > _SUMMED_AT_ONCE:
             view.screen.pause()

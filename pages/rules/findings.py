@@ -24,7 +24,8 @@ def headline(scene: Scene) -> Markup:
 def why_none(scene: Scene) -> str:
     if not len(scene.listing):
         return " ".join(scene.shortlist.result.outcome.notices) or "Nothing was found."
-    return f"No {scene.noun} is left: {hidden_text(scene.shortlist.hidden)}. Lift a filter, or lower minsup."
+    hidden = hidden_text(scene.shortlist.hidden)
+    return f"No {scene.noun} is left: {hidden}. Lift a filter, or lower minsup."
 
 
 def redundancy(scene: Scene) -> list[Markup]:

@@ -14,6 +14,7 @@ from clusterdeck.pages.rules.mining import DEMO, Mining, methods
 from clusterdeck.pages.view import View, method_choice
 
 # The URL parameter with a freshly picked item: [list, item, joins the last entry, its support].
+# A list of items in place of the item takes that entry out.
 _NAMED = "named"
 _LISTED = 30
 
@@ -37,15 +38,17 @@ def after_naming(view: View) -> View:
         spec = lists[name]
     except (ValueError, TypeError, KeyError) as error:
         raise pattern_picks.DAMAGED.error(name=_NAMED) from error
-    names, item = view.take("baskets", DEMO).names, str(item)
+    names = view.take("baskets", DEMO).names
     entries = _entries(spec, view.long(name), names)
-    if spec.read is naming.read_groups:
+    if not isinstance(item, str):
+        entries = [entry for entry in entries if entry[0] != item]
+    elif spec.read is naming.read_groups:
         entries = [entry for entry in entries if entry[0] != [item]] + [([item], str(share))]
     elif joins and entries:
         entries[-1] = list(dict.fromkeys([*entries[-1][0], item])), ""
     elif ([item], "") not in entries:
         entries.append(([item], ""))
-    text = view.short(_text(spec, entries, names))
+    text = view.short(_text(spec, entries, names)) or None
     return view.changed(**{_NAMED: None, name: text, "data": view.data_id})
 
 
@@ -61,10 +64,9 @@ def show(mining: Mining) -> None:
     for name, spec in lists.items():
         names = view.data.take("baskets").names
         entries = _entries(spec, view.long(name), names)
-        for at, (items, share) in enumerate(entries[:_LISTED]):
-            rest = _text(spec, entries[:at] + entries[at + 1 :], names) or None
+        for items, share in entries[:_LISTED]:
             text = f"{spec.label}: {' & '.join(items)}" + f" at {share}" * bool(share)
-            chips.append(pattern_tools.chip(text, pick("set", name, rest)))
+            chips.append(pattern_tools.chip(text, pick("set", _NAMED, [name, items, False, ""])))
     view.screen.put("live", "item-lists", Markup().join(chips))
 
 
@@ -78,7 +80,7 @@ def _entries(spec: Param, text: str, names: tuple[str, ...]) -> list[tuple[list[
     try:
         if spec.read is naming.read_sets:
             return [(items, "") for items in naming.entries(text, names)]
-        groups = naming._groups(text)
+        groups = naming.groups_in(text)
         return [
             (items, f"{share:g}") for each, share in groups for items in naming.entries(each, names)
         ]

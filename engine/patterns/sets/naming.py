@@ -49,7 +49,7 @@ def read_groups(value: Any) -> str | None:
         pairs = [[key if isinstance(key, str) else _names_in(key), value[key]] for key in value]
         value = json.dumps(pairs, ensure_ascii=False, default=str) if pairs else ""
     text = str(value).strip()
-    return text if _groups(text) else None
+    return text if groups_in(text) else None
 
 
 def entries(text: str | None, names: tuple[str, ...]) -> list[list[str]]:
@@ -75,7 +75,7 @@ def sets_in(text: str | None, baskets: Baskets, parameter: str) -> Sets:
 
 def supports_in(text: str | None, baskets: Baskets) -> dict[int, float]:
     """The support asked of each item that is in a group: the lowest, if it is in several."""
-    groups = sorted(_groups(text or ""), key=lambda group: -group[1])
+    groups = sorted(groups_in(text or ""), key=lambda group: -group[1])
     return {
         code: share
         for items, share in groups
@@ -133,7 +133,8 @@ def _entries(text: str, finder: _Finder) -> list[list[str]]:
     return [entry for entry in found if entry]
 
 
-def _groups(text: str) -> list[tuple[str | None, float]]:
+def groups_in(text: str) -> list[tuple[str | None, float]]:
+    """Each list of items in the text, with its support."""
     try:
         if (listed := _json_list(text)) is not None:
             groups = [(read_sets(items), float(share)) for items, share in listed]

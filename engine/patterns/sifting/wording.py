@@ -23,11 +23,12 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if abs(share) >= 0.001 or not share else f"{100 * share:.2g}%"
 
 
-def measure_text(listing: Listing, name: str, value: float) -> str:
-    if words := listing.words(name):
-        return words[int(value)]
-    if isinstance(value, int | str):
-        return f"{value:,}" if isinstance(value, int) else value
+def measure_text(listing: Listing, name: str, value: float | str) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int):
+        words = listing.words(name)
+        return words[value] if words else f"{value:,}"
     if math.isnan(value):
         return "–"
     if is_share(listing, name):
@@ -52,27 +53,25 @@ def together(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def set_sentence(items: Sequence[str], count: int, rows: int, unit: str) -> str:
+def set_sentence(items: Sequence[str], count: int, rows: int) -> str:
     verb = "has" if count == 1 else "have"
     share = percent(count / max(rows, 1))
-    return f"{count:,} of {counted(rows, unit)} ({share}) {verb} {together(items)}."
+    return f"{count:,} of {counted(rows, 'basket')} ({share}) {verb} {together(items)}."
 
 
-def rule_sentence(
-    left: Sequence[str], right: Sequence[str], cells: Sequence[int], unit: str
-) -> str:
+def rule_sentence(left: Sequence[str], right: Sequence[str], cells: Sequence[int]) -> str:
     """`cells` are the baskets with both sides, only the left, only the right, and neither."""
     both, holders, rows = cells[0], cells[0] + cells[1], sum(cells)
     if not left or not holders:
-        return set_sentence([*left, *right], both, rows, unit)
+        return set_sentence([*left, *right], both, rows)
     usual = (cells[0] + cells[2]) / rows
     lift = both / holders / usual if usual else 1
     times = f"{lift:,.0f}" if lift >= 100 else f"{lift:.1f}" if lift >= 2 else f"{lift:.2f}"
     against = "about the same as" if abs(lift - 1) < _SAME else f"{times} times"
     return (
-        f"Of the {counted(holders, unit)} with {together(left)}, {both:,} "
+        f"Of the {counted(holders, 'basket')} with {together(left)}, {both:,} "
         f"({percent(both / holders)}) also {'has' if both == 1 else 'have'} {together(right)}. "
-        f"That is {against} the {percent(usual)} among all {unit}s."
+        f"That is {against} the {percent(usual)} among all {rows:,}."
     )
 
 

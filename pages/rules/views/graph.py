@@ -10,16 +10,17 @@ from clusterdeck.engine.networks.network import Links, Network
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
 
-# The area that keeps a pattern's dot, and an item's name, readable.
-_PATTERN_PIXELS, _ITEM_PIXELS = 6_000, 7_500
+# The area that keeps a pattern's dot readable, and the height that an item's name needs around it.
+_PATTERN_PIXELS, _ITEM_HEIGHT = 7_000, 75
 _MOST_PATTERNS = 100
 
 
 def draw(scene: Scene) -> Drawn:
     size = scene.view.size
-    area = max(size[0] * size[1], 4 * _ITEM_PIXELS)
+    area = max(size[0] * size[1], 4 * _PATTERN_PIXELS)
     most = min(area // _PATTERN_PIXELS, _MOST_PATTERNS)
-    rows, items, rules = scene.leading(most, area // _ITEM_PIXELS)
+    widths = [marks.label_room([item]) for item in scene.leading(most, 2 * most)[1]]
+    rows, items, rules = scene.leading(most, int(area / (_ITEM_HEIGHT * np.mean(widths))))
     ends = [
         (item, len(items) + at)
         for at, rule in enumerate(rules)

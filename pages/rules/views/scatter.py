@@ -54,6 +54,8 @@ def draw(scene: Scene) -> Drawn:
         name, (low, high) = along.name, viewport.window[ends]
         look = is_share(listing, name), listing.words(name)
         figure["layout"][f"{side}axis"] = along.layout(listing.title(name), low, high, *look)
+    if plane.y.name in (f"held_{plane.x.name}", f"others_{plane.x.name}"):
+        figure["layout"]["shapes"] = [marks.diagonal(*viewport.window[:2])]
     figure["layout"]["meta"] |= {"pointed": "pointed"}
     is_lassoing = scene.view.query.get("tool") == "lasso"
     titles = {name: listing.title(name) for name in listing.measures}

@@ -16,7 +16,19 @@ from clusterdeck.pages.rules.views import scatter
 
 _COLUMNS, _ROWS = 12, 11
 # These change no count.
-_ASIDE = ("minsup", "minconf", "pattern", "sort", "columns", "zoom", "x", "y", "baskets", "tool")
+_ASIDE = (
+    "minsup",
+    "minconf",
+    "pattern",
+    "sort",
+    "columns",
+    "zoom",
+    "x",
+    "y",
+    "baskets",
+    "tool",
+    "large",
+)
 
 
 def draw(scene: Scene) -> Drawn:
@@ -50,6 +62,7 @@ def _counts(scene: Scene, minsup: float, confidences: list[float]) -> list[float
 
 
 def _some(stops: list[float], most: int) -> list[float]:
+    """Evenly spaced, and with the highest."""
     return stops[:: -math.ceil((len(stops) - 1) / (most - 1)) or -1][::-1]
 
 
