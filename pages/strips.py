@@ -83,10 +83,14 @@ def _strips(view: View, found: Result[Any], settings: Settings) -> list[_Strip]:
 
 def _fill(view: View, job: Job, each: _Strip) -> None:
     course, missing = each.course, each.course.missing(each.found)
+    ahead = [at for at in _ahead(each) if at in missing]
     if not course.is_indexed:
         at_hand = [at for at in missing if course.is_at_hand(job, at)]
-        ahead = [at for at in _ahead(each) if at in missing]
-        missing = list(dict.fromkeys([*at_hand, *ahead, *(missing if each.is_asked else ())]))
+        ahead, missing = at_hand + ahead, missing if each.is_asked else []
+    if not ahead:
+        # The next request may want to join a step ahead. Anything else gives way at once.
+        job = replace(job, is_cancelled=view.screen.is_outdated)
+    missing = list(dict.fromkeys(ahead + missing))
     shown_at = time.monotonic()
     for _ in course.fill(job, each.found, missing):
         if view.screen.is_outdated():

@@ -1,6 +1,8 @@
 // The strip above each slider: the result at every position, and the stretches where it holds.
 
 const STRIP_COLLECT_MS = 200;
+// The kinds of part that may still arrive once the picture is whole.
+const LATE_KINDS = ["strip", "html", "figure"];
 
 const strips = {
   // What the server last said of each slider. It stays on screen while the slider is dragged.
@@ -53,10 +55,12 @@ const strips = {
       return rect("wash", at, wash) + rect(within(at) ? "held" : kind, at, Math.max(bar, 0.06));
     });
     const plot = document.createElement("div");
-    plot.innerHTML = `<svg viewBox="0 0 100 1" preserveAspectRatio="none" aria-hidden="true">${rects.join("")}</svg>`;
+    plot.innerHTML = `<svg viewBox="0 0 100 1" preserveAspectRatio="none" aria-hidden="true">${rects.join("")}</svg><small></small>`;
+    plot.lastChild.textContent = strip.title.toLowerCase();
     const peak = strip.cells.findIndex(({ kind }) => kind === "peak");
     const targets = [...strip.stretches];
     if (peak >= 0) targets.push({ first: peak, last: peak, middle: peak });
+    targets.sort((one, other) => one.first - other.first);
     for (const { first, last, middle, text } of targets) {
       const { value } = strip.cells[middle];
       const label = text ? `Stable ${name}: ${text}` : `Highest silhouette: ${name} ${value}`;
@@ -96,7 +100,7 @@ const strips = {
     graphs.showTooltip(stretch ? [...facts, ["Stable", stretch.text]] : facts, pointer);
   },
 
-  // The picture is whole, so the gate has stopped collecting. This goes on for the strips alone.
+  // The picture is whole, so the gate has stopped collecting. This goes on for what comes late.
   async collect() {
     const { tab, serial } = gate;
     if (this.filling === serial) return;
@@ -108,9 +112,11 @@ const strips = {
       if (serial !== gate.serial || gate.stale) return;
       more = news.parts.some(({ name, json }) => name === "strips:" && json !== '"done"');
       for (const { name, digest, json } of news.parts) {
-        if (json === null || !name.startsWith("strip:")) continue;
+        const [kind, target] = name.split(":");
+        if (json === null || !LATE_KINDS.includes(kind)) continue;
         parts.digests[name] = digest;
-        this.show(name.slice("strip:".length), JSON.parse(json));
+        parts.values[name] = JSON.parse(json);
+        parts.kinds[kind](target, parts.values[name], digest);
       }
     }
     this.filling = null;

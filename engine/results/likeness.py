@@ -1,5 +1,6 @@
 """How alike two results of one family are, judged from footprints that are cheap to keep."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,8 @@ import numpy as np
 import xxhash
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix
-from clusterdeck.engine.outcomes import NOISE, Patterns
+from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.results.maps import MapResult
 from clusterdeck.engine.results.patterns import PatternResult
@@ -61,7 +63,7 @@ def footprint(result: Result[Any]) -> Any:
     if isinstance(result, MapResult):
         return _neighborhoods(result.outcome.coordinates)
     if isinstance(result, PatternResult):
-        return _pattern_set(result, result.outcome)
+        return _pattern_set(result)
     labels: Array = result.labels  # type: ignore[attr-defined]
     if len(labels) > COMPARED_ROWS:
         labels = labels[sampled_rows(len(labels), COMPARED_ROWS)]
@@ -86,10 +88,21 @@ def _neighborhoods(coordinates: Matrix) -> Neighborhoods:
     return Neighborhoods(nearest.astype(np.int16))
 
 
-def _pattern_set(result: PatternResult, patterns: Patterns) -> PatternSet:
-    hashes = np.empty(len(patterns), np.uint64)
-    for start, stop in blocks(len(patterns), _SPELLED_AT_ONCE):
+def _pattern_set(result: PatternResult) -> PatternSet:
+    spell, hashes = result.outcome.spell, np.zeros(len(result), np.uint64)
+    items = _hashed(spell.names)
+    for start, stop in blocks(len(result), _SPELLED_AT_ONCE):
         result.job.check()
-        spelled = zip(*patterns.spell(np.arange(start, stop)).values(), strict=True)
-        hashes[start:stop] = [xxhash.xxh3_64_intdigest(ascii(each).encode()) for each in spelled]
+        rows = np.arange(start, stop)
+        if not isinstance(result.input, Baskets):
+            hashes[rows] = _hashed(zip(*spell(rows).values(), strict=True))
+            continue
+        # A set's hash is the sum of its items', which spares the spelling of millions.
+        for side, coded in spell.codes(rows).items():
+            sums = np.append(np.uint64(0), np.cumsum(items[coded.items]))
+            hashes[rows] += np.diff(sums[coded.starts]) * (_hashed([side]) | 1)
     return PatternSet(np.unique(hashes))
+
+
+def _hashed(values: Iterable[object]) -> Array:
+    return np.fromiter((xxhash.xxh3_64_intdigest(ascii(v).encode()) for v in values), np.uint64)

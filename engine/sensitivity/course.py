@@ -31,18 +31,16 @@ NO_SLIDER = Problem("{method} has no slider here. Give several values for one of
 NOT_ORDERED = Problem("The values of {name} have no order, so no stretches. Sweep it instead.")
 
 # The least agreement of any two settings of a stretch.
-ALIKE = {"clusters": 0.9, "networks": 0.9, "maps": 0.7, "patterns": 0.9}
-FEWEST_SETTINGS = 3
+ALIKE = {"clusters": 0.9, "networks": 0.9, "maps": 0.7, "patterns": 0.98}
+# Neighbouring values of minsup often ask for the same number of baskets, which says nothing.
+FEWEST_SETTINGS = {"clusters": 3, "networks": 3, "maps": 3, "patterns": 5}
 
-# The sliders that an index answers, beside the thresholds of the miners.
+# The sliders that an index answers, beside every k and the thresholds of the miners.
 _INDEXED = {
-    "kmeans": ("k",),
-    "hierarchical": ("k", "height"),
+    "hierarchical": ("height",),
     "dbscan": ("epsilon",),
     "hdbscan": ("min_cluster_size",),
     "anomalies": ("radius", "share"),
-    "spectral": ("k",),
-    "som": ("k",),
 }
 _THRESHOLDS = ("minsup", "minconf")
 _SCORES = {
@@ -167,7 +165,7 @@ class Course:
 
         return [
             Stretch(first, last, counts[(first + last) // 2], _lowest(first, last, agreement))
-            for first, last in _runs(sorted(counts), agreement, ALIKE[self.family])
+            for first, last in _runs(sorted(counts), agreement, self.family)
         ]
 
     def _at(self, position: int) -> Trial:
@@ -176,7 +174,7 @@ class Course:
 
 def is_indexed(method: str, name: str) -> bool:
     is_threshold = registry.FAMILIES[method] == "patterns" and name in _THRESHOLDS
-    return is_threshold or name in _INDEXED.get(method, ())
+    return is_threshold or name == "k" or name in _INDEXED.get(method, ())
 
 
 def sparing(job: Job, trial: Trial, name: str) -> Job:
@@ -270,21 +268,21 @@ def _thinned(footprint: Any) -> Any:
 
 
 def _runs(
-    positions: Sequence[int], agreement: Callable[[int, int], float], least: float
+    positions: Sequence[int], agreement: Callable[[int, int], float], family: str
 ) -> list[tuple[int, int]]:
     """Runs of consecutive positions in which all pairs agree. The longest take their pick."""
     # For each position, where the longest run that ends there starts.
     starts: dict[int, int] = {}
     for last in positions:
         first, bound = last, starts.get(last - 1, last)
-        while first > bound and agreement(first - 1, last) >= least:
+        while first > bound and agreement(first - 1, last) >= ALIKE[family]:
             first -= 1
         starts[last] = first
     runs = []
     while starts:
         last = max(starts, key=lambda end: end - starts[end])
         first = starts[last]
-        if last - first + 1 < FEWEST_SETTINGS:
+        if last - first + 1 < FEWEST_SETTINGS[family]:
             break
         runs.append((first, last))
         before = {end: start for end, start in starts.items() if end < first}

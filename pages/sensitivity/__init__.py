@@ -90,10 +90,8 @@ def draw(view: View) -> None:
 
     view.screen.pause()
     finish_side()
-    if finish_main:
-        view.screen.ready()
-        finish_main()
-    strips.finish(view, (found, settings), *row_map.mapped() if row_map else ())
+    mapped = row_map.mapped() if row_map else []
+    strips.finish(view, (found, settings), *mapped, first=finish_main or (lambda _: None))
 
 
 def csv(view: View) -> Iterator[str]:

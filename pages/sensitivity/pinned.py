@@ -21,7 +21,6 @@ from clusterdeck.engine.sensitivity.comparison import Comparison, Grouped, compa
 from clusterdeck.pages import selection
 from clusterdeck.pages.carried import sharing
 from clusterdeck.pages.diagnostics.scene import COLORS, row_slots
-from clusterdeck.pages.pictures import Paint
 from clusterdeck.pages.row_map import row_facts
 from clusterdeck.pages.sensitivity.moves import details, group_name
 from clusterdeck.pages.sensitivity.results import points_of, result
@@ -33,6 +32,7 @@ PIN = "pin"
 _AS_LOADED = "loaded"
 # The room between the two maps, as a share of one's width.
 _APART = 0.12
+_STAYED_STRENGTH = 0.2
 # The titles take the room that axes have in other plots.
 _MARGIN = {"l": 12, "r": 12, "t": MARGIN["b"], "b": MARGIN["t"]}
 
@@ -59,10 +59,11 @@ def _draw(scene: Scene) -> None:
 
     labels = found.before.labels, found.after.labels
     colored = np.concatenate([row_slots(*side) for side in zip(slots, labels, strict=True)])
-    strength = selection.standing_out(Paint(), rows, len(found.moved)).strength
-    strength = (
-        None if strength is None or view.query.get("stress") == "none" else np.tile(strength, 2)
-    )
+    strength = None
+    if len(rows) and view.query.get("stress") != "none":
+        strength = np.full((2, len(found.moved)), _STAYED_STRENGTH)
+        strength[:, rows] = 1
+        strength = strength.ravel()
     drawn = scatter(points, colored, COLORS, _viewport(view, points), strength=strength)
     for side in "xaxis", "yaxis":
         drawn["layout"][side]["visible"] = False

@@ -12,6 +12,7 @@ from clusterdeck.components.setting_grid import Side
 from clusterdeck.components.strip import TITLES
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.params import Param, param
 from clusterdeck.engine.results import Result
 from clusterdeck.engine.sensitivity.comparison import Grouped, grouped
@@ -108,11 +109,11 @@ class Scene:
 
 @dataclass(frozen=True)
 class Mode:
-    """One of the main card's views. `draw` may give slow work to do once the verdict is there."""
+    """One of the main card's views. `draw` may give work to do in the background."""
 
     name: str
     title: str
-    draw: Callable[[Scene], Callable[[], None] | None]
+    draw: Callable[[Scene], Callable[[Job], None] | None]
     csv: Callable[[Scene], Iterator[str]]
     hover: Callable[[Scene, tuple[float, float]], Facts] | None = None
     suits: Callable[[Scene], bool] = lambda _: True

@@ -2,7 +2,9 @@
 
 import math
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -11,12 +13,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from clusterdeck.components import readouts
-from clusterdeck.components.figure import blank
 from clusterdeck.components.setting_grid import Side, setting_grid
 from clusterdeck.components.strip import COUNTS, stretch_text, value_text
 from clusterdeck.components.sweep_plot import Panel, sweep_plot
 from clusterdeck.engine import registry
 from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.sensitivity.course import (
     Course,
     Stretch,
@@ -44,7 +46,7 @@ _AGREEMENTS = {
 }
 
 
-def _draw_sweep(scene: Scene) -> Callable[[], None]:
+def _draw_sweep(scene: Scene) -> Callable[[Job], None]:
     view, (course, side) = scene.view, _course(scene)
     score, score_list = _sweep_score(scene, course)
     view.write(
@@ -67,12 +69,14 @@ def _draw_sweep(scene: Scene) -> Callable[[], None]:
     plot(rows, list(rows_of(axes, scored)), stretches)
     scene.painted(vary=side.name)
 
-    def add_score() -> None:
+    def add_score(job: Job) -> None:
         def show(scored: Rows) -> None:
             plot(rows, scored, stretches)
+            view.screen.ready()
 
         if len(scored) < len(rows):
-            show(list(rows_of(axes, _gather(scene, course.trial, axes, (score,), show))))
+            idle = replace(scene, view=replace(view, job=job))
+            show(list(rows_of(axes, _gather(idle, course.trial, axes, (score,), show))))
 
     return add_score
 
@@ -93,9 +97,6 @@ def _course(scene: Scene) -> tuple[Course, Side]:
     trial = scene.trial.varying(name)
     most = _ALL_STOPS if is_indexed(trial.method, name) else _COSTLY_STOPS
     side = scene.side(trial, name, most)
-    if name == "k" and most == _COSTLY_STOPS and not scene.range.steps:
-        # Neighbouring values of k are the ones to compare.
-        side = scene.side(trial, name, _ALL_STOPS)
     return Course(trial, name, side.values), side
 
 
@@ -119,8 +120,11 @@ def _panels(scene: Scene, course: Course, score: str, rows: Rows, scored: Rows) 
             hint = f"with the setting before: {_AGREEMENTS[scene.family]}"
         else:
             hint = (reading := scene.found.scores.declared[name].reading) and f"({reading})"
-        return Panel(scene.title(name), hint, _column(source, name), name in COUNTS, behind)
+        values = [math.nan if at in gaps else v for at, v in enumerate(_column(source, name))]
+        hint += " – computing…" * (len(values) < len(course.values))
+        return Panel(scene.title(name), hint, values, name in COUNTS, behind)
 
+    gaps = tables.gaps(rows)
     noise, strays = _column(rows, "noise_share"), registry.find(scene.found.method).strays
     behind = (strays.capitalize(), noise) if any(share > 0 for share in noise) else None
     count = panel(_COUNT_SCORES.get(scene.family, "count"), rows, behind)
@@ -130,12 +134,16 @@ def _panels(scene: Scene, course: Course, score: str, rows: Rows, scored: Rows) 
 
 
 def _headline(scene: Scene, course: Course, stretches: Sequence[Stretch]) -> str:
-    here, name = scene.found.params[course.name], course.name
+    name = course.name
+    here: Any = scene.found.params[name]
     if not _is_ordered(scene) or name == "k" or here is None:
         return f"Varying {name}"
     for stretch in stretches:
         if course.values[stretch.first] <= here <= course.values[stretch.last]:
             return f"Stable for {name} {stretch_text(course, stretch)}"
+    above = bisect_left(course.values, here)
+    if here not in course.values and any(above in (s.first, s.last + 1) for s in stretches):
+        return f"{name} {value_text(here)} lies at the edge of a stable stretch"
     return f"{name} {value_text(here)} lies in no stable stretch"
 
 

@@ -17,7 +17,7 @@ Rows = Sequence[Mapping[str, Any]]
 _LISTED_GAPS = 20
 _AT_LIMIT = "The pattern limit is reached. Raise limit under More settings, or the threshold."
 _NO_STRETCH = (
-    "No three neighbouring settings give the same finding. A narrower range, under More "
+    "No run of neighbouring settings gives the same finding. A narrower range, under More "
     "settings, takes finer steps."
 )
 

@@ -1,0 +1,143 @@
+"""The strips on the sliders, and the Sensitivity page."""
+
+import io
+import re
+
+import pandas as pd
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+import clusterdeck as cd
+from clusterdeck.engine.demos import DEMOS
+from clusterdeck.engine.recipe.reading import Reading
+
+PENGUINS = "data=penguins"
+
+
+@pytest.fixture(scope="module")
+def penguins():
+    return cd.load(DEMOS["penguins"].read(Reading()).frame, **DEMOS["penguins"].recipe.settings)
+
+
+def strip_of(tab, name):
+    """What the slider's strip shows, once nothing more is coming."""
+    tab.page.wait_for_function("name => strips.filling === null && strips.known[name]", arg=name)
+    return tab.page.evaluate("name => strips.known[name]", name)
+
+
+def downloaded(tab):
+    address = tab.base + tab.page.locator("#download").get_attribute("href")
+    return pd.read_csv(io.BytesIO(tab.page.request.get(address).body()))
+
+
+def click_plot(tab, across, down):
+    area = tab.page.locator("#main-graph .nsewdrag").first.bounding_box()
+    place = area["x"] + across * area["width"], area["y"] + down * area["height"]
+    tab.page.mouse.move(*place)
+    tab.page.locator("#main-graph .hoverlayer > *").first.wait_for(state="attached")
+    tab.page.mouse.click(*place)
+
+
+def test_a_strip_fills_by_itself_and_a_click_or_a_key_jumps(tab, penguins):
+    tab.open(f"cluster?{PENGUINS}&method=dbscan&min_samples=5")
+    strip, expected = strip_of(tab, "epsilon"), penguins.stable("dbscan", min_samples=5)
+    values = [cell["value"] for cell in strip["cells"]]
+    counts = penguins.sweep("dbscan", epsilon=values, min_samples=5)["clusters"]
+    assert [int(dict(cell["facts"])["Clusters"]) for cell in strip["cells"]] == counts.tolist()
+    assert [values[each["first"]] for each in strip["stretches"]] == sorted(expected["low"])
+
+    longest = expected.iloc[0]
+    name = re.compile(f"^Stable epsilon: {longest['low']:g} to")
+    tab.page.get_by_role("button", name=name).press("Enter")
+    tab.settled(epsilon=longest["middle"])
+
+    box = tab.page.locator('[data-strip="epsilon"]')
+    box.hover(position={"x": 0, "y": 15})
+    assert tab.text("tooltip").split()[:3] == ["epsilon", f"{values[0]:g}", "Clusters"]
+    box.click(position={"x": 0, "y": 15})
+    tab.settled(epsilon=values[0])
+    assert box.locator("rect").count() >= len(values)
+
+
+def test_a_costly_strip_shows_where_the_slider_has_been_until_it_is_filled(tab):
+    def known():
+        return [cell["value"] for cell in strip_of(tab, "min_samples")["cells"] if "bar" in cell]
+
+    tab.open(f"cluster?{PENGUINS}&method=dbscan&epsilon=0.71&min_samples=7")
+    assert known() == [7]
+    tab.step("min_samples")
+    assert known() == [7, 8]
+    fill = tab.page.get_by_role("button", name="Fill the strip of min_samples")
+    fill.click()
+    tab.page.locator('[data-strip="min_samples"] .quiet').wait_for(state="detached")
+    assert known() == list(range(1, 101))
+    assert "fill" not in tab.address()
+
+
+def test_the_minsup_strip_ends_at_the_limit_and_the_sweep_says_why(tab):
+    tab.open(f"sensitivity?{PENGUINS}&method=itemsets&limit=300")
+    kinds = [cell["kind"] for cell in strip_of(tab, "minsup")["cells"]]
+    cut = kinds.count("limit")
+    assert 0 < cut < len(kinds)
+    assert set(kinds[cut:]) == {"known"}
+    assert f"and {cut - 1} more: The pattern limit is reached" in tab.text("details")
+
+
+def test_a_link_shows_the_stable_range_and_clicks_pick_settings(tab, penguins):
+    tab.open(f"sensitivity?{PENGUINS}&method=dbscan&min_samples=5&epsilon=0.2")
+    longest = penguins.stable("dbscan", min_samples=5).iloc[0]
+    assert tab.page.locator("#verdict .verdict").is_visible()
+    tab.page.locator("#details").get_by_role("button", name=f"{longest['middle']:g}").click()
+    tab.settled(epsilon=longest["middle"])
+    tab.open(tab.page.url.removeprefix(tab.base))
+    assert tab.text("headline").startswith(
+        f"Stable for epsilon {longest['low']:g} to {longest['high']:g}"
+    )
+
+    table = downloaded(tab)
+    asked = ["clusters", "noise_share", "agreement", "silhouette"]
+    expected = penguins.sweep("dbscan", epsilon=table["epsilon"], min_samples=5, scores=asked)
+    pd.testing.assert_frame_equal(table, expected)
+    strip_of(tab, "epsilon")
+    click_plot(tab, 0.5 / len(table), 0.5)
+    tab.settled(epsilon=table["epsilon"][0])
+
+    tab.page.get_by_role("button", name="Heat map").click()
+    tab.settled(against="min_samples")
+    corner = downloaded(tab).iloc[-1]
+    click_plot(tab, 0.99, 0.01)
+    tab.settled(epsilon=corner["epsilon"], min_samples=int(corner["min_samples"]))
+
+
+def test_a_refused_setting_is_a_gap_with_its_reason(tab):
+    tab.open(
+        f"sensitivity?{PENGUINS}&method=hierarchical&sweep_start=300&sweep_end=400&sweep_steps=3"
+    )
+    assert re.search("No result at k 350: .*344", tab.text("details"))
+    assert downloaded(tab)["failure"].isna().tolist() == [True, False, False]
+
+
+def test_the_flow_carries_every_row_and_a_pinned_result_shows_who_moved(tab, penguins):
+    tab.open(f"sensitivity?{PENGUINS}&method=kmeans&k=3&show=flow")
+    (sankey,) = tab.figure()["data"]
+    assert sum(sankey["link"]["value"]) == 7 * len(penguins)
+    assert "0 splits into 0, 1" in tab.text("details")
+
+    tab.page.get_by_role("button", name="Pin this result").click()
+    tab.page.get_by_role("button", name="Pinned").wait_for()
+    tab.page.get_by_role("button", name="Compare").click()
+    tab.choose("Method", "Hierarchical")
+    tab.settled(method="hierarchical", k=3, pin="k=3&method=kmeans")
+    expected = cd.compare(penguins.run("kmeans", k=3), penguins.run("hierarchical", k=3))
+    moved = int(expected.moved.sum())
+    assert tab.text("headline").startswith(f"{moved} of 344 rows moved")
+    assert downloaded(tab)["after"].tolist() == expected.after.labels[expected.moved].tolist()
+
+    tab.page.get_by_role("button", name="Select them").click()
+    tab.page.get_by_text(f"{moved} rows selected").wait_for()
+    tab.page.get_by_label("Scaling of the pinned").select_option("none")
+    tab.settled(pin_scale="none")
+    assert len(downloaded(tab)) > 2 * moved
+
+    faults = Axe().run(tab.page).response["violations"]
+    assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
