@@ -2,35 +2,12 @@
 
 import argparse
 from importlib import import_module
+from pathlib import Path
 
 from benchmarks.timing import Row
 
-SUITES = (
-    "start",
-    "slider",
-    "kmeans",
-    "gmm",
-    "hierarchical",
-    "dbscan",
-    "hdbscan",
-    "meanshift",
-    "spectral",
-    "kmedoids",
-    "categories",
-    "som",
-    "palette",
-    "scale",
-    "tsne",
-    "umap",
-    "maps",
-    "network",
-    "pmfg",
-    "itemsets",
-    "sequences",
-    "loading",
-    "views",
-    "doors",
-)
+_FILES = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+SUITES = [file.stem for file in _FILES if "\ndef measure(" in file.read_text("utf-8")]
 
 
 def line(row: Row) -> str:

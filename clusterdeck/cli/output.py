@@ -59,8 +59,9 @@ def check_out(arguments: Namespace, may_be_image: bool = False) -> None:
     out: Path | None = arguments.out
     if out is None:
         return
-    for source in filter(None, map(vars(arguments).get, ("file", "place", "analysis"))):
-        spare_input(out, source, "--out")
+    for name, source in vars(arguments).items():
+        if isinstance(source, Path) and name != "out":
+            spare_input(out, source, "--out")
     if out.suffix.lower() in _OTHER_FORMATS + (".png",) * (not may_be_image):
         raise NOT_CSV.error(suffix=out.suffix)
     if not out.parent.is_dir():

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from clusterdeck.cli import flags
+from clusterdeck.cli import flags, sifting
 from clusterdeck.cli.description import print_notices
 from clusterdeck.cli.inputs import result_of
 from clusterdeck.cli.output import (
@@ -43,6 +43,8 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
         "--table", help="give this table of the result, such as profile or confusion"
     )
     command.add_argument("--place", type=Path, metavar="FILE", help="put these new rows on the map")
+    if not set(words).isdisjoint(registry.names("patterns")):
+        sifting.add_flags(command)
 
 
 def execute(arguments: Namespace) -> None:
@@ -58,7 +60,11 @@ def execute(arguments: Namespace) -> None:
             from clusterdeck.cli import analysis
 
             analysis.save(result, arguments)
+        listed = sifting.shortlist(result, arguments)
+        result = result if listed is None else listed.result
         table = result.table(arguments.table) if arguments.table else None
+        if listed is not None and table is None:
+            table = sifting.table(listed, arguments)
         if arguments.place:
             table = cast("MapResult", result).place(arguments.place)
         if table is not None and not (arguments.out or arguments.json):
@@ -73,11 +79,15 @@ def execute(arguments: Namespace) -> None:
     elif arguments.out:
         write(arguments.out, result_csv(result) if table is None else frame_csv(table))
     if not arguments.json:
-        _print_result(result)
+        if listed is None:
+            _print_result(result)
+        else:
+            sifting.show(listed, arguments)
         return
     notes = {name: note for name in scores if (note := result.scores.note(name))}
     summary = {"method": result.method, "params": result.params, "count": result.count}
     summary |= {"scores": scores, "notices": result.notices}
+    summary |= {} if listed is None else sifting.summary(listed, arguments)
     print(json.dumps(summary | {"score_notes": notes, "tables": result.tables}, indent=2))
 
 
