@@ -51,6 +51,8 @@ class Diagram:
     boxes: Sequence[Box]
     bands: Sequence[Band]
     whole: float
+    # Bands that run side by side have a line between them.
+    is_ruled: bool = False
 
 
 def sankeys(diagrams: Sequence[Diagram], size: tuple[int, int], **layout: Any) -> Figure:
@@ -167,6 +169,7 @@ def _trace(
             "target": [band.target for band in bands],
             "value": [band.value for band in bands],
             "color": [band.color for band in bands],
+            "line": {"width": 0.6 * diagram.is_ruled, "color": palette.GREY},
             "label": [band.strand for band in bands],
             "customdata": [[band.pick, band.hover] for band in bands],
             **hover,

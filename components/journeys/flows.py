@@ -162,7 +162,7 @@ def pattern_plot(
                 bands.append(Band(*ends, count, color, hover, strand.pick, f"{number}"))
         parts = 1 + max((column for column, _ in places), default=0)
         columns = [f"Part {number + 1}" for number in range(parts)]
-        return Diagram(group_title(name, cases), columns, boxes, bands, cases)
+        return Diagram(group_title(name, cases), columns, boxes, bands, cases, is_ruled=True)
 
     diagrams = [diagram(group, *named_size) for group, named_size in enumerate(groups)]
     return sankeys(diagrams, size, meta=pick_sets(sets))

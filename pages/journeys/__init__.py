@@ -46,7 +46,9 @@ _EVENTS_IN_SIGHT = 100
 def layout() -> list[Any]:
     tools = html.Div(id="plot-choice"), cards.download("Download table"), html.Span(id="tables")
     return [
-        cards.side_panel("What follows what?", html.P(id="selected"), *events.layout()),
+        cards.side_panel(
+            "What follows what?", html.P(id="selected", className="chips"), *events.layout()
+        ),
         cards.main_card(*tools),
         pattern_table.layout(),
         details.card(),

@@ -15,7 +15,7 @@ from clusterdeck.engine.patterns.journeys import frames
 from clusterdeck.engine.patterns.journeys.funnel import Stage, funnel
 from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages import pattern_picks, pattern_tools, selection
+from clusterdeck.pages import grouping, pattern_picks, pattern_tools, selection
 from clusterdeck.pages.journeys import picking
 from clusterdeck.pages.journeys.scene import Scene
 from clusterdeck.pages.view import View
@@ -62,8 +62,13 @@ def show(scene: Scene) -> None:
 
 
 def show_selection(view: View) -> None:
-    size = counted(len(selection.selected(view)), view.data.unit)
-    view.write("selected", _chip(f"{size} selected", "selection") * ("selection" in view.query))
+    parts = Markup()
+    if "selection" in view.query:
+        size = counted(len(selection.selected(view)), view.data.unit)
+        is_compared = view.query.get("by") == grouping.SELECTION
+        compare = readouts.button("Compare with the rest", "by", grouping.SELECTION)
+        parts = _chip(f"{size} selected", "selection") + compare * (not is_compared)
+    view.write("selected", parts)
 
 
 def tables(scene: Scene) -> list[str]:

@@ -76,7 +76,7 @@ def _transitions(scene: Scene) -> Drawn:
 
 def _rest(scene: Scene) -> str:
     rare = len(labels(scene.job, scene.sequences)) - NAMED
-    return f" “other” is {counted(rare, 'rarer step')}." * (rare > 0)
+    return f" “other” joins {counted(rare, 'rarer kind')} of step." * (rare > 0)
 
 
 def _timeline(scene: Scene) -> states.Timeline:

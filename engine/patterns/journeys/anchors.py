@@ -43,8 +43,8 @@ class Anchor:
         return range(1 - depth if self.looks_back else 0, depth if self.looks_ahead else 1)
 
     def step(self, offset: int) -> int:
-        """As users count: the first step is 1, the last -1, and an event's own 0."""
-        return offset + {"start": 1, "end": -1}.get(self.side, 0)
+        """As users count: from the start the first step is 1, and any other anchor is 0."""
+        return offset + (self.side == "start")
 
 
 @stage
