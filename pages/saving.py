@@ -36,13 +36,14 @@ def panel(view: View) -> Markup:
 def analysis_of(view: View) -> "Analysis":
     """The view's segments, with what the Map, Rules and Journeys pages last showed of its data."""
     from clusterdeck.engine.analysis import Analysis  # Deferred: it imports every method.
+    from clusterdeck.engine.analysis.record import Finding
 
     segments = _page("segments").segments(view)
     views, more = {"segments": _kept(view.query)}, []
     for page, other, result in _other_results(view):
         views[page] = _kept(other.query)
-        # A result of only some rows, or of a reshaped log, comes back through its view alone.
-        if result.data.recipe == view.data.recipe and len(result.data) == len(view.data):
+        # A result of only some of the baskets comes back through its view alone.
+        if Finding.of(result).comes_from(view.data):
             more.append(result)
     return Analysis(segments, *more, views=views, data_id=view.data_id, texts=_texts(view, views))
 
@@ -52,7 +53,8 @@ def _other_results(view: View) -> Iterator[tuple[str, View, Result[Any]]]:
         if other := carried(view, page):
             # A page that could not take this data has shown nothing of it.
             with contextlib.suppress(InputError):
-                yield page, other, _page(page).result(other)
+                shown = _page(page).result(other)
+                yield page, other, shown.sifted.result if page == "rules" else shown
 
 
 def _page(name: str) -> Any:

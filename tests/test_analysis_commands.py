@@ -44,6 +44,14 @@ def test_assign_prints_rows_or_json_and_spares_its_inputs(said):
     assert "not a saved analysis" in said("assign first.csv a.cdeck", 2).err
 
 
+def test_names_and_merges_from_the_command_line_are_saved(said):
+    said("segments kmeans first.csv --k 3 --name 0=Most --join 0,2 --save a.cdeck")
+    said("assign a.cdeck first.csv --out labelled.csv")
+    rows = pd.read_csv("labelled.csv")
+    assert set(rows["cluster"]) == {0, 1}
+    assert (rows["cluster_name"] == "Most").equals(rows["cluster"] == 0)
+
+
 def test_replay_finds_the_data_or_is_given_it_or_has_it(said, tmp_path):
     said("run kmeans first.csv --k 3 --on pca --save a.cdeck")
     assert "all of first.csv" in said("run rules first.csv --save all.cdeck --with-rows").err

@@ -1,59 +1,37 @@
-"""What `assign`, `replay` and `run --save` do and say."""
+"""`--save`, for the commands that give a result."""
 
-import json
 import sys
-from argparse import Namespace
-from typing import Any, TextIO
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
 
 from clusterdeck.cli.description import printable
-from clusterdeck.engine.analysis import Analysis, Assignment, Replay
+from clusterdeck.cli.output import spare_input
 from clusterdeck.engine.features.stored import written
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.recipe.reading import Reading
-from clusterdeck.engine.recipe.setting import declared
-from clusterdeck.engine.results import Result
+from clusterdeck.engine.problems import Problem
 
-_LISTED = 30
+ROWS_ALONE = Problem("--with-rows goes with --save, which names the file to include them in.")
 
 
-def save(result: Result[Any], arguments: Namespace) -> None:
-    """Says so on standard error, which leaves the output as it would be without."""
+def add_save(command: ArgumentParser) -> None:
+    command.add_argument("--save", type=Path, metavar="ANALYSIS", help="write a saved analysis")
+    command.add_argument("--with-rows", action="store_true", help="include the data in that file")
+
+
+def check_save(arguments: Namespace) -> None:
+    if arguments.save:
+        spare_input(arguments.save, arguments.file, "--save")
+    elif arguments.with_rows:
+        raise ROWS_ALONE.error()
+
+
+def save(result: Any, arguments: Namespace) -> None:
+    """If that is asked for. It says so on standard error, which leaves the output as it is."""
+    if not arguments.save:
+        return
+    from clusterdeck.engine.analysis import Analysis  # Deferred: it imports every method.
+
     analysis = Analysis(result)
     with written(arguments.save, "analysis") as out:
         said = analysis.write(out, arguments.with_rows)
     print(printable(f"Saved {arguments.save}. {said.text}"), file=sys.stderr)
-
-
-def assign(job: Job, arguments: Namespace) -> Assignment:
-    flags = {name: getattr(arguments, name, None) for name in declared(Reading)}
-    reading = {name: value for name, value in flags.items() if value is not None}
-    return Analysis.open(arguments.analysis).assign(arguments.file, job=job, **reading)
-
-
-def print_assignment(found: Assignment, as_json: bool, out: TextIO) -> None:
-    counts = found.counts()
-    if as_json:
-        summary = {"rows": len(found), "fits_none": int(found.fits_none.sum())}
-        groups = {"groups": counts.to_dict("records"), "notices": found.notices}
-        print(json.dumps(summary | groups, indent=2), file=out)
-        return
-    shares = dict.fromkeys(("share", "share_before"), "{:.1%}".format)
-    table = counts.head(_LISTED).to_string(index=False, formatters=shares)  # type: ignore[arg-type]
-    lines = [f"{found.headline}.", *table.split("\n"), *["..."] * (len(counts) > _LISTED)]
-    for line in (*lines, *(f"note: {notice}" for notice in found.notices)):
-        print(printable(line), file=out)
-
-
-def replay(job: Job, arguments: Namespace) -> tuple[Analysis, Replay]:
-    analysis = Analysis.open(arguments.analysis)
-    return analysis, analysis.replay(arguments.data, job=job)
-
-
-def print_replay(analysis: Analysis, found: Replay, as_json: bool) -> None:
-    if as_json:
-        outcome = {"reproduced": found.reproduced, "lines": found.lines}
-        print(json.dumps(outcome | analysis.describe(), indent=2))
-        return
-    groups = [f"{g.number} {g.name}: {g.size:,}" for g in analysis.record.groups[:_LISTED]]
-    for line in (found.headline, *found.lines, *groups):
-        print(printable(line))

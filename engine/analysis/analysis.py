@@ -4,7 +4,6 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any, Self
@@ -70,7 +69,7 @@ class Analysis:
     ) -> None:
         """The dashboard adds its pages' URL parameters, their long values, and the data's id."""
         given = result, *more
-        self.results = tuple(each.result if isinstance(each, Segments) else each for each in given)
+        self.results = tuple(getattr(each, "result", each) for each in given)
         for each in self.results:
             if not isinstance(each, Result):
                 raise NOT_A_RESULT.error(type=type(each).__name__)
@@ -199,8 +198,9 @@ class Analysis:
         if refusal := self.why_not_assign():
             raise refusal
         recipe = source.recipe_for_new_rows(self.record)
+        given = {setting: value for setting, value in reading.items() if value is not None}
         names = [column.name for column in read_fitted(recipe.fitted).columns]
-        data = dataset.load(as_rows(new, names), recipe.changed(**reading), name)
+        data = dataset.load(as_rows(new, names), recipe.changed(**given), name)
         return Assignment(job or Job(), self.record, data)
 
     def why_not_assign(self) -> InputError | None:
@@ -219,7 +219,7 @@ class Analysis:
 
 
 def _identity(data: Dataset) -> object:
-    return data.origin.path, data.origin.demo, id(data.origin.held), str(asdict(data.recipe))
+    return data.origin.path, data.origin.demo, id(data.origin.held), str(data.unshaped.recipe)
 
 
 def _segments(given: Iterable[object], naming: Naming | None) -> Segments | None:

@@ -13,16 +13,20 @@ from clusterdeck.engine.analysis.assigner import Assigner
 from clusterdeck.engine.analysis.checksums import fingerprint
 from clusterdeck.engine.analysis.parts import Numbers, Part, Wholes, require
 from clusterdeck.engine.arrays import Array, Codes, Vector
+from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.params import Value
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.recipe.reshaping import Reshaping
+from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
 
 FORMAT, VERSION = "clusterdeck analysis", 1
 
 KEPT_PATTERNS = 10_000
 _SKETCHED_AXES = 8
+_RESHAPING = declared(Reshaping)
 _COUNTED = {"clusters": "cluster", "maps": "point", "patterns": "pattern"}
 
 
@@ -47,6 +51,11 @@ class Grouping(Part):
     levels: tuple[str, ...]
     labels: Wholes
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(((self.labels >= -1) & (self.labels < len(self.levels))).all(), "the levels")
+        return self
+
 
 class Finding(Part):
     """One result: how it was asked for, and enough of the answer to know it again."""
@@ -54,6 +63,8 @@ class Finding(Part):
     setting: Setting
     # The map whose coordinates were clustered.
     on: Setting | None = None
+    # The settings by which this result saw the events of cases.
+    reshaping: dict[str, Any]
     groupings: tuple[Grouping, ...] = ()
     # Of what the method was given.
     fingerprint: str
@@ -69,6 +80,7 @@ class Finding(Part):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        require(self.reshaping.keys() <= _RESHAPING.keys(), "the settings and those known")
         require(len(set(map(len, (self.patterns or {}).values()))) < 2, "the patterns' columns")
         return self
 
@@ -86,6 +98,7 @@ class Finding(Part):
         return cls(
             setting=Setting.of(result),
             on=on and Setting.of(on),
+            reshaping={n: v for n, v in result.data.recipe.settings.items() if n in _RESHAPING},
             groupings=_groupings(result),
             fingerprint=fingerprint((on or result).input),
             count=result.count,
@@ -108,6 +121,18 @@ class Finding(Part):
     @property
     def of_cases(self) -> bool:
         return bool(self.family) and registry.find(self.setting.method).takes == "sequences"
+
+    def data_from(self, data: Dataset) -> Dataset:
+        """The loaded data, as this result saw it."""
+        data = data.reshaped(**dict.fromkeys(_RESHAPING) | self.reshaping)
+        for each in self.groupings:
+            data = data.with_groups(each.name, each.labels, each.levels)
+        return data
+
+    def comes_from(self, data: Dataset) -> bool:
+        method, data = registry.find(self.setting.method), self.data_from(data)
+        rows = data.by_series() if method.compares_series and data.by_series else data
+        return fingerprint(rows.take(method.takes)) == self.fingerprint
 
     def pattern_frame(self) -> pd.DataFrame:
         columns = (self.patterns or {}).items()

@@ -87,9 +87,7 @@ def replay_alone(job: Job, record: Record) -> Replay:
 
 
 def _run(job: Job, data: Dataset, finding: Finding) -> Result[Any]:
-    for each in finding.groupings:
-        data = data.with_groups(each.name, each.labels, each.levels)
-    setting = finding.setting
+    data, setting = finding.data_from(data), finding.setting
     if finding.on is None:
         return results.run(job, data, setting.method, setting.params)
     mapped = cast("MapResult", results.run(job, data, finding.on.method, finding.on.params))

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from clusterdeck.engine import dataset, registry
-from clusterdeck.engine.analysis.checksums import fingerprint
+from clusterdeck.engine import dataset
 from clusterdeck.engine.analysis.record import Record
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.demos import DEMOS
@@ -72,7 +71,7 @@ def load_again(record: Record, source: object) -> Dataset:
     for recipe in first, replace(first, fitted=pinned.fitted), pinned:
         with contextlib.suppress(InputError):
             data = _load(source, recipe, record.source.name)
-            if _is_same(record, data):
+            if all(finding.comes_from(data) for finding in record.findings):
                 return data
     if isinstance(source, str | Path):
         dataset.read(source)  # Says why, if it is no data at all.
@@ -85,15 +84,6 @@ def _load(source: object, recipe: Recipe, name: str) -> Dataset:
         table = DEMOS[str(source.demo)].read(recipe.reading)
         return replace(dataset.prepare(table, recipe), origin=source)
     return dataset.load(source, recipe, name)
-
-
-def _is_same(record: Record, data: Dataset) -> bool:
-    for finding in record.findings:
-        method = registry.find(finding.setting.method)
-        rows = data.by_series() if method.compares_series and data.by_series else data
-        if fingerprint(rows.take(method.takes)) != finding.fingerprint:
-            return False
-    return True
 
 
 def _places(record: Record, beside: Path | None) -> Iterator[Path]:

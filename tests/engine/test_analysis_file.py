@@ -72,6 +72,17 @@ def test_several_results_replay_from_the_file_s_path(file, tmp_path):
     assert (again.segments.names[1], again.segments.notes) == ("Few", {1: "why"})
 
 
+def test_a_reshaped_log_and_added_groups_replay(tmp_path):
+    cases = cd.load(
+        [list("aabca"), list("abbc"), list("cab")], kind="sequences", repeats="collapse"
+    )
+    assert reopened(cases.run("sequences", minsup=0.6), rows=True).replay()
+    data = cd.load(ROWS)
+    clusters = data.run("kmeans", k=3)
+    rules = data.with_groups(clusters).run("rules", minsup=0.2)
+    assert reopened(clusters, rules).replay(ROWS)
+
+
 @pytest.mark.parametrize(
     ("method", "change"),
     [("kmeans", {"k": 4}), ("mds", {"dimensions": 1}), ("rules", {"minconf": 0.99})],

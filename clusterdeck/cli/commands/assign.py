@@ -1,13 +1,18 @@
 """`clusterdeck assign`: label new rows with the groups of a saved analysis."""
 
+import json
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from clusterdeck.cli import analysis, flags
-from clusterdeck.cli.output import check_out, print_table, progress, write
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.cli import flags
+from clusterdeck.cli.description import printable
+from clusterdeck.cli.output import aligned, check_out, deliver, progress
+from clusterdeck.engine.analysis import Analysis, Assignment
 from clusterdeck.engine.recipe.reading import Reading
+from clusterdeck.engine.recipe.setting import declared
+
+_LISTED = 30
 
 
 def declare(command: ArgumentParser, words: list[str]) -> None:
@@ -20,12 +25,21 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
 
 def execute(arguments: Namespace) -> None:
     check_out(arguments)
+    reading = {name: getattr(arguments, name) for name in declared(Reading)}
     with progress() as job:
-        found = analysis.assign(job, arguments)
-    table = found.source_rows() if arguments.source_rows else found.to_frame()
-    if arguments.out:
-        write(arguments.out, frame_csv(table))
-    elif not arguments.json:
-        print_table(table)
-    said = sys.stdout if arguments.out or arguments.json else sys.stderr
-    analysis.print_assignment(found, arguments.json, said)
+        found = Analysis.open(arguments.analysis).assign(arguments.file, job=job, **reading)
+    if arguments.out or not arguments.json:
+        deliver(found.source_rows() if arguments.source_rows else found.to_frame(), arguments.out)
+    if arguments.json:
+        summary = {"rows": len(found), "fits_none": int(found.fits_none.sum())}
+        groups = {"groups": found.counts().to_dict("records"), "notices": found.notices}
+        print(json.dumps(summary | groups, indent=2))
+    else:
+        print(*_summary(found), sep="\n", file=sys.stdout if arguments.out else sys.stderr)
+
+
+def _summary(found: Assignment) -> list[str]:
+    counts = found.counts()
+    shares = {name: counts[name].map("{:.1%}".format) for name in ("share", "share_before")}
+    table = aligned(counts.assign(**shares).head(_LISTED)) + "\n..." * (len(counts) > _LISTED)
+    return [f"{found.headline}.", table, *(f"note: {printable(each)}" for each in found.notices)]

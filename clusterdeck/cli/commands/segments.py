@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-from clusterdeck.cli import flags
+from clusterdeck.cli import analysis, flags
 from clusterdeck.cli.description import print_notices, printable
 from clusterdeck.cli.inputs import result_of
 from clusterdeck.cli.output import check_out, deliver, progress
@@ -31,6 +31,7 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     command.add_argument("--note", action="append", metavar="N=TEXT", help="annotate a group")
     command.add_argument("--group", type=int, metavar="N", help="with --sql, one group's rows")
     declare_output(command)
+    analysis.add_save(command)
 
 
 def declare_output(command: ArgumentParser) -> None:
@@ -44,9 +45,14 @@ def declare_output(command: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     naming = naming_of(arguments)
-    describe(
-        arguments, lambda job: Segments(cast("ClusterResult", result_of(job, arguments)), naming)
-    )
+    analysis.check_save(arguments)
+
+    def find(job: Job) -> Segments:
+        found = Segments(cast("ClusterResult", result_of(job, arguments)), naming)
+        analysis.save(found, arguments)
+        return found
+
+    describe(arguments, find)
 
 
 def describe(arguments: Namespace, find: Callable[[Job], Profiles]) -> None:
