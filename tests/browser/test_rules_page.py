@@ -19,7 +19,7 @@ def cells(tab, row=0):
 
 def downloaded(tab, link="Download table"):
     with tab.page.expect_download() as download:
-        tab.page.get_by_role("link", name=link).click()
+        tab.page.get_by_role("link", name=link, exact=True).click()
     return pd.read_csv(download.value.path())
 
 
@@ -180,7 +180,7 @@ def test_groups_later_periods_and_picked_items(tab, till):
     tab.open(link)
     tab.page.get_by_text("Require, bar or block items").click()
     tab.page.get_by_label("The list to add an item to").select_option("right")
-    tab.page.get_by_label("Add an item").fill(ODD)
+    tab.page.get_by_label("Add an item", exact=True).fill(ODD)
     tab.page.keyboard.press("Enter")
     tab.settled(right=ODD)
     assert set(downloaded(tab)["consequent"]) == {ODD}
