@@ -13,7 +13,7 @@ _SPARE_PATTERNS = 1000
 # Each pass of a descent aims at this many times the patterns of the one before.
 _GROWTH = 4
 # The last pass of a descent may take this many times the steps meant for all those before.
-_OVERRUN = 3
+OVERRUN = 3
 
 
 def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
@@ -21,7 +21,7 @@ def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
     known = deepest(job, miner)
     if known is not None and known.answers(least, limit):
         return known
-    return _remember(job, miner, _mine(job, miner, least, limit))
+    return remember(job, miner, _mine(job, miner, least, limit))
 
 
 def deepest(job: Job, miner: Miner) -> Index | None:
@@ -33,7 +33,7 @@ def deepest(job: Job, miner: Miner) -> Index | None:
 @stage
 def affordable(job: Job, miner: Miner, patterns: int, steps: float) -> Index:
     """A complete index of about so many patterns, or of fewer once `steps` have been spent."""
-    return _remember(job, miner, _descend(job, miner, 0, patterns, steps))
+    return remember(job, miner, _descend(job, miner, 0, patterns, steps))
 
 
 @stage
@@ -42,7 +42,7 @@ def _slot(job: Job, miner: Miner) -> str:
     return uuid.uuid4().hex
 
 
-def _remember(job: Job, miner: Miner, index: Index) -> Index:
+def remember(job: Job, miner: Miner, index: Index) -> Index:
     known = deepest(job, miner)
     if known is None or (len(index), known.complete_from) > (len(known), index.complete_from):
         job.cache.set(_slot(job, miner), index)
@@ -68,7 +68,7 @@ def _descend(job: Job, miner: Miner, too_low: int, wanted: int, steps: float = m
     search that raised its threshold as it went would drown in rare patterns first.
     """
     index = build(miner.key, [], miner.top_count, miner.top_count + 1)
-    budget = _budget(wanted, _OVERRUN * steps)
+    budget = _budget(wanted, OVERRUN * steps)
     spent = steps_per_pattern = 0.0
     while len(index) <= wanted and index.complete_from - too_low > 1:
         if spent > steps and index.length.max(initial=0) > 1:

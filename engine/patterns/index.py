@@ -38,6 +38,13 @@ class Index:
     def frequent(self, least: int) -> int:
         return at_least(self.count, least)
 
+    def head(self, size: int) -> "Index":
+        """The first so many."""
+        tree = self.parent[:size], self.last[:size], self.count[:size], self.length[:size]
+        best = None if self.best is None else self.best[:size]
+        known = int(self.count[size]) + 1 if size < len(self) else self.complete_from
+        return Index(content_key(*tree), *tree, known, best)
+
     def answers(self, least: int, limit: int) -> bool:
         return least >= self.complete_from or len(self) > limit
 

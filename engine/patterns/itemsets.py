@@ -71,7 +71,7 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
     most = max(params.limit, support.DEFAULT_LIMIT) + 1
     if not scope.plain:
         # The search also passes through sets that are not wanted.
-        start, most = start * 5 // 4, (most - 1) * 2
+        start, most = start * 3 // 2, (most - 1) * 3 // 2
     for chosen in deepening(job, baskets, scope, least, start, most):
         end = options.cut(
             chosen,
@@ -80,7 +80,7 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
             params,
             len(baskets),
             "itemsets",
-            f"{most:,} itemsets",
+            options.search_limit(scope, most),
         )
         if end.settled:
             break

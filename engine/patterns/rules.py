@@ -108,7 +108,7 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
     wanted = min(params.top or params.limit, params.limit)
     for chosen in deepening(job, baskets, shape.scope, least, wanted + 1, ask.most):
         found = rules_of(job, baskets, shape, chosen, ask)
-        first_lost, reached = chosen.first_lost, f"{ask.most:,} itemsets"
+        first_lost, reached = chosen.first_lost, options.search_limit(shape.scope, ask.most)
         if found.stopped_at is not None:
             first_lost = max(first_lost, int(chosen.family.count[found.stopped_at]))
             reached = f"{max(found.derived - 1, 0):,} rules"

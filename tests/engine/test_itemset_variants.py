@@ -11,9 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.itemsets import METHOD as ITEMSETS
 from clusterdeck.engine.patterns.rules import METHOD as RULES
-from clusterdeck.engine.patterns.sets import counting, rule_miner
+from clusterdeck.engine.patterns.search import Search
+from clusterdeck.engine.patterns.sets import counting, reach, rule_lists, rule_miner
 from tests import builders
 
 ITEMS = "abcdefg"
@@ -144,3 +146,64 @@ def test_rules_equal_their_definition(seed):
         patch.setattr(rule_miner, "_BLOCK", rng.choice([7, 1000]))
         patch.setattr(counting, "_SPARSEST", rng.choice([2, 512]))
         check(RULES, rng, baskets, asked, defined_rules)
+
+
+@pytest.mark.parametrize("method", [ITEMSETS, RULES])
+@pytest.mark.parametrize("keep", ["closed", "maximal"])
+def test_a_search_that_takes_too_long_is_exact_from_the_support_it_names(method, keep, monkeypatch):
+    held = np.random.default_rng(0).random((40, 25)) < 0.45
+    data, job = builders.baskets([*map(np.flatnonzero, held)]), Job()
+    asked = {"keep": keep} | ({"minconf": 0.7} if method is RULES else {})
+    exact = {
+        least: listed(method.run(Job(), data, minsup=least / 40, **asked)) for least in range(1, 20)
+    }
+    monkeypatch.setattr(reach, "_STEPS", 40_000)
+    monkeypatch.setattr(reach, "_STEPS_AN_ENTRY", 0)
+    for least in 12, 2, 9, 1, 4, 6, 5, 3:
+        found = method.run(job, data, minsup=least / 40, **asked)
+        assert listed(found) == listed(method.run(Job(), data, minsup=least / 40, **asked))
+        assert listed(found) == exact[support.least_count(found.complete_from or least / 40, 40)]
+        assert found.complete == (found.complete_from is None)
+        assert found.complete or str(found.complete_from) in found.notices[0]
+        assert least not in (1, 12) or found.complete == (least == 12)
+
+
+@pytest.mark.parametrize("keep", ["closed", "maximal"])
+def test_closed_sets_are_exact_where_all_would_pass_any_limit(keep):
+    found = ITEMSETS.run(Job(), builders.baskets([range(300), range(200)]), minsup=0.5, keep=keep)
+    assert found.complete
+    assert found.measures["length"].tolist() == ([200, 300] if keep == "closed" else [300])
+
+
+def test_a_rare_right_side_is_searched_in_its_own_baskets_alone():
+    data = builders.baskets([range(60)] * 50 + [[0, 1, "fraud"]] * 2)
+    found = RULES.run(Job(), data, minsup=0.01, minconf=0, right="fraud")
+    assert (found.complete, found.contingency.left.tolist()) == (True, [52, 52, 52])
+
+
+def test_blocked_pairs_prune_the_search():
+    pairs = [pair for pair in combinations(range(60), 2) if pair != (0, 1)]
+    found = ITEMSETS.run(Job(), builders.baskets([range(60)]), minsup=1, blocked=pairs)
+    assert (found.complete, len(found)) == (True, 61)
+
+
+def test_splits_that_give_no_rule_are_bounded_too(monkeypatch):
+    monkeypatch.setattr(rule_lists, "_TRIES", 0.01)
+    data = builders.baskets([range(30)] * 2)
+    wide = {"keep": "closed", "max_length": 30, "max_consequent": 30}
+    found = RULES.run(Job(), data, minsup=1, minconf=1, not_left="*", **wide)
+    assert (len(found), found.complete) == (0, False)
+
+
+@pytest.mark.parametrize("method", [ITEMSETS, RULES])
+@pytest.mark.parametrize(
+    "asked",
+    [{"keep": "closed"}, {"keep": "maximal"}, {"group_minsup": "1: 0.02", "allowed": "2 & 3"}],
+)
+def test_steps_above_the_floor_mine_nothing(method, asked, monkeypatch):
+    held = np.random.default_rng(0).random((200, 12)) < 0.5
+    data, job = builders.baskets([*map(np.flatnonzero, held)]), Job()
+    stops = method.context(job, data, asked).stops("minsup")
+    method.run(job, data, **asked)
+    monkeypatch.setattr(Search, "run", None)
+    assert len({len(method.run(job, data, minsup=stop, **asked)) for stop in stops[::10]}) > 4

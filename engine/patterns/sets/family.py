@@ -11,17 +11,14 @@ from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import Coded
 from clusterdeck.engine.parallel import kernel
-from clusterdeck.engine.patterns.descent import covering, deepest
 from clusterdeck.engine.patterns.index import Index
-from clusterdeck.engine.patterns.search import NEVER, Budget, Miner, Search
+from clusterdeck.engine.patterns.search import NEVER
 from clusterdeck.engine.patterns.sets.containment import largest_held, largest_in_each, packed
 from clusterdeck.engine.patterns.sets.counting import count_sets
+from clusterdeck.engine.patterns.sets.reach import reach, reach_maximal
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of
-from clusterdeck.engine.patterns.support import head
 
 _GROWTH = 4
-# What the search for maximal sets alone may take, for each set that the limit admits.
-_STEPS_A_SET = 1500
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,6 +56,8 @@ class Chosen:
     reached: int
     # The count of the first set that the search did not reach, or 0.
     first_lost: int
+    # The count that was asked for, or for maximal sets the lowest that could be met.
+    least: int
 
 
 def deepening(
@@ -75,49 +74,22 @@ def deepening(
 
 
 def _choose(job: Job, baskets: Baskets, scope: Scope, least: int, size: int, most: int) -> Chosen:
-    miner = miner_of(job, baskets, scope)
     if scope.keep == "maximal":
-        index = _for_maximal(job, baskets, scope, miner, least, size)
+        main = reach_maximal(job, baskets, scope, least, size)
+        least = max(least, main.first_lost + 1)
     else:
-        index = covering(job, miner, least, size)
-    reached, first_lost = head(index, least, size)
-    if first_lost and scope.keep == "maximal":
-        least = first_lost + 1
-        reached = index.frequent(least)
+        main = reach(job, baskets, miner_of(job, baskets, scope), scope.keep != "all", least, size)
     groups, group_lost = _group_indexes(job, baskets, scope, most)
-    family = gather(job, baskets, scope, index, *groups)
+    family = gather(job, baskets, scope, main.index, *groups)
     nodes = family.members
     if family.nested:
-        nodes = nodes[: np.searchsorted(nodes, np.int32(reached))]
+        nodes = nodes[: np.searchsorted(nodes, np.int32(main.nodes))]
     else:
-        shown = family.arrival(nodes) < reached
+        shown = family.arrival(nodes) < main.nodes
         if family.window:
             shown &= (family.window[0] < least) & (least <= family.window[1])
         nodes = nodes[shown]
-    return Chosen(family, nodes, reached, max(first_lost, group_lost))
-
-
-def _for_maximal(
-    job: Job, baskets: Baskets, scope: Scope, closed: Miner, least: int, size: int
-) -> Index:
-    """The closed sets answer every minsup, but one alone is answered much sooner without them.
-
-    Both searches give the maximal sets in the same order.
-    """
-    first_asked = job.cached(content_key("first maximal", closed), lambda: least)
-    index = deepest(job, closed)
-    if first_asked != least and not (index and index.answers(least, size)):
-        index = covering(job, closed, min(least, first_asked), size)
-    if index is not None and least >= index.complete_from and index.frequent(least) <= size:
-        return index
-    direct = _only_maximal(job, miner_of(job, baskets, scope, only_maximal=True), least, size)
-    return direct[0] if direct else covering(job, closed, least, size)
-
-
-@stage
-def _only_maximal(job: Job, miner: Miner, least: int, size: int) -> tuple[Index, ...]:
-    index = Search(miner, least).run(job, Budget(size, _STEPS_A_SET * size))
-    return () if index is None else (index,)
+    return Chosen(family, nodes, main.nodes, max(main.first_lost, group_lost), least)
 
 
 @stage
@@ -125,17 +97,10 @@ def _group_indexes(job: Job, baskets: Baskets, scope: Scope, size: int) -> tuple
     """One for each threshold of a group, which share `size`, and the highest count lost."""
     thresholds, indexes, lost = _thresholds(scope), [], 0
     for least in thresholds:
-        share = max(size // len(thresholds), 1)
-        index = covering(job, miner_of(job, baskets, scope, scope.own_least == least), least, share)
-        kept, first_lost = head(index, least, share)
-        columns = [
-            column[:kept] for column in (index.parent, index.last, index.count, index.length)
-        ]
-        parent, last, count, length = columns
-        best = None if index.best is None else index.best[:kept]
-        key = content_key(scope, least, kept)
-        indexes.append(Index(key, parent, last, count, length, max(least, first_lost + 1), best))
-        lost = max(lost, first_lost)
+        miner = miner_of(job, baskets, scope, scope.own_least == least)
+        found = reach(job, baskets, miner, scope.keep != "all", least, size // len(thresholds) + 1)
+        indexes.append(found.index.head(found.nodes))
+        lost = max(lost, found.first_lost)
     return indexes, lost
 
 

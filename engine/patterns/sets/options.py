@@ -88,11 +88,15 @@ def cut(
         return Cut(kept, True, True, None, ())
     top_count = int(family.count[nodes[0]] if settled else family.count.max(initial=0))
     limit = f"{params.limit:,} {what}" if settled else reached
-    if params.keep == "maximal" and chosen.first_lost:
-        share = support.round_support(chosen.first_lost + 1, chosen.first_lost + 1, rows)
+    if chosen.least > support.least_count(params.minsup, rows):
+        share = support.round_support(chosen.least, chosen.least, rows)
         notices.append(f"That minsup is beyond reach, so maximal here means at support {share}.")
     notices.append(support.cut_notice(limit, lost, top_count, rows))
     return Cut(kept, settled, False, support.complete_from(lost, top_count, rows), tuple(notices))
+
+
+def search_limit(scope: Scope, most: int) -> str:
+    return f"{most:,} itemsets" if scope.keep == "all" else "time and memory"
 
 
 def empty_notice(job: Job, baskets: Baskets, scope: Scope, least: int) -> str:

@@ -1,0 +1,95 @@
+"""How far a search for itemsets gets within its limits.
+
+Plain itemsets cost about the same each, so their number bounds the time. A closed one can take
+any amount of work, so there the steps are limited too. Both only grow as minsup falls: whatever an
+index at hand can answer, a fresh search would have answered too.
+"""
+
+from dataclasses import dataclass
+
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.patterns.descent import OVERRUN, affordable, covering, deepest, remember
+from clusterdeck.engine.patterns.index import Index
+from clusterdeck.engine.patterns.search import Budget, Miner, Search
+from clusterdeck.engine.patterns.sets.scope import Scope, miner_of
+from clusterdeck.engine.patterns.support import head
+
+# What one pass may take: so many steps, and more for each item in a basket.
+_STEPS = 6e9
+_STEPS_AN_ENTRY = 2000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reach:
+    index: Index
+    # How many of its nodes count, and the highest count that may be missing, or 0.
+    nodes: int
+    first_lost: int
+
+
+def reach(job: Job, baskets: Baskets, miner: Miner, closed: bool, least: int, size: int) -> Reach:
+    """The first `size` of the sets with a count of `least` or more, or else fewer."""
+    if not closed:
+        return _head(covering(job, miner, least, size), least, size)
+    budget = _budget(baskets, size)
+    index = _at_hand(job, miner, least, size) or _attempt(job, miner, least, budget)
+    return _head(
+        remember(job, miner, index[0]) if index else _within(job, miner, budget), least, size
+    )
+
+
+def reach_maximal(job: Job, baskets: Baskets, scope: Scope, least: int, size: int) -> Reach:
+    """The closed sets answer every minsup, but one alone is answered much sooner without them.
+
+    So they are mined at the second. Both searches give the maximal sets in the same order.
+    """
+    closed, budget = miner_of(job, baskets, scope), _budget(baskets, size)
+    first_asked = job.cached(content_key("first maximal", closed), lambda: least)
+    index = _at_hand(job, closed, least, size)
+    if not index and first_asked != least:
+        index = _attempt(job, closed, min(least, first_asked), budget)
+        index = tuple(remember(job, closed, one) for one in index)
+    direct = miner_of(job, baskets, scope, only_maximal=True)
+    if index := index or _attempt(job, direct, least, budget):
+        return _head(index[0], least, size)
+    # What is maximal is known only at a support that is complete.
+    found = _head(_within(job, closed, budget), least, size)
+    return Reach(found.index, found.index.frequent(found.first_lost + 1), found.first_lost)
+
+
+def _budget(baskets: Baskets, size: int) -> Budget:
+    return Budget(size, _STEPS + _STEPS_AN_ENTRY * len(baskets.items))
+
+
+def _head(index: Index, least: int, size: int) -> Reach:
+    nodes, first_lost = head(index, least, size)
+    unknown = index.complete_from - 1 if least < index.complete_from else 0
+    return Reach(index, nodes, first_lost or unknown)
+
+
+def _at_hand(job: Job, miner: Miner, least: int, size: int) -> tuple[Index, ...]:
+    index = deepest(job, miner)
+    fits = index is not None and least >= index.complete_from and index.frequent(least) <= size
+    return (index,) if index is not None and fits else ()
+
+
+def _attempt(job: Job, miner: Miner, least: int, budget: Budget) -> tuple[Index, ...]:
+    """One pass, unless one at this count or a higher has been given up before."""
+    given_up = content_key("given up", miner, budget)
+    if least <= (job.cache.get(given_up) or 0):
+        return ()
+    if not (index := _pass(job, miner, least, budget)):
+        job.cache.set(given_up, least)
+    return index
+
+
+@stage
+def _pass(job: Job, miner: Miner, least: int, budget: Budget) -> tuple[Index, ...]:
+    index = Search(miner, least).run(job, budget)
+    return () if index is None else (index,)
+
+
+def _within(job: Job, miner: Miner, budget: Budget) -> Index:
+    return affordable(job, miner, int(budget.patterns), budget.steps / OVERRUN)
