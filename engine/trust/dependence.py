@@ -1,12 +1,12 @@
 """Which columns a clustering depends on: it is done again without each of them in turn."""
 
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.clusters.centers.constraints import write_groups
 from clusterdeck.engine.clusters.density.reach import reach
@@ -28,38 +28,68 @@ from clusterdeck.engine.validation.agreement import Agreement
 
 MOST_COLUMNS = 30
 _COLUMNS = ["column", "adjusted_rand", "moved", "weakest_cluster", "weakest_jaccard"]
-_MEASURED_ROWS = 200
+_MEASURED_ROWS, _MAPPED_ROWS = 200, 1000
 # The radius follows the link at this rank at most: the longest ones are the gaps.
 _TYPICAL_LINK = 0.9
 
 
 def dependence(job: Job, result: ClusterResult) -> pd.DataFrame:
     """A row per column left out, the most missed first. Empty where none can be left out."""
-    return _dependence(job, Fit.of(result)).copy()
+    fit, on = Fit.of(result), result.on
+    drawing = None if on is None else _Map(on.method, on.settings)
+    return _dependence(job, fit, result.original or fit.features, drawing).copy()
+
+
+@dataclass(frozen=True, slots=True)
+class _Map:
+    """Where a map's coordinates are clustered, that map is drawn again too."""
+
+    method: str
+    settings: Any
+
+    def of(self, job: Job, features: Features) -> Features:
+        drawn = registry.find(self.method).solve(job, features, self.settings).coordinates
+        plain = Features.of(f"{features.key}:map", np.ascontiguousarray(drawn))
+        return replace(plain, classes=features.classes)
 
 
 @stage
-def _dependence(job: Job, fit: Fit) -> pd.DataFrame:
-    features = fit.features
-    is_plain = features.distances is None and features.edges is None
-    if not is_plain or len(features.sources) < 2 or fit.metric == "levenshtein":
+def _dependence(job: Job, fit: Fit, whole: Features, drawing: _Map | None) -> pd.DataFrame:
+    is_plain = whole.distances is None and whole.edges is None and fit.metric != "levenshtein"
+    if not is_plain or len(whole.sources) < 2 or not len(fit.found.sizes):
         return pd.DataFrame(columns=_COLUMNS)
     pool, linked = pool_of(job, fit), linked_share(job, fit)
-    own, part = Job(is_cancelled=job.is_cancelled), some_rows(features, pool)
-    settings = rescaled(own, fit, linked, part, pool)
+    if drawing:
+        pool = np.sort(np.random.default_rng(0).permutation(pool)[:_MAPPED_ROWS])
+    own, part = Job(is_cancelled=job.is_cancelled), some_rows(fit.features, pool)
+    base = replace(fit, features=part, settings=rescaled(own, fit, linked, part, pool))
+    table, shown = some_rows(whole, pool), fit.found.labels[pool]
+
+    def labels_without(its: Job, gone: Source | None) -> Codes | None:
+        """None if the method, its map or its distance cannot do without that column."""
+        try:
+            narrow = table if gone is None else _without(table, gone)
+            narrow = drawing.of(its, narrow) if drawing else narrow
+            changes = _shortened(
+                Job(own.cache, is_cancelled=job.is_cancelled), its, base, narrow, linked
+            )
+            return fit.method.solve(its, narrow, replace(base.settings, **changes)).labels
+        except InputError:
+            return None
+
     # Compared with the same rows' own clustering, so that sampling is not blamed on a column.
-    found = fit.found if part is features else fit.method.solve(own, part, settings)
-    base = replace(fit, key=part.key, settings=settings, features=part, found=found)
-    sources = _most_telling(part, found.labels)
-    work = partial(_labels_without, base, min(linked, _TYPICAL_LINK), own)
-    outcomes = zip(sources, aside(job, "Leaving out each column", work, sources), strict=True)
+    before = shown if table is whole else labels_without(own, None)
+    if before is None or before.max() < 0:
+        return pd.DataFrame(columns=_COLUMNS)
+    sources = _most_telling(table, before)
+    outcomes = aside(job, "Leaving out each column", labels_without, sources)
     lines = [
-        (source.name, *_change(found.labels, fit.found.labels[pool], labels))
-        for source, labels in outcomes
-        if labels is not None and len(found.sizes) and len(fit.found.sizes)
+        (source.name, *_change(before, shown, after))
+        for source, after in zip(sources, outcomes, strict=True)
+        if after is not None
     ]
-    table = pd.DataFrame(lines, columns=_COLUMNS)
-    return table.sort_values("adjusted_rand", kind="stable", ignore_index=True)
+    found = pd.DataFrame(lines, columns=_COLUMNS)
+    return found.sort_values("moved", ascending=False, kind="stable", ignore_index=True)
 
 
 def _most_telling(features: Features, labels: Codes) -> list[Source]:
@@ -95,18 +125,6 @@ def _without(features: Features, gone: Source) -> Features:
     )
 
 
-def _labels_without(fit: Fit, linked: float, shared: Job, job: Job, gone: Source) -> Codes | None:
-    """None if the method or its distance cannot do without that column."""
-    narrow = _without(fit.features, gone)
-    try:
-        changes = _shortened(
-            Job(shared.cache, is_cancelled=job.is_cancelled), job, fit, narrow, linked
-        )
-        return fit.method.solve(job, narrow, replace(fit.settings, **changes)).labels
-    except InputError:
-        return None
-
-
 def _shortened(wide: Job, job: Job, fit: Fit, narrow: Features, linked: float) -> dict[str, Any]:
     """Distances shrink with a column gone, so settings that are lengths must shrink with them."""
     given = asdict(fit.settings)
@@ -116,8 +134,9 @@ def _shortened(wide: Job, job: Job, fit: Fit, narrow: Features, linked: float) -
         return {"centers": None, "start_rows": write_groups(int(each.argmin()) for each in squares)}
     rulers = (wide, fit.ruler(wide)), (job, ruler(job, narrow, fit.metric))
     if name := radius_name(given):
+        rank = min(linked, _TYPICAL_LINK)
         count = min(given.get("min_samples", 1), len(narrow))
-        before, after = (np.quantile(reach(*each, count).weights, linked) for each in rulers)
+        before, after = (np.quantile(reach(*each, count).weights, rank) for each in rulers)
     elif name := next((n for n in ("bandwidth", "sigma", "height") if given.get(n)), None):
         rows: Indices = np.arange(0, len(narrow), 1 + len(narrow) // _MEASURED_ROWS)
         before, after = (measure.between(rows, rows).mean() for _, measure in rulers)

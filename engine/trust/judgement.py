@@ -79,7 +79,7 @@ def judge(fit: Fit, jaccard: Vector, apart: Separation) -> Judgement:
     reasons = [_gaps(apart, number), *flaws.values()]
     if not unstable.any():
         lowest = jaccard[judged & counts].min()
-        reasons.append(f"The clusters come back in resamples: Jaccard is {lowest:.2f} or more.")
+        reasons.append(f"The clusters come back in resamples: the lowest Jaccard is {lowest:.2f}.")
     if splinters.any():
         rows = counted(int(sizes[splinters].sum()), "row")
         reasons.append(f"Splinters, with {rows} in all, do not count: {_named(splinters)}.")

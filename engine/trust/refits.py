@@ -27,16 +27,16 @@ NOT_A_CLUSTERING = Problem("Only a clustering can be judged, and {name} gives no
 
 # Rows that a method can refit twenty times in a second or two: in up to three columns, and in ten.
 _POOLS = {
-    "kmeans": (5000, 5000),
-    "dbscan": (25_000, 3000),
-    "hdbscan": (20_000, 3000),
-    "anomalies": (25_000, 3000),
-    "hierarchical": (3000, 2500),
-    "meanshift": (1500, 1000),
-    "spectral": (2500, 1500),
-    "kmedoids": (1000, 1000),
+    "kmeans": (12_000, 12_000),
+    "dbscan": (30_000, 5000),
+    "hdbscan": (25_000, 5000),
+    "anomalies": (30_000, 5000),
+    "hierarchical": (5000, 4000),
+    "meanshift": (2000, 1200),
+    "spectral": (3000, 2000),
+    "kmedoids": (1500, 1500),
 }
-_USUAL_POOL = 2000, 1500
+_USUAL_POOL = 3000, 2500
 _FEW_COLUMNS, _USUAL_COST, _LEAST_POOL = 3, 30, 600
 _ROWS_PER_CLUSTER, _MOST_GROWTH = 40, 2
 _LEAST_PER_CLUSTER = 3
