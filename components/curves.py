@@ -61,7 +61,7 @@ def gap_plot(gap: Gap, k: int) -> Figure:
         xaxis=_k_axis(len(gap.ks)),
         yaxis=axis("Gap", range=[low - 0.05 * high, 1.25 * high], fixedrange=True),
         shapes=[level_line(0, GREY)],
-        annotations=[suggestion | {"ay": -36}],
+        annotations=[suggestion | {"ay": 44 if gap.suggested > 1 else -36}],
         meta=click_sets("k", "x", whole=True),
     )
 

@@ -124,7 +124,12 @@ def valleys_plot(valleys: Sequence[Valley], colors: Sequence[str], said: Sequenc
             "", domain=across, anchor=f"y{number}", showgrid=False, fixedrange=True, **ends
         )
         up = [max(top - 1 / lines + 0.2 / lines, 0), top - 0.17 / lines]
-        layout[f"yaxis{number}"] = {"domain": up, "visible": False, "fixedrange": True}
+        layout[f"yaxis{number}"] = {
+            "domain": up,
+            "visible": False,
+            "fixedrange": True,
+            "rangemode": "tozero",
+        }
         titles.append(
             {"text": plain(text), "x": sum(across) / 2, "y": up[1], "showarrow": False}
             | {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}
@@ -166,6 +171,6 @@ def dependence_plot(table: pd.DataFrame) -> Figure:
             "Rows that move without it", tickformat=".0%", range=[0, reach], fixedrange=True
         ),
         yaxis=axis("", tickvals=places, ticktext=names, autorange="reversed", fixedrange=True)
-        | {"showgrid": False, "automargin": True},
+        | {"showgrid": False, "automargin": True, "ticklabelstandoff": 6},
         bargap=0.3,
     )

@@ -17,14 +17,15 @@ from clusterdeck.engine.trust.valleys import Valley
 from clusterdeck.engine.trust.verdict import verdict
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.diagnostics.scene import COLORS, row_slots
-from clusterdeck.pages.pictures import Plot
+from clusterdeck.pages.pictures import Plot, is_enlarged
 from clusterdeck.pages.view import View
 
 LINE = "verdict-line"
 
 _BARS, _PANELS, _COLUMNS = 100, 6, 12
 _NO_CLUSTERS = "There are no clusters to judge."
-_SIDE_PIXELS = 400, 300
+# Of the side card, and of the same enlarged.
+_PIXELS = (368, 390), (680, 480)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ def _separation(shown: Shown) -> Figure:
     def said(valley: Valley) -> str:
         if not is_parted(valley):
             return "no clear gap"
-        if apart.in_other_regions(valley) and valley.ratio > 0.4:
+        if apart.in_other_regions(valley) and not valley.evidence:
             return "apart, not in line"
         return f"gap: {valley.ratio:.0%} of peak"
 
@@ -89,7 +90,9 @@ def _confidence(shown: Shown) -> Figure:
     # Solid from a confidence of one half down.
     doubt = np.minimum(2 * (1 - stability(view.job, shown.found).confidence), 1)
     slots = row_slots(shown.slots, shown.found.outcome.labels)
-    drawn = scatter(points, slots, COLORS, Viewport.of(points, _SIDE_PIXELS, ""), strength=doubt)
+    drawn = scatter(
+        points, slots, COLORS, Viewport.of(points, _PIXELS[is_enlarged(view)], ""), strength=doubt
+    )
     drawn["layout"] |= {"dragmode": False, "meta": {}}
     return drawn
 

@@ -86,9 +86,11 @@ def _spread(column: Vector, random: np.random.Generator) -> tuple[Vector, int]:
     below, above = np.minimum(below / 2, most), np.minimum(above / 2, most)
     if len(levels) == 2:
         below, above = below * _FLAG_SPREAD, above * _FLAG_SPREAD
-    return (levels - below)[codes] + (below + above)[codes] * random.random(len(column)), len(
-        levels
-    )
+    # At even spaces in a random order: random places would leave chance gaps of their own.
+    order = np.lexsort((random.random(len(column)), codes))
+    places = np.empty(len(column))
+    places[order] = np.arange(len(column)) - np.repeat(np.cumsum(counts) - counts, counts) + 0.5
+    return (levels - below)[codes] + ((below + above) / counts)[codes] * places, len(levels)
 
 
 def _single_peaked(column: Vector) -> Vector:
@@ -105,7 +107,7 @@ def _single_peaked(column: Vector) -> Vector:
     steps = np.concatenate([isotonic_regression(s, increasing=up).x for s, up in sides if len(s)])
     moved = quantiles[0] + np.append(0, np.cumsum(steps)) - quantiles
     wanted = ndtr(_SCORES)
-    smooth = np.interp(wanted, shares, quantiles + moved)
+    smooth: Vector = np.interp(wanted, shares, quantiles + moved)
     # The outermost steps hold the tails, which are kept as they are, stretched to fit.
     exact = np.quantile(column, wanted)
     for tail, ends in (wanted < shares[1], slice(2)), (wanted > shares[-2], slice(-2, None)):

@@ -44,6 +44,11 @@ def judge(fit: Fit, jaccard: Vector, apart: Separation) -> Judgement:
 
     # A headline and a reason for each flaw, the gravest first.
     flaws: dict[str, str] = {}
+    # Two proven gaps are as unlikely by chance as one that is beyond doubt.
+    if count_groups(apart.beyond_doubt) < 2 and count_groups(apart.proven) < 3:
+        flaws["probably groups, but the evidence is thin"] = (
+            "Chance could now and then leave gaps like these. More rows would settle it."
+        )
     if (straddling := apart.straddling & counts).any():
         flaws["there are groups, but the clusters cut across them"] = (
             f"Dense regions are split between clusters and mixed within {_named(straddling)}. "
@@ -71,12 +76,8 @@ def judge(fit: Fit, jaccard: Vector, apart: Separation) -> Judgement:
         flaws["there are groups, but they hold few of the rows"] = (
             f"{noise:.0%} of the rows are in no cluster."
         )
-    if count_groups(apart.beyond_doubt) < 2:
-        flaws["probably groups, but the evidence is thin"] = (
-            "Chance could now and then leave gaps like these. More rows would settle it."
-        )
 
-    reasons = [_gaps(apart, number), *flaws.values()]
+    reasons = [*flaws.values(), _gaps(apart, number)]
     if not unstable.any():
         lowest = jaccard[judged & counts].min()
         reasons.append(f"The clusters come back in resamples: the lowest Jaccard is {lowest:.2f}.")
@@ -141,7 +142,7 @@ def _missed(apart: Separation) -> list[str]:
 def _gaps(apart: Separation, number: int) -> str:
     between = [v for v in apart.valleys if apart.likely[v.one] != apart.likely[v.other]]
     straight = [v for v in between if v.evidence and not apart.in_other_regions(v)]
-    told = f"{number:,} groups stand apart by more than in references without clusters"
+    told = f"{number:,} groups stand further apart than any in references without clusters"
     if not straight:
         return f"{told}: each is a dense region of its own."
     worst = max(straight, key=lambda valley: valley.ratio)
@@ -152,8 +153,9 @@ def _gaps(apart: Separation, number: int) -> str:
 
 
 def _named(clusters: Mask) -> str:
-    numbers = np.flatnonzero(clusters)
-    return f"cluster{'s' * (len(numbers) > 1)} {listed(map(str, numbers))}"
+    numbers = [*map(str, np.flatnonzero(clusters))]
+    names = " and ".join(numbers) if len(numbers) == 2 else listed(numbers)
+    return f"cluster{'s' * (len(numbers) > 1)} {names}"
 
 
 def _joined(groups: Indices, cut_off: Mask) -> str:

@@ -75,7 +75,7 @@ def _joins(job: Job, points: Matrix, count: int) -> tuple[SpanningTree, Vector, 
             lower, higher = higher, lower
         if min(sizes[lower], sizes[higher]) >= _LEAST_REGION:
             squares = np.square(points - points[lower]).sum(axis=1)
-            within = min(np.count_nonzero(squares < tree.weights[edge] ** 2), sizes[lower] + count)
+            within = min(int(np.sum(squares < tree.weights[edge] ** 2)), sizes[lower] + count)
             excess[edge], lesser[edge] = 2 * (np.sqrt(within) - np.sqrt(count)), sizes[lower]
         parents[lower] = higher
         sizes[higher] += sizes[lower]
@@ -107,7 +107,7 @@ def _face_each_other(one: Matrix, other: Matrix, gap: float) -> bool:
     from scipy.spatial import KDTree
 
     distances = KDTree(other).query(one, distance_upper_bound=_FRONT_DEPTH * gap)[0]
-    return bool(np.isfinite(distances).sum() >= _FRONT_ROWS)
+    return one.shape[1] > 1 and bool(np.isfinite(distances).sum() >= _FRONT_ROWS)
 
 
 def _root(parents: list[int], row: int) -> int:

@@ -124,8 +124,11 @@ def _valleys(job: Job, shape: Shape, again: Resamples, pairs: Indices) -> list[V
                 counts[place] += tube.counts(unseen), tube.counts(drawn)
     # Each row then counts once at most.
     counts /= np.maximum(used.sum(axis=0) / FOLDS, 1)[:, None, None]
+    # Only categories leave deep valleys in one cloud. Among numbers, a reference has them where
+    # it has taken on the shape of real groups.
+    floor = 0.0 if shape.categories else DEEP
     return [
-        Valley.of(one, other, own, theirs, size / len(shape.points))
+        Valley.of(one, other, own, theirs, size / len(shape.points), floor)
         for (one, other), (own, theirs) in zip(pairs.tolist(), counts, strict=True)
     ]
 

@@ -118,8 +118,10 @@ def _lend(job: Job, fit: Fit, pool: Indices, confidence: Vector) -> None:
 def _consensus_places(labels: Codes, confidence: Vector) -> Indices:
     """Evenly spread over the rows in order of cluster and falling confidence, with noise last."""
     shuffled = np.random.default_rng(0).permutation(len(labels))
-    order = shuffled[np.lexsort((-confidence[shuffled], labels[shuffled].astype(np.uint32)))]
-    return order[np.linspace(0, len(order) - 1, min(len(order), _CONSENSUS_ROWS)).astype(int)]
+    order: Indices = shuffled[
+        np.lexsort((-confidence[shuffled], labels[shuffled].astype(np.uint32)))
+    ]
+    return order.take(np.linspace(0, len(order) - 1, min(len(order), _CONSENSUS_ROWS), dtype=int))
 
 
 def _consensus(labels: Codes) -> Matrix:

@@ -135,7 +135,8 @@ def _solved(spread: Matrix, line: Vector, rows: int) -> Vector:
     width = len(line)
     doubt = max(width / (width + rows), _LEAST_DOUBT)
     variances = spread.diagonal() + 1e-3 * spread.trace() / width + 1e-9 * (line @ line)
-    return np.linalg.solve((1 - doubt) * spread + doubt * np.diag(variances), line)
+    across: Vector = np.linalg.solve((1 - doubt) * spread + doubt * np.diag(variances), line)
+    return across
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -167,8 +168,10 @@ class Valley:
         return self.one if at_one < at_other else self.other
 
     @classmethod
-    def of(cls, one: int, other: int, counts: Vector, reference: Vector, times: float) -> "Valley":
-        """`reference` counts `times` as many points."""
+    def of(
+        cls, one: int, other: int, counts: Vector, reference: Vector, times: float, floor: float
+    ) -> "Valley":
+        """`reference` counts `times` as many points. Its own valley counts down to `floor`."""
         low, high = _sums(counts, _VALLEYS)[:, None], _sums(counts, _PEAKS)
         widths = np.diff(_VALLEYS) / np.diff(_PEAKS).T
         sureness = np.where(_BESIDE, _deviations(low, high, widths), -np.inf)
@@ -176,20 +179,21 @@ class Valley:
 
         def over_lower_peak(valleys: Vector, tops: Vector) -> Vector:
             lower = (tops[peaks] * widths[np.arange(len(valleys)), peaks]).min(axis=0)
-            return np.divide(valleys, lower, out=np.ones(len(lower)), where=lower > 0)
+            shares: Vector = np.divide(valleys, lower, out=np.ones(len(lower)), where=lower > 0)
+            return shares
 
         ratios = over_lower_peak(low[:, 0], high)
         # Where the reference has few points, its own chance gaps must not count.
         theirs = _sums(reference, _VALLEYS)
         usual = over_lower_peak(theirs + np.sqrt(theirs) + 1, _sums(reference, _PEAKS))
-        expected = np.minimum(usual, 1)
+        expected = np.clip(usual, floor, 1)
         odds = widths[np.arange(len(low)), peaks] * expected
         evidence = _deviations(low[:, 0], high[peaks], odds).min(axis=0)
         deep = np.where(ratios <= DEEP * expected, evidence, 0)
         best = np.argmax(deep if deep.max() > 0 else evidence)
         sides = counts[: _BINS // 2].sum(), counts[_BINS // 2 :].sum()
-        measures = ratios[best], usual[best], max(deep[best], 0), min(sides)
-        return cls(one, other, counts, reference / times, *map(float, measures))
+        measures = float(ratios[best]), float(usual[best]), max(float(deep[best]), 0.0)
+        return cls(one, other, counts, reference / times, *measures, float(min(sides)))
 
 
 def _sums(counts: Vector, windows: Array) -> Vector:

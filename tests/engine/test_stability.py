@@ -57,7 +57,8 @@ def test_every_method_brings_plain_groups_back(method):
     found = stability(Job(), result)
     assert len(found.jaccard) == result.count == 3
     assert found.jaccard.min() > 0.9
-    assert found.confidence.shape == (150,) and found.confidence.mean() > 0.9
+    assert found.confidence.shape == (150,)
+    assert found.confidence.mean() > 0.9
 
 
 def test_a_round_cloud_is_cut_differently_each_time():
@@ -94,7 +95,7 @@ def test_rows_outside_the_sample_are_doubtful_at_the_border(small_pools, method)
     [
         ("dbscan", {"epsilon": 0.12, "min_samples": 8}),
         ("hdbscan", {"min_cluster_size": 500, "min_samples": 20}),
-        ("hierarchical", {"height": 25}),
+        ("hierarchical", {"height": 70}),
         ("anomalies", {}),
     ],
 )
@@ -150,7 +151,8 @@ def test_leaving_out_finds_the_column_that_holds_the_groups(telling, method):
     table = leaving_out.dependence(Job(), result).set_index("column")
     assert result.count == 2
     assert sorted(table.index) == ["a", "b", "color", "split"]
-    assert table.index[0] == "split" and table["adjusted_rand"]["split"] < 0.1
+    assert table.index[0] == "split"
+    assert table["adjusted_rand"]["split"] < 0.1
     assert table["moved"].drop("split").max() < 0.1
 
 
@@ -159,4 +161,5 @@ def test_a_wide_table_has_only_its_most_telling_columns_left_out():
     points[::2, 44] += 20
     table = leaving_out.dependence(Job(), cd.load(points, scale="none").run("kmeans", k=2))
     assert len(table) == leaving_out.MOST_COLUMNS
-    assert table["column"][0].endswith("44") and table["moved"][0] > 0.3
+    assert table["column"][0].endswith("44")
+    assert table["moved"][0] > 0.3

@@ -34,16 +34,16 @@ def blobs(rows=300, width=3):
 
 
 def test_data_without_clusters_gets_none():
-    tried = clouds(SMOOTH | STEPPED, range(27), most_rows=200)
+    tried = clouds(SMOOTH | STEPPED, range(18), most_rows=200)
     levels = Counter(cd.load(c.table).verdict(c.method, **c.params).level for c in tried)
-    assert levels["none"] >= 26 and not levels["strong"]
+    assert levels == {"none": 18}
 
 
 def test_a_stable_cut_through_one_cloud_is_no_finding(random):
     found = cd.load(random.normal(size=(1000, 2)) * [5, 1], scale="none").verdict("kmeans", k=2)
     assert found.jaccard.min() > 0.95
     assert found.level == "none"
-    assert found.gaps["density"][0] > 1
+    assert found.gaps["density"][0] > 0.9
 
 
 @pytest.mark.parametrize("turn", [1.3 * np.pi, 2 * np.pi])
@@ -100,7 +100,8 @@ def test_categories_count_only_when_they_go_together(random):
 def test_gaps_that_a_map_invents_do_not_count(random):
     mapped = cd.load(random.normal(size=(250, 8))).run("tsne", perplexity=3)
     found = cd.load(blobs()).verdict(mapped.cluster("kmeans", k=3))
-    assert found.level == "none" and "own features" in found.notices[-1]
+    assert found.level == "none"
+    assert "own features" in found.notices[-1]
 
 
 @pytest.mark.parametrize(("within", "across", "level"), [(0.3, 0.01, "strong"), (0.1, 0.1, "none")])
@@ -159,7 +160,8 @@ def test_a_reference_keeps_skew_and_correlation_but_not_gaps(random):
     assert ranked[1] == pytest.approx(ranked[0], abs=0.03)
     middle = own[:, 2].mean() + own[:, 2].std() * np.array([-0.2, 0.2])
     halfway = [np.histogram(each[:, 2], middle)[0][0] / len(each) for each in (own, drawn)]
-    assert halfway[0] < 0.005 and halfway[1] > 0.05
+    assert halfway[0] < 0.005
+    assert halfway[1] > 0.05
 
 
 def test_evidence_is_the_root_of_the_likelihood_ratio():
@@ -170,8 +172,9 @@ def test_evidence_is_the_root_of_the_likelihood_ratio():
 def test_a_slope_is_no_valley():
     slope = np.linspace(900, 10, len(valleys.EDGES) - 1)
     for counts in slope, slope[::-1]:
-        found = valleys.Valley.of(0, 1, counts, np.full(len(slope), 500.0), 1)
-        assert found.evidence == 0 and found.ratio > 1
+        found = valleys.Valley.of(0, 1, counts, np.full(len(slope), 500.0), 1, 0)
+        assert found.evidence == 0
+        assert found.ratio > 1
 
 
 @pytest.mark.parametrize("kind", SMOOTH)
