@@ -154,7 +154,7 @@ class Dataset:
 
     def reshaped(self, **settings: object) -> "Dataset":
         """With some settings of `Reshaping` given anew. Nothing is read again."""
-        plain, recipe = self.unshaped, self.recipe.changed(**settings)
+        plain, recipe = replace(self.unshaped, origin=self.origin), self.recipe.changed(**settings)
         if recipe == plain.recipe:
             return plain
         inputs = {what: partial(plain.take, what) for what in plain.offers}

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from clusterdeck.cli import flags, sifting
+from clusterdeck.cli import analysis, flags, sifting
 from clusterdeck.cli.description import print_notices
 from clusterdeck.cli.inputs import result_of
 from clusterdeck.cli.output import (
@@ -16,7 +16,6 @@ from clusterdeck.cli.output import (
     check_out,
     print_table,
     progress,
-    spare_input,
     write,
     writing,
 )
@@ -37,8 +36,7 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     flags.add_json(command)
     flags.add_on(command)
     flags.add_save_recipe(command)
-    command.add_argument("--save", type=Path, metavar="ANALYSIS", help="write a saved analysis")
-    command.add_argument("--with-rows", action="store_true", help="include the data in that file")
+    analysis.add_save(command)
     command.add_argument(
         "--table", help="give this table of the result, such as profile or confusion"
     )
@@ -52,16 +50,10 @@ def execute(arguments: Namespace) -> None:
     if arguments.place and (registry.FAMILIES[arguments.method] != "maps" or arguments.table):
         raise CANNOT_PLACE.error(maps=", ".join(registry.names("maps")))
     check_out(arguments, may_be_image=not arguments.table)
-    if arguments.save:
-        spare_input(arguments.save, arguments.file, "--save")
+    analysis.check_save(arguments)
     with progress() as job:
         result = result_of(job, arguments)
-        if arguments.save:
-            from clusterdeck.cli import analysis
-
-            analysis.save(result, arguments)
-        listed = sifting.shortlist(result, arguments)
-        result = result if listed is None else listed.result
+from clusterdeck.cli import analysis, flags, sifting
         table = result.table(arguments.table) if arguments.table else None
         if listed is not None and table is None:
             table = sifting.table(listed, arguments)
