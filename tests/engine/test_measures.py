@@ -1,14 +1,20 @@
 import math
 from fractions import Fraction
+from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 from clusterdeck.engine import measures
+from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.measures import Contingency, RuleMeasures
+from clusterdeck.engine.patterns import redundancy
+from clusterdeck.engine.patterns.rules import METHOD as RULES
+from tests import builders
 
 
 def table(a, b, c, d):
@@ -43,3 +49,47 @@ def test_rules_tried_are_all_that_could_be_written():
     assert measures.rules_tried(4, 3)[2:].tolist() == [2 * 12, 2 * 12]
     assert measures.rules_tried(4, 3, max_consequent=2)[3] == 2 * 24
     assert measures.rules_tried(4, 3, targets=1)[2:].tolist() == [2 * 3, 2 * 3]
+
+
+def test_rules_and_their_measures_equal_mlxtend():
+    from mlxtend.frequent_patterns import apriori, association_rules
+
+    held = pd.DataFrame(np.random.default_rng(0).random((200, 6)) < 0.5, columns=list("abcdef"))
+    held["a"] |= held["b"]
+    theirs = association_rules(apriori(held, 0.1, use_colnames=True), 200, min_threshold=0.3)
+    data = builders.baskets([held.columns[row] for row in held.to_numpy()])
+    found = RULES.run(Job(), data, minsup=0.1, minconf=0.3, max_consequent=5)
+    sides = (map(frozenset, side) for side in found.spell(np.arange(len(found))).values())
+    assert len(found) == len(theirs) > 100
+    theirs = theirs.set_index(["antecedents", "consequents"]).loc[list(zip(*sides, strict=True))]
+    for name in "support", "confidence", "lift", "leverage", "conviction", "kulczynski":
+        assert found.measures[name] == pytest.approx(theirs[name].to_numpy())
+    left, right, both = (theirs[f"{side}support"] for side in ("antecedent ", "consequent ", ""))
+    assert found.measures["imbalance"] == pytest.approx(
+        [*abs(left - right) / (left + right - both)]
+    )
+
+
+def test_the_correction_passes_a_planted_rule_and_no_noise():
+    held = np.random.default_rng(0).random((2500, 300)) < 0.02
+
+    def significant(name):
+        data = builders.baskets([*map(np.flatnonzero, held)])
+        found = RULES.run(Job(), data, minsup=0.002, minconf=0)
+        return found.spell(np.flatnonzero(found.measures[name] < 0.05))["antecedent"]
+
+    assert len(significant("p_value")) > 100
+    assert significant("p_adjusted") == []
+    held[:25, :2] = True
+    assert sorted(significant("p_adjusted")) == [("0",), ("1",)]
+
+
+def test_redundant_rules_are_found_among_any_rules():
+    held = np.random.default_rng(0).random((60, 9)) < 0.6
+    data, asked = builders.baskets([*map(np.flatnonzero, held)]), {"minsup": 0.05, "minconf": 0.5}
+    found = RULES.run(Job(), data, **asked)
+    with mock.patch.object(redundancy, "_BLOCK", 10):
+        staying = np.flatnonzero(~redundancy.redundant(Job(), found))
+    dropped = RULES.run(Job(), data, **asked, redundant="drop")
+    assert found.spell(staying) == dropped.spell(np.arange(len(dropped)))
+    assert 0 < dropped.redundant == len(found) - len(staying)

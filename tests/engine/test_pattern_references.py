@@ -66,6 +66,38 @@ def test_groceries_rules(shared):
     assert measures == pytest.approx([0.001118454, 0.7333333, 2.870009])
 
 
+def test_income_rules_with_an_empty_left_side_allowed(shared):
+    asked = {"minsup": 0.1, "minconf": 0.9, "min_length": 1}
+    found = run(shared, "rules", "income_survey.csv.gz", **asked)
+    assert (len(found.spell.names), len(found)) == (84, 457)
+    best = np.argmax(found.measures["lift"], keepdims=True)
+    assert found.spell(best) == {
+        "antecedent": [("dual incomes=no", "householder status=own")],
+        "consequent": [("marital status=married",)],
+    }
+    measures = found.measured(best)
+    assert (measures["count"][0], round(measures["lift"][0], 2)) == (914, 2.62)
+
+
+def test_the_density_of_groceries(shared):
+    found = run(shared, "itemsets", "groceries.csv", minsup=1e-9, max_length=1)
+    assert found.measures["support"].mean() == pytest.approx(0.02609146)
+
+
+@pytest.mark.parametrize(
+    ("file", "minsup", "closed", "maximal"),
+    [
+        ("chess.dat", 0.4, 1_361_157, 38_050),
+        ("retail.dat.gz", 0.0005, 19_114, 8143),
+        ("groceries.csv", 0.001, 13_464, 7794),
+    ],
+)
+def test_closed_and_maximal_counts_are_those_of_pyfim(shared, file, minsup, closed, maximal):
+    for keep, count in ("closed", closed), ("maximal", maximal):
+        found = run(shared, "itemsets", file, minsup=minsup, keep=keep)
+        assert (len(found), found.complete) == (count, True)
+
+
 def assert_opens_well(name, data):
     found = find(name).run(Job(), data)
     assert found.complete

@@ -70,6 +70,8 @@ def sets_in(text: str | None, baskets: Baskets, parameter: str) -> Sets:
         size = len(set(entry)) if all(len(codes) == 1 for codes in choices) else len(entry)
         chosen = (set(codes) for codes in product(*choices))
         found.update(tuple(sorted(codes)) for codes in chosen if len(codes) == size)
+    if not found:
+        raise NOT_ITEMS.error(value=text)
     return tuple(sorted(found))
 
 
