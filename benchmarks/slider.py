@@ -64,7 +64,7 @@ def measure() -> Iterator[Row]:
             with dashboard(home, SHARED_DATA / file) as base:
                 tab = Tab(browser, base)
                 tab.open(page)
-                seconds = [_step(tab.slider("minsup"), OURS, "ArrowLeft") for _ in range(STEPS)]
+                seconds = [step(tab.slider("minsup"), OURS, "ArrowLeft") for _ in range(STEPS)]
             yield _row(f"minsup step, {page}, {Path(file).name}", seconds)
 
 
@@ -85,7 +85,7 @@ def _cluster_step(
             slider = tab.slider(name)
             if slider.get_attribute("aria-valuenow") == slider.get_attribute("aria-valuemax"):
                 break
-            seconds.append(_step(slider, OURS))
+            seconds.append(step(slider, OURS))
             visited.append(tab.painted())
         download = tab.page.request.get(base + tab.page.get_attribute("#download", "href"))
         labels = pd.read_csv(io.BytesIO(download.body()))["cluster"]
@@ -103,12 +103,12 @@ def _cluster_step(
         page = Tab(browser, base).page
         page.goto(base)
         page.wait_for_function(f"{PLAIN} === 0", timeout=PATIENCE_MS)
-        plain = [_step(page.get_by_role("slider"), PLAIN) for _ in seconds]
+        plain = [step(page.get_by_role("slider"), PLAIN) for _ in seconds]
         page.close()
     return _row(work, seconds, quality, statistics.median(plain))
 
 
-def _step(thumb: Locator, picture: str, key: str = "ArrowRight") -> float:
+def step(thumb: Locator, picture: str, key: str = "ArrowRight") -> float:
     thumb.page.wait_for_timeout(LOOK_MS)
     thumb.focus()
     return thumb.evaluate(STEP, [picture, key])

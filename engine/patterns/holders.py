@@ -11,6 +11,7 @@ from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.outcomes import Coded
 from clusterdeck.engine.patterns.sets.counting import count_sets
+from clusterdeck.engine.reading.groups import owners
 
 
 def count_holders(job: Job, baskets: Baskets, sets: Coded) -> Indices:
@@ -27,8 +28,8 @@ def holding(baskets: Baskets, items: Iterable[int]) -> Mask:
     """For each basket, whether it holds all of `items`."""
     wanted = np.zeros(len(baskets.names), bool)
     wanted[list(items)] = True
-    owners = np.searchsorted(baskets.starts, np.flatnonzero(wanted[baskets.items]), "right") - 1
-    held: Mask = np.bincount(owners, minlength=len(baskets)) == wanted.sum()
+    rows = np.searchsorted(baskets.starts, np.flatnonzero(wanted[baskets.items]), "right") - 1
+    held: Mask = np.bincount(rows, minlength=len(baskets)) == wanted.sum()
     return held
 
 
@@ -38,12 +39,12 @@ def recoded(baskets: Baskets, names: Sequence[str]) -> Baskets:
         return baskets
     code_of = {name: code for code, name in enumerate(names)}
     codes = np.array([code_of.get(name, -1) for name in baskets.names], np.int32)[baskets.items]
-    owners = np.repeat(np.arange(len(baskets)), np.diff(baskets.starts))[codes >= 0]
+    rows = owners(baskets.starts).astype(np.int64)[codes >= 0]
     codes = codes[codes >= 0]
     return replace(
         baskets,
         key=content_key(baskets, tuple(names)),
-        starts=np.searchsorted(owners, np.arange(len(baskets) + 1)),
-        items=codes[np.argsort(owners * len(names) + codes, kind="stable")],
+        starts=np.searchsorted(rows, np.arange(len(baskets) + 1)),
+        items=codes[np.argsort(rows * len(names) + codes, kind="stable")],
         names=tuple(names),
     )

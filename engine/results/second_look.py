@@ -11,6 +11,7 @@ from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns.sifting import parting
+from clusterdeck.engine.patterns.sifting.ranges import in_mined_ranges
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted, listed
 
@@ -40,7 +41,8 @@ def in_other_data(data: Dataset, mined: Baskets, source: Any) -> parting.Parts:
     other = getattr(source, "_dataset", None) or dataset.load(source, stored.pinned(data))
     baskets = other.take("baskets")
     assert isinstance(baskets, Baskets)
-    if set(baskets.names).isdisjoint(mined.names):
+    matched = in_mined_ranges(mined, baskets)
+    if not len(matched.items):
         raise NOTHING_SHARED.error(name=other.name, theirs=listed(baskets.names) or "no items")
     notice = f"Checked on the {counted(len(baskets), 'basket')} of {other.name}."
-    return parting.Parts(mined, baskets, notice)
+    return parting.Parts(mined, matched, notice)

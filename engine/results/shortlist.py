@@ -33,6 +33,9 @@ NOT_FOUND = Problem(
 NOT_BASKETS = Problem("{what} is for patterns in baskets, and {method} takes none.")
 BAD_KNOWN = Problem("Give known as a list of rules, each as (left items, right items).")
 ONE_CHECK = Problem("Check on other data, or on a held-out share, not both.")
+GROUP_ELSEWHERE = Problem(
+    "A compared group is checked on its own held-out share. For other data, load both with where."
+)
 LOOKED_TWICE = Problem("Compare first and then check, each at most once.")
 
 _SIGNS = {"min_": ">=", "max_": "<="}
@@ -153,6 +156,8 @@ class Shortlist:
         if other is None:
             parts = second_look.held_out(found.job, baskets, held_out, later, seed)
             return replace(self, result=self._mined_on(parts), held=parts)
+        if self.others:
+            raise GROUP_ELSEWHERE.error()
         if held_out is not None or later or seed is not None:
             raise ONE_CHECK.error()
         return replace(self, held=second_look.in_other_data(found.data, baskets, other))

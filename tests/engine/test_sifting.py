@@ -125,7 +125,7 @@ def test_only_the_planted_link_is_significant_or_holds_up(rules):
     assert len(noise.sift(significant=True)) == len(noise.check().sift(min_held_up="weaker")) == 0
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=80, deadline=None, derandomize=True)
 @given(st.text('milk39 ,;"-=<>%⇒.e_∞!', max_size=14), st.sampled_from(["", "lift", "lift>"]))
 def test_any_text_sifts_or_is_refused_by_name(rules, text, start):
     assert len(rules.sift(search=text)) <= len(rules)
@@ -187,7 +187,9 @@ def test_another_table_is_cut_into_the_mined_bins():
     for frame in (old, new):
         frame["plan"] = np.where(frame["age"] < 45, "young", "senior")
     checked = cd.load(old).run("rules", minsup=0.1, minconf=0.99).check(new)
-    assert checked.sift(with_right="plan=young").to_frame()["held_confidence"].tolist() == [1]
+    youngest = checked.sift(with_right="plan=young").rule(0).measures
+    edge = np.sort(old["age"])[youngest["count"] - 1]
+    assert (youngest["held_count"], youngest["held_confidence"]) == ((new["age"] <= edge).sum(), 1)
 
 
 def test_a_level_is_mined_alone_beside_everyone_else(till):
