@@ -1,0 +1,139 @@
+"""The Journeys page without a browser, and its tables through Python and the command line."""
+
+import io
+import itertools
+import json
+
+import pandas as pd
+import pytest
+
+import clusterdeck as cd
+from clusterdeck.cli import main
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.patterns import support
+from clusterdeck.engine.patterns.journeys import tables
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.store import Store
+from clusterdeck.pages import journeys
+from clusterdeck.pages.view import Screen, View
+
+LOG = """case,event,time,plan
+007,home,2024-03-01 09:00,free
+007,search,2024-03-01 09:02,free
+007,buy,2024-03-01 09:12,free
+7,home,2024-03-02 10:00,paid
+7,search,2024-03-02 10:04,paid
+NA,home,2024-03-03 11:00,paid
+NA,other,2024-03-03 11:00,paid
+NA,buy,2024-03-03 12:00,paid
+"""
+FILES = {
+    "log": LOG,
+    "one case": "case,event,time\na,home,1\na,buy,2.5\n",
+    "one step each": "case,event,time,plan\na,home,1,x\nb,buy,1,y\nc,buy,1,\n",
+}
+SETTINGS = [
+    {},
+    {
+        "by": "plan",
+        "anchor": "around",
+        "anchor_event": "buy",
+        "axis": "elapsed",
+        "node": "1_without",
+    },
+    {"by": "plan", "hide": "home", "anchor": "end", "axis": "calendar", "order": "duration"},
+    {"pattern": '[[["home"],["gone"]]]', "node": "0_0.oth", "visit_gap": "5 units"},
+    {"seen_as": "bags", "by": "plan", "pattern": '[[["buy"]]]'},
+]
+
+
+class Record(Screen):
+    def __init__(self):
+        self.parts = {}
+
+    def put(self, kind, target, value):
+        self.parts[kind, target] = value
+
+
+@pytest.fixture
+def view_of(tmp_path):
+    store, job = Store(tmp_path / "home"), Job()
+
+    def build(text, **query):
+        (tmp_path / "log.csv").write_text(text)
+        data = store.add_file(job, tmp_path / "log.csv", Recipe(kind="events"))
+        return View(query, data, store, job, screen=Record())
+
+    return build
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_plot_draws_and_downloads_whatever_is_set(view_of, name):
+    for picture, query in itertools.product(journeys.PICTURES, SETTINGS):
+        timed = {"visit_gap": "5min"} if name == "log" and "visit_gap" in query else {}
+        view = view_of(FILES[name], plot=picture.name, minsup="0.3", **query | timed)
+        journeys.draw(view)
+        json.dumps(view.screen.parts["figure", "main-graph"], allow_nan=False)
+        assert "minsup=0.3" in view.screen.parts["painted", ""]
+        assert len(journeys.rows(view, 0, 100)) == view.screen.parts["table", "rows"]["count"]
+        assert isinstance(journeys.hover(view, (0.7, 0.5)), list)
+        for table in {"cases", picture.name} if picture.table and "seen_as" not in query else ():
+            view.query = {**view.query, "table": table}
+            assert "," in next(journeys.csv(view))
+
+
+def test_the_first_sankey_comes_before_any_mining(view_of, monkeypatch):
+    view, drawn_by_then = view_of(LOG), []
+
+    def watched(*arguments):
+        drawn_by_then.append(("figure", "main-graph") in view.screen.parts)
+        return affordable(*arguments)
+
+    affordable = support.affordable
+    monkeypatch.setattr(support, "affordable", watched)
+    journeys.draw(view)
+    assert drawn_by_then
+    assert all(drawn_by_then)
+
+
+def test_a_link_keeps_the_patterns_that_have_its_events_in_order(view_of):
+    view = view_of(LOG, minsup="0.3")
+    links = journeys.sankey(journeys.result(view))["data"][0]["link"]["customdata"]
+    view.query["node"] = next(pick for pick, text in links if "search → buy" in text)
+    listed = pd.read_csv(io.StringIO("".join(journeys.csv(view))))
+    assert set(listed["items"]) == {"search → buy", "home → search → buy"}
+
+
+def test_python_and_the_command_line_give_the_same_tables(tmp_path, capsys):
+    (path := tmp_path / "log.csv").write_text(LOG)
+    data = cd.load(path)
+    cases = data.journeys("cases", pattern=["home", "buy"], by="plan")
+    assert cases[["group", "case", "duration_seconds", "journey"]].to_numpy().tolist() == [
+        ["free", "007", 720, "home → search → buy"],
+        ["paid", "NA", 3600, "home + other → buy"],
+    ]
+    funnel = data.journeys("funnel", pattern="home -> search -> buy")
+    assert funnel["count"].tolist() == [3, 2, 1]
+    assert funnel["median_wait_seconds"][1:].tolist() == [180, 600]
+    flows = data.journeys("flows", anchor="after", anchor_event="search", depth=2)
+    assert flows.set_index("target")["count"].to_dict() == {
+        "buy": 1,
+        "(ended)": 1,
+        "(without the anchor)": 1,
+    }
+    for name in tables.NAMES:
+        given = {"pattern": "home -> buy"} if name in ("funnel", "cases") else {}
+        flags = [f"--{flag}={value}" for flag, value in given.items()]
+        assert main(["journeys", name, str(path), "--by", "plan", *flags]) == 0
+        table = data.journeys(name, by="plan", **given)
+        assert capsys.readouterr().out == table.to_csv(index=False, lineterminator="\n")
+
+
+@pytest.mark.parametrize(
+    ("table", "given", "problem"),
+    [("sankey", {}, tables.UNKNOWN_JOURNEY_TABLE), ("funnel", {}, tables.NO_PATTERN)],
+)
+def test_a_wrong_request_is_named(table, given, problem):
+    with pytest.raises(cd.InputError) as refusal:
+        cd.load([["a", "b"]], kind="sequences").journeys(table, **given)
+    assert refusal.value.problem is problem
