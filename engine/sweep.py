@@ -12,7 +12,7 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.cache import Cache, content_key
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import Context, Value
+from clusterdeck.engine.params import Context, Param, Value
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.results import Result, run
 from clusterdeck.engine.results.likeness import footprint
@@ -142,10 +142,14 @@ class Passing:
             self._own[key] = value
 
 
+def is_list(spec: Param) -> bool:
+    """Constraints and centres are lists by nature. A duration is read too, but has a range."""
+    return spec.read is not None and spec.legal == (None, None)
+
+
 def axes_of(method: str, given: Mapping[str, object]) -> dict[str, list[Any]]:
     """The parameters that were given several values, with those values."""
-    # Constraints and centres are lists by nature.
-    held = [name for name, spec in registry.find(method).params.items() if spec.read]
+    held = [name for name, spec in registry.find(method).params.items() if is_list(spec)]
     axes = {
         name: list(itertools.islice(values, MAX_SETTINGS + 1))
         for name, values in given.items()

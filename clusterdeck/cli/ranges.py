@@ -9,6 +9,7 @@ from clusterdeck.cli import flags
 from clusterdeck.cli.inputs import loaded
 from clusterdeck.cli.output import check_out, deliver, progress
 from clusterdeck.engine import registry
+from clusterdeck.engine.sweep import is_list
 
 
 def declare(command: ArgumentParser, words: list[str]) -> None:
@@ -21,7 +22,7 @@ def tabulate(arguments: Namespace, build: Callable[..., pd.DataFrame]) -> None:
     check_out(arguments)
     declared, texts = registry.find(arguments.method).params, flags.params_of(arguments)
     given = {
-        name: text if declared[name].read else flags.swept(text) for name, text in texts.items()
+        name: text if is_list(declared[name]) else flags.swept(text) for name, text in texts.items()
     }
     with progress() as job:
         table = build(job, loaded(arguments), arguments.method, given)

@@ -226,7 +226,7 @@ def stable(job: Job, data: Dataset, method: str, given: Mapping[str, object]) ->
     course = along(job, data, method, given)
     spec = registry.find(method).params[course.name]
     values: list[Any] = [spec.parse(value) for value in course.values]
-    if spec.choices or None in values:
+    if spec.choices or spec.read or None in values:
         raise NOT_ORDERED.error(name=course.name)
     course = replace(course, values=sorted(set(values)))
     falling = {course.name: course.values[::-1]}

@@ -31,6 +31,11 @@ def sweep_values(
     spec, context = registry.find(trial.method).params[name], trial.context(job)
     if spec.choices:
         return list(context.offered(name))
+    if spec.read:
+        # A duration, which is tried in whole steps.
+        first = int(spec.legal[0] or 0) if low is None else int(low)
+        last = first + _WHOLE_STEPS if high is None else max(int(high), first)
+        return [str(value) for value in spaced(range(first, last + 1), most)]
     stops = context.stops(name)
     if not stops or low is not None or high is not None:
         usual = (stops[0], stops[-1]) if stops else _around(spec, context[name])

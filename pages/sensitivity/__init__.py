@@ -14,6 +14,7 @@ from clusterdeck.engine.method import Method
 from clusterdeck.engine.params import declared
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.sensitivity.comparison import Grouped, grouped
+from clusterdeck.engine.sweep import is_list
 from clusterdeck.pages import pictures, strips
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.color_matching import group_slots
@@ -63,7 +64,7 @@ def draw(view: View) -> None:
     row_map = ClusterMap(view) if registry.FAMILIES[method.name] == "clusters" else None
     own = view.settings(method.params, row_map.stand_in() if row_map else taken).controls()
     # Constraints and lists of items are edited on the method's own page.
-    own = [each for each in own if not method.params[each.name].read or each.name in view.query]
+    own = [each for each in own if not is_list(method.params[each.name]) or each.name in view.query]
     lengths = tuple(name for name, spec in method.params.items() if spec.length or spec.instead_of)
     of_map = [replace(each, folded=True) for each in row_map.controls(lengths)] if row_map else []
     span = view.settings(declared(Range), None, RANGE_PREFIX)

@@ -18,7 +18,7 @@ from clusterdeck.engine.results import Result
 from clusterdeck.engine.sensitivity.comparison import Grouped, grouped
 from clusterdeck.engine.sensitivity.course import main_slider
 from clusterdeck.engine.sensitivity.ranges import sweep_values
-from clusterdeck.engine.sweep import AGREEMENT, Trial
+from clusterdeck.engine.sweep import AGREEMENT, Trial, is_list
 from clusterdeck.pages import strips
 from clusterdeck.pages.view import Facts, Settings, View
 
@@ -71,7 +71,7 @@ class Scene:
     def variable(self) -> dict[str, Param]:
         """Sliders first, the main one before all."""
         main = main_slider(self.view.job, self.trial)
-        shown = [(name, spec) for name, spec in self.settings.shown.items() if not spec.read]
+        shown = [(name, spec) for name, spec in self.settings.shown.items() if not is_list(spec)]
         return dict(sorted(shown, key=lambda pair: (pair[0] != main, pair[1].slider is None)))
 
     @property

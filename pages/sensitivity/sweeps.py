@@ -107,7 +107,8 @@ def _sweep_score(scene: Scene, course: Course) -> tuple[str, Markup]:
 
 
 def _is_ordered(scene: Scene) -> bool:
-    return not scene.variable[scene.across].choices and scene.across != "seed"
+    spec = scene.variable[scene.across]
+    return not (spec.choices or spec.read or spec.name == "seed")
 
 
 def _stretches(scene: Scene, course: Course, found: Sequence[Reading]) -> list[Stretch]:
