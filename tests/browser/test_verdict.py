@@ -36,7 +36,8 @@ def test_the_verdict_follows_the_slider_and_leads_to_its_evidence(tab):
 def test_one_cloud_gets_none_and_a_gap_statistic_of_one(tab, tmp_path):
     cloud = np.random.default_rng(0).normal(size=(300, 2))
     pd.DataFrame(cloud, columns=["east", "north"]).to_csv(tmp_path / "cloud.csv", index=False)
-    tab.open("cluster?method=kmeans")
+    tab.open("data")
     tab.upload(tmp_path / "cloud.csv")
+    tab.go("Cluster")
     assert "no evidence" in line(tab, "none").inner_text()
     assert "the gap statistic suggests 1" in tab.page.locator("#side-graph").text_content()
