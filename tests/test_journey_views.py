@@ -10,7 +10,6 @@ import pytest
 import clusterdeck as cd
 from clusterdeck.cli import main
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.journeys import tables
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.store import Store
@@ -49,10 +48,13 @@ SETTINGS = [
 
 class Record(Screen):
     def __init__(self):
-        self.parts = {}
+        self.parts, self.sent = {}, []
 
     def put(self, kind, target, value):
         self.parts[kind, target] = value
+
+    def ready(self):
+        self.sent.append(dict(self.parts))
 
 
 @pytest.fixture
@@ -82,18 +84,13 @@ def test_every_plot_draws_and_downloads_whatever_is_set(view_of, name):
             assert "," in next(journeys.csv(view))
 
 
-def test_the_first_sankey_comes_before_any_mining(view_of, monkeypatch):
-    view, drawn_by_then = view_of(LOG), []
-
-    def watched(*arguments):
-        drawn_by_then.append(("figure", "main-graph") in view.screen.parts)
-        return affordable(*arguments)
-
-    affordable = support.affordable
-    monkeypatch.setattr(support, "affordable", watched)
+def test_the_first_sankey_is_sent_before_the_patterns_are_mined(view_of):
+    view = view_of(LOG)
     journeys.draw(view)
-    assert drawn_by_then
-    assert all(drawn_by_then)
+    first = view.screen.sent[0]
+    assert first["figure", "main-graph"]["data"][0]["type"] == "sankey"
+    assert first["painted", ""] is None
+    assert ("state", "minsup") not in first
 
 
 def test_a_link_keeps_the_patterns_that_have_its_events_in_order(view_of):

@@ -1,8 +1,8 @@
 """The Journeys page: what follows what?"""
 
 import contextlib
-from collections.abc import Collection, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -16,7 +16,7 @@ from clusterdeck.components.journeys.flows import flow_plot
 from clusterdeck.components.journeys.style import SPOT
 from clusterdeck.engine import registry
 from clusterdeck.engine.export.tables import frame_csv
-from clusterdeck.engine.jobs import CancelledError
+from clusterdeck.engine.jobs import CancelledError, Progress
 from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns.journeys.anchors import common_events
 from clusterdeck.engine.patterns.journeys.drawing import Drawing, shape_of
@@ -70,24 +70,26 @@ def draw(view: View) -> None:
     events.show_narrowing(view, scene.method, scene.mining)
     for settings in (_drawing(scene, set(picture.uses) - {"anchor_event"}), *own):
         view.show_values(settings)
-    # The controls leave out an illegal value, and this names it.
-    Context(view.job, scene.sequences, scene.drawing.params, scene.drawing.given)
+    _refuse_illegal(scene, own)
 
-    # The first picture waits for no mining, not even for the search for a default minsup.
-    if not picture.needs_patterns and not _has_defaults(scene):
-        _show(replace(scene, is_early=True), picture)
-        view.painted(None)
-    try:
-        params = _params(scene)
+    if picture.needs_patterns:
+        found = _mine(scene)
         _show(scene, picture)
-    except InputError:
-        view.show_values(scene.mining)
-        raise
+    else:
+        # It waits for no mining, not even for the search for a default minsup.
+        first = scene if _has_minsup(scene) else replace(scene, is_early=True)
+        _show(first, picture)
+        with _shown_meanwhile(view):
+            found = _mine(scene)
+        if first.is_early:
+            _show(scene, picture)
     shown = _drawing(scene, picture.uses), *own
     drawn = {s.prefix + name: s.context[name] for s in shown for name in s.shown}
-    view.painted({"method": scene.method.name, **params, "plot": picture.name, **drawn})
+    # Counting within groups or at a spot can take long, so then the headline follows.
+    if scene.spot is None and len(scene.groups) == 1:
+        view.write("headline", pattern_table.headline(listing.shortlist(scene), "pattern"))
+    view.painted({"method": scene.method.name, **found.params, "plot": picture.name, **drawn})
 
-    view.show_values(scene.mining)
     view.write("tables", readouts.table_menu(_tables(scene, picture)))
     listing.show(scene)
     strips.finish(view, (scene.found, scene.mining))
@@ -183,20 +185,45 @@ def _event_list(scene: Scene) -> Control:
     )
 
 
-def _params(scene: Scene) -> dict[str, Any]:
-    context = scene.method.context(scene.job, scene.mining.context.data, scene.mining.given)
-    return asdict(scene.method.resolve(context))
+def _refuse_illegal(scene: Scene, own: Sequence[Settings]) -> None:
+    """Settings pass over an illegal value so that controls can be shown. No picture may."""
+    try:
+        for settings in (scene.mining, scene.drawing, *own):
+            Context(scene.job, settings.context.data, settings.params, settings.given)
+    except InputError:
+        scene.view.show_values(scene.mining)
+        raise
 
 
-def _has_defaults(scene: Scene) -> bool:
-    """Whether the method's parameters are known without a search."""
+def _has_minsup(scene: Scene) -> bool:
+    """Whether it is known without a search."""
     quick = scene.view.from_cache(scene.view.query)
     quick.data = scene.view.data
     with contextlib.suppress(CancelledError):
-        with contextlib.suppress(InputError):
-            _params(Scene(quick, scene.method))
-        return True
+        return bool(Scene(quick, scene.method).shape)
     return False
+
+
+@contextlib.contextmanager
+def _shown_meanwhile(view: View) -> Iterator[None]:
+    """Work that is slow enough to report its progress sends the picture ahead."""
+    report = view.job.on_progress
+
+    def first_report(progress: Progress) -> None:
+        view.job.on_progress = report
+        report(progress)
+        view.painted(None)
+
+    view.job.on_progress = first_report
+    try:
+        yield
+    finally:
+        view.job.on_progress = report
+
+
+def _mine(scene: Scene) -> PatternResult:
+    scene.view.show_values(scene.mining)
+    return scene.found
 
 
 def _show(scene: Scene, picture: Picture) -> None:
