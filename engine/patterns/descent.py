@@ -24,6 +24,23 @@ def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
     return remember(job, miner, _mine(job, miner, least, limit))
 
 
+def attempt(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
+    """All patterns of count `least` or more; or none, if they are too many or take over `steps`.
+
+    No other pass of this miner may have had more steps.
+    """
+    known = deepest(job, miner)
+    if known is not None and least >= known.complete_from and known.frequent(least) <= limit:
+        return known
+    return _remember(job, miner, _one_pass(job, miner, least, limit, steps))
+
+
+@stage
+def _one_pass(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
+    index = Search(miner, least).run(job, _budget(limit, steps))
+    return build(miner.key, [], miner.top_count, miner.top_count + 1) if index is None else index
+
+
 def deepest(job: Job, miner: Miner) -> Index | None:
     """The largest index that is at hand without mining."""
     known: Index | None = job.cache.get(_slot(job, miner))

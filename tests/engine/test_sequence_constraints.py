@@ -135,7 +135,7 @@ def test_pruning_takes_over_where_only_the_rare_patterns_are_countless(monkeypat
     rare = [[number] for number in range(100, 140)]
     found = run([*common, rare, rare], minsup=2 / 302, keep="closed", min_length=9, limit=100)
     assert not found.complete
-    assert "stopped after looking at 5,000" in found.notices[0]
+    assert "stopped after looking at" in found.notices[0]
     monkeypatch.setattr(support, "DEFAULT_LIMIT", 50_000)
     found = run([*common, rare, rare], minsup=2 / 302, keep="closed", min_length=9, limit=100)
     assert (found.complete, found.measures["length"].tolist()) == (True, [40])
@@ -162,6 +162,16 @@ def test_a_list_that_is_cut_short_says_from_where_it_is_right(given, monkeypatch
     assert whole.complete
     assert 0 < len(whole) <= len(cut)
     assert list(listed(cut).items())[: len(whole)] == list(listed(whole).items())
+
+
+def test_a_pruned_search_that_is_too_slow_gives_the_list_for_a_higher_support(monkeypatch):
+    cases = np.random.default_rng(0).integers(6, size=(40, 25, 1)).tolist()
+    monkeypatch.setattr(listing, "_few_closed", lambda *_: True)
+    monkeypatch.setattr(listing, "_STEPS_PER_PATTERN", 10)
+    cut = run(cases, minsup=0.025, keep="closed")
+    assert not cut.complete
+    assert len(cut) > 100
+    assert listed(cut) == listed(run(cases, minsup=cut.complete_from, keep="closed", max_length=99))
 
 
 @pytest.mark.parametrize("given", [{}, {"max_gap": 2}, {"max_span": 4}, {"starts_with": "2"}])

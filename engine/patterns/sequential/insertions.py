@@ -46,9 +46,17 @@ def best_insertion(
     steps = ZERO
     for move in pattern:
         steps += move & 1
-    best = work = located = head = ZERO
-    for slot in range(2 * steps - tight):
-        step, stop = slot >> 1, _step_stop(pattern, head)
+    best = work = located = ZERO
+    head = stop = len(pattern)
+    # From the end, since the pattern's parent had no item that always fits.
+    for slot in range(2 * steps - 1, -1, -1):
+        step = slot >> 1
+        if slot & 1:
+            head, stop = head - 1, head
+            while not pattern[head] & 1:
+                head -= 1
+            if tight and step == steps - 1:
+                continue
         opened = tally[-1, _VISIT] = tally[-1, _VISIT] + 1
         for own in range(head, stop if slot & 1 else head):
             tally[pattern[own] >> 1, _VISIT], tally[pattern[own] >> 1, _TOTAL] = opened, _BARRED
@@ -84,8 +92,7 @@ def best_insertion(
             best, need = top, top + 1
             if best == count:
                 break
-        head = stop if slot & 1 else head
-    return best, 2 * work
+    return best, 3 * work + 40 * steps
 
 
 @kernel()
@@ -155,7 +162,7 @@ def _locate(
             step -= 1
             places[steps + step] = at
             at = int(extents[at, BEGIN]) - 1
-    return int(ZERO + links[end, REACH] - extents[end, OPEN])
+    return int(ZERO + (places[steps - 1] if tight else links[end, REACH]) - extents[end, OPEN])
 
 
 @kernel()
@@ -164,12 +171,4 @@ def _holds(events: Array, links: Array, at: int, pattern: Codes, head: int) -> b
     for later in range(at + 1, links[at, END]):
         if head + 1 < len(pattern) and events[later, MOVE] == pattern[head + 1] + 1:
             head += 1
-    return _step_stop(pattern, head) == head + 1
-
-
-@kernel()
-def _step_stop(pattern: Codes, head: int) -> int:
-    stop = head + 1
-    while stop < len(pattern) and not pattern[stop] & 1:
-        stop += 1
-    return stop
+    return head + 1 == len(pattern) or bool(pattern[head + 1] & 1)

@@ -1,14 +1,18 @@
 """From an index of the patterns visited to the list that was asked for."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
+from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.descent import affordable, covering
+from clusterdeck.engine.patterns.descent import affordable, attempt, covering
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.search import Miner
 from clusterdeck.engine.patterns.sequential.absorption import best_extensions
@@ -20,8 +24,12 @@ from clusterdeck.engine.patterns.sequential.timing import Timing
 # A search for a few patterns looks at this many times as many, and then at that many times more.
 _GROWTH = 4
 _FEWEST_VISITED = 1000
+# What a search that judges each pattern may spend on a pass, for each pattern of the limit.
+_STEPS_PER_PATTERN = 3000
 _PROBE_STEPS = 2e7
 _PROBE_LENGTH = 50
+
+_Cover = Callable[[Job, Miner, int, int], Index]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,21 +81,35 @@ def listing(
     `topped` says that just so many are wanted, so that the search seldom gets down to `least`.
     """
     sequences, judging = _start(job, sequences, query)
+    most = max(wanted, support.DEFAULT_LIMIT)
+    steps = _STEPS_PER_PATTERN * most
 
-    def search(judging: Judging | None) -> Listing:
+    def search(judging: Judging | None, cover: _Cover) -> Listing:
         longest = query.max_length or usual_cap(job, sequences, query.timing, judging)
         if not (query.max_length or topped):
             longest = length_cap(job, sequences, query.timing, judging, least)
         miner = sequence_miner(job, sequences, longest, query.timing, judging)
-        found = _sifted(job, miner, query, least, wanted)
+        if judging and most > support.DEFAULT_LIMIT:
+            # What more steps have found must not answer for a search with fewer.
+            miner = replace(miner, key=content_key(miner, steps))
+        found = _sifted(job, miner, query, least, wanted, partial(cover, job, miner, least))
         reached = found.index.length[: found.looked_at].max(initial=0) == longest
         return replace(found, capped_at=longest) if reached and not query.max_length else found
 
-    found = search(judging)
+    # A judged pattern can cost any number of steps, so there the number of patterns is no bound.
+    in_reach = partial(_in_reach, steps=steps if judging else math.inf)
+    found = search(judging, covering if query.keep == "all" else in_reach)
     ran_out = found.first_lost and (query.keep == "maximal" or len(found.rows) <= wanted)
     if (ran_out or found.capped_at) and judging != query.judging:
-        return search(query.judging)
+        pruned = search(query.judging, partial(attempt, steps=steps))
+        return min(found, pruned, key=lambda it: (it.first_lost, it.capped_at > 0))
     return found
+
+
+def _in_reach(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
+    """As `covering`, but without filling up with ties, which could not be told closed."""
+    index = attempt(job, miner, least, limit, steps)
+    return index if index.complete_from <= least else affordable(job, miner, limit, steps / 3)
 
 
 def _start(job: Job, sequences: Sequences, query: Query) -> tuple[Sequences, Judging | None]:
@@ -106,9 +128,12 @@ def _few_closed(job: Job, sequences: Sequences) -> bool:
     return bool(2 * np.count_nonzero(best < index.count) <= len(index))
 
 
-def _sifted(job: Job, miner: Miner, query: Query, least: int, wanted: int) -> Listing:
+def _sifted(
+    job: Job, miner: Miner, query: Query, least: int, wanted: int, cover: Callable[[int], Index]
+) -> Listing:
+    """`cover` gives an index for looking at so many patterns."""
     if not query.sifts:
-        index = covering(job, miner, least, wanted)
+        index = cover(wanted)
         size = min(index.frequent(least), wanted + 1)
         return Listing(miner, index, np.arange(size), size, 0, 0)
     most = max(wanted, support.DEFAULT_LIMIT)
@@ -116,8 +141,10 @@ def _sifted(job: Job, miner: Miner, query: Query, least: int, wanted: int) -> Li
     visited = most if query.keep == "maximal" else max(_GROWTH * wanted, _FEWEST_VISITED)
     while True:
         visited = min(visited, most)
-        index = covering(job, miner, least, visited)
+        index = cover(visited)
         looked_at, first_lost = support.head(index, least, visited)
+        if not first_lost and index.complete_from > least:
+            first_lost = index.complete_from - 1
         floor = max(least, first_lost + 1)
         # Of the patterns that tie with the first one lost, the extensions are not all known.
         size = looked_at if query.keep == "all" else index.frequent(floor)

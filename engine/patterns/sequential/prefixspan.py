@@ -85,6 +85,8 @@ def _grow(
     needed: Indices,
 ) -> Slices:
     by_runs, judged, exact, opening, closing = mode
+    # As variables, so that numba compiles one insertion search for both.
+    tight, loose = judged, not judged
     moves = 2 * len(counts)
     out = np.empty((SLICE_PATTERNS, BEST + judged), np.int32)
     # Each move has a bucket with room for every position of its item.
@@ -123,6 +125,14 @@ def _grow(
         if count < needed[length]:
             continue
         path[length - 1] = last
+        pattern = path[:length]
+        if judged:
+            inner, work = best_insertion(
+                events, links, extents, ends, pattern, count, count, tight, opening, tally, places
+            )
+            steps += work
+            if inner or always_beside(events, extents, ends, pattern, tally):
+                continue
         found = delivered = 0
         if count >= needed[length + 1]:
             if by_runs:
@@ -141,16 +151,11 @@ def _grow(
             for move in touched[:found]:
                 if closing < 0 or not move & 1 or move >> 1 == closing:
                     best = max(best, int(state[move, CASES]))
-            need = min(count, max(best + 1, needed[length])) if exact else count
-            inner, barren, work = _judge(
-                events, links, extents, ends, path[:length], count, need, opening, tally, places
+            need = max(best + 1, needed[length] if exact else count)
+            inner, work = best_insertion(
+                events, links, extents, ends, pattern, count, need, loose, opening, tally, places
             )
-            steps += work
-            if barren:
-                for move in touched[:found]:
-                    clear(state, move)
-                continue
-            out[used, BEST] = max(best, inner)
+            out[used, BEST], steps = max(best, inner), steps + work
         out[used, PARENT], out[used, LAST] = parent, last
         out[used, COUNT], out[used, LENGTH] = count, length
         if top + delivered + _HEADER * found > len(stack):
@@ -194,28 +199,3 @@ def _with_runs(
     else:
         stops[length] = used + runs_of_join(links, ends, before, runs[used:])
     return runs
-
-
-@kernel()
-def _judge(
-    events: Array,
-    links: Array,
-    extents: Array,
-    ends: Array,
-    pattern: Array,
-    count: int,
-    need: int,
-    opening: int,
-    tally: Array,
-    places: Array,
-) -> tuple[int, bool, int]:
-    """The count of the best insertion, whether nothing closed grows from here, and the steps."""
-    best = work = 0
-    for tight in (False, True):
-        found, steps = best_insertion(
-            events, links, extents, ends, pattern, count, need, tight, opening, tally, places
-        )
-        best, need, work = max(best, found), count, work + steps
-        if found < count:
-            return best, tight and always_beside(events, extents, ends, pattern, tally), work
-    return best, True, work
