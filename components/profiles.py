@@ -31,8 +31,12 @@ class Group:
     color: str
     chosen: bool = False
 
+    @property
+    def title(self) -> str:
+        return f"{self.short} · {self.name}" if self.short else self.name
+
     def label(self, letters: int) -> str:
-        text = plain(f"{self.short} {self.name}".strip(), letters)
+        text = plain(self.title, letters)
         return f'<span style="color:{self.color}">●</span> ' + (
             f"<b>{text}</b>" if self.chosen else text
         )
@@ -71,7 +75,7 @@ def heat_map(
     return figure(
         [cells],
         margin={"l": left, "r": 10, "t": 8 + 14 * lines, "b": 8},
-        xaxis=_listed(heads, side="top", tickfont={"size": 11 if letters > 1 else 8}),
+        xaxis=_listed(heads, side="top", tickfont={"size": 11 if letters > 2 else 8}),
         yaxis=_listed([plain(title, _SIDE_LETTERS) for title in titles], autorange="reversed"),
         shapes=frames,
         meta=pick_sets("group"),
@@ -195,7 +199,7 @@ def parallel(
 
 
 def _by_group(traces: list[Trace], groups: Sequence[Group], across: dict[str, Any]) -> Figure:
-    left = _margin([f"● {group.short} {group.name}" for group in groups], _SIDE_LETTERS + 2)
+    left = _margin([f"● {group.title}" for group in groups], _SIDE_LETTERS + 2)
     labels = [group.label(_SIDE_LETTERS) for group in groups]
     font = {"size": 12 if len(groups) < 24 else 9}
     return figure(

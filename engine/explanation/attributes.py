@@ -12,6 +12,7 @@ from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.bins import MISSING, OTHER, binned, edges_of
 from clusterdeck.engine.features.cells import levels_of, numbers_of
+from clusterdeck.engine.features.columns import CONSTANT, Column
 from clusterdeck.engine.features.terms import BLOCK_CELLS, Terms, sample_of, words_in
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.reading.fields import Field
@@ -22,6 +23,7 @@ LETTERS = "a-z0-9À-ỹ"
 DAY_SECONDS = 86_400
 
 _WORDS = {True: 300, False: 30}
+_MOST_CLASSES = 30
 _SHOWN_ROLES = ("feature", "label", "ignored")
 
 
@@ -78,12 +80,13 @@ class Attributes:
 def attributes_of(job: Job, data: Dataset) -> Attributes:
     each, codes, values = list[Attribute](), [], {}
     columns = [c for c in data.columns if c.role in _SHOWN_ROLES and c.missing < len(data.frame)]
+    columns = [column for column in columns if column.note != CONSTANT or column.missing]
     for done, column in enumerate(columns):
         job.report("Looking at the columns", done / len(columns))
         cells, clustered = data.cells(column.name), column.role == "feature"
         if cells.type == "text" or (column.name in data.recipe.text and cells.text is not None):
             found = list(_words(cells, clustered, data.recipe.missing))
-        elif cells.type == "category":
+        elif cells.type == "category" or _numbers_classes(column, cells):
             found = [_category(cells, clustered)]
         else:
             numbers = values[len(each)] = measured(cells, data.recipe.date_order)
@@ -103,6 +106,11 @@ def measured(cells: Field, date_order: str | None) -> Vector:
         return np.floor(np.round(numbers * DAY_SECONDS, 3))
     infinite = np.isinf(numbers)
     return np.ascontiguousarray(np.where(infinite, np.nan, numbers) if infinite.any() else numbers)
+
+
+def _numbers_classes(column: Column, cells: Field) -> bool:
+    is_number = column.role == "label" and cells.type == "numeric"
+    return is_number and len(cells.as_written().names) <= _MOST_CLASSES
 
 
 def _number(cells: Field, clustered: bool, numbers: Vector) -> tuple[Attribute, Array]:

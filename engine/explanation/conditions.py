@@ -1,9 +1,10 @@
 """A rule, and the conditions that it is made of."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from clusterdeck.engine.explanation.spelling import exact_text
 EVERY_BIN = frozenset(range(BINS))
 
 
-@dataclass(frozen=True, slots=True)
-class Range:
+# Tuples, since the search for a rule hashes thousands of them.
+class Range(NamedTuple):
     """A number or date from `low` up to but not including `high`, or perhaps missing."""
 
     at: int
@@ -49,8 +50,7 @@ class Range:
         return f"({text} or missing)" if self.missing else text
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
+class Choice(NamedTuple):
     """A category or a word that is in one of `bins`, or with `negated` in none of them."""
 
     at: int
@@ -73,7 +73,7 @@ class Choice:
     def both(self, other: "Condition") -> "Choice":
         assert isinstance(other, Choice)
         if self.negated and other.negated:
-            return replace(self, bins=self.bins | other.bins)
+            return self._replace(bins=self.bins | other.bins)
         return Choice(self.at, self.allowed & other.allowed)
 
     def shortest(self, present: frozenset[int]) -> "Choice":

@@ -15,6 +15,7 @@ Way = Literal["high", "low", "mid", "has", "lacks", "same"]
 _CHANCE, _SLIGHT = 3.8, 0.03
 # A range is at one end if so many times as many of the other rows lie beyond its other end.
 _LOPSIDED = 5
+_YES, _NO = ("yes", "true"), ("no", "false", "none")
 _DATED = {"high": "late", "low": "early", "mid": "mid"}
 
 
@@ -45,8 +46,10 @@ class Finding:
         if self.first == MISSING:
             return f"{name} {'missing' if self.way == 'has' else 'known'}"
         level = attribute.level(self.first)
-        if self.way == "has" and level.lower() in ("yes", "true", "y", "no", "false", "n"):
-            return f"{'no ' * (level[0] in 'nNfF')}{name}"
+        if self.way == "has" and level.lower() in (*_YES, *_NO):
+            return f"{'no ' * (level.lower() in _NO)}{name}"
+        if level.lower() in _NO:
+            return f"with {name}"
         if self.way == "has" and name.lower() in level.lower().replace(" ", ""):
             return level
         return f"{name} {'not ' * (self.way == 'lacks')}{level}"
@@ -104,4 +107,10 @@ def _by_level(attributes: Attributes, gaps: Matrix, clear: Array) -> tuple[Array
     level = np.where(has, most, least)
     totals = [(np.maximum(sign * gaps, 0) * clear).sum(axis=1) for sign in (1, -1)]
     strength = np.max([*totals, np.abs(gaps).max(axis=1)], axis=0)
-    return strength, np.where(has, "has", "lacks"), (clear & named).any(axis=1), level, level
+    return (
+        strength,
+        np.where(has, "has", "lacks"),
+        np.count_nonzero(clear & named, axis=1) > 0,
+        level,
+        level,
+    )

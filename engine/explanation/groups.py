@@ -83,7 +83,7 @@ class Groups:
 
     def shares(self, number: int | None, at: int) -> Vector:
         counts: Vector = self.counts(number)[at]
-        return counts / counts.sum()
+        return counts / float(counts.sum())
 
     def spread(self, number: int | None, at: int) -> Spread:
         values = self.attributes.values[at]

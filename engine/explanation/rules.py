@@ -1,7 +1,6 @@
 """From a tree's leaves to a rule that people can read: few conditions, and round thresholds."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, reduce
 from math import inf, isfinite
 from operator import and_, or_
@@ -81,7 +80,7 @@ class _Editor:
         self._worth = _WORTH + min(0.8 / smaller, 0.1)
 
     def polished(self, clauses: list[Clause]) -> list[Clause]:
-        clauses = self._pruned(self._tuned(self._pruned(clauses), 0))
+        clauses = self._pruned(self._tuned(self._pruned(clauses)))
         while self._value(better := self._extended(clauses)) > self._value(clauses) + 1e-9:
             clauses = better
         # A rule that is all but perfect gives up next to nothing.
@@ -97,12 +96,14 @@ class _Editor:
         return reduce(or_, map(self._met, clauses), 0)
 
     def _score(self, clauses: list[Clause]) -> float:
-        met = self._union(clauses)
+        return self._rate(self._union(clauses))
+
+    def _rate(self, met: int) -> float:
         hits = (met & self._members).bit_count()
         return float(self._sample.score(hits, met.bit_count() - hits))
 
     def _value(self, clauses: list[Clause]) -> float:
-        return self._score(clauses) - self._worth * _length(clauses)
+        return self._score(clauses) - self._worth * sum(map(_length, clauses))
 
     def _extended(self, clauses: list[Clause]) -> list[Clause]:
         """With the best further condition: a tree's first cuts may have used up its depth."""
@@ -111,20 +112,29 @@ class _Editor:
             others = clauses[:number] + clauses[number + 1 :]
             decided = _places(self._met(clause) & ~self._union(others), len(self._sample.rows))
             edits += [[*others, (*clause, side)] for side in narrowing(self._sample, decided)]
-        return self._pruned(self._tuned(max(edits, key=self._score), 0))
+        best = max(edits, key=self._score)
+        # Moving the other thresholds may double what the new condition brings, but hardly more.
+        promising = self._score(best) - self._score(clauses) > self._worth / 2
+        return self._pruned(self._tuned(best)) if promising else clauses
 
     def _pruned(self, clauses: list[Clause]) -> list[Clause]:
-        """Take away, again and again, what does least for its length."""
-        while edits := list(_shorter(clauses)):
-            score, length = self._score(clauses), _length(clauses)
-            losses = [(score - self._score(edit)) / (length - _length(edit)) for edit in edits]
-            if min(losses) > self._worth and sum(map(len, clauses)) <= MOST_CONDITIONS:
-                break
-            clauses = edits[int(np.argmin(losses))]
-        return clauses
+        """Take away, again and again, what does least for its length. One condition stays."""
+        while True:
+            score, least, best = self._score(clauses), inf, clauses
+            for number, clause in enumerate(clauses):
+                others = clauses[:number] + clauses[number + 1 :]
+                covered = self._union(others)
+                if others and (loss := (score - self._rate(covered)) / _length(clause)) < least:
+                    least, best = loss, others
+                for edit, saved in _shorter(clause):
+                    if (loss := (score - self._rate(covered | self._met(edit))) / saved) < least:
+                        least, best = loss, [*others, edit]
+            if least > self._worth and sum(map(len, clauses)) <= MOST_CONDITIONS:
+                return clauses
+            clauses = best
 
-    def _tuned(self, clauses: list[Clause], slack: float) -> list[Clause]:
-        """Move each threshold to the roundest value that scores within `slack` of its best."""
+    def _tuned(self, clauses: list[Clause], slack: float | None = None) -> list[Clause]:
+        """Move each threshold to its best place, or to the roundest within `slack` of that."""
         clauses = list(clauses)
         for number in range(len(clauses)):
             covered = self._union(clauses[:number] + clauses[number + 1 :])
@@ -135,35 +145,34 @@ class _Editor:
                     clauses[number] = (*before, moved, *after)
         return clauses
 
-    def _moved(self, condition: Range, covered: int, decided: int, slack: float) -> Range:
+    def _moved(self, condition: Range, covered: int, decided: int, slack: float | None) -> Range:
         """`covered` rows meet the rule in any case, and `decided` ones if they meet `condition`."""
         sample, is_upper = self._sample, isfinite(condition.high)
         if condition.missing:
             covered |= decided & self._rows(Range(condition.at, inf, missing=True))
         places = _places(decided & self._rows(Range(condition.at)), len(sample.rows))
         values = sample.cells(condition.at)[places]
-        distinct = np.unique(values)
+        ordered = np.sort(values)
+        starts = np.flatnonzero(ordered[1:] > ordered[:-1]) + 1
+        distinct = np.append(ordered[:1], ordered[starts])
         if len(distinct) < 2:
             return condition
-        counts = []
-        for side in np.split(values, [np.searchsorted(places, sample.members)]):
-            below = np.searchsorted(np.sort(side), distinct[1:])
-            counts.append(below if is_upper else len(side) - below)
+        own = np.sort(values[: np.searchsorted(places, sample.members)])
+        gained = np.bincount(np.searchsorted(distinct, own), minlength=len(distinct)).cumsum()[:-1]
+        gained, taken = (gained, starts) if is_upper else (len(own) - gained, len(values) - starts)
         hits = (covered & self._members).bit_count()
-        scores = sample.score(hits + counts[0], covered.bit_count() - hits + counts[1])
+        scores = sample.score(hits + gained, covered.bit_count() - hits + taken - gained)
         best = int(scores.argmax())
-        worse = np.flatnonzero(scores < scores[best] - slack)
-        first = worse[worse < best].max(initial=-1) + 1
-        last = worse[worse > best].min(initial=len(scores))
-        return self._at(condition, float(distinct[first]), float(distinct[last]))
-
-    def _at(self, condition: Range, above: float, up_to: float) -> Range:
-        attributes = self._sample.attributes
-        candidates = round_values(attributes.each[condition.at], above, up_to)
-        values = attributes.values[condition.at]
-        bound = next((each for each in candidates if _is_clear_of(each, values)), up_to)
-        is_upper = isfinite(condition.high)
-        return replace(condition, high=bound) if is_upper else replace(condition, low=bound)
+        bound = float(distinct[best + 1])
+        if slack is not None:
+            worse = np.flatnonzero(scores < scores[best] - slack)
+            first = worse[worse < best].max(initial=-1) + 1
+            last = worse[worse > best].min(initial=len(scores))
+            attribute = sample.attributes.each[condition.at]
+            every = sample.attributes.values[condition.at]
+            rounder = round_values(attribute, float(distinct[first]), float(distinct[last]))
+            bound = next((each for each in rounder if _is_clear_of(each, every)), bound)
+        return condition._replace(high=bound) if is_upper else condition._replace(low=bound)
 
 
 def _is_clear_of(bound: float, values: Array) -> bool:
@@ -177,27 +186,24 @@ def _places(bits: int, count: int) -> Indices:
     return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(bool))
 
 
-def _length(clauses: list[Clause]) -> float:
-    return sum(1 + _DETAIL * len(_plainer(each)) for clause in clauses for each in clause)
+def _length(clause: Clause) -> float:
+    return sum(1 + _DETAIL * _details(each) for each in clause)
 
 
-def _plainer(condition: Condition) -> list[Condition]:
-    """The condition without one of its details."""
+def _details(condition: Condition) -> int:
     if isinstance(condition, Choice):
-        bins = sorted(condition.bins) if len(condition.bins) > 1 else []
-        return [replace(condition, bins=condition.bins - {code}) for code in bins]
-    bounded = isfinite(condition.low) or isfinite(condition.high)
-    return [Range(condition.at, condition.low, condition.high)] * (condition.missing and bounded)
+        return len(condition.bins) - 1
+    return condition.missing and (isfinite(condition.low) or isfinite(condition.high))
 
 
-def _shorter(clauses: list[Clause]) -> Iterator[list[Clause]]:
-    """The rule without one clause, condition or detail. One condition always stays."""
-    for number, clause in enumerate(clauses):
-        others = clauses[:number] + clauses[number + 1 :]
-        if others:
-            yield others
-        for place, each in enumerate(clause):
-            before, after = clause[:place], clause[place + 1 :]
-            if before or after:
-                yield [*others, before + after]
-            yield from ([*others, (*before, plain, *after)] for plain in _plainer(each))
+def _shorter(clause: Clause) -> Iterator[tuple[Clause, float]]:
+    """The clause without one condition or detail, and the length that this saves."""
+    for place, each in enumerate(clause):
+        before, after = clause[:place], clause[place + 1 :]
+        if before or after:
+            yield before + after, _length((each,))
+        if _details(each) and isinstance(each, Choice):
+            for code in sorted(each.bins):
+                yield (*before, each._replace(bins=each.bins - {code}), *after), _DETAIL
+        elif _details(each) and isinstance(each, Range):
+            yield (*before, each._replace(missing=False), *after), _DETAIL

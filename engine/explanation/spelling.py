@@ -50,11 +50,11 @@ def round_values(attribute: Attribute, above: float, up_to: float) -> Iterator[f
     middle = above / 2 + up_to / 2
     if attribute.kind == "date":
         starts = (np.datetime64(int(middle), "s").astype(f"M8[{unit}]") for unit in _CALENDAR)
-        pairs = [(start + np.arange(2)).astype("M8[s]").astype(float).tolist() for start in starts]
+        pairs = ((start + np.arange(2)).astype("M8[s]").astype(float).tolist() for start in starts)
     else:
         top = math.floor(math.log10(max(abs(above), abs(up_to)))) + 1
-        steps = [(lead, power) for power in range(top, top - 16, -1) for lead in (5, 1)]
-        pairs = [_multiples(middle, lead, power) for lead, power in steps if abs(power) < 300]
+        steps = ((lead, power) for power in range(top, top - 16, -1) for lead in (5, 1))
+        pairs = (_multiples(middle, lead, power) for lead, power in steps if abs(power) < 300)
     for pair in pairs:
         nearest_first = sorted(pair, key=lambda value: abs(value - middle))
         yield from (value for value in nearest_first if above < value <= up_to)

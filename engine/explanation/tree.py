@@ -1,8 +1,9 @@
 """A shallow decision tree that tells one group from all other rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import inf
+from typing import Any
 
 import numpy as np
 
@@ -33,12 +34,12 @@ class Sample:
             self._cells[at] = cells_at(self.attributes, at)[self.rows]
         return self._cells[at]
 
-    def score(self, hits: Array | int, false_hits: Array | int) -> Array:
+    def score(self, hits: Any, false_hits: Any) -> Any:
         """Matthews' correlation, by which a rule for everyone is worth nothing to any group."""
         inside, outside = self.members, (len(self.rows) - self.members) * self.weight
         wrong = false_hits * self.weight
         spread = (hits + wrong) * (inside + outside - hits - wrong) * inside * outside
-        return np.asarray((hits * outside - wrong * inside) / np.maximum(spread, 1e-9) ** 0.5)
+        return (hits * outside - wrong * inside) / (abs(spread) + 1e-9) ** 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,4 +151,4 @@ def _best_choice(
     gains = _gains(hits, rows, *totals)
     end, column, last = np.unravel_index(gains.argmax(), gains.shape)
     listed = Choice(int(columns[column]), frozenset(bins[order[end, column, : last + 1]].tolist()))
-    return float(gains.max()), (listed, replace(listed, negated=True))
+    return float(gains.max()), (listed, listed._replace(negated=True))

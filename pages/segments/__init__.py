@@ -95,10 +95,10 @@ def _show_controls(view: View) -> Settings:
 
 def _after_selecting(view: View, found: Segments) -> View:
     """`select` names a group whose rows become the selection."""
-    if (asked := view.query.get("select")) not in map(str, found.sizes):
+    if (asked := view.query.get("select", "")) not in list(map(str, found.sizes)):
         return view.changed(select=None) if asked else view
     view = view.changed(select=None, group=SELECTION)
-    return selection.selecting(view, found.rows(int(str(asked))))
+    return selection.selecting(view, found.rows(int(asked)))
 
 
 def _selected(view: View) -> Scene | None:

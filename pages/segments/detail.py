@@ -68,7 +68,7 @@ def actions(scene: Scene, refusal: str) -> Markup:
     others = [n for n in scene.numbers if n not in (number, NOISE)] * (number != NOISE)
     parts = []
     if others:
-        options = {"": "Merge with…", **{str(n): f"{n} {found.names[n]}" for n in others}}
+        options = {"": "Merge with…", **{str(n): scene.group(n).title for n in others}}
         marks = {"class_": "quiet", "aria_label": "Merge with another group"}
         parts.append(select(options, "", "", **marks, **_editing(found, number, "merge")))
     if len(members := found.naming.members(number)) > 1:

@@ -32,9 +32,17 @@ def _column(scene: Scene) -> int:
     return int(scene.view.option("column", ranked))
 
 
+def _telling(scene: Scene, most: int) -> list[shapes.Measure]:
+    """Where there is no room for every group's findings, the chosen group's come first."""
+    numbers = scene.numbers
+    crowded = 2 * len(numbers) > most
+    numbers.sort(key=lambda number: crowded and number != scene.chosen)
+    return shapes.telling(scene.found, numbers, most)
+
+
 def _heat_map(scene: Scene) -> Figure:
     found, numbers, (width, height) = scene.found, scene.numbers, scene.view.size
-    measures = shapes.telling(found, numbers, max((height - 60) // _ROW_PIXELS, 4))
+    measures = _telling(scene, max((height - 70) // _ROW_PIXELS, 4))
     if not measures:
         return blank(_NO_COLUMNS)
     leans = np.array([[*(found.lean(n, *each) for n in numbers), 0] for each in measures])
@@ -71,7 +79,7 @@ def _distribution(scene: Scene) -> Figure:
 
 def _parallel(scene: Scene) -> Figure:
     found, numbers, width = scene.found, scene.numbers, scene.view.size[0]
-    telling = dict.fromkeys(at for at, _ in shapes.telling(found, numbers, _CELLS))
+    telling = dict.fromkeys(at for at, _ in _telling(scene, _CELLS))
     columns = list(telling)[: max(width // _AXIS_PIXELS, 2)]
     if not columns:
         return blank(_NO_COLUMNS)

@@ -39,4 +39,4 @@ class Scene:
 
     def label(self, number: int) -> Markup:
         group = self.group(number)
-        return swatch(group.color, f"{group.short} {group.name}".strip())
+        return swatch(group.color, group.title)

@@ -5,6 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import clusterdeck as cd
+from tests.browser.driver import PATIENCE_MS
 from tests.browser.test_cluster_tools import blob_file, downloaded, lasso, press
 
 HOSTILE = "<img src=x onerror=alert(1)> & 'co'"
@@ -62,6 +63,7 @@ def test_every_picture_shows_the_groups_of_the_engine(tab, tmp_path):
     faults = Axe().run(tab.page).response["violations"]
     assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
 
+    expect(tab.page.locator("#verdict-line")).to_contain_text("Strong", timeout=PATIENCE_MS)
     tab.page.locator("#segment-profile button").first.click()
     expect(tab.page.locator("#main-graph .ytick")).to_have_count(5)
     plot, text = tab.page.get_by_label("Plot", exact=True), tab.page.locator("#main-text")
