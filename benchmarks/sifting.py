@@ -20,13 +20,14 @@ STEPS = 7
 
 # From an event until the table's first rows have changed, and the next frame has them.
 TABLE_STEP = """async (element, text) => {
-    const read = () => [...document.querySelectorAll("#rows .ag-row")].map((row) => row.textContent);
+    const read = () => [...document.querySelectorAll("#rows .ag-row")].map((r) => r.textContent);
     const frame = () => new Promise(requestAnimationFrame);
     const before = read().sort().join();
     const start = performance.now();
     element.focus();
     if (text === null) element.click();
-    else Object.assign(element, {value: text}).dispatchEvent(new InputEvent("input", {bubbles: true}));
+    else element.value = text;
+    element.dispatchEvent(new InputEvent("input", {bubbles: true}));
     while (read().includes("") || [before, ""].includes(read().sort().join())) await frame();
     await frame();
     return (performance.now() - start) / 1000;
