@@ -248,6 +248,11 @@ class _File:
     path: Path
     key: str
 
+    @property
+    def kept(self) -> Path:
+        """Where it lies once a recipe has worked, though it may be waiting now."""
+        return self.path.absolute().parents[1] / "files" / self.key
+
 
 def _table(job: Job, source: _File | str, name: str, recipe: Recipe) -> Table:
     kind = dataset.reading_kind(recipe)
@@ -272,5 +277,5 @@ def _read(job: Job, source: _File | str, name: str, kind: str | None, how: Readi
 def _prepared(job: Job, source: _File | str, name: str, recipe: Recipe) -> Dataset:
     table = _table(job, source, name, recipe)
     job.report(f"Preparing {name}")
-    origin = Origin(demo=source) if isinstance(source, str) else Origin(source.path)
+    origin = Origin(demo=source) if isinstance(source, str) else Origin(source.kept)
     return replace(dataset.prepare(table, recipe), origin=origin)
