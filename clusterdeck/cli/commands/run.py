@@ -53,7 +53,9 @@ def execute(arguments: Namespace) -> None:
     analysis.check_save(arguments)
     with progress() as job:
         result = result_of(job, arguments)
-from clusterdeck.cli import analysis, flags, sifting
+        analysis.save(result, arguments)
+        listed = sifting.shortlist(result, arguments)
+        result = result if listed is None else listed.result
         table = result.table(arguments.table) if arguments.table else None
         if listed is not None and table is None:
             table = sifting.table(listed, arguments)
