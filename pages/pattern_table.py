@@ -95,7 +95,7 @@ def show_table(view: View, shortlist: Shortlist, more: Sequence[Markup] = ()) ->
     ]
     columns += [
         {"title": listing.title(name), "name": name, "number": True, "sorts": True}
-        | {"hint": listing.reading(name)}
+        | {"hint": listing.reading(name), "letters": 7}
         for name in measures
     ]
     extras = (column.values for column in listing.extra.values())

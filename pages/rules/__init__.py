@@ -57,7 +57,7 @@ def draw(view: View) -> None:
     mining.show_controls()
     item_lists.show(mining)
     mining.show_values()
-    scene = scatter.after_gesture(_scene(mining))
+    scene = detail.after_select(scatter.after_gesture(_scene(mining)))
     view, shortlist, found = scene.view, scene.shortlist, scene.shortlist.result
 
     views = {each.name: each for each in VIEWS if each.suits(scene)}
@@ -75,7 +75,8 @@ def draw(view: View) -> None:
     view.write("key", drawn.key)
     view.write("headline", findings.headline(scene))
     view.write("tables", readouts.table_menu(found.tables) if found.tables else "")
-    pattern_table.show_table(view, shortlist, [*findings.redundancy(scene), *scatter.chips(scene)])
+    more = [*findings.redundancy(scene), *scatter.chips(scene), *detail.chips(scene)]
+    pattern_table.show_table(view, shortlist, more)
     is_picked = pattern_picks.PATTERN in view.query
     if is_picked:
         detail.show(scene)

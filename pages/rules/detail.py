@@ -1,8 +1,10 @@
 """The picked rule in the side card: its sentence, its table, its measures and its baskets."""
 
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -10,8 +12,9 @@ from clusterdeck.components.small_table import small_table
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.export.tables import basket_table, pattern_text
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.rule import Rule
-from clusterdeck.pages import pattern_picks, pattern_tools
+from clusterdeck.pages import grouping, pattern_picks, pattern_tools, selection
 from clusterdeck.pages.pattern_picks import KNOWN, PATTERN, STARRED, button, pick
 from clusterdeck.pages.rules.scene import Scene
 
@@ -21,6 +24,7 @@ NOT_PICKED = Problem("No rule is picked at these settings. Click one in the tabl
 TABLES = ("baskets", "exceptions")
 
 _GONE = "These settings do not give it. It may be redundant, or below minsup or minconf."
+_SELECT = "select"
 _PAGE = 5
 _LISTED_ITEMS = 12
 
@@ -44,6 +48,25 @@ def show(scene: Scene) -> None:
         parts = [_said(rule.sentence), _two_by_two(rule), _beside(scene, rule)]
         parts += [_baskets(scene, rule), _measures(rule)]
     view.screen.put("live", "rule", Markup().join(parts))
+
+
+def after_select(scene: Scene) -> Scene:
+    """With the baskets that were just asked for as the selection that all pages share."""
+    if _SELECT not in scene.view.query:
+        return scene
+    is_exceptions = scene.view.query[_SELECT] == "exceptions"
+    view, rows = scene.view.changed(**{_SELECT: None}), scene.shortlist.result.input.traits.rows
+    if scene.picked is not None and rows is not None:
+        own = scene.shortlist.at(scene.picked).basket_rows(is_exceptions)
+        view = selection.selecting(view, np.unique(rows[own]))
+    return replace(scene, view=view)
+
+
+def chips(scene: Scene) -> list[Markup]:
+    if "selection" not in scene.view.query:
+        return []
+    size = counted(len(selection.selected(scene.view)), scene.view.data.unit)
+    return [pattern_tools.chip(f"{size} selected", pick("set", "selection"))]
 
 
 def baskets_table(scene: Scene, name: str) -> pd.DataFrame:
@@ -113,6 +136,10 @@ def _baskets(scene: Scene, rule: Rule) -> Markup:
         hint = "Baskets with the left side but not the right"
         value = f"{own}-exceptions-0"
         tools.append(pattern_tools.switch("Exceptions", "baskets", value, is_exceptions, hint))
+    # Baskets that the selection chose cannot be taken from under it.
+    if rule.mined.traits.rows is not None and view.query.get("by") != grouping.SELECTION:
+        hint = f"Select their {view.data.unit}s, on every page"
+        tools.append(button("Select", pick("set", _SELECT, name), "select-baskets", hint))
     link = Markup('<a class="quiet" href="api/rules/download?{}" download>CSV</a>').format(query)
     wanted = {item for side in rule.sides for item in side}
     lines = (_basket(each, wanted) for each in rule.listed(rows[start:stop]).to_numpy().tolist())

@@ -42,7 +42,7 @@ def redundancy(scene: Scene) -> list[Markup]:
 def show_summary(scene: Scene) -> None:
     paragraph = Markup('<p class="{}">{}</p>')
     said = [paragraph.format("warning" * _all_chance(scene), " ".join(_sentences(scene)))]
-    hint = f"Click a {scene.noun} for its sentence, its two-by-two table and its baskets."
+    hint = f"Click any {scene.noun} for its sentence, its two-by-two table and its baskets."
     parts = [*said, *_starred(scene), *_items(scene), paragraph.format("help", hint)]
     scene.view.screen.put("live", "rule-head", Markup("<h2>In short</h2>"))
     scene.view.screen.put("live", "rule", Markup().join(parts))

@@ -12,14 +12,18 @@ from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
 
 # The area that keeps a pattern's dot readable, and the height that an item's name needs around it.
 _PATTERN_PIXELS, _ITEM_HEIGHT = 7_000, 75
-_MOST_PATTERNS = 100
+_MOST_PATTERNS, _ARROWS_PER_PATTERN = 100, 2.5
 
 
 def draw(scene: Scene) -> Drawn:
     size = scene.view.size
     area = max(size[0] * size[1], 4 * _PATTERN_PIXELS)
     most = min(area // _PATTERN_PIXELS, _MOST_PATTERNS)
-    widths = [marks.label_room([item]) for item in scene.leading(most, 2 * most)[1]]
+    _, items, rules = scene.leading(most, 2 * most)
+    widths = [marks.label_room([item]) for item in items]
+    # Long rules have many arrows, so fewer of them stay readable.
+    arrows = np.cumsum([len(rule.left) + len(rule.right) for rule in rules])
+    most = max(int(np.count_nonzero(arrows <= _ARROWS_PER_PATTERN * most)), 1)
     rows, items, rules = scene.leading(most, int(area / (_ITEM_HEIGHT * np.mean(widths))))
     ends = [
         (item, len(items) + at)

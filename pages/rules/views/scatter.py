@@ -105,7 +105,8 @@ def within_region(scene: Scene) -> Scene:
         return replace(scene, shortlist=every)
     inside = np.zeros(len(scene.listing), bool)
     inside[rows_inside(_plane(scene, *names).points(slice(None)), outline)] = True
-    return replace(scene, shortlist=replace(every, within=inside & every.kept))
+    within = inside if every.within is None else inside & every.within
+    return replace(scene, shortlist=replace(every, within=within))
 
 
 def chips(scene: Scene) -> list[Markup]:

@@ -1,0 +1,120 @@
+"""The Rules page drawn without a browser: every view, of every method, at odd addresses."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from plotly.io.json import to_json_plotly
+
+from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.store import Store
+from clusterdeck.pages import pattern_picks, rules
+from clusterdeck.pages.pattern_picks import pick
+from clusterdeck.pages.rules.views import VIEWS, scatter
+from clusterdeck.pages.view import Screen, View
+
+RULE = (("a=x",), ("b=x",))
+
+
+class Record(Screen):
+    """Keeps the parts, and stops before the strips."""
+
+    def __init__(self):
+        self.parts = {}
+
+    def put(self, kind, target, value):
+        self.parts[f"{kind}:{target}"] = json.loads(to_json_plotly(value, engine="json"))
+
+    def pause(self):
+        raise CancelledError
+
+
+@pytest.fixture(scope="module")
+def view_at(tmp_path_factory):
+    home, job = tmp_path_factory.mktemp("home"), Job()
+    table = pd.DataFrame(np.random.default_rng(0).choice(list("xyz"), (300, 4)), None, list("abcd"))
+    table["b"] = table["a"].where(table["a"] == "x", table["b"])
+    table.to_csv(home / "table.csv", index=False)
+    data = Store(home).add_file(job, home / "table.csv", Recipe())
+    usual = {"minsup": "0.03", "minconf": "0.3"}
+    return lambda **query: View(usual | query, data, Store(home), job, screen=Record())
+
+
+def drawn(view):
+    with pytest.raises(CancelledError):
+        rules.draw(view)
+    return view.screen.parts
+
+
+@pytest.mark.parametrize("plot", [each.name for each in VIEWS])
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"method": "itemsets", "check": "random", "pattern": '[["a=x"]]'},
+        {"method": "itemsets", "filter": "length = 1", "search": '"a=x"', "by": "c"},
+        {"min_length": "1", "sort": "length", "pattern": '[[],["b=x"]]', "x": "conviction"},
+        {"max_consequent": "2", "by": "c", "check": "random", "y": "held_up", "x": "p_value"},
+        {"minsup": "1", "check": "random", "region": "lift support 0_0_1_1_nan_2"},
+        {"search": "nothing", "pattern": '[["gone"]]', "zoom": "1e99_1e100_-1e9_0"},
+        {"top": "5", "baskets": "x-y-²", "columns": ",-,luck", "only": "starred"},
+    ],
+)
+def test_the_headline_table_and_download_agree(view_at, plot, query):
+    query = query | {"plot": plot}
+    parts = drawn(view_at(**query))
+    count = parts["table:rows"]["count"]
+    assert parts["html:headline"].startswith(f"{count:,} ")
+    assert len(rules.rows(view_at(**query), 0, 5000)) == count
+    assert "".join(rules.csv(view_at(**query))).count("\n") == count + 1
+
+
+@pytest.mark.parametrize("name", ["pick", "pattern", "starred", "with_left", "named", "pointed"])
+@pytest.mark.parametrize("text", ["[", "[[[{}]]]x", "[" * 5000])
+def test_a_damaged_link_is_named(view_at, name, text):
+    with pytest.raises(InputError) as refusal:
+        rules.draw(view_at(**{name: text}))
+    assert refusal.value.problem is pattern_picks.DAMAGED
+
+
+def test_stars_are_stored_by_their_items_and_outlast_the_sliders(view_at):
+    every = rules.result(view_at()).sifted
+    others = every.listing.spellings(every.rows()[-12:])
+    picks = "\n".join(pick("add", "starred", each) for each in [RULE, *others, RULE])
+    starred = drawn(view_at(pick=picks))["url:"]["starred"]
+    assert starred.startswith("*")
+    assert len(rules.result(view_at(starred=starred)).starred) == 13
+    strict = rules.result(view_at(starred=starred, minconf="0.99", search="nothing"))
+    assert (strict.starred.rule(0).sides, len(strict.starred)) == (RULE, 1)
+    assert (list(strict.missing), len(strict.sifted)) == (others, 0)
+
+
+def test_a_rules_baskets_become_the_selection_to_compare(view_at):
+    url = drawn(view_at(pattern=json.dumps(RULE), select="baskets"))["url:"]
+    compared = rules.result(view_at(selection=url["selection"], by="selection")).sifted
+    rule = rules.result(view_at()).sifted.rule(*RULE)
+    assert compared.others.mined.traits.rows.tolist() == rule.basket_rows().tolist()
+
+
+def test_the_matrix_counts_what_a_click_on_its_balloon_lists(view_at):
+    balloons = drawn(view_at(plot="matrix"))["figure:main-graph"]["data"][0]
+    assert len(balloons["customdata"]) > 20
+    for picks, text in list(zip(balloons["customdata"], balloons["hovertext"], strict=True))[::9]:
+        frame = rules.result(pattern_picks.after_pick(view_at(pick=picks))).sifted.to_frame()
+        assert f"<br>{len(frame)} rule" in text
+        assert text.endswith(f"Mean lift {frame['lift'].mean():.2f}")
+
+
+def test_thinning_keeps_a_point_wherever_there_was_one(view_at, monkeypatch):
+    def points():
+        traces = drawn(view_at(minconf="0", redundant="keep"))["figure:main-graph"]["data"]
+        return [point for trace in traces for point in zip(trace["x"], trace["y"], strict=True)]
+
+    every = np.array(points())
+    monkeypatch.setattr(scatter, "_THINNED_FROM", 10)
+    thinned = np.array(points())
+    gaps = (np.abs(every[:, None] - thinned) / np.ptp(every, axis=0)).max(axis=2).min(axis=1)
+    assert len(thinned) < len(every)
+    assert gaps.max() < 0.005
