@@ -1,6 +1,6 @@
 """The verdict on a clustering and the pictures of its evidence. All are slow the first time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from markupsafe import Markup
@@ -46,6 +46,8 @@ def verdict_card(view: View, result: ClusterResult) -> Markup:
 
 def show_line(view: View, result: ClusterResult, job: Job) -> None:
     """The level and a few words, as a link to the Sensitivity page, on a finished drawing."""
+    # No later request wants to join this work, so it gives way at once.
+    job = replace(job, is_cancelled=view.screen.is_outdated)
     view.write(LINE, trust.verdict_line(verdict(job, result)))
     view.screen.ready()
 

@@ -73,10 +73,10 @@ def _joins(job: Job, points: Matrix, count: int) -> tuple[SpanningTree, Vector, 
         lower, higher = _root(parents, ends[0]), _root(parents, ends[1])
         if cores[lower] < cores[higher]:
             lower, higher = higher, lower
-        if min(sizes[lower], sizes[higher]) >= _LEAST_REGION:
-            squares = np.square(points - points[lower]).sum(axis=1)
-            within = min(int(np.sum(squares < tree.weights[edge] ** 2)), sizes[lower] + count)
-            excess[edge], lesser[edge] = 2 * (np.sqrt(within) - np.sqrt(count)), sizes[lower]
+        if (size := min(sizes[lower], sizes[higher])) >= _LEAST_REGION:
+            squares = np.square(points - points[[lower, higher], None]).sum(axis=2)
+            within = min(int((squares < tree.weights[edge] ** 2).sum(axis=1).min()), size + count)
+            excess[edge], lesser[edge] = 2 * (np.sqrt(within) - np.sqrt(count)), size
         parents[lower] = higher
         sizes[higher] += sizes[lower]
     return tree, excess, lesser
