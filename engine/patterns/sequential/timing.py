@@ -89,7 +89,10 @@ def timing_param(name: str) -> Any:
     """The field of `Params` for one of the lengths of `Timing`. Its type is `str | None`."""
     label, help = _LOOKS[name]
     read = partial(_read, name)
-    return param(None, label=label, help=help, folded=True, read=read, objection=_objection)
+    # The range only marks it as one value that can be swept, and not a list.
+    return param(
+        None, label=label, help=help, legal=(1, None), folded=True, read=read, objection=_objection
+    )
 
 
 def contiguous_param() -> Any:
