@@ -9,7 +9,7 @@ from typing import Any
 from clusterdeck.components import palette
 from clusterdeck.components.figure import Figure, Trace, figure, plain
 
-_MARGIN = {"l": 12, "r": 12, "t": 22, "b": 10}
+_MARGIN = {"l": 12, "r": 12, "t": 26, "b": 10}
 _TITLE_PIXELS, _BETWEEN_PIXELS = 18, 28
 _THICKNESS, _LARGEST_GAP = 12, 12
 _LINE_PIXELS, _LETTER_PIXELS, _CAPITAL_PIXELS = 14, 6.2, 7.4
@@ -51,8 +51,9 @@ class Diagram:
     boxes: Sequence[Box]
     bands: Sequence[Band]
     whole: float
-    # Bands that run side by side have a line between them.
-    is_ruled: bool = False
+    # The bands' edges. Plotly's own are a pixel wide, which makes rare links look common.
+    edge_width: float = 0.3
+    edge_color: str = ""
 
 
 def sankeys(diagrams: Sequence[Diagram], size: tuple[int, int], **layout: Any) -> Figure:
@@ -69,13 +70,14 @@ def sankeys(diagrams: Sequence[Diagram], size: tuple[int, int], **layout: Any) -
 
     traces, notes = [], []
     above = {"xref": "paper", "yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
+    above["yshift"] = 4
     for place, (diagram, its_shares) in enumerate(zip(diagrams, shares, strict=True)):
         left, columns = place * (each + _BETWEEN_PIXELS), len(diagram.columns)
         pitch = (each - _THICKNESS) / max(columns - 1, 1)
         if diagram.title:
             title = f"<b>{plain(diagram.title, int(each / _CAPITAL_PIXELS))}</b>"
             notes.append(above | {"text": title, "x": left / width, "xanchor": "left"})
-            notes[-1]["yshift"] = _TITLE_PIXELS
+            notes[-1]["yshift"] = _TITLE_PIXELS + 4
         if not diagram.bands:
             continue
         trace, tall = _trace(diagram, [share * scale for share in its_shares], each, pitch, gap)
@@ -146,6 +148,7 @@ def _trace(
             "align": "left",
         },
     }
+    colors = [band.color for band in bands]
     trace = {
         "type": "sankey",
         "name": plain(diagram.title),
@@ -168,8 +171,8 @@ def _trace(
             "source": [band.source for band in bands],
             "target": [band.target for band in bands],
             "value": [band.value for band in bands],
-            "color": [band.color for band in bands],
-            "line": {"width": 0.6 * diagram.is_ruled, "color": palette.GREY},
+            "color": colors,
+            "line": {"width": diagram.edge_width, "color": diagram.edge_color or colors},
             "label": [band.strand for band in bands],
             "customdata": [[band.pick, band.hover] for band in bands],
             **hover,

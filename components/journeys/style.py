@@ -30,6 +30,7 @@ class Style:
     @classmethod
     def of(cls, common: Sequence[Label], before: Sequence[Label], dated: bool) -> "Style":
         """Labels that were common `before` events were hidden or grouped keep their colour."""
+        common, before = (list(dict.fromkeys(map(_bare, each))) for each in (common, before))
         kept = {k: color for k, color in zip(before, palette.GROUPS, strict=False) if k in common}
         # The first colours are the most distinct, but a new label should not pass for a lost one.
         spare = [*palette.GROUPS[len(before) :], *palette.GROUPS[: len(before)]]
@@ -40,7 +41,8 @@ class Style:
         """A rare label borrows a colour. It appears only where its name is beside it."""
         if label.kind != "event":
             return _QUIET[label.kind]
-        return self.colors.get(label) or palette.GROUPS[int(slug(label), 16) % NAMED]
+        bare = _bare(label)
+        return self.colors.get(bare) or palette.GROUPS[int(slug(bare), 16) % NAMED]
 
     def duration(self, amount: float) -> str:
         if not self.dated:
@@ -58,6 +60,11 @@ class Style:
     def wait_line(self, lead: str, wait: float) -> str:
         """A line for a hover label, if there is a wait."""
         return f"<br>{lead}: {self.duration(wait)}" if wait == wait else ""
+
+
+def _bare(label: Label) -> Label:
+    """An event keeps its colour where it stands for a larger step."""
+    return Label(label.kind, label.events)
 
 
 def slug(label: Label) -> str:

@@ -13,6 +13,7 @@ from clusterdeck.components.journeys import timelines
 from clusterdeck.components.journeys.flows import WITHOUT, flow_plot
 from clusterdeck.components.journeys.style import NAMED, SPOT, group_title
 from clusterdeck.components.journeys.transitions import transition_plot
+from clusterdeck.components.sankey import shortened
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.patterns.journeys import frames, states
 from clusterdeck.engine.patterns.journeys.drawing import anchor_of
@@ -36,7 +37,7 @@ def _flows(scene: Scene) -> Drawn:
     job, sequences, shape, marked = scene.job, scene.sequences, scene.shape, scene.marked
     found = [(g.name, step_flows(job, sequences, g, shape, marked)) for g in scene.groups]
     spot = scene.spot.id if scene.spot else ""
-    key = "Every column holds all of them. Events rarer than minsup go under “other”."
+    key = "Less common steps, and those rarer than minsup, go under “other”."
     if marked is not None:
         key = f"The {counted(len(marked), 'case')} listed below stand out."
     nodes = {"": "Choose a node", **spots.choices(job, sequences, scene.groups, shape)}
@@ -59,7 +60,7 @@ def _accounted(scene: Scene, more: str) -> Markup:
     lead = "All " * (cases - sum(absent) == len(scene.sequences)) + counted(
         cases - sum(absent), "case"
     )
-    lead += f" with {anchor.event}" * (anchor.event is not None)
+    lead += f" with “{shortened(anchor.event or '', 50)}”" * (anchor.event is not None)
     lead += ", each group in shares of its own" * (len(scene.groups) > 1)
     return Markup("<span>{}.</span>{}<span>{}</span>").format(lead, Markup().join(buttons), more)
 

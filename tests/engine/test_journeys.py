@@ -18,14 +18,17 @@ from clusterdeck.engine.patterns.journeys.drawing import Drawing
 from clusterdeck.engine.patterns.journeys.flows import Shape, cases_through, step_flows
 from clusterdeck.engine.patterns.journeys.funnel import UNKNOWN_STEP, funnel, read_pattern
 from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
+from clusterdeck.engine.patterns.journeys.supports import containing, counts_among
 from clusterdeck.engine.patterns.journeys.tables import journey_frame
 from clusterdeck.engine.patterns.journeys.transitions import cases_making, transitions
+from clusterdeck.engine.patterns.sequential.coded import Coded
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.problems import InputError
 from tests import builders
 
 # A step is its events and the wait before it. The first case makes sure of an "a" to anchor on.
-STEPS = st.tuples(st.sets(st.sampled_from("abcd"), min_size=1, max_size=2), st.integers(1, 9))
+ELEMENTS = st.sets(st.sampled_from("abcd"), min_size=1, max_size=2)
+STEPS = st.tuples(ELEMENTS, st.integers(1, 9))
 CASES = st.lists(st.lists(STEPS, max_size=6), max_size=12).map(lambda c: [[({"a"}, 1)], *c])
 ANCHORS = st.sampled_from([Anchor(s, None if s in ("start", "end") else "a") for s in SIDES])
 SHAPES = st.builds(
@@ -140,6 +143,21 @@ def test_steps_that_are_all_different_go_by_their_most_common_event():
 def test_depth_follows_the_length_of_cases(length, default, deepest):
     context = Context(Job(), builders.sequences(["a" * length] * 3), declared(Drawing), {})
     assert (context["depth"], context.stops("depth")[-1]) == (default, deepest)
+
+
+@given(CASES, st.lists(st.lists(ELEMENTS, min_size=1, max_size=3), min_size=1, max_size=5), SUBSETS)
+def test_patterns_are_counted_in_a_group_and_searched_for_steps(cases, patterns, rows):
+    def holds(case, pattern):
+        steps = iter(case)
+        return all(any(wanted <= step for step in steps) for wanted in pattern)
+
+    sequences, group = timed(cases)[0], cohort(rows, cases)
+    members = [[events for events, _ in cases[row]] for row in group.rows]
+    counts = counts_among(Job(), sequences, group, Coded.of(sequences.names, patterns), Timing())
+    assert counts.tolist() == [sum(holds(case, each) for case in members) for each in patterns]
+    steps, names = tuple(map(tuple, patterns[0][:2])), tuple("abcd")
+    found = containing(Job(), names, Coded.of(names, patterns), steps)
+    assert found.tolist() == [holds(each, patterns[0][:2]) for each in patterns]
 
 
 def test_an_unknown_anchor_names_a_near_event():
