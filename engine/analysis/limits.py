@@ -56,7 +56,10 @@ def neighbor_gaps(job: Job, measure: Ruler, labels: Codes) -> tuple[Indices, Vec
 
 
 def unknown_shares(data: Dataset) -> Vector:
-    """For each row, the share of its feature columns that are empty or hold an unseen level."""
+    """For each row, the share of its feature columns that are empty or hold an unseen level.
+
+    It is 1 for a row with an infinity, which the preparation turns into a usual value.
+    """
     assert data.preparer
     counts, fields = np.zeros(len(data)), data.preparer.fields
     for field, step in zip(fields, data.preparer.preparation.steps, strict=True):
@@ -64,7 +67,9 @@ def unknown_shares(data: Dataset) -> Vector:
             counts += is_missing(field) | (step.codes(levels_of(field)) < 0)
         elif field.missing:
             counts += is_missing(field)
-    return counts / len(fields)
+        if field.numbers is not None:
+            counts[np.isinf(field.numbers)] = np.inf
+    return np.minimum(counts / len(fields), 1)
 
 
 def unknown_limit(data: Dataset) -> float:

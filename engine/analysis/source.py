@@ -18,6 +18,7 @@ from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.features.stored import read_recipe
 from clusterdeck.engine.origin import Origin, home
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.table import unique_names
 from clusterdeck.engine.reading.unpack import file_bytes
 from clusterdeck.engine.recipe import Recipe
 
@@ -107,7 +108,8 @@ def _as_file(data: Dataset) -> bytes:
     elif isinstance(held, list | tuple) and data.kind in ("baskets", "sequences"):
         return json.dumps(held, default=_plain).encode()
     else:
-        frame = data.source_frame
+        frame = held if isinstance(held, pd.DataFrame) else data.source_frame
+        frame = frame.set_axis(unique_names(frame.columns), axis="columns")
         mixed = [name for name, cells in frame.items() if _is_mixed(cells)]
         frame.astype(dict.fromkeys(mixed, "str")).to_parquet(out)
     return out.getvalue()

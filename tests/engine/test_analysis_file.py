@@ -115,6 +115,7 @@ def test_data_that_has_moved_is_found_beside_it_or_given_and_other_data_is_refus
         (ROWS.set_axis([f"r{n}" for n in range(60)]).assign(odd=[1, "a"] * 30), None, "kmeans"),
         (ROWS.iloc[:, :3].to_numpy(), None, "gmm"),
         (ROWS.to_csv(sep=";", index=False), None, "kmodes"),
+        (pd.DataFrame({"source": [*"aabdde"], "target": [*"bccefh"]}), "graph", "communities"),
         (BASKETS, "baskets", "rules"),
         ([["a", ["b", "c"]], ["a", "b"], ["c", "a", "b"]], "sequences", "sequences"),
     ],

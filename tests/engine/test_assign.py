@@ -57,6 +57,13 @@ def test_every_method_gives_its_labels_back_and_flags_far_rows(data, method):
     assert np.allclose(saved.assign(FIRST).distances, center_distances(result))
 
 
+@pytest.mark.parametrize("method", ["kmeans", "meanshift", "kprototypes"])
+def test_a_run_that_sampled_its_rows_gives_all_their_labels_back(method):
+    rows = people(9000, mixed=method == "kprototypes")
+    result = cd.load(rows).run(method, **{"bandwidth": 0.4} if method == "meanshift" else {"k": 9})
+    assert (reopened(result).assign(rows[::-1]).labels == result.labels[::-1]).all()
+
+
 def test_a_row_between_the_groups_fits_none_though_each_value_is_usual(numbers):
     between = pd.DataFrame([[9, 10, -5.0], [0, 0, 0]], columns=NUMBERS)
     for method in "kmeans", "gmm", "hierarchical", "kmedoids":
@@ -174,6 +181,7 @@ def test_next_month_s_file_as_it_really_comes(data, tmp_path):
     found = saved.assign(path)
     assert (found.labels[3:] == saved.assign(FRESH).labels[3:50]).all()
     assert found.fits_none[2]
+    assert saved.assign(FRESH.head(3).assign(age=np.inf)).fits_none.all()
     assert any("not seen" in notice for notice in found.notices)
     assert list(found.to_frame())[-3:] == ["cluster", "cluster_name", "fits_none"]
     assert refusal(lambda: saved.assign(FRESH.drop(columns="age"))) is MISSING_COLUMNS
