@@ -32,7 +32,7 @@ def attempt(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Ind
     known = deepest(job, miner)
     if known is not None and least >= known.complete_from and known.frequent(least) <= limit:
         return known
-    return _remember(job, miner, _one_pass(job, miner, least, limit, steps))
+    return remember(job, miner, _one_pass(job, miner, least, limit, steps))
 
 
 @stage

@@ -52,7 +52,7 @@ def runs_of_step(links: Array, extents: Array, ends: Array, before: Array, runs:
             used += 1
             first = int(links[first, END])
         lowest = first
-    return used
+    return int(used)
 
 
 @kernel()
@@ -67,7 +67,7 @@ def runs_of_join(links: Array, ends: Array, before: Array, runs: Array) -> int:
             runs[used, _NEXT] = max(before[row, _NEXT], links[end, AFTER])
             used += 1
             row += 1
-    return used
+    return int(used)
 
 
 @kernel()
