@@ -23,7 +23,7 @@ from clusterdeck.engine.patterns.sets.rule_miner import (
     Shape,
 )
 from clusterdeck.engine.patterns.sets.rule_setting import Demands, opening, shape_of
-from clusterdeck.engine.patterns.sets.scope import miner_of
+from clusterdeck.engine.patterns.sets.scope import LONGEST, miner_of
 
 # An itemset gives several rules, so the slider stops at fewer of them than for itemsets.
 _FLOOR_ITEMSETS = 60_000
@@ -87,7 +87,9 @@ class Params:
     min_length: int = support.min_length_param(
         2, "Leave out rules with fewer items than this. 1 admits an empty left side."
     )
-    max_length: int | None = support.max_length_param(10, shortest=2)
+    max_length: int | None = support.max_length_param(
+        lambda context: 10 if context["keep"] == "all" else LONGEST, shortest=2
+    )
     max_consequent: int = param(
         lambda context: _widest(context.job, context.data, context["right"]),
         label="Most items on the right",

@@ -67,7 +67,7 @@ def min_length_param(default: int, help: str) -> Any:
     return param(default, label="Fewest items", help=help, legal=(1, None), folded=True)
 
 
-def max_length_param(default: int | None, shortest: int = 1) -> Any:
+def max_length_param(default: int | Callable[[Context[Any]], int] | None, shortest: int = 1) -> Any:
     return param(
         default,
         label="Most items",

@@ -207,3 +207,7 @@ def test_steps_above_the_floor_mine_nothing(method, asked, monkeypatch):
     method.run(job, data, **asked)
     monkeypatch.setattr(Search, "run", None)
     assert len({len(method.run(job, data, minsup=stop, **asked)) for stop in stops[::10]}) > 4
+
+
+def test_long_closed_sets_give_their_rules_by_default():
+    assert len(RULES.run(Job(), builders.baskets([range(14)] * 2), keep="closed")) == 14

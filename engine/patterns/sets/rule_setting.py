@@ -69,7 +69,7 @@ def shape_of(job: Job, baskets: Baskets, demands: Demands) -> Shape:
     )
     usable = (item_counts(job, baskets) > 0) & ~scope.barred
     targets = int(usable[list({item for one in right for item in one})].sum()) if right else None
-    tried = rules_tried(int(usable.sum()), scope.longest, demands.max_consequent, targets)
+    tried = rules_tried(int(usable.sum()), lengths[1], demands.max_consequent, targets)
     key, min_antecedent = content_key(baskets, demands), min(demands.min_length - 1, 1)
     return Shape(key, scope, demands.max_consequent, min_antecedent, sides, tried)
 
