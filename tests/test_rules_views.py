@@ -1,12 +1,14 @@
 """The Rules page drawn without a browser: every view, of every method, at odd addresses."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from plotly.io.json import to_json_plotly
 
+from clusterdeck.components.palette import GREY
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.recipe import Recipe
@@ -118,3 +120,22 @@ def test_thinning_keeps_a_point_wherever_there_was_one(view_at, monkeypatch):
     gaps = (np.abs(every[:, None] - thinned) / np.ptp(every, axis=0)).max(axis=2).min(axis=1)
     assert len(thinned) < len(every)
     assert gaps.max() < 0.005
+
+
+def test_noise_is_grey_and_called_no_finding(view_at):
+    linked = drawn(view_at())
+    assert "none beats chance" not in linked["html:headline"]
+    noise = drawn(view_at(not_left="a=*", not_right="a=*"))
+    assert "none beats chance" in noise["html:headline"]
+    assert "Nothing here is a finding" in noise["live:rule"]
+    assert {trace["marker"]["color"] for trace in noise["figure:main-graph"]["data"]} == {GREY}
+
+
+def test_the_demo_opens_on_rules_and_an_exploding_minsup_is_cut_short(view_at):
+    def demo(**query):
+        return drawn(replace(view_at(), query=query, data_id=rules.PAGE.demo))
+
+    assert 100 < demo()["table:rows"]["count"] < 5000
+    exploding = demo(method="itemsets", minsup="0.000001", limit="50000")
+    assert "incomplete" in exploding["html:headline"]
+    assert "minsup" in exploding["html:notices"]

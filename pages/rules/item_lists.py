@@ -36,7 +36,7 @@ def after_naming(view: View) -> View:
     try:
         name, item, joins, share = json.loads(view.query[_NAMED])
         spec = lists[name]
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise pattern_picks.DAMAGED.error(name=_NAMED) from error
     names = view.take("baskets", DEMO).names
     entries = _entries(spec, view.long(name), names)

@@ -83,14 +83,6 @@ def test_sliders_sorting_and_the_switch_for_redundant_rules(tab, tmp_path):
     assert downloaded(tab).empty
 
 
-def test_the_demo_opens_on_rules_and_an_exploding_minsup_is_cut_short(tab):
-    tab.open("rules")
-    assert tab.text("headline") == f"{len(downloaded(tab)):,} rules"
-    tab.open("rules?method=itemsets&minsup=0.000001&limit=50000")
-    assert "incomplete" in tab.text("headline")
-    assert "minsup" in tab.text("notices")
-
-
 def test_a_rule_is_found_read_starred_and_dismissed_by_keyboard(tab, till):
     link, mined = till
     tab.open(link)
@@ -186,15 +178,3 @@ def test_groups_later_periods_and_picked_items(tab, till):
     assert set(downloaded(tab)["consequent"]) == {ODD}
     tab.page.locator("#item-lists button").click()
     assert "right" not in tab.settled()
-
-
-def test_noise_is_grey_and_called_no_finding(tab, tmp_path):
-    ticks = np.random.default_rng(1).random((400, 20)) < 0.25
-    path = tmp_path / "noise.csv"
-    path.write_text("\n".join(",".join(f"i{n}" for n in np.flatnonzero(row)) for row in ticks))
-    tab.open("data")
-    tab.upload(path)
-    tab.go("Rules")
-    assert "none beats chance" in tab.text("headline")
-    assert tab.text("key") == "could be chance"
-    expect(tab.page.locator("#rule")).to_contain_text("Nothing here is a finding")

@@ -116,7 +116,7 @@ class Listing:
             last = np.partition(ranks, first - 1)[first - 1]
             near = np.append(np.flatnonzero(ranks < last), np.flatnonzero(ranks == last)[:first])
             rows, ranks = rows[near], ranks[near]
-        return rows[np.argsort(ranks, kind="stable")[:first]]
+        return rows.take(np.argsort(ranks, kind="stable")[:first])
 
     def _about(self, name: str) -> tuple[str, str]:
         if name in self.extra:

@@ -91,7 +91,7 @@ def by_level(job: Job, baskets: Baskets, trait: Trait, level: str) -> Parts:
 
 def level_called(trait: Trait, level: object) -> str:
     """As the trait spells it. Without one, the first level that has baskets."""
-    present = [trait.levels[code] for code in np.unique(trait.codes) if code >= 0]
+    present: list[str] = [trait.levels[code] for code in np.unique(trait.codes) if code >= 0]
     if level is None and present:
         return present[0]
     loose = str(level).strip().casefold()

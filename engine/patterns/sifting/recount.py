@@ -123,7 +123,7 @@ def _discoveries(chances: Vector) -> Mask:
     """Benjamini and Hochberg's step-up test: few of the rules that pass it do so by luck."""
     rising = np.sort(chances)
     passing = rising[rising * len(rising) <= SIGNIFICANCE * np.arange(1, len(rising) + 1)]
-    return chances <= passing.max(initial=-1)
+    return chances <= float(passing.max(initial=-1))
 
 
 def _joined(left: Coded, right: Coded) -> Coded:

@@ -52,7 +52,7 @@ ITEM_LISTS = ("with_items", "with_left", "with_right", "without")
 
 def sifted(listing: Listing, sieve: Sieve) -> tuple[Mask, dict[str, int]]:
     """The patterns that pass, and how many went for each reason. Each goes for the first only."""
-    kept, left, hidden = np.ones(len(listing), bool), len(listing), {}
+    kept, left, hidden = np.ones(len(listing), bool), len(listing), dict[str, int]()
     for reason, passing in _tests(listing, sieve):
         kept &= passing
         before, left = left, int(np.count_nonzero(kept))

@@ -50,8 +50,9 @@ def draw(scene: Scene) -> Drawn:
     strength = None if scene.shortlist is scene.unlassoed else inside[rows].astype(float)
     rings = [] if picked is None else [marks.ring(plane.x.places[picked], plane.y.places[picked])]
     figure = scatter(plane.points(rows), slots, marks.COLORS, viewport, rings, strength)
-    for side, along, ends in (("x", plane.x, slice(2)), ("y", plane.y, slice(2, 4))):
-        name, (low, high) = along.name, viewport.window[ends]
+    ranges = viewport.window[:2], viewport.window[2:]
+    for side, along, (low, high) in zip("xy", (plane.x, plane.y), ranges, strict=True):
+        name = along.name
         look = is_share(listing, name), listing.words(name)
         figure["layout"][f"{side}axis"] = along.layout(listing.title(name), low, high, *look)
     if plane.y.name in (f"held_{plane.x.name}", f"others_{plane.x.name}"):
