@@ -128,8 +128,8 @@ def _is_shared(view: View) -> bool:
 
 
 def _can_narrow(view: View) -> bool:
-    """Distances and graphs have no rows that could be prepared on their own."""
-    return view.data.preparer is not None and not view.by_series
+    """Part of a distance matrix, a graph or an image is no data set of that kind."""
+    return view.data.preparer is not None and not view.by_series and view.data.kind != "image"
 
 
 def _is_lassoing(view: View) -> bool:

@@ -101,6 +101,10 @@ class Queries:
                 for sign, passes in ways.items():
                     if np.array_equal(passes, met):
                         return cells.comparing([(sign, float(bound))], False, met)
+        if field.numbers is not None and field.type == "numeric" and field.text is None:
+            sides = {"IN": field.numbers[met & ~gaps], "NOT IN": field.numbers[~met & ~gaps]}
+            lists = [(sign, np.unique(side).tolist()) for sign, side in sides.items()]
+            return cells.comparing([min(lists, key=lambda pair: len(pair[1]))], missing, met)
         codes = field.as_written().codes
         return cells.listing(met, len(np.unique(codes[~met])) < len(np.unique(codes[met])), missing)
 
@@ -126,4 +130,5 @@ def is_view(data: Dataset) -> bool:
 def table_name(data: Dataset) -> str:
     """The file's name, as a database would have it."""
     stem = re.sub(r"\W+", "_", data.name.partition(".")[0]).strip("_") or "data"
-    return f"{stem}_{data.recipe.view}" if data.recipe.view else stem
+    view = data.recipe.view or ""
+    return stem if stem.lower().endswith(view) else f"{stem}_{view}"

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, isfinite, nextafter
+from math import inf, nextafter
 
 import numpy as np
 import pyarrow.compute as pc
@@ -22,6 +22,9 @@ from clusterdeck.engine.features.cells import is_missing
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.reading.retyping import written
+
+# A sign and a value, or IN or NOT IN and some values.
+Bound = tuple[str, float | list[float]]
 
 _BOOLEANS = {"true": "1", "false": "0"}
 _MOST_REPLACED = 12
@@ -65,8 +68,8 @@ class Cells:
         padded = f"' ' || lower(coalesce({self.name}, '')) || ' '"
         return f"{padded} {'' if wanted else 'NOT '}GLOB {pattern}"
 
-    def comparing(self, bounds: Sequence[tuple[str, float]], missing: bool, wanted: Mask) -> str:
-        """Each bound is a sign and a value. Without any, the test is only for being missing."""
+    def comparing(self, bounds: Sequence[Bound], missing: bool, wanted: Mask) -> str:
+        """Without any bounds, the test is only for being missing."""
 
         def test(value: str) -> str:
             both = " AND ".join(f"{value} {sign} {self._bound(sign, to)}" for sign, to in bounds)
@@ -163,18 +166,22 @@ class Cells:
                 )
         return ways
 
-    def _bound(self, sign: str, value: float) -> str:
+    def _bound(self, sign: str, value: float | list[float]) -> str:
+        if isinstance(value, list):
+            return f"({', '.join(map(_number_sql, value))})"
         if self.field.type == "date":
             return text_sql(date_text(value))
-        if not isfinite(value):
-            return "9e999" if value > 0 else "-9e999"
-        text = repr(value).removesuffix(".0")
+        text = _number_sql(value)
         with closing(sqlite3.connect(":memory:")) as trial:
             if trial.execute(f"SELECT {text} = ?", [value]).fetchone()[0]:
                 return text
         # SQLite reads this number a hair off, so the bound steps aside from cells that equal it.
         aside = -inf if sign in ("<", ">=") else inf
         return repr(nextafter(nextafter(value, aside), aside))
+
+
+def _number_sql(value: float) -> str:
+    return repr(value).removesuffix(".0").replace("inf", "9e999")
 
 
 def _either(*tests: str) -> str:

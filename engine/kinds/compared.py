@@ -21,6 +21,10 @@ from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 
+SOME_ROWS = Problem(
+    "Series are compared in the whole file, so only_rows does not apply. Go back to all rows, "
+    "or choose some with where."
+)
 TOO_FEW_SERIES = Problem(
     "Correlations need two series that vary over three times or more, and {name} has {count}. "
     "Use a column for each series and a row for each time, or set series, value and time."
@@ -28,6 +32,8 @@ TOO_FEW_SERIES = Problem(
 
 
 def compared_series(source: Table, recipe: Recipe) -> Dataset:
+    if recipe.only_rows:
+        raise SOME_ROWS.error()
     recipe = _with_layout(source, recipe)
     table, key = filtered(source, recipe), content_key(source, recipe, "compared")
     panel = read_panel(table, recipe)

@@ -156,6 +156,7 @@ def test_words(tmp_path):
         {"where": ["gaps > 3"]},
         {"where": ["gaps <= 7.25", "town != Rome"]},
         {"where": ["gaps != 5"]},
+        {"where": ["price not in (1, 2.5)"]},
         {"where": ["gaps is missing"]},
         {"where": ["town contains r", "gaps is not missing"]},
         {"where": ["day > 2023-12-08"]},
@@ -167,6 +168,7 @@ def test_words(tmp_path):
 def test_rows_that_the_recipe_leaves_out_stay_out(tmp_path, recipe):
     columns = {
         "gaps": COLUMNS["markers"],
+        "price": [f"{step / 2:.2f}" for step in STEPS],
         "town": COLUMNS["spellings"],
         "day": COLUMNS["month first"],
     }
