@@ -134,7 +134,7 @@ class SavedClusterer(_Assigning):
         return given if isinstance(given, Analysis) else Analysis.open(given)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        vars(self).pop("analysis_", None)
+        self.__dict__.pop("analysis_", None)
         self.labels_ = self.predict(X)
         return self
 

@@ -38,6 +38,8 @@ def analysis_of(view: View) -> "Analysis":
     from clusterdeck.engine.analysis import Analysis  # Deferred: it imports every method.
     from clusterdeck.engine.analysis.record import Finding
 
+    # A name that was typed just before the click is still on its way.
+    view = _page("segments.names").after_edits(view)[0]
     segments = _page("segments").segments(view)
     views, more = {"segments": _kept(view.query)}, []
     for page, other, result in _other_results(view):

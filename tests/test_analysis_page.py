@@ -1,4 +1,5 @@
 import io
+import json
 from urllib.parse import urlencode
 
 import pytest
@@ -56,3 +57,12 @@ def test_the_path_in_an_analysis_is_not_opened_but_its_data_can_be_given(tmp_pat
     found = reopened(store, drawn(store, analysis=saved))
     assert (found.result.labels == result.labels).all()
     assert (found.names[1], found.naming.merges) == ("Few", ((0, 2),))
+
+
+def test_a_name_that_was_typed_just_before_saving_is_saved():
+    store = Store.default()
+    shown = segments.segments(View({}, "penguins", store, Job()))
+    edit = {"does": "name", "group": 0, "value": "Late", "made_for": shown.naming.made_for}
+    screen = drawn(store, saving=urlencode({"edits": json.dumps([edit])}))
+    assert cd.open_analysis(store.analysis_path(screen["url"]["analysis"])).names[0] == "Late"
+    assert reopened(store, screen).names[0] == "Late"

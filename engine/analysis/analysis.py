@@ -84,7 +84,7 @@ class Analysis:
                 name=data.name,
                 unit=data.unit,
                 count=len(data),
-                path=path and str(path),
+                path=str(path) if path else None,
                 demo=data.origin.demo,
                 data_id=data_id,
                 settings=data.recipe.settings,

@@ -95,7 +95,7 @@ class Assignment:
         frame = pd.DataFrame(table).assign(
             share=rows / len(self), share_before=before, fits_none=strays
         )
-        return frame[(rows > 0) | (frame["share_before"] > 0)].reset_index(drop=True)
+        return frame.iloc[np.flatnonzero(rows + np.array(before))].reset_index(drop=True)
 
     @property
     def _named(self) -> "pd.api.extensions.ExtensionArray":

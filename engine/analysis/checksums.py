@@ -49,6 +49,6 @@ def fingerprint(given: Input) -> str:
         [given.starts] if isinstance(given, Baskets) else [given.case_starts, given.element_starts]
     )
     for codes in (*starts, given.items):
-        digest.update(codes.astype("<i8").tobytes())
+        digest.update(np.asarray(codes, "<i8").tobytes())
     digest.update(json.dumps(given.names).encode())
     return digest.hexdigest()

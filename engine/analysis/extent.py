@@ -33,8 +33,8 @@ class Extent(Part):
     def of(cls, features: Features, labels: Codes, count: int) -> Self | None:
         low, high = features.values.min(axis=0), features.values.max(axis=0)
         starts = (source.start for source in features.sources if source.type == "number")
-        numbers = [at for at in starts if low[at] < high[at]]
-        if not numbers or not count:
+        numbers = np.array([at for at in starts if low[at] < high[at]], np.int32)
+        if not len(numbers) or not count:
             return None
         low, high, values = low[numbers], high[numbers], features.values.take(numbers, axis=1)
         means, clustered = cluster_means(values, labels, count), labels >= 0
@@ -45,8 +45,8 @@ class Extent(Part):
 
     def excludes(self, values: Matrix, labels: Codes) -> Mask:
         values = values if values.shape[1] == len(self.numbers) else values[:, self.numbers]
-        outside = np.asarray(((values < self.box[0]) | (values > self.box[1])).any(axis=1))
-        return outside | (lengths(values, self.means, labels) > self.radii[labels])
+        outside = ((values < self.box[0]) | (values > self.box[1])).any(axis=1)
+        return np.asarray(outside | (lengths(values, self.means, labels) > self.radii[labels]))
 
 
 def cluster_means(values: Matrix, labels: Codes, count: int) -> Matrix:

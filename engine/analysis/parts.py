@@ -25,7 +25,7 @@ def _reader(dtype: type, dimensions: int) -> PlainValidator:
         array = np.ascontiguousarray(value, dtype) if info.context is None else info.context(value)
         if array.dtype != dtype or array.ndim != dimensions or not np.isfinite(array).all():
             raise ValueError("the array has another type or shape, or is not finite")
-        return np.require(array, requirements="CAW")
+        return np.asarray(np.require(array, requirements=["C", "A", "W"]))
 
     return PlainValidator(read)
 

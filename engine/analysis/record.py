@@ -89,7 +89,7 @@ class Finding(Part):
         on = result.on if isinstance(result, ClusterResult) else None
         answer: dict[str, Any]
         if isinstance(result, PatternResult):
-            counts = np.sort(result.outcome.measures["count"]).astype("<i8")
+            counts = np.sort(result.outcome.measures["count"]).astype("<i8").tobytes()
             answer = {"counts": hashlib.sha256(counts).hexdigest(), "patterns": _listed(result)}
         elif isinstance(result, MapResult):
             answer = {"sketch": _sketch(result.outcome.coordinates)}
@@ -97,7 +97,7 @@ class Finding(Part):
             answer = {"labels": getattr(result, "labels", None)}
         return cls(
             setting=Setting.of(result),
-            on=on and Setting.of(on),
+            on=Setting.of(on) if on else None,
             reshaping={n: v for n, v in result.data.recipe.settings.items() if n in _RESHAPING},
             groupings=_groupings(result),
             fingerprint=fingerprint((on or result).input),

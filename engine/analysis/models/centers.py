@@ -44,4 +44,4 @@ def lengths(values: Matrix, points: Matrix, found: Array) -> Vector:
         return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
 
     spans = blocks(len(values), 1 + _CELLS_AT_ONCE // values.shape[1])
-    return np.sqrt(np.concatenate(spread(squares, spans)))
+    return np.asarray(np.sqrt(np.concatenate(spread(squares, spans))))
