@@ -153,7 +153,7 @@ class Valley:
     reference_ratio: float
     # Standard deviations by which the valley is emptier than expected; 0 unless it is deep.
     evidence: float
-    # The rows under the lower peak.
+    # The rows in the emptier half of the tube.
     rows: float
     # The clusters that lie in it, and whether a dense ridge leads round it.
     between: tuple[int, ...] = ()
