@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ Bands = Mapping[tuple[Node, Node], int]
 
 _SMALL = NOISE - 1
 _SMALL_COLOR = "#6b7480"
-_MOST_GROUPS = 20
+_MOST_GROUPS = 30
 _LEAST_SHARE = 0.005
 _MARGIN = {"l": 30, "r": 30, "t": 42, "b": 10}
 _THICKNESS = 14
@@ -60,7 +61,7 @@ def cluster_flow(
 
     def title(node: Node) -> str:
         if node[1] == _SMALL:
-            return f"{counts[node[0]] - sum(each[1] >= 0 for each in columns[node[0]]):,} small"
+            return f"{counts[node[0]] - sum(each[1] >= 0 for each in columns[node[0]]):,} smaller"
         return "noise" if node[1] == NOISE else str(node[1])
 
     def about(node: Node) -> str:
@@ -184,16 +185,17 @@ def _colors(
     }
     by_size = sorted(bands, key=lambda ends: -bands[ends])
     for at in [*range(anchor + 1, len(columns)), *range(anchor - 1, -1, -1)]:
-        used = set()
+        used, handed_on = set(), set()
         for ends in by_size:
             ancestor, heir = ends if at > anchor else ends[::-1]
             is_open = heir[0] == at and heir[1] >= 0 and heir not in given
-            if is_open and ancestor in given and given[ancestor] not in used:
+            if is_open and ancestor in given and ancestor not in handed_on:
                 given[heir] = given[ancestor]
                 used.add(given[heir])
+                handed_on.add(ancestor)
         # A new group takes a colour that is not yet on the picture, while there are any.
-        free = sorted(set(range(every)) - used, key=list(given.values()).count)
-        given |= zip([n for n in columns[at] if n[1] >= 0 and n not in given], free, strict=False)
+        free = sorted(range(every), key=lambda slot: (slot in used, [*given.values()].count(slot)))
+        given |= zip([n for n in columns[at] if n[1] >= 0 and n not in given], cycle(free))
     plain_colors = {NOISE: palette.GREY, _SMALL: _SMALL_COLOR}
     nodes = (node for column in columns for node in column)
     return {node: plain_colors.get(node[1]) or palette.GROUPS[given[node]] for node in nodes}

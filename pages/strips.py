@@ -36,21 +36,27 @@ def finish(
     *shown: tuple[Result[Any], Settings],
     first: Callable[[Job], None] = lambda _: None,
 ) -> None:
-    """End a drawing. Until the next request, `first` is done and these results' strips fill."""
+    """End a drawing. Until the next request, these results' strips fill.
+
+    `first` is other background work, which comes before the slow strips.
+    """
     view.screen.pause()
     strips = [each for found, settings in shown for each in _strips(view, found, settings)]
     # A request to fill holds for this drawing only: a link or the next step must not repeat it.
     if FILL in view.query:
         view.remember(**{FILL: None})
     for each in strips:
-        _show(view, each, is_filling=each.is_asked)
+        _show(view, each)
     view.screen.put("strips", "", "filling")
     view.screen.finish()
     job = replace(view.job, on_progress=lambda _: None, on_frame=lambda _: None)
     try:
+        for each in strips:
+            # The next request may want to join a step ahead of the hand, so this job lingers.
+            _fill(view, job, each, _early(job, each))
         first(job)
         for each in sorted(strips, key=lambda each: each.is_asked):
-            _fill(view, job, each)
+            _fill(view, replace(job, is_cancelled=view.screen.is_outdated), each, _late(each))
     finally:
         view.screen.put("strips", "", "done")
         view.screen.ready()
@@ -81,40 +87,38 @@ def _strips(view: View, found: Result[Any], settings: Settings) -> list[_Strip]:
     return strips
 
 
-def _fill(view: View, job: Job, each: _Strip) -> None:
+def _early(job: Job, each: _Strip) -> list[int]:
+    """The positions that cost little, and those that the method asks to have ready for the hand."""
     course, missing = each.course, each.course.missing(each.found)
-    ahead = [at for at in _ahead(each) if at in missing]
-    if not course.is_indexed:
-        at_hand = [at for at in missing if course.is_at_hand(job, at)]
-        ahead, missing = at_hand + ahead, missing if each.is_asked else []
-    if not ahead:
-        # The next request may want to join a step ahead. Anything else gives way at once.
-        job = replace(job, is_cancelled=view.screen.is_outdated)
-    missing = list(dict.fromkeys(ahead + missing))
+    if course.is_indexed and course.name != "k":
+        return missing
+    wanted = [at for at in missing if course.is_at_hand(job, at)]
+    if registry.find(course.trial.method).prefetch == course.name and each.here is not None:
+        wanted += [bisect_left(course.values, each.here) + step for step in _PREFETCH_STEPS]
+    return [at for at in dict.fromkeys(wanted) if at in missing]
+
+
+def _late(each: _Strip) -> list[int]:
+    return each.course.missing(each.found) if each.course.is_indexed or each.is_asked else []
+
+
+def _fill(view: View, job: Job, each: _Strip, positions: Sequence[int]) -> None:
     shown_at = time.monotonic()
-    for _ in course.fill(job, each.found, missing):
+    for _ in each.course.fill(job, each.found, positions):
         if view.screen.is_outdated():
             raise CancelledError
         if time.monotonic() - shown_at > _REDRAW_SECONDS:
-            _show(view, each, is_filling=each.is_asked)
+            _show(view, each)
             view.screen.ready()
             shown_at = time.monotonic()
-    if missing or each.is_asked:
-        _show(view, each, is_filling=False)
+    if positions:
+        _show(view, each)
         view.screen.ready()
 
 
-def _ahead(each: _Strip) -> Sequence[int]:
-    """The positions next to the hand, for a slider whose method asks to have them ready."""
-    values = each.course.values
-    if registry.find(each.course.trial.method).prefetch != each.course.name or each.here is None:
-        return ()
-    return [bisect_left(values, each.here) + step for step in _PREFETCH_STEPS]
-
-
-def _show(view: View, each: _Strip, is_filling: bool) -> None:
+def _show(view: View, each: _Strip) -> None:
     course, found = each.course, each.found
     is_whole = not course.missing(found)
     stretches = course.stretches(view.job, found) if is_whole or not course.is_indexed else []
-    offer = "" if is_whole or course.is_indexed else "stop" if is_filling else "fill"
+    offer = "" if is_whole or course.is_indexed else "stop" if each.is_asked else "fill"
     view.screen.put("strip", each.control, strip(course, found, stretches) | {"offer": offer})

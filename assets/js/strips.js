@@ -56,7 +56,7 @@ const strips = {
     });
     const plot = document.createElement("div");
     plot.innerHTML = `<svg viewBox="0 0 100 1" preserveAspectRatio="none" aria-hidden="true">${rects.join("")}</svg><small></small>`;
-    plot.lastChild.textContent = strip.title.toLowerCase();
+    plot.lastChild.textContent = `bars: ${strip.title.toLowerCase()}`;
     const peak = strip.cells.findIndex(({ kind }) => kind === "peak");
     const targets = [...strip.stretches];
     if (peak >= 0) targets.push({ first: peak, last: peak, middle: peak });

@@ -20,10 +20,11 @@ from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.color_matching import group_slots
 from clusterdeck.pages.sensitivity import beside
 from clusterdeck.pages.sensitivity.flows import FLOW
+from clusterdeck.pages.sensitivity.grids import GRID
 from clusterdeck.pages.sensitivity.pinned import COMPARE, PIN, pin_of
 from clusterdeck.pages.sensitivity.results import method_of, result
 from clusterdeck.pages.sensitivity.scene import RANGE_PREFIX, Mode, Range, Scene
-from clusterdeck.pages.sensitivity.sweeps import GRID, SWEEP
+from clusterdeck.pages.sensitivity.sweeps import SWEEP
 from clusterdeck.pages.view import Facts, Page, Settings, View
 
 _MODES = SWEEP, GRID, FLOW, COMPARE

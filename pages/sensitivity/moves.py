@@ -31,15 +31,17 @@ def details(found: Comparison, slots: tuple[Array, Array], rows: Indices) -> Mar
 
 
 def _cross_table(found: Comparison, slots: tuple[Array, Array]) -> Markup:
-    """The largest groups, with each one now below or beside the pinned one that it continues."""
+    """The largest pinned groups, with those that continue them along the diagonal."""
     moves = found.moves
     down = list(range(min(found.before.count, _CROSSED_GROUPS)))
-    across = sorted(
-        range(min(found.after.count, _CROSSED_GROUPS)),
-        key=lambda g: found.matches.get(g, found.before.count),
-    )
-    down += [NOISE] * bool((moves["before"] == NOISE).any())
-    across += [NOISE] * bool((moves["after"] == NOISE).any())
+    heirs = {before: after for after, before in found.matches.items()}
+    across = [
+        *(heirs[b] for b in down if b in heirs),
+        *range(min(found.after.count, _CROSSED_GROUPS)),
+    ]
+    across = list(dict.fromkeys(across))[:_CROSSED_GROUPS]
+    down[:0] = [NOISE] * bool((moves["before"] == NOISE).any())
+    across[:0] = [NOISE] * bool((moves["after"] == NOISE).any())
     moves = moves[moves["before"].isin(down) & moves["after"].isin(across)]
     cells = {
         (before, after): (rows, moved) for before, after, rows, moved in moves.to_numpy().tolist()
@@ -57,7 +59,7 @@ def _cross_table(found: Comparison, slots: tuple[Array, Array]) -> Markup:
     stayed = {(down.index(b), across.index(a)) for (b, a), (_, moved) in cells.items() if not moved}
     is_cut = max(found.before.count, found.after.count) > _CROSSED_GROUPS
     caption = "Shaded rows stayed. Click a count to list its rows."
-    caption += f" These are the {_CROSSED_GROUPS} largest groups: Tables has all." * is_cut
+    caption += f" Of more than {_CROSSED_GROUPS} groups, Tables has all." * is_cut
     return small_table(
         ["Pin ↓ Now →", *(head(a, slots[1]) for a in across)], lines, stayed, caption
     )

@@ -1,19 +1,16 @@
-"""The sweep of one parameter, and the heat map of two."""
+"""The sweep of one parameter."""
 
 import math
-import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from clusterdeck.components import readouts
-from clusterdeck.components.setting_grid import Side, setting_grid
+from clusterdeck.components.setting_grid import Side
 from clusterdeck.components.strip import COUNTS, stretch_text, value_text
 from clusterdeck.components.sweep_plot import Panel, sweep_plot
 from clusterdeck.engine import registry
@@ -23,27 +20,16 @@ from clusterdeck.engine.sensitivity.course import (
     Course,
     Stretch,
     is_indexed,
-    sparing,
     stretch_table,
 )
-from clusterdeck.engine.sweep import AGREEMENT, Axes, Reading, Trial, readings, rows_of
-from clusterdeck.pages.sensitivity import tables
+from clusterdeck.engine.sweep import AGREEMENT, Reading, rows_of
+from clusterdeck.pages.sensitivity import passes, tables
 from clusterdeck.pages.sensitivity.scene import Mode, Scene
 from clusterdeck.pages.sensitivity.tables import Rows
 
 _ALL_STOPS = 200
 _COSTLY_STOPS = 12
-# The columns and lines of a heat map, along a parameter that an index answers and along another.
-_COLUMNS, _LINES = {True: 20, False: 8}, {True: 11, False: 8}
-_REDRAW_SECONDS = 0.5
 _FIRST_SCORES = {"clusters": "silhouette", "networks": "modularity", "maps": "trustworthiness"}
-_COUNT_SCORES = {"clusters": "clusters", "networks": "communities", "maps": "neighbor_recall"}
-_AGREEMENTS = {
-    "clusters": "adjusted Rand index",
-    "networks": "adjusted Rand index",
-    "maps": "share of neighbours in common",
-    "patterns": "share of patterns in common",
-}
 
 
 def _draw_sweep(scene: Scene) -> Callable[[Job], None]:
@@ -61,12 +47,15 @@ def _draw_sweep(scene: Scene) -> Callable[[Job], None]:
         )
 
     view.write("headline", f"Varying {side.name}")
-    found = _gather(scene, course.trial, axes, course.scores, plot)
-    rows, stretches = list(rows_of(axes, found)), _stretches(scene, course, found)
+    found = passes.gather(scene, course.trial, axes, course.scores, plot)
+    rows, stretches = (
+        passes.tabulated(scene, course.trial, axes, found),
+        _stretches(scene, course, found),
+    )
     view.write("headline", _headline(scene, course, stretches))
     view.write("details", _findings(scene, course, stretches, rows))
-    scored = _cached(scene, course.trial, axes, (score,))
-    plot(rows, list(rows_of(axes, scored)), stretches)
+    scored = passes.cached(scene, course.trial, axes, (score,))
+    plot(rows, passes.tabulated(scene, course.trial, axes, scored), stretches)
     scene.painted(vary=side.name)
 
     def add_score(job: Job) -> None:
@@ -76,7 +65,7 @@ def _draw_sweep(scene: Scene) -> Callable[[Job], None]:
 
         if len(scored) < len(rows):
             idle = replace(scene, view=replace(view, job=job))
-            show(list(rows_of(axes, _gather(idle, course.trial, axes, (score,), show))))
+            show(list(rows_of(axes, passes.gather(idle, course.trial, axes, (score,), show))))
 
     return add_score
 
@@ -84,10 +73,10 @@ def _draw_sweep(scene: Scene) -> Callable[[Job], None]:
 def _sweep_csv(scene: Scene) -> Iterator[str]:
     course, side = _course(scene)
     axes = {side.name: side.values}
-    found = _gather(scene, course.trial, axes, course.scores)
+    found = passes.gather(scene, course.trial, axes, course.scores)
     if scene.view.query.get("table") == "stable":
         return frame_csv(stretch_table(course, _stretches(scene, course, found)))
-    scored = _gather(scene, course.trial, axes, (_sweep_score(scene, course)[0],))
+    scored = passes.gather(scene, course.trial, axes, (_sweep_score(scene, course)[0],))
     pairs = zip(rows_of(axes, found), rows_of(axes, scored), strict=True)
     return frame_csv(pd.DataFrame({**row, **more} for row, more in pairs))
 
@@ -118,17 +107,17 @@ def _stretches(scene: Scene, course: Course, found: Sequence[Reading]) -> list[S
 def _panels(scene: Scene, course: Course, score: str, rows: Rows, scored: Rows) -> list[Panel]:
     def panel(name: str, source: Rows, behind: Any = None) -> Panel:
         if name == AGREEMENT:
-            hint = f"with the setting before: {_AGREEMENTS[scene.family]}"
+            hint = f"with the setting before: {passes.AGREEMENTS[scene.family]}"
         else:
             hint = (reading := scene.found.scores.declared[name].reading) and f"({reading})"
-        values = [math.nan if at in gaps else v for at, v in enumerate(_column(source, name))]
+        values = [math.nan if at in gaps else v for at, v in enumerate(passes.column(source, name))]
         hint += " – computing…" * (len(values) < len(course.values))
         return Panel(scene.title(name), hint, values, name in COUNTS, behind)
 
     gaps = tables.gaps(rows)
-    noise, strays = _column(rows, "noise_share"), registry.find(scene.found.method).strays
+    noise, strays = passes.column(rows, "noise_share"), registry.find(scene.found.method).strays
     behind = (strays.capitalize(), noise) if any(share > 0 for share in noise) else None
-    count = panel(_COUNT_SCORES.get(scene.family, "count"), rows, behind)
+    count = panel(passes.COUNT_SCORES.get(scene.family, "count"), rows, behind)
     panels = [count] * (course.name != "k" or behind is not None)
     panels.append(panel(score, rows if score in course.scores else scored))
     return panels + ([panel(AGREEMENT, rows)] if AGREEMENT in course.scores else [])
@@ -159,111 +148,4 @@ def _findings(scene: Scene, course: Course, stretches: Sequence[Stretch], rows: 
     return tables.gap_list(rows, [course.name]) + table
 
 
-def _draw_grid(scene: Scene) -> None:
-    view = scene.view
-    trial, across, up, axes = _grid(scene)
-    score, score_list = scene.choose_score(_COUNT_SCORES.get(scene.family, "count"))
-    lists = [scene.chooser("vary", "Vary", list(scene.variable), across.name)]
-    lists += [scene.chooser("against", "Against", _partners(scene), up.name), score_list]
-    view.write("toolbar", Markup().join(lists))
-    view.write("headline", f"{scene.title(score)} by {across.name} and {up.name}")
-    scores = _grid_scores(scene, score)
-
-    def plot(rows: Rows) -> None:
-        shape, total = (
-            [len(values) for values in axes.values()],
-            len(across.values) * len(up.values),
-        )
-        cells, notes = np.full(total, math.nan), np.full(total, "", object)
-        cells[: len(rows)] = _column(rows, score)
-        notes[: len(rows)] = [_note(scene, row, score) for row in rows]
-        turned = [
-            each.reshape(shape) if next(iter(axes)) == up.name else each.reshape(shape).T
-            for each in (cells, notes)
-        ]
-        drawn = setting_grid(
-            across, up, turned[0], scene.title(score), score in COUNTS, turned[1].tolist()
-        )
-        view.plot("main-graph", drawn)
-
-    rows = list(rows_of(axes, _gather(scene, trial, axes, scores, plot)))
-    plot(rows)
-    about = "Click a cell to use its setting."
-    if score == AGREEMENT:
-        about += f" Each is compared with those to its left and below: {_AGREEMENTS[scene.family]}."
-    gaps = tables.gap_list(rows, [across.name, up.name])
-    view.write("details", Markup("<p>{}</p>{}").format(about, gaps))
-    scene.painted(vary=across.name, against=up.name)
-
-
-def _grid_csv(scene: Scene) -> Iterator[str]:
-    trial, _, _, axes = _grid(scene)
-    score = scene.choose_score(_COUNT_SCORES.get(scene.family, "count"))[0]
-    found = _gather(scene, trial, axes, _grid_scores(scene, score))
-    return frame_csv(pd.DataFrame(rows_of(axes, found)))
-
-
-def _partners(scene: Scene) -> list[str]:
-    """The parameters that can be given together with the one across."""
-    own, variable = scene.across, scene.variable
-    return [
-        n
-        for n, spec in variable.items()
-        if own not in (n, spec.instead_of) and variable[own].instead_of != n
-    ]
-
-
-def _grid(scene: Scene) -> tuple[Trial, Side, Side, Axes]:
-    names = scene.across, scene.view.option("against", _partners(scene))
-    trial = scene.trial.varying(*names)
-    quick = [is_indexed(trial.method, name) for name in names]
-    across = scene.side(trial, names[0], _COLUMNS[quick[0]])
-    up = scene.side(trial, names[1], _LINES[quick[1]], is_ranged=False)
-    # The parameter that an index answers changes fastest, so that each index is built once.
-    order = (across, up) if quick[1] and not quick[0] else (up, across)
-    return trial, across, up, {side.name: side.values for side in order}
-
-
-def _grid_scores(scene: Scene, score: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*Course(scene.trial, "", ()).scores, score]))
-
-
-def _note(scene: Scene, row: Mapping[str, Any], shown: str) -> str:
-    others = [name for name in _grid_scores(scene, shown) if name not in (shown, "complete")]
-    return tables.gap(row) or "\n".join(
-        f"{scene.title(n)}: {tables.score_text(row, n)}" for n in others
-    )
-
-
-def _gather(
-    scene: Scene,
-    trial: Trial,
-    axes: Axes,
-    scores: tuple[str, ...],
-    show: Callable[[Rows], None] | None = None,
-) -> list[Reading]:
-    """Every setting's reading. While that takes time, `show` draws the rows so far."""
-    job, found = sparing(scene.view.job, trial, list(axes)[-1]), []
-    shown_at = time.monotonic()
-    for reading in readings(job, trial, axes, scores, gaps=True):
-        found.append(reading)
-        if show and time.monotonic() - shown_at > _REDRAW_SECONDS:
-            show(list(rows_of(axes, found)))
-            scene.view.screen.ready()
-            shown_at = time.monotonic()
-    return found
-
-
-def _cached(scene: Scene, trial: Trial, axes: Axes, scores: tuple[str, ...]) -> list[Reading]:
-    """The leading readings that need no work."""
-    ((name, values),) = axes.items()
-    found = Course(trial, name, values).known(scene.view.job, scores)
-    return [found[at] for at in takewhile(found.__contains__, range(len(values)))]
-
-
-def _column(rows: Rows, score: str) -> list[float]:
-    return [math.nan if tables.gap(row) else float(row.get(score, math.nan)) for row in rows]
-
-
 SWEEP = Mode("sweep", "Sweep", _draw_sweep, _sweep_csv)
-GRID = Mode("grid", "Heat map", _draw_grid, _grid_csv, suits=lambda scene: bool(_partners(scene)))

@@ -3,6 +3,7 @@
 import io
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -132,6 +133,15 @@ def test_the_flow_carries_every_row_and_a_pinned_result_shows_who_moved(tab, pen
     moved = int(expected.moved.sum())
     assert tab.text("headline").startswith(f"{moved} of 344 rows moved")
     assert downloaded(tab)["after"].tolist() == expected.after.labels[expected.moved].tolist()
+
+    area, layout = tab.plot_area(), tab.figure()["layout"]
+    point = [tab.figure()["data"][-1][axis][0] for axis in "xy"]
+    x, y = (
+        np.interp(at, layout[f"{axis}axis"]["range"], [0, 1])
+        for at, axis in zip(point, "xy", strict=True)
+    )
+    tab.page.mouse.move(area["x"] + x * area["width"], area["y"] + (1 - y) * area["height"])
+    tab.page.locator("#tooltip").get_by_text("Moved").wait_for()
 
     tab.page.get_by_role("button", name="Select them").click()
     tab.page.get_by_text(f"{moved} rows selected").wait_for()

@@ -1,0 +1,96 @@
+"""The heat map of two parameters."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from clusterdeck.components.setting_grid import Side, setting_grid
+from clusterdeck.components.strip import COUNTS
+from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.sensitivity.course import (
+    Course,
+    is_indexed,
+)
+from clusterdeck.engine.sweep import AGREEMENT, Axes, Trial, rows_of
+from clusterdeck.pages.sensitivity import passes, tables
+from clusterdeck.pages.sensitivity.scene import Mode, Scene
+from clusterdeck.pages.sensitivity.tables import Rows
+
+# The columns and lines of a heat map, along a parameter that an index answers and along another.
+_COLUMNS, _LINES = {True: 20, False: 8}, {True: 11, False: 8}
+
+
+def _draw_grid(scene: Scene) -> None:
+    view = scene.view
+    trial, across, up, axes = _grid(scene)
+    score, score_list = scene.choose_score(passes.COUNT_SCORES.get(scene.family, "count"))
+    lists = [scene.chooser("vary", "Vary", list(scene.variable), across.name)]
+    lists += [scene.chooser("against", "Against", _partners(scene), up.name), score_list]
+    view.write("toolbar", Markup().join(lists))
+    view.write("headline", f"{scene.title(score)} by {across.name} and {up.name}")
+    scores = _grid_scores(scene, score)
+
+    def plot(rows: Rows) -> None:
+        shape = [len(values) for values in axes.values()]
+        cells, notes = np.full(shape, math.nan), np.full(shape, "", object)
+        cells.flat[: len(rows)] = passes.column(rows, score)
+        notes.flat[: len(rows)] = [_note(scene, row, score) for row in rows]
+        if next(iter(axes)) == across.name:
+            cells, notes = cells.T, notes.T
+        drawn = setting_grid(across, up, cells, scene.title(score), score in COUNTS, notes.tolist())
+        view.plot("main-graph", drawn)
+
+    rows = passes.tabulated(scene, trial, axes, passes.gather(scene, trial, axes, scores, plot))
+    plot(rows)
+    about = "Click a cell to use its setting."
+    if score == AGREEMENT:
+        about += f" Each is compared with those to its left and below: {passes.AGREEMENTS[scene.family]}."
+    gaps = tables.gap_list(rows, [across.name, up.name])
+    view.write("details", Markup('<p class="hint">{}</p>{}').format(about, gaps))
+    scene.painted(vary=across.name, against=up.name)
+
+
+def _grid_csv(scene: Scene) -> Iterator[str]:
+    trial, _, _, axes = _grid(scene)
+    score = scene.choose_score(passes.COUNT_SCORES.get(scene.family, "count"))[0]
+    found = passes.gather(scene, trial, axes, _grid_scores(scene, score))
+    return frame_csv(pd.DataFrame(rows_of(axes, found)))
+
+
+def _partners(scene: Scene) -> list[str]:
+    """The parameters that can be given together with the one across."""
+    own, variable = scene.across, scene.variable
+    return [
+        n
+        for n, spec in variable.items()
+        if own not in (n, spec.instead_of) and variable[own].instead_of != n
+    ]
+
+
+def _grid(scene: Scene) -> tuple[Trial, Side, Side, Axes]:
+    names = scene.across, scene.view.option("against", _partners(scene))
+    trial = scene.trial.varying(*names)
+    quick = [is_indexed(trial.method, name) for name in names]
+    across = scene.side(trial, names[0], _COLUMNS[quick[0]])
+    up = scene.side(trial, names[1], _LINES[quick[1]], is_ranged=False)
+    # The parameter that an index answers changes fastest, so that each index is built once.
+    order = (across, up) if quick[1] and not quick[0] else (up, across)
+    return trial, across, up, {side.name: side.values for side in order}
+
+
+def _grid_scores(scene: Scene, score: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*Course(scene.trial, "", ()).scores, score]))
+
+
+def _note(scene: Scene, row: Mapping[str, Any], shown: str) -> str:
+    others = [name for name in _grid_scores(scene, shown) if name not in (shown, "complete")]
+    return tables.gap(row) or "\n".join(
+        f"{scene.title(n)}: {tables.score_text(row, n)}" for n in others
+    )
+
+
+GRID = Mode("grid", "Heat map", _draw_grid, _grid_csv, suits=lambda scene: bool(_partners(scene)))
