@@ -48,7 +48,8 @@ def _draw_grid(scene: Scene) -> None:
     plot(rows)
     about = "Click a cell to use its setting."
     if score == AGREEMENT:
-        about += f" Each is compared with those to its left and below: {passes.AGREEMENTS[scene.family]}."
+        measure = passes.AGREEMENTS[scene.family]
+        about += f" Each is compared with those to its left and below: {measure}."
     gaps = tables.gap_list(rows, [across.name, up.name])
     view.write("details", Markup('<p class="hint">{}</p>{}').format(about, gaps))
     scene.painted(vary=across.name, against=up.name)

@@ -61,9 +61,9 @@ def _draw(scene: Scene) -> None:
     colored = np.concatenate([row_slots(*side) for side in zip(slots, labels, strict=True)])
     strength = None
     if len(rows) and view.query.get("stress") != "none":
-        strength = np.full((2, len(found.moved)), _STAYED_STRENGTH)
-        strength[:, rows] = 1
-        strength = strength.ravel()
+        of_rows = np.full(len(found.moved), _STAYED_STRENGTH)
+        of_rows[rows] = 1
+        strength = np.tile(of_rows, 2)
     drawn = scatter(points, colored, COLORS, _viewport(view, points), strength=strength)
     for side in "xaxis", "yaxis":
         drawn["layout"][side]["visible"] = False
