@@ -48,7 +48,7 @@ def state_plot(groups: Sequence[tuple[str, States]], timeline: Timeline, style: 
     # Each mark's shares hold from half a place before it to half a place after.
     across = [-0.5, *range(len(marks)), len(marks) - 0.5]
     padded = [0, *range(len(marks)), len(marks) - 1]
-    for (suffix, _), (_, found) in zip(panels(len(groups)), groups, strict=True):
+    for shift, (_, found) in zip(_shifts(len(groups), len(marks)), groups, strict=True):
         shares = found.counts / max(found.counts[0].sum(), 1)
         for at in present:
             label = labels[at]
@@ -59,9 +59,8 @@ def state_plot(groups: Sequence[tuple[str, States]], timeline: Timeline, style: 
                     "type": "scatter",
                     "mode": "lines",
                     "name": named(label, 26),
-                    "xaxis": f"x{suffix}",
-                    "stackgroup": f"x{suffix}",
-                    "x": across,
+                    "stackgroup": f"from {shift}",
+                    "x": [shift + place for place in across],
                     "y": shares[padded, at].round(6).tolist(),
                     "fillcolor": color,
                     "line": {"width": 0, "shape": "hvh", "color": style.color(label)},
@@ -87,9 +86,8 @@ def index_plot(
     every = [*labels, OTHER]
     colors = [bytes.fromhex(style.color(label)[1:]) for label in every]
     shades = [bytes(4), *(color + bytes([alpha]) for alpha in (255, _FADED) for color in colors)]
-    images, traces, present = [], [], set()
-    for (suffix, _), lines in zip(panels(len(groups)), groups, strict=True):
-        traces.append({"type": "scatter", "xaxis": f"x{suffix}", "x": []})
+    images, present = [], set()
+    for shift, lines in zip(_shifts(len(groups), len(marks)), groups, strict=True):
         if not len(lines.numbers):
             continue
         entries = np.minimum(lines.numbers, len(labels)) + 1
@@ -97,19 +95,14 @@ def index_plot(
         entries += len(every) * ((entries > 0) & ~lines.strong[:, None])
         image = Image.fromarray(entries.astype(np.uint8))
         image.putpalette(b"".join(shades), rawmode="RGBA")
-        where = {
-            "xref": f"x{suffix}",
-            "yref": "y",
-            "x": -0.5,
-            "y": 0,
-            "sizex": len(marks),
-            "sizey": 1,
-        }
-        images.append({"source": png_url(image), "sizing": "stretch", **where})
+        where = {"x": shift - 0.5, "y": 0, "sizex": len(marks), "sizey": 1}
+        images.append(
+            {"source": png_url(image), "sizing": "stretch", "xref": "x", "yref": "y", **where}
+        )
     legend = _legend((every[at] for at in sorted(present)), style)
     cases = axis("Cases", range=[1, 0], tickformat=".0%", fixedrange=True, showgrid=False)
     titles, texts = [lines.title for lines in groups], mark_texts(timeline, marks, style)
-    return _framed(traces, titles, timeline, texts, legend, yaxis=cases, images=images)
+    return _framed([{"x": []}], titles, timeline, texts, legend, yaxis=cases, images=images)
 
 
 def pointed(at: tuple[float, float], groups: int, marks: int) -> tuple[int, int]:
@@ -118,6 +111,11 @@ def pointed(at: tuple[float, float], groups: int, marks: int) -> tuple[int, int]
     group = sum(at[0] >= left for left, _ in domains[1:])
     left, right = domains[group]
     return group, min(max(int((at[0] - left) / (right - left) * marks), 0), marks - 1)
+
+
+def _shifts(groups: int, marks: int) -> list[float]:
+    """Where each group's first mark lies. They share one axis, which hover is measured on."""
+    return [marks * left / (right - left) for _, (left, right) in panels(groups)]
 
 
 def _legend(labels: Iterable[Label], style: Style) -> dict[str, Any]:
@@ -144,9 +142,15 @@ def _framed(
     }[timeline.axis]
     stride = -(-len(texts) * len(titles) // _TICKS)
     places = list(range(texts.index("0") % stride if "0" in texts else 0, len(texts), stride))
-    ticks = {"tickvals": places, "ticktext": [texts[at] for at in places], "ticks": "outside"}
-    span = {"range": [-0.5, len(texts) - 0.5], "fixedrange": True, "showgrid": False}
-    for suffix, domain in panels(len(titles)):
-        layout[f"xaxis{suffix}"] = axis(title, domain=domain, **ticks, **span)
+    shifts = _shifts(len(titles), len(texts))
+    layout["xaxis"] = axis(
+        title,
+        tickvals=[shift + at for shift in shifts for at in places],
+        ticktext=[texts[at] for at in places] * len(shifts),
+        ticks="outside",
+        range=[-0.5, shifts[-1] + len(texts) - 0.5],
+        fixedrange=True,
+        showgrid=False,
+    )
     notes = [*panel_titles(titles), legend]
     return figure(traces, margin=MARGIN, annotations=notes, meta={"hover": True}, **layout)

@@ -108,7 +108,7 @@ def sankey(found: PatternResult, size: tuple[int, int] = (900, 480), **drawing: 
     job, sequences = found.job, found.input
     context = Context(job, sequences, declared(Drawing), drawing)
     shape = shape_of(context, getattr(found.settings, "minsup", 0) or 0)
-    style = style_of(job, sequences, found.data.unshaped.take("sequences"))
+    style = style_of(job, found.data)
     return flow_plot([("", step_flows(job, sequences, everyone(sequences), shape))], style, size)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 from markupsafe import Markup
@@ -12,6 +12,7 @@ from clusterdeck.components.controls import Control
 from clusterdeck.components.figure import Figure
 from clusterdeck.components.journeys.style import NAMED, Style
 from clusterdeck.engine import results
+from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method
@@ -43,8 +44,7 @@ class Scene:
 
     @cached_property
     def sequences(self) -> Sequences:
-        found: Sequences = self.view.data.take("sequences")
-        return found
+        return cast("Sequences", self.view.data.take("sequences"))
 
     @property
     def is_ordered(self) -> bool:
@@ -70,8 +70,8 @@ class Scene:
 
     @cached_property
     def found(self) -> PatternResult:
-        found: Any = results.run(self.job, self.mined.data, self.method.name, self.mining.given)
-        return found  # type: ignore[no-any-return]
+        found = results.run(self.job, self.mined.data, self.method.name, self.mining.given)
+        return cast("PatternResult", found)
 
     @cached_property
     def shape(self) -> Shape:
@@ -84,7 +84,7 @@ class Scene:
 
     @cached_property
     def style(self) -> Style:
-        return style_of(self.job, self.sequences, self.view.data.unshaped.take("sequences"))
+        return style_of(self.job, self.view.data)
 
     @cached_property
     def comparison(self) -> comparing.Comparison:
@@ -109,7 +109,7 @@ class Scene:
     def marked(self) -> Cohort | None:
         """The cases that hold the clicked pattern and pass the clicked spot."""
         if self.pattern is None:
-            return self.spot and self.spot.cases
+            return self.spot.cases if self.spot else None
         among = everyone(self.sequences) if self.spot is None else self.spot.cases
         return Cohort("", cases_holding(self.job, self.sequences, among, self.pattern, self.timing))
 
@@ -145,6 +145,7 @@ class Picture:
 
 
 @stage
-def style_of(job: Job, sequences: Sequences, unshaped: Sequences) -> Style:
+def style_of(job: Job, data: Dataset) -> Style:
+    sequences, unshaped = (cast("Sequences", d.take("sequences")) for d in (data, data.unshaped))
     common, before = (labels(job, each).first(each, NAMED) for each in (sequences, unshaped))
     return Style.of(common, before, sequences.dated)

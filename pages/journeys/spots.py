@@ -12,6 +12,9 @@ from clusterdeck.engine.patterns.journeys.labels import Cohort, Label
 from clusterdeck.engine.patterns.journeys.transitions import cases_making, transitions
 from clusterdeck.pages.view import View
 
+# A spot's title, labels and cases.
+_Found = tuple[str, tuple[Label, ...], Cohort] | None
+
 
 @dataclass(frozen=True, slots=True)
 class Spot:
@@ -31,6 +34,7 @@ def chosen(
     group = next((group for at, group in enumerate(groups) if str(at) == place), None)
     if group is None or not 1 <= len(parts) <= 2:
         return None
+    found: _Found
     if parts == [WITHOUT]:
         anchor = shape().anchor
         rows = flows.cases_without(view.job, sequences, group, anchor)
@@ -56,7 +60,7 @@ def choices(
 
 def _in_flows(
     job: Job, sequences: Sequences, group: Cohort, shape: flows.Shape, parts: list[str]
-) -> tuple[str, tuple[Label, ...], Cohort] | None:
+) -> _Found:
     drawn = flows.step_flows(job, sequences, group, shape).nodes
     nodes = tuple(node for node in drawn if spot_id(0, node).removeprefix("0_") in parts)
     if len(nodes) != len(parts):
@@ -66,9 +70,7 @@ def _in_flows(
     return f"at {way} ({step.lower()})", tuple(node.label for node in nodes), Cohort("", rows)
 
 
-def _in_transitions(
-    job: Job, sequences: Sequences, group: Cohort, parts: list[str]
-) -> tuple[str, tuple[Label, ...], Cohort] | None:
+def _in_transitions(job: Job, sequences: Sequences, group: Cohort, parts: list[str]) -> _Found:
     known = transitions(job, sequences, group, NAMED).labels
     places = {slug(label): at for at, label in enumerate(known)}
     if len(parts) != 2 or not set(parts) <= set(places):

@@ -96,11 +96,10 @@ def test_a_pattern_and_a_node_lead_to_their_cases(tab, data):
     assert set(cases(tab)["journey"]) == {"B + C → A"}
     tab.page.get_by_text("Select them").click()
     expect(tab.page.locator("#selected")).to_contain_text("8 cases selected")
-    assert [
-        f["id"]
-        for f in Axe().run(tab.page).response["violations"]
-        if f["impact"] in ("serious", "critical")
-    ] == []
+    tab.settled()
+    faults = Axe().run(tab.page).response["violations"]
+    serious = (fault for fault in faults if fault["impact"] in ("serious", "critical"))
+    assert [(f["id"], node["html"]) for f in serious for node in f["nodes"]] == []
 
 
 def test_two_groups_stand_side_by_side_in_every_plot(tab, data):
@@ -127,7 +126,7 @@ def test_two_groups_stand_side_by_side_in_every_plot(tab, data):
     area = tab.plot_area()
     tab.page.mouse.move(area["x"] + 5, area["y"] + 5)
     expect(tab.page.locator("#tooltip")).to_contain_text("c00")
-    tab.page.mouse.move(area["x"] + 1.1 * area["width"], area["y"] + area["height"] - 3)
+    tab.page.mouse.move(area["x"] + 0.55 * area["width"], area["y"] + area["height"] - 3)
     expect(tab.page.locator("#tooltip")).to_contain_text("c39")
 
 

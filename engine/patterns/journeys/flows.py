@@ -112,12 +112,12 @@ def cases_through(
 
 
 def cases_without(job: Job, sequences: Sequences, cohort: Cohort, anchor: Anchor) -> Indices:
-    return cohort.rows[origins(job, sequences, anchor)[cohort.rows] == ABSENT]
+    return cohort.rows.compress(origins(job, sequences, anchor)[cohort.rows] == ABSENT)
 
 
 @stage
 def _placed(job: Job, sequences: Sequences, cohort: Cohort, anchor: Anchor) -> Indices:
-    return cohort.rows[origins(job, sequences, anchor)[cohort.rows] != ABSENT]
+    return cohort.rows.compress(origins(job, sequences, anchor)[cohort.rows] != ABSENT)
 
 
 @stage

@@ -41,7 +41,7 @@ def read_pattern(names: tuple[str, ...], pattern: str | Iterable[Any]) -> Steps:
     """From a list of steps, or from text such as `a -> b + c`."""
     known = {name.strip(): name for name in names} | {name: name for name in names}
     listed = _split(known, pattern) if isinstance(pattern, str) else list(pattern) or [""]
-    several = list | tuple | set | frozenset
+    several = list, tuple, set, frozenset
     steps = [[str(n) for n in (step if isinstance(step, several) else [step])] for step in listed]
     for name in (name for step in steps for name in step or [""] if name not in known):
         raise UNKNOWN_STEP.error(name=name, near=near_names(names, name))

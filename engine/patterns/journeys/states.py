@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Indices, Vector
+from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.journeys.anchors import ABSENT, Anchor, origins
@@ -59,7 +59,7 @@ def marks(job: Job, sequences: Sequences, timeline: Timeline) -> Vector:
     high = np.quantile(ends, timeline.reach, method="higher") * anchor.looks_ahead
     if timeline.axis == "step":
         stride = np.ceil((high - low + 1) / timeline.most_marks)
-        return stride * np.arange(np.floor(low / stride), np.ceil(high / stride) + 1)
+        return np.arange(np.floor(low / stride) * stride, high + stride, stride)
     # Waits run from seconds to years, so marks lie densest where most steps do.
     seen = np.sort(places[(places >= low) & (places <= high)])
     return np.unique([0, *seen[np.linspace(0, len(seen) - 1, timeline.most_marks).astype(int)]])
@@ -133,8 +133,9 @@ def _spelled(numbers: Indices, begin: Indices, lengths: Indices, way: int) -> Ar
     return letters.view(f"S{steps}").ravel()
 
 
-def _has_steps(job: Job, sequences: Sequences, anchor: Anchor) -> Array:
-    return (origins(job, sequences, anchor) != ABSENT) & (np.diff(sequences.case_starts) > 0)
+def _has_steps(job: Job, sequences: Sequences, anchor: Anchor) -> Mask:
+    placed: Mask = origins(job, sequences, anchor) != ABSENT
+    return placed & (np.diff(sequences.case_starts) > 0)
 
 
 def _places(job: Job, sequences: Sequences, timeline: Timeline) -> Vector:
