@@ -17,7 +17,7 @@ def redundant(job: Job, rules: Patterns) -> Mask:
 
     That is so in the usual order: by falling count, then by rising length.
     """
-    return earliest_general(job, rules, np.zeros(len(rules), np.int32)) == 0
+    return earliest_general(job, rules, np.zeros(len(rules), np.int32)) < _NEVER
 
 
 def earliest_general(job: Job, rules: Patterns, arrival: Codes) -> Codes:

@@ -107,6 +107,6 @@ def empty_notice(job: Job, baskets: Baskets, scope: Scope, least: int) -> str:
     if 0 < miner.top_count < least:
         return support.empty_notice(miner)
     return (
-        f"No itemset that frequent has from {scope.shortest} to {scope.longest} items and meets the "
-        "other demands. Ease those, or change minsup."
+        f"No itemset that frequent has from {scope.shortest} to {scope.longest} items and meets "
+        "the other demands. Ease those, or change minsup."
     )

@@ -86,13 +86,13 @@ def find_rules(
     )
     tree = family.parent, family.last, family.count, family.length
     settings = len(baskets), minconf, shape.max_consequent, shape.min_antecedent, shape.sides
-    arguments: Any = *tree, *lookups, *settings
 
     def derive(block: tuple[int, int]) -> tuple[Codes, int, int]:
         some = nodes[slice(*block)]
         room = len(some) * LONGEST if shape.max_consequent == 1 else most
         out = np.empty((min(room + 1, most), SIZE + 1), np.int32)
-        used, done, tried = _derive(some, *arguments, tries, out)
+        arguments: list[Any] = [some, *tree, *lookups, *settings, tries, out]
+        used, done, tried = _derive(*arguments)
         return out[:used], done, tried
 
     found, finished, tasks = [], 0, blocks(len(nodes), _BLOCK)
