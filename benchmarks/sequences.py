@@ -21,7 +21,8 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.registry import find
 
-# File, minsup, and the fastest there of SPMF's algorithms for all patterns and for closed ones.
+# File, minsup, which patterns, and the fastest there of SPMF's PrefixSpan, CM-SPADE, CM-SPAM and
+# LAPIN. Of its closed miners, only BIDE+ got through BIKE within seconds.
 SETTINGS = (
     ("sign.spmf.txt", 0.05, "all", "CM-SPADE"),
     ("bike.spmf.txt", 0.002, "all", "PrefixSpan"),
