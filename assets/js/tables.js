@@ -65,7 +65,7 @@ const tables = {
     const value = ({ data }) => data?.[position];
     const wraps = sorts && title.length > 11 && title.includes(" ");
     const heading = wraps ? Math.max(...title.split(" ").map((word) => word.length)) : title.length;
-    const width = Math.min(7.6 * Math.max(heading + (sorts ? 2 : 0), letters, 6) + 26, 420);
+    const width = Math.min(Math.max(7.6 * heading + (sorts ? 22 : 0), 7.6 * letters, 46) + 26, 420);
     return {
       colId: name,
       headerName: title,
