@@ -136,7 +136,9 @@ def list_start(rows: list[Row], headless: bool) -> int:
     top = [cell for cell in rows[start] if cell]
     rest = [[cell for cell in row if cell] for row in rows[start + 1 :]]
     counting = top == list(map(str, range(len(top)))) and not numbered_rows(rest)
-    headed = not headless and len(top) > 1 and (counting or all(map(_ITEM_HEADING, top)))
+    # Items can be called item1 and item2 too, but then they turn up again.
+    titled = all(map(_ITEM_HEADING, top)) and not any(map(_ITEM_HEADING, chain(*rest)))
+    headed = not headless and len(top) > 1 and (counting or titled)
     distinct = all(len(set(row)) == len(row) for row in rest)
     uneven = len(set(map(len, rest))) > 1
     return start + (headed and distinct and uneven and share_items(rest))

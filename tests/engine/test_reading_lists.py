@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import clusterdeck as cd
 from clusterdeck.engine import dataset
 from clusterdeck.engine.reading import lists
 from tests import builders
@@ -168,3 +169,9 @@ def test_apostrophes_are_no_quotes():
         "Bob's tea",
         "kids' jam",
     )
+
+
+def test_a_first_basket_of_numbered_items_is_no_heading(tmp_path):
+    lines = ["item1,item2,item3", "item2,item7", "item3,item1,item7,item4", "item7", "item4,item2"]
+    (tmp_path / "baskets.csv").write_text("\n".join(lines))
+    assert len(cd.load(tmp_path / "baskets.csv", kind="baskets")) == len(lines)
