@@ -51,9 +51,8 @@ class Diagram:
     boxes: Sequence[Box]
     bands: Sequence[Band]
     whole: float
-    # The bands' edges. Plotly's own are a pixel wide, which makes rare links look common.
-    edge_width: float = 0.3
-    edge_color: str = ""
+    # The width of a grey line around each band. With 0, Plotly draws a pixel of the band's colour.
+    edge: float
 
 
 def sankeys(diagrams: Sequence[Diagram], size: tuple[int, int], **layout: Any) -> Figure:
@@ -148,7 +147,6 @@ def _trace(
             "align": "left",
         },
     }
-    colors = [band.color for band in bands]
     trace = {
         "type": "sankey",
         "name": plain(diagram.title),
@@ -171,8 +169,8 @@ def _trace(
             "source": [band.source for band in bands],
             "target": [band.target for band in bands],
             "value": [band.value for band in bands],
-            "color": colors,
-            "line": {"width": diagram.edge_width, "color": diagram.edge_color or colors},
+            "color": [band.color for band in bands],
+            "line": {"width": diagram.edge, "color": palette.translucent(palette.GREY, 0.5)},
             "label": [band.strand for band in bands],
             "customdata": [[band.pick, band.hover] for band in bands],
             **hover,

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from clusterdeck.components.figure import Figure, pick_sets, plain
 from clusterdeck.components.journeys.style import SPOT, Style, group_title, named, portion, slug
-from clusterdeck.components.palette import GREY, translucent
+from clusterdeck.components.palette import translucent
 from clusterdeck.components.readouts import share_text
 from clusterdeck.components.sankey import Band, Box, Diagram, sankeys, shortened
 from clusterdeck.engine.patterns.journeys.anchors import Anchor
@@ -118,8 +118,8 @@ def _flow_diagram(
         [box(at, node) for at, node in enumerate(nodes)],
         [band for link in flows.links for band in bands(link)],
         flows.cases,
-        # A few highlighted cases must still be seen.
-        1 if marking else 0.3,
+        # A pixel of colour makes rare links look common, but a few highlighted cases need it.
+        edge=0 if marking else 0.2,
     )
 
 
@@ -164,7 +164,7 @@ def pattern_plot(
                 bands.append(Band(*ends, count, color, hover, strand.pick, f"{number}"))
         parts = 1 + max((column for column, _ in places), default=0)
         columns = [f"Part {number + 1}" for number in range(parts)]
-        return Diagram(group_title(name, cases), columns, boxes, bands, cases, 0.6, GREY)
+        return Diagram(group_title(name, cases), columns, boxes, bands, cases, edge=1)
 
     diagrams = [diagram(group, *named_size) for group, named_size in enumerate(groups)]
     return sankeys(diagrams, size, meta=pick_sets(sets))

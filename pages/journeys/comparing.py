@@ -54,4 +54,7 @@ def _everyone(job: Job, sequences: Sequences) -> Cohort:
 def _pair(job: Job, trait: Trait, group: str, versus: str) -> tuple[Cohort, Cohort]:
     level, is_rest = trait.levels.index(group), versus not in trait.levels
     rival = level if is_rest else trait.levels.index(versus)
-    return cohort_of(trait, level), cohort_of(trait, rival, is_rest)
+    pair = cohort_of(trait, level), cohort_of(trait, rival, is_rest)
+    if trait.name == grouping.SELECTION and not is_rest:
+        return Cohort(group, pair[0].rows), Cohort(versus, pair[1].rows)
+    return pair

@@ -54,7 +54,9 @@ def shortlist(scene: Scene) -> Shortlist:
     is_parted = spot is not None or len(scene.groups) > 1
     if is_parted and len(picking.coded(scene.job, found).moves):
         if spot is None:
-            extra, sort = _in_groups(scene), "-difference"
+            extra = _in_groups(scene)
+            gaps = extra["difference"].values
+            sort = "-" * bool(gaps.max() >= -gaps.min()) + "difference"
         else:
             within, extra["support_here"] = _at_spot(scene, spot.labels, spot.cases)
             sort = "-support_here"
@@ -85,7 +87,8 @@ def _fitting(scene: Scene, listed: Shortlist) -> View:
     """Beside the funnel the table is narrow, so the columns that nobody asked for are fewer."""
     asked = scene.view.query.get("columns", "").split(",")
     kept = (*asked, listed.sort.removeprefix("-"))
-    spare = [f"-{name}" for name in _SPARE if scene.marked is not None and name not in kept]
+    names = *_SPARE, *["support"] * ("difference" in listed.extra)
+    spare = [f"-{name}" for name in names if scene.marked is not None and name not in kept]
     return replace(scene.view, query={**scene.view.query, "columns": ",".join([*asked, *spare])})
 
 
