@@ -55,8 +55,8 @@ const strips = {
       return rect("wash", at, wash) + rect(within(at) ? "held" : kind, at, Math.max(bar, 0.06));
     });
     const plot = document.createElement("div");
-    plot.innerHTML = `<svg viewBox="0 0 100 1" preserveAspectRatio="none" aria-hidden="true">${rects.join("")}</svg><small></small>`;
-    plot.lastChild.textContent = `bars: ${strip.title.toLowerCase()}`;
+    plot.innerHTML = `<svg viewBox="0 0 100 1" preserveAspectRatio="none" aria-hidden="true">${rects.join("")}</svg>`;
+    box.parentElement.querySelector(".help").dataset.bars = strip.title.toLowerCase();
     const peak = strip.cells.findIndex(({ kind }) => kind === "peak");
     const targets = [...strip.stretches];
     if (peak >= 0) targets.push({ first: peak, last: peak, middle: peak });
@@ -128,6 +128,7 @@ parts.kinds.strips = (_, state) => {
   // The next drawing says the same words, and must be heard.
   delete parts.digests["strips:"];
   if (state === "filling") strips.collect();
+  else strips.filling = null;
 };
 
 // Calls `listener` with the slider's name for an event on a strip that has been drawn.
