@@ -26,6 +26,8 @@ _LEAST_REGION, _LIKE_SIZE = 10, 2
 _LEAST_EXCESS, _LEAD = 4.5, 1.3
 # Chance breaks in a thread reach this excess. Below it, so many rows must lie within so many gaps.
 _BEYOND_A_THREAD, _FRONT_ROWS, _FRONT_DEPTH = 7.0, 20, 1.5
+# Or else twice the radius must hold so many times the rows: 2 on a thread, and 4 on a plane.
+_BROAD, _PROBES = 2.5, 100
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,7 +94,7 @@ def _regions(points: Matrix, tree: SpanningTree, excess: Vector) -> Regions:
         small, large = sorted((_root(parents, end) for end in ends), key=lambda r: len(members[r]))
         if excess[edge] > _BEYOND_A_THREAD or (
             excess[edge]
-            and _face_each_other(points[members[small]], points[members[large]], tree.weights[edge])
+            and _is_no_thread(points[members[small]], points[members[large]], tree.weights[edge])
         ):
             for side in (side for side in (small, large) if not closed[side]):
                 labels[members[side]], closed[side], count = count, True, count + 1
@@ -102,12 +104,19 @@ def _regions(points: Matrix, tree: SpanningTree, excess: Vector) -> Regions:
     return Regions(labels, count)
 
 
-def _face_each_other(one: Matrix, other: Matrix, gap: float) -> bool:
-    """Along a broad front, unlike the two ends at a chance break in a thread of rows."""
+def _is_no_thread(one: Matrix, other: Matrix, gap: float) -> bool:
+    """Unlike at a chance break in a thread of rows, the front is broad, or the region itself is."""
     from scipy.spatial import KDTree
 
+    if one.shape[1] == 1:
+        return False
     distances = KDTree(other).query(one, distance_upper_bound=_FRONT_DEPTH * gap)[0]
-    return one.shape[1] > 1 and bool(np.isfinite(distances).sum() >= _FRONT_ROWS)
+    own, probes = KDTree(one), one[:: 1 + len(one) // _PROBES]
+    near, far = (
+        own.query_ball_point(probes, reach, return_length=True).sum() - len(probes)
+        for reach in (gap, 2 * gap)
+    )
+    return bool(np.isfinite(distances).sum() >= _FRONT_ROWS or far > _BROAD * near)
 
 
 def _root(parents: list[int], row: int) -> int:

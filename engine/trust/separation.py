@@ -188,6 +188,7 @@ def _surveyed(
     if valley.ratio > DEEP:
         return valley
     tube = Tube.between(points[labels == valley.one], points[labels == valley.other], ends[:0])
-    if tube and tube.is_bypassed(points[np.isin(labels, [valley.one, valley.other, *between])]):
+    around = points[np.isin(labels, [valley.one, valley.other, *between])]
+    if tube and tube.is_bypassed(around, valley.ratio):
         return replace(valley, evidence=0.0, bypassed=True)
     return valley

@@ -40,6 +40,7 @@ _FLANKED = _BESIDE.any(axis=2).all(axis=0)
 _VALLEYS, _BESIDE = _VALLEYS[_FLANKED], _BESIDE[:, _FLANKED]
 # In bins: how far to either side a ridge is sought, and the disc in which its height is counted.
 _RIDGE_REACH, _RIDGE_HEIGHT = 32, 0.8
+_FAR_OFF, _TOWERS, _LOW_RIDGE = 0.35, 2.2, 0.4
 _PEAK_BINS = 3 * _BINS // 8
 _DISC = [(x, y) for x in range(5) for y in range(5) if (x - 2) ** 2 + (y - 2) ** 2 <= 5]
 
@@ -100,8 +101,8 @@ class Tube:
         bins = ((along - EDGES[0]) / (EDGES[1] - EDGES[0])).astype(np.intp)
         return np.bincount(bins, minlength=_BINS)[:_BINS].astype(float)
 
-    def is_bypassed(self, points: Matrix) -> bool:
-        """Does a dense ridge lead round the valley, as it does in a ring or a bent band?
+    def is_bypassed(self, points: Matrix, ratio: float) -> bool:
+        """Does a dense ridge lead round a valley of that `ratio`, as in a ring or a bent band?
 
         It is sought in the plane in which the points halfway lie furthest off the line.
         """
@@ -109,7 +110,8 @@ class Tube:
 
         along = (points - self.start) @ self.across
         aside = _aside(points - self.start, self.line, self.across)
-        halfway = aside[np.abs(along - 0.5) < 0.2]
+        is_halfway = np.abs(along - 0.5) < 0.2
+        halfway = aside[is_halfway]
         if not len(halfway):
             return False
         off = aside @ np.linalg.eigh(halfway.T @ halfway)[1][:, -1] / np.linalg.norm(self.line)
@@ -118,7 +120,11 @@ class Tube:
         heights = np.sum([cells[x:, y:][:_BINS, : len(sideways) - 1] for x, y in _DISC], axis=0)
         ends = heights[:_PEAK_BINS], heights[-_PEAK_BINS:]
         lower = min(end.max() for end in ends)
-        high = label(heights > max(_RIDGE_HEIGHT * lower - np.sqrt(lower), 0), np.ones((3, 3)))[0]
+        # It is about as high as the lower peak, or it runs far off and towers over the valley.
+        level = _RIDGE_HEIGHT * lower - np.sqrt(lower)
+        if np.median(np.abs(off[is_halfway])) > _FAR_OFF:
+            level = min(level, max(_TOWERS * ratio, _LOW_RIDGE) * lower)
+        high = label(heights > max(level, 0), np.ones((3, 3)))[0]
         one, other = (
             high[:_PEAK_BINS].flat[ends[0].argmax()],
             high[-_PEAK_BINS:].flat[ends[1].argmax()],

@@ -46,11 +46,11 @@ def test_a_stable_cut_through_one_cloud_is_no_finding(random):
     assert found.gaps["density"][0] > 0.9
 
 
-@pytest.mark.parametrize("turn", [1.3 * np.pi, 2 * np.pi])
+@pytest.mark.parametrize(("turn", "width"), [(4, 0.08), (2 * np.pi, 0.08), (2 * np.pi, 0.01)])
 @pytest.mark.parametrize("k", [2, 3])
-def test_a_bent_band_is_one_cloud(random, turn, k):
+def test_a_bent_band_is_one_cloud(random, turn, width, k):
     angles = random.random(1000) * turn
-    band = np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(0, 0.08, (1000, 2))
+    band = np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(0, width, (1000, 2))
     assert cd.load(band).verdict("kmeans", k=k).level == "none"
 
 
