@@ -59,9 +59,10 @@ def compare(name: str, table: pd.DataFrame, k: int) -> Row:
     seconds, found = timed(lambda: described(result), repeats=2)
     labels, held = found.labels, held_out_split(list(map(found.rows, found.sizes)))[1]
     their_seconds, (theirs, their_length) = timed(lambda: peer(table, labels, held))
-    ours = [f1_score(labels[held] == n, found.rule_rows(n)[held]) for n in found.sizes]
+    judged = np.unique(labels[held]).tolist()
+    ours = [f1_score(labels[held] == n, found.rule_rows(n)[held]) for n in judged]
     length = np.mean([sum(map(len, found.rule(n).clauses)) for n in found.sizes])
-    their_score = f1_score(labels[held], theirs, average="macro")
+    their_score = f1_score(labels[held], theirs, labels=judged, average="macro")
     quality = (
         f"held-out F1 {np.mean(ours):.3f} with {length:.1f} conditions a group, "
         f"peer {their_score:.3f} with {their_length:.0f}"

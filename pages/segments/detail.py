@@ -78,7 +78,8 @@ def actions(scene: Scene, refusal: str) -> Markup:
         parts.append(readouts.button("Select them", "select", str(number)))
     own = {name: view.query[name] for name in sharing()["options"] if name in view.query}
     clustering = urlencode({"method": found.result.method} | own)
-    parts += selection.comparisons(view, by="cluster", clustering=clustering)
+    compared = {"by": "cluster", "clustering": clustering, "group": found.names[number]}
+    parts += selection.comparisons(view, **compared) * (number != NOISE)
     return joined([*parts, *[tag("p", refusal, role="alert")] * bool(refusal)])
 
 
