@@ -18,7 +18,7 @@ def edges_of(numbers: Vector) -> Vector:
     known = np.sort(numbers)[: len(numbers) - np.count_nonzero(np.isnan(numbers))]
     rises = known[1:] > known[:-1]
     if np.count_nonzero(rises) < OTHER:
-        return np.compress(rises, known[1:])
+        return np.asarray(known[1:][rises])
     # Even steps fall into the gaps between groups, which ranks pass over.
     steps = np.linspace(0, 1, OTHER - len(_SHARES), endpoint=False)
     even = np.searchsorted(known, known[0] * (1 - steps) + known[-1] * steps)
