@@ -24,7 +24,7 @@ def edges_of(numbers: Vector) -> Vector:
     even = np.searchsorted(known, known[0] * (1 - steps) + known[-1] * steps)
     places = np.append(np.minimum(even, len(known) - 1), (_SHARES * len(known)).astype(int))
     edges = np.unique(known[places])
-    return edges[edges > known[0]]
+    return np.asarray(edges[edges > known[0]])
 
 
 def binned(numbers: Vector, edges: Vector) -> Array:
