@@ -109,7 +109,7 @@ class Listing:
         values, falling = self.column(sort.removeprefix("-")), sort.startswith("-")
         if first is None or not 0 < first <= _SHORT_HEAD:
             order = _order(self.job, values, falling)
-            return order[kept[order]][:first]
+            return order.compress(kept[order])[:first]
         rows = np.flatnonzero(kept)
         ranks = _ranks(values[rows], falling)
         if len(rows) > first:
