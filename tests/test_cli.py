@@ -79,7 +79,7 @@ def test_sweep_includes_both_ends(output):
         ("run rules baskets.dat --minsup 0", "minsup"),
         ("run sequences table.csv", "event"),
         ("run kmeans table.csv --out table.csv", "input file"),
-        ("run kmeans table.csv --out out.xlsx", "CSV"),
+        ("run kmeans table.csv --out out.xls", ".xlsx"),
         ("run kmeans table.csv --out nowhere/out.csv", "folder"),
         ("sweep kmeans table.csv --k 5:2", "range"),
         ("sweep dbscan table.csv --epsilon 0.1:1", "0.1:1:0.05"),

@@ -3,26 +3,26 @@
 import contextlib
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from clusterdeck.cli.description import printable
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.delimited import csv_text
+from clusterdeck.engine.export.files import format_of, write_table
+from clusterdeck.engine.export.tables import chunks_of
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 
 CANNOT_WRITE = Problem("Could not write {path}: {reason}.")
+ONE_FILE = Problem("{path} is named twice. Give each file a name of its own.")
 SAME_FILE = Problem("{flag} would replace the input file {path}. Choose another name.")
-NOT_CSV = Problem("--out writes CSV, or PNG for an image's clusters, not {suffix}. Use .csv.")
-
-_OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".gz", ".zip", ".tsv", ".jpg", ".jpeg")
 
 
 def deliver(table: pd.DataFrame, out: Path | None) -> None:
     if out:
-        write(out, frame_csv(table))
+        write_table(table, out)
     else:
         print_table(table)
 
@@ -31,7 +31,7 @@ def print_table(table: pd.DataFrame) -> None:
     if sys.stdout.isatty():
         print(aligned(table))
     else:
-        sys.stdout.writelines(chunk.replace("\r\n", "\n") for chunk in frame_csv(table))
+        sys.stdout.writelines(text.replace("\r\n", "\n") for text in csv_text(chunks_of(table)))
 
 
 def aligned(table: pd.DataFrame) -> str:
@@ -56,31 +56,23 @@ def progress() -> Iterator[Job]:
 
 def check_out(arguments: Namespace, may_be_image: bool = False) -> None:
     """Refuse before the slow part, not after it."""
-    out: Path | None = arguments.out
-    if out is None:
-        return
-    for name, source in vars(arguments).items():
-        if isinstance(source, Path) and name != "out":
-            spare_input(out, source, "--out")
-    if out.suffix.lower() in _OTHER_FORMATS + (".png",) * (not may_be_image):
-        raise NOT_CSV.error(suffix=out.suffix)
-    if not out.parent.is_dir():
-        raise CANNOT_WRITE.error(path=out, reason="its folder does not exist")
+    if (out := arguments.out) and not (may_be_image and out.suffix.lower() == ".png"):
+        format_of(out)
+    check_targets(arguments, "out")
+
+
+def check_targets(arguments: Namespace, *names: str) -> None:
+    """Each of these flags, if given, must name a file of its own in a folder that exists."""
+    paths = {name: path for name, path in vars(arguments).items() if isinstance(path, Path)}
+    for name in filter(paths.__contains__, names):
+        for other in paths.keys() - {name}:
+            spare_input(paths[name], paths[other], f"--{name}")
+            if paths[name].resolve() == paths[other].resolve():
+                raise ONE_FILE.error(path=paths[name])
+        if not paths[name].parent.is_dir():
+            raise CANNOT_WRITE.error(path=paths[name], reason="its folder does not exist")
 
 
 def spare_input(path: Path, source: Path, flag: str) -> None:
     if path.exists() and source.exists() and path.samefile(source):
         raise SAME_FILE.error(flag=flag, path=path)
-
-
-def write(path: Path, chunks: Iterable[str]) -> None:
-    with writing(path), path.open("w", encoding="utf-8", newline="") as out:
-        out.writelines(chunks)
-
-
-@contextlib.contextmanager
-def writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise CANNOT_WRITE.error(path=path, reason=error.strerror) from error

@@ -1,20 +1,33 @@
-"""Results as text tables, and as CSV that a spreadsheet will not run."""
+"""Results as tables to write, with the items of patterns as text."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.export.delimited import csv_text
 from clusterdeck.engine.results import PatternResult, Result
 from clusterdeck.engine.results.rule import Rule
 from clusterdeck.engine.results.shortlist import Shortlist
 
 _ROWS_PER_CHUNK = 50_000
-# What a spreadsheet takes for a formula. A signed number or a lone sign is harmless.
-_FORMULA = r"\s*[=+\-@]"
-_HARMLESS = r"\s*[+\-][\d.,\s]*([eE][+\-]?\d+)?%?"
+
+
+@dataclass(frozen=True, eq=False)
+class PatternTable:
+    """Spelled out in chunks, so that millions of patterns need little memory."""
+
+    result: PatternResult | Shortlist
+    order: Indices
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        return (pattern_table(self.result, self.order[part]) for part in _parts(len(self.order)))
+
+
+Table = pd.DataFrame | PatternTable
 
 
 def pattern_table(result: PatternResult | Shortlist, rows: Indices) -> pd.DataFrame:
@@ -40,35 +53,32 @@ def pattern_text(pattern: tuple[Any, ...]) -> str:
     return ", ".join(map(str, pattern))
 
 
-def result_csv(result: Result[Any]) -> Iterator[str]:
-    """The result's table in chunks, so that millions of patterns need little memory."""
+def table_of(result: Result[Any] | Shortlist) -> Table:
     if isinstance(result, PatternResult):
-        return pattern_csv(result, np.arange(len(result)))
-    return frame_csv(result.to_frame())
+        return PatternTable(result, np.arange(len(result)))
+    return (
+        PatternTable(result, result.rows()) if isinstance(result, Shortlist) else result.to_frame()
+    )
+
+
+def chunks_of(table: Table) -> Iterator[pd.DataFrame]:
+    """At least one, so that an empty table keeps its columns."""
+    if isinstance(table, PatternTable):
+        return iter(table)
+    return (table.iloc[part] for part in _parts(len(table)))
+
+
+def _parts(rows: int) -> Iterator[slice]:
+    return (slice(at, at + _ROWS_PER_CHUNK) for at in range(0, rows or 1, _ROWS_PER_CHUNK))
+
+
+def result_csv(result: Result[Any]) -> Iterator[str]:
+    return csv_text(chunks_of(table_of(result)))
 
 
 def pattern_csv(result: PatternResult | Shortlist, order: Indices) -> Iterator[str]:
-    for start in range(0, len(order) or 1, _ROWS_PER_CHUNK):
-        yield _csv(pattern_table(result, order[start : start + _ROWS_PER_CHUNK]), header=not start)
+    return csv_text(PatternTable(result, order))
 
 
 def frame_csv(frame: pd.DataFrame) -> Iterator[str]:
-    for start in range(0, len(frame) or 1, _ROWS_PER_CHUNK):
-        yield _csv(frame.iloc[start : start + _ROWS_PER_CHUNK], header=not start)
-
-
-def _csv(frame: pd.DataFrame, header: bool) -> str:
-    text = frame.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz", "timedelta"])
-    frame = frame.copy(deep=False)
-    for name in text.columns:
-        frame[name] = _defused(text[name])
-    names = list(_defused(pd.Series(frame.columns)))
-    # With CRLF as the line end, a cell that holds either character is quoted.
-    return frame.to_csv(index=False, header=names if header else False, lineterminator="\r\n")
-
-
-def _defused(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """An apostrophe in front makes a spreadsheet show a would-be formula as text."""
-    text = cells.astype("str")
-    risky = text.str.match(_FORMULA) & ~text.str.fullmatch(_HARMLESS)
-    return text.mask(risky, "'" + text)
+    return csv_text(chunks_of(frame))

@@ -8,10 +8,9 @@ import pandas as pd
 
 from clusterdeck.cli import flags
 from clusterdeck.cli.inputs import loaded, recipe_of
-from clusterdeck.cli.output import check_out, print_table, progress, write
+from clusterdeck.cli.output import check_out, deliver, print_table, progress
 from clusterdeck.engine import dataset, results
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.export.tables import frame_csv
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
@@ -44,7 +43,7 @@ def execute(arguments: Namespace) -> None:
         trial = Trial(loaded(arguments), arguments.method, flags.params_of(arguments))
         found = _compared(job, trial, arguments.file, recipe_of(arguments), arguments.against)
     if arguments.out:
-        write(arguments.out, frame_csv(_table_of(found, arguments.table)))
+        deliver(_table_of(found, arguments.table), arguments.out)
     if arguments.table and not (arguments.out or arguments.json):
         print_table(_table_of(found, arguments.table))
     else:

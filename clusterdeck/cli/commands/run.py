@@ -10,17 +10,11 @@ import numpy as np
 from clusterdeck.cli import analysis, flags, sifting
 from clusterdeck.cli.description import print_notices
 from clusterdeck.cli.inputs import result_of
-from clusterdeck.cli.output import (
-    NOT_CSV,
-    aligned,
-    check_out,
-    print_table,
-    progress,
-    write,
-    writing,
-)
+from clusterdeck.cli.output import aligned, check_out, print_table, progress
 from clusterdeck.engine import registry
-from clusterdeck.engine.export.tables import frame_csv, pattern_table, result_csv
+from clusterdeck.engine.export.files import OTHER_FORMAT, write_table
+from clusterdeck.engine.export.tables import pattern_table, table_of
+from clusterdeck.engine.features.stored import written
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
 
@@ -67,11 +61,11 @@ def execute(arguments: Namespace) -> None:
         scores = dict(result.scores)
     if as_image:
         if not isinstance(result, ClusterResult):
-            raise NOT_CSV.error(suffix=".png")
-        with writing(arguments.out):
-            result.to_image().save(arguments.out)
+            raise OTHER_FORMAT.error(suffix=".png")
+        with written(arguments.out, "image") as out:
+            result.to_image().save(out, "PNG")
     elif arguments.out:
-        write(arguments.out, result_csv(result) if table is None else frame_csv(table))
+        write_table(table_of(result) if table is None else table, arguments.out)
     if not arguments.json:
         if listed is None:
             _print_result(result)
