@@ -1,6 +1,6 @@
 """The Cluster page: which groups are there?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -14,7 +14,7 @@ from clusterdeck.components.scatter import Points, center_marks, scatter
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters.choosing import suggestions
-from clusterdeck.engine.export.tables import frame_csv, result_csv
+from clusterdeck.engine.export.tables import Table, table_of
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.params import Context
 from clusterdeck.engine.reading.wording import counted
@@ -149,10 +149,10 @@ def result(view: View) -> ClusterResult:
     return mapped.cluster(method.name, **view.settings(method.params, mapped.features).given)
 
 
-def csv(view: View) -> Iterator[str]:
+def table(view: View) -> Table:
     found = result(view)
     name = view.query.get("table")
-    return result_csv(found) if name is None else frame_csv(found.table(name))
+    return table_of(found) if name is None else found.table(name)
 
 
 def hover(view: View, at: tuple[float, float]) -> Facts:
@@ -188,4 +188,4 @@ def _summarize(view: View, found: ClusterResult, colors: list[str]) -> None:
     view.write("legend", readouts.legend(groups, rows, len(sizes) - len(listed)))
 
 
-PAGE = Page("cluster", "Cluster", "penguins", layout, draw, csv=csv, hover=hover)
+PAGE = Page("cluster", "Cluster", "penguins", layout, draw, table=table, hover=hover)

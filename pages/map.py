@@ -1,7 +1,6 @@
 """The Map page: what does the data look like?"""
 
 import contextlib
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, cast
 
@@ -13,7 +12,7 @@ from clusterdeck.components import cards, map_marks, palette, readouts
 from clusterdeck.components.scatter import Points, scatter
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.features.pixels import pixels_of
 from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.maps import umap
@@ -219,13 +218,13 @@ def result(view: View) -> MapResult:
     return cast("MapResult", view.result(method_choice(view, _METHODS)[0].name))
 
 
-def csv(view: View) -> Iterator[str]:
+def table(view: View) -> Table:
     found, name = result(view), view.query.get("table")
     if name == "selected":
-        return frame_csv(found.to_frame().iloc[selection.selected(view)])
+        return found.to_frame().iloc[selection.selected(view)]
     if name == "placed" and (new := tools.placed(view, found)) is not None:
-        return frame_csv(new)
-    return frame_csv(found.to_frame() if name is None else found.table(name))
+        return new
+    return found.to_frame() if name is None else found.table(name)
 
 
 def hover(view: View, at: tuple[float, float]) -> Facts:
@@ -243,4 +242,4 @@ def hover(view: View, at: tuple[float, float]) -> Facts:
     return [(f"Placed row {row + 1:,}", ""), *cells]
 
 
-PAGE = Page("map", "Map", "digits", layout, draw, csv=csv, hover=hover)
+PAGE = Page("map", "Map", "digits", layout, draw, table=table, hover=hover)

@@ -1,6 +1,5 @@
 """The Network page: what is central, and what is at the edge?"""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from clusterdeck.components.network import Nodes, network, network_viewport
 from clusterdeck.components.scatter import Points, Viewport
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array, Matrix
-from clusterdeck.engine.export.tables import frame_csv, result_csv
+from clusterdeck.engine.export.tables import Table, table_of
 from clusterdeck.engine.inputs import Edges
 from clusterdeck.engine.networks.drawing.ink import visible_links
 from clusterdeck.engine.networks.structure.centrality import CENTRALITIES
@@ -106,9 +105,9 @@ def result(view: View) -> NetworkResult:
     return found
 
 
-def csv(view: View) -> Iterator[str]:
+def table(view: View) -> Table:
     found, name = result(view), view.query.get("table")
-    return result_csv(found) if name is None else frame_csv(found.table(name))
+    return table_of(found) if name is None else found.table(name)
 
 
 def hover(view: View, at: tuple[float, float]) -> Facts:
@@ -228,4 +227,4 @@ def _draw_graph(scene: NetworkScene, paint: Paint, links: Edges) -> None:
     view.write("key", paint.key)
 
 
-PAGE = Page("network", "Network", "friends", layout, draw, csv=csv, hover=hover)
+PAGE = Page("network", "Network", "friends", layout, draw, table=table, hover=hover)

@@ -16,6 +16,7 @@ from clusterdeck.components.controls import Control
 from clusterdeck.components.figure import Figure
 from clusterdeck.engine import registry, results
 from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.export.tables import Table, Text
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.params import Context, Param, Value
@@ -56,9 +57,9 @@ class Page:
     demo: str
     layout: Callable[[], list[Any]]
     draw: Callable[["View"], None]
-    # The CSV that downloads, the table that the row grid pages through, and what is
+    # The table that downloads, the one that the row grid pages through, and what is
     # under the pointer, which is given as shares of the plot's width and height.
-    csv: Callable[["View"], Iterator[str]] | None = None
+    table: Callable[["View"], Table | Text | Iterator[str]] | None = None
     rows: Callable[["View", int, int], pd.DataFrame] | None = None
     hover: Callable[["View", tuple[float, float]], Facts] | None = None
 

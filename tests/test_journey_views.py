@@ -1,6 +1,5 @@
 """The Journeys page without a browser, and its tables through Python and the command line."""
 
-import io
 import itertools
 import json
 
@@ -9,6 +8,7 @@ import pytest
 
 import clusterdeck as cd
 from clusterdeck.cli import main
+from clusterdeck.engine.export.tables import chunks_of
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.journeys import tables
 from clusterdeck.engine.recipe import Recipe
@@ -81,7 +81,7 @@ def test_every_plot_draws_and_downloads_whatever_is_set(view_of, name):
         assert isinstance(journeys.hover(view, (0.7, 0.5)), list)
         for table in {"cases", picture.name} if picture.table and "seen_as" not in query else ():
             view.query = {**view.query, "table": table}
-            assert "," in next(journeys.csv(view))
+            assert next(chunks_of(journeys.table(view))).shape[1] > 1
 
 
 def test_the_first_sankey_is_sent_before_the_patterns_are_mined(view_of):
@@ -97,7 +97,7 @@ def test_a_link_keeps_the_patterns_that_have_its_events_in_order(view_of):
     view = view_of(LOG, minsup="0.3")
     links = journeys.sankey(journeys.result(view))["data"][0]["link"]["customdata"]
     view.query["node"] = next(pick for pick, text in links if "search → buy" in text)
-    listed = pd.read_csv(io.StringIO("".join(journeys.csv(view))))
+    listed = pd.concat(journeys.table(view))
     assert set(listed["items"]) == {"search → buy", "home → search → buy"}
 
 

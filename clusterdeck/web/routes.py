@@ -1,14 +1,18 @@
 """The requests that the browser's script makes: draw, collect, hover, rows, download, upload."""
 
+import contextlib
 import re
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from flask import Blueprint, Response, abort, current_app, jsonify, request
+from flask import Blueprint, Response, abort, current_app, jsonify, request, send_file
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine.cache import Cache
+from clusterdeck.engine.export.files import FORMATS, OTHER_FORMAT
+from clusterdeck.engine.export.tables import Table, Text
 from clusterdeck.engine.features.stored import recipe_text
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
@@ -104,9 +108,8 @@ def routes(site: Site) -> Blueprint:
     def download(name: str) -> Response:
         page = _page(name)
         view = site.view(page, request.args)
-        chunks = (page.csv or abort(404))(view)
-        what = _slug(request.args.get("table", "")) or page.name
-        return _attachment(Response(chunks, mimetype="text/csv"), view.entry.name, f"{what}.csv")
+        table = (page.table or abort(404))(view)
+        return _download(table, view.entry.name, _slug(request.args.get("table", "")) or page.name)
 
     @api.get("/data/download")
     def download_recipe() -> Response:
@@ -117,8 +120,9 @@ def routes(site: Site) -> Blueprint:
     @api.get("/analysis/download")
     def download_analysis() -> Response:
         name, ending, content = analysis.download(site.view(analysis.PAGE, request.args))
-        kind = "application/zip" if isinstance(content, bytes) else "text/csv"
-        return _attachment(Response(content, mimetype=kind), name, ending)
+        if isinstance(content, bytes):
+            return _attachment(Response(content, mimetype="application/zip"), name, ending)
+        return _download(content, name, ending)
 
     @api.get("/analyses")
     def analyses() -> Response:
@@ -158,6 +162,23 @@ def _page(name: str) -> Page:
 
 def _slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:60].lower()
+
+
+def _download(table: Table | Text | Iterator[str], name: str, what: str) -> Response:
+    """In the format that the URL names. It is written first, so that a refusal can be shown."""
+    if isinstance(table, Iterator):
+        table = Text(table, "csv")
+    if isinstance(table, Text):
+        response = Response(table.chunks, mimetype="text/plain")
+        return _attachment(response, name, f"{what}.{table.suffix}")
+    if (suffix := request.args.get("format", "csv")) not in FORMATS:
+        raise OTHER_FORMAT.error(suffix=_slug(suffix))
+    with contextlib.ExitStack() as unless_sent:
+        out = unless_sent.enter_context(tempfile.TemporaryFile())
+        FORMATS[suffix].write(table, out)
+        out.seek(0)
+        unless_sent.pop_all()
+    return _attachment(send_file(out, FORMATS[suffix].media_type), name, f"{what}.{suffix}")
 
 
 def _attachment(response: Response, name: str, ending: str) -> Response:

@@ -18,13 +18,14 @@ def csv_text(chunks: Iterable[pd.DataFrame]) -> Iterator[str]:
     for at, frame in enumerate(chunks):
         if not at:
             yield (
-                ",".join(_quoted(pa.array(map(str, frame.columns), pa.string())).tolist()) + "\r\n"
+                ",".join(_quoted(pa.array(map(str, frame.columns), pa.string())).to_pylist())
+                + "\r\n"
             )
         if frame.size:
             columns = [_cells(cells).fill_null("") for _, cells in frame.items()]
             lines = pc.binary_join_element_wise(*columns, ",")
             # A reader skips an empty line.
-            yield "\r\n".join([*pc.if_else(pc.equal(lines, ""), '""', lines).tolist(), ""])
+            yield "\r\n".join([*pc.if_else(pc.equal(lines, ""), '""', lines).to_pylist(), ""])
 
 
 def _cells(cells: "pd.Series[Any]") -> Any:

@@ -1,6 +1,6 @@
 """Results as tables to write, with the items of patterns as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,14 @@ class PatternTable:
 
 
 Table = pd.DataFrame | PatternTable
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """A download that has a format of its own."""
+
+    chunks: Iterable[str]
+    suffix: str = "txt"
 
 
 def pattern_table(result: PatternResult | Shortlist, rows: Indices) -> pd.DataFrame:

@@ -5,7 +5,6 @@ or with `analysis`, the id that either of those is stored under.
 """
 
 import io
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from dash import html
 from markupsafe import Markup
 
 from clusterdeck.components import cards, readouts
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.pages import saving
 from clusterdeck.pages.analysis import labelling, panel, reopening
@@ -62,11 +61,11 @@ def draw(view: View) -> None:
     view.painted({"analysis": view.query["analysis"], "labelled": view.query.get("new_name")})
 
 
-def download(view: View) -> tuple[str, str, bytes | Iterator[str]]:
+def download(view: View) -> tuple[str, str, bytes | Table]:
     """What it is named after, the end of its name, and the labelled rows or else the analysis."""
     analysis = _opened(view)
     if found := labelling.labelled(view, analysis):
-        return found.name, "labelled.csv", frame_csv(found.rows)
+        return found.name, "labelled", found.rows
     data = None
     if rows := "rows" in view.query:
         data_id = reopening.with_data(view, analysis)[1]

@@ -15,7 +15,7 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.components.journeys.flows import flow_plot
 from clusterdeck.components.journeys.style import SPOT
 from clusterdeck.engine import registry
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.tables import Table, table_of
 from clusterdeck.engine.jobs import CancelledError, Progress
 from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns.journeys.anchors import common_events
@@ -112,15 +112,15 @@ def sankey(found: PatternResult, size: tuple[int, int] = (900, 480), **drawing: 
     return flow_plot([("", step_flows(job, sequences, everyone(sequences), shape))], style, size)
 
 
-def csv(view: View) -> Iterator[str]:
+def table(view: View) -> Table:
     scene, name = scene_of(view), view.query.get("table")
     if name is None:
-        return pattern_table.table_csv(scene.view, listing.shortlist(scene))
+        return table_of(listing.shortlist(scene))
     picture = _picture(scene)
     if name == picture.name and picture.table:
-        return frame_csv(picture.table(scene))
+        return picture.table(scene)
     is_detail = name in details.tables(scene)
-    return frame_csv(details.table(scene, name) if is_detail else scene.found.table(name))
+    return details.table(scene, name) if is_detail else scene.found.table(name)
 
 
 def rows(view: View, start: int, stop: int) -> pd.DataFrame:
@@ -241,4 +241,4 @@ def _tables(scene: Scene, picture: Picture) -> list[str]:
     return list(dict.fromkeys([*own, *details.tables(scene), *others]))
 
 
-PAGE = Page("journeys", "Journeys", "retail-journeys", layout, draw, csv, rows, hover)
+PAGE = Page("journeys", "Journeys", "retail-journeys", layout, draw, table, rows, hover)

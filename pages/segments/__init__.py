@@ -1,6 +1,5 @@
 """The Segments page: who is in each group, and what do I hand over?"""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.clusters.choosing import suggestions
 from clusterdeck.engine.explanation.profiles import explain_rows
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages import cluster, constraints, saving, selection, strips, trust
@@ -125,10 +124,10 @@ def _show_plot(scene: Scene) -> None:
     view.write("main-text", drawn if isinstance(drawn, Markup) else "")
 
 
-def csv(view: View) -> Iterator[str]:
+def table(view: View) -> Table:
     selected = _selected(view) if view.query.get("group") == SELECTION else None
     found, name = selected.found if selected else segments(view), view.query.get("table")
-    return frame_csv(found.to_frame() if name is None else found.table(name))
+    return found.to_frame() if name is None else found.table(name)
 
 
-PAGE = Page("segments", "Segments", "penguins", layout, draw, csv=csv)
+PAGE = Page("segments", "Segments", "penguins", layout, draw, table=table)

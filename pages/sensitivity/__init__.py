@@ -1,6 +1,5 @@
 """The Sensitivity page: does it survive other settings?"""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +9,7 @@ from markupsafe import Markup
 from clusterdeck.components import cards, controls, readouts
 from clusterdeck.components.controls import Control
 from clusterdeck.engine import registry
+from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.params import declared
 from clusterdeck.engine.problems import InputError
@@ -96,9 +96,9 @@ def draw(view: View) -> None:
     strips.finish(view, (found, settings), *mapped, first=finish_main or (lambda _: None))
 
 
-def csv(view: View) -> Iterator[str]:
+def table(view: View) -> Table:
     scene = _scene(view, _settings(view))
-    return _mode(scene).csv(scene)
+    return _mode(scene).table(scene)
 
 
 def hover(view: View, at: tuple[float, float]) -> Facts:
@@ -159,4 +159,4 @@ def _method_choice(view: View, method: Method[Any, Any, Any] | None) -> Control:
     )
 
 
-PAGE = Page("sensitivity", "Sensitivity", "penguins", layout, draw, csv=csv, hover=hover)
+PAGE = Page("sensitivity", "Sensitivity", "penguins", layout, draw, table=table, hover=hover)

@@ -11,7 +11,7 @@ from clusterdeck.components.cluster_flow import cluster_flow
 from clusterdeck.components.small_table import small_table
 from clusterdeck.components.strip import value_text
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.sensitivity.course import Course
 from clusterdeck.engine.sensitivity.flow import STEPS, Step, flow_table, steps_along, telling_values
@@ -47,8 +47,8 @@ def _draw(scene: Scene) -> None:
     scene.painted(vary=name)
 
 
-def _csv(scene: Scene) -> Iterator[str]:
-    return frame_csv(flow_table(scene.across, _steps(scene)))
+def _download(scene: Scene) -> Table:
+    return flow_table(scene.across, _steps(scene))
 
 
 def _steps(scene: Scene) -> list[Step]:
@@ -84,4 +84,4 @@ def _story(step: Step) -> str:
     return "; ".join(said) or "The groups stay."
 
 
-FLOW = Mode("flow", "Flow", _draw, _csv, suits=Scene.has_groups)
+FLOW = Mode("flow", "Flow", _draw, _download, suits=Scene.has_groups)

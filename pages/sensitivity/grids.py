@@ -1,7 +1,7 @@
 """The heat map of two parameters."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from clusterdeck.components.setting_grid import Side, setting_grid
 from clusterdeck.components.strip import COUNTS
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.sensitivity.course import (
     Course,
     is_indexed,
@@ -55,11 +55,11 @@ def _draw_grid(scene: Scene) -> None:
     scene.painted(vary=across.name, against=up.name)
 
 
-def _grid_csv(scene: Scene) -> Iterator[str]:
+def _grid_download(scene: Scene) -> Table:
     trial, _, _, axes = _grid(scene)
     score = scene.choose_score(passes.COUNT_SCORES.get(scene.family, "count"))[0]
     found = passes.gather(scene, trial, axes, _grid_scores(scene, score))
-    return frame_csv(pd.DataFrame(rows_of(axes, found)))
+    return pd.DataFrame(rows_of(axes, found))
 
 
 def _partners(scene: Scene) -> list[str]:
@@ -94,4 +94,6 @@ def _note(scene: Scene, row: Mapping[str, Any], shown: str) -> str:
     )
 
 
-GRID = Mode("grid", "Heat map", _draw_grid, _grid_csv, suits=lambda scene: bool(_partners(scene)))
+GRID = Mode(
+    "grid", "Heat map", _draw_grid, _grid_download, suits=lambda scene: bool(_partners(scene))
+)

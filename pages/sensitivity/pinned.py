@@ -1,6 +1,5 @@
 """A pinned result beside the one on screen, and the rows that moved between them."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlencode
 
@@ -13,7 +12,7 @@ from clusterdeck.components.scatter import Points, Viewport, scatter
 from clusterdeck.components.strip import value_text
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
@@ -82,12 +81,12 @@ def _draw(scene: Scene) -> None:
     scene.painted(pin=view.query[PIN], pin_scale=view.query.get("pin_scale"))
 
 
-def _csv(scene: Scene) -> Iterator[str]:
+def _download(scene: Scene) -> Table:
     found, table = _comparison(scene), scene.view.query.get("table")
     if table == "cross_table":
-        return frame_csv(found.moves)
+        return found.moves
     frame = found.to_frame()
-    return frame_csv(frame if table == "all_rows" else frame.iloc[_listed(scene.view, found)])
+    return frame if table == "all_rows" else frame.iloc[_listed(scene.view, found)]
 
 
 def _hover(scene: Scene, at: tuple[float, float]) -> Facts:
@@ -197,4 +196,4 @@ def _titles(view: View, found: Comparison) -> list[dict[str, object]]:
     ]
 
 
-COMPARE = Mode("compare", "Compare", _draw, _csv, _hover, suits=Scene.has_groups)
+COMPARE = Mode("compare", "Compare", _draw, _download, _hover, suits=Scene.has_groups)

@@ -1,6 +1,6 @@
 """What the page's views share: the result on screen, and the parameters that can be varied."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from clusterdeck.components.setting_grid import Side
 from clusterdeck.components.strip import TITLES
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.params import Param, param
 from clusterdeck.engine.results import Result
@@ -114,6 +115,6 @@ class Mode:
     name: str
     title: str
     draw: Callable[[Scene], Callable[[Job], None] | None]
-    csv: Callable[[Scene], Iterator[str]]
+    table: Callable[[Scene], Table]
     hover: Callable[[Scene, tuple[float, float]], Facts] | None = None
     suits: Callable[[Scene], bool] = lambda _: True

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from clusterdeck.components.setting_grid import Side
 from clusterdeck.components.strip import COUNTS, stretch_text, value_text
 from clusterdeck.components.sweep_plot import Panel, sweep_plot
 from clusterdeck.engine import registry
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.sensitivity.course import (
     Course,
@@ -70,15 +70,15 @@ def _draw_sweep(scene: Scene) -> Callable[[Job], None]:
     return add_score
 
 
-def _sweep_csv(scene: Scene) -> Iterator[str]:
+def _sweep_download(scene: Scene) -> Table:
     course, side = _course(scene)
     axes = {side.name: side.values}
     found = passes.gather(scene, course.trial, axes, course.scores)
     if scene.view.query.get("table") == "stable":
-        return frame_csv(stretch_table(course, _stretches(scene, course, found)))
+        return stretch_table(course, _stretches(scene, course, found))
     scored = passes.gather(scene, course.trial, axes, (_sweep_score(scene, course)[0],))
     pairs = zip(rows_of(axes, found), rows_of(axes, scored), strict=True)
-    return frame_csv(pd.DataFrame({**row, **more} for row, more in pairs))
+    return pd.DataFrame({**row, **more} for row, more in pairs)
 
 
 def _course(scene: Scene) -> tuple[Course, Side]:
@@ -148,4 +148,4 @@ def _findings(scene: Scene, course: Course, stretches: Sequence[Stretch], rows: 
     return tables.gap_list(rows, [course.name]) + table
 
 
-SWEEP = Mode("sweep", "Sweep", _draw_sweep, _sweep_csv)
+SWEEP = Mode("sweep", "Sweep", _draw_sweep, _sweep_download)
