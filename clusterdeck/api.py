@@ -1,8 +1,10 @@
 """The Python door to the engine."""
 
+import io
 import os
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -16,7 +18,7 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.new_rows import load_like
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe import RESHAPED_BY, UNKNOWN_ARGUMENT, Recipe
 from clusterdeck.engine.sensitivity import course, flow
 from clusterdeck.engine.sweep import sweep
 
@@ -94,6 +96,12 @@ class Data:
             grouped = self._dataset.with_groups(name, codes, tuple(map(str, levels)))
         return Data(grouped, self._cache)
 
+    def reshaped(self, **settings: object) -> "Data":
+        """This data with other items or events, such as `bins=6`, without reading it again."""
+        if other := next((name for name in settings if name not in RESHAPED_BY), None):
+            raise UNKNOWN_ARGUMENT.error(name=other, known=", ".join(RESHAPED_BY))
+        return Data(self._dataset.reshaped(**_with_files(settings)), self._cache)
+
     def run(self, method: str, **params: object) -> Any:
         """Run a method. Parameters that are left out take their defaults from the data.
 
@@ -170,4 +178,12 @@ def load(source: Any, *, recipe: str | os.PathLike[str] | None = None, **setting
     """
     base = Recipe() if recipe is None else stored.load_recipe(recipe)
     given = {name: v for name, v in settings.items() if v is not None or recipe is None}
-    return Data(dataset.load(source, base.changed(**given)))
+    return Data(dataset.load(source, base.changed(**_with_files(given))))
+
+
+def _with_files(settings: dict[str, object]) -> dict[str, object]:
+    """Only here does text name a file: a recipe never opens one that a link has named."""
+    file = settings.get("hierarchy")
+    if not isinstance(file, str) or file.startswith("[["):
+        return settings
+    return settings | {"hierarchy": io.StringIO(file) if "\n" in file else Path(file)}

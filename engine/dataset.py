@@ -1,6 +1,6 @@
 """Loading: `read` a source once, then `prepare` it with any number of recipes."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache, partial
 
 from clusterdeck.engine.cache import content_key
@@ -17,7 +17,7 @@ from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.sources import read
 from clusterdeck.engine.reading.table import Table
-from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe import RESHAPED_BY, Recipe
 from clusterdeck.engine.recipe.setting import column, declared
 from clusterdeck.engine.recipe.shaping import Shaping
 
@@ -35,7 +35,7 @@ def load(source: object, recipe: Recipe, name: str | None = None) -> Dataset:
 
 
 def prepare(table: Table, recipe: Recipe) -> Dataset:
-    reshaping = asdict(recipe.reshaping)
+    reshaping = {name: getattr(recipe, name) for name in RESHAPED_BY}
     recipe = recipe.changed(**dict.fromkeys(reshaping))
     check_lists(table, recipe)
     check_types(recipe, [field.name for field in table.fields])

@@ -1,5 +1,6 @@
 """What methods take. Each has a `key` that changes whenever its content does."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
@@ -116,6 +117,12 @@ class Baskets:
     names: tuple[str, ...]
     notices: tuple[str, ...] = ()
     traits: Traits = field(default_factory=Traits)
+    # These go by name, so they hold under any codes, and may list items that no basket has: the
+    # items of each column of a table, and the items and narrower groups in each group.
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The levels of that hierarchy, from the widest down.
+    levels: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -104,6 +104,13 @@ TITLES = {
     "odds_ratio": ("Odds ratio", "Odds of the right side with the left, over those without it."),
     "p_value": ("p-value", "The chance of so strong a link between independent sides."),
     "p_adjusted": ("Corrected p", "The p-value, corrected for all the rules that were tried."),
+    "group_support": ("In the group", "The share of the group that holds the left side."),
+    "rest_support": ("In the rest", "The share of those it is compared with that hold it."),
+    "growth": ("Growth", "How many times more common the left side is in the group."),
+    "difference": ("Difference", "The share in the group minus the share in the rest."),
+    "together": ("Together", "How many hold the present items and the absent one as well."),
+    "expected": ("By chance", "How many would hold them together if they were unrelated."),
+    "part_support": ("Rarer item", "The share that hold the rarer of the two items."),
     "length": ("Items", "How many items the pattern has."),
 }
 

@@ -63,7 +63,8 @@ def assert_well_formed(result, rows):
         assert np.array_equal(ends.reindex(frame["node"], fill_value=0), frame["degree"])
     else:
         frame = result.to_frame()
-        assert (frame["support"] >= result.params["minsup"] - 1e-12).all()
+        held = next(name for name in ("group_support", "part_support", "support") if name in frame)
+        assert (frame[held] >= result.params["minsup"] - 1e-12).all()
         assert np.allclose(frame["count"] / rows, frame["support"])
         assert frame["count"].is_monotonic_decreasing
     for table in result.tables:

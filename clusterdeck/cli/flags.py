@@ -33,7 +33,9 @@ def add_file(command: argparse.ArgumentParser, settings: type = Recipe) -> None:
 
 
 def add_out(command: argparse.ArgumentParser, what: str = "the table") -> None:
-    command.add_argument("--out", type=Path, help=f"write {what} to this CSV file")
+    command.add_argument(
+        "--out", type=Path, help=f"write {what} to this CSV, Excel or Parquet file"
+    )
 
 
 def add_json(command: argparse._ActionsContainer) -> None:
@@ -100,7 +102,9 @@ def add_recipe(command: argparse.ArgumentParser, settings: type = Recipe) -> Non
         group.add_argument("--recipe", type=Path, help="Prepare it as this saved recipe says.")
     for name, spec in declared(settings).items():
         flags, about = _flags(name), _literal(spec.help)
-        if spec.shape == "one":
+        if name == "hierarchy":
+            group.add_argument(*flags, type=Path, metavar="FILE", help=about)
+        elif spec.shape == "one":
             shown = None if spec.choices else "COLUMN" if spec.read is column else "V"
             group.add_argument(*flags, choices=spec.choices or None, metavar=shown, help=about)
         elif name == "where":

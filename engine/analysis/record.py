@@ -18,15 +18,13 @@ from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.params import Value
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.engine.recipe.reshaping import Reshaping
-from clusterdeck.engine.recipe.setting import declared
+from clusterdeck.engine.recipe import RESHAPED_BY
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
 
 FORMAT, VERSION = "clusterdeck analysis", 1
 
 KEPT_PATTERNS = 10_000
 _SKETCHED_AXES = 8
-_RESHAPING = declared(Reshaping)
 _COUNTED = {"clusters": "cluster", "maps": "point", "patterns": "pattern"}
 
 
@@ -63,7 +61,7 @@ class Finding(Part):
     setting: Setting
     # The map whose coordinates were clustered.
     on: Setting | None = None
-    # The settings by which this result saw the events of cases.
+    # The settings by which this result saw the events of cases, or the items of baskets.
     reshaping: dict[str, Any]
     groupings: tuple[Grouping, ...] = ()
     # Of what the method was given.
@@ -80,7 +78,7 @@ class Finding(Part):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        require(self.reshaping.keys() <= _RESHAPING.keys(), "the settings and those known")
+        require(self.reshaping.keys() <= RESHAPED_BY.keys(), "the settings and those known")
         require(len(set(map(len, (self.patterns or {}).values()))) < 2, "the patterns' columns")
         return self
 
@@ -98,7 +96,7 @@ class Finding(Part):
         return cls(
             setting=Setting.of(result),
             on=Setting.of(on) if on else None,
-            reshaping={n: v for n, v in result.data.recipe.settings.items() if n in _RESHAPING},
+            reshaping={n: v for n, v in result.data.recipe.settings.items() if n in RESHAPED_BY},
             groupings=_groupings(result),
             fingerprint=fingerprint((on or result).input),
             count=result.count,
@@ -124,7 +122,7 @@ class Finding(Part):
 
     def data_from(self, data: Dataset) -> Dataset:
         """The loaded data, as this result saw it."""
-        data = data.reshaped(**dict.fromkeys(_RESHAPING) | self.reshaping)
+        data = data.reshaped(**dict.fromkeys(RESHAPED_BY) | self.reshaping)
         for each in self.groupings:
             data = data.with_groups(each.name, each.labels, each.levels)
         return data

@@ -12,6 +12,7 @@ from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features.advice import advice
 from clusterdeck.engine.features.columns import Column
+from clusterdeck.engine.features.itemizing import Origins, itemized
 from clusterdeck.engine.features.matrix import Preparer
 from clusterdeck.engine.features.reshaping import reshaped_inputs
 from clusterdeck.engine.inputs import Baskets, Features, Sequences
@@ -77,6 +78,8 @@ class Dataset:
     # The same file with a row for each of its series, where it can be read so.
     by_series: Callable[[], "Dataset"] | None = field(default=None, repr=False)
     origin: Origin = field(default_factory=Origin, repr=False)
+    # The columns that give items, where the rows are the baskets.
+    item_columns: tuple[str, ...] = field(default=(), repr=False)
     # None where `frame` is the file as read.
     _source: tuple[pd.DataFrame, Indices] | None = field(default=None, repr=False)
     _unshaped: "Dataset | None" = field(default=None, repr=False)
@@ -153,13 +156,25 @@ class Dataset:
         return self if self._unshaped is None else self._unshaped
 
     def reshaped(self, **settings: object) -> "Dataset":
-        """With some settings of `Reshaping` given anew. Nothing is read again."""
+        """With some settings of `RESHAPED_BY` given anew. Nothing is read again."""
         plain, recipe = replace(self.unshaped, origin=self.origin), self.recipe.changed(**settings)
         if recipe == plain.recipe:
             return plain
-        inputs = {what: partial(plain.take, what) for what in plain.offers}
-        changed = plain.offering(reshaped_inputs(inputs, recipe, self.name), plain._notices_as)
-        return replace(changed, key=content_key(plain, recipe), recipe=recipe, _unshaped=plain)
+        inputs: Builders = {what: partial(plain.take, what) for what in plain.offers}
+        if recipe.reshaping != plain.recipe.reshaping:
+            inputs = reshaped_inputs(inputs, recipe, self.name)
+        if recipe.itemizing != plain.recipe.itemizing and (baskets := inputs.get("baskets")):
+            inputs = {**inputs, "baskets": partial(itemized, baskets, plain.origins, recipe)}
+        changed = plain.offering(inputs, plain._notices_as)
+        changed = replace(changed, key=content_key(plain, recipe), recipe=recipe, _unshaped=plain)
+        if recipe.cuts or recipe.hierarchy or recipe.hierarchy_columns or recipe.item_level:
+            changed.take("baskets")  # These may not fit the data, which is best said at once.
+        return changed
+
+    @property
+    def origins(self) -> Origins:
+        fields = [self.cells(name) for name in self.item_columns]
+        return Origins(fields, [column.name for column in self.columns], self.cells)
 
     def feature_frame(self) -> pd.DataFrame:
         """The prepared matrix, under the rows' own index. By a saved recipe, one row will do."""

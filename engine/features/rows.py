@@ -91,7 +91,7 @@ def from_rows(key: str, table: Table, recipe: Recipe, source: Table | None = Non
         said += handling.notices(part.fields, columns)
         data = assemble(key, part, recipe, columns, said, rows, builders)
         data = data.offering(builders, {"baskets": (*part.notices, *no_items)})
-    data = replace(data, preparer=preparer)
+    data = replace(data, preparer=preparer, item_columns=tuple(field.name for field in items))
     return data if kept.all() else data.traced(own_rows(table, columns), filters.places_of(kept))
 
 

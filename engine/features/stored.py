@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -16,10 +17,12 @@ from clusterdeck.engine.features.fitted import (
     fingerprint,
     read_fitted,
 )
+from clusterdeck.engine.features.itemizing import saved_items
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.unpack import file_bytes
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.itemizing import Itemizing
 
 FORMAT, VERSION = "clusterdeck recipe", 1
 
@@ -36,6 +39,7 @@ def pinned(data: Dataset) -> Recipe:
     for guess in data.guesses:
         if guess.setting == "date_order" and not guess.doubt:
             recipe = replace(recipe, date_order=recipe.date_order or guess.value)
+    recipe = replace(recipe, saved_items=pinned_items(data))
     if not (preparer := data.preparer):
         return recipe
     recipe = replace(recipe, scale=recipe.scale or preparer.recipe.scale or "standard")
@@ -55,6 +59,16 @@ def pinned(data: Dataset) -> Recipe:
     )
     settings = fingerprint(preparer.recipe, [field.name for field in preparer.fields])
     return replace(recipe, fitted=Fitted(columns, preparer.preparation, settings).text())
+
+
+def pinned_items(data: Dataset) -> str | None:
+    if "baskets" not in data.offers:
+        return None
+
+    def as_read() -> object:
+        return data.reshaped(**asdict(Itemizing())).take("baskets")
+
+    return saved_items(as_read, data.origins, data.recipe)
 
 
 def recipe_text(data: Dataset) -> str:
@@ -101,12 +115,19 @@ def written(path: str | os.PathLike[str], what: str) -> Iterator[IO[bytes]]:
     """Written aside and then renamed, so that the file is never half there."""
     target = Path(path).expanduser().resolve()
     try:
+        if (given := Path(path)).exists() and not given.is_file():
+            # A pipe or a device, such as /dev/stdout, must not be replaced.
+            with given.open("wb") as out:
+                yield out
+            return
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as aside:
             partial = Path(aside, "content")
             with partial.open("wb") as out:
                 yield out
                 out.flush()
                 os.fsync(out.fileno())
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(target, partial)  # A private file stays private.
             partial.replace(target)
     except OSError as error:
         raise CANNOT_SAVE.error(what=what, path=path, reason=error.strerror) from error

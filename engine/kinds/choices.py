@@ -116,8 +116,8 @@ def _resolved(table: Table, recipe: Recipe) -> tuple[Form, Recipe]:
 def _matters(name: str, recipe: Recipe) -> bool:
     if name == "top_by":
         return recipe.per_step == "top"
-    if name in ("bins", "bin_by", "items_from"):
-        return recipe.kind == "baskets" and (name == "items_from" or recipe.items_from == "values")
+    if name == "items_from":
+        return recipe.kind == "baskets"
     if name == "item_separator":
         return recipe.item_separator is not None
     if recipe.kind == "events" and name in (

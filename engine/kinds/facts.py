@@ -69,6 +69,8 @@ def with_lists(
 
     own = {what: partial(data.take, what) for what in data.offers}
     offered = own | {what: partial(kept, build) for what, build in builders.items()}
+    if "baskets" in builders:
+        data = replace(data, item_columns=())
     return data.offering(offered, dict.fromkeys(builders, ()))
 
 

@@ -84,7 +84,7 @@ def _as_baskets(key: str, table: Table, recipe: Recipe) -> Dataset:
         return baskets
     summary = "Read as a basket in each row. Set kind to table if the rows are something else."
     data = replace(rows, key=key, kind="baskets", recipe=replace(rows.recipe, kind="baskets"))
-    data = replace(data, notices=(summary, *baskets.notices))
+    data = replace(data, notices=(summary, *baskets.notices), item_columns=baskets.item_columns)
     builders: Builders = {
         "baskets": partial(baskets.take, "baskets"),
         "features": partial(rows.take, "features"),
@@ -98,6 +98,6 @@ def _as_pixels(key: str, table: Table, recipe: Recipe) -> Dataset:
     return from_rows(key, table, recipe)
 
 
-TABLE = Form("row", ("items_from", "bins", "bin_by"), from_rows, ways_out=_WAYS_OUT)
+TABLE = Form("row", ("items_from",), from_rows, ways_out=_WAYS_OUT)
 IMAGE = Form("pixel", (), _as_pixels)
 ROW_BASKETS = Form("basket", TABLE.settings, _as_baskets, _infer_baskets, ways_out=_WAYS_OUT)

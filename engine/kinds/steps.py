@@ -136,7 +136,9 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
         "baskets": partial(case_baskets, f"{key}:baskets", sequences),
     }
     pinned = replace(rows.recipe, kind=recipe.kind, columns=recipe.columns)
-    data = replace(rows, kind="sequences", recipe=pinned, notices=(*table.notices, summary))
+    data = replace(
+        rows, kind="sequences", recipe=pinned, notices=(*table.notices, summary), item_columns=()
+    )
     return data.offering(builders, {"features": rows.notices})
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.recipe.itemizing import Itemizing
 from clusterdeck.engine.recipe.preparing import ROLE_SETTINGS, Preparing
 from clusterdeck.engine.recipe.reading import Reading
 from clusterdeck.engine.recipe.reshaping import Reshaping
@@ -13,9 +14,12 @@ from clusterdeck.engine.recipe.shaping import Shaping
 
 UNKNOWN_ARGUMENT = Problem("There is no setting called {name!r}. Use {known}.")
 
+# The settings that `Dataset.reshaped` takes, since they need nothing to be read again.
+RESHAPED_BY = declared(Reshaping) | declared(Itemizing)
+
 
 @dataclass(frozen=True)
-class Recipe(Preparing, Reshaping, Shaping, Reading):
+class Recipe(Preparing, Itemizing, Reshaping, Shaping, Reading):
     # What a saved recipe learned from its first data, as JSON: see `features.fitted`.
     fitted: str = ""
 
@@ -66,3 +70,7 @@ class Recipe(Preparing, Reshaping, Shaping, Reading):
     @property
     def reshaping(self) -> Reshaping:
         return Reshaping(**{name: getattr(self, name) for name in declared(Reshaping)})
+
+    @property
+    def itemizing(self) -> Itemizing:
+        return Itemizing(**{name: getattr(self, name) for name in declared(Itemizing)})

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from clusterdeck.engine.recipe.setting import column, number, setting
+from clusterdeck.engine.recipe.setting import column, setting
 
 KINDS = {
     "table": "Table: a row per object",
@@ -69,18 +69,6 @@ class Shaping:
         "Items of a row",
         "Whether a row's items are the columns that it ticks, or each column with its value.",
         choices={"ticks": "The ticked columns", "values": "Each column=value"},
-    )
-    bins: int = setting(
-        4,
-        "Ranges",
-        "How many ranges a number column is cut into, to give items.",
-        read=number(2, 100, whole=True),
-    )
-    bin_by: str = setting(
-        "count",
-        "Ranges of",
-        "Whether those ranges hold equally many rows, or are equally wide.",
-        choices={"count": "Equal count", "width": "Equal width"},
     )
     steps: tuple[str, ...] | None = setting(
         None,

@@ -1,6 +1,6 @@
 """The baskets in which mined patterns get a second look: a held-out part, or other data."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from clusterdeck.engine import dataset
@@ -10,8 +10,8 @@ from clusterdeck.engine.features import stored
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.params import Context, declared
+from clusterdeck.engine.patterns.holders import recoded
 from clusterdeck.engine.patterns.sifting import parting
-from clusterdeck.engine.patterns.sifting.ranges import in_mined_ranges
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted, listed
 
@@ -38,10 +38,14 @@ def held_out(job: Job, baskets: Baskets, share: Any, later: bool | str, seed: An
 
 def in_other_data(data: Dataset, mined: Baskets, source: Any) -> parting.Parts:
     """`source` is anything that `load` takes, and is read as `data` was; or it is loaded data."""
-    other = getattr(source, "_dataset", None) or dataset.load(source, stored.pinned(data))
+    recipe = stored.pinned(data)
+    if loaded := getattr(source, "_dataset", None):
+        other = loaded.reshaped(**asdict(recipe.itemizing))
+    else:
+        other = dataset.load(source, recipe)
     baskets = other.take("baskets")
     assert isinstance(baskets, Baskets)
-    matched = in_mined_ranges(mined, baskets)
+    matched = recoded(baskets, mined.names)
     if not len(matched.items):
         raise NOTHING_SHARED.error(name=other.name, theirs=listed(baskets.names) or "no items")
     notice = f"Checked on the {counted(len(baskets), 'basket')} of {other.name}."

@@ -10,8 +10,8 @@ from sklearn.cluster import KMeans
 
 import clusterdeck as cd
 from clusterdeck.engine.clusters.centers import solution, starts
-from clusterdeck.engine.clusters.centers.line import Line
 from clusterdeck.engine.clusters.kmeans import METHOD
+from clusterdeck.engine.features.line import Line
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.params import NOT_OFFERED
 from tests.builders import features

@@ -7,7 +7,6 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Codes
 from clusterdeck.engine.clusters.centers.each_k import for_each_k
 from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k, whole_clouds
-from clusterdeck.engine.clusters.centers.line import MOST_CELLS, Line
 from clusterdeck.engine.clusters.centers.lloyd import (
     Cloud,
     Fit,
@@ -19,6 +18,7 @@ from clusterdeck.engine.clusters.centers.lloyd import (
 from clusterdeck.engine.clusters.centers.search import SPREAD_OUT, Effort, all_rows, search
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import shortfall_notice
+from clusterdeck.engine.features.line import MOST_CELLS, Line
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import count_distinct, distinct_rows

@@ -62,6 +62,7 @@ def sets_in(text: str | None, baskets: Baskets, parameter: str) -> Sets:
     if not text:
         return ()
     finder, found = _Finder(baskets.names), set[tuple[int, ...]]()
+    finder.add_groups(baskets.groups, whole=parameter == "group_minsup")
     for entry in _entries(text, finder):
         choices = [finder.codes(term, parameter) for term in entry]
         if len(entry) > 1 and len(found) + math.prod(map(len, choices)) > MOST_SETS:
@@ -91,15 +92,32 @@ class _Finder:
         self._names = names
         self._exact = {name: code for code, name in enumerate(names)}
         self._loose: dict[str, list[int]] = {}
+        self._groups: dict[str, list[int]] = {}
         for code, name in enumerate(names):
             self._loose.setdefault(name.strip().casefold(), []).append(code)
         self.most_separators = max((name.count(",") + name.count("&") for name in names), default=0)
+
+    def add_groups(self, groups: Mapping[str, tuple[str, ...]], whole: bool) -> None:
+        """`dairy` and `level=dairy/*` are all in a group, and `level=dairy` its own item if any."""
+        taken, code_of = set(self._loose), dict(self._exact)
+        for group, members in groups.items():
+            codes = [code_of[name] for name in (group, *members) if name in code_of]
+            loose, bare = group.casefold(), group.partition("=")[2].casefold()
+            self._groups[f"{loose}/*"] = codes
+            if whole or group not in code_of:
+                self._exact.pop(group, None)
+                self._groups[loose] = codes
+            if bare not in taken:
+                self._groups[bare] = sorted({*self._groups.get(bare, ()), *codes})
+            self.most_separators = max(self.most_separators, group.count(",") + group.count("&"))
 
     def matches(self, term: str) -> list[int]:
         """The item of this name, or else those in another letter case, or else a wildcard's."""
         if term in self._exact:
             return [self._exact[term]]
         loose = term.strip().casefold()
+        if loose in self._groups:
+            return self._groups[loose]
         if loose in self._loose or not loose.endswith("*"):
             return self._loose.get(loose, [])
         start = loose[:-1]

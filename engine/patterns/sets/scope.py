@@ -8,7 +8,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Indices, Mask
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.search import NEVER, Miner
 from clusterdeck.engine.patterns.sets import naming
 from clusterdeck.engine.patterns.sets.closure import grow_closed
@@ -56,7 +56,8 @@ def scope_of(
     allowed: Sets = (),
     group_minsup: str | None = None,
 ) -> Scope:
-    """`blocked` is pushed into the search, and may hold many pairs, such as items and ancestors."""
+    """`blocked` is pushed into the search, along with each item and its own group."""
+    blocked = (*blocked, *kin(job, baskets))
     counts, items = item_counts(job, baskets), len(baskets.names)
     barred = _among([members[0] for members in blocked if len(members) == 1], items)
     own_least = np.full(items, NEVER)
@@ -75,6 +76,18 @@ def scope_of(
         tuple(_among([min(one, key=counts.item) for one in sets], items) for sets in required),
         own_least,
         allowed,
+    )
+
+
+@stage
+def kin(job: Job, baskets: Baskets) -> Sets:
+    """Each group that is an item, paired with each item in it. They meet by definition."""
+    code_of = {name: code for code, name in enumerate(baskets.names)} if baskets.groups else {}
+    return tuple(
+        (code_of[group], code_of[member])
+        for group, members in baskets.groups.items()
+        for member in members
+        if group in code_of and member in code_of and member != group
     )
 
 
