@@ -14,7 +14,7 @@ from clusterdeck.engine.outcomes import Coded
 from clusterdeck.engine.patterns.holders import holding
 from clusterdeck.engine.patterns.sifting import wording
 from clusterdeck.engine.patterns.sifting.listing import SIGNIFICANCE, Listing, Spelling
-from clusterdeck.engine.patterns.sifting.recount import as_spelled
+from clusterdeck.engine.patterns.sifting.recount import as_spelled, compared
 from clusterdeck.engine.patterns.spelling import named
 
 
@@ -56,6 +56,11 @@ class Rule:
             said = wording.set_sentence(self.sides[0], cells[0], len(self.mined))
         else:
             said = wording.rule_sentence(self.sides[0], self.sides[1], cells)
+        if "difference" in self.measures:
+            said += " " + wording.contrast_sentence(self.sides[1], cells)
+        if "expected" in self.measures:
+            met = self.measures.get("together", cells[0])
+            said += " " + wording.shunning_sentence(met, self.measures["expected"], len(self.sides))
         if "p_adjusted" in self.measures:
             said += " " + wording.chance_sentence(self.measures["p_adjusted"] <= SIGNIFICANCE)
         return said
@@ -67,7 +72,9 @@ class Rule:
         An itemset's last item stands for its right side.
         """
         left, right = self._holders
-        cells = np.bincount(2 * ~left + ~right, minlength=4).reshape(2, 2)
+        cells = np.bincount(
+            (2 * ~left + ~right)[compared(self.listing, self.mined)], minlength=4
+        ).reshape(2, 2)
         items = [item for side in self.sides for item in side]
         cut = len(self.sides[0]) - (len(self.sides) == 1)
         texts = (wording.together(side) or "anything" for side in (items[:cut], items[cut:]))
@@ -106,5 +113,5 @@ class Rule:
 def _holders(job: Job, listing: Listing, row: int, baskets: Baskets) -> tuple[Mask, Mask]:
     sides: list[Array] = [c.items for c in listing.patterns.spell.codes(np.array([row])).values()]
     left, right = sides if len(sides) == 2 else (sides[0][:-1], sides[0][-1:])
-    baskets = as_spelled(listing, baskets)
-    return holding(baskets, left), holding(baskets, right)
+    among, baskets = compared(listing, baskets), as_spelled(listing, baskets)
+    return holding(baskets, left) & among, holding(baskets, right) & among

@@ -85,7 +85,7 @@ def _two_by_two(rule: Rule) -> Markup:
         [name, *cells, sum(cells)]
         for name, cells in zip(table.index, table.to_numpy().tolist(), strict=True)
     ]
-    rows.append(["all", *table.sum().tolist(), len(rule.mined)])
+    rows.append(["all", *table.sum().tolist(), int(table.to_numpy().sum())])
     cells = [[name, *(f"{count:,}" for count in counts)] for name, *counts in rows]
     counts = small_table(["Baskets", *table.columns, "all"], cells, strong={(0, 0)})
     return Markup('<div class="two-by-two">{}</div>').format(counts)

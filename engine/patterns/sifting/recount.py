@@ -8,6 +8,7 @@ import numpy as np
 
 from clusterdeck.engine import measures
 from clusterdeck.engine.arrays import Array, Mask, Vector
+from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.measures import Contingency
@@ -34,16 +35,30 @@ class Recoding(Protocol):
     def recode(self, baskets: Baskets) -> Baskets:
         """The baskets under the speller's own names."""
 
+    def compared(self, baskets: Baskets) -> Mask | None:
+        """The baskets that count, unless all do."""
+
+
+def compared(listing: Listing, baskets: Baskets) -> Mask:
+    spell = listing.patterns.spell
+    among = spell.compared(baskets) if isinstance(spell, Recoding) else None
+    return np.ones(len(baskets), bool) if among is None else among
+
 
 def as_spelled(listing: Listing, baskets: Baskets) -> Baskets:
     """The baskets under the item codes of the patterns."""
     spell = listing.patterns.spell
-    return spell.recode(baskets) if isinstance(spell, Recoding) else recoded(baskets, spell.names)
+    if isinstance(spell, Recoding):
+        key = content_key("as spelled", listing, baskets)
+        return listing.job.cached(key, partial(spell.recode, baskets))
+    return recoded(baskets, spell.names)
 
 
 @stage
 def recount(job: Job, listing: Listing, baskets: Baskets) -> Contingency:
     """An itemset counts as a rule with nothing on the left, so its confidence is its support."""
+    if not (among := compared(listing, baskets)).all():
+        baskets = baskets.subset(np.flatnonzero(among))
     baskets, sides = as_spelled(listing, baskets), list(listing.sides().values())
     count = partial(count_holders, job, baskets)
     right = count(sides[-1])

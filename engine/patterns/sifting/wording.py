@@ -75,6 +75,21 @@ def rule_sentence(left: Sequence[str], right: Sequence[str], cells: Sequence[int
     )
 
 
+def contrast_sentence(outcome: Sequence[str], cells: Sequence[int]) -> str:
+    here, there = (percent(cells[at] / (cells[at] + cells[at + 2])) for at in (0, 1))
+    return f"The pattern is in {here} of those with {together(outcome)}, and {there} of the rest."
+
+
+def shunning_sentence(met: int, expected: float, sides: int) -> str:
+    chance = f"{expected:,.0f}" if expected >= 10 else f"{expected:.1f}"
+    if sides == 1:
+        return f"If the two were unrelated, about {chance} would."
+    return (
+        f"The absent item joins the others in {counted(met, 'basket')}, where chance would give "
+        f"about {chance}."
+    )
+
+
 def chance_sentence(is_sure: bool) -> str:
     if is_sure:
         return "Chance is an unlikely cause, even given how many patterns were tried."

@@ -1,0 +1,1 @@
+"""What contrasts, negative patterns and optimised ranges compute with."""

@@ -1,0 +1,104 @@
+"""How often each frequent itemset meets each frequent item."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterdeck.engine.arrays import Array, Codes, Indices
+from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.parallel import blocks, in_waves, kernel
+from clusterdeck.engine.patterns.sets.counting import Holdings, holdings
+from clusterdeck.engine.patterns.sets.family import deepening
+from clusterdeck.engine.patterns.sets.ranking import END, START, item_counts
+from clusterdeck.engine.patterns.sets.scope import scope_of
+from clusterdeck.engine.patterns.spelling import paths
+
+_MOST_SETS = 300_000
+_MOST_CELLS = 2 * 10**7
+# Steps of about a nanosecond: so many, and more for each item in a basket.
+_STEPS, _STEPS_AN_ENTRY = 4e9, 500
+_BLOCK = 64
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Meetings:
+    # Both by falling count, and all there are from the count `complete_from` up.
+    sets: Coded
+    set_counts: Indices
+    items: Codes
+    item_counts: Indices
+    complete_from: int
+    # A row for each set and a column for each item.
+    together: Codes
+    # For each item of each set, the row of that set without it, or -1 if nothing is left.
+    rest: Indices
+
+
+def meetings(job: Job, baskets: Baskets, longest: int, least: int) -> Meetings:
+    """Counted down to a power of two, so that one table serves many steps of the slider."""
+    return _meetings(job, baskets, longest, 1 << least.bit_length() - 1)
+
+
+@stage
+def _meetings(job: Job, baskets: Baskets, longest: int, least: int) -> Meetings:
+    scope = scope_of(job, baskets, lengths=(1, longest))
+    chosen = next(deepening(job, baskets, scope, least, _MOST_SETS, _MOST_SETS))
+    family, held, singles = chosen.family, holdings(job, baskets), item_counts(job, baskets)
+    sets, counts = paths(family.parent, family.last, chosen.nodes), family.count[chosen.nodes]
+    items = np.argsort(held[0]).astype(np.int32)
+    # A set is counted in the baskets of its rarest item.
+    sizes = np.diff(baskets.starts)
+    reads = np.bincount(baskets.items, np.repeat(sizes, sizes), len(singles))
+    rarest = np.maximum.reduceat(held[0][sets.items], sets.starts[:-1]).astype(np.int32)
+    cells = np.arange(1, len(sets) + 1) * np.searchsorted(-singles[items], -counts, "right")
+    steps = np.cumsum(2 * reads[items[rarest]])
+    beyond = (cells > _MOST_CELLS) | (steps > _STEPS + _STEPS_AN_ENTRY * len(baskets.items))
+    least = max(least, chosen.first_lost + 1, int(counts[beyond].max(initial=0)) + 1)
+    sets = sets.take(np.flatnonzero(counts >= least))
+    items = items[singles[items] >= least]
+    together = np.zeros((len(sets), len(items)), np.int32)
+
+    def count(block: tuple[int, int]) -> None:
+        _tally(held, sets.starts, sets.items, rarest, *block, together)
+
+    in_waves(job, "Counting which items meet", count, blocks(len(sets), _BLOCK))
+    counted = counts[: len(sets)].astype(np.int64)
+    return Meetings(sets, counted, items, singles[items], least, together, _rests(sets))
+
+
+def _rests(sets: Coded) -> Indices:
+    members = [tuple(each.tolist()) for each in np.split(sets.items, sets.starts[1:-1])]
+    row_of = {each: row for row, each in enumerate(members)}
+    smaller = (each[:at] + each[at + 1 :] for each in members for at in range(len(each)))
+    return np.fromiter((row_of.get(each, -1) for each in smaller), np.int64)
+
+
+@kernel()
+def _tally(
+    held: Holdings,
+    starts: Indices,
+    items: Codes,
+    rarest: Codes,
+    first: int,
+    stop: int,
+    together: Array,
+) -> None:
+    rank_of, ranks, holder_starts, holders, _ = held
+    wanted, width = np.zeros(len(rank_of), np.int32), together.shape[1]
+    for row in range(first, stop):
+        for at in range(starts[row], starts[row + 1]):
+            wanted[rank_of[items[at]]] = 1
+        size = starts[row + 1] - starts[row]
+        for holder in range(holder_starts[rarest[row]], holder_starts[rarest[row] + 1]):
+            found = 0
+            for at in range(holders[holder, START], holders[holder, END]):
+                found += wanted[ranks[at]]
+            if found == size:
+                for at in range(holders[holder, START], holders[holder, END]):
+                    if ranks[at] >= width:
+                        break
+                    together[row, ranks[at]] += 1
+        for at in range(starts[row], starts[row + 1]):
+            wanted[rank_of[items[at]]] = 0
