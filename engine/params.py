@@ -200,13 +200,15 @@ class Context(Generic[Data]):
             self._values[name] = default(self) if callable(default) else default
         return self._values[name]
 
-    def stops(self, name: str, including: float | None = None) -> list[float]:
+    def stops(self, name: str, including: Value = None) -> list[float]:
         """The round values that a slider steps through, widened to reach `including`."""
         spec = self._params[name]
         if spec.slider is None or not self.applies(name):
             return []
         low, high = spec.slider(self) if callable(spec.slider) else spec.slider
-        extra = [] if including is None or (spec.log and including <= 0) else [including]
+        # A value in words, such as a window of 2h, has no place on the slider.
+        extra = [] if including is None or isinstance(including, str) else [including]
+        extra = [value for value in extra if value > 0 or not spec.log]
         low, high = min([low, *extra]), max([high, *extra])
         if spec.log:
             digits = 2 if high > 20 * low else 3
