@@ -6,14 +6,17 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.results import second_look
 from clusterdeck.engine.results.result import Result
 from clusterdeck.engine.results.rule import Rule
 from clusterdeck.engine.results.scores import Score
 from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.results.uses import Uses
 
 
-class PatternResult(Result[Patterns]):
+class PatternResult(Result[Patterns], Uses):
     sweep_scores = ("count", "complete")
 
     def __len__(self) -> int:
@@ -58,6 +61,15 @@ class PatternResult(Result[Patterns]):
     def compare(self, by: str, level: object = None) -> Shortlist:
         """The patterns of one level of the column `by`, beside everyone else's."""
         return Shortlist(self).compare(by, level)
+
+    def mined_on(self, baskets: Baskets, **changes: object) -> "PatternResult":
+        """With the same parameters, but for `changes`, on some of the baskets."""
+        method = self._declared
+        # Left out, a parameter that was set to none would get its default back.
+        unset = {name: "none" for name, spec in method.params.items() if spec.optional}
+        given = unset | {name: value for name, value in self.params.items() if value is not None}
+        data = second_look.narrowed(self.data, baskets)
+        return type(self)(self.job, data, method, given | changes)
 
     def _scores(self) -> dict[str, Score]:
         counts = {"count": Score(self.__len__), "complete": Score(lambda: self.complete)}

@@ -1,0 +1,1 @@
+"""Mined patterns put to use: recommendations, features, and the formats of other tools."""
