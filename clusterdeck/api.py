@@ -19,6 +19,8 @@ from clusterdeck.engine.new_rows import load_like
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import RESHAPED_BY, UNKNOWN_ARGUMENT, Recipe
+from clusterdeck.engine.results.recommender import Recommender
+from clusterdeck.engine.results.wide import wide_recommender
 from clusterdeck.engine.sensitivity import course, flow
 from clusterdeck.engine.sweep import sweep
 
@@ -140,6 +142,13 @@ class Data:
         from clusterdeck.engine.explanation.profiles import explain_rows
 
         return explain_rows(Job(self._cache), self._dataset, rows)
+
+    def recommender(self, by: str | None = None, **params: object) -> Recommender:
+        """Additions to a basket, from `rules` with these parameters or else at wide thresholds.
+
+        `by` is a column of segments, such as the one that `with_groups` adds.
+        """
+        return wide_recommender(Job(self._cache), self._dataset, params, by)
 
     def journeys(self, table: str = "flows", **params: object) -> pd.DataFrame:
         """The cases' `flows`, `transitions` or `states`, or a pattern's `funnel` or `cases`."""

@@ -159,7 +159,11 @@ class _PatternFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.form_ == _TIMED and not data.recipe.visit_gap:
             ids = lists.traits["case"]
             return pd.Index(np.array(ids.levels, int)[ids.codes]).get_indexer(pd.RangeIndex(len(X)))
-        if len(lists) != len(data.frame) or data.recipe.visit_gap or data.recipe.view == "customers":
+        if (
+            len(lists) != len(data.frame)
+            or data.recipe.visit_gap
+            or data.recipe.view == "customers"
+        ):
             raise NOT_ROW_BY_ROW.error()
         return data.source_rows
 

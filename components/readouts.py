@@ -45,7 +45,7 @@ def chooser(name: str, label: str, options: Mapping[str, str], chosen: str) -> M
 def table_menu(names: Iterable[str]) -> Markup:
     """A list whose choice downloads that table of the result on screen."""
     option = Markup('<option value="{}">{}</option>')
-    listed = (option.format(name, name.replace("_", " ").capitalize()) for name in names)
+    listed = (option.format(n, (n[:1].upper() + n[1:]).replace("_", " ")) for n in names)
     menu = Markup('<select class="quiet" aria-label="Download a table">{}{}</select>')
     return menu.format(Markup('<option value="" hidden>Tables</option>'), Markup().join(listed))
 

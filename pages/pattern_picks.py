@@ -16,9 +16,9 @@ from clusterdeck.pages.view import View
 
 DAMAGED = Problem("The link's {name} is damaged. Take it out of the address.")
 
-PATTERN, STARRED, KNOWN = "pattern", "starred", "known"
+PATTERN, STARRED, KNOWN, BASKET = "pattern", "starred", "known", "basket"
 _OPPOSITES = {STARRED: KNOWN, KNOWN: STARRED}
-_LISTS = (STARRED, KNOWN, *ITEM_LISTS)
+_LISTS = (STARRED, KNOWN, BASKET, *ITEM_LISTS)
 
 
 def pick(action: Literal["add", "remove", "set"], name: str, value: object = None) -> str:

@@ -1,13 +1,18 @@
 """The flags of `run` that sift a miner's patterns, check them, and explain one."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from clusterdeck.cli import flags
 from clusterdeck.cli.description import print_notices, printable
+from clusterdeck.cli.inputs import loaded
+from clusterdeck.engine import results
 from clusterdeck.engine.export.tables import basket_table, pattern_table
+from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.sifting.wording import hidden_text
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import PatternResult, Result
@@ -42,17 +47,36 @@ _FURTHER: dict[str, tuple[str, dict[str, Any]]] = {
     "check_on": ("count the patterns in this file too", {"metavar": "FILE", "type": Path}),
     "compare": ("mine one level of this column, beside everyone else", {"metavar": "COLUMN"}),
     "compare_level": ("that level; by default the first", {"metavar": "V"}),
+}
+_OF_ONE: dict[str, tuple[str, dict[str, Any]]] = {
     "explain": ("the Nth listed in words, with its table", {"metavar": "N", "type": int}),
     "baskets_of": ("give the baskets behind the Nth listed", {"metavar": "N", "type": int}),
 }
 
 
-def add_flags(command: ArgumentParser) -> None:
+def add_flags(command: ArgumentParser, explains: bool = True) -> None:
     group = command.add_argument_group("sifting the patterns")
-    for name, (about, settings) in (_SIEVE | _FURTHER).items():
+    for name, (about, settings) in (_SIEVE | _FURTHER | (_OF_ONE if explains else {})).items():
         group.add_argument(
             f"--{name.replace('_', '-')}", dest=_PREFIX + name, help=about, **settings
         )
+
+
+def add_mining(command: ArgumentParser, words: list[str]) -> None:
+    """For a command that does something else with the listed patterns."""
+    flags.add_method(command, words, "patterns")
+    flags.add_file(command)
+    add_flags(command, explains=False)
+
+
+def mined(job: Job, arguments: Namespace) -> Shortlist:
+    found = results.run(job, loaded(arguments), arguments.method, flags.params_of(arguments))
+    assert isinstance(found, PatternResult)
+    listed = shortlist(found, arguments)
+    listed = Shortlist(found) if listed is None else listed
+    for notice in listed.notices:
+        print(printable(notice), file=sys.stderr)
+    return listed
 
 
 def shortlist(result: Result[Any], arguments: Namespace) -> Shortlist | None:
@@ -116,8 +140,8 @@ def show(listed: Shortlist, arguments: Namespace) -> None:
 
 
 def _given(arguments: Namespace) -> dict[str, Any]:
-    flags = vars(arguments).items()
-    return {n.removeprefix(_PREFIX): v for n, v in flags if n.startswith(_PREFIX) and v is not None}
+    every = vars(arguments).items()
+    return {n.removeprefix(_PREFIX): v for n, v in every if n.startswith(_PREFIX) and v is not None}
 
 
 def _rule(listed: Shortlist, number: int) -> Rule:

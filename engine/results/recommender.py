@@ -17,10 +17,11 @@ from clusterdeck.engine.params import Context, declared, param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.sets.naming import sets_in
 from clusterdeck.engine.patterns.sifting import parting
-from clusterdeck.engine.patterns.sifting.listing import Listing
+from clusterdeck.engine.patterns.sifting.listing import Listing, Spelling
 from clusterdeck.engine.patterns.using import hits, segments
 from clusterdeck.engine.patterns.using.hits import HitRate
-from clusterdeck.engine.patterns.using.ranking import Ranked, additions, by_popularity
+from clusterdeck.engine.patterns.using.ranking import Additions, Ranked, additions, by_popularity
+from clusterdeck.engine.patterns.using.stock import Stock, stock_of
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import quoted
 from clusterdeck.engine.results import second_look
@@ -38,9 +39,8 @@ NOTHING_TO_HIDE = Problem(
 SEGMENT_RULES, RULES = "segment's rules", "rules"
 SEGMENT_POPULAR, POPULAR = "segment's most popular", "most popular"
 
-_WIDE_MINCONF = 0.05
 # A rule that fewer baskets hold would often have a confidence near 1 by luck.
-_FEWEST_HOLDERS = 10
+FEWEST_HOLDERS = 10
 _SEGMENTS_SAW_ALL = "If the segments were made from these purchases, they saw the hidden items too."
 _COLUMNS = {"confidence": float, "lift": float, "count": int}
 
@@ -50,14 +50,10 @@ class Asking:
     additions: int = param(5, label="Additions", help="How many items to suggest.", legal=(1, 100))
 
 
-def wide_thresholds(context: Context[Baskets]) -> dict[str, float]:
-    """For those that were not given. A list to read wants few rules, and a recommender many."""
-    wide = {"minconf": _WIDE_MINCONF}
-    if not (context.is_given("top") or context.is_given("minsup")):
-        rows = len(context.data)
-        enough = support.round_support(min(_FEWEST_HOLDERS, rows), min(_FEWEST_HOLDERS, rows), rows)
-        wide["minsup"] = min(max(context.stops("minsup")[0], enough), context["minsup"])
-    return {name: value for name, value in wide.items() if not context.is_given(name)}
+def as_text(additions: pd.DataFrame) -> pd.DataFrame:
+    """For a file, with the sides of each rule written out."""
+    sides = {side: additions[side].map(", ".join) for side in ("antecedent", "consequent")}
+    return additions.assign(**sides)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,14 +103,15 @@ class Recommender:
         job, count, level = self.result.job, self._count(additions), self.segment_of(segment)
         parts = second_look.held_out(job, self._baskets, held_out, later, seed)
         trained = replace(self, result=self.result.mined_on(parts.mined))
-        usable = np.diff(parts.rest.starts) > 1
+        held = trained._stock.articles(Coded(parts.rest.starts, parts.rest.items))
+        usable = held.lengths > 1
         trait = self._trait and parts.rest.traits[str(self.by)]
         if trait and level is not None:
             usable &= trait.codes == trait.levels.index(level)
         if not len(rows := np.flatnonzero(usable)):
             raise NOTHING_TO_HIDE.error()
         draw = Context(job, None, declared(parting.Holding), {"seed": seed})["seed"]
-        shown, hidden = hits.hide_one(Coded(parts.rest.starts, parts.rest.items).take(rows), draw)
+        shown, hidden = hits.hide_one(held.take(rows), draw)
         found, fired = trained._trial(shown, hidden, trait and trait.subset(rows), count)
         buyers = segments.buyers(parts.rest, self.customers)[rows]
         baseline = max((n for n in found if n.endswith(POPULAR)), key=lambda n: found[n].sum())
@@ -164,7 +161,7 @@ class Recommender:
             return self._everyone
         own = parting.by_level(self.result.job, baskets, trait, str(level)).mined
         minsup = cast("float", self.result.params["minsup"])
-        fewest = min(_FEWEST_HOLDERS, support.least_count(minsup, len(baskets)))
+        fewest = min(FEWEST_HOLDERS, support.least_count(minsup, len(baskets)))
         sources = {RULES: self._everyone[RULES], SEGMENT_POPULAR: self._popular(own)}
         if len(own) >= fewest:
             found = self.result.mined_on(own, minsup=max(minsup, fewest / len(own)))
@@ -182,7 +179,7 @@ class Recommender:
 
     def _popular(self, baskets: Baskets) -> _Source:
         counts = _counts(self.result.job, baskets, self._baskets)
-        return _Source(by_popularity(counts * self._offered), baskets)
+        return _Source(by_popularity(counts * (self._offered & self._stock.is_article)), baskets)
 
     @cached_property
     def _offered(self) -> Mask:
@@ -197,32 +194,26 @@ class Recommender:
         return np.array([name in wanted and name not in barred for name in names], bool)
 
     @cached_property
-    def _kinds(self) -> Codes:
-        """A row of a table has one value in each column, so such items exclude each other."""
-        data, first = self.result.data, dict[object, int]()
-        columns = {column.name for column in data.columns if data.kind == "table"}
+    def _stock(self) -> Stock:
+        return stock_of(self.result.job, self._baskets)
 
-        def kind(name: str) -> object:
-            while "=" in name:
-                if (name := name.rpartition("=")[0]) in columns:
-                    return name
-            return object()
-
-        names = enumerate(self._baskets.names)
-        return np.array([first.setdefault(kind(name), code) for code, name in names], np.int32)
+    def _added(self, sources: Iterable[_Source], baskets: Coded, count: int) -> Additions:
+        lists, stock = [source.ranked for source in sources], self._stock
+        return additions(self.result.job, lists, stock.with_groups(baskets), stock.kinds, count)
 
     def _answer(self, sources: dict[str, _Source], basket: Coded, count: int) -> pd.DataFrame:
         job, rows = self.result.job, []
-        found = additions(job, [s.ranked for s in sources.values()], basket, self._kinds, count)
+        found = self._added(sources.values(), basket, count)
         for item, number, row in zip(found.items[0], found.lists[0], found.rows[0], strict=True):
             if item < 0:
                 break
             name, source = list(sources.items())[number]
+            sides: Spelling = (), ()
             if source.listing is None:
                 holders = _counts(job, source.baskets, self._baskets)[item]
-                sides, numbers = ((), ()), [holders / len(source.baskets), 1, holders]
+                numbers = [holders / len(source.baskets), 1, holders]
             else:
-                sides = source.listing.spellings(np.array([row]))[0]  # type: ignore[assignment]
+                sides = source.listing.spellings(np.array([row]))[0]
                 measured = source.listing.measured(np.array([row]))
                 numbers = [measured[measure][0] for measure in _COLUMNS]
             rows.append((self._baskets.names[item], name, *sides, *numbers))
@@ -239,8 +230,7 @@ class Recommender:
             sources, part = self._sources(level), shown.take(rows)
             for at, way in enumerate(ways):
                 asked = [RULES, POPULAR] if way == RULES else [n for n in ways[at:] if n in sources]
-                lists = [sources[name].ranked for name in asked]
-                added = additions(self.result.job, lists, part, self._kinds, count)
+                added = self._added((sources[name] for name in asked), part, count)
                 found[way][rows] = (added.items == hidden[rows, None]).any(axis=1)
                 is_rule = np.array([*(name.endswith(RULES) for name in asked), False])
                 fired[rows] |= is_rule[added.lists[:, 0]]
@@ -254,7 +244,7 @@ def _ranked(job: Job, listing: Listing, kept: Mask, every: Baskets) -> Ranked:
     codes = _translation(listing.names, every.names)
     sides = listing.patterns.spell.codes(rows).values()
     left, right = (Coded(side.starts, codes[side.items]) for side in sides)
-    return Ranked(left, right, rows.astype(np.int64))
+    return Ranked(left, stock_of(job, every).articles(right), rows.astype(np.int64))
 
 
 @stage

@@ -12,7 +12,7 @@ from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns.sequential.timing import Timing
-from clusterdeck.engine.patterns.sifting.recount import Recoding, as_spelled
+from clusterdeck.engine.patterns.sifting.recount import as_spelled
 from clusterdeck.engine.patterns.using import features, formats
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.recommender import Recommender
@@ -42,8 +42,9 @@ def uses_of(found: "PatternResult") -> list[str]:
     if not isinstance(found.input, Baskets):
         return ["features", "spmf"] * (found.method == "sequences")
     is_known = patterns.contingency is not None or len(patterns.spell(np.arange(0))) == 1
-    is_plain = found.method == "rules" and not isinstance(patterns.spell, Recoding)
-    return ["recommender"] * is_plain + ["features"] + ["mlxtend", "spmf"] * is_known
+    return (
+        ["recommender"] * (found.method == "rules") + ["features"] + ["mlxtend", "spmf"] * is_known
+    )
 
 
 class Uses:
@@ -109,7 +110,9 @@ def spmf_chunks(patterns: Uses) -> Iterator[str]:
 def _first_distinct(listed: "Shortlist", width: int) -> list[features.Pattern]:
     rows, found = listed.rows(), dict[features.Pattern, None]()
     for start, stop in blocks(len(rows), _ROWS_PER_BLOCK):
-        found |= {sides[0]: None for sides in listed.listing.spellings(rows[start:stop]) if sides[0]}
+        found |= {
+            sides[0]: None for sides in listed.listing.spellings(rows[start:stop]) if sides[0]
+        }
         if len(found) >= width:
             break
     return list(found)[:width]

@@ -36,6 +36,8 @@ class RulesView:
     suits: Callable[["Scene"], bool] = lambda _: True
     # With nothing to list, the page says why instead of drawing it.
     needs_patterns: bool = True
+    # Slow parts, which follow the picture.
+    afterwards: Callable[["Scene"], None] = lambda _: None
 
 
 @dataclass(frozen=True, eq=False)

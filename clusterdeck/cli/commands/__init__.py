@@ -16,5 +16,8 @@ COMMANDS = {
     "explain": "say what sets some rows apart from the others",
     "assign": "label new rows with the groups of a saved analysis",
     "replay": "compute a saved analysis again, and say whether it comes out the same",
+    "recommend": "suggest additions to a basket, or test how often they are right",
+    "features": "give a row for each basket or case, and a column for each pattern",
+    "spmf": "give patterns in SPMF's output format",
     "journeys": "give the flows, transitions or states of cases, or a pattern's funnel or cases",
 }

@@ -31,7 +31,10 @@ _LOOKED_AT = 50
 @dataclass(frozen=True, slots=True)
 class Width:
     max_features: int = param(
-        USUAL_WIDTH, label="Most features", help="How many patterns get a column.", legal=(1, 10_000)
+        USUAL_WIDTH,
+        label="Most features",
+        help="How many patterns get a column.",
+        legal=(1, 10_000),
     )
 
 

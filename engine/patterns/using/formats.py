@@ -20,7 +20,9 @@ _NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
 
 def mlxtend_frame(patterns: Patterns, rows: Indices) -> pd.DataFrame:
     """The columns of `association_rules`, or for itemsets those of `apriori`."""
-    sides = [pd.Series(map(frozenset, side), dtype=object) for side in patterns.spell(rows).values()]
+    sides = [
+        pd.Series(map(frozenset, side), dtype=object) for side in patterns.spell(rows).values()
+    ]
     if len(sides) == 1:
         return pd.DataFrame({"support": patterns.measured(rows)["support"], "itemsets": sides[0]})
     assert patterns.contingency is not None

@@ -106,7 +106,9 @@ def share_of(hits: Mask, buyers: Indices) -> Estimate:
     alone, together = share * (1 - share) * len(hits), _spread(hits - share, buyers)
     prior = _Z**2 / len(hits) * (together / alone if together > alone else 1)
     middle, half = share + prior / 2, math.sqrt(prior * share * (1 - share) + prior**2 / 4)
-    return Estimate(share, max((middle - half) / (1 + prior), 0), min((middle + half) / (1 + prior), 1))
+    return Estimate(
+        share, max((middle - half) / (1 + prior), 0), min((middle + half) / (1 + prior), 1)
+    )
 
 
 def gain_of(hits: Mask, others: Mask, buyers: Indices) -> Estimate:

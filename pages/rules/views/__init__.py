@@ -1,6 +1,14 @@
 """The views of the Rules page. A new one is a file with a `VIEW`, and a line here."""
 
-from clusterdeck.pages.rules.views import frequencies, graph, matrix, parallel, scatter, thresholds
+from clusterdeck.pages.rules.views import (
+    frequencies,
+    graph,
+    matrix,
+    parallel,
+    recommender,
+    scatter,
+    thresholds,
+)
 
 # The first that suits the patterns is the default.
 VIEWS = (
@@ -10,4 +18,5 @@ VIEWS = (
     parallel.VIEW,
     frequencies.VIEW,
     thresholds.VIEW,
+    recommender.VIEW,
 )

@@ -1,0 +1,200 @@
+"""Build a basket, and see what the listed rules add to it and how often they would be right."""
+
+import contextlib
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import cast
+
+import pandas as pd
+from markupsafe import Markup
+
+from clusterdeck.components import readouts, recommendations
+from clusterdeck.engine import registry, results
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.patterns.sifting.parting import level_called
+from clusterdeck.engine.patterns.using.hits import HitRate
+from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.results import PatternResult
+from clusterdeck.engine.results.recommender import (
+    RULES,
+    SEGMENT_RULES,
+    Recommender,
+    as_text,
+)
+from clusterdeck.engine.results.uses import uses_of
+from clusterdeck.engine.results.wide import wide_thresholds
+from clusterdeck.pages import grouping, pattern_picks, pattern_table, pattern_tools
+from clusterdeck.pages.pattern_picks import BASKET, PATTERN, button, pick
+from clusterdeck.pages.rules.mining import DEMO, Mining
+from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
+from clusterdeck.pages.view import View
+
+NAME = "recommender"
+
+# A customer who was just typed, and the one whose segment is shown.
+_TYPED, _CUSTOMER = "for_customer", "customer"
+_COUNTS = "5", "3", "10", "20"
+# These change no hit rate.
+_ASIDE = BASKET, _CUSTOMER, PATTERN, "sort", "columns", "baskets", "large"
+_ITEM_BOX = Markup(
+    '<input id="basket-item" list="items" data-basket aria-label="Add an item to the basket" '
+    'placeholder="add an item">'
+)
+_CUSTOMER_BOX = Markup(
+    '<input id="basket-customer" data-customer aria-label="Serve the segment of this {0}" '
+    'placeholder="or enter a {0}">'
+)
+_TO_SEGMENTS = "From all baskets. For a segment's own rules, choose Compare by."
+
+
+def prepared(view: View) -> View:
+    """Thresholds that were not set open wide, and a customer chooses their segment as the group."""
+    if view.query.get("plot") != NAME or view.query.get("method", "rules") != "rules":
+        return view
+    context = view.settings(registry.find("rules").params, view.take("baskets", DEMO)).context
+    wide = {name: str(value) for name, value in wide_thresholds(context).items()}
+    if wide := {name: value for name, value in wide.items() if name not in view.query}:
+        view = view.changed(**wide)
+    if (customer := view.query.get(_TYPED)) is None:
+        return view
+    level = view.query.get("group")
+    with contextlib.suppress(InputError):
+        level = _Counter(Mining(view)).recommender.segment_of(customer=customer) or level
+    return view.changed(**{_TYPED: None, _CUSTOMER: customer, "group": level})
+
+
+@dataclass(frozen=True)
+class _Counter:
+    """Who is served, from which rules, and what is in their basket."""
+
+    mining: Mining
+
+    @property
+    def view(self) -> View:
+        return self.mining.view
+
+    @cached_property
+    def recommender(self) -> Recommender:
+        view, (trait, _) = self.view, grouping.choose(self.view, "baskets")
+        by = trait and view.query["by"]
+        data = grouping.with_groups(view, by).data
+        found = results.run(view.job, data, "rules", self.mining.settings.given)
+        return Recommender(cast("PatternResult", found), partial(pattern_table.listed, view), by)
+
+    @cached_property
+    def group(self) -> str | None:
+        """The one whose rules the table lists."""
+        if (by := self.recommender.by) is None:
+            return None
+        trait = self.recommender.result.input.traits[by]
+        asked = self.view.query.get("group")
+        return level_called(trait, asked if asked in trait.levels else None)
+
+    @cached_property
+    def served(self) -> tuple[str | None, str]:
+        """The segment, and a sentence about it."""
+        if self.group is None:
+            return None, _TO_SEGMENTS
+        said = f"From the segment {self.group}."
+        if (customer := self.view.query.get(_CUSTOMER)) is not None:
+            try:
+                level = self.recommender.segment_of(customer=customer)
+            except InputError as error:
+                return self.group, f"{error} {said}"
+            if level is None:
+                return None, f"{customer} is in no segment, so these are from all baskets."
+            said = f"From {customer}'s segment, {level}." if level == self.group else said
+        return self.group, said
+
+    @property
+    def count(self) -> str:
+        return self.view.option("additions", _COUNTS)
+
+    @cached_property
+    def basket(self) -> dict[str, bool]:
+        """For each item, whether the data has it."""
+        known = set(self.recommender.result.input.names)
+        return {name: name in known for name in pattern_picks.entries(self.view, BASKET)}
+
+    def additions(self) -> pd.DataFrame:
+        basket = [name for name, is_known in self.basket.items() if is_known]
+        return self.recommender.recommend(basket, self.count, segment=self.served[0])
+
+    @property
+    def trial_key(self) -> str:
+        options = sorted(pair for pair in self.view.query.items() if pair[0] not in _ASIDE)
+        return content_key("hit rate", self.recommender.result, options, self.served[0])
+
+    def trial(self) -> HitRate | str:
+        """On the baskets that Check on holds out, or else on a random share. Or why not."""
+        query = self.view.query if self.mining.held else {}
+        check = query.get("check", "")
+        try:
+            return self.recommender.hit_rate(
+                self.count,
+                segment=self.served[0],
+                held_out=query.get("check_held_out"),
+                later=check.startswith("later:") and check.removeprefix("later:"),
+                seed=query.get("check_seed"),
+            )
+        except InputError as error:
+            return str(error)
+
+
+def draw(scene: Scene) -> Drawn:
+    counter = _Counter(scene.mining)
+    options = {count: f"{count} additions" for count in sorted(_COUNTS, key=int)}
+    tools = readouts.chooser("additions", "Additions", options, counter.count)
+    return Drawn(_text(counter, scene.view.job.cache.get(counter.trial_key)), tools=tools)
+
+
+def show_trial(scene: Scene) -> None:
+    """It mines again, so it waits until the hand rests."""
+    counter, view = _Counter(scene.mining), scene.view
+    if view.job.cache.get(counter.trial_key) is None:
+        view.screen.pause()
+    trial = view.job.cached(counter.trial_key, counter.trial)
+    view.screen.put("live", "main-text", _text(counter, trial))
+
+
+def table(scene: Scene) -> pd.DataFrame:
+    return as_text(_Counter(scene.mining).additions())
+
+
+def _text(counter: _Counter, trial: HitRate | str | None) -> Markup:
+    chips = [
+        pattern_tools.chip(name + " (in no basket)" * (not is_known), pick("remove", BASKET, name))
+        for name, is_known in counter.basket.items()
+    ]
+    chips += [button("Empty", pick("set", BASKET), "basket-empty")] * (len(chips) > 1)
+    served = Markup("{}").format(counter.served[1])
+    if counter.group is not None and (column := counter.recommender.customers):
+        served += _CUSTOMER_BOX.format(column)
+    # Only a rule of the table below can be opened.
+    listed = None if counter.mining.held else RULES if counter.group is None else SEGMENT_RULES
+    additions = recommendations.additions(
+        counter.additions(),
+        bool(counter.basket),
+        lambda row: button(
+            row.item, pick("add", BASKET, row.item), label=f"Add {row.item}", look="link"
+        ),
+        lambda row, text: (
+            button(text, pick("set", PATTERN, [row.antecedent, row.consequent]), look="link")
+            if row.source == listed
+            else Markup("{}").format(text)
+        ),
+    )
+    return Markup(
+        '<div id="recommender"><p class="basket"><b>Basket</b>{}{}</p><p class="served">{}</p>{}{}'
+        "</div>"
+    ).format(_ITEM_BOX, Markup().join(chips), served, additions, recommendations.trial(trial))
+
+
+VIEW = RulesView(
+    NAME,
+    "Recommender",
+    draw,
+    lambda scene: NAME in uses_of(scene.shortlist.result),
+    needs_patterns=False,
+    afterwards=show_trial,
+)
