@@ -41,7 +41,10 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
     check_types(recipe, [field.name for field in table.fields])
     form, pinned = resolved(table, recipe)
     pinned = check_settings(table, form, pinned)
-    data = form.build(content_key(table, pinned), table, pinned)
+    # Patterns that become columns are mined from the reshaped events.
+    built = pinned.changed(**reshaping) if pinned.case_columns == "patterns" else pinned
+    data = form.build(content_key(table, built), table, built)
+    data = replace(data, recipe=data.recipe.changed(**dict.fromkeys(reshaping)))
     if pinned.only_rows and data.preparer is None and data.kind not in ("table", "series"):
         raise NO_ROWS_TO_CHOOSE.error(name=table.name, kind=data.kind)
     data = with_row_traits(data)

@@ -75,6 +75,8 @@ class Features:
     classes: Codes | None = None
     # The cells of the first text column among the features, for edit distances.
     texts: "pd.Series[str] | None" = None
+    # The texts are journeys, and an edit is of a whole event: see `features.journeys`.
+    by_events: bool = False
     # Where the data is a distance matrix or a graph, `values` are coordinates that mimic it.
     distances: Matrix | None = None
     edges: Edges | None = None
@@ -85,6 +87,10 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def has_words(self) -> bool:
+        return self.texts is not None and not self.by_events
 
     @classmethod
     def of(cls, key: str, values: Matrix, names: tuple[str, ...] = ()) -> "Features":

@@ -51,6 +51,8 @@ class Method(Generic[Data, Params, Outcome]):
     prefetch: str | None = None
     # For a map, where new rows of features lie on it.
     place: Callable[[Job, Data, Params, Matrix], Matrix] | None = None
+    # For a miner, up to so many of its patterns as columns of ticks; or else those of these names.
+    columns: Callable[[Data, int, list[str]], pd.DataFrame] | None = None
     # It takes a table's columns as series, and answers for each series instead of each row.
     compares_series: bool = False
     # What a clustering calls the rows that it leaves out.

@@ -21,6 +21,15 @@ def loaded(arguments: Namespace) -> dataset.Dataset:
     return recorded(dataset.load(arguments.file, recipe_of(arguments)), arguments)
 
 
+def grouped(job: Job, arguments: Namespace) -> dataset.Dataset:
+    """With the clusters that `--clusters` asks for."""
+    data = loaded(arguments)
+    if asked := getattr(arguments, "clusters", None):
+        found = results.run(job, data, *flags.map_of(asked, "clusters"))
+        return data.with_groups("cluster", found.outcome.labels)
+    return data
+
+
 def recorded(data: dataset.Dataset, arguments: Namespace) -> dataset.Dataset:
     if path := getattr(arguments, "save_recipe", None):
         spare_input(path, arguments.file, "--save-recipe")
@@ -29,7 +38,7 @@ def recorded(data: dataset.Dataset, arguments: Namespace) -> dataset.Dataset:
 
 
 def result_of(job: Job, arguments: Namespace) -> Result[Any]:
-    data, given = loaded(arguments), flags.params_of(arguments)
+    data, given = grouped(job, arguments), flags.params_of(arguments)
     if not arguments.on:
         return results.run(job, data, arguments.method, given)
     mapped = cast("MapResult", results.run(job, data, *flags.map_of(arguments.on)))

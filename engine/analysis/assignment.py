@@ -1,6 +1,7 @@
 """New rows with the groups of a saved analysis."""
 
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from clusterdeck.engine.analysis.record import Record
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.naming import Naming
+from clusterdeck.engine.features.journeys import with_journeys
+from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.own_columns import beside
@@ -29,6 +32,9 @@ class Assignment:
         if not (data.preparer and data.preparer.saved):
             raise OTHER_PREPARATION.error(name=data.name)
         features = data.preparer.features()
+        if "sequences" in data.offers and getattr(record.assigner.model, "texts", None):
+            whole = data.reshaped(visit_gap=None).take("sequences")
+            features = with_journeys(features, cast("Sequences", whole))
         self.data, self.features, self._assigner = data, features, record.assigner
         self._naming = Naming.from_data(record.naming)
         clusters, self.fits_none = record.assigner.label(job, data, features)

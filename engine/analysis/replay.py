@@ -16,6 +16,7 @@ from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.features.fitted import read_fitted
+from clusterdeck.engine.features.journeys import THEN
 from clusterdeck.engine.features.matrix import described
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
@@ -76,7 +77,9 @@ def replay_alone(job: Job, record: Record) -> Replay:
     if not record.assigner.plane:
         preparation = read_fitted(recipe_for_new_rows(record).fitted).preparation
         texts = pd.Series(model.texts) if model.texts else None
-        features = replace(described(preparation, key, model.points), texts=texts)
+        by_events = any(THEN in text for text in model.texts or ())
+        features = described(preparation, key, model.points)
+        features = replace(features, texts=texts, by_events=by_events)
         if then.on:
             mapped = registry.find(then.on.method).run(job, features, **then.on.params)
             features = Features.of(f"{key}:map", np.ascontiguousarray(mapped.coordinates))

@@ -41,6 +41,11 @@ def _reasons(features: Features) -> dict[str, str]:
             "kmedoids": "uses the distances as they are, and names a typical row for each group",
             "hdbscan": "uses the distances as they are, and leaves stray rows out",
         }
+    if features.by_events:
+        return {
+            "kmedoids": "compares whole journeys by edit distance, and names a typical one",
+            "hierarchical": "with the edit distance, shows how the kinds of journey nest",
+        }
     if "text" in types and not numbers + categories:
         return {
             "kmeans": "groups texts by the words that they share",

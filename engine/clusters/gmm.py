@@ -67,7 +67,7 @@ def _default_covariance(context: Context[Features]) -> str:
     if width <= 2 or rows >= _ROWS_PER_ENTRY * width * (width + 1) // 2:
         return "full"
     # The axes of a graph or of text are uncorrelated, and each varies in only some clusters.
-    made = context.data.edges is not None or context.data.texts is not None
+    made = context.data.edges is not None or context.data.has_words
     return "tied" if rows >= _ROWS_PER_COLUMN * width and not made else "diag"
 
 

@@ -37,6 +37,8 @@ def _k_range(context: Context[Features]) -> Range:
 
 
 def _suited_metric(context: Context[Features]) -> str | None:
+    if context.data.by_events and not objections(context.job, context.data)["levenshtein"]:
+        return "levenshtein"
     types = {source.type for source in context.data.sources}
     if types == {"number"}:
         all_ticks = not objections(context.job, context.data)["jaccard"]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from clusterdeck.engine.distances.forms import measurement
+from clusterdeck.engine.features.journeys import events_in
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.params import Context, param
@@ -17,7 +18,7 @@ METRICS = {
     "correlation": "Correlation",
     "jaccard": "Jaccard",
     "gower": "Gower, for mixed tables",
-    "levenshtein": "Levenshtein, for text",
+    "levenshtein": "Levenshtein (edit)",
     "precomputed": "As in the file",
 }
 # Rows times the square of their mean length.
@@ -69,7 +70,12 @@ def objection(features: Features, metric: str) -> str | None:
     if metric == "levenshtein":
         if features.texts is None:
             return "no text column is a feature. Name one in text."
-        if len(features) * features.texts.str.len().fillna(0).mean() ** 2 > _MOST_EDIT_WORK:
+        if features.by_events:
+            if events_in(features.texts) ** 2 > _MOST_EDIT_WORK * len(features):
+                return (
+                    "the journeys are too long. Collapse repeats, or set case_columns to patterns."
+                )
+        elif len(features) * features.texts.str.len().fillna(0).mean() ** 2 > _MOST_EDIT_WORK:
             return "the texts are too long to compare letter by letter. Use cosine, or fewer rows."
     if metric == "cosine" and width < 2:
         return "an angle needs at least two columns. Use euclidean."

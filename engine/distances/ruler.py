@@ -10,6 +10,7 @@ from clusterdeck.engine.arrays import Array, Indices, Matrix
 from clusterdeck.engine.distances import forms, gauges
 from clusterdeck.engine.distances.gauges import Coordinates, Gauge, Lines
 from clusterdeck.engine.distances.metrics import objection
+from clusterdeck.engine.features.journeys import lettered
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import Distinct, distinct_rows
@@ -19,6 +20,10 @@ from clusterdeck.engine.params import NOT_OFFERED, significant
 _AFFORDABLE = 4e10
 # The distance is this multiple of the squared distance in `Ruler.euclidean`.
 _OF_SQUARE = {"sqeuclidean": 1.0, "cosine": 0.5, "correlation": 0.5}
+_BY_EVENTS = (
+    "Journeys are as far apart as the events that must be added, dropped or replaced to make them "
+    "equal. The columns play no part."
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,13 +78,22 @@ def ruler(job: Job, features: Features, metric: str) -> Ruler:
         notices = _direction_notices(features, metric, flat)
         return Ruler(key, metric, gauge, Features.of(key, points), notices, len(features))
     same = features if metric in ("euclidean", "sqeuclidean") else None
-    return Ruler(key, metric, _gauge(features, metric), same, (), len(features))
+    notices = (_BY_EVENTS,) * (metric == "levenshtein" and features.by_events)
+    return Ruler(key, metric, _gauge(features, metric), same, notices, len(features))
 
 
 @stage
 def distinct_under(job: Job, ruler: Ruler) -> Distinct:
     """The rows that this distance can tell apart."""
     return distinct_rows(job, ruler.euclidean or Features.of(ruler.key, ruler.gauge.identity))
+
+
+def text_gauge(texts: "pd.Series[str]", by_events: bool) -> Gauge:
+    codes, distinct = pd.factorize(texts.fillna(""))
+    spelled = lettered(distinct) if by_events else distinct.to_numpy(dtype=object)
+    length = sum(map(len, spelled)) / len(spelled)
+    cost = 100 + 20 * length * math.ceil(length / 64)
+    return gauges.Texts(spelled, codes.astype(np.int64), cost)
 
 
 def _gauge(features: Features, metric: str) -> Gauge:
@@ -89,10 +103,7 @@ def _gauge(features: Features, metric: str) -> Gauge:
         return gauges.Given(np.ascontiguousarray(features.distances, dtype=float))
     if metric == "levenshtein":
         assert features.texts is not None
-        codes, texts = pd.factorize(features.texts.fillna(""))
-        length = float(texts.str.len().to_numpy().mean())
-        cost = 100 + 20 * length * math.ceil(length / 64)
-        return gauges.Texts(texts.to_numpy(dtype=object), codes.astype(np.int64), cost)
+        return text_gauge(features.texts, features.by_events)
     if metric == "jaccard":
         has = forms.presence(features)
         padded = np.pad(has, ((0, 0), (0, 64 - has.shape[1] % 64)))

@@ -15,7 +15,8 @@ from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.durations import Duration
 from clusterdeck.engine.features.items import case_baskets
-from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.features.journeys import with_journeys
+from clusterdeck.engine.inputs import Features, Sequences
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.groups import owners, sequences_of
@@ -37,6 +38,8 @@ NO_CASES = Problem(
 Inputs = Mapping[Takes, Callable[[], Any]]
 
 _ONLY_JOURNEYS = "Hidden and grouped events and visits apply to the journeys, and not here."
+_NO_VISITS = "Whole cases are compared here, and not their visits."
+_NOT_COLUMNS = "Reshaped events count for the edit distance. The columns are of the events as read."
 
 
 def reshaped_inputs(inputs: Inputs, recipe: Recipe, name: str) -> Inputs:
@@ -49,6 +52,8 @@ def reshaped_inputs(inputs: Inputs, recipe: Recipe, name: str) -> Inputs:
     def build(what: Takes) -> Any:
         if what == "sequences":
             return reshaped(inputs[what](), how, strict)
+        if what == "features" and (inputs[what]().by_events or recipe.case_columns == "patterns"):
+            return _of_whole_cases(inputs[what](), inputs["sequences"](), how, strict)
         # The baskets of till lines are orders, and not the customers whose journeys these are.
         if what == "features" or recipe.kind == "baskets":
             found = inputs[what]()
@@ -59,6 +64,14 @@ def reshaped_inputs(inputs: Inputs, recipe: Recipe, name: str) -> Inputs:
         return replace(found, notices=cases.notices, traits=cases.traits)
 
     return {what: partial(build, what) for what in inputs}
+
+
+def _of_whole_cases(features: Features, cases: Sequences, how: Reshaping, strict: bool) -> Features:
+    """The journeys to compare follow. Pattern columns were made from reshaped events already."""
+    notices = [_NO_VISITS] * bool(how.visit_gap) + [_NOT_COLUMNS] * features.by_events
+    if features.by_events:
+        features = with_journeys(features, reshaped(cases, replace(how, visit_gap=None), strict))
+    return replace(features, notices=(*features.notices, *notices))
 
 
 def reshaped(sequences: Sequences, how: Reshaping, strict: bool = True) -> Sequences:

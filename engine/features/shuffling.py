@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 
+from clusterdeck.engine.features.journeys import dealt_anew
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
@@ -24,6 +25,8 @@ def shuffled(job: Job, data: Dataset, seed: int) -> Dataset:
             frame[source.name] = frame[source.name].array.take(order)
         if texts is not None and texts is features.texts and source.type == "text":
             texts = texts.iloc[order].set_axis(texts.index)
+    if texts is not None and features.by_events:
+        texts = dealt_anew(texts, random)
     key = f"{features.key}:shuffled:{seed}"
     mixed = replace(features, key=key, values=values, texts=texts, distances=None, edges=None)
     offered = data.offering({"features": lambda: mixed})

@@ -7,14 +7,16 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.fitted import saved_measures
 from clusterdeck.engine.features.items import case_baskets
 from clusterdeck.engine.features.prepared import Builders, Dataset
+from clusterdeck.engine.features.reshaping import reshaped
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.clock import measured
-from clusterdeck.engine.kinds.derived import joined, with_skew_logged
+from clusterdeck.engine.kinds.derived import joined, with_edit_distance, with_skew_logged
 from clusterdeck.engine.kinds.events import EVENTS, log_sequences, read_log
 from clusterdeck.engine.kinds.form import TO_JOURNEYS, Form, fields_of
 from clusterdeck.engine.kinds.long_form import Groups
@@ -34,6 +36,7 @@ _DURATIONS = {
 
 def as_cases(base: Form) -> Form:
     settings = tuple(name for name in base.settings if name not in ("per_step", "top_by"))
+    settings += ("case_columns",)
     return replace(base, settings=settings, build=partial(_build, base), ways_out=TO_JOURNEYS)
 
 
@@ -45,19 +48,22 @@ def _build(base: Form, key: str, source: Table, recipe: Recipe) -> Dataset:
         cases = Holders.of_log(table, recipe, log)
         spans = _durations(table, recipe, log.cases, saved)
         # What is known of a whole case describes it as much as its events do.
-        cases = replace(cases, marks={cases.about.columns[0]: "id"})
+        if recipe.case_columns == "counts":
+            cases = replace(cases, marks={cases.about.columns[0]: "id"})
         ordered = cache(partial(log_sequences, f"{key}:sequences", log, fields_of(table), recipe))
     else:
         cases = Holders.of_rows(key, source, recipe, base, "sequences")
         ordered = cache(lambda: cast("Sequences", cases.lists))
-    totals = {"events": np.bincount(cases.members.owner, minlength=len(cases.about)), **spans}
-    counts, rare = cases.tally(_MOST_EVENTS, saved[len(totals) :])
-    measures = joined(pd.DataFrame(totals), counts)
+    if recipe.case_columns == "patterns":
+        measures, rare = _patterns(ordered(), recipe, saved), list[str]()
+        held = "a tick for each frequent pattern of up to three events that it holds"
+    else:
+        totals = {"events": np.bincount(cases.members.owner, minlength=len(cases.about)), **spans}
+        counts, rare = cases.tally(_MOST_EVENTS, saved[len(totals) :])
+        measures = joined(pd.DataFrame(totals), counts)
+        held = f"its {' and '.join(totals)}, and how often each {recipe.event or 'event'} occurs"
     recipe, logged = with_skew_logged(recipe, measures, _possible(source, recipe))
-    summary = (
-        f"Read as a row for each {recipe.case or 'sequence'}, with its {' and '.join(totals)}, "
-        f"and how often each {recipe.event or 'event'} occurs."
-    )
+    summary = f"Read as a row for each {recipe.case or 'sequence'}, with {held}."
 
     def journeys() -> Sequences:
         found = ordered()
@@ -69,7 +75,15 @@ def _build(base: Form, key: str, source: Table, recipe: Recipe) -> Dataset:
             case_baskets(f"{key}:events", ordered()), traits=journeys().traits
         ),
     }
-    return cases.view(key, source, recipe, measures, [summary, *rare, *logged], lists)
+    data = cases.view(key, source, recipe, measures, [summary, *rare, *logged], lists)
+    return with_edit_distance(data) if recipe.case_columns == "counts" else data
+
+
+def _patterns(sequences: Sequences, recipe: Recipe, saved: list[str]) -> pd.DataFrame:
+    columns = registry.find("sequences").columns
+    assert columns
+    shaped = reshaped(sequences, replace(recipe.reshaping, visit_gap=None), strict=not saved)
+    return columns(shaped, _MOST_EVENTS, saved)
 
 
 def _possible(source: Table, recipe: Recipe) -> set[str]:

@@ -1,17 +1,19 @@
 """A view's own table, such as a row per customer, prepared like any other."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.features.filters import places
+from clusterdeck.engine.features.journeys import with_journeys
 from clusterdeck.engine.features.names import squeezed
-from clusterdeck.engine.features.prepared import Builders, Dataset
+from clusterdeck.engine.features.prepared import Builders, Dataset, Input
 from clusterdeck.engine.features.rows import from_rows
+from clusterdeck.engine.inputs import Features, Sequences
 from clusterdeck.engine.kinds.facts import with_lists
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import number_field
@@ -89,6 +91,18 @@ def _traced(data: Dataset, source: Table, rows: Indices) -> Dataset:
     if data.recipe.where:
         rows = np.append(rows, -1)[places(source, data.recipe)]
     return data.traced(source.frame, rows)
+
+
+def with_edit_distance(data: Dataset) -> Dataset:
+    """For data with a row for each case. Whoever chooses columns wants those compared."""
+
+    def compared(build: Callable[[], Input]) -> Input:
+        found = build()
+        if not isinstance(found, Features):
+            return found
+        return with_journeys(found, cast("Sequences", data.take("sequences")))
+
+    return data.changing(compared) if data.recipe.columns is None else data
 
 
 def with_skew_logged(

@@ -12,6 +12,7 @@ from clusterdeck.engine.features.items import case_baskets
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
 from clusterdeck.engine.features.rows import from_rows
 from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.kinds.derived import with_edit_distance
 from clusterdeck.engine.kinds.form import Fields, Form, columns_in_roles, fields_of, filled
 from clusterdeck.engine.kinds.lists import BASKET_WAYS, NO_ITEMS
 from clusterdeck.engine.kinds.role_names import says
@@ -139,7 +140,8 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     data = replace(
         rows, kind="sequences", recipe=pinned, notices=(*table.notices, summary), item_columns=()
     )
-    return data.offering(builders, {"features": rows.notices})
+    data = data.offering(builders, {"features": rows.notices})
+    return with_edit_distance(data) if len(rows) == count else data
 
 
 def _infer_items(table: Table, recipe: Recipe) -> Recipe:

@@ -13,6 +13,7 @@ from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.patterns import support
+from clusterdeck.engine.patterns.cohorts.columns import pattern_columns
 from clusterdeck.engine.patterns.descent import affordable
 from clusterdeck.engine.patterns.journeys.tables import TABLES
 from clusterdeck.engine.patterns.search import Miner
@@ -183,5 +184,6 @@ METHOD = Method(
     "sequences",
     Params,
     answer,
+    columns=pattern_columns,
     tables=TABLES,
 )

@@ -37,6 +37,12 @@ class Shaping:
     view: str | None = setting(
         None, "View", "What to turn it into, such as till lines into customers.", choices=VIEWS
     )
+    case_columns: str = setting(
+        "counts",
+        "Columns of a case",
+        "Whether the cases view counts each event, or ticks the patterns that a case holds.",
+        choices={"counts": "Counts of events", "patterns": "Sequential patterns"},
+    )
     basket: str | None = _role("Basket column", "Says which basket or order a till line is in.")
     item: str | None = _role("Item column", "Names the item on a till line, or lists the items.")
     case: str | None = _role("Case column", "Says whose journey an event belongs to.")

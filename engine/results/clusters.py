@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,10 @@ from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.distances.metrics import METRICS, usual_metric
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.features.words import top_words
-from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.inputs import Features, Sequences
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method, Sampled
-from clusterdeck.engine.outcomes import Clustering, Embedding
+from clusterdeck.engine.outcomes import NOISE, Clustering, Embedding
 from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import picture
@@ -187,13 +187,26 @@ class ClusterResult(Result[Clustering]):
         if known := self.comparison:
             tables["confusion"] = known.confusion
             tables["misplaced"] = lambda: self.to_frame()[known.misplaced]
-        if (self.original or self.input).texts is not None:
+        if (self.original or self.input).has_words:
             tables["top_words"] = lambda: top_words(self.data, self.outcome.labels)
+        if "sequences" in self.data.offers and self.count:
+            tables["typical_journeys"] = self._typical_journeys
         if self.data.is_derived:
             tables["source_rows"] = self._source_rows
         if self.input.image is not None:
             tables["palette"] = lambda: picture.palette(self._colors, self.outcome)
         return tables
+
+    def _typical_journeys(self) -> pd.DataFrame:
+        from clusterdeck.engine.patterns.journeys.labels import Cohort
+        from clusterdeck.engine.patterns.journeys.tables import journey_frame
+
+        cases = cast("Sequences", self.data.take("sequences"))
+        assert cases.traits.rows is not None
+        labels = np.append(self.outcome.labels, NOISE)[cases.traits.rows]
+        groups = [Cohort(str(n), np.flatnonzero(labels == n)) for n in np.unique(labels) if n >= 0]
+        frame = journey_frame(self.job, cases, "typical", {}, groups)
+        return frame.rename(columns={"group": "cluster"}).astype({"cluster": int})
 
     def _source_rows(self) -> pd.DataFrame:
         rows = self.data.source_rows

@@ -94,7 +94,7 @@ def _has_columns(view: View) -> bool:
 
 
 def _has_text(view: View) -> bool:
-    return cast("Features", view.data.take("features")).texts is not None
+    return cast("Features", view.data.take("features")).has_words
 
 
 def _group(scene: Scene, label: int) -> Markup:

@@ -25,7 +25,15 @@ from clusterdeck.engine.patterns.journeys.labels import everyone
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages import pattern_picks, pattern_table, strips
-from clusterdeck.pages.journeys import details, events, listing, methods, pictures
+from clusterdeck.pages.journeys import (
+    clusters,
+    details,
+    events,
+    listing,
+    methods,
+    next_step,
+    pictures,
+)
 from clusterdeck.pages.journeys.scene import Picture, Scene, style_of
 from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
@@ -37,6 +45,8 @@ PICTURES = (
     pictures.TRANSITIONS,
     pictures.INDEX,
     pictures.STATES,
+    next_step.NEXT,
+    clusters.CLUSTERS,
 )
 
 _OF_ONE_METHOD = ("plot", "sort", "minsup", "filter", "columns", pattern_picks.PATTERN)
@@ -58,9 +68,10 @@ def layout() -> list[Any]:
 def draw(view: View) -> None:
     view.take("sequences", PAGE.demo)
     view = events.shortened(pattern_picks.after_pick(view))
+    events.show_reshaping(view)
+    view = clusters.prepared(view)
     if details.SELECT in view.query:
         view = details.after_select(scene_of(view))
-    events.show_reshaping(view)
     details.show_selection(view)
     scene = scene_of(view)
     picture = _picture(scene)
@@ -153,8 +164,21 @@ def _drawing(scene: Scene, names: Collection[str]) -> Settings:
     return replace(scene.drawing, params=params)
 
 
+def _replaced(scene: Scene) -> dict[str, Control | None]:
+    own = declared_by(methods.__name__, scene.method.name, "controls")
+    return dict(own(scene)) if own else {}
+
+
+def _usual(scene: Scene) -> Settings:
+    """The method's parameters that have the usual controls."""
+    replaced = _replaced(scene)
+    params = {name: spec for name, spec in scene.mining.params.items() if name not in replaced}
+    return replace(scene.mining, params=params)
+
+
 def _controls(scene: Scene, picture: Picture) -> list[Control]:
-    mining = [c for c in scene.mining.controls() if c.name not in events.picked(scene.method)]
+    mining = [c for c in _usual(scene).controls() if c.name not in events.picked(scene.method)]
+    mining = [*filter(None, _replaced(scene).values()), *mining]
     drawing = [
         _event_list(scene) if c.name == "anchor_event" else replace(c, folded=c.name == "width")
         for c in _drawing(scene, picture.uses).controls()
@@ -191,7 +215,7 @@ def _refuse_illegal(scene: Scene, own: Sequence[Settings]) -> None:
         for settings in (scene.mining, scene.drawing, *own):
             Context(scene.job, settings.context.data, settings.params, settings.given)
     except InputError:
-        scene.view.show_values(scene.mining)
+        scene.view.show_values(_usual(scene))
         raise
 
 
@@ -222,7 +246,7 @@ def _shown_meanwhile(view: View) -> Iterator[None]:
 
 
 def _mine(scene: Scene) -> PatternResult:
-    scene.view.show_values(scene.mining)
+    scene.view.show_values(_usual(scene))
     return scene.found
 
 

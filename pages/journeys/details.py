@@ -91,7 +91,7 @@ def _funnelled(scene: Scene) -> list[Cohort]:
 
 def _funnel(scene: Scene, group: Cohort) -> tuple[Stage, ...]:
     assert scene.pattern
-    return funnel(scene.job, scene.sequences, group, scene.pattern, scene.timing)
+    return funnel(scene.job, scene.searched, group, scene.pattern, scene.timing)
 
 
 def _chip(text: str, clears: str) -> Markup:

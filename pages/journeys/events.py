@@ -21,7 +21,7 @@ from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import Settings, View
 
 _SETTINGS = declared(Reshaping)
-_LISTS = ("hide", "merge", "contains")
+_LISTS = ("hide", "merge", "contains", "giveaways")
 _OF_PATTERNS = ("contains", "starts_with", "ends_with")
 _AS_READ, _AS_SHAPED = "events-as-read", "events-as-shaped"
 # An empty list, where an empty value would bring back the one that the data was loaded with.

@@ -18,8 +18,9 @@ from clusterdeck.engine.patterns.sifting.listing import Column
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import pattern_picks, pattern_table
-from clusterdeck.pages.journeys import picking
+from clusterdeck.pages.journeys import methods, picking
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
+from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import View
 
 _NOTHING_FLOWS = "No listed pattern has two steps. Lower minsup, or lift a filter."
@@ -50,7 +51,8 @@ class _Ribbons:
 def shortlist(scene: Scene) -> Shortlist:
     """Narrowed to the clicked spot, or with a column for each group that is compared."""
     found, spot, is_plain = scene.found, scene.spot, scene.method.name == "sequences"
-    within, extra, sort = None, {}, ""
+    usual = declared_by(methods.__name__, scene.method.name, "SORT")
+    within, extra, sort = None, {}, usual or ""
     is_parted = spot is not None or len(scene.groups) > 1
     if is_parted and len(picking.coded(scene.job, found).moves):
         if spot is None:
@@ -66,7 +68,7 @@ def shortlist(scene: Scene) -> Shortlist:
         extra, sort = {"weight": Column("Weight", weights, _WEIGHT)}, "-weight"
     listed = pattern_table.listed(scene.view, found, within, extra)
     is_sorted = scene.view.query.get("sort") == listed.sort
-    return replace(listed, sort=sort) if is_plain and sort and not is_sorted else listed
+    return replace(listed, sort=sort) if (is_plain or usual) and sort and not is_sorted else listed
 
 
 def show(scene: Scene) -> None:
@@ -115,7 +117,7 @@ def _at_spot(scene: Scene, labels: tuple[Label, ...], cases: Cohort) -> tuple[Ma
 
 def _counts(scene: Scene, cases: Cohort, rows: Indices) -> Indices:
     patterns = some_of(picking.coded(scene.job, scene.found), rows)
-    return counts_among(scene.job, scene.sequences, cases, patterns, scene.timing)
+    return counts_among(scene.job, scene.searched, cases, patterns, scene.timing)
 
 
 def _ribbons(scene: Scene) -> Drawn:

@@ -24,7 +24,8 @@ from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages import grouping, pattern_picks
-from clusterdeck.pages.journeys import comparing, picking, spots
+from clusterdeck.pages.journeys import comparing, methods, picking, spots
+from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import Facts, Settings, View
 
 
@@ -74,6 +75,12 @@ class Scene:
         return cast("PatternResult", found)
 
     @cached_property
+    def searched(self) -> Sequences:
+        """The cases as the method looks for patterns in them."""
+        own = declared_by(methods.__name__, self.method.name, "cases")
+        return cast("Sequences", own(self)) if own else self.sequences
+
+    @cached_property
     def shape(self) -> Shape:
         waits = self.is_early or "minsup" not in self.method.params
         return shape_of(self.drawing.context, 0 if waits else self.mining.context["minsup"] or 0)
@@ -111,7 +118,7 @@ class Scene:
         if self.pattern is None:
             return self.spot.cases if self.spot else None
         among = everyone(self.sequences) if self.spot is None else self.spot.cases
-        return Cohort("", cases_holding(self.job, self.sequences, among, self.pattern, self.timing))
+        return Cohort("", cases_holding(self.job, self.searched, among, self.pattern, self.timing))
 
 
 @dataclass(frozen=True)

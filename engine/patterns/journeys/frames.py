@@ -10,9 +10,11 @@ import pandas as pd
 from clusterdeck.engine.arrays import Array, Indices
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.own_columns import led_by
+from clusterdeck.engine.patterns.cohorts.following import ENDS, Following
+from clusterdeck.engine.patterns.cohorts.typical import Typical
 from clusterdeck.engine.patterns.journeys.flows import Flows
 from clusterdeck.engine.patterns.journeys.funnel import Stage
-from clusterdeck.engine.patterns.journeys.labels import Cohort, Label
+from clusterdeck.engine.patterns.journeys.labels import Cohort, Label, Labels
 from clusterdeck.engine.patterns.journeys.states import States, Timeline
 from clusterdeck.engine.patterns.journeys.transitions import Transitions
 from clusterdeck.engine.reading.groups import owners
@@ -102,6 +104,23 @@ def case_frame(sequences: Sequences, rows: Indices) -> pd.DataFrame:
     spans = pairwise(cases.element_starts[starts].tolist())
     frame["journey"] = ["".join(words[start:stop])[3:] for start, stop in spans]
     return frame
+
+
+def next_frame(sequences: Sequences, named: Labels, found: Following) -> pd.DataFrame:
+    """`after` is the part of the prefix that the counts are for."""
+    steps = [
+        "(ends here)" if number == ENDS else named.label(sequences, number).text
+        for number in found.numbers.tolist()
+    ]
+    columns = {"next": steps, "count": found.counts, "share": found.counts / found.counts.sum()}
+    frame = pd.DataFrame({"after": found.prefix.text, **columns, "median_wait": found.waits})
+    return _timed(frame, sequences, "median_wait")
+
+
+def typical_frame(sequences: Sequences, found: Typical, cases: int) -> pd.DataFrame:
+    about = {"cases": [cases], "alike": [found.alike], "mean_edits": [found.mean_edits]}
+    own = case_frame(sequences, np.array([found.case]))[["case", "steps", "journey"]]
+    return pd.DataFrame({**about, "exact": [found.is_exact]}).join(own)
 
 
 def case_ids(sequences: Sequences, rows: Indices) -> list[str]:

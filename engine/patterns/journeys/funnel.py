@@ -37,15 +37,17 @@ class Stage:
     quartiles: tuple[float, float, float]
 
 
-def read_pattern(names: tuple[str, ...], pattern: str | Iterable[Any]) -> Steps:
-    """From a list of steps, or from text such as `a -> b + c`."""
+def read_pattern(
+    names: tuple[str, ...], pattern: str | Iterable[Any], strict: bool = True
+) -> Steps:
+    """From a list of steps, or from text such as `a -> b + c`. If `strict`, of known events."""
     known = {name.strip(): name for name in names} | {name: name for name in names}
     listed = _split(known, pattern) if isinstance(pattern, str) else list(pattern) or [""]
     several = list, tuple, set, frozenset
     steps = [[str(n) for n in (step if isinstance(step, several) else [step])] for step in listed]
-    for name in (name for step in steps for name in step or [""] if name not in known):
+    for name in (name for step in steps for name in step or [""] if strict and name not in known):
         raise UNKNOWN_STEP.error(name=name, near=near_names(names, name))
-    return tuple(tuple(sorted({known[name] for name in step})) for step in steps)
+    return tuple(tuple(sorted({known.get(name, name) for name in step})) for step in steps)
 
 
 def _split(known: dict[str, str], text: str) -> list[list[str]]:

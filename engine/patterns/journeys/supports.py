@@ -43,10 +43,13 @@ def containing(job: Job, names: tuple[str, ...], patterns: Coded, steps: Steps) 
     """Which patterns have these steps in this order. Each is searched as if it were a case."""
     if not steps or not len(patterns):
         return np.ones(len(patterns), bool)
+    return matched(job, as_cases(names, patterns), steps, Timing()).holds
+
+
+def as_cases(names: tuple[str, ...], patterns: Coded) -> Sequences:
     opening = np.append(np.flatnonzero(patterns.moves & 1), len(patterns.moves))
     firsts = np.searchsorted(opening, patterns.starts)
-    as_cases = Sequences(patterns.key, firsts, opening, patterns.moves >> 1, names)
-    return matched(job, as_cases, steps, Timing()).holds
+    return Sequences(patterns.key, firsts, opening, patterns.moves >> 1, names)
 
 
 @stage

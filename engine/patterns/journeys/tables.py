@@ -1,4 +1,4 @@
-"""Flows, transitions, states, a funnel and its cases, asked for by name."""
+"""Flows, transitions, states, a funnel, its cases, the next step and typical journeys, by name."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +11,8 @@ import pandas as pd
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.params import Context, Param, declared, param
+from clusterdeck.engine.patterns.cohorts.following import PLACES, following, prefix_of, seen_part
+from clusterdeck.engine.patterns.cohorts.typical import typical
 from clusterdeck.engine.patterns.journeys import frames
 from clusterdeck.engine.patterns.journeys.drawing import Drawing, anchor_of, shape_of
 from clusterdeck.engine.patterns.journeys.flows import step_flows
@@ -43,6 +45,10 @@ class _Asking:
     pattern: str = param(
         None, label="Pattern", help="Steps such as a -> b + c.", read=lambda steps: steps
     )
+    prefix: str = param(
+        None, label="Prefix", help="The steps so far, such as a -> b + c.", read=lambda steps: steps
+    )
+    place: str = param("anywhere", label="Place", help="Where the prefix is.", choices=PLACES)
     contiguous: str = contiguous_param()
     min_gap: str | None = timing_param("min_gap")
     max_gap: str | None = timing_param("max_gap")
@@ -82,6 +88,19 @@ def _cases(context: Context[Sequences], cohort: Cohort) -> pd.DataFrame:
     return frames.case_frame(context.data, rows)
 
 
+def _next(context: Context[Sequences], cohort: Cohort) -> pd.DataFrame:
+    job, sequences, given = context.job, context.data, context["prefix"]
+    steps = () if given in (None, "", [], ()) else read_pattern(sequences.names, given, False)
+    prefix = seen_part(job, sequences, cohort, prefix_of(steps, context["place"]))
+    found = following(job, sequences, cohort, prefix)
+    return frames.next_frame(sequences, labels(job, sequences), found)
+
+
+def _typical(context: Context[Sequences], cohort: Cohort) -> pd.DataFrame:
+    found = typical(context.job, context.data, cohort)
+    return frames.typical_frame(context.data, found, len(cohort))
+
+
 def _sought(context: Context[Sequences]) -> tuple[Steps, Timing]:
     return read_pattern(context.data.names, context["pattern"]), Timing.of(context)
 
@@ -93,6 +112,8 @@ _TABLES = {
     "states": (_states, ("anchor", "anchor_event", "axis")),
     "funnel": (_funnel, _MATCHING),
     "cases": (_cases, _MATCHING),
+    "next": (_next, ("prefix", "place")),
+    "typical": (_typical, ()),
 }
 NAMES = tuple(_TABLES)
 

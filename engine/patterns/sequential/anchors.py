@@ -50,8 +50,8 @@ class Anchors:
 
 
 def event_param(label: str, help: str, several: bool = False) -> Any:
-    objection = partial(_objection, _MOST_CONTAINED if several else 1)
-    return param(None, label=label, help=help, folded=True, read=_read, objection=objection)
+    objection = partial(objection_to_events, _MOST_CONTAINED if several else 1)
+    return param(None, label=label, help=help, folded=True, read=read_events, objection=objection)
 
 
 def line_of(entries: Iterable[str]) -> str:
@@ -63,12 +63,17 @@ def line_of(entries: Iterable[str]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
+def one_event(name: str) -> str:
+    """As the value of a parameter, where "none" would stand for no event."""
+    return line_of([name]) if name.lower() == "none" else name
+
+
 def entries_of(line: str) -> list[str]:
     rows = csv.reader(io.StringIO(line[: csv.field_size_limit()], None), skipinitialspace=True)
     return [entry for row in rows for entry in row if entry.strip()]
 
 
-def _read(value: Any) -> str | None:
+def read_events(value: Any) -> str | None:
     text = line_of(sorted(map(str, value))) if is_several(value) else str(value)
     return text if text.strip() else None
 
@@ -78,7 +83,7 @@ def _listed(names: tuple[str, ...], text: str | None) -> list[str]:
     return [] if text is None else [text] if events_named(names, text) else entries_of(text)
 
 
-def _objection(most: int, context: Context[Sequences], text: str) -> str | None:
+def objection_to_events(most: int, context: Context[Sequences], text: str) -> str | None:
     names = context.data.names
     wanted = _listed(names, text)
     for name in wanted[: most + 1] or [text]:
@@ -105,12 +110,16 @@ def trimmed(job: Job, sequences: Sequences, timing: Timing, anchors: Anchors) ->
             kept &= wide > earliest[case]
         if item == anchors.closing:
             kept &= every < stop[case]
+    return with_elements(sequences, kept, content_key(sequences, timing, anchors))
+
+
+def with_elements(sequences: Sequences, kept: Mask, key: str) -> Sequences:
     return replace(
         sequences,
-        key=content_key(sequences, timing, anchors),
+        key=key,
         case_starts=np.append(0, np.cumsum(kept))[sequences.case_starts],
         element_starts=np.append(0, np.cumsum(np.diff(sequences.element_starts)[kept])),
-        items=sequences.items[kept[element]],
+        items=sequences.items[kept[owners(sequences.element_starts)]],
         times=None if sequences.times is None else sequences.times[kept],
     )
 

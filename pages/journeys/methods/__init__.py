@@ -4,5 +4,8 @@
 |---|---|
 | `PICTURES` | its own views of the main card, of which the first is the default |
 | `EVENTS` | its parameters that name one event, which is then picked from a list |
+| `SORT` | the measure that its table starts by, with a minus for the highest first |
+| `controls(scene)` | by parameter, a control to show in place of the usual one, or None for none |
+| `cases(scene)` | the cases as its patterns are sought in them, under their own numbers |
 | `steps_of(spelling)` | the steps to follow for a clicked row, or None; see `picking.steps_of` |
 """

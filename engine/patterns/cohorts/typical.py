@@ -1,0 +1,58 @@
+"""The journey that stands for a group of cases."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.engine.arrays import Indices, Vector
+from clusterdeck.engine.distances.ruler import text_gauge
+from clusterdeck.engine.features.journeys import journey_texts
+from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.patterns.journeys.labels import Cohort
+
+# Pairs times `Gauge.cost`: about half a second.
+_AFFORDABLE = 2e9
+_FEWEST, _SHORTLIST, _PAIRS_PER_TASK = 20, 20, 2**16
+
+
+@dataclass(frozen=True, slots=True)
+class Typical:
+    # The case from which the others are the fewest edits away, and how many on average.
+    case: int
+    mean_edits: float
+    # How many cases have just these events.
+    alike: int
+    # Every case was tried, and not only the best of a sample.
+    is_exact: bool
+
+
+@stage
+def typical(job: Job, sequences: Sequences, cohort: Cohort) -> Typical:
+    """The medoid by edit distance, of a cohort that has cases."""
+    codes, texts = pd.factorize(journey_texts(sequences.subset(cohort.rows)), sort=True)
+    gauge = text_gauge(pd.Series(texts), by_events=True)
+    weights, tried = np.bincount(codes), np.arange(len(texts))
+    most = max(int((_AFFORDABLE / gauge.cost) ** 0.5), _FEWEST)
+
+    def totals(rows: Indices, others: Indices, counts: Indices) -> Vector:
+        lines, sums = gauge.against(others), np.empty(len(rows))
+
+        def work(block: tuple[int, int]) -> None:
+            sums[slice(*block)] = (lines(rows[slice(*block)]) * counts).sum(axis=1)
+
+        tasks = blocks(len(rows), 1 + _PAIRS_PER_TASK // len(others))
+        in_waves(job, "Finding the typical journey", work, tasks)
+        return sums
+
+    if len(texts) > most:
+        drawn = np.random.default_rng(0).choice(len(texts), most, p=weights / len(codes))
+        sample, counts = np.unique(drawn, return_counts=True)
+        kept = int(np.clip(most**2 // len(texts), 1, _SHORTLIST))
+        tried = sample[np.argsort(totals(sample, sample, counts), kind="stable")[:kept]]
+    sums = totals(tried, np.arange(len(texts)), weights)
+    best = tried[np.lexsort((-weights[tried], sums))[0]]
+    case = int(cohort.rows[np.argmax(codes == best)])
+    return Typical(case, sums.min() / len(codes), int(weights[best]), len(texts) <= most)
