@@ -107,7 +107,7 @@ def draw(view: View) -> None:
 
 
 def scene_of(view: View) -> Scene:
-    return Scene(events.reshaped(view), _method(view)[0])
+    return Scene(events.reshaped(clusters.prepared(view)), _method(view)[0])
 
 
 def result(view: View) -> PatternResult:

@@ -44,7 +44,7 @@ _LINK = Markup('<a href="{0}?{1}" data-page="{0}" data-with="{2}">{3}</a>')
 
 def prepared(view: View) -> View:
     """For this picture, the view of data that has a row for each case, and a clustering of them."""
-    if view.query.get("plot") != CLUSTERS.name:
+    if view.query.get("plot") != CLUSTERS.name or len(view.data) < 2:
         return view
     asked, way = view.query.get(_BY), _way_of(view)
     is_new = asked in _WAYS or not ("features" in view.data.offers and carried(view, "cluster"))
@@ -174,7 +174,7 @@ CLUSTERS = Picture(
     "Clusters",
     _draw,
     ("anchor", "anchor_event", "depth", "width"),
-    suits=lambda scene: scene.is_ordered,
+    suits=lambda scene: scene.is_ordered and len(scene.view.data) > 1,
     needs_patterns=False,
     table=_table,
 )
