@@ -13,6 +13,8 @@ from dash import html
 
 from clusterdeck.engine.params import Param
 
+_MORE = "More settings"
+
 
 @dataclass(frozen=True)
 class Control:
@@ -23,6 +25,8 @@ class Control:
     # URL parameters that lose their meaning when this one changes.
     clears: tuple[str, ...] = ()
     folded: bool = False
+    # The title of a fold of its own, which it shares with others of that title.
+    fold: str = ""
 
 
 def choice(
@@ -87,10 +91,11 @@ def param_state(spec: Param, value: object, span: Sequence[float], stops: list[f
 
 
 def panel(controls: Sequence[Control]) -> list[Any]:
-    shown = [control.component for control in controls if not control.folded]
-    if folded := [control.component for control in controls if control.folded]:
-        shown.append(html.Details([html.Summary("More settings"), *folded]))
-    return shown
+    folds: dict[str, list[Any]] = {}
+    for control in controls:
+        folds.setdefault(control.fold or _MORE * control.folded, []).append(control.component)
+    shown = folds.pop("", [])
+    return shown + [html.Details([html.Summary(title), *held]) for title, held in folds.items()]
 
 
 def _slider(name: str, spec: Param) -> Any:

@@ -73,9 +73,13 @@ def odds_ratio(counts: Contingency) -> Vector:
 
 def fisher(counts: Contingency) -> Vector:
     """Fisher's exact test, one-sided: the chance that independent sides meet this often or more."""
-    cells, chances = counts.cells(), np.empty(len(counts))
-    logs = _log_factorials(counts.rows)
-    spread(lambda task: _upper_tails(*cells, logs, *task, chances), blocks(len(counts), _BLOCK))
+    return fisher_of_cells(counts.cells(), counts.rows)
+
+
+def fisher_of_cells(cells: tuple[Indices, Indices, Indices, Indices], most_rows: int) -> Vector:
+    """The same for tables of any sizes up to `most_rows`."""
+    chances, logs = np.empty(len(cells[0])), _log_factorials(most_rows)
+    spread(lambda task: _upper_tails(*cells, logs, *task, chances), blocks(len(chances), _BLOCK))
     return chances
 
 
@@ -123,19 +127,21 @@ class RuleMeasures(Mapping[str, Array]):
     length: Array
     # What a p-value is multiplied by: one number, or one for each length from 0 up.
     tried: float | Vector
-    # Further columns, with a value for each rule.
+    # Further columns, or some in place of the usual ones, with a value for each rule.
     extra: Mapping[str, Array] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Array:
+        if name in self.extra:
+            return self.extra[name]
         if name == "length":
             return self.length
         if name == "p_adjusted":
             tried = self.tried[self.length] if isinstance(self.tried, np.ndarray) else self.tried
             return np.minimum(fisher(self.counts) * tried, 1)
-        return self.extra[name] if name in self.extra else FORMULAS[name](self.counts)
+        return FORMULAS[name](self.counts)
 
     def __iter__(self) -> Iterator[str]:
-        return iter([*FORMULAS, "p_adjusted", "length", *self.extra])
+        return iter(dict.fromkeys([*FORMULAS, "p_adjusted", "length", *self.extra]))
 
     def __contains__(self, name: object) -> bool:
         return name in list(iter(self))

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from clusterdeck.components import cards, readouts
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.export.tables import pattern_csv, pattern_text
+from clusterdeck.engine.export.tables import pattern_text
 from clusterdeck.engine.patterns.sifting.listing import Column, Listing
 from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS, Sieve, conditions, meeting
 from clusterdeck.engine.patterns.sifting.wording import measure_text
@@ -38,6 +38,13 @@ _RARE = (
 )
 # These give way to further columns as well.
 _YIELDING = ("count", "conviction", "p_adjusted")
+# A method's own column, with the usual ones that it stands in for, and the order that it suits.
+_REPLACED = {
+    "rest_support": ("support", "lift", "conviction"),
+    "together": ("support", "conviction"),
+    "part_support": ("support", "part_support", "length"),
+}
+_ORDERS = {"rest_support": "-difference", "expected": "p_adjusted"}
 
 
 def layout() -> html.Section:
@@ -130,10 +137,6 @@ def table_rows(view: View, shortlist: Shortlist, start: int, stop: int) -> pd.Da
     return frame
 
 
-def table_csv(view: View, shortlist: Shortlist) -> Iterator[str]:
-    return pattern_csv(shortlist, shortlist.rows())
-
-
 def rows_text(shortlist: Shortlist, rows: Indices, measures: Sequence[str] = ()) -> pd.DataFrame:
     """Under their titles: the items, and these measures or else the usual ones."""
     listing = shortlist.listing
@@ -164,6 +167,7 @@ def _usual(listing: Listing) -> list[str]:
     rare = list(_RARE)
     if len(listing.parts) == 2:
         rare += ["length", *_YIELDING * bool(listing.extra)]
+    rare += [name for own, its in _REPLACED.items() if own in listing.measures for name in its]
     return [name for name in listing.measures if name not in rare]
 
 
@@ -181,4 +185,5 @@ def _sort(view: View, shortlist: Shortlist) -> str:
     """A measure's name, with a minus in front for the highest first."""
     measures = shortlist.listing.measures
     first = "-lift" if shortlist.listing.patterns.contingency is not None else ""
+    first = next((sort for own, sort in _ORDERS.items() if own in measures), first)
     return view.option("sort", [first, *(sign + name for name in measures for sign in ("", "-"))])

@@ -70,7 +70,7 @@ def test_the_headline_table_and_download_agree(view_at, plot, query):
     count = parts["table:rows"]["count"]
     assert parts["html:headline"].startswith(f"{count:,} ")
     assert len(rules.rows(view_at(**query), 0, 5000)) == count
-    assert "".join(rules.csv(view_at(**query))).count("\n") == count + 1
+    assert sum(map(len, rules.table(view_at(**query)))) == count
 
 
 @pytest.mark.parametrize("name", ["pick", "pattern", "starred", "with_left", "named", "pointed"])

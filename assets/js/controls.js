@@ -17,14 +17,14 @@ const controls = {
 
   async mount(id, children) {
     const focused = document.activeElement.closest(".control")?.querySelector("label")?.htmlFor;
-    const unfolded = document.querySelector(`#${id} details`)?.open;
+    const unfolded = [...document.querySelectorAll(`#${id} details[open] > summary`)].map((title) => title.textContent);
     Object.assign(this, { sliders: {}, showing: new Map() });
     strips.forget();
     // Under a new id, or React would keep the old inputs with their text gone out of step.
     const props = { id: `${id}-${++this.mounts}`, children };
     dash_clientside.set_props(id, { children: [{ namespace: "dash_html_components", type: "Div", props }] });
     const panel = await until(() => document.getElementById(props.id), 2);
-    panel?.querySelector("details")?.toggleAttribute("open", Boolean(unfolded));
+    for (const title of panel?.querySelectorAll("summary") ?? []) title.parentElement.open = unfolded.includes(title.textContent);
     document.getElementById(focused)?.focus();
   },
 

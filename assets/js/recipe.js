@@ -158,6 +158,7 @@ Object.assign(actions, {
       if (file.size > LARGEST_RECIPE_BYTES) return files.refuse(file, "It is too large to be a recipe.");
       recipe.step({ recipe: await file.text() });
     }),
+  "open-hierarchy": () => recipe.pickFile((file) => files.send(file, (hierarchy) => recipe.step({ hierarchy }))),
   "reuse-recipe": () => {
     const like = document.querySelector("#data-name a")?.dataset.data;
     if (like) recipe.pickFile((file) => files.upload(file, [{ like }]));

@@ -162,11 +162,18 @@ def _expected(table: Meetings, found: Shunned) -> Array:
     return table.set_counts[found.set] * found.with_item / found.rows
 
 
+def _chances(table: Meetings, found: Shunned, rows: int) -> Array:
+    """Of meeting so seldom among the baskets with the context. The context alone earns nothing."""
+    met = found.together
+    present, absent = table.set_counts[found.set] - met, found.with_item - met
+    cells = present, met, found.rows - present - absent - met, absent
+    return measures.fisher_of_cells(cells, rows)
+
+
 def _pairs(baskets: Baskets, table: Meetings, found: Shunned) -> Patterns:
     counts, items = _counts(table, found, "pairs", len(baskets)), len(baskets.names)
     both, first, second = counts.both, counts.left, counts.right
-    # To meet seldom is for the first to occur often without the second.
-    chances = measures.fisher(Contingency(first - both, first, counts.rows - second, counts.rows))
+    chances = _chances(table, found, len(baskets))
     pairs = np.column_stack([table.sets.items[found.place], table.items[found.item]]).ravel()
     columns = {
         "count": both,
@@ -200,6 +207,9 @@ def _rules(baskets: Baskets, table: Meetings, found: Shunned, form: str, longest
     choices = np.maximum(np.arange(longest + 2) - 1, 1) if form == "left" else 1
     tried = rules_tried(size, longest + 1) * choices
     extra = {"together": found.together, "expected": _expected(table, found)}
+    if form == "left":
+        chances = _chances(table, found, len(baskets))
+        extra |= {"p_value": chances, "p_adjusted": np.minimum(chances * tried[lengths], 1)}
     return Patterns(
         RuleMeasures(_counts(table, found, form, len(baskets)), lengths, tried, extra),
         DerivedSpeller(

@@ -78,7 +78,7 @@ class Params:
     )
     right: str | None = targets.right_param()
     versus: str | None = targets.level_param(
-        "Versus", "Set the group against this level alone, in both directions."
+        "Versus", "Set the group against this level alone, in both directions.", folded=True
     )
 
 

@@ -26,6 +26,11 @@ def _cuts(name: str, value: Any) -> tuple[float, ...]:
     raise BAD_CUTS.error(most=_MOST_BINS - 1, value=value)
 
 
+def cuts_text(entry: tuple[str, tuple[float, ...]]) -> str:
+    """A column's cuts as they are typed."""
+    return f"{entry[0]}={' '.join(repr(cut).removesuffix('.0') for cut in entry[1])}"
+
+
 def _hierarchy(name: str, value: object) -> str:
     """The content itself, so that it goes wherever the recipe does."""
     from clusterdeck.engine.reading.hierarchy import hierarchy_text  # Deferred: it is heavy.

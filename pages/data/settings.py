@@ -14,7 +14,7 @@ from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.preparing import Preparing
 from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, SEPARATORS, Reading
 from clusterdeck.engine.recipe.setting import Setting, column, declared
-from clusterdeck.pages.data import column_use
+from clusterdeck.pages.data import column_use, item_settings
 from clusterdeck.pages.data.column_use import SETTINGS
 from clusterdeck.pages.view import View
 
@@ -52,8 +52,12 @@ def show_settings(
         if table and any(g.setting == "kind" and g.value in _STEPPED for g in guesses):
             rows += [_span_row(table, (data.recipe if data else recipe).steps)] * bool(table.fields)
         parts += [tag("h3", title), *rows] * bool(rows)
+    if data and "baskets" in data.offers:
+        rows = [_row(SETTINGS[g.setting], recipe, g) for g in item_settings.plain_settings(data)]
+        rows = [tag("summary", "Items of baskets"), *rows, *item_settings.own_rows(data)]
+        parts.append(tag("details", rows, id="item-settings", open=data.kind == "baskets"))
     if recipe.fitted:
-        step = {"set": {"fitted": ""}}
+        step = {"set": {"fitted": "", "saved_items": None}}
         anew = forms.step_button("Learn them from this data", step, class_="quiet", id="refit")
         parts.append(tag("div", [tag("p", _FITTED), anew], class_="fitted"))
     view.screen.put("form", "settings", forms.joined(parts))

@@ -43,6 +43,8 @@ class Step(BaseModel, extra="forbid"):
     # A whole recipe: the text of a saved one, or the id of the data that has it.
     recipe: str | None = None
     like: str | None = None
+    # The name under which an uploaded file with an item hierarchy was received.
+    hierarchy: str | None = None
 
     @property
     def settles(self) -> bool:
@@ -79,6 +81,8 @@ def applied(view: View, entry: Entry, step: Step) -> Entry:
         own = {name for name, spec in declared(Reading).items() if spec.shape == "one"}
         own -= saved.settings.keys()
         recipe = saved.changed(**{name: getattr(recipe, name) for name in own})
+    if step.hierarchy:
+        recipe = recipe.changed(hierarchy=view.store.received_path(step.hierarchy), item_level=None)
     if step.span:
         fields = view.store.table(view.job, entry).fields[min(step.span) : max(step.span) + 1]
         recipe = recipe.changed(steps=[field.name for field in fields])
@@ -87,9 +91,11 @@ def applied(view: View, entry: Entry, step: Step) -> Entry:
         for each in (each for each in offered if (each.action, each.column) == step.advice):
             recipe = recipe.changed(**each.changes)
     for name, value in (step.add | step.drop).items():
-        if name not in declared(Recipe) or declared(Recipe)[name].shape != "list":
+        if name not in declared(Recipe) or declared(Recipe)[name].shape == "one":
             raise BAD_STEP.error()
-        others = [held for held in getattr(recipe, name) or () if held != value]
+        # A value for a column is dropped by that column's name.
+        by_column = declared(Recipe)[name].shape == "per_column"
+        others = [it for it in getattr(recipe, name) or () if (it[0] if by_column else it) != value]
         recipe = recipe.changed(**{name: others + [value] * (name in step.add)})
     if step.use:
         data = view.store.prepare(view.job, entry)
@@ -103,7 +109,12 @@ def _outdated(step: Step) -> dict[str, None]:
     if "sheet" in step.set:
         return dict.fromkeys(declared(Recipe))
     names = ["types", *declared(Shaping)] if step.set.keys() & _RENAMING else []
-    return dict.fromkeys([*names, *(declared(Shaping) if "kind" in step.set else ())])
+    names += declared(Shaping) if "kind" in step.set else ()
+    if names or "view" in step.set:
+        names += ["cuts", "hierarchy_columns", "item_level"]
+    if "hierarchy" in step.set or "hierarchy_columns" in step.drop:
+        names.append("item_level")
+    return dict.fromkeys(names)
 
 
 def without_lost_columns(view: View, entry: Entry) -> Entry:

@@ -1,6 +1,5 @@
 """The Rules page: what goes together?"""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +10,7 @@ from markupsafe import Markup
 
 from clusterdeck.components import cards, readouts
 from clusterdeck.components.figure import blank, graph
-from clusterdeck.engine.export.tables import frame_csv
+from clusterdeck.engine.export.tables import Table, table_of
 from clusterdeck.engine.patterns.sifting.listing import Spelling
 from clusterdeck.engine.patterns.sifting.sieve import Sieve
 from clusterdeck.engine.results.shortlist import Shortlist
@@ -97,13 +96,13 @@ def result(view: View) -> Shown:
     return Shown(sifted, only, tuple(each for each in starred if each not in rows))
 
 
-def csv(view: View) -> Iterator[str]:
+def table(view: View) -> Table:
     scene, name = _scene(Mining(view)), view.query.get("table")
     if name is None:
-        return pattern_table.table_csv(view, scene.shortlist)
+        return table_of(scene.shortlist)
     if name in detail.TABLES:
-        return frame_csv(detail.baskets_table(scene, name))
-    return frame_csv(scene.shortlist.result.table(name))
+        return detail.baskets_table(scene, name)
+    return scene.shortlist.result.table(name)
 
 
 def rows(view: View, start: int, stop: int) -> pd.DataFrame:
@@ -123,4 +122,4 @@ def _scene(mining: Mining) -> Scene:
     return scatter.within_region(Scene.of(mining))
 
 
-PAGE = Page("rules", "Rules", DEMO, layout, draw, csv, rows, hover)
+PAGE = Page("rules", "Rules", DEMO, layout, draw, table, rows, hover)

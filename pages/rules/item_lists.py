@@ -62,7 +62,7 @@ def show(mining: Mining) -> None:
     view.screen.put("live", "item-picking", _PICKER.format(options) if lists else "")
     chips = []
     for name, spec in lists.items():
-        names = view.data.take("baskets").names
+        names = mining.settings.context.data.names
         entries = _entries(spec, view.long(name), names)
         for items, share in entries[:_LISTED]:
             text = f"{spec.label}: {' & '.join(items)}" + f" at {share}" * bool(share)

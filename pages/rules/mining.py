@@ -14,15 +14,30 @@ from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.params import declared
 from clusterdeck.engine.patterns.sifting import parting
 from clusterdeck.engine.patterns.sifting.sieve import Sieve
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult, second_look
 from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.traits import Trait
 from clusterdeck.pages import grouping
+from clusterdeck.pages.rules import itemizing
 from clusterdeck.pages.view import Settings, View, method_choice
 
 DEMO = "retail-baskets"
 REDUNDANT = "redundant"
 
-_OF_ONE_METHOD = ("zoom", "sort", "pattern", "region", "filter", "columns", "x", "y", "only")
+_OF_ONE_METHOD = (
+    "zoom",
+    "sort",
+    "pattern",
+    "region",
+    "filter",
+    "columns",
+    "x",
+    "y",
+    "only",
+    "minconf",
+)
+_OUTCOME, _UNSET = ("by", "group", "versus"), ("(nothing)", "(any)")
 _NOT_CHECKED, _RANDOM, _LATER = "no", "random", "later:"
 
 
@@ -40,6 +55,14 @@ class Mining:
         # A method's own parameters may name the clusters or the selection too.
         named = (view.query.get(name) for name in ("by", *self.method.params))
         self._data = grouping.with_groups(view, *named).data
+        self._items = itemizing.settings(view)
+        try:
+            self._data = itemizing.applied(view, self._items, self._data)
+        except InputError:
+            # So that the setting which fails can be taken back.
+            view.show_controls([self._chooser, *itemizing.shown(view, self._items)])
+            view.show_values(self._items)
+            raise
         self._baskets = cast("Baskets", self._data.take("baskets"))
         self._holding = view.settings(declared(parting.Holding), self._baskets, "check_")
 
@@ -87,31 +110,58 @@ class Mining:
         return Shortlist(found, sieve, others=self.others, held=self.held)
 
     def show_controls(self) -> None:
-        own = self._settings_on(self._baskets).controls()
-        own = [control for control in own if control.name not in (REDUNDANT, "by")]
+        settings = self._settings_on(self._baskets)
+        own = [each for each in settings.controls() if each.name not in (REDUNDANT, *_OUTCOME)]
         check = self.view.option("check", list(self._checks))
-        shown = [self._chooser, *own, self._by, *self._level_control()]
+        if "by" in self.method.params:
+            shown = [self._chooser, *self._outcome_controls(settings), *own]
+        else:
+            shown = [self._chooser, *own, self._by, *self._level_control()]
         shown.append(controls.choice("check", "Check on", self._checks, check))
         if check != _NOT_CHECKED:
             shown += self._holding.controls()[: 2 if check == _RANDOM else 1]
-        self.view.show_controls(shown)
+        self.view.show_controls([*shown, *itemizing.shown(self.view, self._items)])
 
     def show_values(self) -> None:
         self.view.show_values(self._holding)
-        self.view.show_values(self.settings)
+        self.view.show_values(self._items)
+        own = {name: spec for name, spec in self.method.params.items() if name not in _OUTCOME}
+        self.view.show_values(replace(self.settings, params=own))
 
     def _settings_on(self, baskets: object) -> Settings:
         query = {REDUNDANT: "drop", **self.view.query}
+        # Outcome items take the place of a column, and a list cannot hold an empty choice.
+        idle = _OUTCOME if "right" in query else [n for n in _OUTCOME if query.get(n) in _UNSET]
+        query = {name: text for name, text in query.items() if name not in idle}
         return replace(self.view, query=query).settings(self.method.params, baskets)
+
+    def _outcome_controls(self, settings: Settings) -> list[Control]:
+        """For a method that compares groups itself: their column, and which of its levels."""
+        by, specs = settings.context["by"], self.method.params
+        columns = grouping.offered(self.view, "baskets")
+        columns |= {by: columns.get(by, by)} if by else {_UNSET[0]: "Outcome items"}
+        clears = "group", "versus", "right", "minsup", "pattern"
+        shown = [controls.choice("by", "Outcome", columns, by or _UNSET[0], clears=clears)]
+        if by in self._baskets.traits.names:
+            levels = _sized(self._baskets.traits[by])
+            for name, unset in ("group", "Each level"), ("versus", "Everyone else"):
+                level = settings.context[name]
+                options = {_UNSET[1]: unset, **levels} | (
+                    {level: levels.get(level, level)} if level else {}
+                )
+                spec, idle = specs[name], name == "versus" and len(levels) < 3 and not level
+                control = controls.choice(
+                    name, spec.label, options, level or _UNSET[1], folded=spec.folded
+                )
+                shown += [control] * (not idle)
+        return shown
 
     @cached_property
     def _levels(self) -> dict[str, str]:
         """The groups to choose from, unless the method compares groups itself."""
         if self._trait is None or "by" in self.method.params:
             return {}
-        sizes = np.bincount(self._trait.codes + 1, minlength=len(self._trait.levels) + 1)[1:]
-        sized = zip(self._trait.levels, sizes.tolist(), strict=True)
-        return {level: f"{level} ({size:,})" for level, size in sized if size}
+        return _sized(self._trait)
 
     @property
     def _level(self) -> str | None:
@@ -128,3 +178,9 @@ class Mining:
         dates = [traits.time, *(c.name for c in self._data.columns if c.type == "date")]
         later = {_LATER + n: f"The latest, by {n}" for n in dates if n and n in traits.names}
         return {_NOT_CHECKED: "Nothing", _RANDOM: "A random share", **later}
+
+
+def _sized(trait: Trait) -> dict[str, str]:
+    sizes = np.bincount(trait.codes + 1, minlength=len(trait.levels) + 1)[1:]
+    sized = zip(trait.levels, sizes.tolist(), strict=True)
+    return {level: f"{level} ({size:,})" for level, size in sized if size}

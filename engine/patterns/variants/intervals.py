@@ -55,7 +55,7 @@ class Tally:
         return int(hits), int(self.rows_through[last] - self.rows_before[first])
 
     def most_gain(self, least: int, hits: int, rows: int) -> Span | None:
-        """With `least` hits or more, the most beyond a rate of `hits` in `rows`. Ties go to size."""
+        """With `least` hits or more, the most beyond a rate of `hits` in `rows`."""
         return self._most_gain(self._latest_starts(least), hits, rows)
 
     def most_confident(self, least: int) -> Span | None:

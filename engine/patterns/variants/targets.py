@@ -1,5 +1,6 @@
 """The outcomes that rules are to predict: the levels of a column, clusters, or items."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.features.names import says_id, says_label
+from clusterdeck.engine.features.names import says_id, says_label, squeezed
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import Coded
@@ -22,6 +23,10 @@ from clusterdeck.engine.traits import Trait
 
 MOST_OUTCOMES = 100
 _FEW_LEVELS = 10
+_OUTCOME = re.compile(
+    "(?:is|has)?(?:outcome|result|response|churn|attrition|exit|surviv|default|fraud|convert)"
+    "(?:e?d|al)?"
+).fullmatch
 
 BAD_SETTING = Problem("{name} does not fit: {reason}")
 NEEDS_BY = Problem("{name} names a level of the column by. Give by too, in place of right.")
@@ -74,8 +79,8 @@ def by_param() -> Any:
     )
 
 
-def level_param(label: str, help: str) -> Any:
-    return param(None, label=label, help=help, read=_read_name)
+def level_param(label: str, help: str, folded: bool = False) -> Any:
+    return param(None, label=label, help=help, read=_read_name, folded=folded)
 
 
 def right_param() -> Any:
@@ -119,7 +124,7 @@ def targets(
         trait, levels = _levels(baskets, by, group, versus)
         among = AtLevel(trait.name, levels if versus else None)
         derived = {f"{trait.name}={level}": AtLevel(trait.name, (level,)) for level in levels}
-        own = _with_kin(baskets, {*baskets.columns.get(trait.name, ())})
+        own = _with_kin(baskets, {*baskets.columns.get(trait.name, ()), *derived})
         outcomes = [
             Outcome((name,), it.holds(baskets), frozenset([trait.name]), own)
             for name, it in derived.items()
@@ -187,12 +192,16 @@ def _with_kin(baskets: Baskets, items: set[str]) -> frozenset[str]:
 
 @stage
 def _likely(job: Job, baskets: Baskets) -> str | None:
-    """Added clusters or a column named like a label; else the last with a few levels."""
+    """Clusters, a column named like an outcome or a label, or else the last with a few levels."""
     traits = baskets.traits
-    names = [name for name in traits.names if name != traits.id and not says_id(name)]
-    for name in sorted(names[::-1], key=lambda name: not says_label(name)):
-        most = MOST_OUTCOMES if says_label(name) else _FEW_LEVELS
-        is_tick = baskets.columns.get(name) == (name,)
-        if not is_tick and 1 < len(traits[name].levels) <= most and not traits[name].dated:
+
+    def claim(name: str) -> tuple[bool, ...]:
+        return name == "cluster", bool(_OUTCOME(squeezed(name))), says_label(name)
+
+    names = [name for name in reversed(traits.names) if name != traits.id]
+    for name in sorted(names, key=claim, reverse=True):
+        most = MOST_OUTCOMES if any(claim(name)) else _FEW_LEVELS
+        passed_over = says_id(name) or baskets.columns.get(name) == (name,)
+        if (any(claim(name)) or not passed_over) and 1 < len(traits[name].levels) <= most:
             return name
     return None

@@ -20,6 +20,8 @@ from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
 
 # The URL parameter with the two measures that a lasso was drawn on, and its outline.
 _REGION = "region"
+# Measures in the units of another, which they would equal by chance.
+_ALIKE = {"rest_support": ("group_support",), "expected": ("count", "together")}
 # Of more points than this, one in each square of so many pixels is drawn.
 _THINNED_FROM, _SQUARE = 40_000, 2
 
@@ -55,7 +57,8 @@ def draw(scene: Scene) -> Drawn:
         name = along.name
         look = is_share(listing, name), listing.words(name)
         figure["layout"][f"{side}axis"] = along.layout(listing.title(name), low, high, *look)
-    if plane.y.name in (f"held_{plane.x.name}", f"others_{plane.x.name}"):
+    alike = f"held_{plane.x.name}", f"others_{plane.x.name}", *_ALIKE.get(plane.x.name, ())
+    if plane.y.name in alike:
         figure["layout"]["shapes"] = [marks.diagonal(*viewport.window[:2])]
     figure["layout"]["meta"] |= {"pointed": "pointed"}
     is_lassoing = scene.view.query.get("tool") == "lasso"
@@ -119,6 +122,10 @@ def _measures(scene: Scene) -> tuple[str, str]:
     measures, view = scene.listing.measures, scene.view
     x = next(name for name in ("support", *measures) if name in measures)
     y = next(name for name in ("confidence", "lift", "length", *measures[::-1]) if name in measures)
+    if "rest_support" in measures:
+        x, y = "rest_support", "group_support"
+    elif "expected" in measures:
+        x, y = "expected", "together" if scene.has_sides else "count"
     # A second set of baskets is best seen against the first.
     for prefix in ("others_", "held_"):
         rate = "confidence" if scene.has_sides else "support"

@@ -68,6 +68,8 @@ def _some(stops: list[float], most: int) -> list[float]:
 
 def _suits(scene: Scene) -> bool:
     params = scene.shortlist.result.params
+    if "goal" in params:  # Other thresholds then give other rules, and not just fewer.
+        return False
     return all(params.get(name) is not None for name in ("minsup", "minconf")) and not params.get(
         "top"
     )
