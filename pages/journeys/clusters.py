@@ -95,6 +95,8 @@ def _clusters(scene: Scene) -> list[Cohort]:
 
 
 def _draw(scene: Scene) -> Drawn:
+    if len(scene.view.data) < 2:
+        return Drawn(blank("One case makes no clusters. Load more."))
     job, sequences, shown = scene.job, scene.sequences, carried(scene.view, "cluster")
     assert shown
     found, every = cluster.result(shown), _clusters(scene)
@@ -165,7 +167,7 @@ def _ways_on(scene: Scene) -> Markup:
 
 
 def _table(scene: Scene) -> pd.DataFrame:
-    groups = _clusters(scene)
+    groups = _clusters(scene) if len(scene.view.data) > 1 else ()
     return journey_frame(scene.job, scene.sequences, "typical", {}, groups)
 
 
@@ -174,7 +176,7 @@ CLUSTERS = Picture(
     "Clusters",
     _draw,
     ("anchor", "anchor_event", "depth", "width"),
-    suits=lambda scene: scene.is_ordered and len(scene.view.data) > 1,
+    suits=lambda scene: scene.is_ordered,
     needs_patterns=False,
     table=_table,
 )

@@ -44,8 +44,9 @@ def notes(tab):
 
 
 def assert_accessible(tab):
+    tab.settled()
     faults = Axe().run(tab.page).response["violations"]
-    assert [f["id"] for f in faults if f["impact"] in ("serious", "critical")] == []
+    assert [f["nodes"] for f in faults if f["impact"] in ("serious", "critical")] == []
 
 
 def test_an_outcome_is_picked_and_its_funnel_stops_at_it(tab, log):

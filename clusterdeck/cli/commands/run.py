@@ -36,6 +36,7 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     )
     command.add_argument("--place", type=Path, metavar="FILE", help="put these new rows on the map")
     if not set(words).isdisjoint(registry.names("patterns")):
+        flags.add_clusters(command)
         sifting.add_flags(command)
 
 
