@@ -16,7 +16,7 @@ from clusterdeck.engine.patterns.sequential.matching import holders, match
 from clusterdeck.engine.patterns.sequential.timing import Timing
 
 # A lower minsup adds patterns at the end, so the earlier blocks are still at hand.
-_BLOCK = 256
+_BLOCK = 32
 _ABOUT_AS, _CLEARLY = 0.97, 1.1
 
 
