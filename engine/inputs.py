@@ -10,6 +10,7 @@ import pandas as pd
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.traits import Traits
+from clusterdeck.engine.underlying import Binned, Graphs
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +161,9 @@ class Sequences:
     traits: Traits = field(default_factory=Traits)
     # Where cases are bags, by item: 2 for "a ×2", which follows "a" and never occurs without it.
     tallies: Codes | None = None
+    # Where the events are the levels of series, or each case is one step with a graph's labels.
+    binned: Binned | None = None
+    graphs: Graphs | None = None
 
     def __len__(self) -> int:
         return len(self.case_starts) - 1
@@ -176,6 +180,8 @@ class Sequences:
             items=self.items[items],
             times=None if self.times is None else self.times[elements],
             traits=self.traits.subset(rows),
+            binned=self.binned and self.binned.subset(rows),
+            graphs=self.graphs and self.graphs.subset(rows),
         )
 
 

@@ -65,7 +65,7 @@ def assert_well_formed(result, rows):
         frame = result.to_frame()
         held = next(name for name in ("group_support", "part_support", "support") if name in frame)
         assert (frame[held] >= result.params["minsup"] - 1e-12).all()
-        rows = result.scores.get("group_size", rows)
+        rows = result.scores.get("group_size", result.scores.get("windows", rows))
         assert np.allclose(frame["count"] / rows, frame["support"])
         assert frame["count"].is_monotonic_decreasing
     for table in result.tables:

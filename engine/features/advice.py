@@ -27,7 +27,7 @@ _MOST_CATEGORIES = 40
 # More columns than this with one fault get one piece of advice between them.
 _ONE_BY_ONE = 3
 # Their columns are steps in time or coordinates, alike by nature.
-_UNADVISED = ("series", "image", "distances", "graph")
+_UNADVISED = ("series", "image", "distances", "graph", "graphs")
 
 
 @dataclass(frozen=True, slots=True)

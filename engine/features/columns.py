@@ -18,7 +18,7 @@ from clusterdeck.engine.recipe import Recipe
 Role = Literal[
     "feature", "label", "id", "ignored", "basket", "item", "case", "event", "time", "customer",
     "quantity", "price", "amount", "step", "series", "value", "source_node", "target_node",
-    "link_weight",
+    "link_weight", "graph_id", "source_label", "target_label", "link_label",
 ]  # fmt: skip
 # A role, and the reason for it unless it is a feature.
 Part = tuple[Role, str]

@@ -44,7 +44,8 @@ _WAYS_OUT = {
     "features": "Use a table with a row for each thing to cluster, or set kind to table.",
     "baskets": "Use a basket file, till lines or a table.",
     "sequences": "Use an SPMF file, or set kind to events and name the case, event and time "
-    "columns; if each line lists events in order, set kind to sequences.",
+    "columns; if each line lists events in order, set kind to sequences; for numbers over time, "
+    "set kind to series.",
 }
 
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.durations import Duration
+from clusterdeck.engine.features.binning import binned
 from clusterdeck.engine.features.items import case_baskets
 from clusterdeck.engine.features.journeys import with_journeys
 from clusterdeck.engine.inputs import Features, Sequences
@@ -23,13 +24,15 @@ from clusterdeck.engine.reading.groups import owners, sequences_of
 from clusterdeck.engine.reading.levels import TEXT, Levels
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.recipe.reshaping import Reshaping
+from clusterdeck.engine.recipe.reshaping import Binning, Reshaping
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.traits import Trait, Traits
 
 NO_SUCH_EVENT = Problem("{setting} names {name!r}, but there is no such event. Try {near}.")
 ALL_HIDDEN = Problem("hide leaves no event. Hide fewer.")
 NO_PAUSES = Problem("visit_gap cannot be {value} here: {reason}")
+NO_SERIES = Problem("{settings} are for numeric series. Leave them out, or set kind to series.")
+NOT_FOR_GRAPHS = Problem("Graphs that are given as such cannot be reshaped. Use where instead.")
 NO_CASES = Problem(
     "{setting} is about the events of cases, and {name} is read as {kind}. Leave it out, or set "
     "kind to events and name the case, event and time columns."
@@ -55,7 +58,7 @@ def reshaped_inputs(inputs: Inputs, recipe: Recipe, name: str) -> Inputs:
         if what == "features" and (inputs[what]().by_events or recipe.case_columns == "patterns"):
             return _of_whole_cases(inputs[what](), inputs["sequences"](), how, strict)
         # The baskets of till lines are orders, and not the customers whose journeys these are.
-        if what == "features" or recipe.kind == "baskets":
+        if what == "features" or recipe.kind in ("baskets", "series"):
             found = inputs[what]()
             return replace(found, notices=(*found.notices, _ONLY_JOURNEYS))
         in_order = replace(how, seen_as="sequences", repeats="keep")
@@ -78,6 +81,9 @@ def reshaped(sequences: Sequences, how: Reshaping, strict: bool = True) -> Seque
     """Without `strict`, `how` may name events that these cases happen to lack."""
     if how == Reshaping():
         return sequences
+    if sequences.graphs is not None:
+        raise NOT_FOR_GRAPHS.error()
+    key, sequences = content_key(sequences, how), _binned_anew(sequences, how)
     # Visits come first: somebody whose events are hidden has still not paused.
     found = _visits(sequences, Duration.parse(how.visit_gap)) if how.visit_gap else sequences
     if how.merge or how.hide:
@@ -86,7 +92,21 @@ def reshaped(sequences: Sequences, how: Reshaping, strict: bool = True) -> Seque
         found = _collapsed(found)
     if how.seen_as != "sequences":
         found = _unordered(found, how.seen_as == "bags")
-    return replace(found, key=content_key(sequences, how))
+    return replace(found, key=key)
+
+
+def _binned_anew(sequences: Sequences, how: Reshaping) -> Sequences:
+    binning = Binning(**{name: getattr(how, name) for name in declared(Binning)})
+    if sequences.binned is not None and how.visit_gap:
+        raise NO_PAUSES.error(value=how.visit_gap, reason="a series has no visits. Leave it out.")
+    if binning == Binning():
+        return sequences
+    if sequences.binned is None:
+        raise NO_SERIES.error(settings=", ".join(declared(Binning)))
+    curves = sequences.binned.curves
+    if sequences.binned.series is not None:
+        curves = replace(curves, traits=sequences.traits)
+    return binned(sequences.key, curves, binning)
 
 
 def events_named(names: tuple[str, ...], text: str) -> list[int]:

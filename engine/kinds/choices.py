@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from clusterdeck.engine.features.filters import conditions_on
 from clusterdeck.engine.kinds.cell_lists import SEPARATORS, list_columns
 from clusterdeck.engine.kinds.form import Form, fields_of
-from clusterdeck.engine.kinds.panel import series_columns
+from clusterdeck.engine.kinds.panel import runs_in_time, series_columns
 from clusterdeck.engine.kinds.resolve import resolved
 from clusterdeck.engine.kinds.role_names import says
 from clusterdeck.engine.kinds.roles import repeats
@@ -138,6 +138,8 @@ def _candidates(table: Table, held: Recipe) -> Iterator[_Candidate]:
     kind = held.kind
     if kind == "baskets":
         yield "Baskets", "What is bought together.", "baskets", {"kind": kind}
+    if kind == "graphs":
+        yield "Graphs", "The shapes that many of them share.", "sequences", {"kind": kind}
     if kind in ("events", "sequences") or (held.customer and held.time and held.item):
         ordered = "sequences" if kind == "sequences" else "events"
         yield "Journeys", "What follows what.", "sequences", {"kind": ordered}
@@ -169,6 +171,9 @@ def _table_candidates(table: Table, kind: str) -> Iterator[_Candidate]:
         yield "Returns", about, "features", {**each, "view": "returns"}
     if kind == "series":
         yield "Times", "A row per time.", "features", {"kind": kind, "row_per": "time"}
+    if kind == "series" or (kind == "table" and _moves_smoothly(table)):
+        about = "Each number as levels over time, and what follows what."
+        yield "Episodes", about, "sequences", {"kind": "series"}
     if kind != "image":
         yield "Table", "The rows as they stand in the file.", "features", {"kind": "table"}
     if kind == "table":
@@ -185,6 +190,11 @@ def _has_customers(table: Table, held: Recipe) -> bool:
         return held.view == "customers"
     named = says("customer", found.customer) or held.customer
     return bool(named) and repeats(fields_of(table)[found.customer])
+
+
+def _moves_smoothly(table: Table) -> bool:
+    _, found = resolved(table, Recipe(kind="series"))
+    return runs_in_time(table, found)
 
 
 def _has_series(table: Table) -> bool:

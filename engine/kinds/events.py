@@ -17,7 +17,7 @@ from clusterdeck.engine.kinds.derived import using_rows
 from clusterdeck.engine.kinds.elements import elements, packed
 from clusterdeck.engine.kinds.facts import group_traits
 from clusterdeck.engine.kinds.form import Fields, Form, columns_in_roles, fields_of, numbers_in
-from clusterdeck.engine.kinds.long_form import Groups, grouped
+from clusterdeck.engine.kinds.long_form import Groups, grouped, grouped_codes
 from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
 from clusterdeck.engine.problems import InputError
@@ -26,6 +26,7 @@ from clusterdeck.engine.reading.groups import baskets_of
 from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.traits import Traits
 
 _ROLES: tuple[Role, ...] = ("case", "event", "time", "basket", "quantity", "price", "amount")
 
@@ -44,7 +45,6 @@ class Log:
 
 
 def read_log(table: Table, recipe: Recipe) -> Log:
-    assert recipe.case
     assert recipe.event
     fields, length = fields_of(table), len(table.frame)
     found = listed_items(fields[recipe.event], recipe.item_separator)
@@ -60,7 +60,11 @@ def read_log(table: Table, recipe: Recipe) -> Log:
     empty[found.rows[named]] = False
     gaps = {f"with no {recipe.event}": empty}
     gaps[f"with no readable {recipe.time}"] = np.isnan(times.values)
-    cases = grouped(fields[recipe.case], cancelled(fields, recipe) | gaps)
+    gaps = cancelled(fields, recipe) | gaps
+    if recipe.case:
+        cases = grouped(fields[recipe.case], gaps)
+    else:
+        cases = grouped_codes("case", np.zeros(length, np.int64), [], gaps)
     case = cases.places(length)[found.rows]
     kept = np.flatnonzero(named & (case >= 0))
     events = Levels(found.items.codes[kept], found.items.names)
@@ -85,8 +89,12 @@ def log_sequences(key: str, log: Log, fields: Fields, recipe: Recipe) -> Sequenc
         found,
         dated=dated and times is not None,
         notices=(*found.notices, *notices),
-        traits=group_traits(fields, log.cases, str(recipe.case), recipe),
+        traits=_traits(fields, log, recipe),
     )
+
+
+def _traits(fields: Fields, log: Log, recipe: Recipe) -> Traits:
+    return group_traits(fields, log.cases, recipe.case, recipe) if recipe.case else Traits()
 
 
 def _clock(fields: Fields, recipe: Recipe) -> tuple[Vector | None, bool, tuple[str, ...]]:
@@ -103,6 +111,8 @@ def _clock(fields: Fields, recipe: Recipe) -> tuple[Vector | None, bool, tuple[s
 
 def summary(recipe: Recipe) -> str:
     order = f", ordered by {recipe.time}" if recipe.time else ""
+    if recipe.case is None:
+        return f"Read as one stream of {recipe.event}{order}. Set case if it holds several."
     return f"Read as an event log: a case for each {recipe.case}, of {recipe.event}{order}."
 
 
@@ -113,8 +123,8 @@ def with_bracketed_lists(table: Table, recipe: Recipe, name: str | None) -> Reci
     return recipe
 
 
-def _infer(table: Table, recipe: Recipe) -> Recipe:
-    recipe = with_roles(table, recipe, ("case", "event", "time"))
+def _infer(roles: tuple[str, ...], table: Table, recipe: Recipe) -> Recipe:
+    recipe = with_roles(table, recipe, roles)
     # Only purchases can be cancelled: a withdrawal in a bank's log is an event like any other.
     orders = set(named_like("basket", fields_of(table))) - {recipe.time}
     if recipe.event and (
@@ -133,7 +143,7 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
 
     def baskets() -> Baskets:
         found = baskets_of(f"{key}:baskets", log.case, log.cases.count, log.events)
-        return replace(found, traits=group_traits(fields, log.cases, str(recipe.case), recipe))
+        return replace(found, traits=_traits(fields, log, recipe))
 
     builders: Builders = {
         "sequences": partial(log_sequences, f"{key}:sequences", log, fields, recipe),
@@ -148,9 +158,17 @@ EVENTS = Form(
     "case",
     (*_ROLES, "per_step", "top_by", "cancellations", "item_separator"),
     _build,
-    _infer,
+    partial(_infer, ("case", "event", "time")),
     needed=2,
     ways_out={
         "features": "Set view to cases for a row per case, or kind to table for a row per event."
     },
+)
+STREAM = Form(
+    "case",
+    ("event", *(name for name in EVENTS.settings if name != "event")),
+    _build,
+    partial(_infer, ("event", "time")),
+    needed=1,
+    ways_out={"features": "Set kind to table for a row per event."},
 )

@@ -84,6 +84,20 @@ def looks_like_series(fields: Fields, rows: int) -> bool:
     return bool(walks and len(known) and 0 < np.quantile(known, 0.75) < 0.1)
 
 
+def runs_in_time(table: Table, recipe: Recipe) -> bool:
+    """Whether the rows are one after another in time: by a date of their own, or by their looks."""
+    fields, numbers = fields_of(table), series_columns(table, recipe)[:_SAMPLE]
+    if not numbers or len(table.frame) < 4 * _FEWEST_TIMES:
+        return False
+    if recipe.time and not repeats(fields[recipe.time]):
+        return True
+    # A table that is sorted by a column is smooth in that one too, but never turns.
+    values = _stacked(numbers)[:, : 10 * _SAMPLE]
+    moves = np.diff(values)
+    turning = values[np.minimum((moves > 0).mean(axis=1), (moves < 0).mean(axis=1)) > 0.1]
+    return any(_roughness(series[None]) < 0.5 for series in turning[:_MANY])
+
+
 def _are_tickers(names: list[str]) -> bool:
     """Short words in lower case are ordinary headings, unless there are very many."""
     capitals = [name.upper() for name in names]

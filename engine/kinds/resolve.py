@@ -8,8 +8,9 @@ from clusterdeck.engine.kinds import graph, lists, matrix, rows
 from clusterdeck.engine.kinds.cases import as_cases
 from clusterdeck.engine.kinds.cell_lists import list_columns, separator_of
 from clusterdeck.engine.kinds.customers import CUSTOMERS
-from clusterdeck.engine.kinds.events import EVENTS
+from clusterdeck.engine.kinds.events import EVENTS, STREAM
 from clusterdeck.engine.kinds.form import Fields, Form, fields_of, filled
+from clusterdeck.engine.kinds.graph_set import GRAPH_SET, is_graph_set
 from clusterdeck.engine.kinds.pairs import PAIR_ROLES, is_edge_list
 from clusterdeck.engine.kinds.panel import looks_like_series
 from clusterdeck.engine.kinds.role_names import named_like, says
@@ -23,6 +24,7 @@ from clusterdeck.engine.kinds.steps import (
     likely_steps,
     timed_steps,
 )
+from clusterdeck.engine.kinds.stream import has_no_cases, looks_like_stream
 from clusterdeck.engine.kinds.ticks import as_ticks
 from clusterdeck.engine.kinds.till import TILL
 from clusterdeck.engine.reading.table import Table
@@ -41,6 +43,7 @@ VIEW_KINDS = {
 }
 # Setting any of these says what the table holds.
 _TELLING = {
+    "graphs": ("graph_id", "source_label", "target_label", "link_label"),
     "graph": ("source_node", "target_node", "link_weight"),
     "series": ("series", "value", "row_per"),
     "sequences": ("steps",),
@@ -93,6 +96,8 @@ def _kind(table: Table, recipe: Recipe) -> str:
 def _kind_by_looks(table: Table, fields: Fields, recipe: Recipe) -> str:
     if (square := square_in(table, recipe)) and is_matrix(table, square):
         return "graph" if matrix.is_adjacency(square.values) else "distances"
+    if is_graph_set(fields):
+        return "graphs"
     if kind := long_kind(fields):
         return kind
     if is_edge_list(fields):
@@ -101,6 +106,8 @@ def _kind_by_looks(table: Table, fields: Fields, recipe: Recipe) -> str:
         return "sequences"
     if looks_like_series(fields, len(table.frame)):
         return "series"
+    if looks_like_stream(fields):
+        return "events"
     if name := _only_list(fields):
         return "sequences" if says("path", name) else "baskets"
     return "baskets" if rows.is_one_hot(fields) or _only_items(fields) else "table"
@@ -131,15 +138,16 @@ def _base_form(table: Table, recipe: Recipe) -> tuple[Form, Recipe]:
     if recipe.kind in ("sequences", "events"):
         form = _sequence_form(table, recipe)
         if form is EVENTS:
-            return form, filled(
-                replace(recipe, kind="events"), case=recipe.customer, event=recipe.item
-            )
+            recipe = filled(replace(recipe, kind="events"), case=recipe.customer, event=recipe.item)
+            is_stream = recipe.view in (None, "journeys") and has_no_cases(table, recipe)
+            return STREAM if is_stream else EVENTS, recipe
         return form, replace(recipe, kind="sequences")
     if recipe.kind == "baskets":
         return _basket_form(table, recipe), recipe
     if recipe.kind in ("distances", "graph"):
         return _pair_form(table, recipe), recipe
-    return {"series": SERIES, "image": rows.IMAGE}.get(str(recipe.kind), rows.TABLE), recipe
+    forms = {"series": SERIES, "graphs": GRAPH_SET, "image": rows.IMAGE}
+    return forms.get(str(recipe.kind), rows.TABLE), recipe
 
 
 def _basket_form(table: Table, recipe: Recipe) -> Form:

@@ -23,6 +23,7 @@ _EVENTS = (
 )
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _STRENGTHS = "(?:edge|link)?(?:weight|strength|similarity|count)|w|n|value|score|freq(?:uency)?"
+_LABELS = "label|type|kind|atom|element"
 _LENGTHS = "(?:distance|dist|dissimilarity|length|cost)(?:km|m|miles)?|km|miles"
 
 # For each role, patterns over the squeezed name, the most telling first.
@@ -76,6 +77,17 @@ _ROLE_NAMES = {
         "(?:target|tgt|dst|to)(?:node)?(?:id|name)?|dest(?:ination)?|receiver|node(?:2|b)|v"
     ],
     "link_weight": [_STRENGTHS, _LENGTHS],
+    "graph_id": [_named("graph|molecule|mol|compound") + "|(?:graph|molecule|compound)name|gid"],
+    "source_label": [
+        f"(?:source|src|from|u|node(?:1|a))(?:node)?(?:{_LABELS})|(?:{_LABELS})(?:1|a|u)"
+    ],
+    "target_label": [
+        f"(?:target|tgt|dst|dest|to|v|node(?:2|b))(?:node)?(?:{_LABELS})|(?:{_LABELS})(?:2|b|v)"
+    ],
+    "link_label": ["(?:edge|link|bond|relation)(?:label|type|kind|order)|bond|relation"],
+    "any_label": ["label|type|kind"],
+    # What a log says about an event, and never whose it is.
+    "detail": ["severity|level|priority|status|category|message|text|details?|comment|note|value"],
     "length": [_LENGTHS],
     "counter": [_COUNTERS],
     # Numbers under such a name, as in dwell_time or items, measure something: no clock, no code.

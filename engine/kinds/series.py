@@ -1,6 +1,7 @@
 """Time series as a table, of their values or their returns, with a row per series or per time."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ import pandas as pd
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.names import says_label
-from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.features.prepared import Builders, Dataset
+from clusterdeck.engine.kinds.curves import level_events
 from clusterdeck.engine.kinds.derived import joined, prepared_view, view_table
 from clusterdeck.engine.kinds.form import Form, fields_of, filled
 from clusterdeck.engine.kinds.long_form import count_ids
@@ -55,6 +57,13 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
         panel = _returns(panel, table.name)
     build = _row_per_series if recipe.row_per == "series" else _row_per_time
     data = build(key, source, table, panel, recipe)
+    own_rows = recipe.row_per == "series" and len(data) == len(panel.values)
+    builders: Builders = {what: partial(data.take, what) for what in data.offers}
+    levels = partial(level_events, f"{key}:sequences", table, panel, recipe, own_rows)
+    notices = (*table.notices, *panel.notices)
+    data = data.offering(
+        {**builders, "sequences": levels}, {**data._notices_as, "sequences": notices}
+    )
     return replace(data, kind="series")
 
 

@@ -4,11 +4,44 @@ from dataclasses import dataclass
 from functools import partial
 
 from clusterdeck.engine.durations import read_duration
-from clusterdeck.engine.recipe.setting import setting
+from clusterdeck.engine.recipe.setting import number, setting
 
 
 @dataclass(frozen=True)
-class Reshaping:
+class Binning:
+    """How numeric series become events."""
+
+    level_by: str = setting(
+        "quantile",
+        "Levels by",
+        "How the values of a series become levels.",
+        choices={"quantile": "Quantile", "sax": "SAX", "direction": "Direction"},
+    )
+    levels: int = setting(
+        3, "Levels", "How many levels a series is cut into.", read=number(2, 20, whole=True)
+    )
+    average: int = setting(
+        1,
+        "Average over",
+        "How many values in a row are averaged first, which evens out noise.",
+        read=number(1, 10**9, whole=True),
+    )
+    runs: str = setting(
+        "once",
+        "A run counts",
+        "Whether reaching a level is an event, or each value at that level is.",
+        choices={"once": "Once", "each": "At each value"},
+    )
+    series_as: str | None = setting(
+        None,
+        "Series as",
+        "Whether the series form one stream or each is a case; a few columns form one stream.",
+        choices={"one": "One stream", "cases": "A case each"},
+    )
+
+
+@dataclass(frozen=True)
+class Reshaping(Binning):
     seen_as: str = setting(
         "sequences",
         "Cases as",

@@ -13,6 +13,7 @@ KINDS = {
     "series": "Time series",
     "distances": "Distance or similarity matrix",
     "graph": "Graph: a link a row",
+    "graphs": "Small graphs: a link a row",
     "image": "Image: a pixel a row",
 }
 VIEWS = {
@@ -94,6 +95,16 @@ class Shaping:
     source_node: str | None = _role("From column", "Names one end of a link.")
     target_node: str | None = _role("To column", "Names the other end of a link.")
     link_weight: str | None = _role("Weight column", "The strength or the length of a link.")
+    graph_id: str | None = _role("Graph column", "Says which of many graphs a link is in.")
+    source_label: str | None = _role("From label", "The label of a link's one node; else its name.")
+    target_label: str | None = _role("To label", "The label of a link's other node.")
+    link_label: str | None = _role("Link label", "The label of the link itself.")
+    directed: str = setting(
+        "false",
+        "Links run",
+        "Whether the links of many small graphs have a direction.",
+        choices={"false": "Both ways", "true": "One way"},
+    )
     larger_is: str | None = setting(
         None,
         "A larger value means",

@@ -19,7 +19,7 @@ ONLY = "only"
 
 _NUMBER_TRANSFORMS = ("none", "log", "quantile", "clip", "clip log")
 # Their columns are one whole, such as the rows of a matrix.
-_FIXED_KINDS = ("distances", "graph")
+_FIXED_KINDS = ("distances", "graph", "graphs")
 
 
 def chosen(columns: Sequence[Column], which: list[int] | str) -> list[Column]:

@@ -14,13 +14,14 @@ from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.patterns.journeys.anchors import common_events
 from clusterdeck.engine.patterns.sequential.anchors import entries_of
-from clusterdeck.engine.recipe.reshaping import Reshaping
+from clusterdeck.engine.recipe.reshaping import Binning, Reshaping
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.pages.journeys import methods
 from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import Settings, View
 
 _SETTINGS = declared(Reshaping)
+_OF_EVENTS = {name: spec for name, spec in _SETTINGS.items() if name not in declared(Binning)}
 _LISTS = ("hide", "merge", "contains", "giveaways")
 _OF_PATTERNS = ("contains", "starts_with", "ends_with")
 _AS_READ, _AS_SHAPED = "events-as-read", "events-as-shaped"
@@ -64,7 +65,7 @@ def show_reshaping(view: View) -> None:
     loaded = {name: getattr(recipe, name) for name in _SETTINGS}
     loaded["merge"] = tuple(map("=".join, recipe.merge))
     values = loaded | _given(view)
-    for name, spec in _SETTINGS.items():
+    for name, spec in _OF_EVENTS.items():
         value, texts = values[name], (name, spec.label, spec.help)
         if spec.choices:
             chooser = readouts.chooser(name, spec.label, spec.choices, value)
@@ -74,7 +75,7 @@ def show_reshaping(view: View) -> None:
             fields.append(pickers.several(*texts, _AS_READ, value, none, spec.shape != "list"))
         elif value or sequences.times is not None:
             fields.append(pickers.single(*texts, "", value or ""))
-    in_use = sum(values[name] != spec.default for name, spec in _SETTINGS.items())
+    in_use = sum(values[name] != spec.default for name, spec in _OF_EVENTS.items())
     view.write("reshaping", pickers.fold("Reshape events", fields, in_use))
     view.write("as-read", _listed(view.job, sequences, _AS_READ))
 

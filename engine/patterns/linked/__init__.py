@@ -1,0 +1,1 @@
+"""What frequent subgraphs are found with: the graphs, their canonical codes, and the search."""

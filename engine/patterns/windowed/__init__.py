@@ -1,0 +1,1 @@
+"""What episodes are counted with: the windows of a stream, the search, and single matches."""
