@@ -34,6 +34,12 @@ def occurrences(job: Job, found: Windows, serial: bool, items: tuple[int, ...]) 
     return elements
 
 
+@stage
+def elements_with(job: Job, sequences: Sequences, event: str) -> Indices:
+    places = np.flatnonzero(sequences.items == sequences.names.index(event))
+    return np.searchsorted(sequences.element_starts, places, "right") - 1
+
+
 def cases_of(sequences: Sequences, matches: Indices) -> Indices:
     return np.searchsorted(sequences.case_starts, matches[:, 0], "right") - 1
 
