@@ -60,7 +60,10 @@ def reading_kind(recipe: Recipe) -> str | None:
     roles = (getattr(recipe, name) for name, it in declared(Shaping).items() if it.read is column)
     if any(roles) or recipe.items_from or (recipe.columns and not recipe.view):
         return "table"
-    if recipe.kind in ("series", "distances", "graph", "graphs") or recipe.view in ("customers", "returns"):
+    if recipe.kind in ("series", "distances", "graph", "graphs") or recipe.view in (
+        "customers",
+        "returns",
+    ):
         return "table"
     by_view = {
         "baskets": "baskets",

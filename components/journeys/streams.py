@@ -22,7 +22,23 @@ _COLD, _WARM = palette.GROUPS[0], palette.GROUPS[1]
 # The share of its lane that a curve takes.
 _FILL = 0.86
 _DAY = 86_400
-_SECONDS = (0.001, 0.01, 0.1, 1, 5, 15, 60, 300, 900, 3600, 10_800, 21_600, _DAY, 2 * _DAY, 7 * _DAY)
+_SECONDS = (
+    0.001,
+    0.01,
+    0.1,
+    1,
+    5,
+    15,
+    60,
+    300,
+    900,
+    3600,
+    10_800,
+    21_600,
+    _DAY,
+    2 * _DAY,
+    7 * _DAY,
+)
 _MONTHS = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 12_000, 120_000)
 _TICKS = 9
 
@@ -118,11 +134,15 @@ def event_plot(
         )
         line = {"color": palette.MARK, "width": 1.5}
         traces.append(_trace(x.ravel(), y.ravel(), name="matched", mode="lines", line=line))
-        traces.append(_marks(seen.ravel(), heights.ravel(), np.tile(np.arange(len(lane_of)) + 1, len(seen))))
+        traces.append(
+            _marks(seen.ravel(), heights.ravel(), np.tile(np.arange(len(lane_of)) + 1, len(seen)))
+        )
     edges, tall = np.linspace(span.low, span.high, max(span.pixels // 8, 2)), max(count / 3, 1)
     counts = np.histogram(seen.min(axis=1, initial=np.inf), edges)[0]
     bars = {"type": "bar", "base": count + 0.2, "marker": {"color": palette.MARK}, "name": "counts"}
-    traces.append(_trace((edges[1:] + edges[:-1]) / 2, counts * tall / max(counts.max(), 1), **bars))
+    traces.append(
+        _trace((edges[1:] + edges[:-1]) / 2, counts * tall / max(counts.max(), 1), **bars)
+    )
     names = [f"Matches, up to {counts.max():,}", *(plain(name, 22) for name, _, _ in lanes)]
     places = [count + 0.2 + tall / 2, *(count - at - 0.5 for at in range(count))]
     scale = {"range": [0, count + 0.3 + tall], "tickvals": places, "ticktext": names}
@@ -178,7 +198,9 @@ def _shading(matches: Matrix, span: Span, top: int) -> Trace:
 
 
 def _band(bottom: float, top: float, rank: float) -> dict[str, Any]:
-    color = palette.translucent(_WARM if rank > 0.5 else _COLD, round(0.02 + abs(rank - 0.5) / 3, 2))
+    color = palette.translucent(
+        _WARM if rank > 0.5 else _COLD, round(0.02 + abs(rank - 0.5) / 3, 2)
+    )
     across = {"xref": "paper", "x0": 0, "x1": 1, "y0": float(bottom), "y1": float(top)}
     return {"type": "rect", "layer": "below", **across, "fillcolor": color, "line": {"width": 0}}
 

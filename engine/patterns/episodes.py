@@ -10,7 +10,7 @@ from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.durations import Duration
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
+from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.params import Context, Range, param, significant
 from clusterdeck.engine.patterns import effort, support
@@ -150,6 +150,10 @@ def _meaning(sequences: Sequences, found: Windows, params: Params) -> str:
     )
 
 
+def _window_count(job: Job, sequences: Sequences, params: Params) -> int:
+    return windows(job, sequences, params.width).count
+
+
 def _match_table(job: Job, sequences: Sequences, params: Params) -> pd.DataFrame:
     found, frames = METHOD.solve(job, sequences, params), []
     rows = np.flatnonzero(found.measures["length"] > 1)[:_MATCHED]
@@ -168,4 +172,5 @@ METHOD: Method[Sequences, Params, Patterns] = Method(
     Params,
     answer,
     tables={"matches": _match_table},
+    scores={"windows": OwnScore("Windows", "what supports are shares of", _window_count)},
 )

@@ -21,12 +21,18 @@ NEXT_STEPS = {
     "baskets": ("rules", "Find rules"),
     "sequences": ("journeys", "See journeys"),
 }
+_MINED_AS = {"series": "Find episodes", "graphs": "Find subgraphs"}
 
 
 def next_steps(data: Dataset) -> list[tuple[str, str]]:
     """The pages that take this data, the most natural first, each with its button's text."""
     linked = [("network", "See the network")] * (data.kind in ("graph", "series"))
-    return [*linked, *(NEXT_STEPS[offer] for offer in data.offers)]
+    return [*linked, *(_next_step(data.kind, offer) for offer in data.offers)]
+
+
+def _next_step(kind: object, takes: str) -> tuple[str, str]:
+    page, label = NEXT_STEPS[takes]
+    return page, _MINED_AS.get(str(kind), label) if takes == "sequences" else label
 
 
 def show_sources(view: View, demo: str | None) -> None:
@@ -87,7 +93,7 @@ def _link(text: str, page: str, data_id: str, **more: object) -> Markup:
 
 def _offer(offer: Offer, at: int) -> Markup:
     """One button takes the view and stays, and the other leads on to its page."""
-    step, (page, label) = {"set": offer.changes}, NEXT_STEPS[offer.takes]
+    step, (page, label) = {"set": offer.changes}, _next_step(offer.changes["kind"], offer.takes)
     if offer.current:
         step = {}  # Its changes would clear the preparation.
     words = [tag("b", offer.title), tag("small", offer.about)]

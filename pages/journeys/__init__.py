@@ -27,6 +27,7 @@ from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages import pattern_picks, pattern_table, strips
 from clusterdeck.pages.journeys import (
     clusters,
+    curve,
     details,
     events,
     listing,
@@ -40,6 +41,7 @@ from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
 
 # For every method. Its own, from its file under `methods`, come before these.
 PICTURES = (
+    curve.CURVE,
     pictures.FLOWS,
     listing.PATTERNS,
     pictures.TRANSITIONS,
@@ -49,7 +51,7 @@ PICTURES = (
     clusters.CLUSTERS,
 )
 
-_OF_ONE_METHOD = ("plot", "sort", "minsup", "filter", "columns", pattern_picks.PATTERN)
+_OF_ONE_METHOD = ("plot", "sort", "minsup", "filter", "columns", "zoom", pattern_picks.PATTERN)
 _EVENTS_IN_SIGHT = 100
 
 
@@ -107,7 +109,10 @@ def draw(view: View) -> None:
 
 
 def scene_of(view: View) -> Scene:
-    return Scene(events.reshaped(clusters.prepared(view)), _method(view)[0])
+    method = _method(view)[0]
+    adjusted = declared_by(methods.__name__, method.name, "adjusted")
+    view = clusters.prepared(adjusted(view) if adjusted else view)
+    return Scene(events.reshaped(view), method)
 
 
 def result(view: View) -> PatternResult:
@@ -146,11 +151,15 @@ def hover(view: View, at: tuple[float, float]) -> Facts:
 
 def _method(view: View) -> tuple[Any, Control]:
     names = [n for n in registry.names("patterns") if registry.find(n).takes == "sequences"]
+    is_stream = view.data.kind == "series" or len(view.data) == 1
+    first = "subgraphs" if view.data.kind == "graphs" else "episodes" if is_stream else names[0]
+    names.sort(key=lambda name: name != first)
     return method_choice(view, names, _OF_ONE_METHOD)
 
 
 def _pictures(scene: Scene) -> dict[str, Picture]:
-    every = *declared_by(methods.__name__, scene.method.name, "PICTURES"), *PICTURES
+    usual = (picture for picture in PICTURES if picture.name not in scene.own("LACKS"))
+    every = *scene.own("PICTURES"), *usual
     return {picture.name: picture for picture in every if picture.suits(scene)}
 
 
@@ -165,7 +174,7 @@ def _drawing(scene: Scene, names: Collection[str]) -> Settings:
 
 
 def _replaced(scene: Scene) -> dict[str, Control | None]:
-    own = declared_by(methods.__name__, scene.method.name, "controls")
+    own = scene.own("controls")
     return dict(own(scene)) if own else {}
 
 

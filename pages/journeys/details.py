@@ -11,6 +11,7 @@ from markupsafe import Markup
 from clusterdeck.components import cards, readouts
 from clusterdeck.components.journeys.funnel import case_list, funnel_table
 from clusterdeck.components.journeys.style import SPOT
+from clusterdeck.engine.export.tables import pattern_text
 from clusterdeck.engine.patterns.journeys import frames
 from clusterdeck.engine.patterns.journeys.funnel import Stage, funnel
 from clusterdeck.engine.patterns.journeys.labels import Cohort
@@ -55,10 +56,16 @@ def show(scene: Scene) -> None:
         chips.append(_chip(f"holding {picking.text_of(scene.pattern)}", pattern_picks.PATTERN))
         found = [(group, _funnel(scene, group)) for group in _funnelled(scene)]
         body = funnel_table(found, scene.style, sequences.times is not None)
-    cases = frames.case_frame(sequences, marked.rows[:_LISTED])
+    if not scene.has_funnels and scene.picked is not None:
+        text = pattern_text(scene.found.outcome.spell(np.array([scene.picked]))["items"][0])
+        chips.append(_chip(f"holding {text}", pattern_picks.PATTERN))
+        body = scene.own("detail")(scene, scene.picked) if scene.own("detail") else body
+    if scene.has_funnels or not body:
+        cases = frames.case_frame(sequences, marked.rows[:_LISTED])
+        body += case_list(cases, len(marked), scene.style)
     view.write("detail-head", head)
-    parts = Markup().join(chips), body, case_list(cases, len(marked), scene.style)
-    view.write("detail", Markup('<p class="chips">{}</p>{}{}').format(*parts))
+    parts = Markup().join(chips), body
+    view.write("detail", Markup('<p class="chips">{}</p>{}').format(*parts))
 
 
 def show_selection(view: View) -> None:

@@ -29,6 +29,8 @@ _AS_READ, _AS_SHAPED = "events-as-read", "events-as-shaped"
 _NONE = '""'
 # Rarer events than these can still be typed.
 _OFFERED = 5000
+_LEVEL_COUNTS = 2, 3, 4, 5, 6, 8, 10
+_AVERAGES = 1, 2, 3, 4, 6, 12, 24, 48, 100, 1000
 
 
 def layout() -> list[Any]:
@@ -68,16 +70,49 @@ def show_reshaping(view: View) -> None:
     for name, spec in _OF_EVENTS.items():
         value, texts = values[name], (name, spec.label, spec.help)
         if spec.choices:
-            chooser = readouts.chooser(name, spec.label, spec.choices, value)
-            fields.append(Markup('<p class="picker"><b>{}</b>{}</p>').format(spec.label, chooser))
+            fields.append(_choice(name, value))
         elif spec.shape != "one":
             none = _NONE * bool(loaded[name])
             fields.append(pickers.several(*texts, _AS_READ, value, none, spec.shape != "list"))
-        elif value or sequences.times is not None:
+        elif value or (sequences.times is not None and sequences.binned is None):
             fields.append(pickers.single(*texts, "", value or ""))
     in_use = sum(values[name] != spec.default for name, spec in _OF_EVENTS.items())
-    view.write("reshaping", pickers.fold("Reshape events", fields, in_use))
+    folds = pickers.fold("Reshape events", fields, in_use) * (sequences.graphs is None)
+    view.write("reshaping", _level_fold(view, sequences) + folds)
     view.write("as-read", _listed(view.job, sequences, _AS_READ))
+
+
+def level_choosers(view: View) -> Markup:
+    """The settings that are changed most while looking at a curve."""
+    recipe = view.data.recipe
+    counts = {str(n): f"{n} levels" for n in sorted({*_LEVEL_COUNTS, recipe.levels})}
+    sizes = {str(n): f"Means of {n:,}" for n in sorted({*_AVERAGES, recipe.average})}
+    lists = {"level_by": _SETTINGS["level_by"].choices, "levels": counts}
+    lists["average"] = sizes | {"1": "Each value"}
+    return Markup().join(
+        readouts.chooser(name, _SETTINGS[name].label, options, str(getattr(recipe, name)))
+        for name, options in lists.items()
+        if name != "levels" or recipe.level_by != "direction"
+    )
+
+
+def _level_fold(view: View, sequences: Sequences) -> Markup:
+    if sequences.binned is None:
+        return Markup()
+    fields, usual = [], "one" if sequences.binned.series is None else "cases"
+    for name, spec in declared(Binning).items():
+        value = str(view.query.get(name) or getattr(view.data.recipe, name) or usual)
+        if spec.choices:
+            fields.append(_choice(name, value))
+        else:
+            fields.append(pickers.single(name, spec.label, spec.help, "", value))
+    return pickers.fold("Levels", fields, sum(name in view.query for name in declared(Binning)))
+
+
+def _choice(name: str, value: str) -> Markup:
+    label = _SETTINGS[name].label
+    chooser = readouts.chooser(name, label, _SETTINGS[name].choices, value)
+    return Markup('<p class="picker"><b>{}</b>{}</p>').format(label, chooser)
 
 
 def show_narrowing(view: View, method: Method[Any, Any, Any], mining: Settings) -> None:

@@ -18,9 +18,8 @@ from clusterdeck.engine.patterns.sifting.listing import Column
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import pattern_picks, pattern_table
-from clusterdeck.pages.journeys import methods, picking
+from clusterdeck.pages.journeys import picking
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
-from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import View
 
 _NOTHING_FLOWS = "No listed pattern has two steps. Lower minsup, or lift a filter."
@@ -50,11 +49,12 @@ class _Ribbons:
 
 def shortlist(scene: Scene) -> Shortlist:
     """Narrowed to the clicked spot, or with a column for each group that is compared."""
-    found, spot, is_plain = scene.found, scene.spot, scene.method.name == "sequences"
-    usual = declared_by(methods.__name__, scene.method.name, "SORT")
+    found, spot = scene.found, scene.spot
+    is_plain = scene.method.name == "sequences" or not scene.has_funnels
+    usual = scene.own("SORT")
     within, extra, sort = None, {}, usual or ""
     is_parted = spot is not None or len(scene.groups) > 1
-    if is_parted and len(picking.coded(scene.job, found).moves):
+    if is_parted and scene.has_funnels and len(picking.coded(scene.job, found).moves):
         if spot is None:
             extra = _in_groups(scene)
             gaps = extra["difference"].values

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -23,7 +24,8 @@ from clusterdeck.engine.patterns.journeys.funnel import Steps, cases_holding
 from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.results import PatternResult
-from clusterdeck.pages import grouping, pattern_picks
+from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.pages import grouping, pattern_picks, pattern_table
 from clusterdeck.pages.journeys import comparing, methods, picking, spots
 from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import Facts, Settings, View
@@ -49,8 +51,8 @@ class Scene:
 
     @property
     def is_ordered(self) -> bool:
-        """Seen as a set or a bag, a case is a single step."""
-        return self.view.data.recipe.seen_as == "sequences"
+        """Seen as a set or a bag, a case is a single step. So is a graph."""
+        return self.view.data.recipe.seen_as == "sequences" and self.sequences.graphs is None
 
     def settings(self, params_type: type, prefix: str = "") -> Settings:
         return self.view.settings(declared(params_type), self.sequences, prefix)
@@ -77,7 +79,7 @@ class Scene:
     @cached_property
     def searched(self) -> Sequences:
         """The cases as the method looks for patterns in them."""
-        own = declared_by(methods.__name__, self.method.name, "cases")
+        own = self.own("cases")
         return cast("Sequences", own(self)) if own else self.sequences
 
     @cached_property
@@ -102,9 +104,25 @@ class Scene:
         """The two that are compared, or else one without a name that holds every case."""
         return self.comparison.groups
 
+    def own(self, name: str) -> Any:
+        """What the method's file under `methods` has of that name, or else nothing."""
+        return declared_by(methods.__name__, self.method.name, name)
+
+    @property
+    def has_funnels(self) -> bool:
+        """Whether a case holds a pattern by going through its steps."""
+        return not self.own("holders")
+
+    @cached_property
+    def picked(self) -> int | None:
+        """The row of the result that was clicked, if it is still there."""
+        return pattern_table.picked(self.view, Shortlist(self.found))
+
     @cached_property
     def pattern(self) -> Steps | None:
         """The steps of the pattern that was clicked."""
+        if not self.has_funnels:
+            return None
         return picking.steps_of(self.method.name, pattern_picks.picked(self.view))
 
     @cached_property
@@ -115,6 +133,9 @@ class Scene:
     @cached_property
     def marked(self) -> Cohort | None:
         """The cases that hold the clicked pattern and pass the clicked spot."""
+        if not self.has_funnels and pattern_picks.picked(self.view) and self.picked is not None:
+            rows = self.own("holders")(self, self.picked)
+            return Cohort("", np.intersect1d(rows, self.spot.cases.rows) if self.spot else rows)
         if self.pattern is None:
             return self.spot.cases if self.spot else None
         among = everyone(self.sequences) if self.spot is None else self.spot.cases

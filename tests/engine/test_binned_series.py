@@ -44,7 +44,9 @@ def test_directions_are_those_of_a_plain_loop(middle):
     expected, before = [], None
     for at in range(1, len(values)):
         change = values[at] - values[at - 1]
-        now = None if np.isnan(change) else ["x=flat", "x=rising", "x=falling"][int(np.sign(change))]
+        now = (
+            None if np.isnan(change) else ["x=flat", "x=rising", "x=falling"][int(np.sign(change))]
+        )
         expected += [(at + 1, now)] * (now not in (None, before))
         before = now
     found = events(sequences(pd.DataFrame({"x": values}), level_by="direction"))

@@ -13,6 +13,8 @@ from clusterdeck.pages import pattern_picks
 from clusterdeck.pages.journeys import listing
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
 
+LACKS = ("patterns", "curve")
+
 
 def holders(scene: Scene, row: int) -> Indices:
     return cases_holding(scene.job, scene.found.outcome, row)
