@@ -1,5 +1,6 @@
 """Small graphs side by side. Everything is placed in pixels, so that arrows keep their shape."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,9 +23,10 @@ _LARGE_SHARE = 0.4
 _INK = "#868e96"
 _CAPTION, _GAP = 22, 4
 _LONGEST_LINK = 150
-_LETTERS = 16
+_LETTERS = 11
 # A label of so few letters stands inside its node.
 _INSIDE = 2
+_SIDES = np.array([(0, 1), (0, -1), (0.5, 1), (-0.5, 1), (0.5, -1), (-0.5, -1)])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -89,9 +91,10 @@ def _frame(box: Box, is_chosen: bool) -> dict[str, Any]:
 def _draw(sheet: _Sheet, exhibit: Exhibit, box: Box, style: Style, radius: int) -> None:
     (x, y, width, height), graph = box, exhibit.subgraph
     letters = _LETTERS * radius // 9
-    names = [shortened(label, letters) for label in graph.labels]
-    is_brief = max(map(len, names)) <= _INSIDE
-    side = 2.5 * radius + 6 if is_brief else max(3.1 * max(map(len, names)) + 8, 3 * radius)
+    names = [textwrap.wrap(shortened(n, 2 * letters - 2), letters) or [n] for n in graph.labels]
+    widest = max(len(line) for lines in names for line in lines)
+    is_brief = widest <= _INSIDE
+    side = 2.5 * radius + 6 if is_brief else max(2.8 * widest + 6, 3 * radius)
     room = np.array([width - 2 * side, height - _CAPTION - (5 if is_brief else 7) * radius])
     centre = np.array([x + width / 2, y + (height - _CAPTION) / 2])
     low, high = exhibit.positions.min(axis=0), exhibit.positions.max(axis=0)
@@ -111,21 +114,36 @@ def _draw(sheet: _Sheet, exhibit: Exhibit, box: Box, style: Style, radius: int) 
         if graph.directed:
             sheet.tips += [*_tip(path, 0.75 * radius).tolist(), (None, None)]
         if name:
-            sheet.texts.append(_text(path[len(path) // 2], shortened(name, letters // 2), 10))
-    for point, label, name, above in zip(points, graph.labels, names, is_above, strict=True):
+            sheet.texts.append(_text(path[len(path) // 2], shortened(name, letters), 10))
+    taken = [(point, np.full(2, radius)) for point in points]
+    taken += [((points[a] + points[b]) / 2, np.full(2, 3)) for a, b, _ in graph.links]
+    for point, label, lines, above in zip(points, graph.labels, names, is_above, strict=True):
         color = style.color(Label("event", (label,)))
-        inside = plain(name) * is_brief
+        inside = plain(label) * is_brief
         sheet.nodes.append({"at": point, "color": color, "size": 2 * radius, "text": inside})
         if not is_brief:
-            beside = point + np.array([0, (radius + 8) * (1 if above else -1)])
-            sheet.texts.append(_text(beside, name, 11 + (radius > 9)))
+            size = 12 if radius > 9 else 10
+            half = np.array([0.28 * max(map(len, lines)), 0.6 * len(lines)]) * size
+            taken.append((_beside(point, half + radius, half, above, taken), half))
+            sheet.texts.append(_text(taken[-1][0], "\n".join(lines), size))
     sheet.texts.append(_text(np.array([centre[0], y + height - 16]), exhibit.caption, 12))
     about = "<br>".join(plain(line, 100) for line in exhibit.about)
     sheet.targets.append({"at": centre, "pick": exhibit.pick, "text": about})
 
 
+def _beside(
+    node: Vector, reach: Vector, half: Vector, above: bool, taken: list[tuple[Vector, Vector]]
+) -> Vector:
+    """The place for a label where it covers least of the boxes, each a centre and a half size."""
+    places = node + _SIDES * [1, 1 if above else -1] * reach
+    centres, halves = (np.array(each) for each in zip(*taken, strict=True))
+    overlaps = np.clip(half + halves - np.abs(places[:, None] - centres), 0, 2 * half)
+    place: Vector = places[overlaps.prod(axis=2).sum(axis=1).argmin()]
+    return place
+
+
 def _text(at: Vector, text: str, size: int) -> dict[str, Any]:
-    return {"at": at, "text": plain(text), "size": size}
+    return {"at": at, "text": "<br>".join(map(plain, text.split("\n"))), "size": size}
 
 
 def _bow(start: Vector, end: Vector, bend: float, radius: int) -> Matrix:

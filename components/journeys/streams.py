@@ -16,7 +16,7 @@ from clusterdeck.engine.arrays import Array, Indices, Mask, Matrix, Vector
 
 MARGIN = {"l": 150, "r": 14, "t": 6, "b": 40}
 # Up to so many matches in view, each of their events is marked.
-MOST_MARKED = 60
+_MOST_MARKED = 60
 _CURVE = "#7d8590"
 _COLD, _WARM = palette.GROUPS[0], palette.GROUPS[1]
 # The share of its lane that a curve takes.
@@ -40,7 +40,7 @@ _SECONDS = (
     7 * _DAY,
 )
 _MONTHS = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 12_000, 120_000)
-_TICKS = 9
+_TICKS, _MARK = 9, 14
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,14 +91,14 @@ def curve_plot(curves: Sequence[Curve], matches: Matrix, span: Span) -> Figure:
         part = span.within(curve.times, spare=1)
         times, heights, resumes = curve.times[part], height(curve.values[part]), curve.resumes[part]
         held = _covered(times, seen) & bool(curve.events)
-        traces.append(_line(times, heights, resumes, span, "curve", _CURVE, 1))
+        traces.append(_line(times, heights, resumes, span, "curve", _CURVE, 2))
         parted = (resumes | ~np.roll(held, 1))[held]
-        traces.append(_line(times[held], heights[held], parted, span, "matched", palette.MARK, 2))
-        if len(seen) <= MOST_MARKED and curve.events:
+        traces.append(_line(times[held], heights[held], parted, span, "matched", palette.MARK, 3))
+        if len(seen) <= _MOST_MARKED and curve.events:
             at = seen[:, list(curve.events)]
             numbers = np.tile(np.array(curve.events) + 1, len(seen))
             tops = height(np.interp(at.ravel(), curve.times, curve.values))
-            traces.append(_marks(at.ravel(), tops, numbers))
+            traces.append(_marks(at.ravel(), tops, numbers, _has_room(seen, span)))
         known = np.flatnonzero(~np.isnan(curve.floors))
         edges = height(np.append(curve.floors[known], high))
         for level, bottom, top in zip(known, edges, edges[1:], strict=False):
@@ -126,7 +126,7 @@ def event_plot(
         look = {"line": {"color": color, "width": 1.5}, "opacity": 0.8 if at in lane_of else 0.35}
         traces.append(_trace(x, y, name="events", mode="lines", **look))
     heights = np.tile(count - np.array(lane_of, float) - 0.5, (len(seen), 1))
-    if 0 < len(seen) <= MOST_MARKED:
+    if 0 < len(seen) <= _MOST_MARKED:
         order = np.argsort(seen, axis=1, kind="stable")
         x, y = (
             np.pad(np.take_along_axis(each, order, 1), ((0, 0), (0, 1)), constant_values=np.nan)
@@ -170,18 +170,28 @@ def _line(
     times: Vector, heights: Vector, parted: Mask, span: Span, name: str, color: str, width: int
 ) -> Trace:
     """The lowest and the highest value in each column of pixels, with no line over a gap."""
+    width = 1 if len(times) > span.pixels / 2 else width
     if len(times) > 2 * span.pixels:
         firsts = np.flatnonzero(np.diff(span.columns(times), prepend=-(2**40)))
         ends = np.minimum.reduceat(heights, firsts), np.maximum.reduceat(heights, firsts)
         parted = np.column_stack([parted[firsts], np.zeros(len(firsts), bool)]).ravel()
-        times, heights, width = np.repeat(times[firsts], 2), np.column_stack(ends).ravel(), 1
+        times, heights = np.repeat(times[firsts], 2), np.column_stack(ends).ravel()
     x, y = (np.insert(each, np.flatnonzero(parted), np.nan) for each in (times, heights))
     return _trace(x, y, name=name, mode="lines", line={"color": color, "width": width})
 
 
-def _marks(times: Vector, heights: Vector, numbers: Indices) -> Trace:
-    marker, font = {"color": palette.MARK, "size": 14}, {"color": "#fff", "size": 10, "weight": 700}
-    texts = list(map(str, numbers.tolist()))
+def _has_room(matches: Matrix, span: Span) -> bool:
+    """Whether the numbers of a match's events could be read."""
+    apart = np.diff(np.unique(matches)) * span.pixels / (span.high - span.low)
+    return not len(apart) or bool(np.median(apart) >= 0.7 * _MARK)
+
+
+def _marks(times: Vector, heights: Vector, numbers: Indices, numbered: bool = True) -> Trace:
+    marker, font = (
+        {"color": palette.MARK, "size": _MARK if numbered else 5},
+        {"color": "#fff", "size": 10, "weight": 700},
+    )
+    texts = [str(number) * numbered for number in numbers.tolist()]
     return _trace(
         times, heights, name="marks", mode="markers+text", marker=marker, text=texts, textfont=font
     )
@@ -189,7 +199,7 @@ def _marks(times: Vector, heights: Vector, numbers: Indices) -> Trace:
 
 def _shading(matches: Matrix, span: Span, top: int) -> Trace:
     """A stripe behind each match while they are few."""
-    few = matches if len(matches) <= MOST_MARKED else matches[:0]
+    few = matches if len(matches) <= _MOST_MARKED else matches[:0]
     begins, ends = few.min(axis=1, initial=np.inf), few.max(axis=1, initial=-np.inf)
     ends = np.maximum(ends, begins + (span.high - span.low) / span.pixels)
     x = np.column_stack([begins, begins, ends, ends, begins * np.nan]).ravel()

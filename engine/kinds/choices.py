@@ -171,7 +171,7 @@ def _table_candidates(table: Table, kind: str) -> Iterator[_Candidate]:
         yield "Returns", about, "features", {**each, "view": "returns"}
     if kind == "series":
         yield "Times", "A row per time.", "features", {"kind": kind, "row_per": "time"}
-    if kind == "series" or (kind == "table" and _moves_smoothly(table)):
+    if kind == "table" and runs_in_time(table, resolved(table, Recipe(kind="series"))[1]):
         about = "Each number as levels over time, and what follows what."
         yield "Episodes", about, "sequences", {"kind": "series"}
     if kind != "image":
@@ -190,11 +190,6 @@ def _has_customers(table: Table, held: Recipe) -> bool:
         return held.view == "customers"
     named = says("customer", found.customer) or held.customer
     return bool(named) and repeats(fields_of(table)[found.customer])
-
-
-def _moves_smoothly(table: Table) -> bool:
-    _, found = resolved(table, Recipe(kind="series"))
-    return runs_in_time(table, found)
 
 
 def _has_series(table: Table) -> bool:

@@ -194,6 +194,7 @@ def _controls(scene: Scene, picture: Picture) -> list[Control]:
     ]
     own = [control for settings in picture.settings(scene) for control in settings.controls()]
     comparing = [replace(c, clears=(*c.clears, SPOT)) for c in scene.comparison.controls]
+    comparing *= len(scene.sequences) > 1
     shown = [_method(scene.view)[1], *mining, *drawing, *own, *picture.controls(scene), *comparing]
     # A parameter whose control goes leaves the URL, but these must outlast a look at another view.
     unseen = scene.drawing.shown.keys() - {c.name for c in shown}

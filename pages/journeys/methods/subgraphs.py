@@ -1,6 +1,7 @@
 """Frequent subgraphs on the Journeys page: a gallery, and the clicked one beside it."""
 
 import numpy as np
+import pandas as pd
 
 from clusterdeck.components import readouts
 from clusterdeck.components.figure import blank
@@ -14,6 +15,7 @@ from clusterdeck.pages.journeys import listing
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
 
 LACKS = ("patterns", "curve")
+_CONSIDERED = 500
 
 
 def holders(scene: Scene, row: int) -> Indices:
@@ -39,11 +41,16 @@ def _exhibit(scene: Scene, row: int) -> Exhibit:
 def _gallery(scene: Scene) -> Drawn:
     row, size = scene.picked, scene.view.size
     columns, lines = gallery_grid(size, row is not None)
-    rows = listing.shortlist(scene).rows(columns * lines).tolist()
+    first = listing.shortlist(scene).rows(_CONSIDERED)
+    # The parts of a large subgraph mostly share its cases, and would fill the gallery.
+    is_repeat = pd.Series(scene.found.outcome.measures["count"][first]).duplicated()
+    rows = first[np.argsort(is_repeat.to_numpy(), kind="stable")][: columns * lines].tolist()
     if not rows and row is None:
         return Drawn(blank("No subgraph is listed. Lower minsup, or lift a filter."))
     shown, large = [_exhibit(scene, r) for r in rows], None if row is None else _exhibit(scene, row)
-    key = f"The first {len(rows):,} of the table. Click one for the cases that hold it."
+    key = (
+        "From the top of the table, the first of each count. Click one for the cases that hold it."
+    )
     if len(scene.groups) > 1:
         key += f" Supports: {' against '.join(group.name for group in scene.groups)}."
     return Drawn(gallery_plot(shown, large, scene.style, size, pattern_picks.PATTERN), key)
