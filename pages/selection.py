@@ -14,6 +14,7 @@ from clusterdeck.components.lasso import rows_inside, with_lasso
 from clusterdeck.components.scatter import Points
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.clusters.centers.constraints import groups_of, read_must_link, write_groups
+from clusterdeck.engine.kinds.chosen import row_numbers
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.pictures import Paint
 from clusterdeck.pages.view import View
@@ -40,8 +41,7 @@ def after_narrowing(view: View) -> View:
         data = entry.demo if is_demo else view.store.save(view.job, whole)
         view.screen.put("go", "", {"data": data})
     elif len(rows) > 1 and _can_narrow(view):
-        before_filters = view.data.cells(view.data.columns[0].name).whole
-        rows = before_filters[1][rows] if before_filters else rows
+        rows = row_numbers(view.store.table(view.job, entry), view.data)[rows]
         part = replace(entry, recipe=entry.recipe.changed(only_rows=rows))
         view.screen.put("go", "", {"data": view.store.save(view.job, part), "page": "cluster"})
     return view.changed(only=None)

@@ -20,6 +20,7 @@ from clusterdeck.engine.reading.wording import counted, skipped
 NOTHING_USABLE = Problem("No row is left: {reasons} Choose other columns, or other settings.")
 
 _PROBE = 5000
+_MOST_MIXED = 0.01
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -139,7 +140,7 @@ def group_names(table: Table, field: Field, groups: Groups) -> "pd.Series[str]":
 
 
 def group_facts(table: Table, groups: Groups, besides: Iterable[str | None]) -> pd.DataFrame:
-    """A row per group, with the columns that never have two different values within one."""
+    """A row per group, with the columns that have one value within each."""
     taken, facts = set(besides), {}
     for field in table.fields:
         if field.name in taken:
@@ -151,7 +152,10 @@ def group_facts(table: Table, groups: Groups, besides: Iterable[str | None]) -> 
 
 
 def telling_rows(field: Field, groups: Groups) -> Indices | None:
-    """For each group a row with a value, or -1. None if the rows of some group disagree."""
+    """For each group a row with its one value, or -1. None if the column varies within groups.
+
+    A category may vary in a very few, such as customers who moved, and those have no value.
+    """
     numbers = field.numbers
     values: Array = (field.levels or field.as_written()).codes if numbers is None else numbers
     # A column that varies tends to show it in the first rows.
@@ -161,8 +165,13 @@ def telling_rows(field: Field, groups: Groups) -> Indices | None:
         rows, group = rows[known], group[known]
         telling = np.full(groups.count, -1)
         telling[group] = rows
-        if not np.array_equal(values[telling[group]], values[rows]):
-            return None
+        mixed = np.unique(group[values[telling[group]] != values[rows]])
+        if len(mixed):
+            # A group of one row cannot vary, so it is no evidence.
+            tested = groups.count if stop < len(groups.rows) else (np.bincount(group) > 1).sum()
+            if field.type != "category" or len(mixed) > _MOST_MIXED * tested:
+                return None
+        telling[mixed] = -1
     return telling
 
 
