@@ -40,8 +40,8 @@ _RARE = (
 _YIELDING = ("count", "conviction", "p_adjusted")
 # A method's own column, with the usual ones that it stands in for, and the order that it suits.
 _REPLACED = {
-    "rest_support": ("support", "lift", "conviction"),
-    "together": ("support", "conviction"),
+    "rest_support": ("count", "support", "lift", "conviction", "p_adjusted"),
+    "together": ("count", "support", "conviction"),
     "part_support": ("support", "part_support", "length"),
 }
 _ORDERS = {"rest_support": "-difference", "expected": "p_adjusted"}

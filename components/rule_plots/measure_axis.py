@@ -9,7 +9,7 @@ import numpy as np
 from clusterdeck.components.figure import axis
 from clusterdeck.engine.arrays import Array, Vector
 
-_RATIOS = {"support", "count", "lift", "conviction", "ratio", "growth"}
+_RATIOS = {"support", "count", "lift", "conviction", "ratio", "growth", "expected", "together"}
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _SMALLEST = 1e-300
 _MOST_TICKS = 8

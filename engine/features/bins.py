@@ -44,4 +44,5 @@ def _range_ends(ordered: Vector, bins: int, bin_by: str) -> Indices:
         return np.searchsorted(ordered / 2, breaks)
     low, high = finite[[0, -1]]
     edges = low + (high / bins - low / bins) * np.arange(1, bins)
-    return np.searchsorted(ordered, edges, side="right")
+    ends: Indices = np.searchsorted(ordered, edges, side="right")
+    return ends

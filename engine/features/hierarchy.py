@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -76,6 +77,12 @@ class Hierarchy:
         """With its level, since an item or another group may be called the same."""
         return f"{self.titles[group[0]]}={group[1]}"
 
+    def at_level(self, item: int, level: int) -> list[str]:
+        """The item's groups there, which need no level's name; or else its next narrower ones."""
+        groups = sorted(group for group in self.above.get(item, ()) if group[0] >= level)
+        nearest = [group for group in groups if group[0] == groups[0][0]]
+        return [group[1] if group[0] == level else self.name(group) for group in nearest]
+
 
 def with_hierarchy(baskets: Baskets, hierarchy: Hierarchy, level: str | None) -> Baskets:
     """At one level, an item without a group there gives its next narrower one, or itself."""
@@ -83,21 +90,18 @@ def with_hierarchy(baskets: Baskets, hierarchy: Hierarchy, level: str | None) ->
     loose = [name.casefold() for name in known]
     if (asked := (level or ALL).strip().casefold()) not in loose:
         raise NO_SUCH_LEVEL.error(level=level, known=", ".join(known))
-    depth = loose.index(asked)
-    names, given = list(baskets.names), []
-    code_of: dict[Group, int] = {}
-    for code in range(len(baskets.names)):
-        groups = sorted(hierarchy.above.get(code, ()))
-        if known[depth] != ALL:
-            nearest = min((at for at, _ in groups if at >= depth), default=None)
-            groups = [group for group in groups if group[0] == nearest]
-        for group in groups:
-            if group not in code_of:
-                code_of[group] = len(names)
-                names.append(hierarchy.name(group))
-        given.append([code_of[g] for g in groups] + [code] * (known[depth] == ALL or not groups))
-    held = Coded.of(given).take(baskets.items.astype(np.int64))
-    items = Levels(held.items, pa.array(names, TEXT))
+    depth, is_across = loose.index(asked), asked == ALL
+    given = [
+        [name, *map(hierarchy.name, sorted(hierarchy.above.get(code, ())))]
+        if is_across
+        else hierarchy.at_level(code, depth) or [name]
+        for code, name in enumerate(baskets.names)
+    ]
+    names = {name: code for code, name in enumerate(dict.fromkeys(chain(*given)))}
+    held = Coded.of([[names[name] for name in each] for each in given]).take(
+        baskets.items.astype(np.int64)
+    )
+    items = Levels(held.items, pa.array(list(names), TEXT))
     rows = np.repeat(owners(baskets.starts), held.lengths)
     found = baskets_of(baskets.key, rows, len(baskets), items.renamed(items.names))
     said = {
@@ -112,10 +116,40 @@ def with_hierarchy(baskets: Baskets, hierarchy: Hierarchy, level: str | None) ->
         found,
         notices=(*baskets.notices, *notices),
         traits=baskets.traits,
-        columns=baskets.columns,
-        groups=_members(hierarchy, baskets.names),
+        columns=_columns(baskets, given),
+        groups=_members(hierarchy, baskets.names)
+        if is_across
+        else _stand_ins(hierarchy, given, depth),
         levels=hierarchy.titles,
     )
+
+
+def _columns(baskets: Baskets, given: list[list[str]]) -> dict[str, tuple[str, ...]]:
+    """A group of one column's levels is an item of that column too."""
+    column_of = {item: name for name, own in baskets.columns.items() for item in own}
+    homes: dict[str, set[str]] = defaultdict(set)
+    for item, names in zip(baskets.names, given, strict=True):
+        for name in names if item in column_of else ():
+            homes[name].add(column_of[item])
+    columns = {name: list(own) for name, own in baskets.columns.items()}
+    for name, (column, *others) in homes.items():
+        if not others and name not in column_of and columns[column] != [column]:
+            columns[column].append(name)
+    return {name: tuple(own) for name, own in columns.items()}
+
+
+def _stand_ins(
+    hierarchy: Hierarchy, given: list[list[str]], level: int
+) -> dict[str, tuple[str, ...]]:
+    """Under each group of that level or a wider one, what its items have become."""
+    members: dict[str, set[str]] = defaultdict(set)
+    for code, groups in hierarchy.above.items():
+        for group in groups:
+            if group[0] <= level:
+                members[hierarchy.name(group)].update(
+                    [group[1]] if group[0] == level else given[code]
+                )
+    return {group: tuple(sorted(members[group])) for group in sorted(members)}
 
 
 def _members(hierarchy: Hierarchy, items: tuple[str, ...]) -> dict[str, tuple[str, ...]]:

@@ -148,12 +148,13 @@ def _range(pair: _Pair, span: Span) -> tuple[str, Within]:
     first, last = pair.tally.places[list(span)]
     ends = pair.values[[first, last]]
     low, high = number_names(ends).to_pylist()
+    if first == last:
+        return f"{pair.name} = {low}", Within(pair.name, *ends.tolist())
     if first == 0:
         return f"{pair.name} ≤ {high}", Within(pair.name, -np.inf, float(ends[1]))
     if last == len(pair.values) - 1:
         return f"{pair.name} ≥ {low}", Within(pair.name, float(ends[0]), np.inf)
-    text = f"= {low}" if first == last else f"from {low} to {high}"
-    return f"{pair.name} {text}", Within(pair.name, *ends.tolist())
+    return f"{pair.name} from {low} to {high}", Within(pair.name, *ends.tolist())
 
 
 METHOD = Method(

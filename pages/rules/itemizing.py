@@ -42,7 +42,7 @@ class _Controls:
 def settings(view: View) -> Settings:
     """Those that apply to this data."""
     fields = view.data.origins.fields
-    idle = () if any(each.type == "numeric" for each in fields) else _FOR_NUMBERS
+    idle: tuple[str, ...] = () if any(each.type == "numeric" for each in fields) else _FOR_NUMBERS
     idle += () if fields else ("rare_below",)
     params = {name: spec for name, spec in declared(_Controls).items() if name not in idle}
     return view.settings(params, view.data)

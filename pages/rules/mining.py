@@ -144,7 +144,8 @@ class Mining:
         shown = [controls.choice("by", "Outcome", columns, by or _UNSET[0], clears=clears)]
         if by in self._baskets.traits.names:
             levels = _sized(self._baskets.traits[by])
-            for name, unset in ("group", "Each level"), ("versus", "Everyone else"):
+            first = "The first other level" if settings.context["versus"] else "Each level"
+            for name, unset in ("group", first), ("versus", "Everyone else"):
                 level = settings.context[name]
                 options = {_UNSET[1]: unset, **levels} | (
                     {level: levels.get(level, level)} if level else {}

@@ -41,7 +41,7 @@ def measure_text(listing: Listing, name: str, value: float | str) -> str:
 def is_share(listing: Listing, name: str) -> bool:
     if name in listing.extra:
         return listing.extra[name].is_share
-    return not {"support", "confidence", "share"}.isdisjoint(name.split("_"))
+    return not {"support", "confidence", "share", "difference"}.isdisjoint(name.split("_"))
 
 
 def hidden_text(hidden: Mapping[str, int]) -> str:

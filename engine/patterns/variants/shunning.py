@@ -82,9 +82,6 @@ def _ties(job: Job, baskets: Baskets) -> tuple[Indices, Indices]:
     """A number for each item that only those of its column share, and the pairs of kin as one."""
     size = len(baskets.names)
     column_of = {item: size + at for at, own in enumerate(baskets.columns.values()) for item in own}
-    for group, members in baskets.groups.items():
-        if len(columns := {column_of[name] for name in members if name in column_of}) == 1:
-            column_of[group] = columns.pop()
     numbers = np.array([column_of.get(name, at) for at, name in enumerate(baskets.names)], np.int64)
     pairs = np.array(kin(job, baskets), np.int64).reshape(-1, 2)
     return numbers, np.append(pairs @ [size, 1], pairs @ [1, size])

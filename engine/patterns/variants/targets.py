@@ -129,7 +129,7 @@ def targets(
             Outcome((name,), it.holds(baskets), frozenset([trait.name]), own)
             for name, it in derived.items()
         ]
-        notices = [f"The outcomes are levels of {trait.name}, set with by or Compare by."]
+        notices = [f"The outcome column is {trait.name}."]
     compared = np.ones(len(baskets), bool) if among is None else among.holds(baskets)
     if left_out := np.count_nonzero(~compared):
         why = "in neither group" if versus else "whose outcome is not known"
