@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 from clusterdeck.engine.problems import InputError
 
 if TYPE_CHECKING:
-    from clusterdeck.analysis import Analysis, open_analysis
+    from clusterdeck.analysis import Analysis, open_analysis, write
     from clusterdeck.api import Data, load
+    from clusterdeck.demos import load_demo
     from clusterdeck.engine.sensitivity.comparison import compare
     from clusterdeck.estimators import Clusterer, SavedClusterer
+    from clusterdeck.notebook import show
 
 __all__ = [
     "Analysis",
@@ -19,12 +21,17 @@ __all__ = [
     "SavedClusterer",
     "compare",
     "load",
+    "load_demo",
     "open_analysis",
+    "show",
+    "write",
 ]
 
 _MODULES = {
     "api": ("Data", "load"),
-    "analysis": ("Analysis", "open_analysis"),
+    "analysis": ("Analysis", "open_analysis", "write"),
+    "demos": ("load_demo",),
+    "notebook": ("show",),
     "engine.sensitivity.comparison": ("compare",),
     "estimators": ("Clusterer", "SavedClusterer"),
 }

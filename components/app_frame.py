@@ -6,6 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 
+from clusterdeck.components import export_menu
 from clusterdeck.components.cards import attributes
 from clusterdeck.engine.reading.limits import MAX_BYTES
 
@@ -19,6 +20,7 @@ DOCUMENT = """<!DOCTYPE html>
 {%app_entry%}
 <input id="file" type="file" aria-label="Data file" hidden>
 <div id="tooltip" hidden></div>
+<div id="export" popover role="dialog" aria-label="Export"></div>
 <footer>{%config%}{%scripts%}{%renderer%}</footer>
 </body>
 </html>"""
@@ -38,7 +40,9 @@ def app_frame(titles: Mapping[str, str]) -> Any:
     brand = html.Span([html.Img(src="assets/icon.svg", alt=""), "clusterdeck"], className="brand")
     limit = attributes(data_max_bytes=str(MAX_BYTES))
     header = html.Header(
-        [brand, html.Nav(links), html.Span(id="data-name"), theme], id="top", **limit
+        [brand, html.Nav(links), html.Span(id="data-name"), export_menu.button(), theme],
+        id="top",
+        **limit,
     )
     return dmc.MantineProvider(
         [header, html.Main(id="page"), dcc.Store(id="route")],

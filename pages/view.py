@@ -124,6 +124,8 @@ class View:
     screen: Screen = field(default_factory=Screen)
     # `data` has a row for each series of the file, where it can.
     by_series: bool = False
+    # Is told the query of each finished picture.
+    on_painted: Callable[[Mapping[str, str]], None] = lambda _: None
     _controls: set[str] = field(default_factory=set)
     _remembered: dict[str, str | None] = field(default_factory=dict)
 
@@ -230,6 +232,8 @@ class View:
         """The main picture now shows the result of `params`, or with None a passing frame."""
         shown = params and {name: value for name, value in params.items() if value is not None}
         self.screen.put("painted", "", shown and urlencode(shown))
+        if params and not self.screen.is_outdated():
+            self.on_painted({n: v for n, v in {**self.query, **self._remembered}.items() if v})
         self.screen.ready()
 
     @contextlib.contextmanager

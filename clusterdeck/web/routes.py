@@ -3,14 +3,16 @@
 import contextlib
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 from flask import Blueprint, Response, abort, current_app, jsonify, request, send_file
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine.cache import Cache
+from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.files import FORMATS, OTHER_FORMAT
 from clusterdeck.engine.export.tables import Table, Text
 from clusterdeck.engine.features.stored import recipe_text
@@ -18,7 +20,7 @@ from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.limits import MAX_BYTES, check_bytes
 from clusterdeck.engine.store import Store
-from clusterdeck.pages import analysis
+from clusterdeck.pages import analysis, bundling
 from clusterdeck.pages.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
@@ -53,6 +55,7 @@ class Site:
     tabs: Tabs
     # The file that was given on the command line.
     default_data: str | None
+    on_painted: Callable[[Page, Mapping[str, str]], None]
 
     def view(self, page: Page, query: Mapping[str, str]) -> View:
         data_id = query.get("data") or self.default_data or page.demo
@@ -60,6 +63,7 @@ class Site:
 
     def draw(self, page: Page, ask: Ask, patience: float) -> Board:
         view = replace(self.view(page, ask.query), size=ask.size, previous=ask.previous)
+        view.on_painted = partial(self.on_painted, page)
 
         def work(job: Job, screen: Screen) -> None:
             if page.name in SHARING_PAGES:
@@ -110,6 +114,25 @@ def routes(site: Site) -> Blueprint:
         view = site.view(page, request.args)
         table = (page.table or abort(404))(view)
         return _download(table, view.entry.name, _slug(request.args.get("table", "")) or page.name)
+
+    def bundle(name: str) -> Bundle:
+        view = site.view(_page(name), request.args)
+        return analysis.bundle(view) if name == "analysis" else bundling.bundle_of(view, name)
+
+    @api.get("/<name>/script")
+    def download_script(name: str) -> Response:
+        from clusterdeck.engine.export.script import script  # Deferred to keep start-up fast.
+
+        found = bundle(name)
+        return _download(Text([script(found)], "py"), found.data.name, name)
+
+    @api.get("/<name>/report")
+    def download_report(name: str) -> Response:
+        from clusterdeck.pages.report import report  # Deferred likewise.
+
+        found, rows = bundle(name), request.args.get("single_rows") == "1"
+        what = "report" + "-with-rows" * rows
+        return _download(Text([report(found, rows)], "html"), found.data.name, what)
 
     @api.get("/data/download")
     def download_recipe() -> Response:

@@ -182,6 +182,18 @@ def center_distances(result: ClusterResult) -> Matrix:
     return measure.between(np.arange(len(measure)), medoid_rows(result.outcome))
 
 
+def own_center_distances(result: ClusterResult) -> Vector:
+    """From each row to the centre of its cluster, however many there are. Noise has NaN."""
+    labels, lengths = result.outcome.labels, np.full(len(result.input), np.nan)
+    rows = np.flatnonzero(labels != NOISE)
+    if result.method == "kmedoids":
+        lengths[rows] = center_distances(result)[rows, labels[rows]]
+    elif len(rows):
+        gaps = result.input.values[rows] - _centers(result, result.input)[labels[rows]]
+        lengths[rows] = np.linalg.norm(gaps, axis=1)
+    return lengths
+
+
 def _euclidean(values: Matrix, centers: Matrix) -> Matrix:
     from scipy.spatial.distance import cdist  # Deferred to keep start-up fast.
 

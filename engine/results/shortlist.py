@@ -10,6 +10,7 @@ import pandas as pd
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Indices, Mask
+from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.patterns.sifting import parting, recount
 from clusterdeck.engine.patterns.sifting.listing import Column, Listing, Spelling
@@ -42,6 +43,15 @@ _SIGNS = {"min_": ">=", "max_": "<="}
 
 
 @dataclass(frozen=True, eq=False)
+class Look:
+    """A call of `compare` or `check`, and the data before it, for a script to repeat."""
+
+    name: str
+    given: Mapping[str, object]
+    data: Dataset
+
+
+@dataclass(frozen=True, eq=False)
 class Shortlist:
     result: "PatternResult"
     sieve: Sieve = field(default_factory=Sieve)
@@ -53,6 +63,7 @@ class Shortlist:
     extra: Mapping[str, Column] = field(default_factory=dict)
     # Only these patterns, if given.
     within: Mask | None = None
+    looks: tuple[Look, ...] = ()
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.kept))
@@ -153,14 +164,17 @@ class Shortlist:
         found, baskets = self.result, self._baskets("check")
         if self.held:
             raise LOOKED_TWICE.error()
+        looks = self._looked("check", other=other, held_out=held_out, later=later, seed=seed)
         if other is None:
             parts = second_look.held_out(found.job, baskets, held_out, later, seed)
-            return replace(self, result=self._mined_on(parts), held=parts)
+            return replace(self, result=self._mined_on(parts), held=parts, looks=looks)
         if self.others:
             raise GROUP_ELSEWHERE.error()
         if held_out is not None or later or seed is not None:
             raise ONE_CHECK.error()
-        return replace(self, held=second_look.in_other_data(found.data, baskets, other))
+        return replace(
+            self, held=second_look.in_other_data(found.data, baskets, other), looks=looks
+        )
 
     def compare(self, by: str, level: object = None) -> "Shortlist":
         """Mine the baskets with one level of the column `by`, and count in everyone else's."""
@@ -170,7 +184,11 @@ class Shortlist:
         trait = baskets.traits[by]
         level = parting.level_called(trait, level)
         parts = parting.by_level(self.result.job, baskets, trait, level)
-        return replace(self, result=self._mined_on(parts), others=parts)
+        looks = self._looked("compare", by=trait.name, level=level)
+        return replace(self, result=self._mined_on(parts), others=parts, looks=looks)
+
+    def _looked(self, name: str, **given: object) -> tuple[Look, ...]:
+        return *self.looks, Look(name, given, self.result.data)
 
     @cached_property
     def _sifted(self) -> tuple[Mask, dict[str, int]]:

@@ -14,6 +14,8 @@ from dash import html
 from markupsafe import Markup
 
 from clusterdeck.components import cards, readouts
+from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.pages import saving
@@ -66,12 +68,24 @@ def download(view: View) -> tuple[str, str, bytes | Table]:
     analysis = _opened(view)
     if found := labelling.labelled(view, analysis):
         return found.name, "labelled", found.rows
-    data = None
-    if rows := "rows" in view.query:
-        data_id = reopening.with_data(view, analysis)[1]
-        data = view.store.open(view.job, data_id) if data_id else reopening.refuse(analysis)
+    rows = "rows" in view.query
+    data = _data(view, analysis) if rows else None
     analysis.write(out := io.BytesIO(), rows, data)
     return analysis.record.source.name, "analysis" + "-with-rows" * rows + SUFFIX, out.getvalue()
+
+
+def bundle(view: View) -> Bundle:
+    from clusterdeck.pages.analysis.replaying import (
+        replayed_bundle,  # Deferred: it imports every page.
+    )
+
+    analysis = _opened(view)
+    return replayed_bundle(view.job, analysis, _data(view, analysis))
+
+
+def _data(view: View, analysis: "Analysis") -> Dataset:
+    data_id = reopening.with_data(view, analysis)[1]
+    return view.store.open(view.job, data_id) if data_id else reopening.refuse(analysis)
 
 
 def _opened(view: View) -> "Analysis":

@@ -1,5 +1,6 @@
 """The Segments page: who is in each group, and what do I hand over?"""
 
+import contextlib
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from dash import html
 from markupsafe import Markup
 
-from clusterdeck.components import cards, palette, readouts
+from clusterdeck.components import cards, export_menu, palette, readouts
 from clusterdeck.components.figure import blank, graph
 from clusterdeck.engine import registry
 from clusterdeck.engine.clusters.choosing import suggestions
@@ -15,13 +16,19 @@ from clusterdeck.engine.explanation.profiles import explain_rows
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.results import MapResult
 from clusterdeck.pages import cluster, constraints, saving, selection, strips, trust
+from clusterdeck.pages import map as map_page
+from clusterdeck.pages.carried import carried
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.color_matching import group_slots
 from clusterdeck.pages.segments import detail, names, plots
 from clusterdeck.pages.segments.scene import SELECTION, Scene
 from clusterdeck.pages.view import Page, Settings, View, method_choice
+
+_SOURCE_ROWS = "source_rows"
 
 
 def layout() -> list[Any]:
@@ -59,9 +66,11 @@ def draw(view: View) -> None:
     clusters, selected = Scene(view, found, colors, int(asked)), _selected(view)
     scene = selected if selected and view.query.get("group") == SELECTION else clusters
     view.write("groups-title", _title(found))
-    view.write("tables", readouts.table_menu(scene.found.tables))
+    lines = [_SOURCE_ROWS] * (view.data.is_derived and scene is clusters)
+    view.write("tables", readouts.table_menu([*scene.found.tables, *lines]))
     view.write("notices", readouts.notice_list(names.elsewhere(view, found) + found.notices))
     view.write(trust.LINE, "")
+    view.write("hand-over", export_menu.shortcuts())
     view.write("saving", saving.panel(view))
     forms = {
         "groups": detail.group_list(clusters, selected, scene),
@@ -127,7 +136,21 @@ def _show_plot(scene: Scene) -> None:
 def table(view: View) -> Table:
     selected = _selected(view) if view.query.get("group") == SELECTION else None
     found, name = selected.found if selected else segments(view), view.query.get("table")
+    if isinstance(found, Segments) and name in (None, _SOURCE_ROWS):
+        from clusterdeck.engine.export.rows import full_rows  # Deferred: it imports every method.
+
+        return full_rows(found, shown_map(view), source_rows=name is not None)
     return found.to_frame() if name is None else found.table(name)
+
+
+def shown_map(view: View) -> MapResult | None:
+    """The one chosen on the Cluster page, or else what the Map page last showed, if either."""
+    if "map" in view.query and (chosen := ClusterMap(view).mapped()):
+        return chosen[0][0]
+    with contextlib.suppress(InputError):
+        if other := carried(view, "map"):
+            return map_page.result(other)
+    return None
 
 
 PAGE = Page("segments", "Segments", "penguins", layout, draw, table=table)

@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from clusterdeck.cli import flags
+from clusterdeck.cli import flags, handing
 from clusterdeck.cli.description import printable
 from clusterdeck.cli.output import aligned, check_out, deliver, progress
 from clusterdeck.engine.analysis import Analysis, Assignment
@@ -20,7 +20,7 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     flags.add_file(command, Reading)
     flags.add_out(command, "the labelled rows")
     flags.add_json(command)
-    command.add_argument("--source-rows", action="store_true", help="of a view, the file's lines")
+    handing.add_source_rows(command)
 
 
 def execute(arguments: Namespace) -> None:

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from clusterdeck.cli import analysis, flags, sifting
+from clusterdeck.cli import analysis, flags, handing, sifting
 from clusterdeck.cli.description import print_notices
 from clusterdeck.cli.inputs import result_of
 from clusterdeck.cli.output import aligned, check_out, print_table, progress
@@ -31,6 +31,7 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     flags.add_on(command)
     flags.add_save_recipe(command)
     analysis.add_save(command)
+    handing.add_flags(command)
     command.add_argument(
         "--table", help="give this table of the result, such as profile or confusion"
     )
@@ -46,10 +47,12 @@ def execute(arguments: Namespace) -> None:
         raise CANNOT_PLACE.error(maps=", ".join(registry.names("maps")))
     check_out(arguments, may_be_image=not arguments.table)
     analysis.check_save(arguments)
+    handing.check(arguments)
     with progress() as job:
         result = result_of(job, arguments)
         analysis.save(result, arguments)
         listed = sifting.shortlist(result, arguments)
+        handing.hand_over(arguments, result if listed is None else listed)
         result = result if listed is None else listed.result
         table = result.table(arguments.table) if arguments.table else None
         if listed is not None and table is None:

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-from clusterdeck.cli import analysis, flags
+import pandas as pd
+
+from clusterdeck.cli import analysis, flags, handing
 from clusterdeck.cli.description import print_notices, printable
 from clusterdeck.cli.inputs import result_of
 from clusterdeck.cli.output import check_out, deliver, progress
@@ -32,6 +34,8 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     command.add_argument("--group", type=int, metavar="N", help="with --sql, one group's rows")
     declare_output(command)
     analysis.add_save(command)
+    handing.add_source_rows(command)
+    handing.add_flags(command)
 
 
 def declare_output(command: ArgumentParser) -> None:
@@ -46,10 +50,12 @@ def declare_output(command: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     naming = naming_of(arguments)
     analysis.check_save(arguments)
+    handing.check(arguments)
 
     def find(job: Job) -> Segments:
         found = Segments(cast("ClusterResult", result_of(job, arguments)), naming)
         analysis.save(found, arguments)
+        handing.hand_over(arguments, found)
         return found
 
     describe(arguments, find)
@@ -63,10 +69,20 @@ def describe(arguments: Namespace, find: Callable[[Job], Profiles]) -> None:
         if table is not None and arguments.table == "segments":
             table["sql"] = [found.sql(number, arguments.sql_table) for number in found.sizes]
         show = _report(found, arguments) if table is None else None
-    if arguments.out or table is not None:
-        deliver(found.to_frame() if table is None else table, arguments.out)
+        if arguments.out and table is None:
+            table = _rows(found, arguments)
+    if table is not None:
+        deliver(table, arguments.out)
     if show:
         show()
+
+
+def _rows(found: Profiles, arguments: Namespace) -> pd.DataFrame:
+    if not isinstance(found, Segments):
+        return found.to_frame()
+    from clusterdeck.engine.export.rows import full_rows  # Deferred: it imports every method.
+
+    return full_rows(found, source_rows=arguments.source_rows)
 
 
 def naming_of(arguments: Namespace) -> Naming:

@@ -1,0 +1,100 @@
+// The Export menu: every table and graph of the page on screen, its script and its report.
+
+const TABLE_FORMATS = { CSV: "csv", Excel: "xlsx", Parquet: "parquet" };
+
+const handing = {
+  make(tag, properties, ...children) {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  },
+
+  // `ways` maps each button's label to what gives [file name, content].
+  line(title, ways) {
+    const buttons = Object.entries(ways).map(([label, get]) => {
+      const properties = { className: "quiet", ariaLabel: `${title} as ${label}`, onclick: () => this.save(title, get) };
+      return this.make("button", properties, label);
+    });
+    return this.make("li", {}, this.make("span", { title }, title), ...buttons);
+  },
+
+  // Each [title, address] of a table that this page offers.
+  tables(query) {
+    const own = (page, more) => address.href(`api/${page}/download`, { ...query, ...more });
+    const titled = (text) => text.replace(/^Download ?/, "").replace(/^./, (first) => first.toUpperCase());
+    const found = [...document.querySelectorAll('#page a[href*="/download"]')]
+      .filter(({ href, search }) => !href.includes("api/data/") && (address.page !== "analysis" || search.includes("new_file=")))
+      .map((link) => {
+        const table = new URLSearchParams(link.search).get("table")?.replaceAll("_", " ");
+        return link.id === "download" ? [titled(link.text) || "Table", own(address.page)] : [titled(table ?? link.text), link.href];
+      });
+    if (address.page === "cluster") found.unshift(["Rows with names and confidence", own("segments")]);
+    const listed = [...document.querySelectorAll("#tables option:not([hidden])")];
+    return new Map([...found, ...listed.map(({ text, value }) => [text, own(address.page, { table: value })])]);
+  },
+
+  tableLine([title, href]) {
+    const formats = new URL(href, location).searchParams.get("table") === "spmf" ? { Text: "csv" } : TABLE_FORMATS;
+    const way = ([label, format]) => [label, () => this.fetch(`${href}${href.includes("?") ? "&" : "?"}format=${format}`)];
+    return this.line(title, Object.fromEntries(Object.entries(formats).map(way)));
+  },
+
+  figureLine(plot) {
+    const title = pictures.title(plot);
+    const words = `${document.querySelector("#data-name a")?.text.split(".")[0] ?? ""} ${address.page} ${title}`;
+    const name = words.toLowerCase().match(/[a-z0-9]+/g).join("-").slice(0, 100);
+    const way = (format) => async () => [`${name}.${format}`, await pictures[format](plot)];
+    return this.line(title, { PNG: way("png"), SVG: way("svg") });
+  },
+
+  documents(query) {
+    const rows = this.make("input", { type: "checkbox" });
+    const get = (what, more) => this.fetch(address.href(`api/${address.page}/${what}`, { ...query, ...more }));
+    const report = [
+      this.line("Report", { HTML: () => get("report", { single_rows: Number(rows.checked) }) }),
+      this.make("li", {}, this.make("label", {}, rows, " Let the report show individual rows")),
+    ];
+    const hasReport = !["map", "network"].includes(address.page);
+    return [...(hasReport ? report : []), this.line("Script that repeats this view", { Python: () => get("script") })];
+  },
+
+  open() {
+    const menu = document.getElementById("export");
+    // A name that was typed just before the click has not been painted yet.
+    const { edits, naming } = address.query;
+    const query = parts.shown && address.merge(parts.shown, { edits: edits ?? null, naming: naming ?? null });
+    const sections = Object.entries({
+      "To send on": query && address.page !== "data" ? this.documents(query) : [],
+      Figures: pictures.plots().map((plot) => this.figureLine(plot)),
+      Tables: query ? [...this.tables(query)].map((table) => this.tableLine(table)) : [],
+    }).filter(([, lines]) => lines.length);
+    const note = this.make("p", { role: "status" }, sections.length ? "" : "There is no result on this page yet.");
+    menu.replaceChildren(...sections.flatMap(([title, lines]) => [this.make("h2", {}, title), this.make("ul", {}, ...lines)]), note);
+    menu.showPopover();
+    menu.querySelector("button")?.focus();
+  },
+
+  async fetch(href) {
+    const answer = await fetch(href);
+    if (answer.status === 400) throw new Error((await answer.json()).error);
+    if (!answer.ok) throw new Error(`The server answered ${answer.status}.`);
+    return [answer.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1], await answer.blob()];
+  },
+
+  async save(title, get) {
+    const note = document.querySelector("#export [role=status]");
+    Object.assign(note, { textContent: `Preparing: ${title}…`, className: "" });
+    try {
+      const [name, content] = await get();
+      const href = URL.createObjectURL(content);
+      save(href, name);
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      note.textContent = `Saved as ${name}`;
+    } catch (error) {
+      Object.assign(note, { textContent: error.message, className: "refused" });
+    }
+  },
+};
+
+actions.export = () => handing.open();
+addEventListener("popstate", () => document.getElementById("export").hidePopover());

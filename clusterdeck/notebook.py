@@ -1,0 +1,133 @@
+"""The dashboard inside a notebook: it runs beside the caller, and hands results back."""
+
+import html
+import sys
+import threading
+from collections.abc import Mapping
+from typing import Any, Self
+
+import pandas as pd
+from waitress import wasyncore
+
+from clusterdeck.api import Data, load
+from clusterdeck.engine.explanation.segments import Segments
+from clusterdeck.engine.held_store import HeldStore
+from clusterdeck.engine.origin import home
+from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.results import ClusterResult
+from clusterdeck.pages import bundling
+from clusterdeck.pages.catalog import PAGES
+from clusterdeck.pages.segments import names
+from clusterdeck.pages.view import Page, View
+from clusterdeck.web.shell import create_site, home_page, listen
+
+ALREADY_LOADED = Problem("This data is loaded already. Give {names} to load, or show its source.")
+NOT_CLUSTERS = Problem("The dashboard shows {method}, not a clustering. Go to its Cluster page.")
+
+_FRAME = (
+    '<iframe src="{0}" title="clusterdeck" width="100%" height="720" style="border:0"></iframe>'
+    '<p><a href="{0}" target="_blank" rel="noopener">Open in a tab of its own</a></p>'
+)
+_WITHOUT_RESULT = "data", "analysis", "learn"
+_open: set["Dashboard"] = set()
+
+
+class Dashboard:
+    """Serves on this computer alone, at `url`, until it is closed or Python ends."""
+
+    def __init__(self, store: HeldStore) -> None:
+        app, self._site = create_site(held=store, on_painted=self._note)
+        self._on_screen: tuple[str, Mapping[str, str]] = home_page(self._site), {}
+        self._sockets: dict[int, Any] = {}
+        self._server = listen(app, "127.0.0.1", 0, self._sockets)
+        self.url = f"http://127.0.0.1:{self._server.effective_port}/"
+        self._thread = threading.Thread(target=self._server.run, name="clusterdeck", daemon=True)
+        self._thread.start()
+        self._shown_in_cell: int | None = None
+        _open.add(self)
+
+    @property
+    def result(self) -> Any:
+        """The result that was painted last, as `Data.run` gives it. It outlasts `close`."""
+        return bundling.result_of(*self._view)
+
+    @property
+    def segments(self) -> Segments:
+        """The clustering on screen, with the names and merges that it was given there."""
+        view, page = self._view
+        if not isinstance(found := bundling.result_of(view, page), ClusterResult):
+            raise NOT_CLUSTERS.error(method=found.method)
+        return names.named(view, found)
+
+    def close(self) -> None:
+        if self not in _open:
+            return
+        _open.remove(self)
+        self._site.tabs.close()
+        # Only the server's own thread may touch its sockets. Without any, its loop ends.
+        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
+        self._thread.join()
+        self._server.task_dispatcher.shutdown()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Dashboard {f'at {self.url}' if self in _open else 'closed'}>"
+
+    def _repr_html_(self) -> str | None:
+        """None where `show` has already put it under this cell."""
+        shell = _notebook()
+        is_shown = shell and shell.execution_count == self._shown_in_cell
+        return None if is_shown or self not in _open else _FRAME.format(html.escape(self.url))
+
+    def _announce(self) -> None:
+        if shell := _notebook():
+            sys.modules["IPython.display"].display(self)
+            self._shown_in_cell = shell.execution_count
+        else:
+            print(f"clusterdeck is running at {self.url}", file=sys.stderr)
+
+    @property
+    def _view(self) -> tuple[View, str]:
+        page, query = self._on_screen
+        return self._site.view(PAGES[page], query), page
+
+    def _note(self, page: Page, query: Mapping[str, str]) -> None:
+        if page.name not in _WITHOUT_RESULT:
+            self._on_screen = page.name, query
+
+
+def show(source: Any, **settings: Any) -> Dashboard:
+    """Open a `Data`, or anything that `load` takes with its settings, without blocking."""
+    if isinstance(source, Data) and settings:
+        raise ALREADY_LOADED.error(names=", ".join(settings))
+    if isinstance(source, pd.DataFrame):
+        source = source.copy(deep=False)  # Later cells may change the original.
+    data = (source if isinstance(source, Data) else load(source, **settings))._dataset
+    is_inferred = not isinstance(source, Data) and not settings.get("recipe")
+    given = {name: value for name, value in settings.items() if name != "recipe"}
+    dashboard = Dashboard(
+        HeldStore(home(), data, Recipe.of(**given) if is_inferred else data.recipe)
+    )
+    dashboard._announce()
+    return dashboard
+
+
+def _notebook() -> Any:
+    """IPython's shell, if it draws cells."""
+    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    return shell if hasattr(shell, "kernel") else None
+
+
+def _close_all() -> None:
+    for dashboard in list(_open):
+        dashboard.close()
+
+
+# `atexit` comes too late: Python first waits for the threads that are still drawing.
+threading._register_atexit(_close_all)  # type: ignore[attr-defined]

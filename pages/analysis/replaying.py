@@ -1,0 +1,46 @@
+"""From a saved analysis to what is handed over, by computing it again."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.export.bundle import Bundle
+from clusterdeck.engine.held_store import HELD, HeldStore
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.problems import Problem
+from clusterdeck.pages import bundling, segments
+from clusterdeck.pages.analysis import reopening
+from clusterdeck.pages.view import View
+
+if TYPE_CHECKING:
+    from clusterdeck.engine.analysis import Analysis, Replay
+
+NOT_REPRODUCED = Problem(
+    "The analysis no longer comes out the same, so its names would be wrong. {lines} Use the "
+    "release that saved it, or analyse the data anew."
+)
+
+
+def replayed_bundle(
+    job: Job, analysis: "Analysis", data: Dataset, found: "Replay | None" = None
+) -> Bundle:
+    """With the stars, filters, map and colours of the pages that it was saved from."""
+    from clusterdeck.engine.analysis.replay import replay  # Deferred: it imports every method.
+
+    found = replay(job, analysis.record, data) if found is None else found
+    if not found.reproduced:
+        raise NOT_REPRODUCED.error(lines=" ".join(found.lines))
+    bundle = Bundle.of(data, found.segments, found.results)
+    if not analysis.record.views:
+        return bundle
+    with tempfile.TemporaryDirectory() as folder:
+        blank = View({}, HELD, HeldStore(Path(folder), data, data.recipe), job)
+        queries = reopening.views(blank, analysis, HELD)
+        views = {page: replace(blank, query=query) for page, query in queries.items()}
+        if "segments" in views and "map" in queries["segments"]:
+            mapped = segments.shown_map(views["segments"])
+            bundle = replace(bundle, others=(*filter(None, [mapped]), *bundle.others))
+        colors = queries.get("segments", {}).get("colors", "")
+        return replace(bundle, patterns=tuple(bundling.listed_in(views)), colors=colors)
