@@ -12,13 +12,16 @@ if TYPE_CHECKING:
     from clusterdeck.engine.sensitivity.comparison import compare
     from clusterdeck.estimators import Clusterer, SavedClusterer
     from clusterdeck.notebook import show
+    from clusterdeck.pattern_features import ItemsetFeatures, SequenceFeatures
 
 __all__ = [
     "Analysis",
     "Clusterer",
     "Data",
     "InputError",
+    "ItemsetFeatures",
     "SavedClusterer",
+    "SequenceFeatures",
     "compare",
     "load",
     "load_demo",
@@ -31,6 +34,7 @@ _MODULES = {
     "api": ("Data", "load"),
     "analysis": ("Analysis", "open_analysis", "write"),
     "demos": ("load_demo",),
+    "pattern_features": ("ItemsetFeatures", "SequenceFeatures"),
     "notebook": ("show",),
     "engine.sensitivity.comparison": ("compare",),
     "estimators": ("Clusterer", "SavedClusterer"),

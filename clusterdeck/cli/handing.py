@@ -5,10 +5,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from clusterdeck.cli import flags
 from clusterdeck.cli.description import printable
 from clusterdeck.cli.output import check_targets
 from clusterdeck.engine.features.stored import written
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.results import Result, run
 
 ROWS_ALONE = Problem("--report-rows goes with --report, which names the file to list them in.")
 
@@ -36,7 +38,11 @@ def hand_over(arguments: Namespace, found: Any) -> None:
     from clusterdeck.analysis import Analysis
     from clusterdeck.engine.export.bundle import Bundle
 
-    bundle = found if isinstance(found, Bundle) else Analysis(found).bundle()
+    bundle = (
+        found
+        if isinstance(found, Bundle)
+        else Analysis(found, *_clusters(arguments, found)).bundle()
+    )
     if arguments.script:
         from clusterdeck.engine.export.script import script
 
@@ -45,6 +51,15 @@ def hand_over(arguments: Namespace, found: Any) -> None:
         from clusterdeck.pages.report import report
 
         _write(arguments.report, "report", report(bundle, arguments.report_rows))
+
+
+def _clusters(arguments: Namespace, found: Any) -> list[Result[Any]]:
+    """Those of `--clusters`, so that a script can find them and need not list them."""
+    if not (asked := getattr(arguments, "clusters", None)):
+        return []
+    result, looks = getattr(found, "result", found), getattr(found, "looks", ())
+    data = looks[0].data if looks else result.data
+    return [run(result.job, data, *flags.map_of(asked, "clusters"))]
 
 
 def _write(path: Path, what: str, text: str) -> None:

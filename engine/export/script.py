@@ -24,7 +24,7 @@ from clusterdeck.engine.recipe.row_numbers import read_rows
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.results import ClusterResult, Result
 from clusterdeck.engine.results.shortlist import Shortlist
-from clusterdeck.engine.traits import Trait
+from clusterdeck.engine.traits import Trait, labelled
 
 _WIDTH = 100
 _VARIABLES = {"clusters": "result", "maps": "embedding", "networks": "network"}
@@ -53,7 +53,7 @@ class _Script:
             self._patterns(listed)
         imports = "from pathlib import Path\n\n" * bool(bundle.data.recipe.fitted)
         head = f'"""Computes a clusterdeck view again."""\n\n{imports}import clusterdeck as cd\n'
-        return "\n".join([head, *self._lines, ""]).replace("\n\n\n", "\n\n")
+        return "\n".join([head, *self._lines]).replace("\n\n\n", "\n\n").rstrip() + "\n"
 
     def _assign(self, name: str, function: str, /, *values: str, **named: object) -> str:
         """`name = function(...)`, under a name that is still free. `values` are code."""
@@ -135,17 +135,22 @@ class _Script:
         if shortlist.within is not None:
             self._comment("The page lists only the patterns that were picked there. These are all.")
         name = self._assign("listed", f"{name}.sift", **_sifting(shortlist))
-        self._lines.append(f"print({name}.head(20))")
+        self._lines.append(f"print({name}.head(20))  # to_frame() has all of them.")
         if registry.find(found.method).takes == "sequences":
             drawing = {"minsup": found.params.get("minsup"), **listed.drawing}
             given = {key: value for key, value in drawing.items() if value is not None}
             self._assign("flows", f"{data}.journeys", '"flows"', **given)
 
     def _groups(self, trait: Trait, labels: Any) -> str:
-        if segments := self._bundle.segments:
-            codes, levels = segments.coded()
-            if levels == trait.levels and np.array_equal(codes[labels >= 0], labels[labels >= 0]):
-                return "segments"
+        def is_it(codes: Any, levels: tuple[str, ...] = ()) -> bool:
+            same_names = labelled(trait.name, codes, levels).levels == trait.levels
+            return same_names and np.array_equal(codes[labels >= 0], labels[labels >= 0])
+
+        if (segments := self._bundle.segments) and is_it(*segments.coded()):
+            return "segments"
+        for result in self._bundle.results:
+            if isinstance(result, ClusterResult) and is_it(result.labels):
+                return self._run(result)
         if trait.levels == _SELECTED:
             return f"data.explain({_literal(read_rows('rows', labels == 0))})"
         return _literal(np.array([*trait.levels, None], object)[labels].tolist())

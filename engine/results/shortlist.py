@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.inputs import Baskets
@@ -18,6 +17,7 @@ from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS, Sieve, exact_n
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import second_look
 from clusterdeck.engine.results.rule import Rule
+from clusterdeck.engine.results.uses import Uses
 
 if TYPE_CHECKING:
     from clusterdeck.engine.results.patterns import PatternResult
@@ -52,7 +52,7 @@ class Look:
 
 
 @dataclass(frozen=True, eq=False)
-class Shortlist:
+class Shortlist(Uses):
     result: "PatternResult"
     sieve: Sieve = field(default_factory=Sieve)
     # A measure, with a minus in front for the highest first. Without one, the miner's order.
@@ -167,7 +167,7 @@ class Shortlist:
         looks = self._looked("check", other=other, held_out=held_out, later=later, seed=seed)
         if other is None:
             parts = second_look.held_out(found.job, baskets, held_out, later, seed)
-            return replace(self, result=self._mined_on(parts), held=parts, looks=looks)
+            return replace(self, result=self.result.mined_on(parts.mined), held=parts, looks=looks)
         if self.others:
             raise GROUP_ELSEWHERE.error()
         if held_out is not None or later or seed is not None:
@@ -185,7 +185,7 @@ class Shortlist:
         level = parting.level_called(trait, level)
         parts = parting.by_level(self.result.job, baskets, trait, level)
         looks = self._looked("compare", by=trait.name, level=level)
-        return replace(self, result=self._mined_on(parts), others=parts, looks=looks)
+        return replace(self, result=self.result.mined_on(parts.mined), others=parts, looks=looks)
 
     def _looked(self, name: str, **given: object) -> tuple[Look, ...]:
         return *self.looks, Look(name, given, self.result.data)
@@ -228,13 +228,6 @@ class Shortlist:
         if not isinstance(self.result.input, Baskets):
             raise NOT_BASKETS.error(what=what, method=self.result.method)
         return self.result.input
-
-    def _mined_on(self, parts: parting.Parts) -> "PatternResult":
-        found, method = self.result, registry.find(self.result.method)
-        # Left out, a parameter that was set to none would get its default back.
-        unset = {name: "none" for name, spec in method.params.items() if spec.optional}
-        given = unset | {name: value for name, value in found.params.items() if value is not None}
-        return type(found)(found.job, second_look.narrowed(found.data, parts.mined), method, given)
 
 
 def _listed(value: Any) -> list[Any]:

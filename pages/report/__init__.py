@@ -36,7 +36,7 @@ def report(bundle: Bundle, rows: bool = False) -> str:
     notices += [notice for each in patterns for notice in each.notices]
     notices += groups.verdict.notices if groups else ()
     source = (resources.files("clusterdeck.assets") / "report" / "report.html").read_text("utf-8")
-    pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     pages.filters |= {"share": readouts.share_text, "number": readouts.number_text}
     return pages.from_string(source).render(
         data=data,
@@ -73,8 +73,9 @@ def _method(result: Result[Any], discretion: Discretion) -> dict[str, Any]:
     for name, value in result.params.items():
         spec = method.params[name]
         if value is not None:
+            text = spec.choices.get(str(value)) or _text(value)
             is_kept = name in _OF_ROWS and not discretion.shows_rows
-            settings.append((spec.label, name, _KEPT_BACK if is_kept else _text(value)))
+            settings.append((spec.label, name, _KEPT_BACK if is_kept else text))
     scores = {} if isinstance(result, PatternResult) else result.scores.declared
     return {
         "title": method.title,

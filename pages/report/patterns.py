@@ -13,14 +13,14 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import journeys, pattern_table
 
-_LISTED, _SANKEY_PIXELS = 20, (900, 470)
+_LISTED, _WORDED, _SANKEY_PIXELS = 20, 5, (900, 470)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Patterns:
     heading: str
     summary: str
-    # The first few in words.
+    # The starred ones in words, or else the first.
     sentences: list[str]
     table: pd.DataFrame
     # How many of its columns hold items, and how many of its first rows are starred.
@@ -43,13 +43,14 @@ def patterns_of(listed: Listed, least: int) -> Patterns:
     of_cases = registry.find(method).takes == "sequences"
     unit = "case" if of_cases else "basket" if shortlist.takes_baskets else "place"
     summary = f"{registry.find(method).title}: {len(found):,} found"
-    summary += f", of which {len(shortlist):,} pass the filters" * (len(shortlist) < len(found))
+    passing = len(listed.shortlist)
+    summary += f", of which {passing:,} pass the filters" * (passing < len(found))
     summary += "" if found.complete else ", and the search was cut short at its limit"
     summary += f". Here are {len(rows):,}" if len(rows) else ". None is listed"
     summary += ", the starred ones first and then" * bool(starred)
     if len(rows):
         by = listing.title(shortlist.sort.removeprefix("-") or "count").lower()
-        summary += f" by {by}"
+        summary += f" by {by}" + ", without single items" * (len(shortlist) < passing)
     if rare := int(np.count_nonzero(shortlist.kept & ~is_common)):
         summary += f". {rare:,} that occur in fewer than {counted(least, unit)} are left out"
     if lost := len(listed.starred) - len(starred):
@@ -59,7 +60,9 @@ def patterns_of(listed: Listed, least: int) -> Patterns:
     return Patterns(
         "What follows what" if of_cases else "What goes together",
         f"{summary}.",
-        [shortlist.at(row).sentence for row in rows[:3].tolist()] if is_worded else [],
+        [shortlist.at(row).sentence for row in rows[: max(min(len(starred), _WORDED), 1)].tolist()]
+        if is_worded
+        else [],
         table,
         len(listing.parts),
         len(starred),
