@@ -96,6 +96,8 @@ def write(table: Any, path: Place) -> None:
 def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.index.name is None and frame.index.dtype.kind in "iu":
         return frame
-    levels = frame.index.to_frame(False, allow_duplicates=True).set_axis(frame.index.names, axis=1)
-    named = {f"index{at or ''}" if n is None else n: c for at, (n, c) in enumerate(levels.items())}
+    named = {
+        f"index{at or ''}" if name is None else str(name): frame.index.get_level_values(at)
+        for at, name in enumerate(frame.index.names)
+    }
     return led_by(named, frame.reset_index(drop=True))

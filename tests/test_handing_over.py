@@ -19,6 +19,7 @@ from clusterdeck.cli import main
 from clusterdeck.engine.explanation.naming import fingerprint
 from clusterdeck.pages import bundling
 from clusterdeck.pages.catalog import PAGES
+from clusterdeck.pages.report.discretion import Discretion
 from clusterdeck.web.routes import Ask
 from clusterdeck.web.shell import create_site
 
@@ -69,7 +70,7 @@ CLUSTERED = urlencode({"method": "kmeans", "k": 2})
 @pytest.mark.parametrize(
     ("page", "query"),
     [
-        ("cluster", "method=kmeans&k=3&must_link=0,300&cannot_link=1-2"),
+        ("cluster", "method=kmeans&k=3&must_link=0,300&cannot_link=1/2"),
         ("cluster", "method=hierarchical&height=6&linkage=complete"),
         ("cluster", "method=dbscan&on=map&map=pca&map_dimensions=3&epsilon=0.4"),
         ("sensitivity", "method=gmm&k=2&seed=4"),
@@ -78,10 +79,13 @@ CLUSTERED = urlencode({"method": "kmeans", "k": 2})
         ("network", "data=prices&method=pmfg"),
         ("rules", "minsup=0.02&search=bag&filter=lift>3&sort=count"),
         ("rules", "method=itemsets&minsup=0.03&keep=closed"),
-        ("rules", "minsup=0.03&check=random&check_held_out=0.4&check_seed=2"),
-        ("rules", "minsup=0.03&check=later:Time"),
+        ("rules", "minsup=0.01&check=random&check_held_out=0.4&check_seed=2"),
+        ("rules", "minsup=0.01&check=later:Time"),
         ("rules", "data=subscribers&minsup=0.3&by=contract&group=prepaid&max_length=2"),
-        ("rules", "data=subscribers&minsup=0.3&by=selection&selection=0-99,200&max_length=2"),
+        (
+            "rules",
+            "data=subscribers&minsup=0.3&by=selection&selection=3,4,5,6,7,8,200&max_length=2",
+        ),
         ("rules", f"data=subscribers&minsup=0.3&by=cluster&{urlencode({'clustering': CLUSTERED})}"),
         ("journeys", "minsup=0.01&depth=3&repeats=collapse&sort=-count"),
     ],
@@ -109,7 +113,10 @@ def test_names_and_merges_reach_the_script_the_rows_and_the_report(served):
     made = ran(get(served, "segments", "script", **query).text)
     assert made["labels"].tolist() == np.where(labels == 3, 1, labels).tolist()
     assert made["segments"].names[1] == "Big"
-    assert get(served, "segments", "download", **query).text.count(",1,Big,") == np.isin(labels, [1, 3]).sum()
+    assert (
+        get(served, "segments", "download", **query).text.count(",1,Big,")
+        == np.isin(labels, [1, 3]).sum()
+    )
     assert "merged from clusters 1, 3" in get(served, "segments", "report", **query).text
 
 
@@ -143,15 +150,22 @@ def test_a_report_gives_nobody_away_unless_asked(people, folder):
         assert secret in full
         assert secret not in plain
     assert "98765" not in plain
+    assert " or more</td>" in plain
     assert plain.count("<circle") < len(data) / 5 < len(data) < full.count("<circle")
     for fact in "Leeds", "York", "robust", data.verdict("kmeans", k=3).title:
         assert fact in html.unescape(plain)
 
 
+def test_a_notice_loses_the_ids_and_rare_values_that_it_lists(people):
+    discretion = Discretion(cd.load(people)._dataset, 5)
+    said = discretion.notice("Unknown in 'town': Leeds, Richton (2), PERSON004 and 3 more.")
+    assert said == "Unknown in 'town': Leeds, … (2), … and 3 more."
+
+
 def test_a_report_draws_no_lone_journey(folder):
     cases = [["in", "pay"]] * 20 + [["in", "leave"]] * 10 + [["in", "rob the bank"]]
     analysis = cd.Analysis(cd.load(cases, kind="sequences").run("sequences", minsup=0.01))
-    for rows, bands in (False, 2), (True, 3):
+    for rows, bands in (False, 4), (True, 6):
         analysis.report("r.html", rows)
         text = (folder / "r.html").read_text()
         assert text.count("<path") == bands
@@ -170,19 +184,22 @@ def test_replay_reports_what_the_pages_showed_with_starred_rules_first(served, f
     served[1].draw(PAGES["analysis"], Ask(**ask), 60)
     stored = served[1].store.listings()[0]["id"]
     (folder / "a.cdeck").write_bytes(get(served, "analysis", "download", analysis=stored).data)
-    assert main("replay a.cdeck --report r.html --script s.py --out rows.xlsx".split()) == 0
+    assert (
+        main(["replay", "a.cdeck", "--report", "r.html", "--script", "s.py", "--out", "rows.csv"])
+        == 0
+    )
     text = (folder / "r.html").read_text()
     assert text == get(served, "analysis", "report", analysis=stored).text
     assert re.findall(r"★</span> ([^<]+)", html.unescape(text)) == [last.sides[0][0]]
     assert text.index("★") < text.index(f">{html.escape(listed.rule(0).sides[0][0])}</td>")
-    labels = pd.read_excel("rows.xlsx", engine="calamine")["cluster"]
+    labels = pd.read_csv("rows.csv")["cluster"]
     assert ran((folder / "s.py").read_text())["labels"].tolist() == labels.tolist()
 
 
 @pytest.mark.parametrize("flag", ["--report", "--script", "--out"])
 def test_nothing_is_written_over_the_data(people, flag, folder, capsys):
     before = (folder / "people.csv").read_bytes()
-    assert main("run kmeans people.csv --k 2 --save a.cdeck".split()) == 0
+    assert main(["run", "kmeans", "people.csv", "--k", "2", "--save", "a.cdeck"]) == 0
     assert main(["run", "kmeans", "people.csv", flag, "people.csv"]) == 2
     assert main(["replay", "a.cdeck", flag, "people.csv"]) == 2
     assert capsys.readouterr().err.count("would replace") == 2
@@ -217,7 +234,7 @@ def test_show_hands_back_what_is_on_screen_under_the_frames_index(people, folder
         pd.testing.assert_frame_equal(one.result.to_frame(), expected.to_frame())
         assert other.result.coordinates.shape == (9, 2)
 
-        edit = json.dumps([{"settings": {"scale": "none"}}])
+        edit = json.dumps([{"set": {"scale": "none"}}])
         draw(one, "segments", k="2", data=draw(one, "data", edit=edit)["url:"]["data"])
     assert one.segments.to_frame().index.equals(frame.index)
     assert one.result.data.recipe.scale == "none"
@@ -231,7 +248,8 @@ def test_python_ends_with_a_dashboard_open_and_drawing():
 import json, urllib.request, numpy as np, clusterdeck as cd
 view = cd.show(np.random.default_rng(0).normal(size=(60_000, 9)))
 ask = json.dumps({"query": {"method": "tsne"}, "serial": 1}).encode()
-request = urllib.request.Request(view.url + "api/map/draw", ask, {"Content-Type": "application/json"})
+kind = {"Content-Type": "application/json"}
+request = urllib.request.Request(view.url + "api/map/draw", ask, kind)
 print(json.load(urllib.request.urlopen(request))["state"])
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=170)

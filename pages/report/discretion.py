@@ -1,6 +1,8 @@
 """What a report keeps back, so that it gives no individual row away."""
 
+import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,11 +10,15 @@ from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.bins import MISSING
 from clusterdeck.engine.explanation.conditions import Choice
 from clusterdeck.engine.explanation.segments import Segments
+from clusterdeck.engine.reading.wording import quoted
 
 FEWEST_ROWS = 5
 
 # A cell, as `wording.quoted` puts it into a notice.
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)""")
+_LIST_MARKS = re.compile(r"(: |, | \(|\)|\.$|\. | and [\d,]+ more)")
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
+_RANGE = re.compile(rf"(?P<column>.+)=(?P<low>{_NUMBER}) to (?P<high>{_NUMBER})", re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +32,28 @@ class Discretion:
         return self.least == 1
 
     def notice(self, text: str) -> str:
-        """Without the cells that it gives as examples."""
-        names = {repr(column.name) for column in self.data.columns}
-        names |= {repr(each) for each in self.data.recipe.where if not self.names_ids(each)}
-        return (
-            text if self.shows_rows else _QUOTED.sub(lambda m: m[0] if m[0] in names else "…", text)
-        )
+        """Without the cells that it quotes, and without ids and rare values in its lists."""
+        if self.shows_rows:
+            return text
+        names = {column.name for column in self.data.columns}
+        names |= {each for each in self.data.recipe.where if not self.names_ids(each)}
+        quotable = set(map(quoted, names))
+        parts = _LIST_MARKS.split(_QUOTED.sub(lambda m: m[0] if m[0] in quotable else "…", text))
+        secret = self._rare(set(parts[2::2]) - names)
+        return "".join("…" if part in secret else part for part in parts)
+
+    def open_ends(self, items: Iterable[str]) -> dict[str, str]:
+        """Other names for ranges that end at a column's extreme, which is one row's value."""
+        numeric = {column.name for column in self.data.columns if column.type == "numeric"}
+        renamed = {}
+        for found in map(_RANGE.fullmatch, () if self.shows_rows else items):
+            if found and (column := found["column"]) in numeric:
+                values = self.data.cleaned(column)
+                if math.isclose(float(found["high"]), values.max()):
+                    renamed[found[0]] = f"{column}={found['low']} or more"
+                elif math.isclose(float(found["low"]), values.min()):
+                    renamed[found[0]] = f"{column}=up to {found['high']}"
+        return renamed
 
     def names_ids(self, condition: str) -> bool:
         return not self.shows_rows and any(name in condition.casefold() for name in self._ids)
@@ -74,6 +96,14 @@ class Discretion:
     def tells_sql(self) -> bool:
         """A query repeats the recipe's filters."""
         return not any(map(self.names_ids, self.data.recipe.where))
+
+    def _rare(self, texts: set[str]) -> set[str]:
+        found: set[str] = set()
+        for name, cells in self.data.source_frame.items() if texts else ():
+            if (is_id := str(name).casefold() in self._ids) or cells.dtype.kind == "O":
+                counts = cells[cells.isin(texts)].value_counts()
+                found.update(counts.index[(counts > 0) & (is_id | (counts < self.least))])
+        return found
 
     @cached_property
     def _ids(self) -> set[str]:

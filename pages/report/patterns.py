@@ -1,5 +1,6 @@
 """The report's part on rules, itemsets and journeys."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +10,9 @@ from markupsafe import Markup
 from clusterdeck.components.report.flows import sankey_svg
 from clusterdeck.engine import registry
 from clusterdeck.engine.export.bundle import Listed
-from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import journeys, pattern_table
+from clusterdeck.pages.report.discretion import Discretion
 
 _LISTED, _WORDED, _SANKEY_PIXELS = 20, 5, (900, 470)
 
@@ -31,38 +32,29 @@ class Patterns:
     notices: list[str]
 
 
-def patterns_of(listed: Listed, least: int) -> Patterns:
-    shortlist = _in_order(listed.shortlist)
+def patterns_of(listed: Listed, discretion: Discretion) -> Patterns:
+    shortlist, least = _in_order(listed.shortlist), discretion.least
     found, listing, method = shortlist.result, shortlist.listing, shortlist.result.method
     is_common = found.outcome.measures["count"] >= least
     starred = [row for row in listing.find(listed.starred).values() if is_common[row]]
     leading = listing.ordered(shortlist.sort, shortlist.kept & is_common, _LISTED).tolist()
     rows = np.array(list(dict.fromkeys([*starred, *leading]))[: max(_LISTED, len(starred))], int)
-    table = pattern_table.rows_text(shortlist, rows)
+    renamed = discretion.open_ends(listing.names)
+
+    def discreet(text: str) -> str:
+        for item, name in renamed.items():
+            text = re.sub(rf"{re.escape(item)}(?!\.?\d)", name.replace("\\", "\\\\"), text)
+        return text
+
+    table = pattern_table.rows_text(shortlist, rows).map(discreet)
+    worded = rows[: max(min(len(starred), _WORDED), 1)] if method in ("rules", "itemsets") else []
 
     of_cases = registry.find(method).takes == "sequences"
-    unit = "case" if of_cases else "basket" if shortlist.takes_baskets else "place"
-    summary = f"{registry.find(method).title}: {len(found):,} found"
-    passing = len(listed.shortlist)
-    summary += f", of which {passing:,} pass the filters" * (passing < len(found))
-    summary += "" if found.complete else ", and the search was cut short at its limit"
-    summary += f". Here are {len(rows):,}" if len(rows) else ". None is listed"
-    summary += ", the starred ones first and then" * bool(starred)
-    if len(rows):
-        by = listing.title(shortlist.sort.removeprefix("-") or "count").lower()
-        summary += f" by {by}" + ", without single items" * (len(shortlist) < passing)
-    if rare := int(np.count_nonzero(shortlist.kept & ~is_common)):
-        summary += f". {rare:,} that occur in fewer than {counted(least, unit)} are left out"
-    if lost := len(listed.starred) - len(starred):
-        summary += f". {lost:,} starred cannot be shown at these settings"
-    is_worded = method in ("rules", "itemsets")
     readings = {listing.title(name): listing.reading(name) for name in listing.measures}
     return Patterns(
         "What follows what" if of_cases else "What goes together",
-        f"{summary}.",
-        [shortlist.at(row).sentence for row in rows[: max(min(len(starred), _WORDED), 1)].tolist()]
-        if is_worded
-        else [],
+        _summary(listed, shortlist, len(rows), len(starred), least),
+        [discreet(shortlist.at(int(row)).sentence) for row in worded],
         table,
         len(listing.parts),
         len(starred),
@@ -70,6 +62,23 @@ def patterns_of(listed: Listed, least: int) -> Patterns:
         _sankey(listed, least) if of_cases else Markup(),
         shortlist.notices,
     )
+
+
+def _summary(listed: Listed, ordered: Shortlist, shown: int, starred: int, least: int) -> str:
+    found, passing = ordered.result, len(listed.shortlist)
+    text = f"{registry.find(found.method).title}: {len(found):,} found"
+    text += f", of which {passing:,} pass the filters" * (passing < len(found))
+    text += "." if found.complete else ", and the search was cut short at its limit."
+    if shown:
+        by = ordered.listing.title(ordered.sort.removeprefix("-")).lower() if ordered.sort else ""
+        text += f" Here are {shown:,}" + f", by {by}" * bool(by)
+        text += ", without single items" * (len(ordered) < passing)
+        text += ", with the starred ones first." if starred else "."
+    if rare := int(np.count_nonzero(ordered.kept & (found.outcome.measures["count"] < least))):
+        text += f" Left out, as they occur fewer than {least} times: {rare:,}."
+    if lost := len(listed.starred) - starred:
+        text += f" Starred, but too rare or not found at these settings: {lost:,}."
+    return text
 
 
 def _in_order(shortlist: Shortlist) -> Shortlist:
