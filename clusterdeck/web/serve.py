@@ -1,6 +1,5 @@
 """Run the dashboard on a production WSGI server until it is stopped."""
 
-import logging
 import signal
 import subprocess
 import sys
@@ -8,20 +7,14 @@ import threading
 import webbrowser
 from pathlib import Path
 
-from waitress.server import create_server
-
 from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.reading.limits import MAX_BYTES
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.web.routes import Ask
-from clusterdeck.web.shell import LOOPBACK, create_site, home_page
+from clusterdeck.web.shell import LOOPBACK, create_site, home_page, listen
 
 CANNOT_LISTEN = Problem("Could not listen on {host}, port {port}: {reason}. Try another --port.")
 
-_REQUEST_THREADS = 16
-# At the default of 8 kB, a large upload is mostly turns of the server's loop.
-_RECEIVED_AT_ONCE = 2**18
 # Seconds in which the first picture has the machine to itself.
 _HEAD_START = "5"
 
@@ -30,19 +23,10 @@ def serve(file: Path | None, recipe: Recipe, host: str, port: int, open_browser:
     address = f"[{host}]" if ":" in host else host
     app, site = create_site(file, recipe, local_only=address in LOOPBACK)
     try:
-        server = create_server(
-            app,
-            host=host,
-            port=port,
-            threads=_REQUEST_THREADS,
-            # waitress spools a large body to disk, and refuses one that is as long as its limit.
-            max_request_body_size=MAX_BYTES + 1,
-            recv_bytes=_RECEIVED_AT_ONCE,
-        )
+        server = listen(app, host, port)
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
         raise CANNOT_LISTEN.error(host=host, port=port, reason=reason) from error
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
     reachable = "127.0.0.1" if host in ("0.0.0.0", "::") else address
     url = f"http://{reachable}:{getattr(server, 'effective_port', port)}/"
