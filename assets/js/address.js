@@ -88,7 +88,10 @@ const address = {
     for (const page of SHARING_PAGES.filter((other) => other !== this.page)) {
       const before = this.left.get(`${page} ${data}`) ?? (data ? { data } : {});
       // What a page showed of one method means nothing for another.
-      const kept = before.method === method ? before : { data: data ?? null };
+      // A pin is there to be compared with one.
+      const { pin = null, pin_scale = null } = before;
+      const pinned = pin ? { pin, pin_scale, show: before.show ?? null } : {};
+      const kept = before.method === method ? before : { data: data ?? null, ...pinned };
       this.left.set(`${page} ${data}`, this.merge(kept, { ...none, ...this.clusteringOf(this.query) }));
     }
   },
