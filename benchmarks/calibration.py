@@ -1,6 +1,6 @@
 """How often the verdict finds clusters that are not there, and whether it finds those that are.
 
-The thresholds were set on the seeds below 1,000 and on `TUNED`. The rest had no part in that.
+The thresholds were set on `TUNED`, and on generated data other than the seeds from 5,000 on.
 """
 
 from collections import Counter

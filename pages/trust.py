@@ -71,11 +71,11 @@ def _separation(shown: Shown) -> Figure:
     def said(valley: Valley) -> str:
         if not is_parted(valley):
             return "no clear gap"
-        if apart.in_other_regions(valley) and not valley.evidence:
+        if valley.moat > valley.evidence or not valley.evidence:
             return "apart, not in line"
         return f"gap: {valley.ratio:.0%} of peak"
 
-    weakest = sorted(counted, key=lambda valley: (is_parted(valley), valley.evidence))[:_PANELS]
+    weakest = sorted(counted, key=lambda valley: (is_parted(valley), valley.strength))[:_PANELS]
     return trust.valleys_plot(weakest, shown.colors, [*map(said, weakest)])
 
 

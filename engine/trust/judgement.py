@@ -8,15 +8,18 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.trust.refits import Fit
-from clusterdeck.engine.trust.separation import MOST_CLUSTERS, Separation, count_groups
+from clusterdeck.engine.trust.separation import FEW_ROWS, MOST_CLUSTERS, Separation, count_groups
 from clusterdeck.engine.trust.stability import STABLE
 
 Level = Literal["strong", "weak", "none"]
 
-# Flawed clusters do not spoil a result if together they hold at most this share of its rows, and
-# each at most this share of a usual sound cluster's.
-_FEW_ROWS, _SPLINTER = 0.03, 0.2
+# A splinter has at most this share of a usual sound cluster's rows.
+_SPLINTER = 0.2
+# Clusters that cut across groups are the lesser flaw while they hold under this share of the rows.
+_FEW_ACROSS = 0.15
 _MOST_NOISE = 0.5
+# The least Jaccard of a cluster that is a dense region too.
+_BRITTLE = 0.6
 _NAMED_GROUPS = 3
 # With so many dense regions per cluster, a finer clustering is worth a mention.
 _FINER = 1.2
@@ -38,6 +41,9 @@ def judge(fit: Fit, jaccard: Vector, apart: Separation) -> Judgement:
     judged, number = groups >= 0, count_groups(groups)
     # Clusters are numbered by size, so a group bears the number of its largest one.
     cut_off, unstable = judged & (groups != np.arange(len(groups))), judged & (jaccard < STABLE)
+    # A thin cluster breaks where a resample leaves out some rows, and is real all the same.
+    brittle = unstable & apart.whole & (jaccard >= _BRITTLE)
+    unstable &= ~brittle
     flawed = ~judged | cut_off | unstable | apart.straddling
     splinters = flawed & _are_splinters(sizes, flawed)
     cut_off, unstable, counts = cut_off & ~splinters, unstable & ~splinters, ~splinters
@@ -49,10 +55,12 @@ def judge(fit: Fit, jaccard: Vector, apart: Separation) -> Judgement:
         flaws["probably groups, but the evidence is thin"] = (
             "Chance could now and then leave gaps like these. More rows would settle it."
         )
-    if (straddling := apart.straddling & counts).any():
+    straddling = apart.straddling & counts
+    if sizes[straddling].sum() > _FEW_ACROSS * sizes.sum() * cut_off.any():
+        more = "" if cut_off.any() else "more clusters, or "
         flaws["there are groups, but the clusters cut across them"] = (
             f"Dense regions are split between clusters and mixed within {_named(straddling)}. "
-            "Try more clusters, or a method that follows any shape, such as HDBSCAN or spectral."
+            f"Try {more}a method that follows any shape, such as HDBSCAN or spectral."
         )
     if cut_off.any():
         way_out = (
@@ -78,7 +86,12 @@ def judge(fit: Fit, jaccard: Vector, apart: Separation) -> Judgement:
         )
 
     reasons = [*flaws.values(), _gaps(apart, number)]
-    if not unstable.any():
+    if brittle.any():
+        reasons.append(
+            f"Resamples break up {_named(brittle)} (Jaccard {jaccard[brittle].min():.2f}), but a "
+            "search for dense regions that knows nothing of the clusters finds the same rows."
+        )
+    elif not unstable.any():
         lowest = jaccard[judged & counts].min()
         reasons.append(f"The clusters come back in resamples: the lowest Jaccard is {lowest:.2f}.")
     if splinters.any():
@@ -94,7 +107,7 @@ def judge(fit: Fit, jaccard: Vector, apart: Separation) -> Judgement:
 def _are_splinters(sizes: Indices, flawed: Mask) -> bool:
     if flawed.all() or not flawed.any():
         return False
-    few = sizes[flawed].sum() <= _FEW_ROWS * sizes.sum()
+    few = sizes[flawed].sum() <= FEW_ROWS * sizes.sum()
     return bool(few and sizes[flawed].max() <= _SPLINTER * np.median(sizes[~flawed]))
 
 
@@ -141,9 +154,11 @@ def _missed(apart: Separation) -> list[str]:
 
 def _gaps(apart: Separation, number: int) -> str:
     between = [v for v in apart.valleys if apart.likely[v.one] != apart.likely[v.other]]
-    straight = [v for v in between if v.evidence and not apart.in_other_regions(v)]
+    straight = [v for v in between if v.evidence > v.moat and not apart.in_other_regions(v)]
     told = f"{number:,} groups stand further apart than any in references without clusters"
     if not straight:
+        if any(not apart.in_other_regions(v) for v in between):
+            return f"{told}: where they come closest, an almost empty band runs between them."
         return f"{told}: each is a dense region of its own."
     worst = max(straight, key=lambda valley: valley.ratio)
     return (

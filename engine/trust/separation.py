@@ -10,6 +10,8 @@ from clusterdeck.engine.clusters.references import Shape
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.kinds.coordinates import classical_scaling
+from clusterdeck.engine.trust.bottlenecks import without_bottleneck
+from clusterdeck.engine.trust.moats import moat, one_thread
 from clusterdeck.engine.trust.peaks import Regions, dense_regions
 from clusterdeck.engine.trust.refits import Fit
 from clusterdeck.engine.trust.resamples import FOLDS, LEFT_OUT, ROUNDS, Resamples, resamples
@@ -19,6 +21,8 @@ from clusterdeck.engine.trust.valleys import DEEP, EDGES, Tube, Valley, neighbor
 # Evidence in standard deviations. Chance stays below `PROVEN` in nearly all data without clusters.
 LIKELY, PROVEN, BEYOND_DOUBT = 2.0, 3.3, 4.5
 LEAST_ROWS, MOST_CLUSTERS = 5, 150
+# Flawed clusters with at most this share of the rows in all need not spoil a result.
+FEW_ROWS = 0.03
 
 _COUNTED_ROWS, _COUNTED_CELLS = 15_000, 4_000_000
 _REFERENCE_TIMES, _REFERENCE_ROWS = 2, 5000
@@ -42,6 +46,8 @@ class Separation:
     homes: Mask
     # Per cluster: it takes in a part of one region along with rows of another.
     straddling: Mask
+    # Per cluster: it is one dense region, give or take some strays.
+    whole: Mask
     # Per cluster, its group at each strength of evidence: clusters with nothing between them
     # share one. -1 for a cluster that is too small to judge.
     likely: Indices
@@ -72,17 +78,25 @@ def separation(job: Job, fit: Fit, original: Features | None) -> Separation:
         pairs = judged[neighbors(centers[judged], _NEAREST)]
         counted = _valleys(job, shape, again, pairs) if len(pairs) else []
         valleys = tuple(_surveyed(v, shape.points, labels, centers, judged) for v in counted)
-        most = _REGION_ROWS if len(shape.numbers) <= _FEW_COLUMNS else _WIDE_REGION_ROWS
-        sample = np.random.default_rng(0).permutation(len(rows))[:most]
-        regions = dense_regions(job, shape, sample)
-    homes, straddling = _homes(regions, labels[sample], count)
+        sample = _sample(shape, len(rows))
+        # A graph's coordinates make dense regions of their own.
+        graph = original or fit.features
+        regions = dense_regions(job, shape, sample) if graph.edges is None else None
+    homes, straddling, whole = _homes(regions, labels[sample], count)
     # Regions go by numbers alone, so categories are a good reason to cut across them.
     straddling &= not shape.categories
+    valleys = _with_moats(job, shape, again, labels, valleys, homes)
+    if graph.edges is not None:
+        level = without_bottleneck(job, graph.edges, graph.values, fit.found.labels, pairs)
+        valleys = tuple(v.levelled() if flat else v for v, flat in zip(valleys, level, strict=True))
     # An unstable cut has had more chances to fall where chance left a gap.
     lenient = np.where(again.jaccard.mean(axis=0) >= STABLE, LIKELY, PROVEN)
     strengths = lenient, np.full(count, PROVEN), np.full(count, BEYOND_DOUBT)
-    groups = (_groups(judged, valleys, homes, least) for least in strengths)
-    return Separation(valleys, regions, homes, straddling, *groups)
+    likely, proven, sure = (_groups(judged, valleys, homes, least) for least in strengths)
+    # So has a result that is known to cut through groups.
+    if sizes[(likely >= 0) & (likely != np.arange(count))].sum() > FEW_ROWS * sizes.sum():
+        likely = proven
+    return Separation(valleys, regions, homes, straddling, whole, likely, proven, sure)
 
 
 def _counted(job: Job, fit: Fit, original: Features | None, pool: Indices) -> tuple[Indices, Shape]:
@@ -133,17 +147,55 @@ def _valleys(job: Job, shape: Shape, again: Resamples, pairs: Indices) -> list[V
     ]
 
 
-def _homes(regions: Regions | None, labels: Codes, count: int) -> tuple[Mask, Mask]:
+def _with_moats(
+    job: Job,
+    shape: Shape,
+    again: Resamples,
+    labels: Codes,
+    valleys: tuple[Valley, ...],
+    homes: Mask,
+) -> tuple[Valley, ...]:
+    """For stable pairs that nothing else parts beyond doubt, in the number columns."""
+    if not len(shape.numbers):
+        return valleys
+    sample = _sample(shape, len(again.pool))
+    points, steady = shape.points[np.ix_(sample, shape.numbers)], again.jaccard.mean(axis=0)
+    again = replace(again, labels=again.labels[:, sample])
+
+    def measured(valley: Valley) -> Valley:
+        pair = np.array([valley.one, valley.other])
+        if valley.evidence and one_thread(*(points[labels[sample] == each] for each in pair)):
+            valley = valley.levelled()
+        if (
+            valley.evidence >= BEYOND_DOUBT
+            or _disjoint(homes, valley)
+            or min(steady[pair]) < STABLE
+        ):
+            return valley
+        return replace(valley, moat=moat(job, points, labels[sample], again, pair, LIKELY))
+
+    return tuple(map(measured, valleys))
+
+
+def _sample(shape: Shape, rows: int) -> Indices:
+    """As many of the first `rows` as a search for neighbours takes in its stride."""
+    most = _REGION_ROWS if len(shape.numbers) <= _FEW_COLUMNS else _WIDE_REGION_ROWS
+    return np.random.default_rng(0).permutation(rows)[:most]
+
+
+def _homes(regions: Regions | None, labels: Codes, count: int) -> tuple[Mask, Mask, Mask]:
     if regions is None or not count:
-        return np.zeros((count, 0), np.bool_), np.zeros(count, np.bool_)
+        return np.zeros((count, 0), np.bool_), np.zeros(count, np.bool_), np.zeros(count, np.bool_)
     table = np.zeros((count + 1, regions.count + 1))
     np.add.at(table, (labels, regions.labels), 1)
+    either = table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table
+    whole = (table > (1 - _STRAY) * either)[:-1, :-1].any(axis=1)
     sizes, table = table[:-1].sum(axis=1), table[:-1, :-1]
     dense = table.sum(axis=1)
     held, torn = table > _STRAY * dense[:, None], table < (1 - _STRAY) * table.sum(axis=0)
     straddling = (held.sum(axis=1) > 1) & (held & torn).any(axis=1)
     homes = held | (table > _STRAY * table.sum(axis=0))
-    return homes & (dense >= _DENSE * sizes)[:, None], straddling
+    return homes & (dense >= _DENSE * sizes)[:, None], straddling, whole
 
 
 def _groups(judged: Indices, valleys: tuple[Valley, ...], homes: Mask, least: Vector) -> Indices:
@@ -154,17 +206,18 @@ def _groups(judged: Indices, valleys: tuple[Valley, ...], homes: Mask, least: Ve
     """
     groups = np.full(len(homes), -1)
     groups[judged] = judged
-    ordered = sorted(valleys, key=lambda each: (each.evidence, -each.ratio))
+    ordered = sorted(valleys, key=lambda each: (each.strength, -each.ratio))
     parted = [
         each
         for each in ordered
-        if each.evidence >= max(least[each.one], least[each.other]) or _disjoint(homes, each)
+        if each.strength >= max(least[each.one], least[each.other]) or _disjoint(homes, each)
     ]
     climbed: set[int | None] = set()
     for link in (each for each in ordered if each not in parted):
         sides = {groups[link.one], groups[link.other]}
         across = [each for each in parted if {groups[each.one], groups[each.other]} == sides]
-        is_level = link.bypassed or (link.ratio > DEEP and link.rows >= _THIN and not link.between)
+        is_shallow = link.ratio > DEEP or link.evidence < LIKELY
+        is_level = link.bypassed or (is_shallow and link.rows >= _THIN and not link.between)
         inside = any({link.one, link.other} & {*each.between} for each in across)
         if not across or (is_level and not inside and link.downhill not in climbed):
             groups[groups == max(sides)] = min(sides)
@@ -190,5 +243,5 @@ def _surveyed(
     tube = Tube.between(points[labels == valley.one], points[labels == valley.other], ends[:0])
     around = points[np.isin(labels, [valley.one, valley.other, *between])]
     if tube and tube.is_bypassed(around, valley.ratio):
-        return replace(valley, evidence=0.0, bypassed=True)
+        return valley.levelled()
     return valley

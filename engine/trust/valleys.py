@@ -7,7 +7,7 @@ did not see are counted along it.
 """
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -82,11 +82,11 @@ class Tube:
         if tube is None:
             return None
         start, line, across = tube
-        aside, rank = _aside(points - start, line, across), int(_IN_TUBE * rows)
+        aside = _aside(points - start, line, across)
         # In one column nothing lies aside, but for rounding.
-        radius = np.partition(np.square(aside).sum(axis=1), rank)[rank] + 1e-9 * (line @ line)
+        radius = _holding(np.square(aside).sum(axis=1), len(one)) + 1e-9 * (line @ line)
         towards = _aside(thirds - origin - start, line, across).T
-        own = np.partition(aside @ towards, rank, axis=0)[rank]
+        own = _holding(aside @ towards, len(one))
         limits = np.maximum(own, np.square(towards).sum(axis=0) / 2) + 1e-9 * (line @ line)
         return cls(origin + start, line, across, radius, towards / limits)
 
@@ -132,6 +132,13 @@ class Tube:
         return bool(one and one == other)
 
 
+def _holding(reaches: Array, split: int) -> Array:
+    """The reach that takes in most of each cluster, even of a thin one beside a dense one."""
+    ranked = ((side, int(_IN_TUBE * (len(side) - 1))) for side in np.split(reaches, [split]))
+    most: Array = np.max([np.partition(side, rank, axis=0)[rank] for side, rank in ranked], axis=0)
+    return most
+
+
 def _aside(offsets: Matrix, line: Vector, across: Vector) -> Matrix:
     return offsets - np.outer(offsets @ across, line)
 
@@ -164,6 +171,15 @@ class Valley:
     # The clusters that lie in it, and whether a dense ridge leads round it.
     between: tuple[int, ...] = ()
     bypassed: bool = False
+    # Standard deviations by which a band between them is empty. Sought only when in doubt.
+    moat: float = 0.0
+
+    @property
+    def strength(self) -> float:
+        return max(self.evidence, self.moat)
+
+    def levelled(self) -> "Valley":
+        return replace(self, evidence=0.0, moat=0.0, bypassed=True)
 
     @property
     def downhill(self) -> int | None:
@@ -180,7 +196,7 @@ class Valley:
         """`reference` counts `times` as many points. Its own valley counts down to `floor`."""
         low, high = _sums(counts, _VALLEYS)[:, None], _sums(counts, _PEAKS)
         widths = np.diff(_VALLEYS) / np.diff(_PEAKS).T
-        sureness = np.where(_BESIDE, _deviations(low, high, widths), -np.inf)
+        sureness = np.where(_BESIDE, deviations(low, high, widths), -np.inf)
         peaks = sureness.argmax(axis=2)
 
         def over_lower_peak(valleys: Vector, tops: Vector) -> Vector:
@@ -194,7 +210,7 @@ class Valley:
         usual = over_lower_peak(theirs + np.sqrt(theirs) + 1, _sums(reference, _PEAKS))
         expected = np.clip(usual, floor, 1)
         odds = widths[np.arange(len(low)), peaks] * expected
-        evidence = _deviations(low[:, 0], high[peaks], odds).min(axis=0)
+        evidence = deviations(low[:, 0], high[peaks], odds).min(axis=0)
         deep = np.where(ratios <= DEEP * expected, evidence, 0)
         best = np.argmax(deep if deep.max() > 0 else evidence)
         sides = counts[: _BINS // 2].sum(), counts[_BINS // 2 :].sum()
@@ -208,14 +224,14 @@ def _sums(counts: Vector, windows: Array) -> Vector:
     return sums
 
 
-def _deviations(few: Array, many: Array, odds: Array) -> Array:
+def deviations(few: Array, many: Array, odds: Array) -> Array:
     """The signed root of the binomial deviance: above 0 if `few` to `many` is below `odds`."""
     expected = (few + many) * odds / (1 + odds)
     parts = (few, expected), (many, few + many - expected)
     tiny = np.finfo(float).eps
     deviance = sum(seen * np.log((seen + tiny) / (due + tiny)) for seen, due in parts)
-    deviations: Array = np.sign(expected - few) * np.sqrt(2 * np.maximum(deviance, 0))
-    return deviations
+    signed: Array = np.sign(expected - few) * np.sqrt(2 * np.maximum(deviance, 0))
+    return signed
 
 
 def neighbors(centers: Matrix, nearest: int) -> Indices:

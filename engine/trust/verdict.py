@@ -70,7 +70,7 @@ class Verdict:
                 v.other,
                 v.ratio,
                 v.reference_ratio,
-                v.evidence,
+                v.strength,
                 groups[v.one] != groups[v.other],
             )
             for v in self.separation.valleys

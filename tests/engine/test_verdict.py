@@ -89,6 +89,43 @@ def test_shapes_count_only_when_the_clusters_follow_them():
     assert rings.verdict("spectral", k=2).level == "strong"
 
 
+def test_small_rings_are_parted_by_the_empty_band_between_them():
+    rings = cd.load(make_circles(200, noise=0.05, factor=0.5, random_state=1)[0])
+    found = rings.verdict("spectral", k=2)
+    assert found.level == "strong"
+    assert "empty band" in found.text
+    assert rings.verdict("kmeans", k=2).level == "none"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_chance_break_in_a_ring_parts_nothing(seed):
+    random = np.random.default_rng(seed)
+    angles = random.random(250) * 2 * np.pi
+    ring = np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(0, 0.005, (250, 2))
+    assert cd.load(ring).verdict("spectral", k=2).level == "none"
+
+
+def test_a_thin_group_beside_a_dense_one_is_strong():
+    centers = 5 * np.outer([0, 1], np.ones(4))
+    points = make_blobs([500, 60], centers=centers, cluster_std=[0.5, 2.2], random_state=0)[0]
+    assert cd.load(points).verdict("gmm", k=2).level == "strong"
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "params"),
+    [("jain", "spectral", {"k": 2}), ("spiral", "dbscan", {}), ("chameleon_t4_8k", "dbscan", {})],
+)
+def test_bent_labelled_shapes_are_strong(shared, name, method, params):
+    assert cd.load(shared / f"shapes/{name}.csv").verdict(method, **params).level == "strong"
+
+
+def test_a_grid_has_no_groups_though_its_coordinates_have():
+    nodes = np.arange(400).reshape(20, 20)
+    ends = [np.append(nodes[part], nodes[:, part]) for part in (slice(-1), slice(1, None))]
+    edges = "n" + pd.DataFrame({"source": ends[0], "target": ends[1]}).astype(str)
+    assert cd.load(edges, kind="graph").verdict("spectral", k=4).level == "none"
+
+
 def test_categories_count_only_when_they_go_together(random):
     answers = (random.random((400, 8)) < 0.1) ^ (np.arange(400) % 2 == 0)[:, None]
     table = pd.DataFrame(np.where(answers, "yes", "no")).add_prefix("q")
@@ -166,7 +203,7 @@ def test_a_reference_keeps_skew_and_correlation_but_not_gaps(random):
 
 def test_evidence_is_the_root_of_the_likelihood_ratio():
     expected = stats.power_divergence([4, 30], [34 / 3, 68 / 3], lambda_=0).statistic ** 0.5
-    assert valleys._deviations(*np.array([4, 30, 0.5])) == pytest.approx(expected)
+    assert valleys.deviations(*np.array([4, 30, 0.5])) == pytest.approx(expected)
 
 
 def test_a_slope_is_no_valley():
