@@ -49,6 +49,8 @@ class Method(Generic[Data, Params, Outcome]):
     answer: Callable[[Job, Data, Params], Outcome]
     # A slider that no index answers: its neighbouring positions are computed ahead of the hand.
     prefetch: str | None = None
+    # Sliders that an index answers, so quickly that their strips fill unasked.
+    indexed: tuple[str, ...] = ()
     # For a map, where new rows of features lie on it.
     place: Callable[[Job, Data, Params, Matrix], Matrix] | None = None
     # For a miner, up to so many of its patterns as columns of ticks; or else those of these names.

@@ -179,6 +179,7 @@ METHOD: Method[Features, Params, Clustering] = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    indexed=("radius", "share"),
     # The groups are a cut, but the scores take a search.
     prefetch="radius",
     strays="outliers",

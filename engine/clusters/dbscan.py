@@ -93,5 +93,6 @@ METHOD: Method[Features, Params, Clustering] = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    indexed=("epsilon",),
     scores={"dbcv": dbcv_score(lambda *asked: METHOD.solve(*asked))},
 )

@@ -127,6 +127,7 @@ METHOD: Method[Features, Params, Clustering] = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    indexed=("min_cluster_size",),
     held=("min_samples",),
     tables={"condensed_tree": _tree_table},
     scores={"dbcv": dbcv_score(lambda *asked: METHOD.solve(*asked))},

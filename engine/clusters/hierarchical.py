@@ -154,6 +154,7 @@ METHOD: Method[Features, Params, Clustering] = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    indexed=("height",),
     tables={"linkage": _linkage_table},
     scores={"cophenetic": OwnScore("Cophenetic", "higher is better, up to 1", _cophenetic)},
 )

@@ -35,13 +35,6 @@ ALIKE = {"clusters": 0.9, "networks": 0.9, "maps": 0.7, "patterns": 0.98}
 # Neighbouring values of minsup often ask for the same number of baskets, which says nothing.
 FEWEST_SETTINGS = {"clusters": 3, "networks": 3, "maps": 3, "patterns": 5}
 
-# The sliders that an index answers, beside every k and the thresholds of the miners.
-_INDEXED = {
-    "hierarchical": ("height",),
-    "dbscan": ("epsilon",),
-    "hdbscan": ("min_cluster_size",),
-    "anomalies": ("radius", "share"),
-}
 _THRESHOLDS = ("minsup", "minconf")
 _SCORES = {
     "clusters": ("clusters", "noise_share", AGREEMENT),
@@ -173,8 +166,9 @@ class Course:
 
 
 def is_indexed(method: str, name: str) -> bool:
+    """What the method declares, and any k or miner's threshold."""
     is_threshold = registry.FAMILIES[method] == "patterns" and name in _THRESHOLDS
-    return is_threshold or name == "k" or name in _INDEXED.get(method, ())
+    return is_threshold or name == "k" or name in registry.find(method).indexed
 
 
 def sparing(job: Job, trial: Trial, name: str) -> Job:
