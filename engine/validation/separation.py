@@ -31,6 +31,7 @@ def separation(job: Job, ruler: Ruler, clustering: Clustering) -> Separation:
     random = np.random.default_rng(0)
     sample, counts = _sample_every_cluster(clustering, random)
     labels, starts = clustering.labels[sample], np.cumsum(counts) - counts
+    bounds = np.append(starts, len(sample))
     points = None if ruler.euclidean is None else ruler.euclidean.values[sample]
     points = None if points is None else points - points.mean(axis=0)
 
@@ -53,12 +54,15 @@ def separation(job: Job, ruler: Ruler, clustering: Clustering) -> Separation:
         widths.append(np.where(peers > 0, (outside - inside) / larger, 0))
         rivals.append((totals / counts).argmin(axis=1))
 
-        same = labels[block, None] == labels
-        narrowest = distances.min(where=~same, initial=narrowest)
-        line, other = divmod(int((distances * same).argmax()), len(sample))
-        # Measured again: products leave a trace of distance between equal rows.
-        if same[line, other] and distances[line, other] > widest:
-            widest = max(widest, ruler.between(sample[block[[line]]], sample[[other]]).item())
+        for cluster in np.unique(labels[block]):
+            first, end = labels[block].searchsorted([cluster, cluster + 1])
+            before, within, after = np.hsplit(distances[first:end], bounds[cluster : cluster + 2])
+            narrowest = after.min(initial=before.min(initial=narrowest))
+            if within.max() > widest:
+                line, other = np.unravel_index(within.argmax(), within.shape)
+                # Measured again: products leave a trace of distance between equal rows.
+                ends = sample[block[[first + line]]], sample[[starts[cluster] + other]]
+                widest = max(widest, ruler.between(*ends).item())
     every = np.concatenate(widths)
     mean = np.average(every, weights=(clustering.sizes / counts)[labels[scored]])
     dunn = float(narrowest / widest) if widest else None
