@@ -1,7 +1,7 @@
 """The Sensitivity page: does it survive other settings?"""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from dash import html
 from markupsafe import Markup
@@ -13,6 +13,7 @@ from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.params import declared
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.results import Result
 from clusterdeck.engine.sensitivity.comparison import Grouped, grouped
 from clusterdeck.engine.sweep import is_list
 from clusterdeck.pages import pictures, strips
@@ -84,7 +85,7 @@ def draw(view: View) -> None:
         scene = replace(scene, slots=group_slots(view, found, lambda v: grouped(result(v))))
     mode = _mode(scene)
     view.write("modes", _mode_buttons(scene, mode))
-    view.write("notices", readouts.notice_list(found.notices))
+    view.write("notices", readouts.notice_list([*found.notices, *_redundancy(found)]))
     for element in "tables", "selection":
         view.write(element, "")
     finish_side = beside.draw(scene)
@@ -104,6 +105,15 @@ def table(view: View) -> Table:
 def hover(view: View, at: tuple[float, float]) -> Facts:
     scene = _scene(view, _settings(view))
     return pointed(scene, at) if (pointed := _mode(scene).hover) else []
+
+
+def _redundancy(found: Result[Any]) -> list[str]:
+    """Why the counts can be higher than on the Rules page."""
+    if registry.find(found.method).takes != "baskets" or found.outcome.contingency is None:
+        return []
+    told = "The counts include redundant rules, which the Rules page hides."
+    ways = {"keep": [f"{told} Drop them under More settings."], "drop": [], None: [told]}
+    return ways[cast("str | None", found.params.get("redundant"))]
 
 
 def _settings(view: View) -> Settings:
