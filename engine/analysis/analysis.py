@@ -24,6 +24,7 @@ from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.features.fitted import read_fitted
 from clusterdeck.engine.features.stored import recipe_text, written
+from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.new_rows import as_rows
 from clusterdeck.engine.problems import InputError, Problem
@@ -78,6 +79,8 @@ class Analysis:
         self.segments = segments = _segments(given, naming)
         data = self._dataset
         path = data.origin.path
+        # The items name levels and values that a clustering has no use for.
+        items = any(isinstance(each.input, Baskets) for each in self.results)
         self.record = Record(
             written_by=f"clusterdeck {version('clusterdeck')}",
             source=Source(
@@ -89,7 +92,7 @@ class Analysis:
                 data_id=data_id,
                 settings=data.recipe.settings,
             ),
-            recipe=json.loads(recipe_text(data)),
+            recipe=json.loads(recipe_text(data, items)),
             findings=tuple(map(Finding.of, self.results)),
             groups=_groups(segments) if segments else (),
             naming=(segments.naming if segments else Naming()).to_data(),

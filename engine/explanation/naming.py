@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import xxhash
 
 from clusterdeck.engine.arrays import Codes
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import quoted
@@ -122,8 +122,11 @@ class Naming:
 
 
 def fingerprint(labels: Codes) -> str:
-    """Equal for two clusterings exactly when each row has the same number in both."""
-    return content_key(np.asarray(labels, np.int32))[:16]
+    """Equal for two clusterings exactly when each row has the same number in both.
+
+    Links and saved analyses hold it, so it may never change.
+    """
+    return xxhash.xxh3_64_hexdigest(np.ascontiguousarray(labels, "<i4").data)
 
 
 def _is_list(value: object) -> bool:

@@ -2,20 +2,22 @@
 
 import functools
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features.columns import Role
 from clusterdeck.engine.features.handling import TRANSFORMS
 from clusterdeck.engine.features.names import squeezed
 from clusterdeck.engine.features.numbers import NumberStep
 from clusterdeck.engine.features.preparation import Preparation
+from clusterdeck.engine.lasting import lasting_key
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Type
 from clusterdeck.engine.recipe import Recipe
 
 DAMAGED_RECIPE = Problem("The recipe is damaged: {reason}. Save it again from the first data.")
+
+_OVERALL = "impute", "scale", "clip_share", "max_levels", "text_dimensions", "pca"
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,14 +90,14 @@ def fingerprint(recipe: Recipe, features: list[str]) -> str:
         **{name: dict.fromkeys(getattr(recipe, name) or (), True) for name in TRANSFORMS},
     }
     used = set(map(squeezed, features))
-    by_column = [
-        sorted(
-            repr((short, its)) for name, its in held.items() if (short := squeezed(name)) in used
-        )
-        for held in settings.values()
-    ]
-    sizes = recipe.clip_share, recipe.max_levels, recipe.text_dimensions, recipe.pca or 0
-    return content_key(by_column, recipe.impute, recipe.scale or "standard", *map(float, sizes))
+    by_column = {
+        setting: {short: its for name, its in held.items() if (short := squeezed(name)) in used}
+        for setting, held in settings.items()
+    }
+    overall = replace(recipe, scale=None if recipe.scale == "standard" else recipe.scale).settings
+    shaping = by_column | {name: overall.get(name) for name in _OVERALL}
+    # Without what is unset, so that a setting that is added later changes nothing.
+    return lasting_key({name: value for name, value in shaping.items() if value not in ({}, None)})
 
 
 @functools.cache

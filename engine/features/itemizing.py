@@ -14,6 +14,7 @@ from clusterdeck.engine.features.hierarchy import Hierarchy, with_hierarchy
 from clusterdeck.engine.features.items import ColumnItems, column_items, row_baskets
 from clusterdeck.engine.features.names import spelled_as, unknown_column
 from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.lasting import lasting_key
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.groups import baskets_of, owners
@@ -21,6 +22,8 @@ from clusterdeck.engine.reading.hierarchy import Lineage, read_lineage
 from clusterdeck.engine.reading.levels import TEXT, Levels
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.recipe.itemizing import Itemizing
+from clusterdeck.engine.recipe.setting import declared
 
 NO_HIERARCHY = Problem("item_level needs a hierarchy. Give hierarchy or hierarchy_columns too.")
 TWO_HIERARCHIES = Problem("Give hierarchy or hierarchy_columns, not both.")
@@ -127,7 +130,8 @@ def _too_common(baskets: Baskets, share: float) -> tuple[str, ...]:
 
 
 def _fingerprint(recipe: Recipe) -> str:
-    return content_key(replace(recipe.itemizing, saved_items=None))
+    own = declared(Itemizing).keys() - {"saved_items"}
+    return lasting_key({name: value for name, value in recipe.settings.items() if name in own})
 
 
 def _saved(recipe: Recipe) -> Saved | None:

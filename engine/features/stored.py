@@ -33,13 +33,13 @@ NEWER_RECIPE = Problem("This recipe was saved by a newer clusterdeck. Upgrade to
 CANNOT_SAVE = Problem("Could not save the {what} as {path}: {reason}. Choose another place.")
 
 
-def pinned(data: Dataset) -> Recipe:
-    """The recipe that prepares new rows exactly as those of `data`."""
+def pinned(data: Dataset, items: bool = True) -> Recipe:
+    """The recipe that prepares new rows just as those of `data`; with `items`, as baskets too."""
     recipe = replace(data.recipe, **asdict(data.recipe.about_content), fitted="", only_rows=None)
     for guess in data.guesses:
         if guess.setting == "date_order" and not guess.doubt:
             recipe = replace(recipe, date_order=recipe.date_order or guess.value)
-    recipe = replace(recipe, saved_items=pinned_items(data))
+    recipe = replace(recipe, saved_items=pinned_items(data) if items else None)
     if not (preparer := data.preparer):
         return recipe
     recipe = replace(recipe, scale=recipe.scale or preparer.recipe.scale or "standard")
@@ -71,8 +71,8 @@ def pinned_items(data: Dataset) -> str | None:
     return saved_items(as_read, data.origins, data.recipe)
 
 
-def recipe_text(data: Dataset) -> str:
-    recipe = pinned(data)
+def recipe_text(data: Dataset, items: bool = True) -> str:
+    recipe = pinned(data, items)
     head = {"format": FORMAT, "version": VERSION, "settings": recipe.settings}
     # The settings are for people to read; what was learned takes one line.
     lines = json.dumps(head, indent=1).removesuffix("\n}")
