@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import cache, partial
 
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features.columns import Column
 from clusterdeck.engine.features.names import check_types
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.checks import NO_COLUMNS, check_lists, check_settings
+from clusterdeck.engine.kinds.chosen import build_chosen
 from clusterdeck.engine.kinds.compared import compared_series
 from clusterdeck.engine.kinds.facts import with_row_traits
 from clusterdeck.engine.kinds.lists import NO_ITEMS
@@ -43,7 +43,7 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
     pinned = check_settings(table, form, pinned)
     # Patterns that become columns are mined from the reshaped events.
     built = pinned.changed(**reshaping) if pinned.case_columns == "patterns" else pinned
-    data = form.build(content_key(table, built), table, built)
+    data = build_chosen(form, table, built)
     data = replace(data, recipe=data.recipe.changed(**dict.fromkeys(reshaping)))
     if pinned.only_rows and data.preparer is None and data.kind not in ("table", "series"):
         raise NO_ROWS_TO_CHOOSE.error(name=table.name, kind=data.kind)
