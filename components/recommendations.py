@@ -8,8 +8,13 @@ from markupsafe import Markup
 
 from clusterdeck.components.readouts import share_text
 from clusterdeck.engine.export.tables import pattern_text
-from clusterdeck.engine.patterns.using.hits import HitRate
-from clusterdeck.engine.results.recommender import POPULAR, RULES, SEGMENT_POPULAR, SEGMENT_RULES
+from clusterdeck.engine.patterns.using.hits import (
+    POPULAR,
+    RULES,
+    SEGMENT_POPULAR,
+    SEGMENT_RULES,
+    HitRate,
+)
 
 _TABLE = Markup(
     '<table class="small additions"><thead><tr><th scope="col">Add</th><th scope="col">Because of'
@@ -71,5 +76,5 @@ def trial(found: HitRate | str | None) -> Markup:
     )
     body = Markup("<ul>{}</ul>").format(Markup().join(bars))
     body += said.format(text + " ".join(found.notices))
-    title = Markup("{} <small>{}</small>").format(found.headline, found.gain_text)
+    title = Markup("{} <small>{}</small>").format(found.headline, found.gain.in_points)
     return frame.format(found.verdict, title, body)

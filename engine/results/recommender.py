@@ -19,7 +19,13 @@ from clusterdeck.engine.patterns.sets.naming import sets_in
 from clusterdeck.engine.patterns.sifting import parting
 from clusterdeck.engine.patterns.sifting.listing import Listing, Spelling
 from clusterdeck.engine.patterns.using import hits, segments
-from clusterdeck.engine.patterns.using.hits import HitRate
+from clusterdeck.engine.patterns.using.hits import (
+    POPULAR,
+    RULES,
+    SEGMENT_POPULAR,
+    SEGMENT_RULES,
+    HitRate,
+)
 from clusterdeck.engine.patterns.using.ranking import Additions, Ranked, additions, by_popularity
 from clusterdeck.engine.patterns.using.stock import Stock, stock_of
 from clusterdeck.engine.problems import Problem
@@ -35,9 +41,6 @@ NOT_IN_STOCK = Problem("No basket has the item {name}. Leave it out, or try {nea
 NOTHING_TO_HIDE = Problem(
     "No held-out basket has two items, so none can be hidden. Hold out more baskets."
 )
-
-SEGMENT_RULES, RULES = "segment's rules", "rules"
-SEGMENT_POPULAR, POPULAR = "segment's most popular", "most popular"
 
 # A rule that fewer baskets hold would often have a confidence near 1 by luck.
 FEWEST_HOLDERS = 10
@@ -114,17 +117,8 @@ class Recommender:
         shown, hidden = hits.hide_one(held.take(rows), draw)
         found, fired = trained._trial(shown, hidden, trait and trait.subset(rows), count)
         buyers = segments.buyers(parts.rest, self.customers)[rows]
-        baseline = max((n for n in found if n.endswith(POPULAR)), key=lambda n: found[n].sum())
         notices = parts.notice, *[_SEGMENTS_SAW_ALL] * bool(trait), *trained.result.outcome.notices
-        return HitRate(
-            count,
-            len(rows),
-            {name: hits.share_of(each, buyers) for name, each in found.items()},
-            baseline,
-            hits.gain_of(next(iter(found.values())), found[baseline], buyers),
-            float(fired.mean()),
-            notices,
-        )
+        return hits.judged(found, fired, buyers, count, notices)
 
     @cached_property
     def customers(self) -> str | None:

@@ -10,15 +10,15 @@ from markupsafe import Markup
 
 from clusterdeck.components import cards, readouts
 from clusterdeck.components.figure import blank, graph
-from clusterdeck.engine.export.tables import Table, table_of
+from clusterdeck.engine.export.tables import Table, Text, table_of
 from clusterdeck.engine.patterns.sifting.listing import Spelling
 from clusterdeck.engine.patterns.sifting.sieve import Sieve
 from clusterdeck.engine.results.shortlist import Shortlist
-from clusterdeck.pages import pattern_picks, pattern_table, strips
+from clusterdeck.pages import pattern_picks, pattern_table, pattern_uses, strips
 from clusterdeck.pages.rules import detail, findings, item_lists
 from clusterdeck.pages.rules.mining import DEMO, Mining
 from clusterdeck.pages.rules.scene import Drawn, Scene
-from clusterdeck.pages.rules.views import VIEWS, scatter
+from clusterdeck.pages.rules.views import VIEWS, recommender, scatter
 from clusterdeck.pages.view import Facts, Page, View
 
 # Beyond so many patterns, the summary of their items waits until the hand rests.
@@ -51,7 +51,7 @@ def layout() -> list[Any]:
 
 
 def draw(view: View) -> None:
-    view = item_lists.after_naming(pattern_picks.after_pick(view))
+    view = recommender.prepared(item_lists.after_naming(pattern_picks.after_pick(view)))
     mining = Mining(view)
     mining.show_controls()
     item_lists.show(mining)
@@ -73,7 +73,7 @@ def draw(view: View) -> None:
     view.screen.put("live", "view-tools", drawn.tools)
     view.write("key", drawn.key)
     view.write("headline", findings.headline(scene))
-    view.write("tables", readouts.table_menu(found.tables) if found.tables else "")
+    view.write("tables", readouts.table_menu([*_downloads(scene), *found.tables]))
     more = [*findings.redundancy(scene), *scatter.chips(scene), *detail.chips(scene)]
     pattern_table.show_table(view, shortlist, more)
     is_picked = pattern_picks.PATTERN in view.query
@@ -84,6 +84,7 @@ def draw(view: View) -> None:
         if len(found) > _SUMMED_AT_ONCE:
             view.screen.pause()
         findings.show_summary(scene)
+    chosen.afterwards(scene)
     strips.finish(view, (found, mining.settings))
 
 
@@ -96,13 +97,14 @@ def result(view: View) -> Shown:
     return Shown(sifted, only, tuple(each for each in starred if each not in rows))
 
 
-def table(view: View) -> Table:
+def table(view: View) -> Table | Text:
     scene, name = _scene(Mining(view)), view.query.get("table")
     if name is None:
         return table_of(scene.shortlist)
     if name in detail.TABLES:
         return detail.baskets_table(scene, name)
-    return scene.shortlist.result.table(name)
+    own = _downloads(scene).get(name)
+    return own() if own else scene.shortlist.result.table(name)
 
 
 def rows(view: View, start: int, stop: int) -> pd.DataFrame:
@@ -116,6 +118,10 @@ def hover(view: View, at: tuple[float, float]) -> Facts:
         return []
     cells = pattern_table.rows_text(scene.shortlist, np.array([row])).iloc[0]
     return [(scene.noun.capitalize(), ""), *zip(cells.index, cells, strict=True)]
+
+
+def _downloads(scene: Scene) -> pattern_uses.Downloads:
+    return recommender.downloads(scene) | pattern_uses.downloads(scene.shortlist)
 
 
 def _scene(mining: Mining) -> Scene:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from clusterdeck.cli import flags
 from clusterdeck.cli.description import printable
-from clusterdeck.cli.inputs import loaded
+from clusterdeck.cli.inputs import grouped
 from clusterdeck.cli.output import check_out, deliver, progress
-from clusterdeck.engine import registry, results
+from clusterdeck.engine import registry
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.using.hits import HitRate
 from clusterdeck.engine.problems import Problem
@@ -30,13 +30,12 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     flags.add_params(command, "rules", registry.find("rules").params)
     flags.add_out(command)
     flags.add_json(command)
-    add = command.add_argument
+    flags.add_clusters(command)
+    add = command.add_argument_group("recommending").add_argument
     add("--basket", dest="items", action="append", metavar="A,B", help="the items in the basket")
     add("--basket-column", dest="basket", metavar="COLUMN", help="the column of basket ids")
     add("--additions", metavar="N", help="how many items to suggest (default: 5)")
-    segments = command.add_mutually_exclusive_group().add_argument
-    segments("--by", metavar="COLUMN", help="the column that says which segment a basket is of")
-    segments("--clusters", metavar="METHOD", help="segments from a clustering, such as kmeans:k=4")
+    add("--by", metavar="COLUMN", help="the column of segments; with --clusters, the clusters")
     add("--segment", metavar="V", help="recommend from this segment's own rules")
     add("--for-customer", metavar="ID", help="recommend from the segment of this customer")
     add("--hit-rate", action="store_true", help="test on held-out baskets, beside popularity")
@@ -71,11 +70,8 @@ def execute(arguments: Namespace) -> None:
 
 
 def _recommender(job: Job, arguments: Namespace) -> Recommender:
-    data, by = loaded(arguments), arguments.by
-    if arguments.clusters:
-        clusters = results.run(job, data, *flags.map_of(arguments.clusters, "clusters"))
-        data, by = data.with_groups("cluster", clusters.outcome.labels), "cluster"
-    return wide_recommender(job, data, flags.params_of(arguments), by)
+    by = arguments.by or ("cluster" if arguments.clusters else None)
+    return wide_recommender(job, grouped(job, arguments), flags.params_of(arguments), by)
 
 
 def _basket(found: Recommender, texts: list[str]) -> list[str]:

@@ -12,13 +12,12 @@ from clusterdeck.engine.arrays import Codes, Indices, Mask, Vector
 from clusterdeck.engine.outcomes import Coded
 from clusterdeck.engine.reading.wording import counted
 
+SEGMENT_RULES, RULES = "segment's rules", "rules"
+SEGMENT_POPULAR, POPULAR = "segment's most popular", "most popular"
+
 # The normal quantile of a two-sided interval at 95%.
 _Z = 1.959964
-_HEADLINES = {
-    "better": "The rules beat popularity",
-    "unclear": "The rules do not clearly beat popularity",
-    "worse": "The rules do worse than popularity",
-}
+_VERBS = {"better": "beat", "unclear": "do not clearly beat", "worse": "do worse than"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +27,15 @@ class Estimate:
     value: float
     low: float
     high: float
+
+    @property
+    def verdict(self) -> str:
+        return "better" if self.low > 0 else "worse" if self.high < 0 else "unclear"
+
+    @property
+    def in_points(self) -> str:
+        value, low, high = (100 * each for each in (self.value, self.low, self.high))
+        return f"{value:+.1f} points (95% interval {low:+.1f} to {high:+.1f})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,25 +66,20 @@ class HitRate:
 
     @property
     def verdict(self) -> str:
-        return "better" if self.gain.low > 0 else "worse" if self.gain.high < 0 else "unclear"
+        return self.gain.verdict
 
     @property
     def headline(self) -> str:
-        return _HEADLINES[self.verdict]
+        return f"The rules {_VERBS[self.verdict]} popularity"
 
     @property
     def text(self) -> str:
         return (
             f"{self.headline}. In {counted(self.baskets, 'held-out basket')}, a hidden item was "
             f"among {counted(self.count, 'addition')} {self.rate:.1%} of the time, against "
-            f"{self.baseline_rate:.1%} for the {self.baseline}: {self.gain_text}. A rule fired for "
-            f"{self.coverage:.0%} of them."
+            f"{self.baseline_rate:.1%} for the {self.baseline}: {self.gain.in_points}. A rule "
+            f"fired for {self.coverage:.0%} of them."
         )
-
-    @property
-    def gain_text(self) -> str:
-        value, low, high = (100 * each for each in (self.gain.value, self.gain.low, self.gain.high))
-        return f"{value:+.1f} points (95% interval {low:+.1f} to {high:+.1f})"
 
     def to_frame(self) -> pd.DataFrame:
         rows = [(name, each.value, each.low, each.high) for name, each in self.rates.items()]
@@ -91,6 +94,21 @@ class HitRate:
             "rates": self.to_frame().to_dict("records"),
             "notices": list(self.notices),
         }
+
+
+def judged(
+    found: Mapping[str, Mask], fired: Mask, buyers: Indices, count: int, notices: tuple[str, ...]
+) -> HitRate:
+    """`found` says for each way of recommending, the one on trial first, which baskets it hit."""
+    own = next(iter(found.values()))
+    baseline = max(found.keys() & {POPULAR, SEGMENT_POPULAR}, key=lambda n: (found[n].sum(), n))
+    if SEGMENT_RULES in found:
+        lead = gain_of(own, found[RULES], buyers)
+        said = f"A segment's own rules {_VERBS[lead.verdict]} everyone's: {lead.in_points}."
+        notices = said, *notices
+    rates = {name: share_of(each, buyers) for name, each in found.items()}
+    gain = gain_of(own, found[baseline], buyers)
+    return HitRate(count, len(own), rates, baseline, gain, float(fired.mean()), notices)
 
 
 def hide_one(baskets: Coded, seed: int) -> tuple[Coded, Codes]:

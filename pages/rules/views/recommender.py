@@ -12,19 +12,15 @@ from clusterdeck.components import readouts, recommendations
 from clusterdeck.engine import registry, results
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.patterns.sifting.parting import level_called
-from clusterdeck.engine.patterns.using.hits import HitRate
+from clusterdeck.engine.patterns.using.hits import RULES, SEGMENT_RULES, HitRate
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult
-from clusterdeck.engine.results.recommender import (
-    RULES,
-    SEGMENT_RULES,
-    Recommender,
-    as_text,
-)
+from clusterdeck.engine.results.recommender import Recommender, as_text
 from clusterdeck.engine.results.uses import uses_of
 from clusterdeck.engine.results.wide import wide_thresholds
 from clusterdeck.pages import grouping, pattern_picks, pattern_table, pattern_tools
 from clusterdeck.pages.pattern_picks import BASKET, PATTERN, button, pick
+from clusterdeck.pages.pattern_uses import Downloads
 from clusterdeck.pages.rules.mining import DEMO, Mining
 from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
 from clusterdeck.pages.view import View
@@ -157,8 +153,10 @@ def show_trial(scene: Scene) -> None:
     view.screen.put("live", "main-text", _text(counter, trial))
 
 
-def table(scene: Scene) -> pd.DataFrame:
-    return as_text(_Counter(scene.mining).additions())
+def downloads(scene: Scene) -> Downloads:
+    if scene.view.query.get("plot") != NAME or not VIEW.suits(scene):
+        return {}
+    return {"additions": lambda: as_text(_Counter(scene.mining).additions())}
 
 
 def _text(counter: _Counter, trial: HitRate | str | None) -> Markup:
