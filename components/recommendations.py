@@ -39,7 +39,7 @@ def additions(
     rule: Callable[[Any, str], Markup],
 ) -> Markup:
     """`item` and `rule` make the cells of a row, the second from its text."""
-    rows, has_segment = [], found["source"].isin([SEGMENT_RULES, SEGMENT_POPULAR]).any()
+    rows, has_segment = [], bool({SEGMENT_RULES, SEGMENT_POPULAR} & {*found["source"]})
     every: Any = found.itertuples()
     for row in every:
         if row.source in _POPULAR:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from clusterdeck.cli import flags
 from clusterdeck.cli.description import print_notices, printable
-from clusterdeck.cli.inputs import loaded
+from clusterdeck.cli.inputs import grouped
 from clusterdeck.engine import results
 from clusterdeck.engine.export.tables import basket_table, pattern_table
 from clusterdeck.engine.jobs import Job
@@ -66,11 +66,12 @@ def add_mining(command: ArgumentParser, words: list[str]) -> None:
     """For a command that does something else with the listed patterns."""
     flags.add_method(command, words, "patterns")
     flags.add_file(command)
+    flags.add_clusters(command)
     add_flags(command, explains=False)
 
 
 def mined(job: Job, arguments: Namespace) -> Shortlist:
-    found = results.run(job, loaded(arguments), arguments.method, flags.params_of(arguments))
+    found = results.run(job, grouped(job, arguments), arguments.method, flags.params_of(arguments))
     assert isinstance(found, PatternResult)
     listed = shortlist(found, arguments)
     listed = Shortlist(found) if listed is None else listed
