@@ -120,7 +120,8 @@ def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
     if obstacle := _obstacle(past):
         return _nothing(sequences, (obstacle, *past.notices))
     mined = mining.METHOD.run(job, past.mined, **given, limit=limit)
-    assert isinstance(mined.spell, SequenceSpeller)
+    spell = mined.spell
+    assert isinstance(spell, SequenceSpeller)
     tests = contrasted(job, past, coded_patterns(mined), Timing.of(params))
 
     rows = np.arange(len(mined))
@@ -136,7 +137,7 @@ def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
     return replace(
         mined,
         measures=_columns(mined.measured(rows), {name: it[rows] for name, it in tests.items()}),
-        spell=replace(mined.spell, nodes=mined.spell.nodes[rows]),
+        spell=replace(spell, nodes=spell.nodes[rows]),
         notices=(*notices, *mined.notices),
     )
 

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from clusterdeck.components import readouts
 from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys.kinds import cluster_plot
+from clusterdeck.components.sankey import shortened
 from clusterdeck.engine import registry
 from clusterdeck.engine.features.reshaping import reshaped
 from clusterdeck.engine.inputs import Features, Sequences
@@ -38,7 +39,7 @@ _METRICS = {"edits": "levenshtein", "patterns": "jaccard"}
 _FIRST = "first_cluster"
 # Side by side, more steps leave no room for their names.
 _DEPTH = "4"
-_SIDE_BY_SIDE, _LARGEST_K, _MOSTLY = 3, 12, 0.5
+_SIDE_BY_SIDE, _LARGEST_K, _MOSTLY, _NAME_LETTERS = 3, 12, 0.5, 26
 _LINK = Markup('<a href="{0}?{1}" data-page="{0}" data-with="{2}">{3}</a>')
 
 
@@ -114,7 +115,10 @@ def _draw(scene: Scene) -> Drawn:
     groups = every[int(first) :][:_SIDE_BY_SIDE]
     is_collapsed = bool(repeated_share(job, sequences) > _MOSTLY)
     drawn = _collapsed(job, sequences) if is_collapsed else sequences
-    flows = [(g.name, step_flows(job, drawn, g, scene.shape, scene.marked)) for g in groups]
+    flows = [
+        (shortened(g.name, _NAME_LETTERS), step_flows(job, drawn, g, scene.shape, scene.marked))
+        for g in groups
+    ]
     journeys = [_typical(scene, group) for group in groups]
     figure = cluster_plot(flows, journeys, scene.style, scene.view.size, scene.marked is not None)
     strays = len(sequences) - sum(map(len, every))
@@ -127,7 +131,7 @@ def _draw(scene: Scene) -> Drawn:
 def _typical(scene: Scene, group: Cohort) -> tuple[str, list[Label]]:
     found, sequences = typical(scene.job, scene.sequences, group), scene.sequences
     steps = range(*sequences.case_starts[found.case : found.case + 2])
-    head = "Typical" if found.is_exact else "Typical in a sample"
+    head = "Typical" if found.is_exact else "About typical"
     head += f": {found.mean_edits:,.1f} edits away on average"
     return head, [Label("event", events_at(sequences, element)) for element in steps]
 

@@ -31,7 +31,9 @@ def question(sequences: Sequences, value: Callable[[str], Any]) -> Question:
     events = Anchors.named(sequences.names, value("giveaways"), value("target"), None)
     return Question(
         events.opening if events.opening >= 0 else None,
-        *(value(name) for name in ("outcome", "outcome_is", "outcome_time")),
+        value("outcome"),
+        value("outcome_is"),
+        value("outcome_time"),
         tuple(event for event in events.contained if event != events.opening),
         value("leaks") == "sought",
     )

@@ -6,6 +6,7 @@ import pandas as pd
 from clusterdeck.engine.features.journeys import THEN, THIN
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.patterns.cohorts.parts import at_random
 from clusterdeck.engine.patterns.descent import affordable
 from clusterdeck.engine.patterns.sequential.coded import Coded, SequenceSpeller
 from clusterdeck.engine.patterns.sequential.matching import holders
@@ -32,8 +33,8 @@ def pattern_columns(sequences: Sequences, most: int, saved: list[str]) -> pd.Dat
 def _chosen(job: Job, sequences: Sequences, names: tuple[str, ...], most: int) -> list[str]:
     """Frequent patterns that split the cases most evenly, each in a way of its own."""
     if len(sequences) > _JUDGED_CASES:
-        drawn = np.random.default_rng(0).choice(len(sequences), _JUDGED_CASES, replace=False)
-        sequences = sequences.subset(np.sort(drawn))
+        drawn = at_random(sequences, np.arange(len(sequences)))
+        sequences = sequences.subset(drawn[:_JUDGED_CASES])
     miner = sequence_miner(job, sequences, _LONGEST, Timing())
     index = affordable(job, miner, _CANDIDATES, OPENING_STEPS)
     size = min(len(index), 2 * _CANDIDATES)

@@ -7,16 +7,14 @@ strata by their number of steps, and each other case is as long as one stratum, 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.cohorts.outcome import Outcome, Question, outcome_of
+from clusterdeck.engine.patterns.cohorts.parts import at_random, cut
 from clusterdeck.engine.patterns.elements import elements
-from clusterdeck.engine.patterns.sequential.anchors import with_elements
-from clusterdeck.engine.reading.groups import owners
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,13 +65,6 @@ def histories(job: Job, sequences: Sequences, question: Question, lengths: str) 
     return Histories(key, outcome.title, cases, *parts, cases.subset(members), tuple(notices))
 
 
-def cut(sequences: Sequences, steps: Indices) -> Sequences:
-    """The first so many steps of each case."""
-    case = owners(sequences.case_starts)
-    kept = np.arange(len(case)) < (sequences.case_starts[:-1] + steps)[case]
-    return with_elements(sequences, kept, content_key(sequences, steps))
-
-
 def _end_alike(job: Job, before: Sequences, outcome: Outcome) -> bool:
     """Whether the outcome mostly comes after a step that ends the other cases, like a discharge.
 
@@ -88,16 +79,8 @@ def _end_alike(job: Job, before: Sequences, outcome: Outcome) -> bool:
 
 
 def _longest_first(sequences: Sequences, cases: Indices) -> Indices:
-    """Equally long ones are in a random order that does not depend on their order in the file."""
-    element, starts = owners(sequences.element_starts), sequences.case_starts
-    step = element - starts[owners(starts)][element]
-    hashes = pd.util.hash_array(step * len(sequences.names) + sequences.items)
-    if sequences.times is not None:
-        hashes = pd.util.hash_array(hashes + pd.util.hash_array(sequences.times)[element])
-    running = np.append(np.uint64(0), np.cumsum(hashes))
-    by_content = np.argsort(np.diff(running[sequences.element_starts[starts]])[cases])
-    cases = np.random.default_rng(0).permutation(cases[by_content])
-    return cases[np.argsort(-np.diff(starts)[cases], kind="stable")]
+    cases = at_random(sequences, cases)
+    return cases[np.argsort(-np.diff(sequences.case_starts)[cases], kind="stable")]
 
 
 def _quotas(lengths: Indices, sizes: Indices, offered: Indices) -> Indices:

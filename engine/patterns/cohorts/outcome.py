@@ -53,7 +53,8 @@ def likely_target(job: Job, sequences: Sequences) -> str | None:
     ending = np.bincount(sequences.items[is_last], minlength=len(cases))
     low, high = (share * len(sequences) for share in _USUAL_SHARES)
     merit = ending / (np.bincount(sequences.items, minlength=len(cases)) + 2)
-    return sequences.names[int(np.argmax(merit + ((cases >= low) & (cases <= high))))]
+    best: int = int(np.argmax(merit + ((cases >= low) & (cases <= high))))
+    return sequences.names[best]
 
 
 def likely_level(trait: Trait) -> str | None:
@@ -136,7 +137,9 @@ def _telling_time(sequences: Sequences, members: Mask, others: Mask) -> str | No
     for name in sequences.traits.names if sequences.dated else ():
         if name != sequences.traits.id and (trait := sequences.traits[name]).dated:
             known = trait.codes >= 0
-            inside, outside = (np.array([np.sum(known & group)]) for group in (members, others))
+            inside, outside = (
+                np.bincount(known[group], minlength=2)[1:] for group in (members, others)
+            )
             if name != sequences.traits.time and _marks(inside, outside, members)[0]:
                 return name
     return None

@@ -11,11 +11,14 @@ from clusterdeck.engine.features.journeys import journey_texts
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.patterns.cohorts.parts import cut
 from clusterdeck.engine.patterns.journeys.labels import Cohort
 
 # Pairs times `Gauge.cost`: about half a second.
 _AFFORDABLE = 2e9
 _FEWEST, _SHORTLIST, _PAIRS_PER_TASK = 20, 20, 2**16
+# Later steps are not compared, since the work grows with the square of the length.
+_LONGEST = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +28,16 @@ class Typical:
     mean_edits: float
     # How many cases have just these events.
     alike: int
-    # Every case was tried, and not only the best of a sample.
+    # Every case was tried in full, and not only the best of a sample.
     is_exact: bool
 
 
 @stage
 def typical(job: Job, sequences: Sequences, cohort: Cohort) -> Typical:
     """The medoid by edit distance, of a cohort that has cases."""
-    codes, texts = pd.factorize(journey_texts(sequences.subset(cohort.rows)), sort=True)
+    cases = sequences.subset(cohort.rows)
+    steps = np.diff(cases.case_starts)
+    codes, texts = pd.factorize(journey_texts(cut(cases, steps.clip(max=_LONGEST))), sort=True)
     gauge = text_gauge(pd.Series(texts), by_events=True)
     weights, tried = np.bincount(codes), np.arange(len(texts))
     most = max(int((_AFFORDABLE / gauge.cost) ** 0.5), _FEWEST)
@@ -55,4 +60,5 @@ def typical(job: Job, sequences: Sequences, cohort: Cohort) -> Typical:
     sums = totals(tried, np.arange(len(texts)), weights)
     best = tried[np.lexsort((-weights[tried], sums))[0]]
     case = int(cohort.rows[np.argmax(codes == best)])
-    return Typical(case, sums.min() / len(codes), int(weights[best]), len(texts) <= most)
+    is_exact = len(texts) <= most and int(steps.max()) <= _LONGEST
+    return Typical(case, sums.min() / len(codes), int(weights[best]), is_exact)

@@ -22,6 +22,7 @@ from clusterdeck.engine.patterns.journeys.states import Timeline, states
 from clusterdeck.engine.patterns.journeys.transitions import transitions
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.recipe.setting import is_several
 
 UNKNOWN_JOURNEY_TABLE = Problem("There is no table of journeys called {name!r}. Use {known}.")
 NO_PATTERN = Problem('A funnel needs a pattern, such as "search -> cart -> buy".')
@@ -90,7 +91,8 @@ def _cases(context: Context[Sequences], cohort: Cohort) -> pd.DataFrame:
 
 def _next(context: Context[Sequences], cohort: Cohort) -> pd.DataFrame:
     job, sequences, given = context.job, context.data, context["prefix"]
-    steps = () if given in (None, "", [], ()) else read_pattern(sequences.names, given, False)
+    given = list(given) if is_several(given) else "" if given is None else str(given).strip()
+    steps = read_pattern(sequences.names, given, strict=False) if given else ()
     prefix = seen_part(job, sequences, cohort, prefix_of(steps, context["place"]))
     found = following(job, sequences, cohort, prefix)
     return frames.next_frame(sequences, labels(job, sequences), found)
