@@ -15,7 +15,7 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.components.journeys.flows import flow_plot
 from clusterdeck.components.journeys.style import SPOT
 from clusterdeck.engine import registry
-from clusterdeck.engine.export.tables import Table, table_of
+from clusterdeck.engine.export.tables import Table, Text, table_of
 from clusterdeck.engine.jobs import CancelledError, Progress
 from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns.journeys.anchors import common_events
@@ -24,7 +24,7 @@ from clusterdeck.engine.patterns.journeys.flows import step_flows
 from clusterdeck.engine.patterns.journeys.labels import everyone
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult
-from clusterdeck.pages import pattern_picks, pattern_table, strips
+from clusterdeck.pages import pattern_picks, pattern_table, pattern_uses, strips
 from clusterdeck.pages.journeys import (
     clusters,
     curve,
@@ -128,13 +128,15 @@ def sankey(found: PatternResult, size: tuple[int, int] = (900, 480), **drawing: 
     return flow_plot([("", step_flows(job, sequences, everyone(sequences), shape))], style, size)
 
 
-def table(view: View) -> Table:
+def table(view: View) -> Table | Text:
     scene, name = scene_of(view), view.query.get("table")
     if name is None:
         return table_of(listing.shortlist(scene))
     picture = _picture(scene)
     if name == picture.name and picture.table:
         return picture.table(scene)
+    if use := pattern_uses.downloads(listing.shortlist(scene)).get(name):
+        return use()
     is_detail = name in details.tables(scene)
     return details.table(scene, name) if is_detail else scene.found.table(name)
 
@@ -272,7 +274,8 @@ def _show(scene: Scene, picture: Picture) -> None:
 def _tables(scene: Scene, picture: Picture) -> list[str]:
     own = [picture.name] * bool(picture.table)
     others = [name for name in scene.found.tables if name not in _pictures(scene)]
-    return list(dict.fromkeys([*own, *details.tables(scene), *others]))
+    uses = pattern_uses.downloads(listing.shortlist(scene))
+    return list(dict.fromkeys([*own, *details.tables(scene), *others, *uses]))
 
 
 PAGE = Page("journeys", "Journeys", "retail-journeys", layout, draw, table, rows, hover)

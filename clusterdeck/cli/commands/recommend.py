@@ -14,6 +14,7 @@ from clusterdeck.cli.output import check_out, deliver, progress
 from clusterdeck.engine import registry
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.using.hits import HitRate
+from clusterdeck.engine.patterns.using.segments import position
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.recommender import Recommender, as_text
 from clusterdeck.engine.results.wide import wide_recommender
@@ -76,8 +77,8 @@ def _recommender(job: Job, arguments: Namespace) -> Recommender:
 
 def _basket(found: Recommender, texts: list[str]) -> list[str]:
     """An item's whole name may hold commas."""
-    known = {name.strip().casefold() for name in found.result.input.names}
-    lists = ([text] if text.strip().casefold() in known else flags.names(text) for text in texts)
+    known = found.result.input.names
+    lists = (flags.names(text) if position(known, text) is None else [text] for text in texts)
     return [name for names in lists for name in names if name]
 
 

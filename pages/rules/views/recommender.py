@@ -11,8 +11,10 @@ from markupsafe import Markup
 from clusterdeck.components import readouts, recommendations
 from clusterdeck.engine import registry, results
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.patterns.using.hits import RULES, SEGMENT_RULES, HitRate
+from clusterdeck.engine.patterns.using.segments import position
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.results.recommender import Recommender, as_text
@@ -21,7 +23,8 @@ from clusterdeck.engine.results.wide import wide_thresholds
 from clusterdeck.pages import grouping, pattern_picks, pattern_table, pattern_tools
 from clusterdeck.pages.pattern_picks import BASKET, PATTERN, button, pick
 from clusterdeck.pages.pattern_uses import Downloads
-from clusterdeck.pages.rules.mining import DEMO, Mining
+from clusterdeck.pages.rules import itemizing
+from clusterdeck.pages.rules.mining import Mining
 from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
 from clusterdeck.pages.view import View
 
@@ -47,16 +50,23 @@ def prepared(view: View) -> View:
     """Thresholds that were not set open wide, and a customer chooses their segment as the group."""
     if view.query.get("plot") != NAME or view.query.get("method", "rules") != "rules":
         return view
-    context = view.settings(registry.find("rules").params, view.take("baskets", DEMO)).context
-    wide = {name: str(value) for name, value in wide_thresholds(context).items()}
-    if wide := {name: value for name, value in wide.items() if name not in view.query}:
-        view = view.changed(**wide)
+    # What is wrong with a setting is said once its control is shown.
+    with contextlib.suppress(InputError):
+        baskets = _whole(view).take("baskets")
+        wide = wide_thresholds(view.settings(registry.find("rules").params, baskets).context)
+        view = view.changed(**{name: str(wide[name]) for name in wide if name not in view.query})
     if (customer := view.query.get(_TYPED)) is None:
         return view
     level = view.query.get("group")
     with contextlib.suppress(InputError):
         level = _Counter(Mining(view)).recommender.segment_of(customer=customer) or level
     return view.changed(**{_TYPED: None, _CUSTOMER: customer, "group": level})
+
+
+def _whole(view: View) -> Dataset:
+    """With every basket, whichever group the table shows or holds out."""
+    data = grouping.with_groups(view, view.query.get("by")).data
+    return itemizing.applied(view, itemizing.settings(view), data)
 
 
 @dataclass(frozen=True)
@@ -73,8 +83,7 @@ class _Counter:
     def recommender(self) -> Recommender:
         view, (trait, _) = self.view, grouping.choose(self.view, "baskets")
         by = trait and view.query["by"]
-        data = grouping.with_groups(view, by).data
-        found = results.run(view.job, data, "rules", self.mining.settings.given)
+        found = results.run(view.job, _whole(view), "rules", self.mining.settings.given)
         return Recommender(cast("PatternResult", found), partial(pattern_table.listed, view), by)
 
     @cached_property
@@ -109,8 +118,11 @@ class _Counter:
     @cached_property
     def basket(self) -> dict[str, bool]:
         """For each item, whether the data has it."""
-        known = set(self.recommender.result.input.names)
-        return {name: name in known for name in pattern_picks.entries(self.view, BASKET)}
+        names, picked = (
+            self.recommender.result.input.names,
+            pattern_picks.entries(self.view, BASKET),
+        )
+        return {name: position(names, name) is not None for name in picked}
 
     def additions(self) -> pd.DataFrame:
         basket = [name for name, is_known in self.basket.items() if is_known]
@@ -161,7 +173,7 @@ def downloads(scene: Scene) -> Downloads:
 
 def _text(counter: _Counter, trial: HitRate | str | None) -> Markup:
     chips = [
-        pattern_tools.chip(name + " (in no basket)" * (not is_known), pick("remove", BASKET, name))
+        pattern_tools.chip(name + " (unknown)" * (not is_known), pick("remove", BASKET, name))
         for name, is_known in counter.basket.items()
     ]
     chips += [button("Empty", pick("set", BASKET), "basket-empty")] * (len(chips) > 1)
