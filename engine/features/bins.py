@@ -5,9 +5,15 @@ from itertools import pairwise
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Vector
-from clusterdeck.engine.features.line import Line
+from clusterdeck.engine.features.line import MOST_CELLS, Line
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.numbers import number_names
+
+TOO_FINE = Problem(
+    "Natural breaks of {distinct:,} different numbers into {bins} ranges take too much memory. "
+    "Lower bins to {most}, or set bin_by to count."
+)
 
 # The highest value of each range but the last, and the name of each.
 Ranges = tuple[tuple[float, ...], tuple[str, ...]]
@@ -39,6 +45,8 @@ def _range_ends(ordered: Vector, bins: int, bin_by: str) -> Indices:
         return np.arange(1, bins) * len(ordered) // bins
     finite = ordered[np.isfinite(ordered)]
     if bin_by == "kmeans":
+        if (distinct := np.count_nonzero(finite[1:] != finite[:-1]) + 1) * bins > MOST_CELLS:
+            raise TOO_FINE.error(distinct=distinct, bins=bins, most=MOST_CELLS // distinct)
         # Halved, so that the span of the largest numbers is still one.
         breaks = Line.of(Job(), finite / 2, bins).breaks(Job(), bins)
         return np.searchsorted(ordered / 2, breaks)

@@ -30,6 +30,7 @@ from clusterdeck.engine.patterns.variants.derived import DerivedSpeller, joined
 from clusterdeck.engine.patterns.variants.targets import Targets
 
 _BLOCK = 2**12
+_MANY_BASKETS = 500
 _FLOOR_PATTERNS = 60_000
 # Each pattern is counted again in the rest, at a step for every 64 baskets there.
 _MOST_STEPS = 4 * 10**9
@@ -108,6 +109,13 @@ class Params:
         slider=(0, 1),
         folded=True,
     )
+    min_count: int = param(
+        lambda context: 5 if len(context.data) >= _MANY_BASKETS else 1,
+        label="Fewest baskets",
+        help="However small the group, so many of its baskets must hold a pattern.",
+        legal=(1, None),
+        folded=True,
+    )
     right: str | None = targets.right_param()
     left: str | None = options.items_param("On the left", "The left side holds one of these.")
     not_left: str | None = options.items_param(
@@ -124,8 +132,9 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
     most = min(max(params.limit, support.DEFAULT_LIMIT), _MOST_STEPS // (rows // 64 + 1))
     lefts, parts, lost = [], [np.empty((3, 0), np.int64)], 0.0
     for at, group in enumerate(groups):
-        sets, both, holders, first_lost = _frequent(job, group, params.minsup, most // len(groups))
         size = len(group.baskets)
+        least = max(support.least_count(params.minsup, size), params.min_count)
+        sets, both, holders, first_lost = _frequent(job, group, least, most // len(groups))
         here, there = both / size, (holders - both) / (rows - size)
         passes = (here > there) & (here / params.min_growth >= there * support.INCLUSIVE)
         kept = np.flatnonzero(passes & (both >= params.minconf * support.INCLUSIVE * holders))
@@ -167,10 +176,9 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
 
 
 def _frequent(
-    job: Job, group: _Group, minsup: float, most: int
+    job: Job, group: _Group, least: int, most: int
 ) -> tuple[Coded, Indices, Indices, int]:
     """The group's itemsets, their counts there and among everyone, and the highest count lost."""
-    least = support.least_count(minsup, len(group.baskets))
     chosen = next(deepening(job, group.baskets, group.scope, least, most, most))
     family, nodes = chosen.family, chosen.nodes
     sets = paths(family.parent, family.last, nodes)

@@ -112,6 +112,8 @@ def _outdated(step: Step) -> dict[str, None]:
     names += declared(Shaping) if "kind" in step.set else ()
     if names or "view" in step.set:
         names += ["cuts", "hierarchy_columns", "item_level"]
+    if step.set.keys() & {"missing", *_RENAMING, *declared(Shaping)}:
+        names.append("only_rows")  # The rows may now be others.
     if "hierarchy" in step.set or "hierarchy_columns" in step.drop:
         names.append("item_level")
     return dict.fromkeys(names)
