@@ -143,15 +143,15 @@ def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
 
 
 def _columns(mined: Any, tests: dict[str, Vector]) -> dict[str, Vector | Indices]:
-    share, others = mined["support"], tests.pop("rest_support")
+    share, others = mined["support"], tests.pop("others_support")
     growth = np.divide(share, others, out=np.full(len(share), np.inf), where=others > 0)
-    supports = {"count": mined["count"], "support": share, "rest_support": others}
+    supports = {"count": mined["count"], "support": share, "others_support": others}
     return {**supports, "growth": growth, **tests, "length": mined["length"]}
 
 
 def _nothing(sequences: Sequences, notices: tuple[str, ...]) -> Patterns:
     none, nodes = np.empty(0, np.int32), np.empty(0, np.int64)
-    tests = dict.fromkeys(("rest_support", "z_score", "p_value", "p_adjusted"), np.empty(0))
+    tests = dict.fromkeys(("others_support", "z_score", "p_value", "p_adjusted"), np.empty(0))
     columns = _columns({**support.count_measures(none, 1), "length": none}, tests)
     return Patterns(
         columns, SequenceSpeller(sequences.names, none, none, nodes, None), True, notices

@@ -79,7 +79,7 @@ def test_counts_and_p_values_equal_brute_force(cases, timing, lengths):
         shares = {n: held[0][pattern, n] / sizes[0][n] for n in sizes[0]}
         shares |= {n: held[1][pattern, n] / sizes[1][n] for n in sizes[1]}
         usual = sum(shares[n] * sizes[0][n] for n in shares) / len(members)
-        assert found.measures["rest_support"][row] == pytest.approx(usual)
+        assert found.measures["others_support"][row] == pytest.approx(usual)
 
 
 @pytest.mark.parametrize(("cases", "tolerance"), [(60, 1e-9), (3000, 0.2), (9000, 0.2)])

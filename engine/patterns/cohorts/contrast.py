@@ -21,18 +21,18 @@ _ABOUT_AS, _CLEARLY = 0.97, 1.1
 
 
 def contrasted(job: Job, past: Histories, patterns: Coded, timing: Timing) -> dict[str, Vector]:
-    """For each pattern, `rest_support`, `p_value`, `p_adjusted` and `z_score`."""
+    """For each pattern, `others_support`, `p_value`, `p_adjusted` and `z_score`."""
     quiet, parts = replace(job, on_progress=lambda _: None), [np.empty((3, 0))]
     for start, stop in blocks(len(patterns), _BLOCK):
         job.report("Comparing with the other cases", start / len(patterns))
         parts.append(_tested(quiet, past, some_of(patterns, np.arange(start, stop)), timing))
-    rest_support, chances, deviations = np.hstack(parts)
+    others_support, chances, deviations = np.hstack(parts)
     lengths, cases = np.diff(patterns.starts), past.cases
     widest = len(cases.names) if timing.window else np.diff(cases.element_starts).max(initial=1)
     events = np.count_nonzero(np.bincount(cases.items))
     tried = patterns_tried(int(events), int(widest), int(lengths.max(initial=0)))
     return {
-        "rest_support": rest_support,
+        "others_support": others_support,
         "z_score": deviations,
         "p_value": chances,
         "p_adjusted": np.minimum(chances * tried[lengths], 1),

@@ -12,6 +12,7 @@ from clusterdeck.components.sankey import shortened
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.patterns.cohorts.histories import Histories
 from clusterdeck.engine.patterns.journeys.anchors import common_events
+from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.patterns.precursors import histories_of
 from clusterdeck.engine.patterns.sequential.anchors import one_event
 from clusterdeck.engine.patterns.sifting.listing import SIGNIFICANCE
@@ -31,6 +32,11 @@ _OFFERED, _BAR_PIXELS = 1000, 28
 def cases(scene: Scene) -> Sequences:
     """A funnel must not count what came after the outcome either."""
     return _past(scene).cases
+
+
+def groups(scene: Scene) -> list[Cohort]:
+    past = _past(scene)
+    return [Cohort(past.title, np.sort(past.members)), Cohort("the rest", np.sort(past.others))]
 
 
 def controls(scene: Scene) -> dict[str, Control | None]:
@@ -76,7 +82,7 @@ def _draw(scene: Scene) -> Drawn:
         steps = picking.steps_of(scene.method.name, spelling) or ()
         count, share, rest, growth, chance = (
             measured[name][at].item()
-            for name in ("count", "support", "rest_support", "growth", "p_adjusted")
+            for name in ("count", "support", "others_support", "growth", "p_adjusted")
         )
         texts.append(picking.text_of(steps))
         shares = f"{readouts.share_text(share)} against {readouts.share_text(rest)}"
