@@ -111,6 +111,7 @@ TITLES = {
     "group_support": ("In the group", "The share of the group that holds the left side."),
     "rest_support": ("In the rest", "The share of those it is compared with that hold it."),
     "growth": ("Growth", "How many times more common it is in the group."),
+    "others_support": ("In the others", "The share of the cases without the outcome that hold it."),
     "z_score": ("z-score", "By how many standard deviations it is more common than by chance."),
     "difference": ("Difference", "The share in the group minus the share in the rest."),
     "together": ("Together", "How many hold the present items and the absent one as well."),
