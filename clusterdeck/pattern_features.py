@@ -158,7 +158,9 @@ class _PatternFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         assert not isinstance(lists, Features)
         if self.form_ == _TIMED and not data.recipe.visit_gap:
             ids = lists.traits["case"]
-            return pd.Index(np.array(ids.levels, int)[ids.codes]).get_indexer(pd.RangeIndex(len(X)))
+            places = np.full(len(X), -1)
+            places[np.array(ids.levels, int)[ids.codes]] = np.arange(len(lists))
+            return places
         if (
             len(lists) != len(data.frame)
             or data.recipe.visit_gap
@@ -197,9 +199,9 @@ def _formed(X: Any) -> tuple[str, Any]:
         X = cells.iloc[:, 0]
     if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
         raise NOT_ROWS.error(type=type(X).__name__)
-    rows = [[] if row is None or row is pd.NA or row is np.nan else row for row in X]
+    rows: list[Any] = [[] if row is None or row is pd.NA or row is np.nan else row for row in X]
     if rows and all(isinstance(getattr(row, "index", None), pd.DatetimeIndex) for row in rows):
-        log = pd.concat(dict(enumerate(rows)), names=["case", "time"])
+        log = pd.concat(rows, keys=range(len(rows)), names=["case", "time"])
         return _TIMED, log.rename("event").reset_index()
     return _LISTS, rows
 

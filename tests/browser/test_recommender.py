@@ -54,7 +54,6 @@ def test_a_basket_gets_additions_for_everyone_and_for_a_customer(tab, tmp_path):
         advisor.hit_rate(segment="North").gain.in_points
     )
     tab.settled()
-    page.screenshot(path="/tmp/scratch-recommend/d.png")
     faults = Axe().run(page).response["violations"]
     assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
     assert pd.read_csv(from_menu(tab, "Additions"))["item"][0] == ODD

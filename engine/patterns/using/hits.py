@@ -121,7 +121,7 @@ def hide_one(baskets: Coded, seed: int) -> tuple[Coded, Codes]:
 def share_of(hits: Mask, buyers: Indices) -> Estimate:
     """Wilson's interval, for as many baskets as these are worth, since a buyer's are alike."""
     share = float(hits.mean())
-    alone, together = share * (1 - share) * len(hits), _spread(hits - share, buyers)
+    alone, together = share * (1 - share) * len(hits), _spread(hits.astype(float) - share, buyers)
     prior = _Z**2 / len(hits) * (together / alone if together > alone else 1)
     middle, half = share + prior / 2, math.sqrt(prior * share * (1 - share) + prior**2 / 4)
     return Estimate(

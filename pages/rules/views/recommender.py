@@ -82,7 +82,7 @@ class _Counter:
     @cached_property
     def recommender(self) -> Recommender:
         view, (trait, _) = self.view, grouping.choose(self.view, "baskets")
-        by = trait and view.query["by"]
+        by = view.query["by"] if trait else None
         found = results.run(view.job, _whole(view), "rules", self.mining.settings.given)
         return Recommender(cast("PatternResult", found), partial(pattern_table.listed, view), by)
 
