@@ -102,8 +102,8 @@ def _with_all_items(plain: Baskets, origins: Origins, recipe: Recipe) -> Baskets
     elif recipe.cuts:
         raise NO_COLUMNS_TO_CUT.error()
     if lineage := _lineage(origins, recipe):
-        # A few new baskets may well have none of the listed items.
-        hierarchy = Hierarchy.of(lineage, baskets.names, strict=not saved)
+        # A few new baskets may have none of the listed items, and grouping may leave none.
+        hierarchy = Hierarchy.of(lineage, baskets.names, strict=not (saved or recipe.rare_below))
         return with_hierarchy(baskets, hierarchy, recipe.item_level)
     if recipe.item_level:
         raise NO_HIERARCHY.error()
