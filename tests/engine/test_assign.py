@@ -13,6 +13,7 @@ from clusterdeck.engine.analysis.models import rows as stored_rows
 from clusterdeck.engine.clusters import gmm
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.features.matrix import MISSING_COLUMNS
+from clusterdeck.engine.jobs import Job
 from tests.engine.analyses import people, reopened
 
 METHODS = registry.names("clusters")
@@ -85,14 +86,16 @@ def test_the_nearest_row_is_that_of_the_method_s_distance(numbers, method, metri
     assert (saved.assign(FIRST).labels == result.labels).all()
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
-def test_the_searches_for_many_rows_agree_with_those_for_few(numbers, metric, monkeypatch):
-    saved = reopened(numbers.run("hierarchical", k=12, metric=metric))
-    few = saved.assign(FRESH)
-    monkeypatch.setattr(stored_rows, "_SCANNED_ROWS", 0)
-    many = saved.assign(FRESH)
-    assert (many.labels == few.labels).all()
-    assert (many.fits_none == few.fits_none).all()
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "maximum", "gower"])
+def test_the_searches_for_many_rows_agree_with_those_for_few(data, metric, monkeypatch):
+    saved = reopened(data.run("hierarchical", k=12, metric=metric))
+    model, features = saved.record.assigner.model, saved.assign(FRESH).features
+    every = model.distances_from(features)
+    for setting, value in ("_FEW_ROWS", 0), ("_FEW_ROWS", len(FIRST)), ("_SCANNED_ROWS", 0):
+        monkeypatch.setattr(stored_rows, setting, value)
+        found, distances = model.locate(Job(), features)
+        assert np.allclose(distances, every.min(axis=1))
+        assert np.allclose(distances, every[np.arange(len(found)), found])
 
 
 def test_gower_goes_by_the_first_ranges_and_levels(data):

@@ -1,5 +1,6 @@
 """A row joins the nearest centre: a mean, a peak of the density, or a unit of a map."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,9 +10,9 @@ from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.modes.assign import nearest_peaks
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.parallel import blocks, kernel, spread
 
-_CELLS_AT_ONCE = 2**16
+_CELLS_AT_ONCE = 2**20
 
 
 class Centers(Part):
@@ -38,10 +39,19 @@ def held_out(found: Array, distances: Vector) -> Vector:
 
 def lengths(values: Matrix, points: Matrix, found: Array) -> Vector:
     """From each row to the point that was found for it."""
+    squares = np.empty(len(values))
+    given = (np.require(each, requirements=["C", "W"]) for each in (values, points))
+    measure = partial(_squares, *given, found.astype(np.int64), squares)
+    spread(measure, blocks(len(values), 1 + _CELLS_AT_ONCE // values.shape[1]))
+    return np.sqrt(squares, out=squares)
 
-    def squares(span: tuple[int, int]) -> Vector:
-        gaps = values[slice(*span)] - points.take(found[slice(*span)], axis=0)
-        return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
 
-    spans = blocks(len(values), 1 + _CELLS_AT_ONCE // values.shape[1])
-    return np.asarray(np.sqrt(np.concatenate(spread(squares, spans))))
+@kernel()
+def _squares(
+    values: Matrix, points: Matrix, found: Indices, squares: Vector, span: tuple[int, int]
+) -> None:
+    for row in range(span[0], span[1]):
+        total = 0.0
+        for column in range(values.shape[1]):
+            total += (values[row, column] - points[found[row], column]) ** 2
+        squares[row] = total

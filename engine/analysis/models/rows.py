@@ -8,21 +8,22 @@ import pandas as pd
 
 from clusterdeck.engine.analysis.checksums import row_checksums
 from clusterdeck.engine.analysis.models.centers import lengths
+from clusterdeck.engine.analysis.models.tree_search import nearest_by_tree
 from clusterdeck.engine.analysis.parts import Flags, Grid, Part, Wholes, require
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.clusters.modes.assign import nearest_peaks
 from clusterdeck.engine.distances import links
+from clusterdeck.engine.distances.gauges import Coordinates
 from clusterdeck.engine.distances.metrics import METRICS
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.nearby.search import nearest_known
-from clusterdeck.engine.parallel import blocks, in_waves
 
 # Up to so many stored rows, scanning their tiles beats building a tree over the new rows too.
 _SCANNED_ROWS = 4000
-_POWERS = {"manhattan": 1, "maximum": np.inf}
-_WIDEST_TREE, _ROWS_PER_TASK = 12, 4096
+# In more columns, Euclidean distances have faster searches than a kd-tree.
+_WIDEST_TREE, _FEW_ROWS = 10, 64
 
 
 class StoredRows(Part):
@@ -92,30 +93,17 @@ class StoredRows(Part):
 
 def _nearest(job: Job, measure: Ruler, asked: Indices, known: Indices) -> tuple[Indices, Vector]:
     """For each asked row, the nearest as a position in `known`, and its distance."""
-    is_few = len(known) <= _SCANNED_ROWS
-    if measure.euclidean is not None:
-        new, old = (measure.euclidean.values.take(rows, axis=0) for rows in (asked, known))
-        if is_few:
-            found = nearest_peaks(job, old, new)
-        else:
-            both = ruler(Job(), Features.of("", np.vstack([old, new])), "euclidean")
-            found = nearest_known(job, both, len(old), 1)[0][:, 0]
-        return found, measure.from_euclidean(lengths(new, old, found))
-    points = measure.gauge.identity
-    if measure.metric in _POWERS and points.shape[1] <= _WIDEST_TREE and not is_few:
-        return _by_tree(job, points[asked], points[known], _POWERS[measure.metric])
-    found, distances = links.nearest(job, measure, asked, known, 1)
-    return found[:, 0], distances[:, 0]
-
-
-def _by_tree(job: Job, new: Matrix, old: Matrix, power: float) -> tuple[Indices, Vector]:
-    from scipy.spatial import KDTree  # Deferred to keep start-up fast.
-
-    tree, found, distances = KDTree(old), np.empty(len(new), np.int64), np.empty(len(new))
-
-    def work(span: tuple[int, int]) -> None:
-        part = slice(*span)
-        distances[part], found[part] = tree.query(new[part], p=power)
-
-    in_waves(job, "Finding the nearest rows", work, blocks(len(new), _ROWS_PER_TASK))
-    return found, distances
+    gauge, flat = measure.gauge, measure.euclidean
+    suits_tree = flat is None or flat.values.shape[1] <= _WIDEST_TREE
+    if isinstance(gauge, Coordinates) and suits_tree and len(known) > _FEW_ROWS:
+        return nearest_by_tree(job, gauge, asked, known)
+    if flat is None:
+        found, distances = links.nearest(job, measure, asked, known, 1)
+        return found[:, 0], distances[:, 0]
+    new, old = (flat.values.take(rows, axis=0) for rows in (asked, known))
+    if len(known) <= _SCANNED_ROWS:
+        found = nearest_peaks(job, old, new)
+    else:
+        both = ruler(Job(), Features.of("", np.vstack([old, new])), "euclidean")
+        found = nearest_known(job, both, len(old), 1)[0][:, 0]
+    return found, measure.from_euclidean(lengths(new, old, found))
