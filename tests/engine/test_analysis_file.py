@@ -15,6 +15,7 @@ from clusterdeck.engine.analysis import Analysis, archive, source
 from clusterdeck.engine.analysis import analysis as analyses
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.reading.archives import AN_ANALYSIS
+from clusterdeck.engine.recipe import Recipe
 from tests.engine.analyses import from_bytes, people, reopened
 
 ROWS = people(60)
@@ -154,6 +155,21 @@ def test_a_cluster_of_one_is_a_row_and_a_lone_basket_is_left_out():
     assert b"secret" not in members(raw)["analysis.json"]
 
 
+def test_it_says_when_quantiles_or_a_spread_give_values_away():
+    said = Analysis(cd.load(ROWS, quantile=["spend"]).run("kmeans", k=3)).contents
+    assert said.includes_rows
+    assert "values of spend" in said.text
+    pair = pd.concat([people(60, mixed=False), people(2, 1, mixed=False) + 90], ignore_index=True)
+    mixture = cd.load(pair).run("gmm", k=2, covariance="tied")
+    assert "includes 2 rows" in Analysis(mixture).contents.text
+    assert not Analysis(cd.load(pair).run("kmeans", k=2)).contents.includes_rows
+
+
+def test_a_clustering_does_not_take_along_the_levels_of_other_columns():
+    data = cd.load(ROWS.assign(label=["secret", "other"] * 30))
+    assert b"secret" not in members(saved_bytes(data.run("kmeans", k=3)))["analysis.json"]
+
+
 def test_what_cannot_be_saved_is_refused_and_leaves_the_old_file(file, tmp_path):
     result, target = cd.load(file).run("kmeans", k=3), tmp_path / "a.cdeck"
     analysis = Analysis(result)
@@ -235,7 +251,7 @@ def test_damage_of_any_kind_gives_a_message_or_still_works(samples, random):
     return use(zipped(parts | {"analysis.json": json.dumps(manifest)}))
 
 
-@pytest.mark.parametrize("method", ["kmeans", "gmm", "dbscan"])
+@pytest.mark.parametrize("method", ["kmeans", "gmm", "dbscan", "kmedoids", "hierarchical"])
 def test_files_of_version_1_go_on_opening_and_labelling_alike(method):
     """These files were written once, by the first release. Never write them again."""
     saved, new = cd.open_analysis(FROZEN / f"{method}.cdeck"), pd.read_csv(FROZEN / "new.csv")
@@ -245,3 +261,11 @@ def test_files_of_version_1_go_on_opening_and_labelling_alike(method):
     assert saved.names[0] == "Regulars"
     assert len(saved.patterns()) > 0
     assert (saved.assign(saved.data().source_frame).labels == saved.labels).all()
+
+
+def test_the_defaults_that_files_of_version_1_leave_out_are_unchanged():
+    """Another default needs a new version, whose reader fills in the old one."""
+    then = {"impute": "median", "clip_share": 0.01, "max_levels": 20, "text_dimensions": 20}
+    then |= {"per_step": "all", "cancellations": "net", "case_columns": "counts", "repeats": "keep"}
+    then |= {"bins": 4, "bin_by": "count", "rare_below": 0, "drop_above": 1, "directed": "false"}
+    assert Recipe.of(**then).settings == {}
