@@ -46,6 +46,8 @@ class Traits:
     # The row of the data set that each belongs to, such as an order's customer. Labels and the
     # selection are about those rows. None where the data set has no such rows.
     rows: Indices | None = None
+    # Or else, where one spans several rows as a customer does baskets: each row's, or -1.
+    holders: Indices | None = None
     _built: dict[str, Trait] = field(default_factory=dict)
 
     @property
@@ -57,14 +59,47 @@ class Traits:
             self._built[name] = self.builders[self._spelled(name)]()
         return self._built[name]
 
+    @property
+    def has_rows(self) -> bool:
+        return self.rows is not None or self.holders is not None
+
+    def rows_of(self, chosen: Indices) -> Indices:
+        """The data set's rows that these baskets or cases belong to or span, ascending."""
+        if self.holders is not None:
+            return np.flatnonzero(np.isin(self.holders, chosen))
+        assert self.rows is not None
+        return np.unique(self.rows[chosen])
+
+    def from_rows(self, trait: Trait, count: int) -> Trait:
+        """A trait of the data set's rows, for `count` of these. Of several levels, the first."""
+        if self.holders is None:
+            assert self.rows is not None
+            return trait.subset(self.rows)
+        codes, known = np.full(count, len(trait.levels), np.int32), trait.codes >= 0
+        known &= self.holders >= 0
+        np.minimum.at(codes, self.holders[known], trait.codes[known])
+        codes[codes == len(trait.levels)] = -1
+        return Trait(trait.name, codes, trait.levels)
+
+    def to_rows(self, name: str, count: int) -> Indices:
+        """The reverse: a trait's code for each of the data set's `count` rows, or -1."""
+        if self.holders is not None:
+            return np.append(self[name].codes, -1)[self.holders]
+        codes = np.full(count, -1)
+        codes[self.rows] = self[name].codes
+        return codes
+
     def subset(self, chosen: Indices) -> "Traits":
         def part(name: str) -> Trait:
             return self[name].subset(chosen)
 
         builders = {name: partial(part, name) for name in self.names}
-        return Traits(
-            builders, self.id, self.time, None if self.rows is None else self.rows[chosen]
-        )
+        rows, holders = None if self.rows is None else self.rows[chosen], self.holders
+        if holders is not None:
+            places = np.full(max(holders.max(), chosen.max(initial=0)) + 2, -1)
+            places[chosen] = np.arange(len(chosen))
+            holders = places[holders]
+        return Traits(builders, self.id, self.time, rows, holders)
 
     def adding(self, trait: Trait) -> "Traits":
         """A column of the same name stays, marked as the file's."""
@@ -72,7 +107,7 @@ class Traits:
             f"{name} (in the file)" if name == trait.name else name: partial(self.__getitem__, name)
             for name in self.names
         }
-        return Traits({**own, trait.name: lambda: trait}, self.id, self.time, self.rows)
+        return replace(self, builders={**own, trait.name: lambda: trait}, _built={})
 
     def _spelled(self, name: str) -> str:
         if name in self.builders:

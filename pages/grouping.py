@@ -35,7 +35,7 @@ def choose(view: View, takes: Takes) -> tuple[Trait | None, Control]:
 
 def offered(view: View, takes: Takes) -> dict[str, str]:
     """The names that split the baskets or cases into a few groups, with their titles."""
-    made = _made(view) if _traits(view.data, takes).rows is not None else []
+    made = _made(view) if _traits(view.data, takes).has_rows else []
     columns = (f"{n} (in the file)" if n in made else n for n in _few(view.job, view.data, takes))
     return {name: _TITLES[name] for name in made} | {name: name for name in columns}
 

@@ -147,9 +147,10 @@ class View:
         """The data as a page's methods take it. Data of another kind leads to `demo`."""
         if what not in self.data.offers:
             link = Markup(
+                '<a href="data?data={1}" data-page="data" data-data="{1}">Choose another view</a> '
                 '<a href="?data={0}" data-page="" data-data="{0}">Try this page on a demo</a>'
             )
-            self.write("way-out", link.format(demo))
+            self.write("way-out", link.format(demo, self.data_id))
         return self.data.take(what)
 
     def option(self, name: str, options: Sequence[str]) -> str:

@@ -219,12 +219,11 @@ def _restored(cell: Any) -> Any:
 
 
 def _groupings(result: Result[Any]) -> tuple[Grouping, ...]:
-    if isinstance(result.input, Features) or (rows := result.input.traits.rows) is None:
+    if isinstance(result.input, Features) or not result.input.traits.has_rows:
         return ()
     traits, found = result.input.traits, []
-    for name in set(traits.names) & set(result.params.values()):
+    for name in sorted(set(traits.names) & set(result.params.values())):
         if name not in result.data.frame and name not in result.data.source_frame:
-            labels = np.full(len(result.data), -1)
-            labels[rows] = traits[name].codes
+            labels = traits.to_rows(name, len(result.data))
             found.append(Grouping(name=name, levels=traits[name].levels, labels=labels))
     return tuple(found)

@@ -141,9 +141,9 @@ class Dataset:
 
         def grouped(build: Callable[[], Input]) -> Input:
             lists = build()
-            if isinstance(lists, Features) or lists.traits.rows is None:
+            if isinstance(lists, Features) or not lists.traits.has_rows:
                 return lists
-            traits = lists.traits.adding(trait.subset(lists.traits.rows))
+            traits = lists.traits.adding(lists.traits.from_rows(trait, len(lists)))
             return replace(lists, key=content_key(lists, trait), traits=traits)
 
         unshaped = (

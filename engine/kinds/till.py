@@ -68,9 +68,11 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     summary = f"Read as till lines: a basket for each {recipe.basket}, of {recipe.item}."
 
     def journeys() -> Sequences:
-        found = till_journeys(key, table, recipe)[1]
-        # The data's rows are baskets, and a customer is none of them.
-        return replace(found, traits=replace(found.traits, rows=None))
+        customers, found = till_journeys(key, table, recipe)
+        # The data's rows are baskets, and a customer spans several.
+        holders = np.full(groups.count, -1)
+        np.maximum.at(holders, groups.group, customers.places(len(table.frame))[groups.rows])
+        return replace(found, traits=replace(found.traits, rows=None, holders=holders))
 
     builders: dict[Takes, Callable[[], Input]] = {"baskets": lambda: baskets}
     if recipe.customer and recipe.time:

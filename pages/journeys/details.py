@@ -32,10 +32,10 @@ def card() -> Any:
 
 
 def after_select(scene: Scene) -> View:
-    view, rows = scene.view.changed(**{SELECT: None}), scene.sequences.traits.rows
-    if scene.marked is None or rows is None:
+    view, traits = scene.view.changed(**{SELECT: None}), scene.sequences.traits
+    if scene.marked is None or not traits.has_rows:
         return view
-    return selection.selecting(view, np.unique(rows[scene.marked.rows]))
+    return selection.selecting(view, traits.rows_of(scene.marked.rows))
 
 
 def show(scene: Scene) -> None:
@@ -46,7 +46,7 @@ def show(scene: Scene) -> None:
     share = readouts.share_text(len(marked) / len(sequences))
     head = Markup("<h2>{}</h2>").format(readouts.title(counted(len(marked), "case"), share))
     address = "api/journeys/download?" + urlencode({**view.query, "table": "cases"})
-    can_select = len(marked) and sequences.traits.rows is not None
+    can_select = len(marked) and sequences.traits.has_rows
     head += readouts.button("Select them", SELECT, "1") * bool(can_select)
     head += Markup('<a class="quiet" href="{}" download>Download cases</a>').format(address)
     chips, body = [], Markup()

@@ -84,3 +84,16 @@ def test_a_few_customers_in_two_countries_have_none(movers, is_kept):
     if is_kept:
         assert data.frame["country"].isna().tolist() == (data.frame["customer"] < movers).tolist()
         assert data.take("sequences").traits["country"].levels == ("Chad", "Peru")
+
+
+def test_journeys_of_till_lines_share_a_selection_with_their_baskets():
+    data = load(LINES, kind="baskets", basket="invoice", item="item")
+    buyers, traits = data.take("baskets").traits["customer"], data.take("sequences").traits
+    rows = traits.rows_of(np.array([4, 9]))
+    assert rows.tolist() == np.flatnonzero(np.isin(buyers.codes, [4, 9])).tolist()
+    assert traits.subset(np.array([9, 4, 1])).rows_of(np.array([0, 1])).tolist() == rows.tolist()
+    labels = np.ones(len(data), int)
+    labels[rows[[0, -1]]] = 0
+    picked = data.with_groups("picked", labels).take("sequences").traits["picked"]
+    assert np.flatnonzero(picked.codes == 0).tolist() == [4, 9]
+    assert picked.codes.min() == 0
