@@ -19,11 +19,13 @@ from clusterdeck.engine.results import ClusterResult
 from clusterdeck.pages import bundling
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.segments import names
-from clusterdeck.pages.view import Page, View
+from clusterdeck.pages.view import Page, Screen, View
 from clusterdeck.web.shell import create_site, home_page, listen
 
 ALREADY_LOADED = Problem("This data is loaded already. Give {names} to load, or show its source.")
 NOT_CLUSTERS = Problem("The dashboard shows {method}, not a clustering. Go to its Cluster page.")
+NO_SUCH_PAGE = Problem("There is no page called {name!r}. Use one of {known}.")
+NO_SUCH_GRAPH = Problem("The page {page} has no graph called {name!r}. It has {known}.")
 
 _FRAME = (
     '<iframe src="{0}" title="clusterdeck" width="100%" height="720" style="border:0"></iframe>'
@@ -31,6 +33,15 @@ _FRAME = (
 )
 _WITHOUT_RESULT = "data", "analysis", "learn"
 _open: set["Dashboard"] = set()
+
+
+class _Figures(Screen):
+    def __init__(self) -> None:
+        self.figures: dict[str, object] = {}
+
+    def put(self, kind: str, target: str, value: object) -> None:
+        if kind == "figure":
+            self.figures[target.removesuffix("-graph")] = value
 
 
 class Dashboard:
@@ -59,6 +70,24 @@ class Dashboard:
         if not isinstance(found := bundling.result_of(view, page), ClusterResult):
             raise NOT_CLUSTERS.error(method=found.method)
         return names.named(view, found)
+
+    def figure(self, page: str | None = None, graph: str = "main", **params: object) -> Any:
+        """The "main" or "side" graph on screen, or that of `page` with these URL parameters."""
+        from plotly.graph_objects import Figure
+
+        name, query = (page, {}) if page else self._on_screen
+        if name not in PAGES:
+            raise NO_SUCH_PAGE.error(name=name, known=", ".join(PAGES))
+        view = self._site.view(PAGES[name], {**query, **{n: str(v) for n, v in params.items()}})
+        view.screen = drawn = _Figures()
+        PAGES[name].draw(view)
+        if graph not in drawn.figures:
+            raise NO_SUCH_GRAPH.error(
+                page=name, name=graph, known=", ".join(drawn.figures) or "none"
+            )
+        return Figure(drawn.figures[graph]).update_layout(
+            template="none", width=view.size[0], height=view.size[1], paper_bgcolor="white"
+        )
 
     def close(self) -> None:
         if self not in _open:

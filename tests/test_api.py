@@ -8,7 +8,8 @@ import pytest
 
 import clusterdeck as cd
 from clusterdeck.engine import sweep
-from clusterdeck.engine.export.tables import result_csv
+from clusterdeck.engine.export.delimited import csv_text
+from clusterdeck.engine.export.tables import chunks_of, table_of
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results import run
 from clusterdeck.engine.store import Store
@@ -86,7 +87,7 @@ def test_a_bad_sweep_is_refused(given, problem):
 def test_csv_keeps_text_from_running_as_a_formula():
     cells = ["=1+1", "@SUM(A1)", "-2+3", "\t=x", "-5.5", "-", "a\rb", "plain"]
     frame = pd.DataFrame({"=x": np.arange(8) - 2.5, "note": cells})
-    text = "".join(result_csv(cd.load(frame, columns=["=x"]).run("kmeans", k=2)))
+    text = "".join(csv_text([cd.load(frame, columns=["=x"]).run("kmeans", k=2).to_frame()]))
     table = pd.read_csv(io.StringIO(text, newline=""))
     assert table["note"].tolist() == ["'" + cell for cell in cells[:4]] + cells[4:]
     assert table["'=x"].tolist() == frame["=x"].tolist()
@@ -94,7 +95,7 @@ def test_csv_keeps_text_from_running_as_a_formula():
 
 def test_a_long_pattern_table_is_one_csv():
     result = cd.load([list("abcdefghijklmnop")], kind="baskets").run("itemsets", minsup=1)
-    table = pd.read_csv(io.StringIO("".join(result_csv(result))))
+    table = pd.read_csv(io.StringIO("".join(csv_text(chunks_of(table_of(result))))))
     assert table["items"].nunique() == len(table) == 2**16 - 1
 
 

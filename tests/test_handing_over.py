@@ -233,6 +233,8 @@ def test_show_hands_back_what_is_on_screen_under_the_frames_index(people, folder
         expected = cd.load(frame, ignore=["age"]).run("hierarchical", k=3)
         pd.testing.assert_frame_equal(one.result.to_frame(), expected.to_frame())
         assert other.result.coordinates.shape == (9, 2)
+        points = [trace.x for trace in one.figure().data if trace.name == "points"]
+        assert sorted(map(len, points)) == sorted(np.bincount(expected.labels))
 
         edit = json.dumps([{"set": {"scale": "none"}}])
         draw(one, "segments", k="2", data=draw(one, "data", edit=edit)["url:"]["data"])

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.export.delimited import csv_text
 from clusterdeck.engine.results import PatternResult, Result
 from clusterdeck.engine.results.rule import Rule
 from clusterdeck.engine.results.shortlist import Shortlist
@@ -78,15 +77,3 @@ def chunks_of(table: Table) -> Iterator[pd.DataFrame]:
 
 def _parts(rows: int) -> Iterator[slice]:
     return (slice(at, at + _ROWS_PER_CHUNK) for at in range(0, rows or 1, _ROWS_PER_CHUNK))
-
-
-def result_csv(result: Result[Any]) -> Iterator[str]:
-    return csv_text(chunks_of(table_of(result)))
-
-
-def pattern_csv(result: PatternResult | Shortlist, order: Indices) -> Iterator[str]:
-    return csv_text(PatternTable(result, order))
-
-
-def frame_csv(frame: pd.DataFrame) -> Iterator[str]:
-    return csv_text(chunks_of(frame))

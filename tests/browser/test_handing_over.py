@@ -139,8 +139,7 @@ def test_hostile_text_stays_text_everywhere(tab, browser, tmp_path, monkeypatch)
     tab.open("data")
     tab.upload(path)
     data = tab.address()["data"]
-    recipe = 'edit=[{"set":{"scale":"minmax"}}]'
-    tab.open(f"data?data={data}&{recipe}")
+    tab.open(f'data?data={data}&edit=[{{"set":{{"ignore":["@SUM(1)"]}}}}]')
     tab.open(f"segments?data={tab.address()['data']}&method=kmeans&k=2")
     assert COLUMN in tab.text("segment-rule")
     assert tab.page.evaluate("window.hit") is None
