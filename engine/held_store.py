@@ -9,8 +9,6 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.store import Entry, Store
 
-HELD = "held"
-
 
 @dataclass(frozen=True)
 class HeldStore(Store):
@@ -19,23 +17,23 @@ class HeldStore(Store):
     recipe: Recipe
 
     def entry(self, data_id: str) -> Entry:
-        if data_id != HELD:
+        if data_id != self.data_id:
             return super().entry(data_id)
         demo = self.data.origin.demo
-        return Entry(self.data.name, self.recipe, None if demo else self._file, demo)
+        return Entry(self.data.name, self.recipe, None if demo else self.data_id, demo)
 
     def table(self, job: Job, entry: Entry) -> Table:
-        if entry.file != self._file:
+        if entry.file != self.data_id:
             return super().table(job, entry)
         origin, kind = self.data.origin, dataset.reading_kind(entry.recipe)
         how = entry.recipe.reading
         return job.cached(
-            content_key(self._file, kind, how),
+            content_key(self.data_id, kind, how),
             lambda: dataset.read(origin.path or origin.held, kind, entry.name, how),
         )
 
     def prepare(self, job: Job, entry: Entry) -> Dataset:
-        if entry.file != self._file:
+        if entry.file != self.data_id:
             return super().prepare(job, entry)
         if entry.recipe == self.recipe:
             return self.data
@@ -44,11 +42,12 @@ class HeldStore(Store):
             prepared = dataset.prepare(self.table(job, entry), entry.recipe)
             return replace(prepared, origin=self.data.origin)
 
-        return job.cached(content_key(self._file, entry.recipe), compute)
+        return job.cached(content_key(self.data_id, entry.recipe), compute)
 
     def first_lines(self, entry: Entry, encoding: str | None) -> list[str]:
-        return [] if entry.file == self._file else super().first_lines(entry, encoding)
+        return [] if entry.file == self.data_id else super().first_lines(entry, encoding)
 
     @property
-    def _file(self) -> str:
-        return f"{HELD}-{self.data.key}"
+    def data_id(self) -> str:
+        """By content, since a saved analysis may bring it to a store that holds other data."""
+        return f"held-{self.data.key[:20]}"

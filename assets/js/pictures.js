@@ -13,10 +13,13 @@ const pictures = {
 
   isMain: (plot) => Boolean(plot.closest("#main-view")),
 
+  words: (element, between) =>
+    [...(element?.childNodes ?? [])].map((node) => node.textContent.trim()).filter(Boolean).join(between),
+
   title(plot) {
     const head = plot.closest(".card").querySelector("header");
     const chosen = head.querySelector("select[data-sets=plot]")?.selectedOptions[0]?.text;
-    const heading = head.querySelector("h2:not(:has(select))")?.innerText;
+    const heading = this.words(head.querySelector("h2:not(:has(select))"), ", ");
     return [heading, chosen].filter(Boolean).join(": ") || "Figure";
   },
 
@@ -31,14 +34,17 @@ const pictures = {
     });
     key?.querySelectorAll("button").forEach((button) => button.remove());
     key?.querySelectorAll("select").forEach((list) => list.replaceWith(list.selectedOptions[0]?.text ?? ""));
-    const beside = [...document.querySelectorAll("#legend .legend tr")].map((row) => {
+    const listed = [...document.querySelectorAll("#legend .legend tr")].map((row) => {
       const swatch = row.querySelector("i");
       return swatch ? entry(swatch, `${row.cells[0].textContent} (${row.cells[2].textContent})`) : ["", row.textContent];
     });
-    const hint = [...(key?.childNodes ?? [])].map((node) => node.textContent.trim()).join(" ").trim();
-    const applies = this.isMain(plot) && !own.length ? true : this.usesColors(plot, beside);
-    const heading = document.getElementById("side-title")?.innerText;
-    return { hint, entries: [...own, ...(applies && beside.length ? [["", heading ?? "Cluster"], ...beside] : [])] };
+    // What a click would do means nothing on paper.
+    const hint = this.words(key, " ").replace(/(^|[;,.] )[^;,.]*\b(click|drag)[^.]*\.?/gi, "").trim();
+    const named = own.length && hint ? [["", hint], ...own] : own;
+    const beside = plot.layout.meta?.legend ?? listed;
+    const applies = beside !== listed || (this.isMain(plot) && !own.length) || this.usesColors(plot, listed);
+    const heading = ["", this.words(document.getElementById("side-title"), ", ") || "Cluster"];
+    return { hint: own.length ? "" : hint, entries: [...named, ...(applies && beside.length ? [heading, ...beside] : [])] };
   },
 
   // One colour alone may be chance: most plots are drawn in the first.
@@ -53,6 +59,10 @@ const pictures = {
     const { data, layout } = structuredClone({ data: plot.data, layout: plot.layout });
     const joined = data.filter(({ name, visible }) => name === "points" && visible === false);
     for (const trace of joined) trace.visible = true;
+    // Plotly would choose white text for a dark colour, however see-through that is.
+    for (const trace of data.filter(({ colorscale }) => String(colorscale).includes("rgba"))) {
+      trace.textfont = { ...trace.textfont, color: PICTURE.ink };
+    }
     return { data, layout: { ...layout, shapes: layout.shapes?.slice(joined.length) } };
   },
 

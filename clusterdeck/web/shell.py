@@ -12,7 +12,7 @@ from flask import Flask, Response, redirect
 from waitress.server import create_server
 
 from clusterdeck.components.app_frame import DOCUMENT, app_frame
-from clusterdeck.engine.held_store import HELD, HeldStore
+from clusterdeck.engine.held_store import HeldStore
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.reading.limits import MAX_BYTES
 from clusterdeck.engine.recipe import Recipe
@@ -49,7 +49,7 @@ def create_site(
     with server.app_context():
         cache = flask_caching.Cache(server, config={"CACHE_TYPE": backend}).cache
 
-    store, default_data = held or Store.default(), HELD if held else None
+    store, default_data = held or Store.default(), held.data_id if held else None
     if file is not None:
         default_data = store.add_file(Job(cache), file, recipe or Recipe())
     tabs = Tabs(cache, ThreadPoolExecutor(_DRAWING_THREADS, thread_name_prefix="drawing"))

@@ -115,6 +115,6 @@ def _check(frame: pd.DataFrame) -> None:
     if frame.shape[1] > _COLUMNS:
         raise TOO_WIDE.error(limit=_COLUMNS, count=frame.shape[1])
     for name, cells in frame.items():
-        lengths = cells.astype("str").str.len().dropna() if cells.dtype.kind in "OU" else []
+        lengths: Any = cells.astype("str").str.len().dropna() if cells.dtype.kind in "OU" else []
         if (longest := int(np.max(np.asarray(lengths), initial=len(str(name))))) > _CHARACTERS:
             raise LONG_CELL.error(limit=_CHARACTERS, column=quoted(str(name)), count=longest)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.export.bundle import Bundle
-from clusterdeck.engine.held_store import HELD, HeldStore
+from clusterdeck.engine.held_store import HeldStore
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 from clusterdeck.pages import bundling, segments
@@ -36,8 +36,9 @@ def replayed_bundle(
     if not analysis.record.views:
         return bundle
     with tempfile.TemporaryDirectory() as folder:
-        blank = View({}, HELD, HeldStore(Path(folder), data, data.recipe), job)
-        queries = reopening.views(blank, analysis, HELD)
+        store = HeldStore(Path(folder), data, data.recipe)
+        blank = View({}, store.data_id, store, job)
+        queries = reopening.views(blank, analysis, store.data_id)
         views = {page: replace(blank, query=query) for page, query in queries.items()}
         if "segments" in views and "map" in queries["segments"]:
             mapped = segments.shown_map(views["segments"])

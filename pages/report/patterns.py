@@ -47,7 +47,7 @@ def patterns_of(listed: Listed, discretion: Discretion) -> Patterns:
         return text
 
     table = pattern_table.rows_text(shortlist, rows).map(discreet)
-    worded = rows[: max(min(len(starred), _WORDED), 1)] if method in ("rules", "itemsets") else []
+    worded = rows[: max(min(len(starred), _WORDED), 1) * (method in ("rules", "itemsets"))]
 
     of_cases = registry.find(method).takes == "sequences"
     readings = {listing.title(name): listing.reading(name) for name in listing.measures}
