@@ -15,7 +15,7 @@ from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.search import Budget, Miner, Search
 
 # What one pass at the asked support may take, and the descent that stands in where that fails.
-_PASS_STEPS = 2e10
+_PASS_STEPS = 1.2e10
 _DESCENT_STEPS = 3e9
 # What the patterns of the very highest count may take.
 _AT_THE_TOP = Budget(patterns=1e5, steps=5e8)

@@ -11,11 +11,13 @@ from clusterdeck.engine.durations import Duration
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.method import Method, OwnScore
-from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.outcomes import Patterns, Speller
 from clusterdeck.engine.params import Context, Range, param, significant
 from clusterdeck.engine.patterns import effort, support
 from clusterdeck.engine.patterns.search import Miner
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
+from clusterdeck.engine.patterns.sifting.listing import items_of
+from clusterdeck.engine.patterns.spelling import ItemsetSpeller
 from clusterdeck.engine.patterns.windowed.growth import episode_miner
 from clusterdeck.engine.patterns.windowed.matches import match_frame, occurrences
 from clusterdeck.engine.patterns.windowed.windows import Windows, clock_of, windows
@@ -77,7 +79,7 @@ def _window_range(context: Context[Sequences]) -> Range:
 
 def _miner(context: Context[Sequences]) -> Miner:
     found = windows(context.job, context.data, width_of(context["window"], context["window_in"]))
-    return episode_miner(context.job, found, context["episode"] == "serial")[0]
+    return episode_miner(context.job, found, context["episode"] == "serial").miner
 
 
 def _opening(context: Context[Sequences]) -> float:
@@ -124,10 +126,14 @@ class Params:
 
 def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
     found = windows(job, sequences, params.width)
-    miner, possible = episode_miner(job, found, params.episode == "serial")
+    miner, items, possible = episode_miner(job, found, params.episode == "serial")
     mined = effort.mine(job, miner, possible, params.minsup, params.max_length, params.limit)
-    index, rows = mined.index, np.arange(mined.size)
-    spell = SequenceSpeller(sequences.names, index.parent, index.last, rows, sequences.tallies)
+    parent, last = mined.index.parent[: mined.size], items[mined.index.last[: mined.size]]
+    spell: Speller = ItemsetSpeller(
+        sequences.names, parent, last, np.arange(mined.size, dtype="i4")
+    )
+    if params.episode == "serial":
+        spell = SequenceSpeller(sequences.names, parent, 2 * last + 1, np.arange(mined.size), None)
     return mined.patterns(spell, _meaning(sequences, found, params))
 
 
@@ -158,7 +164,7 @@ def _match_table(job: Job, sequences: Sequences, params: Params) -> pd.DataFrame
     found, frames = METHOD.solve(job, sequences, params), []
     rows = np.flatnonzero(found.measures["length"] > 1)[:_MATCHED]
     for row, steps in zip(rows.tolist(), found.spell(rows)["items"], strict=True):
-        held = matches(job, sequences, params, tuple(event for step in steps for event in step))
+        held = matches(job, sequences, params, tuple(items_of(steps)))
         frames.append(match_frame(sequences, held).assign(pattern=row))
     none = match_frame(sequences, np.empty((0, 1), np.int64)).assign(pattern=0)
     return pd.concat(frames or [none], ignore_index=True)[["pattern", "case", "begins", "ends"]]

@@ -56,6 +56,7 @@ def of_row(scene: Scene, row: int) -> Shown:
         return _NOTHING
     names = tuple(items_of(steps))
     if isinstance(found.settings, episodes.Params):
+        steps = steps if found.settings.episode == "serial" else (names,)
         return Shown(steps, episodes.matches(job, sequences, found.settings, names))
     first = match(job, sequences, Coded.of(sequences.names, [steps])[0], scene.timing)
     return Shown(steps, np.repeat(first.firsts[first.holds], list(map(len, steps)), axis=1))

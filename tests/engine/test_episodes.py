@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import combinations, product
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ def episodes_in(elements, serial):
     parts = (part for size in range(len(pool)) for part in combinations(pool, size + 1))
     if serial:
         return {tuple((e,) for e in events) for part in parts for events in product(*part)}
-    return {(part,) for part in parts}
+    return set(parts)
 
 
 def winepi(rows, width, in_steps, serial, stride=1):
@@ -60,12 +61,14 @@ def found(result):
     return dict(zip(frame["items"], frame["count"], strict=True))
 
 
-@quick
-@given(LOGS, st.integers(1, 6), st.booleans(), st.booleans(), st.sampled_from([0.01, 0.2, 0.5]))
-def test_counts_are_those_of_every_window(rows, width, in_steps, serial, minsup):
+@pytest.mark.parametrize(("serial", "room"), [(True, 0), (False, 0), (False, 999)])
+@settings(quick, max_examples=40)
+@given(LOGS, st.integers(1, 6), st.booleans(), st.sampled_from([0.01, 0.2, 0.5]))
+def test_counts_are_those_of_every_window(serial, room, rows, width, in_steps, minsup):
     counts, total = winepi(rows, width, in_steps, serial)
     window, episode = width if in_steps else f"{width} units", "serial" if serial else "parallel"
-    result = load(rows).run("episodes", window=window, episode=episode, minsup=minsup)
+    with mock.patch.object(windows, "_MOST_BASKET_ITEMS", room):
+        result = load(rows).run("episodes", window=window, episode=episode, minsup=minsup)
     assert found(result) == {items: n for items, n in counts.items() if n / total >= minsup}
     assert np.allclose(result.to_frame()["support"] * total, result.to_frame()["count"])
     assert result.complete

@@ -1,11 +1,15 @@
-"""A depth-first search for episodes that never looks at a single window.
+"""A depth-first search for episodes.
 
 An episode keeps stretches of the windows that hold it, so its cost follows the number of its
 occurrences and not the number of windows. A stretch is (start, stop): it ends before the window
 `stop`. A parallel episode's begins at the window `start`. A serial episode has one for each
 minimal occurrence, and `start` is the first event that could continue it.
+
+Parallel episodes are the itemsets of the windows, and where those are few enough to write out,
+the itemset miner is faster.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -18,25 +22,37 @@ from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.effort import enlarged
 from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
-from clusterdeck.engine.patterns.windowed.windows import Windows
+from clusterdeck.engine.patterns.sets.scope import miner_of, scope_of
+from clusterdeck.engine.patterns.windowed.prefetch import prefetch
+from clusterdeck.engine.patterns.windowed.windows import Windows, as_baskets
 
 # A waiting episode has the columns of an emitted row, then its stretches, then the first free one.
 _FROM, _TO, _FREE = range(BEST, BEST + 3)
 # Columns by event, while one episode is extended.
 _WINDOWS, _STRETCHES, _LAST_STOP, _PLACE = range(4)
+_ITEM, _ENTER, _LEAVE, _AFTER = range(4)
+# Unsigned positions spare numba's check for negative ones.
+_ONE = np.uint64(1)
 _STEPS_AN_EVENT = 6
+_AHEAD = 12
 # Each event of an episode can hold on to a stretch for every event of the stream.
 _HELD_STRETCHES = 2**25
 _LONGEST = 1000
 
 
 class _Stream(NamedTuple):
-    items: Codes
-    enter: Codes
-    leave: Codes
-    after: Codes
+    # One row for each event, so that it takes one fetch from memory.
+    events: Codes
     first: Codes
     serial: bool
+
+
+class Prepared(NamedTuple):
+    miner: Miner
+    # The item that each value of an index's `last` stands for.
+    items: Codes
+    # The longest episode that there could be.
+    possible: int
 
 
 def _longest_possible(found: Windows, serial: bool) -> int:
@@ -49,23 +65,32 @@ def _longest_possible(found: Windows, serial: bool) -> int:
 
 
 @stage
-def episode_miner(job: Job, found: Windows, serial: bool) -> tuple[Miner, int]:
-    """The miner, and the longest episode that there could be."""
-    stream = _Stream(found.items, found.enter, found.leave, found.after, found.first, serial)
+def episode_miner(job: Job, found: Windows, serial: bool) -> Prepared:
+    possible = _longest_possible(found, serial)
+    if not serial and (baskets := as_baskets(found)):
+        sets = miner_of(job, baskets, scope_of(job, baskets))
+        return Prepared(
+            replace(sets, rows=found.count), np.arange(found.kinds, dtype=np.int32), possible
+        )
+    # A parallel episode grows from its rarest event, which has the fewest stretches.
+    by_rank = np.argsort(np.bincount(found.items, minlength=found.kinds), kind="stable")
+    ranks = np.argsort(by_rank).astype(np.int32)[found.items]
+    events = np.column_stack([ranks, found.enter, found.leave, found.after])
+    stream = _Stream(events, found.first, serial)
     tally, seen = np.zeros((found.kinds, 4), np.int64), np.empty(found.kinds + 1, np.int32)
-    stretches = np.empty((len(found.items) + 1, 2), np.int32)
-    stretches[0] = 0, len(found.first)
+    stretches = np.empty((len(found.items) + 2, 2), np.int32)
+    stretches[1] = 0, len(found.first)
     if len(found.items):
-        _count(stream, stretches, 0, 1, -1, tally, seen)
-    counts, starts = tally[:, _WINDOWS].copy(), np.append(0, np.cumsum(tally[:, _STRETCHES])) + 1
+        _count(stream, stretches, 1, 2, -1, tally, seen)
+    counts, starts = tally[:, _WINDOWS].copy(), np.append(0, np.cumsum(tally[:, _STRETCHES])) + 2
     tally[:, _PLACE], tally[:, _LAST_STOP] = starts[:-1], 0
     if len(found.items):
-        _deliver(stream, stretches, 0, 1, tally)
-    possible = _longest_possible(found, serial)
+        _deliver(stream, stretches, 1, 2, tally)
     longest = min(possible, _LONGEST, max(_HELD_STRETCHES // len(stretches), 8))
     grow = partial(_grow, stream, stretches, starts, counts)
     key, top = content_key(found, serial), int(counts.max(initial=0))
-    return Miner(key, found.count, counts, top, longest, grow), possible
+    miner = Miner(key, found.count, counts, top, longest, grow)
+    return Prepared(miner, by_rank.astype(np.int32), possible)
 
 
 def _grow(
@@ -78,8 +103,8 @@ def _grow(
     needed: Indices,
 ) -> Slices:
     kinds, roots = len(counts), np.arange(first, stop)[::-1]
-    stretches, shift = of_roots[starts[first] : starts[stop]].copy(), starts[first]
-    columns = -1, 2 * roots + 1, counts[roots], 1, starts[roots] - shift, starts[roots + 1] - shift
+    stretches, shift = of_roots[starts[first] - 1 : starts[stop]].copy(), starts[first] - 1
+    columns = -1, roots, counts[roots], 1, starts[roots] - shift, starts[roots + 1] - shift
     waiting = np.column_stack(np.broadcast_arrays(*columns, len(stretches)))
     tally, seen = np.zeros((kinds, 4), np.int64), np.empty(kinds + 1, np.int32)
     rows, depth, emitted = np.empty((SLICE_PATTERNS, BEST), np.int32), len(waiting), 0
@@ -109,14 +134,14 @@ def _advance(
     made = steps = 0
     while depth and made < len(rows) and steps < SLICE_STEPS:
         at = depth - 1
-        move, count, length = waiting[at, LAST], waiting[at, COUNT], waiting[at, LENGTH]
+        last, count, length = waiting[at, LAST], waiting[at, COUNT], waiting[at, LENGTH]
         start, stop, free = waiting[at, _FROM], waiting[at, _TO], waiting[at, _FREE]
         if count < needed[length]:
             depth -= 1
             continue
         least, touched, visited = needed[length + 1], 0, 0
         if count >= least:
-            above = -1 if stream.serial else move >> 1
+            above = -1 if stream.serial else last
             touched, visited = _count(stream, stretches, start, stop, above, tally, seen)
         room, children = free, 0
         for place in range(touched):
@@ -134,7 +159,7 @@ def _advance(
                     children -= 1
                     child = at + children
                     waiting[child, PARENT] = emitted + made
-                    waiting[child, LAST] = 2 * item + stream.serial
+                    waiting[child, LAST] = item
                     waiting[child, COUNT], waiting[child, LENGTH] = (
                         tally[item, _WINDOWS],
                         length + 1,
@@ -156,15 +181,6 @@ def _advance(
     return depth, made, steps, 0
 
 
-@kernel(inline=True)
-def _reach(stream: _Stream, stretches: Codes, at: int, stop: int) -> tuple[int, int, int]:
-    """A stretch's first window, and the events that it can be extended with, at most."""
-    if not stream.serial:
-        return stretches[at, 0], stream.first[stretches[at, 0]], len(stream.items)
-    # From where the next occurrence ends, that one serves every window that this one does.
-    return 0, stretches[at, 0], stretches[at + 1, 0] if at + 1 < stop else len(stream.items)
-
-
 @kernel()
 def _count(
     stream: _Stream,
@@ -176,42 +192,54 @@ def _count(
     seen: Codes,
 ) -> tuple[int, int]:
     """Tally what each item `above` that code would leave. Gives the items seen, and events read."""
-    items, enter, leave, serial = stream.items, stream.enter, stream.leave, stream.serial
+    events, first, serial = stream
     touched = visited = 0
     for at in range(start, stop):
-        low, event, end = _reach(stream, stretches, at, stop)
-        high = stretches[at, 1]
-        visited += 1 - event
-        while event < end and enter[event] < high:
-            item = items[event]
+        if serial:
+            prefetch(events, stretches[min(at + _AHEAD, stop - 1), 0])
+        low, high, end = stretches[at, 0], stretches[at, 1], np.uint64(len(events))
+        event = np.uint64(low if serial else first[low])
+        if serial:
+            # From where the next occurrence ends, that one serves every window that this one does.
+            low, end = 0, np.uint64(stretches[at + 1, 0]) if at + 1 < stop else end
+        while event < end and events[event, _ENTER] < high:
+            item = np.uint32(events[event, _ITEM])
             if item > above:
                 last = tally[item, _LAST_STOP]
-                opens, closes = max(low, enter[event], last), min(high, leave[event])
-                seen[touched] = item
-                touched += last == 0
+                opens = max(low, events[event, _ENTER], last)
+                closes = min(high, events[event, _LEAVE])
+                if last == 0:
+                    seen[touched] = item
+                    touched += 1
                 tally[item, _WINDOWS] += closes - opens
-                tally[item, _STRETCHES] += closes > last if serial else opens > last or last == 0
+                tally[item, _STRETCHES] += closes > last if serial else (opens > last) | (last == 0)
                 tally[item, _LAST_STOP] = closes
-            event += 1
-        visited += event
-    return touched, visited
+            event += _ONE
+            visited += 1
+    return touched, visited + stop - start
 
 
 @kernel()
 def _deliver(stream: _Stream, stretches: Codes, start: int, stop: int, tally: Indices) -> None:
-    """Write the stretches of each item that has been given a place."""
-    items, enter, leave, serial = stream.items, stream.enter, stream.leave, stream.serial
+    """Write the stretches of each item that has been given a place. The others' go to row 0."""
+    events, first, serial = stream
     for at in range(start, stop):
-        low, event, end = _reach(stream, stretches, at, stop)
-        high = stretches[at, 1]
-        while event < end and enter[event] < high:
-            item = items[event]
+        if serial:
+            prefetch(events, stretches[min(at + _AHEAD, stop - 1), 0])
+        low, high, end = stretches[at, 0], stretches[at, 1], np.uint64(len(events))
+        event = np.uint64(low if serial else first[low])
+        if serial:
+            low, end = 0, np.uint64(stretches[at + 1, 0]) if at + 1 < stop else end
+        while event < end and events[event, _ENTER] < high:
+            item = np.uint32(events[event, _ITEM])
             place, last = tally[item, _PLACE], tally[item, _LAST_STOP]
-            if place:
-                opens, closes = max(low, enter[event], last), min(high, leave[event])
-                if closes > last if serial else opens > last or last == 0:
-                    stretches[place, 0] = stream.after[event] if serial else opens
-                    place += 1
-                stretches[place - 1, 1] = closes
-                tally[item, _PLACE], tally[item, _LAST_STOP] = place, closes
-            event += 1
+            opens = max(low, events[event, _ENTER], last)
+            closes = min(high, events[event, _LEAVE])
+            # Without a branch, which could not be predicted.
+            is_new = closes > last if serial else (opens > last) | (last == 0)
+            is_new &= place > 0
+            stretches[np.uint64(place * is_new), 0] = events[event, _AFTER] if serial else opens
+            place += is_new
+            stretches[np.uint64(max(place - 1, 0)), 1] = closes
+            tally[item, _PLACE], tally[item, _LAST_STOP] = place, closes * (place > 0)
+            event += _ONE

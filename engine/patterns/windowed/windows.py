@@ -12,7 +12,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Vector
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.durations import Duration
-from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.underlying import GAP
@@ -20,6 +20,7 @@ from clusterdeck.engine.underlying import GAP
 # Beyond so many windows with events, or so many for each element, they slide in larger strides.
 _MOST_WINDOWS = 2**21
 _WINDOWS_AN_ELEMENT = 4
+_MOST_BASKET_ITEMS = 2**24
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -93,6 +94,21 @@ def windows(job: Job, sequences: Sequences, width: Duration) -> Windows:
         Duration(float(f"{stride * tick:.12g}"), width.unit),
         stride > finest,
     )
+
+
+def as_baskets(found: Windows) -> Baskets | None:
+    """The events of each window that has any, unless that takes too much memory."""
+    order = np.argsort(found.items, kind="stable")
+    items, leave = found.items[order], found.leave[order].astype(np.int64)
+    again = np.diff(items, prepend=-1) == 0
+    sizes = leave - np.maximum(found.enter[order], np.roll(leave, 1) * again)
+    if sizes.sum() > _MOST_BASKET_ITEMS:
+        return None
+    numbers = np.arange(sizes.sum()) + np.repeat(leave - np.cumsum(sizes), sizes)
+    pairs = np.sort(numbers * found.kinds + np.repeat(items, sizes))
+    starts = np.append(0, np.cumsum(np.bincount(numbers, minlength=len(found.first))))
+    names = tuple(map(str, range(found.kinds)))
+    return Baskets(content_key(found, "baskets"), starts, (pairs % found.kinds).astype("i4"), names)
 
 
 def _ticks(clock: Vector, begins: Mask, width: Duration) -> tuple[Indices, int, int, float]:
