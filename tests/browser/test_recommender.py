@@ -34,9 +34,11 @@ def test_a_basket_gets_additions_for_everyone_and_for_a_customer(tab, tmp_path):
     added = page.locator(".additions tbody th")
 
     page.get_by_label("View", exact=True).select_option("recommender")
+    tab.settled(minconf=0.05)
     expect(page.locator(".additions")).to_contain_text("popular in all baskets")
     page.get_by_label("Add an item to the basket").fill("TEA")
     page.keyboard.press("Enter")
+    tab.settled()
     expect(added).to_have_text(list(advisor.recommend("tea")["item"]))
     expect(page.get_by_label("Add an item to the basket")).to_be_focused()
     expect(page.locator("#hit-rate li").first).to_contain_text(
@@ -46,14 +48,15 @@ def test_a_basket_gets_additions_for_everyone_and_for_a_customer(tab, tmp_path):
     tab.choose("Compare by", "region")
     page.get_by_label("Serve the segment of this customer").fill("C40")
     page.keyboard.press("Enter")
+    tab.settled()
     expect(page.locator(".served")).to_have_text("From C40's segment, South.")
     page.get_by_label("Serve the segment of this customer").fill("C7")
     page.keyboard.press("Enter")
+    tab.settled()
     expect(added.first).to_have_text(ODD)
     expect(page.locator("#hit-rate")).to_contain_text(
         advisor.hit_rate(segment="North").gain.in_points
     )
-    tab.settled()
     faults = Axe().run(page).response["violations"]
     assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
     assert pd.read_csv(from_menu(tab, "Additions"))["item"][0] == ODD
@@ -62,6 +65,7 @@ def test_a_basket_gets_additions_for_everyone_and_for_a_customer(tab, tmp_path):
     assert features["tea"].sum() == sum(line[1] == "tea" for line in lines)
 
     page.locator(".additions td button").first.click()
+    tab.settled()
     expect(page.locator("#rule")).to_contain_text("100.0%")
     page.get_by_role("button", name=f"Add {ODD}").click()
     expect(page.locator(".basket .chip")).to_have_count(2)
