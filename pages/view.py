@@ -59,7 +59,7 @@ class Page:
     draw: Callable[["View"], None]
     # The table that downloads, the one that the row grid pages through, and what is
     # under the pointer, which is given as shares of the plot's width and height.
-    table: Callable[["View"], Table | Text | Iterator[str]] | None = None
+    table: Callable[["View"], Table | Text] | None = None
     rows: Callable[["View", int, int], pd.DataFrame] | None = None
     hover: Callable[["View", tuple[float, float]], Facts] | None = None
 
