@@ -67,7 +67,7 @@ def for_param(name: str, spec: Param, clears: tuple[str, ...]) -> Control:
         debounce=True,
         placeholder="none" if spec.optional else "",
         size="xs",
-        className="box wide" if spec.read else "box",
+        className="box wide" if spec.read and spec.slider is None else "box",
         **{"aria-label": f"Exact {spec.name}"},
     )
     in_label = spec.label.lower().startswith(spec.name.replace("_", " "))

@@ -101,7 +101,7 @@ def curve_plot(curves: Sequence[Curve], matches: Matrix, span: Span) -> Figure:
             traces.append(_marks(at.ravel(), tops, numbers, _has_room(seen, span)))
         known = np.flatnonzero(~np.isnan(curve.floors))
         edges = height(np.append(curve.floors[known], high))
-        for level, bottom, top in zip(known, edges, edges[1:], strict=False):
+        for level, bottom, top in zip(known.tolist(), edges, edges[1:], strict=False):
             shapes.append(_band(bottom, top, level / (len(curve.levels) - 1)))
             if top - bottom > 0.035 * len(curves):
                 notes.append(_note(curve.levels[level], (bottom + top) / 2, -46))

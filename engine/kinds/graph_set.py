@@ -114,9 +114,11 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     pairs = node.reshape(2, -1) if directed else np.sort(node.reshape(2, -1), axis=0)
     links = pd.DataFrame(np.column_stack([*pairs, own.codes[groups.rows]])).drop_duplicates()
     sources, targets, kinds = np.ascontiguousarray(links.to_numpy(np.int64).T)
-    names = (tuple(each.names.to_pylist()) for each in (labels, own))
+    names, link_names = (tuple(each.names.to_pylist()) for each in (labels, own))
     codes: Codes = labels.codes.astype(np.int32)
-    graphs = Graphs(graph, codes, sources, targets, kinds.astype(np.int32), *names, directed)
+    graphs = Graphs(
+        graph, codes, sources, targets, kinds.astype(np.int32), names, link_names, directed
+    )
 
     traits, count = group_traits(fields, groups, str(recipe.graph_id), recipe), groups.count
     builders: Builders = {

@@ -25,4 +25,5 @@ def positions(subgraph: Subgraph) -> Matrix:
         points = (pull[:, :, None] * apart).mean(axis=1)
     points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
     rightwards = sum(points[target, 0] - points[source, 0] for source, target, _ in subgraph.links)
-    return points * [1 if rightwards >= 0 else -1, 1]
+    points[:, 0] *= 1 if rightwards >= 0 else -1
+    return points

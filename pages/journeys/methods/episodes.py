@@ -96,7 +96,7 @@ def _event_facts(scene: Scene, at: tuple[float, float]) -> Facts:
     if sequences.times is not None:
         facts.append(("Time", moment(sequences.times[element], sequences.dated)))
     case = case_ids(sequences, cases_of(sequences, np.array([[element]])))
-    return facts + [("Case", *case)] * (len(sequences) > 1)
+    return facts + [("Case", case[0])] * (len(sequences) > 1)
 
 
 PICTURES = (
