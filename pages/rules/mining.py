@@ -25,18 +25,7 @@ from clusterdeck.pages.view import Settings, View, method_choice
 DEMO = "retail-baskets"
 REDUNDANT = "redundant"
 
-_OF_ONE_METHOD = (
-    "zoom",
-    "sort",
-    "pattern",
-    "region",
-    "filter",
-    "columns",
-    "x",
-    "y",
-    "only",
-    "minconf",
-)
+_OF_ONE_METHOD = ("zoom", "sort", "pattern", "region", "filter", "columns", "x", "y", "only")
 _OUTCOME, _UNSET = ("by", "group", "versus"), ("(nothing)", "(any)")
 _NOT_CHECKED, _RANDOM, _LATER = "no", "random", "later:"
 
@@ -49,7 +38,8 @@ def methods() -> list[str]:
 class Mining:
     def __init__(self, view: View) -> None:
         self.view = view
-        self.method, self._chooser = method_choice(view, methods(), _OF_ONE_METHOD)
+        # Some methods fold minconf away, where another's value would filter unseen.
+        self.method, self._chooser = method_choice(view, methods(), (*_OF_ONE_METHOD, "minconf"))
         view.take("baskets", DEMO)
         self._trait, self._by = grouping.choose(view, "baskets")
         # A method's own parameters may name the clusters or the selection too.
@@ -146,15 +136,12 @@ class Mining:
             levels = _sized(self._baskets.traits[by])
             first = "The first other level" if settings.context["versus"] else "Each level"
             for name, unset in ("group", first), ("versus", "Everyone else"):
-                level = settings.context[name]
-                options = {_UNSET[1]: unset, **levels} | (
-                    {level: levels.get(level, level)} if level else {}
-                )
-                spec, idle = specs[name], name == "versus" and len(levels) < 3 and not level
-                control = controls.choice(
-                    name, spec.label, options, level or _UNSET[1], folded=spec.folded
-                )
-                shown += [control] * (not idle)
+                spec, level = specs[name], settings.context[name] or _UNSET[1]
+                options = {_UNSET[1]: unset, **levels}
+                options.setdefault(level, level)
+                if name == "group" or len(options) > 3 or settings.context[name]:
+                    control = controls.choice(name, spec.label, options, level, folded=spec.folded)
+                    shown.append(control)
         return shown
 
     @cached_property
