@@ -191,7 +191,7 @@ def test_replay_reports_what_the_pages_showed_with_starred_rules_first(served, f
     text = (folder / "r.html").read_text()
     assert text == get(served, "analysis", "report", analysis=stored).text
     assert re.findall(r"★</span> ([^<]+)", html.unescape(text)) == [last.sides[0][0]]
-    assert text.index("★") < text.index(f">{html.escape(listed.rule(0).sides[0][0])}</td>")
+    assert text.partition("★")[0].rpartition("<tbody>")[2].count("<tr>") == 1
     labels = pd.read_csv("rows.csv")["cluster"]
     assert ran((folder / "s.py").read_text())["labels"].tolist() == labels.tolist()
 

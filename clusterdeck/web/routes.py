@@ -1,9 +1,9 @@
-"""The requests that the browser's script makes: draw, collect, hover, rows, download, upload."""
+"""The requests that the browser's script makes: draw, collect, hover, rows, downloads, upload."""
 
 import contextlib
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
@@ -187,10 +187,8 @@ def _slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:60].lower()
 
 
-def _download(table: Table | Text | Iterator[str], name: str, what: str) -> Response:
+def _download(table: Table | Text, name: str, what: str) -> Response:
     """In the format that the URL names. It is written first, so that a refusal can be shown."""
-    if isinstance(table, Iterator):
-        table = Text(table, "csv")
     if isinstance(table, Text):
         response = Response(table.chunks, mimetype="text/plain")
         return _attachment(response, name, f"{what}.{table.suffix}")
