@@ -93,7 +93,10 @@ def table(scene: Scene, name: str) -> pd.DataFrame:
 
 
 def _funnelled(scene: Scene) -> list[Cohort]:
-    return [scene.spot.cases] if scene.spot else list(scene.groups)
+    if scene.spot:
+        return [scene.spot.cases]
+    own = scene.own("groups")
+    return list(own(scene) if own and len(scene.groups) == 1 else scene.groups)
 
 
 def _funnel(scene: Scene, group: Cohort) -> tuple[Stage, ...]:
