@@ -53,7 +53,7 @@ def likely_target(job: Job, sequences: Sequences) -> str | None:
     ending = np.bincount(sequences.items[is_last], minlength=len(cases))
     low, high = (share * len(sequences) for share in _USUAL_SHARES)
     merit = ending / (np.bincount(sequences.items, minlength=len(cases)) + 2)
-    best: int = int(np.argmax(merit + ((cases >= low) & (cases <= high))))
+    best = int(np.argmax(merit + ((cases >= low) & (cases <= high))))
     return sequences.names[best]
 
 
@@ -64,7 +64,7 @@ def likely_level(trait: Trait) -> str | None:
     if trait.dated or not len(present):
         return None
     if len(present) > 2:
-        return trait.levels[present[0]]
+        return trait.levels[int(present[0])]
     levels = [trait.levels[code] for code in present[np.argsort(sizes[present], kind="stable")]]
     return str(next((level for level in levels if level.casefold() in _YES), levels[0]))
 
