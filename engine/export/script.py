@@ -173,16 +173,14 @@ def _groupings(shortlist: Shortlist) -> Iterator[tuple[Trait, Any]]:
     found, looks = shortlist.result, shortlist.looks
     data = looks[0].data if looks else found.data
     lists = data.take(registry.find(found.method).takes)
-    if isinstance(lists, Features) or (traits := lists.traits).rows is None:
+    if isinstance(lists, Features) or not (traits := lists.traits).has_rows:
         return
     named = {*found.params.values(), *(look.given.get("by") for look in looks)}
     for name in traits.names:
         shadows = (aside := f"{name} (in the file)") in traits.names
         is_own = name in data.frame or name in data.source_frame or name.endswith(" (in the file)")
         if named & {name, aside} and (shadows or not is_own):
-            labels = np.full(len(data), -1)
-            labels[traits.rows] = traits[name].codes
-            yield traits[name], labels
+            yield traits[name], traits.to_rows(name, len(data))
 
 
 def _sifting(shortlist: Shortlist) -> dict[str, object]:

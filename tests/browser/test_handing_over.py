@@ -92,6 +92,10 @@ def test_from_a_file_to_its_rows_script_and_report(tab, browser, customers, tmp_
     content = page.content()
     assert not [name for name in source.iloc[:, 0] if name in content]
     assert not faults(page)
+    # As wide as A4 between its margins.
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1000})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 688
     page.context.close()
 
 
