@@ -40,8 +40,8 @@ def held_out(found: Array, distances: Vector) -> Vector:
 def lengths(values: Matrix, points: Matrix, found: Array) -> Vector:
     """From each row to the point that was found for it."""
     squares = np.empty(len(values))
-    given = (np.require(each, requirements=["C", "W"]) for each in (values, points))
-    measure = partial(_squares, *given, found.astype(np.int64), squares)
+    values, points = (np.require(each, requirements=["C", "W"]) for each in (values, points))
+    measure = partial(_squares, values, points, found.astype(np.int64), squares)
     spread(measure, blocks(len(values), 1 + _CELLS_AT_ONCE // values.shape[1]))
     return np.sqrt(squares, out=squares)
 
