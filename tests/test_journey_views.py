@@ -61,9 +61,9 @@ class Record(Screen):
 def view_of(tmp_path):
     store, job = Store(tmp_path / "home"), Job()
 
-    def build(text, **query):
+    def build(text, kind="events", **query):
         (tmp_path / "log.csv").write_text(text)
-        data = store.add_file(job, tmp_path / "log.csv", Recipe(kind="events"))
+        data = store.add_file(job, tmp_path / "log.csv", Recipe(kind=kind))
         return View(query, data, store, job, screen=Record())
 
     return build
@@ -71,7 +71,8 @@ def view_of(tmp_path):
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_plot_draws_and_downloads_whatever_is_set(view_of, name):
-    for picture, query in itertools.product(journeys.PICTURES, SETTINGS):
+    of_logs = [picture for picture in journeys.PICTURES if picture.name != "curve"]
+    for picture, query in itertools.product(of_logs, SETTINGS):
         timed = {"visit_gap": "5min"} if name == "log" and "visit_gap" in query else {}
         view = view_of(FILES[name], plot=picture.name, minsup="0.3", **query | timed)
         journeys.draw(view)
@@ -134,3 +135,27 @@ def test_a_wrong_request_is_named(table, given, problem):
     with pytest.raises(cd.InputError) as refusal:
         cd.load([["a", "b"]], kind="sequences").journeys(table, **given)
     assert refusal.value.problem is problem
+
+
+WAVES = [(day, n, f"{(day * n) % 7}.5" * (day != 9)) for day in range(1, 29) for n in range(1, 6)]
+STREAMS = {
+    "events": "time,event\n" + "\n".join(f"{n * n},{'abc'[n % 3]}" for n in range(20)),
+    "series": "date,name,value\n" + "\n".join(f"2024-02-{d:02},s{n},{v}" for d, n, v in WAVES),
+    "graphs": "graph,source,target\n1,a,b\n1,b,b\n1,b,c\n2,a,b\n2,b,c\n3,d,d",
+}
+
+
+@pytest.mark.parametrize("name", STREAMS)
+@pytest.mark.parametrize("method", ["episodes", "subgraphs", "sequences"])
+def test_streams_series_and_graphs_draw_with_a_clicked_pattern(view_of, name, method):
+    levels = [{"series_as": "one", "level_by": "direction"}, {"curve": "3", "average": "99"}]
+    for query in [{}, {"zoom": "nan_2"}, {"search": "nothing"}, *levels * (name == "series")]:
+        query = {"method": method, "max_length": "2", **query}
+        view = view_of(STREAMS[name], name, **query)
+        picks = list(journeys.rows(view, 0, 1)["_identity"])
+        for clicked in [{}, *({"pattern": pick} for pick in picks)]:
+            view = view_of(STREAMS[name], name, **query | clicked)
+            journeys.draw(view)
+            json.dumps(view.screen.parts["figure", "main-graph"], allow_nan=False)
+            assert bool(view.screen.parts["html", "detail"]) == bool(clicked)
+            assert isinstance(journeys.hover(view, (0.7, 0.5)), list)

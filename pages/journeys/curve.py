@@ -38,7 +38,7 @@ def _series(scene: Scene, binned: Binned, shown: Shown) -> tuple[list[int], Indi
     counts = np.bincount(cases, minlength=len(binned.series))
     asked = scene.view.query.get(SERIES, "")
     offered = np.argsort(-counts, kind="stable")[:_OFFERED].tolist()
-    case = int(asked) if asked.isdecimal() and int(asked[:12]) < len(counts) else offered[0]
+    case = int(asked) if asked.isdecimal() and float(asked) < len(counts) else offered[0]
     names = {
         str(c): f"{binned.curves.names[binned.series[c]]} ({counts[c]:,})" for c in (*offered, case)
     }

@@ -39,21 +39,19 @@ def test_a_long_series_leads_to_episodes_on_its_curve(tab, tmp_path):
     assert len(trace(tab, "curve")["x"]) < 3000
     assert len(tab.figure()["layout"]["shapes"]) == 3
 
-    tab.page.locator("#search").fill("high low")
-    click_pattern(tab, "load=high → load=low")
+    click_pattern(tab, "load=middle → load=high → load=middle → load=low")
     expect(tab.page.locator("#key")).to_contain_text("2,000 matches")
     tab.page.locator("#detail td, #detail th").get_by_role("button").nth(3).click()
     tab.page.get_by_text("Reset zoom").wait_for()
     tab.settled()
     marks = trace(tab, "marks")
     values, numbers = wave[np.array(marks["x"], int) - 1], np.array(marks["text"])
-    assert values[numbers == "1"].min() > 0.4
-    assert values[numbers == "2"].max() < -0.4
+    assert values[numbers == "2"].min() > 0.4
+    assert values[numbers == "4"].max() < -0.4
     assert not serious_faults(tab)
 
     tab.page.locator("#plot-choice").get_by_label("Levels by").select_option("direction")
-    tab.page.locator("#search").fill("")
-    expect(tab.page.locator("#rows")).to_contain_text("load=rising")
+    tab.page.locator("#rows").get_by_text("load=rising").first.wait_for()
 
 
 def test_electricity_demand_from_upload_to_episodes(tab, shared):
@@ -87,8 +85,11 @@ def test_subgraphs_are_drawn_and_lead_to_their_graphs(tab, tmp_path):
     assert len(trace(tab, "nodes")["x"]) == 2 + 3 + 3
     expect(tab.page.locator("#main-graph")).to_contain_text("<b>")
     area, first = tab.plot_area(), trace(tab, "targets")
-    tab.page.mouse.click(area["x"] + first["x"][0], area["y"] + area["height"] - first["y"][0])
-    expect(tab.page.locator("#detail-head")).to_contain_text("4 cases")
+    place = area["x"] + first["x"][0], area["y"] + area["height"] - first["y"][0]
+    tab.page.mouse.move(*place)
+    tab.page.locator(".hovertext").wait_for()
+    tab.page.mouse.click(*place)
+    tab.page.locator("#detail-head").get_by_text("4 cases").wait_for()
     tab.settled()
     assert tab.page.locator("#detail tbody th").all_inner_texts() == ["g0", "g1", "g2", "g3"]
     assert not serious_faults(tab)

@@ -128,9 +128,9 @@ def smallest(code: Codes, length: int, twin: Codes) -> tuple[bool, int]:
         embeddings[node, 0], embeddings[node, 1] = -1, node
     start, stop, at, total = 0, nodes, 0, 0
     while at < length:
-        made, steps = extend(
-            own, code, at, embeddings, start, stop, twin, 0, np.int64(code[at]), places, found
-        )
+        # Widened, so that `extend` is compiled only once.
+        wide = code[at] + 0
+        made, steps = extend(own, code, at, embeddings, start, stop, twin, 0, wide, places, found)
         if made > len(found):
             found = np.empty((2 * made, 3), np.int32)
             continue
