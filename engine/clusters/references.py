@@ -13,7 +13,7 @@ from clusterdeck.engine.clusters.centers.search import main_axes
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 
-# Wider tables are judged along their main axes.
+# More numbers than this are judged along their main axes, and so are more levels of categories.
 _MOST_COLUMNS = 64
 _AXES_ROWS = 2000
 # Of its step. Spread fully, yes-or-no answers would drown the groups that they form together.
@@ -27,9 +27,11 @@ _SCORES = np.linspace(-4, 4, 257)
 class Shape:
     # Tied values are spread over their step, so that steps leave no gaps.
     points: Matrix
-    # The columns that are numbers of more than two values, and the spans of all others.
+    # The first columns are numbers of more than two values.
     numbers: Indices
-    categories: tuple[slice, ...]
+    # Each category's own columns, and the axes along which the rest of `points` has them, if any.
+    categories: tuple[Matrix, ...]
+    axes: Matrix | None
     # [number, score]: its quantiles without gaps. `mixing` correlates normal scores as they are.
     quantiles: Matrix
     mixing: Matrix
@@ -39,40 +41,47 @@ class Shape:
         random, values = np.random.default_rng(0), features.values[rows]
         values -= values[0].copy()
         values /= np.abs(values).max() or 1.0
-        spans = [slice(s.start, s.stop) for s in features.sources if s.type == "category"]
+        spans = [range(s.start, s.stop) for s in features.sources if s.type == "category"]
+        categories = [
+            np.column_stack([_spread(values[:, at], random)[0] for at in span])
+            for span in spans
+            if span
+        ]
+        values = np.delete(values, [at for span in spans for at in span], axis=1)
         if values.shape[1] > _MOST_COLUMNS:
-            values, spans = _along_main_axes(job, values, spans, random), []
-        points, numbers = np.empty_like(values), []
-        covered = {at for span in spans for at in range(span.start, span.stop)}
-        for at, column in enumerate(values.T):
-            points[:, at], levels = _spread(column, random)
-            if at not in covered and levels > 2:
-                numbers.append(at)
-            elif at not in covered:
-                spans.append(slice(at, at + 1))
-        quantiles = np.array([_single_peaked(points[:, at]) for at in numbers])
-        mixing = _mixing(values[:, numbers])
-        return cls(points, np.array(numbers, np.int64), tuple(spans), quantiles, mixing)
+            values = values @ _main_axes(job, values, random)
+        spread = [_spread(column, random) for column in values.T]
+        categories += [column[:, None] for column, levels in spread if levels <= 2]
+        numbers = [column for column, levels in spread if levels > 2]
+        rest, axes = np.hstack([values[:, :0], *categories]), None
+        if rest.shape[1] > _MOST_COLUMNS:
+            rest = rest @ (axes := _main_axes(job, rest, random))
+        quantiles = np.array([*map(_single_peaked, numbers)])
+        mixing = _mixing(values[:, [levels > 2 for _, levels in spread]])
+        points = np.column_stack([*numbers, rest])
+        return cls(points, np.arange(len(numbers)), tuple(categories), axes, quantiles, mixing)
 
     def reference(self, rows: int, seed: int) -> Matrix:
         random = np.random.default_rng(seed)
-        drawn = np.empty((rows, self.points.shape[1]))
+        drawn = np.zeros((rows, self.points.shape[1]))
         scores = self.mixing @ random.standard_normal((len(self.numbers), rows))
         for at, line, quantiles in zip(self.numbers, scores, self.quantiles, strict=True):
             drawn[:, at] = np.interp(line, _SCORES, quantiles)
-        for span in self.categories:
-            drawn[:, span] = self.points[random.integers(len(self.points), size=rows), span]
+        rest, end = drawn[:, len(self.numbers) :], 0
+        # Drawn before they are put on axes, or the gaps between levels would be lost.
+        for own in self.categories:
+            span = slice(end, end := end + own.shape[1])
+            shuffled = own[random.integers(len(own), size=rows)]
+            if self.axes is None:
+                rest[:, span] = shuffled
+            else:
+                rest += shuffled @ self.axes[span]
         return drawn
 
 
-def _along_main_axes(
-    job: Job, values: Matrix, categories: list[slice], random: np.random.Generator
-) -> Matrix:
-    for at in (at for span in categories for at in range(span.start, span.stop)):
-        values[:, at] = _spread(values[:, at], random)[0]
+def _main_axes(job: Job, values: Matrix, random: np.random.Generator) -> Matrix:
     sample = values[:: 1 + len(values) // _AXES_ROWS]
-    sample = sample - sample.mean(axis=0)
-    return values @ main_axes(job, sample, random)
+    return main_axes(job, sample - sample.mean(axis=0), random)
 
 
 def _spread(column: Vector, random: np.random.Generator) -> tuple[Vector, int]:

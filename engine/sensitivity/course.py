@@ -14,6 +14,7 @@ from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.patterns.support import least_count
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.results.likeness import Partition, sampled_rows
 from clusterdeck.engine.sweep import (
@@ -32,9 +33,10 @@ NOT_ORDERED = Problem("The values of {name} have no order, so no stretches. Swee
 
 # The least agreement of any two settings of a stretch.
 ALIKE = {"clusters": 0.9, "networks": 0.9, "maps": 0.7, "patterns": 0.98}
-# Neighbouring values of minsup often ask for the same number of baskets, which says nothing.
 FEWEST_SETTINGS = {"clusters": 3, "networks": 3, "maps": 3, "patterns": 5}
 
+# Neighbouring values of minsup often ask for the same number of baskets, which says nothing.
+_FEWEST_COUNTS = 3
 _THRESHOLDS = ("minsup", "minconf")
 _SCORES = {
     "clusters": ("clusters", "noise_share", AGREEMENT),
@@ -159,7 +161,15 @@ class Course:
         return [
             Stretch(first, last, counts[(first + last) // 2], _lowest(first, last, agreement))
             for first, last in _runs(sorted(counts), agreement, self.family)
+            if self._asks_for_other_counts(job, first, last)
         ]
+
+    def _asks_for_other_counts(self, job: Job, first: int, last: int) -> bool:
+        if self.name != "minsup" or registry.find(self.trial.method).takes != "baskets":
+            return True
+        rows = len(self.trial.context(job).data)
+        least, most = (least_count(self.values[at], rows) for at in (first, last))
+        return most - least + 1 >= _FEWEST_COUNTS
 
     def _at(self, position: int) -> Trial:
         return self.trial.at(**{self.name: self.values[position]})

@@ -35,7 +35,7 @@ def stretches(course: Course, found: Sequence[Stretch], is_narrowed: bool) -> Ma
     values = course.values
 
     def closer(stretch: Stretch) -> Markup:
-        room = max(stretch.settings // 2, 2)
+        room = max(stretch.settings // 8, 2)
         ends = max(stretch.first - room, 0), min(stretch.last + room, len(values) - 1)
         return _ranged("Look closer", *(value_text(values[at]) for at in ends))
 

@@ -280,3 +280,9 @@ def test_the_commands_give_what_python_gives(tmp_path, capsys):
         assert moved["after"].tolist() == after.labels[expected.moved].tolist()
     assert main(["compare", "kmeans", str(path), "--against", "gmm:4"]) == 2
     assert "does not say what to compare" in capsys.readouterr().err
+
+
+def test_values_of_minsup_that_ask_for_one_count_are_no_stretch():
+    data = cd.load([["a", "b"]] * 10, kind="baskets")
+    assert data.stable("itemsets", minsup=np.linspace(0.11, 0.2, 9)).empty
+    assert data.stable("itemsets", minsup=np.linspace(0.11, 0.9, 9))["settings"].tolist() == [9]

@@ -134,6 +134,14 @@ def test_categories_count_only_when_they_go_together(random):
     assert cd.load(shuffled).verdict("latent_class", k=2).level == "none"
 
 
+def test_a_split_on_one_of_very_many_categories_is_no_finding(random):
+    levels = ["ab"] * 2 + ["abcdefgh"] * 12
+    table = pd.DataFrame({f"c{at}": random.choice(list(x), 400) for at, x in enumerate(levels)})
+    found = cd.load(table).verdict("kmeans", k=2)
+    assert found.gaps["density"][0] < valleys.DEEP
+    assert found.level == "none"
+
+
 def test_gaps_that_a_map_invents_do_not_count(random):
     mapped = cd.load(random.normal(size=(250, 8))).run("tsne", perplexity=3)
     found = cd.load(blobs()).verdict(mapped.cluster("kmeans", k=3))
