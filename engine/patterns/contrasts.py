@@ -194,5 +194,11 @@ def _frequent(
 
 
 METHOD = Method(
-    "contrasts", "Contrasts", "What sets an outcome or a group apart.", "baskets", Params, answer
+    "contrasts",
+    "Contrasts",
+    "What sets an outcome or a group apart.",
+    "baskets",
+    Params,
+    answer,
+    indexed=("min_growth",),
 )

@@ -221,5 +221,11 @@ def _rules(baskets: Baskets, table: Meetings, found: Shunned, form: str, longest
 
 
 METHOD = Method(
-    "negatives", "Negative patterns", "Which items keep each other away.", "baskets", Params, answer
+    "negatives",
+    "Negative patterns",
+    "Which items keep each other away.",
+    "baskets",
+    Params,
+    answer,
+    indexed=("max_lift",),
 )

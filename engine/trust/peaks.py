@@ -24,6 +24,7 @@ _REFERENCES = 4
 _LEAST_REGION, _LIKE_SIZE = 10, 2
 # In standard deviations of a count: what flat ground reaches, and the lead over the references.
 _LEAST_EXCESS, _LEAD = 4.5, 1.3
+_SURE_EXCESS = 6.0
 # Chance breaks in a thread reach this excess. Below it, so many rows must lie within so many gaps.
 _BEYOND_A_THREAD, _FRONT_ROWS, _FRONT_DEPTH = 7.0, 20, 1.5
 # Or else twice the radius must hold so many times the rows: 2 on a thread, and 4 on a plane.
@@ -35,6 +36,8 @@ class Regions:
     # Per row: its region, or -1 if it lies below the level at which that one stands apart.
     labels: Indices
     count: int
+    # Data without clusters shows two regions now and then, but not more, nor so far apart.
+    is_sure: bool
 
 
 def dense_regions(job: Job, shape: Shape, rows: Indices) -> Regions | None:
@@ -101,7 +104,7 @@ def _regions(points: Matrix, tree: SpanningTree, excess: Vector) -> Regions:
         parents[small] = large
         closed[large] |= closed[small]
         members[large] += members[small]
-    return Regions(labels, count)
+    return Regions(labels, count, count > 2 or bool(excess.max() >= _SURE_EXCESS))
 
 
 def _is_no_thread(one: Matrix, other: Matrix, gap: float) -> bool:

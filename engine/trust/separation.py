@@ -85,15 +85,18 @@ def separation(job: Job, fit: Fit, original: Features | None) -> Separation:
     homes, straddling, whole = _homes(regions, labels[sample], count)
     # Regions go by numbers alone, so categories are a good reason to cut across them.
     straddling &= not shape.categories
-    valleys = _with_moats(job, shape, again, labels, valleys, homes)
+    # The evidence that a pair in different regions needs besides, to be beyond doubt.
+    backing = PROVEN if regions and not regions.is_sure else 0.0
+    valleys = _with_moats(job, shape, again, labels, valleys, homes, backing)
     if graph.edges is not None:
         level = without_bottleneck(job, graph.edges, graph.values, fit.found.labels, pairs)
         valleys = tuple(v.levelled() if flat else v for v, flat in zip(valleys, level, strict=True))
     # An unstable cut has had more chances to fall where chance left a gap.
     lenient = np.where(again.jaccard.mean(axis=0) >= STABLE, LIKELY, PROVEN)
-    strengths = lenient, np.full(count, PROVEN), np.full(count, BEYOND_DOUBT)
-    likely, proven, sure = (_groups(judged, valleys, homes, least) for least in strengths)
-    # So has a result that is known to cut through groups.
+    likely = _groups(judged, valleys, homes, lenient, 0)
+    proven = _groups(judged, valleys, homes, np.full(count, PROVEN), 0)
+    sure = _groups(judged, valleys, homes, np.full(count, BEYOND_DOUBT), backing)
+    # A result that cuts through groups has had such chances too.
     if sizes[(likely >= 0) & (likely != np.arange(count))].sum() > FEW_ROWS * sizes.sum():
         likely = proven
     return Separation(valleys, regions, homes, straddling, whole, likely, proven, sure)
@@ -154,6 +157,7 @@ def _with_moats(
     labels: Codes,
     valleys: tuple[Valley, ...],
     homes: Mask,
+    backing: float,
 ) -> tuple[Valley, ...]:
     """For stable pairs that nothing else parts beyond doubt, in the number columns."""
     if not len(shape.numbers):
@@ -164,13 +168,12 @@ def _with_moats(
 
     def measured(valley: Valley) -> Valley:
         pair = np.array([valley.one, valley.other])
+        in_regions = _disjoint(homes, valley)
+        if in_regions and valley.evidence >= backing:
+            return valley
         if valley.evidence and one_thread(*(points[labels[sample] == each] for each in pair)):
             valley = valley.levelled()
-        if (
-            valley.evidence >= BEYOND_DOUBT
-            or _disjoint(homes, valley)
-            or min(steady[pair]) < STABLE
-        ):
+        if valley.evidence >= BEYOND_DOUBT or min(steady[pair]) < STABLE:
             return valley
         return replace(valley, moat=moat(job, points, labels[sample], again, pair, LIKELY))
 
@@ -198,7 +201,9 @@ def _homes(regions: Regions | None, labels: Codes, count: int) -> tuple[Mask, Ma
     return homes & (dense >= _DENSE * sizes)[:, None], straddling, whole
 
 
-def _groups(judged: Indices, valleys: tuple[Valley, ...], homes: Mask, least: Vector) -> Indices:
+def _groups(
+    judged: Indices, valleys: tuple[Valley, ...], homes: Mask, least: Vector, backing: float
+) -> Indices:
     """Join neighbours that nothing parts, the least parted first.
 
     A cluster that is thin, or that lies in the valley between two others, borders on both without
@@ -210,7 +215,8 @@ def _groups(judged: Indices, valleys: tuple[Valley, ...], homes: Mask, least: Ve
     parted = [
         each
         for each in ordered
-        if each.strength >= max(least[each.one], least[each.other]) or _disjoint(homes, each)
+        if each.strength >= max(least[each.one], least[each.other])
+        or (_disjoint(homes, each) and each.strength >= backing)
     ]
     climbed: set[int | None] = set()
     for link in (each for each in ordered if each not in parted):
