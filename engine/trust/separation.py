@@ -15,7 +15,7 @@ from clusterdeck.engine.trust.moats import moat, one_thread
 from clusterdeck.engine.trust.peaks import Regions, dense_regions
 from clusterdeck.engine.trust.refits import Fit
 from clusterdeck.engine.trust.resamples import FOLDS, LEFT_OUT, ROUNDS, Resamples, resamples
-from clusterdeck.engine.trust.stability import STABLE
+from clusterdeck.engine.trust.stability import DISSOLVED, STABLE
 from clusterdeck.engine.trust.valleys import DEEP, EDGES, Tube, Valley, neighbors
 
 # Evidence in standard deviations. Chance stays below `PROVEN` in nearly all data without clusters.
@@ -159,7 +159,7 @@ def _with_moats(
     homes: Mask,
     backing: float,
 ) -> tuple[Valley, ...]:
-    """For stable pairs that nothing else parts beyond doubt, in the number columns."""
+    """For lasting pairs that nothing else parts beyond doubt, in the number columns."""
     if not len(shape.numbers):
         return valleys
     sample = _sample(shape, len(again.pool))
@@ -173,7 +173,7 @@ def _with_moats(
             return valley
         if valley.evidence and one_thread(*(points[labels[sample] == each] for each in pair)):
             valley = valley.levelled()
-        if valley.evidence >= BEYOND_DOUBT or min(steady[pair]) < STABLE:
+        if valley.evidence >= BEYOND_DOUBT or min(steady[pair]) < DISSOLVED:
             return valley
         return replace(valley, moat=moat(job, points, labels[sample], again, pair, LIKELY))
 
