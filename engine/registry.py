@@ -1,7 +1,6 @@
 """Every method, by name. A method's module is imported only when it is asked for."""
 
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clusterdeck.engine.problems import Problem
@@ -45,7 +44,6 @@ FAMILIES = {
     "episodes": "patterns",
     "subgraphs": "patterns",
 }
-FAMILIES = {n: f for n, f in FAMILIES.items() if (Path(__file__).parent / f / f"{n}.py").exists()}
 
 UNKNOWN_METHOD = Problem("There is no method called {name!r} here. Use {known}.")
 

@@ -6,6 +6,11 @@ import sys
 import time
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from clusterdeck.engine.dataset import Dataset
+    from clusterdeck.engine.jobs import Job
 
 # umap-learn is slow to compile, and has a process of its own, which the Map page starts.
 _ON_DEMAND = ("umap",)
@@ -35,6 +40,7 @@ def warm() -> None:
         for name in method.params:
             for choice in context.offered(name):
                 run(job, data, method.name, {name: choice})
+    _warm_follow_ups(job, short, inputs["baskets"], inputs["sequences"])
     run(job, short, "tsne", {"dimensions": 3})
     network = NetworkResult(job, short, registry.find("communities"), {})
     network.to_frame()
@@ -47,6 +53,35 @@ def warm() -> None:
             run(job, data, name, {})
     with contextlib.suppress(OSError):
         _receipt().write_text(_version())
+
+
+def _warm_follow_ups(job: "Job", table: "Dataset", baskets: "Dataset", cases: "Dataset") -> None:
+    """What the pages do with a result."""
+    from clusterdeck.engine import registry
+    from clusterdeck.engine.explanation.naming import Naming
+    from clusterdeck.engine.explanation.segments import Segments
+    from clusterdeck.engine.inputs import Sequences
+    from clusterdeck.engine.patterns.journeys.tables import journey_frame
+    from clusterdeck.engine.patterns.sifting import tallies
+    from clusterdeck.engine.results import ClusterResult, PatternResult
+    from clusterdeck.engine.trust.verdict import verdict
+
+    groups = ClusterResult(job, table, registry.find("kmeans"), {"k": 3})
+    verdict(job, groups).describe()
+    Segments(groups, Naming()).describe()
+    rules = PatternResult(job, baskets, registry.find("rules"), {})
+    rules.recommend()
+    sifted = rules.check().sift(search="1")
+    left, right = tallies.item_uses(sifted.listing, sifted.kept)
+    tallies.pairs(sifted.listing, sifted.kept, tallies.most(left, 2), tallies.most(right, 2))
+    sequences = cases.take("sequences")
+    assert isinstance(sequences, Sequences)
+    for name, given in (
+        ("flows", {}),
+        ("transitions", {}),
+        ("funnel", {"pattern": [["1"], ["2"]]}),
+    ):
+        journey_frame(job, sequences, name, given)
 
 
 def is_warm() -> bool:

@@ -1,13 +1,18 @@
 """The pages, in the order of the header."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
+from clusterdeck.pages import (
+    analysis,
+    cluster,
+    data,
+    journeys,
+    map,
+    network,
+    rules,
+    segments,
+    sensitivity,
+)
 from clusterdeck.pages.view import Page
 
-IN_HEADER = "data", "cluster", "map", "sensitivity", "segments", "rules", "journeys", "network"
-PAGES: dict[str, Page] = {
-    name: import_module(f"{__package__}.{name}").PAGE
-    for name in (*IN_HEADER, "analysis")
-    if find_spec(f"{__package__}.{name}")
-}
+_LINKED = data, cluster, map, sensitivity, segments, rules, journeys, network
+IN_HEADER = [module.PAGE.name for module in _LINKED]
+PAGES: dict[str, Page] = {module.PAGE.name: module.PAGE for module in (*_LINKED, analysis)}
