@@ -4,6 +4,7 @@ import html
 import sys
 import threading
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any, Self
 
 import pandas as pd
@@ -116,7 +117,7 @@ class Dashboard:
 
     def _announce(self) -> None:
         if shell := _notebook():
-            sys.modules["IPython.display"].display(self)
+            import_module("IPython.display").display(self)
             self._shown_in_cell = shell.execution_count
         else:
             print(f"clusterdeck is running at {self.url}", file=sys.stderr)

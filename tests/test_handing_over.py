@@ -8,6 +8,7 @@ import sys
 import time
 import urllib.parse
 import urllib.request
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import numpy as np
@@ -243,6 +244,18 @@ def test_show_hands_back_what_is_on_screen_under_the_frames_index(people, folder
     assert not [p for p in folder.glob("home/*/*") if b"PERSON" in p.read_bytes()]
     with pytest.raises(OSError, match="refused"):
         urllib.request.urlopen(one.url)
+
+
+def test_a_notebook_gets_the_frame_once_a_cell(monkeypatch):
+    shell, frames = SimpleNamespace(kernel=None, execution_count=1), []
+    display = SimpleNamespace(display=lambda view: frames.append(view._repr_html_()))
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
+    monkeypatch.setitem(sys.modules, "IPython.display", display)
+    with cd.show(np.eye(4)) as view:
+        assert f'<iframe src="{view.url}"' in frames[0]
+        assert view._repr_html_() is None
+        shell.execution_count += 1
+        assert [view._repr_html_()] == frames
 
 
 def test_python_ends_with_a_dashboard_open_and_drawing():
