@@ -69,7 +69,8 @@ def gspan(jar: Path, links: pd.DataFrame) -> tuple[float, int]:
 
 def measure() -> Iterator[Row]:
     logs, links = {kinds: stream(kinds) for kinds in (20, 5000)}, molecules()
-    ours("episodes", logs[20][:999], Recipe())
+    for episode in ("serial", "parallel"):
+        ours("episodes", logs[20][:999], Recipe(), episode=episode)
     ours("subgraphs", links[:999], Recipe())
     for kinds, window, episode, minsup in EPISODES:
         given = {"window": window, "episode": episode, "minsup": minsup}

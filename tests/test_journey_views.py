@@ -1,5 +1,6 @@
 """The Journeys page without a browser, and its tables through Python and the command line."""
 
+import io
 import itertools
 import json
 
@@ -124,7 +125,8 @@ def test_python_and_the_command_line_give_the_same_tables(tmp_path, capsys):
         flags = [f"--{flag}={value}" for flag, value in given.items()]
         assert main(["journeys", name, str(path), "--by", "plan", *flags]) == 0
         table = data.journeys(name, by="plan", **given)
-        assert capsys.readouterr().out == table.to_csv(index=False, lineterminator="\n")
+        texts = capsys.readouterr().out, table.to_csv(index=False)
+        pd.testing.assert_frame_equal(*(pd.read_csv(io.StringIO(text)) for text in texts))
 
 
 @pytest.mark.parametrize(

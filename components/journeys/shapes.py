@@ -91,7 +91,7 @@ def _frame(box: Box, is_chosen: bool) -> dict[str, Any]:
 def _draw(sheet: _Sheet, exhibit: Exhibit, box: Box, style: Style, radius: int) -> None:
     (x, y, width, height), graph = box, exhibit.subgraph
     letters = _LETTERS * radius // 9
-    names = [textwrap.wrap(shortened(n, 2 * letters - 2), letters) or [n] for n in graph.labels]
+    names = [_lines(n, letters) for n in graph.labels]
     widest = max(len(line) for lines in names for line in lines)
     is_brief = widest <= _INSIDE
     side = 2.5 * radius + 6 if is_brief else max(2.8 * widest + 6, 3 * radius)
@@ -124,11 +124,18 @@ def _draw(sheet: _Sheet, exhibit: Exhibit, box: Box, style: Style, radius: int) 
         if not is_brief:
             size = 12 if radius > 9 else 10
             half = np.array([0.28 * max(map(len, lines)), 0.6 * len(lines)]) * size
-            taken.append((_beside(point, half + radius, half, above, taken), half))
-            sheet.texts.append(_text(taken[-1][0], "\n".join(lines), size))
+            place = _beside(point, half + radius, half, above, taken)
+            place[0] = np.clip(place[0], x + half[0] + 2 * _GAP, x + width - half[0] - 2 * _GAP)
+            taken.append((place, half))
+            sheet.texts.append(_text(place, "\n".join(lines), size))
     sheet.texts.append(_text(np.array([centre[0], y + height - 16]), exhibit.caption, 12))
     about = "<br>".join(plain(line, 100) for line in exhibit.about)
     sheet.targets.append({"at": centre, "pick": exhibit.pick, "text": about})
+
+
+def _lines(label: str, letters: int) -> list[str]:
+    short = shortened(label, 2 * letters - 2)
+    return textwrap.wrap(short, letters, break_long_words=False) or [label]
 
 
 def _beside(

@@ -1,6 +1,8 @@
 """Bounds for searches in which one pattern can cost a pass over all the data, or far more."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import Patterns, Speller
-from clusterdeck.engine.params import Range
+from clusterdeck.engine.params import Context, Range
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.descent import affordable, attempt
 from clusterdeck.engine.patterns.index import Index
@@ -48,13 +50,18 @@ class Mined:
         )
 
 
-def opening(job: Job, miner: Miner, max_length: int | None) -> float:
-    return support.opening_support(job, _capped(job, miner, max_length))
+def minsup_param(miner_for: Callable[[Context[Any]], Miner], rows: str) -> Any:
+    def capped(context: Context[Any]) -> Miner:
+        return _capped(context.job, miner_for(context), context["max_length"])
 
+    def opening(context: Context[Any]) -> float:
+        return support.opening_support(context.job, capped(context))
 
-def minsup_range(job: Job, miner: Miner, max_length: int | None) -> Range:
-    capped, default = _capped(job, miner, max_length), opening(job, miner, max_length)
-    return support.support_range(job, capped, default, patterns=_SLIDER_PATTERNS)
+    def reach(context: Context[Any]) -> Range:
+        miner, default = capped(context), opening(context)
+        return support.support_range(context.job, miner, default, patterns=_SLIDER_PATTERNS)
+
+    return support.minsup_param(opening, reach, rows)
 
 
 def mine(

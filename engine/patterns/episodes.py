@@ -82,17 +82,9 @@ def _miner(context: Context[Sequences]) -> Miner:
     return episode_miner(context.job, found, context["episode"] == "serial").miner
 
 
-def _opening(context: Context[Sequences]) -> float:
-    return effort.opening(context.job, _miner(context), context["max_length"])
-
-
-def _minsup_range(context: Context[Sequences]) -> Range:
-    return effort.minsup_range(context.job, _miner(context), context["max_length"])
-
-
 @dataclass(frozen=True, slots=True)
 class Params:
-    minsup: float = support.minsup_param(_opening, _minsup_range, "windows")
+    minsup: float = effort.minsup_param(_miner, "windows")
     window: int | str = param(
         _default_window,
         label="Window",

@@ -10,7 +10,7 @@ from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.params import Context, param
 from clusterdeck.engine.patterns import effort, support
 from clusterdeck.engine.patterns.journeys.frames import case_ids
 from clusterdeck.engine.patterns.linked.arcs import linked
@@ -31,17 +31,9 @@ def _miner(context: Context[Sequences]) -> Miner:
     return subgraph_miner(context.job, linked(context.job, context.data))
 
 
-def _opening(context: Context[Sequences]) -> float:
-    return effort.opening(context.job, _miner(context), context["max_length"])
-
-
-def _minsup_range(context: Context[Sequences]) -> Range:
-    return effort.minsup_range(context.job, _miner(context), context["max_length"])
-
-
 @dataclass(frozen=True, slots=True)
 class Params:
-    minsup: float = support.minsup_param(_opening, _minsup_range, "graphs")
+    minsup: float = effort.minsup_param(_miner, "graphs")
     max_length: int | None = param(
         None,
         label="Most links",
