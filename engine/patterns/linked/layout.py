@@ -26,4 +26,4 @@ def positions(subgraph: Subgraph) -> Matrix:
     points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
     rightwards = sum(points[target, 0] - points[source, 0] for source, target, _ in subgraph.links)
     points[:, 0] *= 1 if rightwards >= 0 else -1
-    return points
+    return np.asarray(points, float)
