@@ -8,11 +8,13 @@ import subprocess
 import sys
 from urllib.parse import parse_qsl
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 WINDOW = {"width": 1366, "height": 768}
 # The first use of a method may have to compile it.
 PATIENCE_MS = 180_000
+# Other tests run beside these, so Playwright's own 5 seconds are too few.
+expect.set_options(timeout=30_000)
 
 
 @contextlib.contextmanager
