@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from markupsafe import Markup
 
-from clusterdeck.components import trust
+from clusterdeck.components import export_menu, trust
 from clusterdeck.components.figure import Figure, blank
 from clusterdeck.components.scatter import Viewport, scatter
 from clusterdeck.engine.arrays import Array
@@ -95,7 +95,8 @@ def _confidence(shown: Shown) -> Figure:
     drawn = scatter(
         points, slots, COLORS, Viewport.of(points, _PIXELS[is_enlarged(view)], ""), strength=doubt
     )
-    drawn["layout"] |= {"dragmode": False, "meta": {}}
+    legend = export_menu.legend(shown.found.outcome.labels, shown.slots)
+    drawn["layout"] |= {"dragmode": False, "meta": legend}
     return drawn
 
 

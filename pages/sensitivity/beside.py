@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from markupsafe import Markup
 
-from clusterdeck.components import palette, readouts
+from clusterdeck.components import export_menu, palette, readouts
 from clusterdeck.components.figure import Figure
 from clusterdeck.components.scatter import Viewport, scatter
 from clusterdeck.components.small_table import small_table
@@ -64,15 +64,16 @@ def _on_scene(plot: Plot[trust.Shown]) -> Callable[[Scene], Figure | Markup]:
 
 
 def _map(scene: Scene) -> Figure:
-    found = scene.found
+    found, meta = scene.found, {}
     if isinstance(found, MapResult):
         points = row_map.points_of(found.outcome.coordinates, found.outcome.axes)
         slots, colors = np.zeros(found.count, np.uint8), [palette.ACCENT]
     else:
         points = points_of(scene.view, scene.grouped)
         slots, colors = row_slots(scene.group_slots, scene.grouped.labels), list(COLORS)
+        meta = export_menu.legend(scene.grouped.labels, scene.group_slots)
     drawn = scatter(points, slots, colors, Viewport.of(points, _SIDE_PIXELS, ""))
-    drawn["layout"] |= {"dragmode": False, "meta": {}}
+    drawn["layout"] |= {"dragmode": False, "meta": meta}
     return drawn
 
 

@@ -151,3 +151,19 @@ def test_the_flow_carries_every_row_and_a_pinned_result_shows_who_moved(tab, pen
 
     faults = Axe().run(tab.page).response["violations"]
     assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
+
+
+def test_a_closer_look_narrows_the_sweep_and_a_pin_outlasts_the_method(tab):
+    tab.open(f"sensitivity?{PENGUINS}&method=dbscan&pin=method%3Ddbscan")
+    whole = downloaded(tab)["epsilon"]
+    tab.page.get_by_role("button", name="Look closer").first.click()
+    tab.page.get_by_role("button", name="Show the whole range").wait_for()
+    tab.settled()
+    closer = downloaded(tab)["epsilon"]
+    assert whole.min() < closer.min() < closer.max() < whole.max()
+
+    tab.go("Cluster")
+    tab.choose("Method", "k-means")
+    tab.settled(method="kmeans")
+    tab.go("Sensitivity")
+    assert (tab.address()["method"], tab.address()["pin"]) == ("kmeans", "method=dbscan")
