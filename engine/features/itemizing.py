@@ -8,7 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
+from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.features.bins import learned_ranges
 from clusterdeck.engine.features.fitted import DAMAGED_RECIPE
 from clusterdeck.engine.features.hierarchy import Hierarchy, with_hierarchy
 from clusterdeck.engine.features.items import ColumnItems, column_items, row_baskets
@@ -93,6 +95,30 @@ def saved_items(as_read: Callable[[], Any], origins: Origins, recipe: Recipe) ->
     return str(_adapter().dump_json(saved, exclude_defaults=True).decode())
 
 
+def cut_by_rows(rows: Indices, origins: Origins, recipe: Recipe) -> Baskets | None:
+    """Every row, with each learned range ending where just `rows` put it. None if none moves.
+
+    The ranges keep their names, by which parameters and filters know them.
+    """
+    if _saved(recipe) or not origins.fields:
+        return None
+    own = spelled_as(dict(recipe.cuts), [field.name for field in origins.fields]).values()
+    plans, moved, count = list(column_items(origins.fields, recipe)), False, 0
+    for at, (plan, field) in enumerate(zip(plans, origins.fields, strict=True)):
+        if plan.way != "ranges" or plan.name in own or field.numbers is None:
+            continue
+        some, count = field.numbers[rows], len(field.numbers)
+        if len(np.unique(some := np.sort(some[np.isfinite(some)]))) > recipe.bins:
+            highs, _ = learned_ranges(some, recipe.bins, recipe.bin_by)
+            # Ties can give another number of ranges, which the names would not fit.
+            if len(highs) == len(plan.highs):
+                plans[at], moved = replace(plan, highs=highs), True
+    if not moved:
+        return None
+    baskets = row_baskets("", origins.fields, count, recipe, tuple(plans))
+    return _with_groups(baskets, origins, recipe)
+
+
 def _with_all_items(plain: Baskets, origins: Origins, recipe: Recipe) -> Baskets:
     baskets, saved = plain, _saved(recipe)
     if origins.fields:
@@ -101,9 +127,14 @@ def _with_all_items(plain: Baskets, origins: Origins, recipe: Recipe) -> Baskets
         baskets = replace(baskets, traits=plain.traits)
     elif recipe.cuts:
         raise NO_COLUMNS_TO_CUT.error()
+    return _with_groups(baskets, origins, recipe)
+
+
+def _with_groups(baskets: Baskets, origins: Origins, recipe: Recipe) -> Baskets:
     if lineage := _lineage(origins, recipe):
         # A few new baskets may have none of the listed items, and grouping may leave none.
-        hierarchy = Hierarchy.of(lineage, baskets.names, strict=not (saved or recipe.rare_below))
+        strict = not (_saved(recipe) or recipe.rare_below)
+        hierarchy = Hierarchy.of(lineage, baskets.names, strict=strict)
         return with_hierarchy(baskets, hierarchy, recipe.item_level)
     if recipe.item_level:
         raise NO_HIERARCHY.error()

@@ -105,6 +105,7 @@ class Recommender:
         """
         job, count, level = self.result.job, self._count(additions), self.segment_of(segment)
         parts = second_look.held_out(job, self._baskets, held_out, later, seed)
+        parts = second_look.cut_by_mined(self.result.data, parts)
         trained = replace(self, result=self.result.mined_on(parts.mined))
         held = trained._stock.articles(Coded(parts.rest.starts, parts.rest.items))
         usable = held.lengths > 1

@@ -7,6 +7,7 @@ from clusterdeck.engine import dataset
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.features import stored
+from clusterdeck.engine.features.itemizing import cut_by_rows
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.params import Context, declared
@@ -34,6 +35,24 @@ def held_out(job: Job, baskets: Baskets, share: Any, later: bool | str, seed: An
         name = later if isinstance(later, str) else None
         return parting.by_time(job, baskets, given["held_out"], name)
     return parting.at_random(job, baskets, given["held_out"], given["seed"])
+
+
+def cut_by_mined(data: Dataset, parts: parting.Parts) -> parting.Parts:
+    """With a table's ranges learned from the mined part alone.
+
+    If all rows fill the ranges equally, the fullest in one part is the emptiest in the other.
+    """
+    rows = parts.mined.traits.rows
+    if rows is None or (every := cut_by_rows(rows, data.origins, data.recipe)) is None:
+        return parts
+
+    def cut(part: Baskets) -> Baskets:
+        assert part.traits.rows is not None
+        own = recoded(every.subset(part.traits.rows), part.names)
+        key = content_key(part, own.starts, own.items)
+        return replace(part, key=key, starts=own.starts, items=own.items)
+
+    return replace(parts, mined=cut(parts.mined), rest=cut(parts.rest))
 
 
 def in_other_data(data: Dataset, mined: Baskets, source: Any) -> parting.Parts:

@@ -201,3 +201,13 @@ def test_bad_questions_are_named(till, ask, problem):
     with pytest.raises(cd.InputError) as caught:
         ask(cd.load(till))
     assert caught.value.problem is problem
+
+
+def test_held_out_rows_do_not_shape_a_tables_ranges():
+    """Among unrelated columns, any guess at a hidden quarter is right one time in four."""
+    tables = np.random.default_rng(0).normal(size=(40, 60, 2))
+    advisors = (
+        cd.load(pd.DataFrame(table, columns=["p", "q"])).recommender(minsup=0.1) for table in tables
+    )
+    rates = [advisor.hit_rate(1, held_out=0.5).baseline_rate for advisor in advisors]
+    assert np.mean(rates) == pytest.approx(0.25, abs=0.035)
