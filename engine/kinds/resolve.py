@@ -160,6 +160,8 @@ def _basket_form(table: Table, recipe: Recipe) -> Form:
         return ITEM_COLUMNS
     till = with_roles(table, recipe, ("basket", "item"))
     grouped = till.basket is not None and repeats(fields[till.basket])
+    if not (recipe.basket or recipe.item) and rows.is_tick_pair(fields_of(table, recipe.ignore)):
+        return rows.ROW_BASKETS
     if recipe.basket or (grouped and till.item and not recipe.item_separator):
         listing = till.item and not grouped and separator_of(fields[till.item])
         return lists.BASKET_CELLS if listing and not recipe.item_separator else TILL

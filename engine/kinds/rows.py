@@ -51,6 +51,13 @@ def is_one_hot(fields: Fields) -> bool:
     return len(shares) >= _FEWEST_TICK_COLUMNS and bool(0 < np.mean(shares) < 1 / 2)
 
 
+def is_tick_pair(fields: Fields) -> bool:
+    """Two columns of ticks, which are two items and not a basket beside its item."""
+    if len(fields) != 2 or any(says_id(n) or says("basket", n) or says("item", n) for n in fields):
+        return False
+    return all(ticks_of(field) is not None for field in fields.values())
+
+
 def _infer_baskets(table: Table, recipe: Recipe) -> Recipe:
     fields = [
         field

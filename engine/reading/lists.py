@@ -80,18 +80,24 @@ def _starts(lists: list[list[Any]]) -> Indices:
 
 
 def _names(items: list[Any]) -> Text:
-    """None and NaN are no items."""
+    """None and NaN are no items. 1.0 is the item 1: a gap turns a column's numbers to floats."""
     types = set(map(type, items))
     if any(map(_is_list_type, types)):
         raise TOO_DEEP.error(value=next(filter(_is_list, items)))
     if not types <= {str, int}:
-        items = [None if pd.isna(item) else str(item) for item in items]
+        items = [None if pd.isna(item) else _name(item) for item in items]
     elif int in types:
         items = list(map(str, items))
     try:
         return pa.array(items, TEXT)
     except UnicodeError as error:
         raise BAD_TEXT.error(reason=error) from error
+
+
+def _name(item: object) -> str:
+    if isinstance(item, float | np.floating) and item.is_integer() and abs(float(item)) <= 2**53:
+        return str(int(item))
+    return str(item)
 
 
 def _sorted(text: Text) -> Levels:

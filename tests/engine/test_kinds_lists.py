@@ -140,3 +140,11 @@ def test_steps_keep_the_rules_of_counting():
         return dict(zip(found["items"], found["count"], strict=True))[("a",), ("b",)]
 
     assert (count(), count(max_gap=1)) == (2, 1)
+
+
+@pytest.mark.parametrize("no", [0, np.nan])
+def test_two_columns_of_ticks_are_two_items(no):
+    ticks = pd.DataFrame({"jam": [1, 1, no, 1], "tea": [1, no, 1, no]})
+    assert baskets(loaded(ticks, kind="baskets")) == [["jam", "tea"], ["jam"], ["tea"], ["jam"]]
+    lines = pd.DataFrame({"order": [0, 0, 1], "item": [0, 1, 1]})
+    assert baskets(loaded(lines, kind="baskets")) == [["0", "1"], ["1"]]

@@ -175,3 +175,8 @@ def test_a_first_basket_of_numbered_items_is_no_heading(tmp_path):
     lines = ["item1,item2,item3", "item2,item7", "item3,item1,item7,item4", "item7", "item4,item2"]
     (tmp_path / "baskets.csv").write_text("\n".join(lines))
     assert len(cd.load(tmp_path / "baskets.csv", kind="baskets")) == len(lines)
+
+
+def test_a_whole_number_is_one_item_in_any_type():
+    lists = [[1, 2], [1.0, np.float32(2), np.nan], [np.int8(1), 2.5, "1.0"]]
+    assert baskets(loaded(lists, kind="baskets")) == [["1", "2"], ["1", "2"], ["1", "1.0", "2.5"]]
