@@ -14,6 +14,7 @@ from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.measures import Contingency, RuleMeasures
 from clusterdeck.engine.patterns import redundancy
 from clusterdeck.engine.patterns.rules import METHOD as RULES
+from clusterdeck.engine.patterns.sifting.chance import beating_chance
 from tests import builders
 
 
@@ -93,3 +94,17 @@ def test_redundant_rules_are_found_among_any_rules():
     dropped = RULES.run(Job(), data, **asked, redundant="drop")
     assert found.spell(staying) == dropped.spell(np.arange(len(dropped)))
     assert 0 < dropped.redundant == len(found) - len(staying)
+
+
+@pytest.mark.parametrize("rows", [1, 12, 300, 2_000_000])
+@pytest.mark.parametrize("tried", [1.0, np.array([1, 1, 40, 1e9])])
+def test_the_bounds_on_chance_agree_with_the_whole_test(rows, tried):
+    random = np.random.default_rng(rows)
+    left, right = (rows * random.random((2, 5000)) ** 3).round().astype(np.int32)
+    chance = random.hypergeometric(left, rows - left, right)
+    both = np.minimum(chance + 5 * random.random(5000) * np.sqrt(chance + 1), np.fmin(left, right))
+    counts = Contingency(both.astype(np.int32), left, right, rows)
+    rules = RuleMeasures(counts, random.integers(2, 4, 5000), tried)
+    sure = rules["p_adjusted"] <= 0.05
+    assert rows < 300 or 0.02 < sure.mean() < 0.98
+    assert np.array_equal(beating_chance(rules, 0.05), sure)

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import TITLES
+from clusterdeck.engine.measures import TITLES, RuleMeasures
 from clusterdeck.engine.outcomes import Coded, Patterns
 from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.patterns.sifting.chance import beating_chance
 from clusterdeck.engine.problems import Problem
 
 NO_SUCH_MEASURE = Problem("There is no measure called {name!r} here. Use {known}.")
@@ -86,6 +87,8 @@ class Listing:
 
     def sure(self) -> Mask | None:
         """Which patterns beat chance after the correction, if they are tested at all."""
+        if isinstance(self.patterns.measures, RuleMeasures):
+            return _sure(self.job, self)
         return self.column("p_adjusted") <= SIGNIFICANCE if "p_adjusted" in self.measures else None
 
     def sides(self) -> Mapping[str, Coded]:
@@ -143,6 +146,11 @@ def _ranks(values: Array, falling: bool) -> Array:
 @stage
 def _column(job: Job, listing: Listing, name: str) -> Array:
     return listing.patterns.measures[name]
+
+
+@stage
+def _sure(job: Job, listing: Listing) -> Mask:
+    return beating_chance(cast("RuleMeasures", listing.patterns.measures), SIGNIFICANCE)
 
 
 @stage

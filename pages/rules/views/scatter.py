@@ -1,6 +1,7 @@
 """Every pattern as a point between two measures. A lasso around some filters the other views."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from markupsafe import Markup
@@ -12,6 +13,7 @@ from clusterdeck.components.rule_plots.measure_axis import MeasureAxis
 from clusterdeck.components.scatter import Points, Viewport, scatter
 from clusterdeck.engine.arrays import Array, Indices
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.patterns.sifting.listing import Listing
 from clusterdeck.engine.patterns.sifting.wording import is_share
 from clusterdeck.pages import pattern_picks, pattern_tools
@@ -24,6 +26,8 @@ _REGION = "region"
 _ALIKE = {"rest_support": ("group_support",), "expected": ("count", "together")}
 # Of more points than this, one in each square of so many pixels is drawn.
 _THINNED_FROM, _SQUARE = 40_000, 2
+# So many points at a time stay in the processor's cache.
+_BLOCK = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,19 +159,24 @@ def _thinned(plane: _Plane, viewport: Viewport, rows: Indices, *ahead: Array | N
     """Where points share a square, one that is `ahead` in most ways stands for them."""
     if len(rows) <= _THINNED_FROM:
         return rows
-    points = plane.points(slice(None) if len(rows) == len(plane.x.places) else rows)
     width, height = viewport.width // _SQUARE + 3, viewport.height // _SQUARE + 3
     coarse = replace(viewport, width=width - 3, height=height - 3)
-    # What is out of sight, or not defined, falls on the rim.
-    across, down = (
-        np.fmin(np.fmax(at + 1, 0), size - 1).astype(np.int32)
-        for at, size in zip(coarse.pixels(points.x, points.y), (width, height), strict=True)
-    )
-    squares, standing = down * width + across, np.full(width * height, -1)
-    standing[squares] = rows
-    for mask in reversed(ahead):
-        if mask is not None and not (among := mask[rows]).all():
-            standing[squares[among]] = rows[among]
+    masks = [mask for mask in reversed(ahead) if mask is not None and not mask[rows].all()]
+    layers = np.full((1 + len(masks), width * height), -1)
+    for block in blocks(len(rows), _BLOCK):
+        some = rows[slice(*block)]
+        points = plane.points(some)
+        # What is out of sight, or not defined, falls on the rim.
+        across, down = (
+            np.fmin(np.fmax(at + 1, 0), size - 1).astype(np.intp)
+            for at, size in zip(coarse.pixels(points.x, points.y), (width, height), strict=True)
+        )
+        squares = down * width + across
+        layers[0][squares] = some
+        for layer, mask in zip(layers[1:], masks, strict=True):
+            among = mask[some]
+            layer[squares[among]] = some[among]
+    standing: Indices = reduce(lambda below, above: np.where(above < 0, below, above), layers)
     return standing[standing >= 0]
 
 
