@@ -56,6 +56,6 @@ def grid(name: str, **props: Any) -> Any:
     )
 
 
-def row_grid() -> Any:
+def row_grid(**options: Any) -> Any:
     """A table that fetches only the rows in sight."""
-    return grid("rows", rowModelType="infinite", options={"maxBlocksInCache": 20})
+    return grid("rows", rowModelType="infinite", options={"maxBlocksInCache": 20, **options})

@@ -49,7 +49,7 @@ _ORDERS = {"rest_support": "-difference", "expected": "p_adjusted"}
 
 def layout() -> html.Section:
     tools = [html.Div(id="table-tools"), html.Div(id="table-state"), html.Div(id="item-names")]
-    return cards.card(tools, cards.row_grid(), "patterns")
+    return cards.card(tools, cards.row_grid(headerHeight=34, rowHeight=32), "patterns")
 
 
 def listed(

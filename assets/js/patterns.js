@@ -27,7 +27,6 @@ const patterns = {
   wire(api) {
     const open = ({ data, column }) =>
       column.getColId() === "star" ? this.toggle(data, "starred") : gate.set({ pattern: data.at(-2) });
-    api.updateGridOptions({ headerHeight: 34, rowHeight: 32 });
     api.setGridOption("rowClassRules", { chance: ({ data }) => this.has(data, "chance") });
     api.setGridOption("rowSelection", { mode: "singleRow", checkboxes: false });
     api.addEventListener("cellClicked", (cell) => cell.data && open(cell));

@@ -76,7 +76,7 @@ def pickable(
         "y": np.asarray(y).tolist(),
         "hovertext": ["<br>".join(plain(line, 90) for line in each) for each in lines],
         "hoverinfo": "text",
-        "hoverlabel": {"align": "left"},
+        "hoverlabel": {"align": "left", "bgcolor": "#343a40", "font": {"color": "#fff"}},
         "customdata": list(picks),
         "marker": {"opacity": 1, "line": {"width": 0}, **marker},
         "cliponaxis": False,
