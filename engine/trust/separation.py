@@ -20,6 +20,8 @@ from clusterdeck.engine.trust.valleys import DEEP, EDGES, Tube, Valley, neighbor
 
 # Evidence in standard deviations. Chance stays below `PROVEN` in nearly all data without clusters.
 LIKELY, PROVEN, BEYOND_DOUBT = 2.0, 3.3, 4.5
+# In place of `LIKELY`, for a result that cuts through groups.
+_AMONG_CUTS = 2.75
 LEAST_ROWS, MOST_CLUSTERS = 5, 150
 # Flawed clusters with at most this share of the rows in all need not spoil a result.
 FEW_ROWS = 0.03
@@ -98,7 +100,7 @@ def separation(job: Job, fit: Fit, original: Features | None) -> Separation:
     sure = _groups(judged, valleys, homes, np.full(count, BEYOND_DOUBT), backing)
     # A result that cuts through groups has had such chances too.
     if sizes[(likely >= 0) & (likely != np.arange(count))].sum() > FEW_ROWS * sizes.sum():
-        likely = proven
+        likely = _groups(judged, valleys, homes, np.maximum(lenient, _AMONG_CUTS), 0)
     return Separation(valleys, regions, homes, straddling, whole, likely, proven, sure)
 
 
