@@ -25,6 +25,8 @@ class Trait:
     # For a column of numbers, or of dates in seconds. NaN where it is unknown.
     numbers: Vector | None = None
     dated: bool = False
+    # Groups that were added to the data, and are no column of its file.
+    is_added: bool = False
 
     @property
     def key(self) -> str:
@@ -79,7 +81,7 @@ class Traits:
         known &= self.holders >= 0
         np.minimum.at(codes, self.holders[known], trait.codes[known])
         codes[codes == len(trait.levels)] = -1
-        return Trait(trait.name, codes, trait.levels)
+        return Trait(trait.name, codes, trait.levels, is_added=trait.is_added)
 
     def to_rows(self, name: str, count: int) -> Indices:
         """The reverse: a trait's code for each of the data set's `count` rows, or -1."""
@@ -122,4 +124,4 @@ class Traits:
 def labelled(name: str, labels: Indices | Codes, levels: tuple[str, ...] = ()) -> Trait:
     """Cluster numbers as a trait. Noise is in no group."""
     levels = levels or tuple(map(str, range(int(labels.max(initial=-1)) + 1)))
-    return Trait(name, labels.astype(np.int32), levels)
+    return Trait(name, labels.astype(np.int32), levels, is_added=True)

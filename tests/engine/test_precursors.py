@@ -194,6 +194,13 @@ def test_an_event_that_defines_a_cluster_is_no_leak(churn):
     assert "exit" in words(data.run("precursors", outcome="cluster"))
 
 
+@pytest.mark.parametrize("name", ["cluster", "selection"])
+def test_a_column_of_the_file_is_checked_for_leaks_whatever_it_is_called(churn, name):
+    data = cd.load(churn.rename(columns={"left": name}))
+    assert "exit" not in words(data.run("precursors", outcome=name))
+    assert "exit" in words(data.run("precursors", outcome=name, leaks="named"))
+
+
 def test_cases_with_an_unknown_outcome_or_time_are_left_out(churn):
     log = churn.assign(left=churn["left"].where(churn["case"] < 290))
     log["left_at"] = log["left_at"].where(log["case"] >= 20)

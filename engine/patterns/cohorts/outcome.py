@@ -13,7 +13,8 @@ from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.traits import Trait
 
 _YES = ("yes", "true", "1", "y")
-# Groups that were made from the journeys themselves, so that no event comes after them.
+# Added groups of these names come from the journeys themselves, so no event comes after them.
+# Any other may be an outcome, and so may a column of the file, whatever it is called.
 _MADE = ("cluster", "selection")
 # What marks a set of cases that is this alike, by Jaccard, is the outcome under another name.
 _SAME_CASES, _FEWEST_TO_TELL = 0.95, 5
@@ -78,18 +79,20 @@ def is_clock(sequences: Sequences, trait: Trait) -> bool:
 @stage
 def outcome_of(job: Job, sequences: Sequences, question: Question) -> Outcome:
     events, time, notices = list(question.giveaways), question.time, []
+    is_made = False
     if question.target is not None:
         title, events = sequences.names[question.target], [question.target, *events]
         members = _steps_before(sequences, events[:1]) < np.diff(sequences.case_starts)
         others = ~members
     else:
         trait = sequences.traits[str(question.column)]
+        is_made = trait.is_added and trait.name in _MADE
         title, members, others = _by_column(trait, question.level)
         if unknown := np.count_nonzero(~members & ~others):
             notices.append(f"Left out {counted(int(unknown), 'case')} with no {trait.name}.")
         if trait.dated and is_clock(sequences, trait):
             time = time or trait.name
-        if question.seeks_leaks and trait.name not in _MADE:
+        if question.seeks_leaks and not is_made:
             time = time or _telling_time(sequences, members, others)
             if found := [e for e in _telling_events(sequences, members, others) if e not in events]:
                 events += found
@@ -113,7 +116,7 @@ def outcome_of(job: Job, sequences: Sequences, question: Question) -> Outcome:
             notices.append(f"Left out {counted(int(untimed), 'case')} with {title} but no {time}.")
     if stops:
         notices.insert(0, f"Each case is cut before {' or '.join(stops)}, and all at that time.")
-    elif sequences.traits[str(question.column)].name not in _MADE:
+    elif not is_made:
         notices.append(
             "Whole cases are compared. If some of their events come after the outcome, name "
             "outcome_time or giveaways."
