@@ -3,6 +3,7 @@
 import math
 import uuid
 
+from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.index import Index, build
 from clusterdeck.engine.patterns.search import Budget, Miner, Search
@@ -14,6 +15,8 @@ _SPARE_PATTERNS = 1000
 _GROWTH = 4
 # The last pass of a descent may take this many times the steps meant for all those before.
 OVERRUN = 3
+# A trial on one thread gets this many times fewer steps than a pass.
+_TRIAL = 6
 
 
 def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
@@ -24,21 +27,51 @@ def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
     return remember(job, miner, _mine(job, miner, least, limit))
 
 
+def covering_within(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
+    """As `covering`, unless that takes passes of over `steps`: then whatever is in reach."""
+    index = in_reach(job, miner, least, limit, steps)
+    return index if index.answers(least, limit) else _cheap_ties(job, miner, index, limit, steps)
+
+
+def in_reach(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
+    """All patterns of count `least` or more, or else all of a higher count that is affordable."""
+    index = attempt(job, miner, least, limit, steps)
+    return index if index.complete_from <= least else affordable(job, miner, limit, steps / OVERRUN)
+
+
 def attempt(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
     """All patterns of count `least` or more; or none, if they are too many or take over `steps`.
 
     No other pass of this miner may have had more steps.
     """
-    known = deepest(job, miner)
-    if known is not None and least >= known.complete_from and known.frequent(least) <= limit:
-        return known
-    return remember(job, miner, _one_pass(job, miner, least, limit, steps))
+    index = at_hand(job, miner, least, limit) or one_pass(job, miner, least, _budget(limit, steps))
+    return remember(job, miner, index[0]) if index else _empty(miner)
+
+
+def at_hand(job: Job, miner: Miner, least: int, size: int) -> tuple[Index, ...]:
+    index = deepest(job, miner)
+    fits = index is not None and least >= index.complete_from and index.frequent(least) <= size
+    return (index,) if index is not None and fits else ()
+
+
+def one_pass(job: Job, miner: Miner, least: int, budget: Budget) -> tuple[Index, ...]:
+    """Its index, unless this pass is given up, or one at a higher count was before."""
+    given_up = content_key("given up", miner, budget)
+    if least <= (job.cache.get(given_up) or 0):
+        return ()
+    if not (index := _pass(job, miner, least, budget)):
+        job.cache.set(given_up, least)
+    return index
 
 
 @stage
-def _one_pass(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
-    index = Search(miner, least).run(job, _budget(limit, steps))
-    return build(miner.key, [], miner.top_count, miner.top_count + 1) if index is None else index
+def _pass(job: Job, miner: Miner, least: int, budget: Budget) -> tuple[Index, ...]:
+    index = Search(miner, least).run(job, budget)
+    return () if index is None else (index,)
+
+
+def _empty(miner: Miner) -> Index:
+    return build(miner.key, [], miner.top_count, miner.top_count + 1)
 
 
 def deepest(job: Job, miner: Miner) -> Index | None:
@@ -84,7 +117,7 @@ def _descend(job: Job, miner: Miner, too_low: int, wanted: int, steps: float = m
     Passes grow geometrically, so all of them cost little more than the last. A depth-first
     search that raised its threshold as it went would drown in rare patterns first.
     """
-    index = build(miner.key, [], miner.top_count, miner.top_count + 1)
+    index = _empty(miner)
     budget = _budget(wanted, OVERRUN * steps)
     spent = steps_per_pattern = 0.0
     while len(index) <= wanted and index.complete_from - too_low > 1:
@@ -118,6 +151,14 @@ def _next_count(index: Index, wanted: int) -> int:
         ratio = reached / int(index.count[len(index) // _GROWTH])
         ratio **= math.log(growth, _GROWTH) / passes
     return max(1, min(round(reached * max(ratio, 1 / _GROWTH)), reached - 1))
+
+
+@stage
+def _cheap_ties(job: Job, miner: Miner, index: Index, limit: int, steps: float) -> Index:
+    """With ties, if a trial shows that their number stopped the descent, and not their cost."""
+    trial, budget = Search(miner, index.complete_from - 1), _budget(limit, steps / _TRIAL)
+    is_many = trial.run(job, budget, in_order=True) is None and trial.steps <= budget.steps
+    return _add_ties(job, miner, index, limit) if is_many else index
 
 
 def _add_ties(job: Job, miner: Miner, index: Index, limit: int) -> Index:

@@ -132,8 +132,9 @@ def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
         patterns = coded_patterns(mined, rows)
         rows = rows[telling(job, sequences.names, patterns, tests["z_score"][rows])]
     notices = [_summary(past, len(mined), len(significant), len(rows)), *past.notices]
-    if not mined.complete and limit < params.limit:
-        mined = replace(mined, notices=(_bounded(limit, mined.complete_from), *mined.notices[1:]))
+    if not mined.complete and len(mined) == limit < params.limit:
+        rest = (notice for notice in mined.notices if not notice.startswith(support.STOPPED))
+        mined = replace(mined, notices=(_bounded(limit, mined.complete_from), *rest))
     return replace(
         mined,
         measures=_columns(mined.measured(rows), {name: it[rows] for name, it in tests.items()}),

@@ -20,6 +20,7 @@ DEFAULT_LIMIT = 2_000_000
 LARGEST_LIMIT = 10_000_000
 # Thresholds are lowered by this factor, so that a value exactly on one passes.
 INCLUSIVE = 1 - 1e-12
+STOPPED = "The search stopped at the limit of"
 NO_ITEMS = "The data holds no items. Check how the file was read."
 
 # A page opens on about so many patterns, and its slider reaches down to about so many.
@@ -151,7 +152,7 @@ def complete_from(first_lost: int, top_count: int, rows: int) -> float | None:
 
 
 def cut_notice(limit: str, first_lost: int, top_count: int, rows: int) -> str:
-    start = f"The search stopped at the limit of {limit}, and kept the most frequent."
+    start = f"{STOPPED} {limit}, and kept the most frequent."
     support = complete_from(first_lost, top_count, rows)
     if support is None:
         return (

@@ -105,6 +105,20 @@ def test_slow_patterns_of_a_long_case_are_cut_by_length(monkeypatch):
     assert METHOD.run(Job(), data, minsup=0.6, max_gap=2).complete
 
 
+@pytest.mark.parametrize("keep", ["all", "closed"])
+def test_a_support_that_takes_too_many_steps_gives_the_list_of_a_higher_one(keep, monkeypatch):
+    cases = np.random.default_rng(0).choice(list("abcdefgh"), (300, 30)).tolist()
+    given = {"keep": keep, "max_length": 6}
+    monkeypatch.setattr(listing, "_STEPS_PER_PATTERN", 10)
+    found = METHOD.run(Job(), builders.sequences(cases), minsup=0.01, **given)
+    assert not found.complete
+    assert f"complete from support {found.complete_from}" in found.notices[0]
+    listed = mined(cases, minsup=0.01, **given)
+    monkeypatch.undo()
+    assert len(listed) > 50
+    assert listed == mined(cases, minsup=found.complete_from, **given)
+
+
 def test_equal_cases_all_count():
     cases = [["ab", "c"]] * 5 + [["a", "bc"]] * 3 + [["c", "ab"]] * 2 + [[]]
     assert mined(cases, minsup=0.01) == enumerated(cases, 1)

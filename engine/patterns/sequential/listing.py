@@ -1,9 +1,7 @@
 """From an index of the patterns visited to the list that was asked for."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.descent import affordable, attempt, covering
+from clusterdeck.engine.patterns.descent import affordable, attempt, covering_within, in_reach
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.search import Miner
 from clusterdeck.engine.patterns.sequential.absorption import best_extensions
@@ -24,12 +22,12 @@ from clusterdeck.engine.patterns.sequential.timing import Timing
 # A search for a few patterns looks at this many times as many, and then at that many times more.
 _GROWTH = 4
 _FEWEST_VISITED = 1000
-# What a search that judges each pattern may spend on a pass, for each pattern of the limit.
-_STEPS_PER_PATTERN = 3000
+# What a pass may spend for each pattern of the limit, and one that judges each pattern.
+_STEPS_PER_PATTERN, _JUDGING_STEPS_PER_PATTERN = 12_000, 3000
 _PROBE_STEPS = 2e7
 _PROBE_LENGTH = 50
 
-_Cover = Callable[[Job, Miner, int, int], Index]
+_Cover = Callable[[Job, Miner, int, int, float], Index]
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,34 +80,30 @@ def listing(
     """
     sequences, judging = _start(job, sequences, query)
     most = max(wanted, support.DEFAULT_LIMIT)
-    steps = _STEPS_PER_PATTERN * most
 
     def search(judging: Judging | None, cover: _Cover) -> Listing:
         longest = query.max_length or usual_cap(job, sequences, query.timing, judging)
         if not (query.max_length or topped):
             longest = length_cap(job, sequences, query.timing, judging, least)
         miner = sequence_miner(job, sequences, longest, query.timing, judging)
-        if judging and most > support.DEFAULT_LIMIT:
+        # In long cases a pattern can cost any number of steps, so their number is no bound.
+        steps = most * (_JUDGING_STEPS_PER_PATTERN if judging else _STEPS_PER_PATTERN)
+        if most > support.DEFAULT_LIMIT:
             # What more steps have found must not answer for a search with fewer.
             miner = replace(miner, key=content_key(miner, steps))
-        found = _sifted(job, miner, query, least, wanted, partial(cover, job, miner, least))
+        found = _sifted(
+            job, miner, query, least, wanted, lambda size: cover(job, miner, least, size, steps)
+        )
         reached = found.index.length[: found.looked_at].max(initial=0) == longest
         return replace(found, capped_at=longest) if reached and not query.max_length else found
 
-    # A judged pattern can cost any number of steps, so there the number of patterns is no bound.
-    in_reach = partial(_in_reach, steps=steps if judging else math.inf)
-    found = search(judging, covering if query.keep == "all" else in_reach)
+    # Ties that fill up a list could not be told closed.
+    found = search(judging, covering_within if query.keep == "all" else in_reach)
     ran_out = found.first_lost and (query.keep == "maximal" or len(found.rows) <= wanted)
     if (ran_out or found.capped_at) and judging != query.judging:
-        pruned = search(query.judging, partial(attempt, steps=steps))
+        pruned = search(query.judging, attempt)
         return min(found, pruned, key=lambda it: (it.first_lost, it.capped_at > 0))
     return found
-
-
-def _in_reach(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
-    """As `covering`, but without filling up with ties, which could not be told closed."""
-    index = attempt(job, miner, least, limit, steps)
-    return index if index.complete_from <= least else affordable(job, miner, limit, steps / 3)
 
 
 def _start(job: Job, sequences: Sequences, query: Query) -> tuple[Sequences, Judging | None]:
@@ -135,7 +129,8 @@ def _sifted(
     if not query.sifts:
         index = cover(wanted)
         size = min(index.frequent(least), wanted + 1)
-        return Listing(miner, index, np.arange(size), size, 0, 0)
+        first_lost = 0 if index.answers(least, wanted) else index.complete_from - 1
+        return Listing(miner, index, np.arange(size), size, first_lost, 0)
     most = max(wanted, support.DEFAULT_LIMIT)
     # Whether a pattern is maximal depends on all the rarer ones.
     visited = most if query.keep == "maximal" else max(_GROWTH * wanted, _FEWEST_VISITED)

@@ -9,10 +9,17 @@ from dataclasses import dataclass
 
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.patterns.descent import OVERRUN, affordable, covering, deepest, remember
+from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.patterns.descent import (
+    OVERRUN,
+    affordable,
+    at_hand,
+    covering,
+    one_pass,
+    remember,
+)
 from clusterdeck.engine.patterns.index import Index
-from clusterdeck.engine.patterns.search import Budget, Miner, Search
+from clusterdeck.engine.patterns.search import Budget, Miner
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of
 from clusterdeck.engine.patterns.support import head
 
@@ -34,7 +41,7 @@ def reach(job: Job, baskets: Baskets, miner: Miner, closed: bool, least: int, si
     if not closed:
         return _head(covering(job, miner, least, size), least, size)
     budget = _budget(baskets, size)
-    index = _at_hand(job, miner, least, size) or _attempt(job, miner, least, budget)
+    index = at_hand(job, miner, least, size) or one_pass(job, miner, least, budget)
     return _head(
         remember(job, miner, index[0]) if index else _within(job, miner, budget), least, size
     )
@@ -47,12 +54,12 @@ def reach_maximal(job: Job, baskets: Baskets, scope: Scope, least: int, size: in
     """
     closed, budget = miner_of(job, baskets, scope), _budget(baskets, size)
     first_asked = job.cached(content_key("first maximal", closed), lambda: least)
-    index = _at_hand(job, closed, least, size)
+    index = at_hand(job, closed, least, size)
     if not index and first_asked != least:
-        index = _attempt(job, closed, min(least, first_asked), budget)
+        index = one_pass(job, closed, min(least, first_asked), budget)
         index = tuple(remember(job, closed, one) for one in index)
     direct = miner_of(job, baskets, scope, only_maximal=True)
-    if index := index or _attempt(job, direct, least, budget):
+    if index := index or one_pass(job, direct, least, budget):
         return _head(index[0], least, size)
     # What is maximal is known only at a support that is complete.
     found = _head(_within(job, closed, budget), least, size)
@@ -67,28 +74,6 @@ def _head(index: Index, least: int, size: int) -> Reach:
     nodes, first_lost = head(index, least, size)
     unknown = index.complete_from - 1 if least < index.complete_from else 0
     return Reach(index, nodes, first_lost or unknown)
-
-
-def _at_hand(job: Job, miner: Miner, least: int, size: int) -> tuple[Index, ...]:
-    index = deepest(job, miner)
-    fits = index is not None and least >= index.complete_from and index.frequent(least) <= size
-    return (index,) if index is not None and fits else ()
-
-
-def _attempt(job: Job, miner: Miner, least: int, budget: Budget) -> tuple[Index, ...]:
-    """One pass, unless one at this count or a higher has been given up before."""
-    given_up = content_key("given up", miner, budget)
-    if least <= (job.cache.get(given_up) or 0):
-        return ()
-    if not (index := _pass(job, miner, least, budget)):
-        job.cache.set(given_up, least)
-    return index
-
-
-@stage
-def _pass(job: Job, miner: Miner, least: int, budget: Budget) -> tuple[Index, ...]:
-    index = Search(miner, least).run(job, budget)
-    return () if index is None else (index,)
 
 
 def _within(job: Job, miner: Miner, budget: Budget) -> Index:
