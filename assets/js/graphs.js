@@ -59,8 +59,7 @@ const graphs = {
       const stride = Math.ceil(x.length / LASSO_CORNERS);
       gate.set({ lasso: x.flatMap((_, i) => (i % stride ? [] : [x[i], y[i]])).join("_") });
     });
-    // Plotly takes half a second to fade a Sankey into the next, unless it is drawing its first.
-    plot.on("plotly_beforeplot", () => plot.querySelectorAll(".sankey, .first-render").forEach((old) => old.remove()));
+    sankeys.wire(plot);
     plot.on("plotly_doubleclick", () => address.query.zoom && actions.unzoom());
     plot.on("plotly_click", ({ points: [point] }) => {
       const { pick } = plot.layout.meta;

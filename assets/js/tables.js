@@ -9,7 +9,9 @@ const tables = {
   async api(id) {
     return until(() => {
       try {
-        return document.querySelector(`#${id} .ag-root`) && dash_ag_grid.getApi(id);
+        const api = document.querySelector(`#${id} .ag-root`) && dash_ag_grid.getApi(id);
+        // Once the grid is ready, Dash gives it a source of rows, which would replace ours.
+        return api && (api.getGridOption("rowModelType") !== "infinite" || api.getGridOption("datasource")) && api;
       } catch {
         return null; // The grid's code is still loading.
       }
