@@ -1,9 +1,11 @@
 """Sankey diagrams in fixed columns. Several stand side by side, on one scale."""
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from clusterdeck.components import palette
@@ -14,6 +16,7 @@ _TITLE_PIXELS, _BETWEEN_PIXELS = 18, 28
 _THICKNESS, _LARGEST_GAP = 12, 12
 _LINE_PIXELS, _LETTER_PIXELS, _CAPITAL_PIXELS = 14, 6.2, 7.4
 _MOST_LINES = 3
+_LONG_NAME, _SHORTEST_STEM = 12, 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +122,8 @@ def _trace(
     diagram: Diagram, heights: list[float], width: float, pitch: float, gap: float
 ) -> tuple[Trace, float]:
     """The diagram with boxes of these heights in pixels, and the height of it all."""
-    boxes, bands, last = diagram.boxes, diagram.bands, len(diagram.columns) - 1
+    bands, last = diagram.bands, len(diagram.columns) - 1
+    boxes = _without_stem(diagram.boxes, (pitch - _THICKNESS) / 2)
     tall = max(sum(stack) + (len(stack) - 1) * gap for stack in _stacks(diagram, heights).values())
     tops: Counter[Any] = Counter()
     middles, names = [], []
@@ -177,6 +181,16 @@ def _trace(
         },
     }
     return trace, tall
+
+
+def _without_stem(boxes: Sequence[Box], room: float) -> Sequence[Box]:
+    """Where room is short, long names lose the beginning that they all share, as paths do."""
+    long = {box.name for box in boxes if len(box.name) > _LONG_NAME}
+    parts = zip(*(re.findall(r"[^/:=._ ]*[/:=._ ](?=.)", name) for name in long), strict=False)
+    stem = "".join(each[0] for each in takewhile(lambda each: len(set(each)) == 1, parts))
+    if len(long) < 2 or len(stem) < _SHORTEST_STEM or max(map(len, long)) * _LETTER_PIXELS < room:
+        return boxes
+    return [replace(b, name=f"…{b.name[len(stem) :]}") if b.name in long else b for b in boxes]
 
 
 def _letter(box: Box) -> float:

@@ -100,7 +100,7 @@ def draw(view: View) -> None:
     drawn = {s.prefix + name: s.context[name] for s in shown for name in s.shown}
     # Counting within groups or at a spot can take long, so then the headline follows.
     if scene.spot is None and len(scene.groups) == 1:
-        view.write("headline", pattern_table.headline(listing.shortlist(scene), "pattern"))
+        listing.show_headline(scene, listing.shortlist(scene))
     view.painted({"method": scene.method.name, **found.params, "plot": picture.name, **drawn})
 
     view.write("tables", readouts.table_menu(_tables(scene, picture)))

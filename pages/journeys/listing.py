@@ -9,11 +9,15 @@ from markupsafe import Markup
 from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys.flows import Strand, pattern_plot
 from clusterdeck.components.journeys.supports import support_plot
-from clusterdeck.components.sankey import shortened
-from clusterdeck.engine.arrays import Indices, Mask
+from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.params import param
 from clusterdeck.engine.patterns.journeys.labels import Cohort, Label, repeated_share
-from clusterdeck.engine.patterns.journeys.supports import containing, counts_among, some_of
+from clusterdeck.engine.patterns.journeys.supports import (
+    containing,
+    countable,
+    counts_among,
+    some_of,
+)
 from clusterdeck.engine.patterns.sifting.listing import Column
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.shortlist import Shortlist
@@ -25,6 +29,10 @@ from clusterdeck.pages.view import View
 _NOTHING_FLOWS = "No listed pattern has two steps. Lower minsup, or lift a filter."
 _NOTHING = "No pattern is listed. Lower minsup, or lift a filter."
 _HINT = Markup('<span class="hint">Click a pattern or a node to follow its cases.</span>')
+_UNCOUNTED = Markup(
+    "<mark>Counted here: the {:,} most frequent. {:,} rarer ones are left out. Raise minsup, or "
+    "ask for patterns by event.</mark>"
+)
 _WEIGHT = (
     "Count × (items \N{MINUS SIGN} 1), which is high for patterns that are both long and frequent"
 )
@@ -53,14 +61,14 @@ def shortlist(scene: Scene) -> Shortlist:
     is_plain = scene.method.name == "sequences" or not scene.has_funnels
     usual = scene.own("SORT")
     within, extra, sort = None, {}, usual or ""
-    is_parted = spot is not None or len(scene.groups) > 1
-    if is_parted and scene.has_funnels and len(picking.coded(scene.job, found).moves):
+    if recounted := _recounted(scene):
+        rows = recounted[0]
         if spot is None:
-            extra = _in_groups(scene)
+            within, extra = _in_groups(scene, rows)
             gaps = extra["difference"].values
             sort = "-" * bool(gaps.max() >= -gaps.min()) + "difference"
         else:
-            within, extra["support_here"] = _at_spot(scene, spot.labels, spot.cases)
+            within, extra["support_here"] = _at_spot(scene, spot.cases, rows)
             sort = "-support_here"
     elif is_plain:
         # The most frequent patterns are single events, and the longest are the rarest.
@@ -75,9 +83,17 @@ def show(scene: Scene) -> None:
     listed, more = shortlist(scene), []
     if scene.is_ordered and repeated_share(scene.job, scene.sequences) > _MOSTLY:
         more.append(pattern_picks.button("Collapse repeats", _COLLAPSE, label=_REPEATS))
-    more += [_HINT] * (scene.marked is None)
-    scene.view.write("headline", pattern_table.headline(listed, "pattern"))
+    if (recounted := _recounted(scene)) and recounted[1]:
+        more.append(_UNCOUNTED.format(len(recounted[0]), recounted[1]))
+    else:
+        more += [_HINT] * (scene.marked is None)
+    show_headline(scene, listed)
     pattern_table.show_table(_fitting(scene, listed), listed, more)
+
+
+def show_headline(scene: Scene, listed: Shortlist) -> None:
+    noun = "rule" if len(listed.listing.parts) == 2 else "pattern"
+    scene.view.write("headline", pattern_table.headline(listed, noun))
 
 
 def rows(scene: Scene, start: int, stop: int) -> pd.DataFrame:
@@ -94,25 +110,46 @@ def _fitting(scene: Scene, listed: Shortlist) -> View:
     return replace(scene.view, query={**scene.view.query, "columns": ",".join([*asked, *spare])})
 
 
-def _in_groups(scene: Scene) -> dict[str, Column]:
-    columns, every = {}, np.arange(len(scene.found))
-    for side, group in zip(("support_left", "support_right"), scene.groups, strict=True):
-        shares = _counts(scene, group, every) / max(len(group), 1)
+def _recounted(scene: Scene) -> tuple[Indices, int] | None:
+    """The patterns to count at the spot or in each group, and how many more would take too long."""
+    job, spot = scene.job, scene.spot
+    if not scene.has_funnels or (spot is None and len(scene.groups) == 1):
+        return None
+    patterns = picking.coded(job, scene.found)
+    if not len(patterns.moves):
+        return None
+    steps = tuple(label.events for label in spot.labels if label.events) if spot else ()
+    rows = np.flatnonzero(containing(job, scene.sequences.names, patterns, steps))
+    cohorts = [spot.cases] if spot else scene.groups
+    size = countable(job, scene.searched, cohorts, some_of(patterns, rows))
+    return rows[:size], len(rows) - size
+
+
+def _in_groups(scene: Scene, rows: Indices) -> tuple[Mask, dict[str, Column]]:
+    columns, within = {}, np.zeros(len(scene.found), bool)
+    within[rows] = True
+    is_long = max(len(group.name) for group in scene.groups) > _TITLE_LETTERS
+    for side, group in zip(("left", "right"), scene.groups, strict=True):
         reading = f"Support among the {counted(len(group), 'case')} with {group.name}"
-        columns[side] = Column(shortened(group.name, _TITLE_LETTERS), shares, reading, True)
+        title = f"{side.capitalize()} group" if is_long else group.name
+        columns[f"support_{side}"] = Column(title, _shares(scene, group, rows), reading, True)
     left, right = columns.values()
     reading = "Support on the left minus support on the right"
-    return columns | {"difference": Column("Difference", left.values - right.values, reading, True)}
+    columns["difference"] = Column("Difference", left.values - right.values, reading, True)
+    return within, columns
 
 
-def _at_spot(scene: Scene, labels: tuple[Label, ...], cases: Cohort) -> tuple[Mask, Column]:
-    """The patterns that have the spot's events and occur in its cases, and their support there."""
-    steps = tuple(label.events for label in labels if label.events)
-    patterns, counts = picking.coded(scene.job, scene.found), np.zeros(len(scene.found))
-    rows = np.flatnonzero(containing(scene.job, scene.sequences.names, patterns, steps))
-    counts[rows] = _counts(scene, cases, rows)
+def _at_spot(scene: Scene, cases: Cohort, rows: Indices) -> tuple[Mask, Column]:
+    """Those of the patterns that occur in the spot's cases, and their support there."""
+    shares = _shares(scene, cases, rows)
     reading = f"Support among the {counted(len(cases), 'case')} at the clicked place"
-    return counts > 0, Column("Support here", counts / max(len(cases), 1), reading, is_share=True)
+    return shares > 0, Column("Support here", shares, reading, is_share=True)
+
+
+def _shares(scene: Scene, cases: Cohort, rows: Indices) -> Vector:
+    shares = np.zeros(len(scene.found))
+    shares[rows] = _counts(scene, cases, rows) / max(len(cases), 1)
+    return shares
 
 
 def _counts(scene: Scene, cases: Cohort, rows: Indices) -> Indices:

@@ -12,7 +12,7 @@ from clusterdeck.components.journeys import streams
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.patterns import episodes
 from clusterdeck.engine.patterns.journeys.funnel import Steps
-from clusterdeck.engine.patterns.sequential.coded import Coded
+from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.matching import match
 from clusterdeck.engine.patterns.sifting.listing import items_of
 from clusterdeck.engine.patterns.windowed.matches import match_frame
@@ -58,7 +58,7 @@ def of_row(scene: Scene, row: int) -> Shown:
     if isinstance(found.settings, episodes.Params):
         steps = steps if found.settings.episode == "serial" else (names,)
         return Shown(steps, episodes.matches(job, sequences, found.settings, names))
-    first = match(job, sequences, Coded.of(sequences.names, [steps])[0], scene.timing)
+    first = match(job, sequences, Moves.of(sequences.names, [steps])[0], scene.timing)
     return Shown(steps, np.repeat(first.firsts[first.holds], list(map(len, steps)), axis=1))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.journeys.funnel import Steps
-from clusterdeck.engine.patterns.sequential.coded import Coded, SequenceSpeller, coded_patterns
+from clusterdeck.engine.patterns.sequential.coded import Moves, SequenceSpeller, coded_patterns
 from clusterdeck.engine.patterns.sifting.listing import Spelling
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages.journeys import methods
@@ -23,12 +23,12 @@ def text_of(steps: Steps) -> str:
 
 
 @stage
-def coded(job: Job, found: PatternResult) -> Coded:
+def coded(job: Job, found: PatternResult) -> Moves:
     """Every pattern of the result. One that is no sequence of steps is empty."""
     if isinstance(found.outcome.spell, SequenceSpeller):
         return coded_patterns(found.outcome)
     read, parts = _reader(found.method), found.outcome.spell(np.arange(len(found))).values()
-    return Coded.of(found.input.names, (read(each) or () for each in zip(*parts, strict=True)))
+    return Moves.of(found.input.names, (read(each) or () for each in zip(*parts, strict=True)))
 
 
 def _reader(method: str) -> Callable[[Spelling], Steps | None]:

@@ -90,6 +90,24 @@ def test_a_pattern_and_a_node_lead_to_their_cases(tab, data):
     tab.page.get_by_role("button", name=re.compile("Remove holding")).click()
     expect(tab.page.locator(".funnel")).to_have_count(0)
 
+    # The tallest link of the first step, at its middle.
+    widest = max(
+        (link.bounding_box() for link in tab.page.locator(".sankey-link").all()),
+        key=lambda box: (-round(box["x"]), box["height"]),
+    )
+    tab.page.mouse.move(widest["x"] + widest["width"] * 0.5, widest["y"] + widest["height"] * 0.5)
+    expect(tab.page.locator(".hoverlayer")).to_contain_text("median wait: 5 min")
+    tab.page.mouse.down()
+    tab.page.mouse.up()
+    chip = tab.page.get_by_role("button", name=re.compile("Remove at .* → "))
+    expect(chip).to_be_visible()
+    followed = {"A → A": "14 cases", "A → B": "16 cases", "B + C → A": "8 cases"}
+    way = re.search(r"at (.*) \(step 1", chip.get_attribute("aria-label")).group(1)
+    expect(tab.page.locator("#detail-head h2")).to_contain_text(followed[way])
+    chip.click()
+    expect(tab.page.locator("#detail")).to_be_empty()
+    tab.settled()
+
     tab.page.locator(".sankey-node", has_text="B + C").locator(".node-rect").click(force=True)
     expect(tab.page.locator("#headline")).to_contain_text("2 of ")
     assert patterns(tab)["support_here"].to_dict() == {"B + C → A": 1, "B + C": 1}

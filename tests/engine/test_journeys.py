@@ -21,7 +21,7 @@ from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
 from clusterdeck.engine.patterns.journeys.supports import containing, counts_among
 from clusterdeck.engine.patterns.journeys.tables import journey_frame
 from clusterdeck.engine.patterns.journeys.transitions import cases_making, transitions
-from clusterdeck.engine.patterns.sequential.coded import Coded
+from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.problems import InputError
 from tests import builders
@@ -153,10 +153,10 @@ def test_patterns_are_counted_in_a_group_and_searched_for_steps(cases, patterns,
 
     sequences, group = timed(cases)[0], cohort(rows, cases)
     members = [[events for events, _ in cases[row]] for row in group.rows]
-    counts = counts_among(Job(), sequences, group, Coded.of(sequences.names, patterns), Timing())
+    counts = counts_among(Job(), sequences, group, Moves.of(sequences.names, patterns), Timing())
     assert counts.tolist() == [sum(holds(case, each) for case in members) for each in patterns]
     steps, names = tuple(map(tuple, patterns[0][:2])), tuple("abcd")
-    found = containing(Job(), names, Coded.of(names, patterns), steps)
+    found = containing(Job(), names, Moves.of(names, patterns), steps)
     assert found.tolist() == [holds(each, patterns[0][:2]) for each in patterns]
 
 

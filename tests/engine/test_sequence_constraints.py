@@ -13,7 +13,7 @@ from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.search import Search
 from clusterdeck.engine.patterns.sequences import METHOD
 from clusterdeck.engine.patterns.sequential import listing
-from clusterdeck.engine.patterns.sequential.coded import Coded, coded_patterns
+from clusterdeck.engine.patterns.sequential.coded import Moves, coded_patterns
 from clusterdeck.engine.patterns.sequential.matching import count_holders, holders, match
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from tests import builders
@@ -84,7 +84,7 @@ def test_the_top_patterns_are_the_head_of_the_list(cases, timing, sifting, top):
 @given(TIMED_CASES, TIMINGS, st.lists(ELEMENTS, min_size=1, max_size=3))
 def test_a_match_is_the_earliest_of_the_longest_beginning(cases, timing, steps):
     data, pattern = timed(cases), tuple(tuple(sorted(step)) for step in steps)
-    coded = Coded.of(data.names, [pattern])
+    coded = Moves.of(data.names, [pattern])
     found = match(Job(), data, coded[0], Timing(**timing))
     for number, case in enumerate(cases):
         held = matches(case, **timing)
@@ -167,7 +167,7 @@ def test_a_list_that_is_cut_short_says_from_where_it_is_right(given, monkeypatch
 def test_a_pruned_search_that_is_too_slow_gives_the_list_for_a_higher_support(monkeypatch):
     cases = np.random.default_rng(0).integers(6, size=(40, 25, 1)).tolist()
     monkeypatch.setattr(listing, "_few_closed", lambda *_: True)
-    monkeypatch.setattr(listing, "_STEPS_PER_PATTERN", 10)
+    monkeypatch.setattr(listing, "_JUDGING_STEPS_PER_PATTERN", 10)
     cut = run(cases, minsup=0.025, keep="closed")
     assert not cut.complete
     assert len(cut) > 100

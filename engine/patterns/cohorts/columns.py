@@ -8,7 +8,7 @@ from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.cohorts.parts import at_random
 from clusterdeck.engine.patterns.descent import affordable
-from clusterdeck.engine.patterns.sequential.coded import Coded, SequenceSpeller
+from clusterdeck.engine.patterns.sequential.coded import Moves, SequenceSpeller
 from clusterdeck.engine.patterns.sequential.matching import holders
 from clusterdeck.engine.patterns.sequential.prefixspan import sequence_miner
 from clusterdeck.engine.patterns.sequential.timing import Timing
@@ -26,7 +26,7 @@ def pattern_columns(sequences: Sequences, most: int, saved: list[str]) -> pd.Dat
     job, names = Job(), tuple(name.replace(THIN, " ") for name in sequences.names)
     saved = saved or _chosen(job, sequences, names, most)
     steps = ([step.split(_WITH) for step in column.split(THEN)] for column in saved)
-    held = holders(job, sequences, Coded.of(names, steps), Timing())
+    held = holders(job, sequences, Moves.of(names, steps), Timing())
     return pd.DataFrame(held.T.astype(np.int8), columns=saved)
 
 

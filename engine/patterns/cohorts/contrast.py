@@ -11,7 +11,7 @@ from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.patterns.cohorts.histories import Histories
 from clusterdeck.engine.patterns.cohorts.significance import excess, patterns_tried
 from clusterdeck.engine.patterns.journeys.supports import as_cases, some_of
-from clusterdeck.engine.patterns.sequential.coded import Coded
+from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.matching import holders, match
 from clusterdeck.engine.patterns.sequential.timing import Timing
 
@@ -20,7 +20,7 @@ _BLOCK = 32
 _ABOUT_AS, _CLEARLY = 0.97, 1.1
 
 
-def contrasted(job: Job, past: Histories, patterns: Coded, timing: Timing) -> dict[str, Vector]:
+def contrasted(job: Job, past: Histories, patterns: Moves, timing: Timing) -> dict[str, Vector]:
     """For each pattern, `others_support`, `p_value`, `p_adjusted` and `z_score`."""
     quiet, parts = replace(job, on_progress=lambda _: None), [np.empty((3, 0))]
     for start, stop in blocks(len(patterns), _BLOCK):
@@ -39,7 +39,7 @@ def contrasted(job: Job, past: Histories, patterns: Coded, timing: Timing) -> di
     }
 
 
-def telling(job: Job, names: tuple[str, ...], patterns: Coded, strength: Vector) -> Mask:
+def telling(job: Job, names: tuple[str, ...], patterns: Moves, strength: Vector) -> Mask:
     """Of significant patterns, those that are clearly stronger than the telling ones in them.
 
     One that is about as strong will do if each of its events is significant by itself: it then
@@ -66,7 +66,7 @@ def _compared(job: Job, past: Histories) -> Sequences:
 
 
 @stage
-def _tested(job: Job, past: Histories, patterns: Coded, timing: Timing) -> Array:
+def _tested(job: Job, past: Histories, patterns: Moves, timing: Timing) -> Array:
     held = holders(job, _compared(job, past), patterns, timing)
     paired = len(past.others) + past.member_sizes.sum()
     sizes = np.append(past.other_sizes, past.member_sizes)

@@ -12,7 +12,7 @@ from clusterdeck.engine.features.reshaping import near_names
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.journeys.labels import Cohort, Label
-from clusterdeck.engine.patterns.sequential.coded import Coded
+from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.matching import Match, match
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.problems import Problem
@@ -65,7 +65,7 @@ def _split(known: dict[str, str], text: str) -> list[list[str]]:
 
 @stage
 def matched(job: Job, sequences: Sequences, steps: Steps, timing: Timing) -> Match:
-    return match(job, sequences, Coded.of(sequences.names, [steps])[0], timing)
+    return match(job, sequences, Moves.of(sequences.names, [steps])[0], timing)
 
 
 def cases_holding(

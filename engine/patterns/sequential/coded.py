@@ -16,7 +16,7 @@ from clusterdeck.engine.patterns.spelling import Spelled, paths
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Coded:
+class Moves:
     """Pattern `p` is `moves[starts[p]:starts[p + 1]]`."""
 
     starts: Indices
@@ -33,7 +33,7 @@ class Coded:
         return content_key(self.starts, self.moves)
 
     @classmethod
-    def of(cls, names: Sequence[str], patterns: Iterable[Iterable[Iterable[str]]]) -> "Coded":
+    def of(cls, names: Sequence[str], patterns: Iterable[Iterable[Iterable[str]]]) -> "Moves":
         """From steps of names. One that is not in `names` gets a code that nothing matches."""
         codes = {name: code for code, name in enumerate(names)}
         starts, moves = [0], []
@@ -56,9 +56,9 @@ class SequenceSpeller:
     # As in `Sequences`.
     tallies: Codes | None
 
-    def moves(self, rows: Indices) -> Coded:
+    def moves(self, rows: Indices) -> Moves:
         found = paths(self.parent, self.move, self.nodes[rows], ascending=False)
-        return Coded(found.starts, found.items)
+        return Moves(found.starts, found.items)
 
     def codes(self, rows: Indices) -> dict[str, outcomes.Coded]:
         """The events in their order, whichever of them share a step."""
@@ -93,7 +93,7 @@ class SequenceSpeller:
         return {"items": [spelled[at] for at in place[self.nodes[rows]].tolist()]}
 
 
-def coded_patterns(found: outcomes.Patterns, rows: Indices | None = None) -> Coded:
+def coded_patterns(found: outcomes.Patterns, rows: Indices | None = None) -> Moves:
     """The patterns of the method `sequences`, or just those numbered in `rows`."""
     assert isinstance(found.spell, SequenceSpeller)
     return found.spell.moves(np.arange(len(found)) if rows is None else np.asarray(rows, np.int64))

@@ -13,7 +13,7 @@ from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.parallel import blocks, in_waves, kernel
-from clusterdeck.engine.patterns.sequential.coded import Coded
+from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.timing import AFTER, REACH, SPAN, WIDE, Timing, bounds
 from clusterdeck.engine.reading.groups import owners
 
@@ -57,21 +57,21 @@ def match(job: Job, sequences: Sequences, moves: Codes, timing: Timing) -> Match
     return Match(reached, places[0], places[1])
 
 
-def holders(job: Job, sequences: Sequences, patterns: Coded, timing: Timing) -> Mask:
+def holders(job: Job, sequences: Sequences, patterns: Moves, timing: Timing) -> Mask:
     """A row for each pattern, and a column for each case."""
     held = np.empty((len(patterns), len(sequences)), bool)
     _match_all(job, sequences, patterns, timing, held)
     return held
 
 
-def count_holders(job: Job, sequences: Sequences, patterns: Coded, timing: Timing) -> Indices:
+def count_holders(job: Job, sequences: Sequences, patterns: Moves, timing: Timing) -> Indices:
     """For each pattern, how many cases hold it."""
     counts = np.empty(len(patterns), np.int64)
     _match_all(job, sequences, patterns, timing, counts)
     return counts
 
 
-def _match_all(job: Job, sequences: Sequences, patterns: Coded, timing: Timing, out: Array) -> None:
+def _match_all(job: Job, sequences: Sequences, patterns: Moves, timing: Timing, out: Array) -> None:
     lists, limits = _postings(job, sequences), bounds(job, sequences, timing)
     unrecorded = np.empty((2, 0, 0), np.int32)
 
