@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -11,7 +12,7 @@ import clusterdeck as cd
 from clusterdeck.cli import main
 from clusterdeck.engine.export.tables import chunks_of
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.patterns.journeys import tables
+from clusterdeck.engine.patterns.journeys import supports, tables
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.store import Store
 from clusterdeck.pages import journeys
@@ -101,6 +102,38 @@ def test_a_link_keeps_the_patterns_that_have_its_events_in_order(view_of):
     view.query["node"] = next(pick for pick, text in links if "search → buy" in text)
     listed = pd.concat(journeys.table(view))
     assert set(listed["items"]) == {"search → buy", "home → search → buy"}
+
+
+def test_groups_with_long_like_names_keep_a_column_each(view_of):
+    plan = "a subscription of the {} kind that is paid once a year"
+    text = LOG.replace("free", plan.format("old")).replace("paid\n", plan.format("new") + "\n")
+    view = view_of(text, by="plan", minsup="0.3", sort="-count", search="search")
+    first = journeys.rows(view, 0, 1).iloc[0]
+    assert first[["Pattern", "Left group", "Right group"]].tolist() == [
+        "search",
+        "50.00%",
+        "100.00%",
+    ]
+
+
+@pytest.mark.parametrize("parted", [{"by": "plan"}, {"node": "0_without", "anchor": "after"}])
+def test_counting_in_some_cases_stops_at_the_most_frequent_and_says_so(
+    view_of, parted, monkeypatch
+):
+    view = view_of(LOG, minsup="0.3", anchor_event="other", **parted)
+    every = len(journeys.rows(view, 0, 100))
+    monkeypatch.setattr(supports, "_STEPS", 0)
+    monkeypatch.setattr(supports, "_BLOCK", 2)
+    journeys.draw(view)
+    assert len(journeys.rows(view, 0, 100)) == 2 < every
+    assert "the 2 most frequent. 9 rarer ones" in str(view.screen.parts.values())
+
+
+def test_crowded_names_lose_the_beginning_that_they_share(view_of):
+    text = re.sub("home|search|buy", r"https://shop.example/pages/\g<0>", LOG)
+    journeys.draw(view := view_of(text, minsup="0.3"))
+    labels = view.screen.parts["figure", "main-graph"]["data"][0]["node"]["label"]
+    assert {"…home", "…search", "…buy"} <= {label.split("<br>")[0] for label in labels}
 
 
 def test_python_and_the_command_line_give_the_same_tables(tmp_path, capsys):
