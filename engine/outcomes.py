@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
-from clusterdeck.engine.measures import Contingency, RuleMeasures
+
+if TYPE_CHECKING:
+    from clusterdeck.engine.measures import Contingency, RuleMeasures
 
 NOISE = -1
 
@@ -119,12 +121,19 @@ class Patterns:
         return len(self.measures["count"] if self.contingency is None else self.contingency)
 
     @property
-    def contingency(self) -> Contingency | None:
+    def contingency(self) -> "Contingency | None":
         """The two-by-two table of each rule."""
-        return self.measures.counts if isinstance(self.measures, RuleMeasures) else None
+        return None if (measures := self._of_rules) is None else measures.counts
 
     def measured(self, rows: Indices) -> Mapping[str, Array]:
         """The measures of just these patterns."""
-        if isinstance(self.measures, RuleMeasures):
-            return self.measures.take(rows)
+        if (measures := self._of_rules) is not None:
+            return measures.take(rows)
         return {name: values[rows] for name, values in self.measures.items()}
+
+    @property
+    def _of_rules(self) -> "RuleMeasures | None":
+        # Deferred: it loads numba, which reading a file does without.
+        from clusterdeck.engine.measures import RuleMeasures
+
+        return self.measures if isinstance(self.measures, RuleMeasures) else None

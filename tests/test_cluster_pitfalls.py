@@ -237,6 +237,8 @@ def test_every_table_agrees_with_the_labels(name):
         "samples": lambda t: np.mean(nearest_mean(t) == t["cluster"]) > 0.9,
         "restarts": lambda t: t["sse"].iloc[-1] == pytest.approx(result.scores["sse"]),
         "criteria": lambda t: t.set_index("k")["bic"][3] == pytest.approx(result.scores["bic"]),
+        "suggested_k": lambda t: t.set_index("rule")["k"]["gap"] == 3,
+        "gap": lambda t: t["k"][t["suggested"]].tolist() == [3],
         "linkage": cut,
         "condensed_tree": branches,
         "units": lambda t: counts(t["cluster"], t["hits"]),

@@ -36,16 +36,15 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_python_examples_run(customers):
+def test_examples_run(customers):
+    """The commands come second, since some read a file that a Python example wrote."""
     names = {}
     for example in examples("python"):
         exec(example, names)
     assert len(names["result"].labels) == 440
 
-
-def test_command_examples_run(customers):
     lines = [line for block in examples("sh") for line in block.splitlines()]
     finite = "|".join(COMMANDS.keys() - {"serve"})
     commands = [line for line in lines if re.match(f"clusterdeck ({finite}) ", line)]
-    assert {main(shlex.split(command)[1:]) for command in commands} == {0}
+    assert [command for command in commands if main(shlex.split(command)[1:])] == []
     assert pd.read_csv("labelled.csv")["cluster"].nunique() == 5

@@ -5,7 +5,6 @@ from itertools import pairwise
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Vector
-from clusterdeck.engine.features.line import MOST_CELLS, Line
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.numbers import number_names
@@ -45,6 +44,8 @@ def _range_ends(ordered: Vector, bins: int, bin_by: str) -> Indices:
         return np.arange(1, bins) * len(ordered) // bins
     finite = ordered[np.isfinite(ordered)]
     if bin_by == "kmeans":
+        from clusterdeck.engine.features.line import MOST_CELLS, Line  # Deferred: it loads numba.
+
         if (distinct := np.count_nonzero(finite[1:] != finite[:-1]) + 1) * bins > MOST_CELLS:
             raise TOO_FINE.error(distinct=distinct, bins=bins, most=MOST_CELLS // distinct)
         # Halved, so that the span of the largest numbers is still one.

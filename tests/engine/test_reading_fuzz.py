@@ -64,7 +64,9 @@ def damaged(draw):
 
 
 def assert_sound(data, packed):
-    assert len(packed) == len(data)
+    # Series that share their times are the events of one stream.
+    streamed = data.kind == "series" and hasattr(packed, "case_starts")
+    assert len(packed) in ({1, len(data)} if streamed else {len(data)})
     if hasattr(packed, "values"):
         assert packed.values.shape == (len(data), len(packed.names))
         assert packed.values.flags.c_contiguous
