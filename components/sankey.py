@@ -97,6 +97,8 @@ def sankeys(diagrams: Sequence[Diagram], size: tuple[int, int], **layout: Any) -
 
 def shortened(text: str, letters: int) -> str:
     """Without its middle, since long names tend to share their beginning."""
+    if text.startswith("…") and len(text) > letters:
+        return f"…{text[len(text) - letters + 1 :]}"
     tail = (letters - 1) // 2 if letters > 9 else 0
     return (
         text if len(text) <= letters else f"{text[: letters - 1 - tail]}…{text[len(text) - tail :]}"

@@ -12,6 +12,7 @@ import numpy as np
 
 from clusterdeck.components import palette, readouts
 from clusterdeck.components.figure import Figure, Trace, axis, figure, plain
+from clusterdeck.components.sankey import shortened
 from clusterdeck.engine.arrays import Array, Indices, Mask, Matrix, Vector
 
 MARGIN = {"l": 150, "r": 14, "t": 6, "b": 40}
@@ -143,7 +144,10 @@ def event_plot(
     traces.append(
         _trace((edges[1:] + edges[:-1]) / 2, counts * tall / max(counts.max(), 1), **bars)
     )
-    names = [f"Matches, up to {counts.max():,}", *(plain(name, 22) for name, _, _ in lanes)]
+    names = [
+        f"Matches, up to {counts.max():,}",
+        *(plain(shortened(name, 22)) for name, _, _ in lanes),
+    ]
     places = [count + 0.2 + tall / 2, *(count - at - 0.5 for at in range(count))]
     scale = {"range": [0, count + 0.3 + tall], "tickvals": places, "ticktext": names}
     return _zoomable(traces, span, scale, left=MARGIN["l"], bargap=0.1)

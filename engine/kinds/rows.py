@@ -25,7 +25,7 @@ _FEWEST_TICK_COLUMNS = 3
 _WAYS_OUT: dict[Takes, str] = {
     "features": "Set view to ticks for a column per item, or kind to table.",
     "sequences": "Set kind to events and name the case, event and time columns; or, if each row "
-    "lists events in order, set kind to sequences.",
+    "lists events in order, set kind to sequences; or, for numbers over time, to series.",
 }
 
 

@@ -17,6 +17,7 @@ _GROWTH = 4
 OVERRUN = 3
 # A trial on one thread gets this many times fewer steps than a pass.
 _TRIAL = 6
+_SHORT_DESCENT = 2e9
 
 
 def covering(job: Job, miner: Miner, least: int, limit: int) -> Index:
@@ -36,7 +37,12 @@ def covering_within(job: Job, miner: Miner, least: int, limit: int, steps: float
 def in_reach(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
     """All patterns of count `least` or more, or else all of a higher count that is affordable."""
     index = attempt(job, miner, least, limit, steps)
-    return index if index.complete_from <= least else affordable(job, miner, limit, steps / OVERRUN)
+    if index.complete_from <= least:
+        return index
+    # Each pass that is given up costs all its steps, so dear patterns get only a short descent.
+    index = affordable(job, miner, limit, min(steps / OVERRUN, _SHORT_DESCENT))
+    is_promising = limit / _GROWTH**2 < len(index) <= limit
+    return affordable(job, miner, limit, steps / OVERRUN) if is_promising else index
 
 
 def attempt(job: Job, miner: Miner, least: int, limit: int, steps: float) -> Index:
