@@ -68,7 +68,12 @@ class Site:
         def work(job: Job, screen: Screen) -> None:
             if page.name in SHARING_PAGES:
                 screen.put("sharing", "", sharing())
-            page.draw(replace(view, job=job, screen=screen))
+            shown = replace(view, job=job, screen=screen)
+            # Pages hand on their clusters and patterns only for data that the URL names. On the
+            # Data page, a new id in the URL would be taken for a change of the recipe.
+            if self.default_data and not ask.query.get("data") and page.name != "data":
+                shown = shown.changed(data=self.default_data)
+            page.draw(shown)
 
         return self.tabs.draw(ask.tab, ask.serial, work, patience)
 

@@ -16,6 +16,7 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.rule import Rule
 from clusterdeck.pages import grouping, pattern_picks, pattern_tools, selection
 from clusterdeck.pages.pattern_picks import KNOWN, PATTERN, STARRED, button, pick
+from clusterdeck.pages.rules.mining import Mining
 from clusterdeck.pages.rules.scene import Scene
 
 NOT_PICKED = Problem("No rule is picked at these settings. Click one in the table first.")
@@ -59,6 +60,8 @@ def after_select(scene: Scene) -> Scene:
     if scene.picked is not None and rows is not None:
         own = scene.shortlist.at(scene.picked).basket_rows(is_exceptions)
         view = selection.selecting(view, np.unique(rows[own]))
+        # The panel now has the selection to offer.
+        Mining(view).show_controls()
     return replace(scene, view=view)
 
 
@@ -66,7 +69,9 @@ def chips(scene: Scene) -> list[Markup]:
     if "selection" not in scene.view.query:
         return []
     size = counted(len(selection.selected(scene.view)), scene.view.data.unit)
-    return [pattern_tools.chip(f"{size} selected", pick("set", "selection"))]
+    is_compared = scene.view.query.get("by") == grouping.SELECTION
+    cleared = "selection", *("by", "group", "versus") * is_compared
+    return [pattern_tools.chip(f"{size} selected", "\n".join(pick("set", n) for n in cleared))]
 
 
 def baskets_table(scene: Scene, name: str) -> pd.DataFrame:
