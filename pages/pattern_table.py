@@ -102,7 +102,7 @@ def show_table(view: View, shortlist: Shortlist, more: Sequence[Markup] = ()) ->
     ]
     columns += [
         {"title": listing.title(name), "name": name, "number": True, "sorts": True}
-        | {"hint": listing.reading(name), "letters": 7}
+        | {"hint": listing.reading(name), "letters": 8 if name == "count" else 7}
         for name in measures
     ]
     extras = (column.values for column in listing.extra.values())

@@ -67,7 +67,9 @@ const tables = {
     const value = ({ data }) => data?.[position];
     const wraps = sorts && title.length > 11 && title.includes(" ");
     const heading = wraps ? Math.max(...title.split(" ").map((word) => word.length)) : title.length;
-    const width = Math.min(Math.max(7.6 * heading + (sorts ? 22 : 0), 7.6 * letters, 46) + 26, 420);
+    // A table of patterns is set tighter, to leave room for the items.
+    const [arrow, padding] = table.marks ? [16, 18] : [22, 26];
+    const width = Math.min(Math.max(7.6 * heading + (sorts ? arrow : 0), 7.6 * letters, 46) + padding, 420);
     return {
       colId: name,
       headerName: title,
