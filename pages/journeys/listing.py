@@ -60,7 +60,8 @@ def shortlist(scene: Scene) -> Shortlist:
     found, spot = scene.found, scene.spot
     is_plain = scene.method.name == "sequences" or not scene.has_funnels
     usual = scene.own("SORT")
-    within, extra, sort = None, {}, usual or ""
+    extra: dict[str, Column] = {}
+    within, sort = None, usual or ""
     if recounted := _recounted(scene):
         rows = recounted[0]
         if spot is None:
