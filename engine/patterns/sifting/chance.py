@@ -21,13 +21,14 @@ def beating_chance(rules: RuleMeasures, level: float) -> Mask:
         return rules["p_adjusted"] <= level
     counts, lengths = rules.counts, int(rules.length.max(initial=0)) + 1
     tried = rules.tried if np.ndim(rules.tried) else np.full(lengths, rules.tried, float)
-    columns = [
+    both, left, right, length = (
         np.ascontiguousarray(each, np.int32)
         for each in (counts.both, counts.left, counts.right, rules.length)
-    ]
-    tables = counts.rows, _log_factorials(counts.rows), math.log(level) - np.log(tried)
+    )
+    logs, log_levels = _log_factorials(counts.rows), math.log(level) - np.log(tried)
+    given = both, left, right, length, counts.rows, logs, log_levels
     found = np.empty(len(counts), np.int8)
-    spread(lambda task: _settle(*columns, *tables, *task, found), blocks(len(found), _BLOCK))
+    spread(lambda task: _settle(*given, *task, found), blocks(len(found), _BLOCK))
     sure, close = found == _YES, np.flatnonzero(found == _OPEN)
     sure[close] = rules.take(close)["p_adjusted"] <= level
     return np.asarray(sure)

@@ -48,7 +48,7 @@ def held(job: Job, lists: Lists, patterns: Sequence[Pattern], timing: Timing) ->
     parts = blocks(len(patterns), 1 + _CELLS_PER_BLOCK // max(len(lists), 2**12))
     if isinstance(lists, Sequences):
         for part in parts:
-            some = coded.Coded.of(lists.names, patterns[slice(*part)])
+            some = coded.Moves.of(lists.names, patterns[slice(*part)])
             yield matching.holders(job, lists, some, timing)
         return
     from scipy.sparse import csc_array
