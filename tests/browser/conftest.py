@@ -21,12 +21,17 @@ def base(browser, tmp_path_factory):
         yield address
 
 
+@pytest.fixture(scope="package")
+def window(browser, base):
+    """One for all tests, since a new one has to fetch and compile the scripts again."""
+    return Tab(browser, base)
+
+
 @pytest.fixture
-def tab(browser, base):
-    opened = Tab(browser, base)
-    yield opened
-    opened.page.context.close()
-    opened.check_record()
+def tab(window):
+    yield window
+    window.wipe()
+    window.check_record()
 
 
 @pytest.fixture(scope="package")

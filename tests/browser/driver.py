@@ -67,6 +67,15 @@ class Tab:
         self.errors, self.requests = [], []
         assert not faults, faults
 
+    def wipe(self):
+        """Leave nothing of one test for the next."""
+        self.page.goto("about:blank")
+        protocol = self.page.context.new_cdp_session(self.page)
+        stored = {"origin": self.base.rstrip("/"), "storageTypes": "local_storage"}
+        protocol.send("Storage.clearDataForOrigin", stored)
+        protocol.send("Page.resetNavigationHistory")
+        protocol.detach()
+
     def open(self, path):
         self.page.goto(self.base + path)
         return self.settled()

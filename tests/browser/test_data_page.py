@@ -26,20 +26,6 @@ MESSY = {
 }
 
 
-@pytest.fixture(scope="module")
-def window(browser, base):
-    """One for all tests, since a new one has to fetch and compile the scripts again."""
-    opened = Tab(browser, base)
-    yield opened
-    opened.page.context.close()
-
-
-@pytest.fixture
-def tab(window):
-    yield window
-    window.check_record()
-
-
 @pytest.fixture
 def load(tab, tmp_path):
     """Opens the Data page on a text or a frame."""

@@ -6,14 +6,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.driver import Tab
-
 ODD = 'D, "<b>=1'
 CASES = [["A", "B", "A", "B"]] * 16 + [["A", "A", "B"]] * 14 + [["CB", "A"]] * 8 + [[[ODD]]] * 2
 
 
 @pytest.fixture(scope="module")
-def data(browser, base, tmp_path_factory):
+def data(window, tmp_path_factory):
     rows = [
         (f"c{case:02}", event, f"2024-03-01 09:{5 * step:02}", "new" if case < 10 else "old")
         for case, steps in enumerate(CASES)
@@ -23,11 +21,9 @@ def data(browser, base, tmp_path_factory):
     path = tmp_path_factory.mktemp("log") / "log.csv"
     frame = pd.DataFrame(rows, columns=["case", "event", "time", "plan"])
     frame.sample(frac=1, random_state=0).to_csv(path, index=False)
-    tab = Tab(browser, base)
-    tab.open("data")
-    tab.upload(path)
-    yield f"journeys?data={tab.address()['data']}&minsup=0.05"
-    tab.page.context.close()
+    window.open("data")
+    window.upload(path)
+    return f"journeys?data={window.address()['data']}&minsup=0.05"
 
 
 def names(tab):

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 import clusterdeck as cd
 from tests.browser import pictures
-from tests.browser.driver import Tab
 
 ODD = '<b>"jam", =1+2'
 
@@ -35,7 +34,7 @@ def click_mark(tab, x, y):
 
 
 @pytest.fixture(scope="module")
-def till(browser, base, tmp_path_factory):
+def till(window, tmp_path_factory):
     """Tea brings milk everywhere. Bread brings jam in the north, and only early in the year."""
     random, lines = np.random.default_rng(0), []
     for number in range(600):
@@ -48,11 +47,9 @@ def till(browser, base, tmp_path_factory):
         lines += [(f"T{number:03}", item, day, region) for item in sorted(items) or ["bag"]]
     path = tmp_path_factory.mktemp("till") / "till.csv"
     pd.DataFrame(lines, columns=["invoice", "product", "date", "region"]).to_csv(path, index=False)
-    tab = Tab(browser, base)
-    tab.open("data")
-    tab.upload(path)
-    link = f"rules?data={tab.address()['data']}&minsup=0.05&minconf=0.3"
-    tab.page.context.close()
+    window.open("data")
+    window.upload(path)
+    link = f"rules?data={window.address()['data']}&minsup=0.05&minconf=0.3"
     return link, cd.load(path).run("rules", minsup=0.05, minconf=0.3, redundant="drop")
 
 
