@@ -54,6 +54,8 @@ def finish(
         for each in strips:
             # The next request may want to join a step ahead of the hand, so this job lingers.
             _fill(view, job, each, _early(job, each))
+        if not any(each.is_asked for each in strips):
+            view.screen.linger()
         first(job)
         for each in sorted(strips, key=lambda each: each.is_asked):
             _fill(view, replace(job, is_cancelled=view.screen.is_outdated), each, _late(each))

@@ -42,6 +42,9 @@ class Screen:
     def pause(self) -> None:
         """What follows is slow and can wait: go on only if the user's hand has come to rest."""
 
+    def linger(self) -> None:
+        """What follows takes every core: go on only if the user has stopped stepping as well."""
+
     def finish(self) -> None:
         """The picture is whole. What follows only fills the cache and the strips."""
 

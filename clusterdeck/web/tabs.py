@@ -23,6 +23,8 @@ from clusterdeck.pages.view import Screen
 _HANDOVER_SECONDS = 0.1
 # How long the hand must rest before slow extras, such as scores, are computed.
 _REST_SECONDS = 0.15
+# And before the verdict and the slow strips, since a step that interrupts those is slower.
+_IDLE_SECONDS = 0.9
 # How long a finished main picture waits for the views beside it.
 _COMPANION_SECONDS = 0.015
 # Boards are reused in turn, so that a long drag does not fill the cache.
@@ -131,6 +133,13 @@ class _Drawing(Screen):
             time.sleep(_REST_SECONDS)
         if self.is_outdated():
             raise CancelledError
+
+    def linger(self) -> None:
+        until = time.monotonic() + _IDLE_SECONDS
+        while time.monotonic() < until:
+            time.sleep(_REST_SECONDS)
+            if self.is_outdated():
+                raise CancelledError
 
     def is_outdated(self) -> bool:
         return self.is_cancelled(grace=0)
