@@ -14,6 +14,7 @@ from clusterdeck.engine import dataset, registry
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 
 
@@ -42,7 +43,7 @@ def _step(name: str, baskets: Baskets, minsup: float, **params: Any) -> Row:
     run(minsup=minsup)
     seconds, found = timed(partial(run, minsup=1.05 * minsup))
     return Row(
-        f"{name}, a minsup step", seconds, target="0.1 s", quality=f"{len(found):,} patterns"
+        f"{name}, a minsup step", seconds, target="0.1 s", quality=counted(len(found), "pattern")
     )
 
 
