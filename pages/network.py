@@ -94,9 +94,10 @@ def draw(view: View) -> None:
 
     view.screen.pause()
     view.write("scores", readouts.score_table(found.scores))
-    strips.finish(view, (found, settings))
-    for name in found.centralities:
-        found.centrality(name)  # Ahead of the first hover.
+    # A hover shows only what is already computed.
+    strips.finish(
+        view, (found, settings), at_once=lambda: list(map(found.centrality, found.centralities))
+    )
 
 
 def result(view: View) -> NetworkResult:

@@ -34,11 +34,12 @@ class _Strip:
 def finish(
     view: View,
     *shown: tuple[Result[Any], Settings],
+    at_once: Callable[[], object] = lambda: None,
     first: Callable[[Job], None] = lambda _: None,
 ) -> None:
     """End a drawing. Until the next request, these results' strips fill.
 
-    `first` is other background work, which comes before the slow strips.
+    Of the other background work, `at_once` comes before any strip, and `first` before the slow.
     """
     view.screen.pause()
     strips = [each for found, settings in shown for each in _strips(view, found, settings)]
@@ -51,6 +52,7 @@ def finish(
     view.screen.finish()
     job = replace(view.job, on_progress=lambda _: None, on_frame=lambda _: None)
     try:
+        at_once()
         for each in strips:
             # The next request may want to join a step ahead of the hand, so this job lingers.
             _fill(view, job, each, _early(job, each))
