@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Vector
-from clusterdeck.engine.parallel import blocks, kernel, spread
+from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.parallel import blocks, spread
 
 _BLOCK = 2**14
 

@@ -7,7 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.parallel import blocks, kernel
+from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.parallel import blocks
 
 Lines = Callable[[Indices], Matrix]
 

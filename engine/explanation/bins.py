@@ -3,7 +3,7 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 
 BINS = 128
 OTHER, MISSING = BINS - 2, BINS - 1

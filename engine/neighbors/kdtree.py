@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 
 LEAF = 32
 

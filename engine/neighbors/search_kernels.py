@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Indices, Matrix, Vector
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.neighbors.kdtree import LEAF, KdTree
-from clusterdeck.engine.parallel import kernel
 
 _DEEPEST = 128
 _STRIDE = 64

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.nearest import search_nearest
 from clusterdeck.engine.neighbors.search_kernels import Search
 from clusterdeck.engine.neighbors.space import Space
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.problems import Problem
 
 TOO_FEW_ROWS = Problem("min_samples is {min_samples}, but there are only {rows} rows. Lower it.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 
 
 @kernel()

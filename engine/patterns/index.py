@@ -7,7 +7,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 
 # Columns of the rows that miners emit. The last is only for those of closed patterns.
 PARENT, LAST, COUNT, LENGTH, BEST = range(5)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.parallel import blocks, kernel
+from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.patterns.sets.hashing import FREE, empty_table, item_keys, place
 
 _BLOCK = 2**14

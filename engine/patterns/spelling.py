@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import blocks, kernel, spread
+from clusterdeck.engine.parallel import blocks, spread
 
 Spelled = dict[str, list[tuple[Any, ...]]]
 

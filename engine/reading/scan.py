@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Matrix
-from clusterdeck.engine.parallel import kernel, spread
+from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.parallel import spread
 from clusterdeck.engine.reading.levels import TEXT, Text
 
 _BLOCK_BYTES = 2**20

@@ -10,7 +10,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.tiles import tiled, tiled_weights
-from clusterdeck.engine.parallel import blocks, kernel, spread
+from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.parallel import blocks, spread
 
 # Terms are taken so many at a time.
 GROUP = 4

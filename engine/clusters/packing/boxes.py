@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.tiles import tile_distances, tiled, tiled_weights
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.neighbors import kdtree
-from clusterdeck.engine.parallel import kernel
 
 LANES = 128
 # The leeway of a slot that no search may find.

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from clusterdeck.engine.arrays import Array, Matrix, Vector
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import kernel
 
 _MEDIAN_ROWS = 1000
 # Vectors that straddle two cache lines load at half the speed.

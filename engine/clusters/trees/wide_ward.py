@@ -11,8 +11,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Floats32, Indices, Matrix, Vector
 from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.clusters.trees.merges import MERGING, Merges
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, kernel, spread
+from clusterdeck.engine.parallel import blocks, spread
 
 # Searches per round. Few where merges are few: in wide data, many rows share one nearest.
 _FEWEST, _MOST, _PER_MERGE = 32, 512, 16

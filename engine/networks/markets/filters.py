@@ -9,11 +9,12 @@ from itertools import combinations
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Edges
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.networks.markets.faces import find_faces
 from clusterdeck.engine.networks.markets.planarity import is_planar
-from clusterdeck.engine.parallel import blocks, kernel
+from clusterdeck.engine.parallel import blocks
 
 _PAIRS_PER_REPORT = 2000
 # Finding the faces anew costs about as much as so many failed tests.

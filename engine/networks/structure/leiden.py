@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Vector
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Edges
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.networks.network import Links, sums_by
 from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.params import param
 
 # Small graphs get more starts and more passes: as many as visit so many links, between two bounds.

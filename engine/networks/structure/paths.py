@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.networks.network import Links
-from clusterdeck.engine.parallel import CORES, blocks, kernel, spread
+from clusterdeck.engine.parallel import CORES, blocks, spread
 from clusterdeck.engine.params import significant
 
 # Links visited by all searches, and by one task. A node costs as much as so many links.

@@ -11,7 +11,7 @@ An embedding is a row (the embedding of the code before, its newest node). The f
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.linked.arcs import KIND_BITS, Arcs
 
 MOST_NODES = 32

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.effort import enlarged
 from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.linked.arcs import KIND_BITS, Arcs, Linked

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Mask
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, kernel
+from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.patterns.index import Index
 
 _BLOCK = 2**15

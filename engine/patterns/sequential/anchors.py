@@ -11,10 +11,10 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.features.reshaping import events_named, near_names
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.params import Context, param
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.sequential.timing import WIDE, Timing, bounds

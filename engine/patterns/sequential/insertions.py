@@ -5,7 +5,7 @@ the steps before and the latest match of the rest. A slot is such a place, or a 
 """
 
 from clusterdeck.engine.arrays import Array, Codes
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.sequential.layout import (
     BEGIN,
     CASE,

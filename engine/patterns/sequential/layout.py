@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.elements import case_weights, elements, link_repeats
 from clusterdeck.engine.patterns.sequential import timing as by_element
 from clusterdeck.engine.patterns.sequential.timing import Timing

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import blocks, in_waves, kernel
+from clusterdeck.engine.parallel import blocks, in_waves
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.timing import AFTER, REACH, SPAN, WIDE, Timing, bounds
 from clusterdeck.engine.reading.groups import owners

@@ -10,9 +10,9 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
 from clusterdeck.engine.patterns.sequential.delivery import (

@@ -6,7 +6,7 @@ rises from row to row.
 """
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.sequential.delivery import drop
 from clusterdeck.engine.patterns.sequential.layout import (
     AFTER,

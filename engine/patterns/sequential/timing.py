@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Vector
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.durations import Duration, read_duration
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.params import NOT_OFFERED, Context, param
 
 # Columns of `bounds`, by element. If a step ends there, the next may begin at AFTER. If a step

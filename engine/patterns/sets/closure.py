@@ -9,7 +9,7 @@ allows neither short cut, as a later item may rule it out.
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.bits import ones
 from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.search import NEVER, SLICE_PATTERNS, SLICE_STEPS, Slices

@@ -3,10 +3,11 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import blocks, in_waves, kernel
+from clusterdeck.engine.parallel import blocks, in_waves
 from clusterdeck.engine.patterns.bits import ones
 from clusterdeck.engine.patterns.sets.ranking import END, START, rank
 

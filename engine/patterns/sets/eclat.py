@@ -7,7 +7,7 @@ thus as short as its rarest item allows, which suits sparse and dense data alike
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.index import COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.search import NEVER, SLICE_PATTERNS, SLICE_STEPS, Slices
 from clusterdeck.engine.patterns.sets.containment import completes

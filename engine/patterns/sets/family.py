@@ -7,10 +7,10 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.search import NEVER
 from clusterdeck.engine.patterns.sets.containment import largest_held, largest_in_each, packed

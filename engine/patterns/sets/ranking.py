@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.bits import ones
 
 # Columns of `holders`: where a basket starts in `ranks`, where the item lies, and where it ends.

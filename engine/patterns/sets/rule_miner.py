@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import CORES, blocks, kernel, spread
+from clusterdeck.engine.parallel import CORES, blocks, spread
 from clusterdeck.engine.patterns.sets.containment import largest_held
 from clusterdeck.engine.patterns.sets.counting import Holdings, count_one, holdings, no_holdings
 from clusterdeck.engine.patterns.sets.family import Family

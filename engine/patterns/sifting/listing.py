@@ -8,10 +8,10 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.measures import TITLES, RuleMeasures
 from clusterdeck.engine.outcomes import Coded, Patterns
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.sifting.chance import beating_chance
 from clusterdeck.engine.problems import Problem
 

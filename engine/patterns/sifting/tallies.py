@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.parallel import kernel
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.sifting.listing import Listing
 
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import blocks, in_waves, kernel
+from clusterdeck.engine.parallel import blocks, in_waves
 from clusterdeck.engine.patterns.bits import ones
 
 # Each rule is tried on so many baskets at once, a bit for each.

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import blocks, in_waves, kernel
+from clusterdeck.engine.parallel import blocks, in_waves
 from clusterdeck.engine.patterns.sets.counting import Holdings, holdings
 from clusterdeck.engine.patterns.sets.family import deepening
 from clusterdeck.engine.patterns.sets.ranking import END, START, item_counts

@@ -17,8 +17,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import kernel
 from clusterdeck.engine.patterns.effort import enlarged
 from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
