@@ -117,7 +117,7 @@ def test_spread_keeps_order_when_nested_and_passes_errors_on():
 def test_compiled_code_is_kept_until_a_callee_in_another_file_changes(tmp_path):
     folder = tmp_path / "kernels"
     folder.mkdir()
-    header = "from clusterdeck.engine.parallel import kernel\n"
+    header = "from clusterdeck.engine.compiling import kernel\n"
     (folder / "outer.py").write_text(
         f"{header}from kernels.inner import inner\n@kernel()\ndef outer(): return inner()\n"
         "print(outer(), len(outer.stats.cache_hits))"
