@@ -21,7 +21,10 @@ from clusterdeck.pages import bundling
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.segments import names
 from clusterdeck.pages.view import Page, Screen, View
-from clusterdeck.web.shell import create_site, home_page, listen
+from clusterdeck.web.listening import listen
+from clusterdeck.web.settings import Settings
+from clusterdeck.web.shell import create_site, home_page
+from clusterdeck.web.visitors import LOCAL_USER
 
 ALREADY_LOADED = Problem("This data is loaded already. Give {names} to load, or show its source.")
 NOT_CLUSTERS = Problem("The dashboard shows {method}, not a clustering. Go to its Cluster page.")
@@ -49,7 +52,7 @@ class Dashboard:
     """Serves on this computer alone, at `url`, until it is closed or Python ends."""
 
     def __init__(self, store: HeldStore) -> None:
-        app, self._site = create_site(held=store, on_painted=self._note)
+        app, self._site = create_site(settings=Settings(), held=store, on_painted=self._note)
         self._on_screen: tuple[str, Mapping[str, str]] = home_page(self._site), {}
         self._sockets: dict[int, Any] = {}
         self._server = listen(app, "127.0.0.1", 0, self._sockets)
@@ -79,7 +82,8 @@ class Dashboard:
         name, query = (page, {}) if page else self._on_screen
         if name not in PAGES:
             raise NO_SUCH_PAGE.error(name=name, known=", ".join(PAGES))
-        view = self._site.view(PAGES[name], {**query, **{n: str(v) for n, v in params.items()}})
+        query = {**query, **{n: str(v) for n, v in params.items()}}
+        view = self._site.view(PAGES[name], query, LOCAL_USER)
         view.screen = drawn = _Figures()
         PAGES[name].draw(view)
         if graph not in drawn.figures:
@@ -125,7 +129,7 @@ class Dashboard:
     @property
     def _view(self) -> tuple[View, str]:
         page, query = self._on_screen
-        return self._site.view(PAGES[page], query), page
+        return self._site.view(PAGES[page], query, LOCAL_USER), page
 
     def _note(self, page: Page, query: Mapping[str, str]) -> None:
         if page.name not in _WITHOUT_RESULT:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
 
-from flask import Blueprint, Response, abort, current_app, jsonify, request, send_file
+from flask import Blueprint, Response, abort, jsonify, request, send_file
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine.cache import Cache
@@ -24,7 +24,9 @@ from clusterdeck.pages import analysis, bundling
 from clusterdeck.pages.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
+from clusterdeck.web.settings import Settings
 from clusterdeck.web.tabs import Board, Tabs
+from clusterdeck.web.visitors import visitor
 
 # A drawing that takes less than this is painted even in the middle of a drag.
 _PATIENCE_SECONDS = 0.5
@@ -50,6 +52,7 @@ class Ask(BaseModel):
 
 @dataclass(frozen=True)
 class Site:
+    settings: Settings
     store: Store
     cache: Cache
     tabs: Tabs
@@ -57,12 +60,12 @@ class Site:
     default_data: str | None
     on_painted: Callable[[Page, Mapping[str, str]], None]
 
-    def view(self, page: Page, query: Mapping[str, str]) -> View:
+    def view(self, page: Page, query: Mapping[str, str], visitor: str) -> View:
         data_id = query.get("data") or self.default_data or page.demo
         return View(query, data_id, self.store, Job(self.cache))
 
-    def draw(self, page: Page, ask: Ask, patience: float) -> Board:
-        view = replace(self.view(page, ask.query), size=ask.size, previous=ask.previous)
+    def draw(self, page: Page, ask: Ask, visitor: str, patience: float) -> Board:
+        view = replace(self.view(page, ask.query, visitor), size=ask.size, previous=ask.previous)
         view.on_painted = partial(self.on_painted, page)
 
         def work(job: Job, screen: Screen) -> None:
@@ -84,7 +87,7 @@ def routes(site: Site) -> Blueprint:
     @api.post("/<name>/draw")
     def draw(name: str) -> Response:
         ask = _ask()
-        return _news(site.draw(_page(name), ask, _PATIENCE_SECONDS), ask.has)
+        return _news(site.draw(_page(name), ask, visitor(), _PATIENCE_SECONDS), ask.has)
 
     @api.post("/collect")
     def collect() -> Response:
@@ -100,7 +103,7 @@ def routes(site: Site) -> Blueprint:
     @api.post("/<name>/hover")
     def hover(name: str) -> Response:
         page, ask = _page(name), _ask()
-        view = replace(site.view(page, ask.query), size=ask.size).from_cache(ask.query)
+        view = replace(site.view(page, ask.query, visitor()), size=ask.size).from_cache(ask.query)
         try:
             return jsonify((page.hover or abort(404))(view, ask.at))
         except (CancelledError, InputError):
@@ -110,18 +113,18 @@ def routes(site: Site) -> Blueprint:
     def rows(name: str) -> Response:
         page, ask = _page(name), _ask()
         stop = min(ask.stop, ask.start + _MOST_ROWS)
-        frame = (page.rows or abort(404))(site.view(page, ask.query), ask.start, stop)
+        frame = (page.rows or abort(404))(site.view(page, ask.query, visitor()), ask.start, stop)
         return jsonify(frame.to_numpy().tolist())
 
     @api.get("/<name>/download")
     def download(name: str) -> Response:
         page = _page(name)
-        view = site.view(page, request.args)
+        view = site.view(page, request.args, visitor())
         table = (page.table or abort(404))(view)
         return _download(table, view.entry.name, _slug(request.args.get("table", "")) or page.name)
 
     def bundle(name: str) -> Bundle:
-        view = site.view(_page(name), request.args)
+        view = site.view(_page(name), request.args, visitor())
         return analysis.bundle(view) if name == "analysis" else bundling.bundle_of(view, name)
 
     @api.get("/<name>/script")
@@ -141,13 +144,13 @@ def routes(site: Site) -> Blueprint:
 
     @api.get("/data/download")
     def download_recipe() -> Response:
-        view = site.view(PAGES["data"], request.args)
+        view = site.view(PAGES["data"], request.args, visitor())
         response = Response(recipe_text(view.data), mimetype="application/json")
         return _attachment(response, view.entry.name, "recipe.json")
 
     @api.get("/analysis/download")
     def download_analysis() -> Response:
-        name, ending, content = analysis.download(site.view(analysis.PAGE, request.args))
+        name, ending, content = analysis.download(site.view(analysis.PAGE, request.args, visitor()))
         if isinstance(content, bytes):
             return _attachment(Response(content, mimetype="application/zip"), name, ending)
         return _download(content, name, ending)
@@ -155,7 +158,7 @@ def routes(site: Site) -> Blueprint:
     @api.get("/analyses")
     def analyses() -> Response:
         """Where others can reach the server, one visitor's are not listed for another."""
-        return jsonify(site.store.listings() if current_app.config["TRUSTED_HOSTS"] else None)
+        return jsonify(None if site.settings.is_shared else site.store.listings())
 
     @api.delete("/analyses/<analysis_id>")
     def forget_analysis(analysis_id: str) -> Response:

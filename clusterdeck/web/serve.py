@@ -1,17 +1,22 @@
 """Run the dashboard on a production WSGI server until it is stopped."""
 
+import secrets
 import signal
 import subprocess
 import sys
 import threading
 import webbrowser
+from dataclasses import replace
 from pathlib import Path
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.pages.catalog import PAGES
+from clusterdeck.web.listening import listen
 from clusterdeck.web.routes import Ask
-from clusterdeck.web.shell import LOOPBACK, create_site, home_page, listen
+from clusterdeck.web.settings import Settings
+from clusterdeck.web.shell import create_site, home_page
+from clusterdeck.web.visitors import LOCAL_USER
 
 CANNOT_LISTEN = Problem("Could not listen on {host}, port {port}: {reason}. Try another --port.")
 
@@ -19,9 +24,12 @@ CANNOT_LISTEN = Problem("Could not listen on {host}, port {port}: {reason}. Try 
 _HEAD_START = "5"
 
 
-def serve(file: Path | None, recipe: Recipe, host: str, port: int, open_browser: bool) -> None:
+def serve(file: Path | None, recipe: Recipe, settings: Settings, open_browser: bool) -> None:
+    if settings.is_shared and not settings.token:
+        settings = replace(settings, token=secrets.token_hex(10))
+    host, port = settings.interface, settings.port
     address = f"[{host}]" if ":" in host else host
-    app, site = create_site(file, recipe, local_only=address in LOOPBACK)
+    app, site = create_site(file, recipe, settings)
     try:
         server = listen(app, host, port)
     except (OSError, ValueError) as error:
@@ -31,13 +39,13 @@ def serve(file: Path | None, recipe: Recipe, host: str, port: int, open_browser:
     reachable = "127.0.0.1" if host in ("0.0.0.0", "::") else address
     url = f"http://{reachable}:{getattr(server, 'effective_port', port)}/"
     print(f"clusterdeck is running at {url} (Ctrl+C stops it)", flush=True)
-    if address not in LOOPBACK:
-        print("There is no login: anyone who can reach this port can use it.", file=sys.stderr)
+    if settings.is_shared:
+        print(f"Others join at {settings.public_url or url}?token={settings.token}", flush=True)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
     # The first picture is computed while the browser is still loading the page.
-    site.draw(PAGES[home_page(site)], Ask(serial=1), patience=0)
+    site.draw(PAGES[home_page(site)], Ask(serial=1), LOCAL_USER, patience=0)
     # Compiling holds the GIL, so another process fills the compile cache for the other methods.
     compiler = subprocess.Popen([sys.executable, "-m", "clusterdeck.engine.warm", _HEAD_START])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
