@@ -5,6 +5,7 @@ from clusterdeck.pages import (
     cluster,
     data,
     journeys,
+    learn,
     map,
     network,
     rules,
@@ -13,6 +14,6 @@ from clusterdeck.pages import (
 )
 from clusterdeck.pages.view import Page
 
-_LINKED = data, cluster, map, sensitivity, segments, rules, journeys, network
+_LINKED = data, cluster, map, sensitivity, segments, rules, journeys, network, learn
 IN_HEADER = [module.PAGE.name for module in _LINKED]
 PAGES: dict[str, Page] = {module.PAGE.name: module.PAGE for module in (*_LINKED, analysis)}

@@ -1,0 +1,1 @@
+"""One file for each lesson, with its `LESSON`. `contents.py` lists them."""
