@@ -2,7 +2,8 @@
 
 import math
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from clusterdeck.engine.maps.nearby.start import (
 from clusterdeck.engine.maps.stochastic.affinities import affinities
 from clusterdeck.engine.maps.stochastic.layout import EXAGGERATED_STEPS, STEPS, Layout
 from clusterdeck.engine.method import Method
+from clusterdeck.engine.neighbors.nearest import Neighbors
 from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.engine.params import Range, param, significant
 from clusterdeck.engine.problems import Problem
@@ -121,29 +123,14 @@ def _descent(job: Job, features: Features, params: Params) -> tuple[Embedding, d
     axes = tuple(f"t-SNE {axis + 1}" for axis in range(params.dimensions))
     if rows == 1:
         return Embedding(np.zeros((len(features), len(axes))), axes, {"kl": 0.0}, notices), {0: 0.0}
+    if params.perplexity > rows - 1:
+        params = replace(params, perplexity=_default(rows))
+        notices += (f"Perplexity was lowered to {params.perplexity:g} to suit the distinct rows.",)
 
-    random = np.random.default_rng(params.seed)
-    if params.start == "pca":
-        first = pca_start(job, features, params.metric, len(axes))
-    else:
-        first = random.normal(size=(rows, len(axes)))
-    points = (first * _START_SPREAD).astype(np.float32, order="C")
-    job.preview(for_all_rows(distinct, points))
-
-    perplexity = params.perplexity
-    if perplexity > rows - 1:
-        perplexity = _default(rows)
-        notices += (f"Perplexity was lowered to {perplexity:g} to suit the distinct rows.",)
-    used, searched = (
-        min(math.ceil(value * _NEIGHBORS_PER_PERPLEXITY), rows - 1)
-        for value in (perplexity, max(perplexity, _slider(rows)[1]))
-    )
-    near = distinct_neighbors(job, measure, searched)
-    links = affinities(job, near.rows[:, :used], near.distances[:, :used], perplexity)
-
-    layout = Layout(points, links)
+    layout, steps = begin(job, features, params)
+    points = layout.points
     shown = -math.inf
-    for step, _ in enumerate(layout.steps(random, params.exaggeration, params.learning_rate)):
+    for step, _ in enumerate(steps):
         job.check()
         if time.monotonic() - shown >= _FRAME_SECONDS:
             shown = time.monotonic()
@@ -151,6 +138,32 @@ def _descent(job: Job, features: Features, params: Params) -> tuple[Embedding, d
             job.preview(for_all_rows(distinct, points))
     scores = {"kl": layout.curve[STEPS]}
     return Embedding(for_all_rows(distinct, points), axes, scores, notices), layout.curve
+
+
+def begin(job: Job, features: Features, params: Params) -> tuple[Layout, Iterator[None]]:
+    """The distinct rows at their start, and the steps that will move them."""
+    distinct, random = laid_out(job, features, params.metric), np.random.default_rng(params.seed)
+    if params.start == "pca":
+        first = pca_start(job, features, params.metric, params.dimensions)
+    else:
+        first = random.normal(size=(len(distinct), params.dimensions))
+    points = (first * _START_SPREAD).astype(np.float32, order="C")
+    job.preview(for_all_rows(distinct, points))
+
+    near = attracting(job, features, params.metric, params.perplexity)
+    layout = Layout(points, affinities(job, near.rows, near.distances, params.perplexity))
+    return layout, layout.steps(random, params.exaggeration, params.learning_rate)
+
+
+def attracting(job: Job, features: Features, metric: str, perplexity: float) -> Neighbors:
+    """The neighbours that pull on each distinct row, from one search for the whole slider."""
+    rows = len(laid_out(job, features, metric))
+    used, searched = (
+        min(math.ceil(value * _NEIGHBORS_PER_PERPLEXITY), rows - 1)
+        for value in (perplexity, max(perplexity, _slider(rows)[1]))
+    )
+    near = distinct_neighbors(job, ruler(job, features, metric), searched)
+    return Neighbors(near.rows[:, :used], near.distances[:, :used], near.unit)
 
 
 def _check(rows: int, distinct: int, perplexity: float) -> None:

@@ -12,7 +12,7 @@ from clusterdeck.engine import parallel
 from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.maps import tsne
-from clusterdeck.engine.maps.stochastic.affinities import _conditional, affinities
+from clusterdeck.engine.maps.stochastic.affinities import conditional, affinities
 from clusterdeck.engine.maps.stochastic.layout import Layout
 from clusterdeck.engine.neighbors.nearest import nearest_rows
 from clusterdeck.engine.problems import InputError
@@ -29,13 +29,13 @@ def run(rows, job=None, **given):
 @pytest.mark.parametrize("perplexity", [2, 11.5, 30])
 def test_each_row_gets_the_perplexity_asked_for(perplexity):
     rows = np.random.default_rng(0).lognormal(0, 3, (400, 3))
-    weights = _conditional(nearest_rows(Job(), rows, 90).distances, perplexity)
+    weights = conditional(nearest_rows(Job(), rows, 90).distances, perplexity)
     assert np.allclose(np.exp(entropy(weights, axis=1)), perplexity, rtol=1e-3)
 
 
 def test_a_wild_outlier_among_the_neighbours_leaves_the_perplexity_alone():
     rows = np.append(np.random.default_rng(0).normal(size=60), 1e15)[:, None]
-    weights = _conditional(nearest_rows(Job(), rows, 60).distances[:-1], 20)
+    weights = conditional(nearest_rows(Job(), rows, 60).distances[:-1], 20)
     assert np.allclose(np.exp(entropy(weights, axis=1)), 20, rtol=1e-3)
 
 

@@ -28,7 +28,7 @@ def affinities(job: Job, others: Codes, distances: Floats32, perplexity: float) 
     weights = np.empty((rows, count), np.float32)
 
     def fill(block: tuple[int, int]) -> None:
-        weights[slice(*block)] = _conditional(distances[slice(*block)], perplexity)
+        weights[slice(*block)] = conditional(distances[slice(*block)], perplexity)
 
     tasks = blocks(rows, -(-_BLOCK_LINKS // count))
     for first, end in blocks(len(tasks), _BLOCKS_PER_REPORT):
@@ -42,7 +42,7 @@ def affinities(job: Job, others: Codes, distances: Floats32, perplexity: float) 
     )
 
 
-def _conditional(distances: Floats32, perplexity: float) -> Floats32:
+def conditional(distances: Floats32, perplexity: float) -> Floats32:
     """Gaussian weights, with each row's width bisected until its entropy fits the perplexity."""
     # Against a middling neighbour and not the last, which may be a wild outlier.
     typical = np.maximum(distances[:, : int(perplexity) + 1][:, -1:], np.float32(1e-37))

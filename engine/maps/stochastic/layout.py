@@ -24,7 +24,7 @@ class Layout:
         self.points = points
         # The divergence after so many steps, without any exaggeration.
         self.curve: dict[int, float] = {}
-        self._affinities = affinities
+        self.affinities = affinities
         self._entropy = -float((affinities.weights * np.log(affinities.weights)).sum())
         rows, width = points.shape
         self._axes = tuple(range(width))
@@ -44,7 +44,7 @@ class Layout:
 
         def work(task: tuple[int, int]) -> None:
             forces.repel(self._axes, *self._tree, *task, self._pushes)
-            forces.attract(self._axes, self.points, *self._affinities, *task, self._pulls)
+            forces.attract(self._axes, self.points, *self.affinities, *task, self._pulls)
 
         forces.refit(self.points, *self._tree)
         spread(work, self._tasks)
@@ -58,7 +58,7 @@ class Layout:
 
     def divergence(self) -> float:
         """Kullback-Leibler, from the affinities to the map's. It follows a call of `gradient`."""
-        starts, others, weights = self._affinities
+        starts, others, weights = self.affinities
 
         def work(task: tuple[int, int]) -> float:
             own = weights[starts[task[0]] : starts[task[1]]]
