@@ -14,10 +14,9 @@ _MEASURING = (
 )
 
 
-def command(*arguments: str) -> tuple[float, str, str]:
-    """Its seconds, its peak memory as text, and what it printed."""
+def command(*arguments: str) -> tuple[float, int, str]:
+    """Its seconds, its peak memory in megabytes, and what it printed."""
     words = [sys.executable, "-c", _MEASURING, sys.executable, "-m", "clusterdeck", *arguments]
     seconds, printed = timed(lambda: subprocess.check_output(words, cwd=os.sep, text=True))
     output, _, peak = printed.rstrip().rpartition("\n")
-    megabytes = int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
-    return seconds, f"peak {megabytes:,.0f} MB", output
+    return seconds, int(peak) // (2**20 if sys.platform == "darwin" else 2**10), output

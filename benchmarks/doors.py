@@ -47,4 +47,4 @@ def _run(method: str, path: Path) -> object:
 
 def _command(work: str, *arguments: str) -> Row:
     seconds, peak, _ = command(*arguments)
-    return Row(f"command, {work}", seconds, quality=peak)
+    return Row(f"command, {work}", seconds, quality=f"peak {peak:,} MB")

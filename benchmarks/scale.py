@@ -28,7 +28,12 @@ def measure() -> Iterator[Row]:
                 seconds, peak, printed = command("run", method, str(path), "--json")
                 scores = json.loads(printed)["scores"]
                 found = f"clusters: {scores['clusters']}, ARI {scores['adjusted_rand']:.2f}"
-                yield Row(f"{method}, {title}", seconds, target="2 GB", quality=f"{peak}; {found}")
+                yield Row(
+                    f"{method}, {title}",
+                    seconds,
+                    target="2 GB",
+                    quality=f"peak {peak:,} MB; {found}",
+                )
 
 
 def _tables() -> Iterator[tuple[str, pd.DataFrame]]:

@@ -29,3 +29,8 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
         result = work()
         best = min(best, time.perf_counter() - start)
     return best, result
+
+
+def peak_megabytes() -> int:
+    """Of this process, from Linux's count, which unlike `getrusage` leaves out its parent's."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 2**10

@@ -1,0 +1,1 @@
+"""Every method through every door, at three sizes and two widths, beside its fastest peer."""

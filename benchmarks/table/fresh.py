@@ -1,0 +1,71 @@
+"""One run in a process of its own, which prints its seconds, its parameters and its quality.
+
+`python -m benchmarks.table.fresh ours|peer METHOD SMALL_FILE FILE PARAMS SECONDS`
+"""
+
+import json
+import signal
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.table.peers import PEERS, scaled
+from benchmarks.timing import peak_megabytes, timed
+
+_JUDGED_ROWS = 1000
+
+
+def _ours(method: str, params: dict[str, Any], file: str) -> tuple[Any, Any]:
+    import clusterdeck as cd
+
+    found = cd.load(file).run(method, **params)
+    for name in "labels", "coordinates":
+        if hasattr(found, name):
+            return getattr(found, name), found.params
+    return len(found), found.params
+
+
+def _peer(method: str, params: dict[str, Any], file: str) -> tuple[Any, Any]:
+    peer = PEERS[method]
+    return peer.run(import_module(peer.module), pd.read_parquet(file), params), params
+
+
+def _quality(found: Any, file: str) -> str:
+    from sklearn.manifold import trustworthiness
+    from sklearn.metrics import adjusted_rand_score
+
+    if isinstance(found, int):
+        return f"{found:,} found"
+    table = pd.read_parquet(file)
+    if "label" not in table:
+        return f"{len(np.unique(found))} groups"
+    if found.ndim == 1:
+        return f"ARI {adjusted_rand_score(table['label'], found):.2f}"
+    some = np.s_[:: len(table) // _JUDGED_ROWS]
+    return f"trustworthiness {trustworthiness(scaled(table)[some], found[some]):.3f}"
+
+
+def main(side: str, method: str, small: str, file: str, params: str, seconds: str) -> None:
+    run: Callable[[str], Any] = partial(
+        _ours if side == "ours" else _peer, method, json.loads(params)
+    )
+    # Loads the modules and the compiled code, where that is soon done.
+    if side == "ours" or file == small:
+        run(small)
+    else:
+        import_module(PEERS[method].module)
+    # The signal's default action ends the process, even inside a library's C code.
+    signal.setitimer(signal.ITIMER_REAL, float(seconds))
+    taken, (found, resolved) = timed(partial(run, file), 3 if file == small else 1)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    report = {"seconds": taken, "megabytes": peak_megabytes(), "params": dict(resolved)}
+    print(json.dumps(report | {"quality": _quality(found, file)}, default=str))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
