@@ -5,10 +5,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.cache import Cache, MemoryCache, content_key, source_key
+
+if TYPE_CHECKING:
+    from clusterdeck.engine.batches import Executor
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -45,6 +48,8 @@ class Job:
     on_progress: Callable[[Progress], None] = lambda _: None
     on_frame: Callable[[Matrix], None] = lambda _: None
     is_cancelled: Callable[[], bool] = lambda: False
+    # Where batches of independent work go. None is this process.
+    executor: "Executor | None" = None
     _progress: Progress | None = None
     _frame: Matrix | None = None
     _owned: list[_Flight] = field(default_factory=list)
@@ -116,9 +121,10 @@ def stage(compute: Callable[Concatenate[Job, P], T]) -> Callable[Concatenate[Job
     @functools.wraps(compute)
     def cached(job: Job, /, *args: Any, **kwargs: Any) -> T:
         named = (part for pair in sorted(kwargs.items()) for part in pair)
-        key = content_key(
-            source_key(_ENGINE), compute.__module__, compute.__qualname__, *args, *named
-        )
-        return job.cached(key, lambda: compute(job, *args, **kwargs))
+        return job.cached(stage_key(compute, *args, *named), lambda: compute(job, *args, **kwargs))
 
     return cached
+
+
+def stage_key(compute: Callable[..., object], *args: object) -> str:
+    return content_key(source_key(_ENGINE), compute.__module__, compute.__qualname__, *args)
