@@ -1,9 +1,10 @@
 """The cache protocol, a byte-bounded memory cache, and content keys."""
 
 import functools
+import itertools
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,6 +15,8 @@ from cachetools import LRUCache
 
 DEFAULT_BYTES = 2**30
 _SIZED_BY_SAMPLE = 100
+# An entry's key, and its place in the cache's tables.
+_ENTRY_BYTES = 400
 
 
 class Cache(Protocol):
@@ -38,7 +41,7 @@ class MemoryCache:
     def set(self, key: str, value: Any) -> None:
         # An entry is charged half the budget at most: a huge index must still be kept, and
         # must not be pushed out by the first answer that is read from it.
-        size = min(size_in_bytes(value), int(self._entries.maxsize) // 2)
+        size = min(size_in_bytes(value) + _ENTRY_BYTES, int(self._entries.maxsize) // 2)
         with self._lock:
             self._entries[key] = value, size
 
@@ -46,17 +49,32 @@ class MemoryCache:
 def size_in_bytes(value: object) -> int:
     """An estimate that counts arrays and tables fully, and long lists by their first entries."""
     if isinstance(value, np.ndarray):
-        return value.nbytes
+        return value.nbytes + (_sampled(value.flat, value.size) if value.dtype == object else 0)
     if hasattr(value, "memory_usage"):
-        return int(np.sum(value.memory_usage()))
+        return _table_bytes(value)
     if is_dataclass(value):
         value = [getattr(value, field.name) for field in fields(value)]
     elif isinstance(value, Mapping):
         value = list(value.values())
-    if isinstance(value, list | tuple) and value:
-        head = value[:_SIZED_BY_SAMPLE]
-        return sys.getsizeof(value) + sum(map(size_in_bytes, head)) * len(value) // len(head)
-    return sys.getsizeof(value)
+    if isinstance(value, list | tuple | set | frozenset):
+        return sys.getsizeof(value) + _sampled(value, len(value))
+    # Of any other object, such as a sparse matrix, only its own arrays: the rest may lead anywhere.
+    members = list(getattr(value, "__dict__", {}).values())
+    return sys.getsizeof(value) + sum(it.nbytes for it in members if isinstance(it, np.ndarray))
+
+
+def _sampled(entries: Iterable[object], count: int) -> int:
+    head = list(itertools.islice(entries, _SIZED_BY_SAMPLE))
+    return sum(map(size_in_bytes, head)) * count // max(len(head), 1)
+
+
+def _table_bytes(table: Any) -> int:
+    """pandas counts only the pointers of a column of Python objects."""
+    if table.ndim == 1:
+        boxed = [table] if table.dtype == object else []
+    else:
+        boxed = [table.iloc[:, at] for at, dtype in enumerate(table.dtypes) if dtype == "object"]
+    return int(np.sum(table.memory_usage())) + sum(_sampled(it, len(it)) for it in boxed)
 
 
 def content_key(*parts: object) -> str:
