@@ -2,6 +2,7 @@
 
 import functools
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,15 +32,22 @@ class Progress:
 
 
 @dataclass(eq=False)
-class _Flight:
+class Flight:
     """A stage being computed by `owner`, which other jobs wait for instead of repeating it."""
 
     owner: "Job"
     waiters: set["Job"] = field(default_factory=set)
     landed: threading.Event = field(default_factory=threading.Event)
+    began: float = field(default_factory=time.time)
 
 
-_flights: dict[tuple[int, str], _Flight] = {}
+class _OvertakenError(CancelledError):
+    """Another process began the stage with this address first."""
+
+
+# By the id of their cache, and their key. The second table is filled from other server processes.
+flights: dict[tuple[int, str], Flight] = {}
+flights_elsewhere: dict[tuple[int, str], Flight] = {}
 
 
 @dataclass(eq=False)
@@ -50,27 +58,31 @@ class Job:
     is_cancelled: Callable[[], bool] = lambda: False
     # Where batches of independent work go. None is this process.
     executor: "Executor | None" = None
-    _progress: Progress | None = None
-    _frame: Matrix | None = None
-    _owned: list[_Flight] = field(default_factory=list)
+    progress: Progress | None = None
+    frame: Matrix | None = None
+    _owned: dict[tuple[int, str], Flight] = field(default_factory=dict)
 
     def check(self) -> None:
         """Raise if cancelled. A stage that another job waits for goes on regardless.
 
         That is what lets a drag replace its request many times over one index build.
         """
-        if self.is_cancelled() and not any(flight.waiters for flight in self._owned):
+        owned = self._owned.copy()
+        if self.is_cancelled() and not any(flight.waiters for flight in owned.values()):
             raise CancelledError
+        for address in owned:
+            if address in flights_elsewhere:
+                raise _OvertakenError(address)
 
     def report(self, text: str, share: float | None = None) -> None:
         """Say what is being done and how much of it, and stop here if cancelled."""
         self.check()
-        self._progress = Progress(text, share)
-        self.on_progress(self._progress)
+        self.progress = Progress(text, share)
+        self.on_progress(self.progress)
 
     def preview(self, coordinates: Matrix) -> None:
         """Offer a map that is still converging. The job keeps the array: pass a copy."""
-        self._frame = coordinates
+        self.frame = coordinates
         self.on_frame(coordinates)
 
     def cached(self, key: str, compute: Callable[[], T]) -> T:
@@ -81,11 +93,11 @@ class Job:
             if value is not None:
                 return value
             self.check()
-            flight = _flights.setdefault(address, _Flight(self))
+            flight = flights_elsewhere.get(address) or flights.setdefault(address, Flight(self))
             if flight.owner is not self:
                 self._wait_for(flight)
                 continue
-            self._owned.append(flight)
+            self._owned[address] = flight
             try:
                 # The previous owner may have landed between the look-up and the claim.
                 value = self.cache.get(key)
@@ -93,20 +105,22 @@ class Job:
                     value = compute()
                     self.cache.set(key, value)
                 return value
+            except _OvertakenError as error:
+                if error.args != (address,):
+                    raise
             finally:
-                self._owned.pop()
-                del _flights[address]
+                del self._owned[address], flights[address]
                 flight.landed.set()
 
-    def _wait_for(self, flight: _Flight) -> None:
+    def _wait_for(self, flight: Flight) -> None:
         flight.waiters.add(self)
         try:
             while not flight.landed.wait(_RELAY_SECONDS):
                 self.check()
-                progress, frame = flight.owner._progress, flight.owner._frame
+                progress, frame = flight.owner.progress, flight.owner.frame
                 if progress is not None:
                     self.report(progress.text, progress.share)
-                if frame is not None and frame is not self._frame:
+                if frame is not None and frame is not self.frame:
                     self.preview(frame)
         finally:
             flight.waiters.discard(self)

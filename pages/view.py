@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -129,6 +130,8 @@ class View:
     by_series: bool = False
     # Is told the query of each finished picture.
     on_painted: Callable[[Mapping[str, str]], None] = lambda _: None
+    # How long `as_painted` may compute: another server process keeps its quick stages to itself.
+    recall_seconds: float = 0
     _controls: set[str] = field(default_factory=set)
     _remembered: dict[str, str | None] = field(default_factory=dict)
 
@@ -184,6 +187,12 @@ class View:
         """A view that draws nothing, and raises `CancelledError` rather than compute a stage."""
         job = Job(self.job.cache, is_cancelled=lambda: True)
         return replace(self, query=query, job=job, screen=Screen(), _remembered={})
+
+    def as_painted(self, query: Mapping[str, str]) -> "View":
+        """As `from_cache`, for a picture that is on screen, whichever process drew it."""
+        view, until = self.from_cache(query), time.monotonic() + self.recall_seconds
+        view.job.is_cancelled = lambda: time.monotonic() >= until
+        return view
 
     def show_controls(self, shown: Sequence[Control]) -> None:
         self.screen.put("controls", "controls", controls.panel(shown))

@@ -1,10 +1,14 @@
-"""A flask-caching back end that is bounded in bytes, and does not pickle on every hit."""
+"""flask-caching back ends that are bounded in bytes, and do not pickle on every hit."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from flask import Flask
 from flask_caching.backends.base import BaseCache
 
 from clusterdeck.engine.cache import MemoryCache
+
+if TYPE_CHECKING:
+    from clusterdeck.web.team.results import SharedResults
 
 
 class BoundedMemory(BaseCache):
@@ -19,4 +23,30 @@ class BoundedMemory(BaseCache):
 
     def set(self, key: str, value: Any, timeout: object = None) -> bool:
         self._memory.set(key, value)
+        return True
+
+
+class MemoryAndRedis(BoundedMemory):
+    """Memory in front, and behind it the slow results of all processes."""
+
+    def __init__(self, shared: "SharedResults") -> None:
+        super().__init__()
+        self._shared = shared
+
+    @classmethod
+    def factory(
+        cls, app: Flask, config: dict[str, Any], args: list[Any], kwargs: dict[str, Any]
+    ) -> BaseCache:
+        return cls(*args)
+
+    def get(self, key: str) -> Any:
+        if (value := super().get(key)) is not None:
+            self._shared.renew(key, value)
+        elif (value := self._shared.fetch(key)) is not None:
+            super().set(key, value)
+        return value
+
+    def set(self, key: str, value: Any, timeout: object = None) -> bool:
+        super().set(key, value)
+        self._shared.offer(key, value)
         return True

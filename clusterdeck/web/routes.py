@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from flask import Blueprint, Response, abort, jsonify, request, send_file
 from pydantic import BaseModel, Field, ValidationError
@@ -28,8 +28,12 @@ from clusterdeck.web.settings import Settings
 from clusterdeck.web.tabs import Board, Tabs
 from clusterdeck.web.visitors import visitor
 
+if TYPE_CHECKING:
+    from clusterdeck.web.team.member import Member
+
 # A drawing that takes less than this is painted even in the middle of a drag.
 _PATIENCE_SECONDS = 0.5
+_RECALL_SECONDS = 1.0
 _MOST_ROWS = 500
 
 Pixels = Annotated[int, Field(ge=0, le=8192)]
@@ -59,10 +63,13 @@ class Site:
     # The file that was given on the command line.
     default_data: str | None
     on_painted: Callable[[Page, Mapping[str, str]], None]
+    # Where other server processes share the work.
+    member: "Member | None" = None
 
     def view(self, page: Page, query: Mapping[str, str], visitor: str) -> View:
         data_id = query.get("data") or self.default_data or page.demo
-        return View(query, data_id, self.store, Job(self.cache))
+        recall = _RECALL_SECONDS if self.member else 0
+        return View(query, data_id, self.store, Job(self.cache), recall_seconds=recall)
 
     def draw(self, page: Page, ask: Ask, visitor: str, patience: float) -> Board:
         view = replace(self.view(page, ask.query, visitor), size=ask.size, previous=ask.previous)
@@ -78,7 +85,19 @@ class Site:
                 shown = shown.changed(data=self.default_data)
             page.draw(shown)
 
+        self.cancel_before(ask.tab, ask.serial)
         return self.tabs.draw(ask.tab, ask.serial, work, patience)
+
+    def board(self, tab: str, serial: int, has: Mapping[str, str]) -> Board:
+        board = self.tabs.board(tab, serial)
+        if self.member and board.state == "lost":
+            return self.member.board(tab, serial, has)
+        return board
+
+    def cancel_before(self, tab: str, serial: int) -> None:
+        self.tabs.cancel_before(tab, serial)
+        if self.member:
+            self.member.cancel_before(tab, serial)
 
 
 def routes(site: Site) -> Blueprint:
@@ -92,18 +111,18 @@ def routes(site: Site) -> Blueprint:
     @api.post("/collect")
     def collect() -> Response:
         ask = _ask()
-        return _news(site.tabs.board(ask.tab, ask.serial), ask.has)
+        return _news(site.board(ask.tab, ask.serial, ask.has), ask.has)
 
     @api.post("/cancel")
     def cancel() -> Response:
         ask = _ask()
-        site.tabs.cancel_before(ask.tab, ask.serial)
+        site.cancel_before(ask.tab, ask.serial)
         return jsonify(None)
 
     @api.post("/<name>/hover")
     def hover(name: str) -> Response:
         page, ask = _page(name), _ask()
-        view = replace(site.view(page, ask.query, visitor()), size=ask.size).from_cache(ask.query)
+        view = replace(site.view(page, ask.query, visitor()), size=ask.size).as_painted(ask.query)
         try:
             return jsonify((page.hover or abort(404))(view, ask.at))
         except (CancelledError, InputError):

@@ -1,7 +1,6 @@
 """Chooses the passes that fill an index, so that no threshold can make the work explode."""
 
 import math
-import uuid
 
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.jobs import Job, stage
@@ -82,7 +81,7 @@ def _empty(miner: Miner) -> Index:
 
 def deepest(job: Job, miner: Miner) -> Index | None:
     """The largest index that is at hand without mining."""
-    known: Index | None = job.cache.get(_slot(job, miner))
+    known: Index | None = job.cache.get(_slot(miner))
     return known
 
 
@@ -92,16 +91,15 @@ def affordable(job: Job, miner: Miner, patterns: int, steps: float) -> Index:
     return remember(job, miner, _descend(job, miner, 0, patterns, steps))
 
 
-@stage
-def _slot(job: Job, miner: Miner) -> str:
-    """The cache key of this miner's deepest index. Being a stage ties it to the code version."""
-    return uuid.uuid4().hex
+def _slot(miner: Miner) -> str:
+    """The cache key of this miner's deepest index, which is the same in every process."""
+    return content_key("deepest index", miner)
 
 
 def remember(job: Job, miner: Miner, index: Index) -> Index:
     known = deepest(job, miner)
     if known is None or (len(index), known.complete_from) > (len(known), index.complete_from):
-        job.cache.set(_slot(job, miner), index)
+        job.cache.set(_slot(miner), index)
     return index
 
 
