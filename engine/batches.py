@@ -103,6 +103,13 @@ def each(job: Job, batch: Batch[T]) -> Iterator[T]:
                 yield result
 
 
+def aside(
+    job: Job, text: str, work: Callable[..., T], units: Sequence[Any], *shared: object
+) -> list[T]:
+    """The results of a batch of small units."""
+    return list(each(job, Batch(text, work, units, shared, small=True)))
+
+
 def whole(job: Job, fit: Callable[..., T], data: Sized, *settings: object) -> T:
     """The stage `fit(job, data, *settings)`: on large data by the executor, with its frames."""
 

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from clusterdeck.engine import registry
+from clusterdeck.engine.batches import Batch, each
 from clusterdeck.engine.cache import Cache, content_key
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import Job, stage
@@ -66,11 +67,15 @@ class Trial:
             self, given={n: v for n, v in kept.items() if not choices or n not in outdated}
         )
 
+    @property
+    def source(self) -> Dataset:
+        """The data as the method sees it."""
+        by_series = registry.find(self.method).compares_series and self.data.by_series
+        return by_series() if by_series else self.data
+
     def context(self, job: Job) -> Context[Any]:
-        method, data = registry.find(self.method), self.data
-        if method.compares_series and data.by_series:
-            data = data.by_series()
-        return method.context(job, data.take(method.takes), self.given)
+        method = registry.find(self.method)
+        return method.context(job, self.source.take(method.takes), self.given)
 
     def run(self, job: Job) -> Result[Any]:
         return run(job, self.data, self.method, self.given)
@@ -114,7 +119,19 @@ def attempt(job: Job, trial: Trial, scores: tuple[str, ...] | None) -> Reading:
     try:
         return read(job, trial, scores)
     except InputError as error:
-        return Reading(failure=str(error))
+        return _gap(error)
+
+
+def read_each(
+    job: Job, trials: Sequence[Trial], scores: tuple[str, ...] | None, gaps: bool
+) -> Iterator[Reading]:
+    """`read` for each, or with `gaps` `attempt`, by the job's executor."""
+    text = "Setting {number:,} of {total:,}"
+    return each(job, Batch(text, read, trials, (scores,), refused=_gap if gaps else None))
+
+
+def _gap(error: InputError) -> Reading:
+    return Reading(failure=str(error))
 
 
 class Passing:
@@ -167,13 +184,9 @@ def readings(
     job: Job, trial: Trial, axes: Axes, scores: tuple[str, ...] | None, gaps: bool = False
 ) -> Iterator[Reading]:
     """One for each combination, the last axis changing fastest. With `gaps`, one may fail."""
-    total = math.prod(map(len, axes.values()))
-    # The sweep's own progress is the one to show, not that of each setting.
-    quiet = replace(job, on_progress=lambda _: None, on_frame=lambda _: None)
-    for done, values in enumerate(itertools.product(*axes.values())):
-        job.report(f"Setting {done + 1:,} of {total:,}", done / total)
-        setting = dict(zip(axes, values, strict=True))
-        found = (attempt if gaps else read)(quiet, trial.at(**setting), scores)
+    settings = [dict(zip(axes, at, strict=True)) for at in itertools.product(*axes.values())]
+    trials = [trial.at(**setting) for setting in settings]
+    for setting, found in zip(settings, read_each(job, trials, scores, gaps), strict=True):
         yield replace(found, params=setting) if found.failure else found
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Floats32, Matrix, Vector
+from clusterdeck.engine.batches import whole
 from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.features.principal import principal_components
@@ -102,7 +103,7 @@ class _Trained:
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:
-    coordinates = _trained(job, features, params).coordinates
+    coordinates = whole(job, _trained, features, params).coordinates
     return Embedding(coordinates, axis_names("Code", params.dimensions))
 
 

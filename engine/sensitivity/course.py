@@ -24,6 +24,7 @@ from clusterdeck.engine.sweep import (
     Trial,
     attempt,
     axes_of,
+    read_each,
     readings,
 )
 
@@ -123,10 +124,17 @@ class Course:
     def fill(self, job: Job, found: dict[int, Reading], positions: Sequence[int]) -> Iterator[int]:
         """Add these positions to `found`, one at each step, as far as the pattern limit."""
         job = sparing(job, self.trial, self.name)
+        # Answers that are quick, or that the slider will want next, are best worked out here.
+        is_near = self.is_indexed or registry.find(self.trial.method).prefetch == self.name
+        if is_near or all(self.is_at_hand(job, position) for position in positions):
+            job = replace(job, executor=None)
+        silent, trials = replace(job, on_progress=lambda _: None), [*map(self._at, positions)]
+        coming = read_each(silent, trials, self.scores, gaps=True)
         for position in positions:
-            if position >= (self.limit(found) or 0):
-                found[position] = attempt(job, self._at(position), self.scores)
-                yield position
+            if position < (self.limit(found) or 0):
+                return
+            found[position] = next(coming)
+            yield position
 
     def stretches(self, job: Job, found: Mapping[int, Reading]) -> list[Stretch]:
         """The longest runs of settings with the same main groups, any two of which agree."""

@@ -10,6 +10,7 @@ import pandas as pd
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array, Indices
+from clusterdeck.engine.batches import Batch, each
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import NOISE
@@ -63,12 +64,9 @@ def steps_along(job: Job, course: Course) -> list[Step]:
         raise NO_GROUPS.error(what=course.trial.method)
     if len(course.values) < 2:
         raise ONE_VALUE.error(name=course.name)
-    quiet, steps = replace(job, on_progress=lambda _: None), []
     trials = [course.trial.at(**{course.name: value}) for value in course.values]
-    for done, (one, other) in enumerate(pairwise(trials)):
-        job.report(f"Step {done + 1:,} of {len(trials) - 1:,}", done / len(trials))
-        steps.append(_step(quiet, course.name, one, other))
-    return steps
+    pairs = [_Pair(*pair) for pair in pairwise(trials)]
+    return list(each(job, Batch("Step {number:,} of {total:,}", _step, pairs, (course.name,))))
 
 
 def telling_values(job: Job, course: Course, here: Any, count: int = STEPS) -> list[Any]:
@@ -111,9 +109,19 @@ def flow_table(name: str, steps: Sequence[Step]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
+@dataclass(frozen=True, slots=True)
+class _Pair:
+    one: Trial
+    other: Trial
+
+    @property
+    def key(self) -> str:
+        return self.one.key + self.other.key
+
+
 @stage
-def _step(job: Job, name: str, one: Trial, other: Trial) -> Step:
-    before, after = grouped(one.run(job)), grouped(other.run(job))
+def _step(job: Job, pair: _Pair, name: str) -> Step:
+    before, after = grouped(pair.one.run(job)), grouped(pair.other.run(job))
     cells = Agreement.of(before.labels - NOISE, after.labels)
     ends = before.params[name], after.params[name]
     return Step(*ends, cells.classes + NOISE, cells.labels, cells.counts)

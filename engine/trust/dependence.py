@@ -8,6 +8,7 @@ import pandas as pd
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine.batches import aside
 from clusterdeck.engine.clusters.centers.constraints import write_groups
 from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.distances.ruler import ruler
@@ -17,7 +18,6 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.engine.trust.refits import (
     Fit,
-    aside,
     best_matches,
     counterparts,
     pool_of,
@@ -53,6 +53,19 @@ class _Map:
         return replace(plain, classes=features.classes)
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _Again:
+    """How the fit is done again on the `pool` of the `whole` features."""
+
+    fit: Fit
+    whole: Features
+    pool: Indices
+    drawing: _Map | None
+    settings: Any
+    linked: float
+    length: float
+
+
 @stage
 def _dependence(job: Job, fit: Fit, whole: Features, drawing: _Map | None) -> pd.DataFrame:
     is_plain = whole.distances is None and whole.edges is None and fit.metric != "levenshtein"
@@ -62,27 +75,19 @@ def _dependence(job: Job, fit: Fit, whole: Features, drawing: _Map | None) -> pd
     if drawing:
         pool = np.sort(np.random.default_rng(0).permutation(pool)[:_MAPPED_ROWS])
     own, part = Job(is_cancelled=job.is_cancelled), some_rows(fit.features, pool)
-    base = replace(fit, features=part, settings=rescaled(own, fit, linked, part, pool))
     table, shown = some_rows(whole, pool), fit.found.labels[pool]
-
-    def labels_without(its: Job, gone: Source | None) -> Codes | None:
-        """None if the method, its map or its distance cannot do without that column."""
-        try:
-            narrow = table if gone is None else _without(table, gone)
-            narrow = drawing.of(its, narrow) if drawing else narrow
-            changes = _shortened(
-                Job(own.cache, is_cancelled=job.is_cancelled), its, base, narrow, linked
-            )
-            return fit.method.solve(its, narrow, replace(base.settings, **changes)).labels
-        except InputError:
-            return None
-
+    settings = rescaled(own, fit, linked, part, pool)
+    try:
+        settings, length = _portable(own, fit, part, settings, linked)
+    except InputError:
+        return pd.DataFrame(columns=_COLUMNS)
+    again = _Again(fit, whole, pool, drawing, settings, linked, length)
     # Compared with the same rows' own clustering, so that sampling is not blamed on a column.
-    before = shown if table is whole else labels_without(own, None)
+    before = shown if table is whole else _labels_without(own, None, again)
     if before is None or before.max() < 0:
         return pd.DataFrame(columns=_COLUMNS)
     sources = _most_telling(table, before)
-    outcomes = aside(job, "Leaving out each column", labels_without, sources)
+    outcomes = aside(job, "Leaving out each column", _labels_without, sources, again)
     lines = [
         (source.name, *_change(before, shown, after))
         for source, after in zip(sources, outcomes, strict=True)
@@ -90,6 +95,22 @@ def _dependence(job: Job, fit: Fit, whole: Features, drawing: _Map | None) -> pd
     ]
     found = pd.DataFrame(lines, columns=_COLUMNS)
     return found.sort_values("moved", ascending=False, kind="stable", ignore_index=True)
+
+
+def _labels_without(job: Job, gone: Source | None, again: _Again) -> Codes | None:
+    """None if the method, its map or its distance cannot do without that column."""
+    fit, settings, given = again.fit, again.settings, asdict(again.settings)
+    try:
+        narrow = some_rows(again.whole, again.pool)
+        narrow = narrow if gone is None else _without(narrow, gone)
+        narrow = again.drawing.of(job, narrow) if again.drawing else narrow
+        name, length = _length(job, narrow, fit.metric, given, again.linked)
+        # Distances shrink with a column gone, so settings that are lengths must shrink with them.
+        if length and again.length:
+            settings = replace(settings, **{name: given[name] * length / again.length})
+        return fit.method.solve(job, narrow, settings).labels
+    except InputError:
+        return None
 
 
 def _most_telling(features: Features, labels: Codes) -> list[Source]:
@@ -112,7 +133,7 @@ def _without(features: Features, gone: Source) -> Features:
         if each.start > gone.start
         else each
         for each in features.sources
-        if each is not gone
+        if each != gone
     )
     names = tuple(name for name, keep in zip(features.names, kept, strict=True) if keep)
     values = np.ascontiguousarray(features.values[:, kept])
@@ -125,22 +146,30 @@ def _without(features: Features, gone: Source) -> Features:
     )
 
 
-def _shortened(wide: Job, job: Job, fit: Fit, narrow: Features, linked: float) -> dict[str, Any]:
-    """Distances shrink with a column gone, so settings that are lengths must shrink with them."""
-    given = asdict(fit.settings)
-    if given.get("centers"):
+def _portable(
+    job: Job, fit: Fit, part: Features, settings: Any, linked: float
+) -> tuple[Any, float]:
+    """Settings that hold with any columns, and the `_length` of the rows with all of them."""
+    if getattr(settings, "centers", None):
         assert fit.found.centers is not None
-        squares = (np.square(fit.features.values - each).sum(axis=1) for each in fit.found.centers)
-        return {"centers": None, "start_rows": write_groups(int(each.argmin()) for each in squares)}
-    rulers = (wide, fit.ruler(wide)), (job, ruler(job, narrow, fit.metric))
+        squares = (np.square(part.values - each).sum(axis=1) for each in fit.found.centers)
+        rows = write_groups(int(each.argmin()) for each in squares)
+        return replace(settings, centers=None, start_rows=rows), 0.0
+    return settings, _length(job, part, fit.metric, asdict(settings), linked)[1]
+
+
+def _length(
+    job: Job, features: Features, metric: str, given: dict[str, Any], linked: float
+) -> tuple[str, float]:
+    """The setting that is a length, if any, and a distance among the rows that it goes with."""
+    measure = ruler(job, features, metric)
     if name := radius_name(given):
-        rank = min(linked, _TYPICAL_LINK)
-        count = min(given.get("min_samples", 1), len(narrow))
-        before, after = (np.quantile(reach(*each, count).weights, rank) for each in rulers)
-    elif name := next((n for n in ("bandwidth", "sigma", "height") if given.get(n)), None):
-        rows: Indices = np.arange(0, len(narrow), 1 + len(narrow) // _MEASURED_ROWS)
-        before, after = (measure.between(rows, rows).mean() for _, measure in rulers)
-    return {name: float(given[name] * after / before)} if name and before and after else {}
+        tree = reach(job, measure, min(given.get("min_samples", 1), len(features)))
+        return name, float(np.quantile(tree.weights, min(linked, _TYPICAL_LINK)))
+    if name := next((n for n in ("bandwidth", "sigma", "height") if given.get(n)), None):
+        rows: Indices = np.arange(0, len(features), 1 + len(features) // _MEASURED_ROWS)
+        return name, float(measure.between(rows, rows).mean())
+    return "", 0.0
 
 
 def _change(before: Codes, shown: Codes, after: Codes) -> tuple[float, float, int, float]:

@@ -6,17 +6,16 @@ excess is compared with the greatest that references reach anywhere.
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.batches import aside
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.clusters.references import Shape
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.spanning_tree import SpanningTree, spanning_tree
-from clusterdeck.engine.trust.refits import aside
 
 # Rows in a pass: few see narrow gaps, and many see through noise.
 _PASSES, _ROWS_PER_PASS = (2, 12, 50), 60
@@ -46,13 +45,13 @@ def dense_regions(job: Job, shape: Shape, rows: Indices) -> Regions | None:
         return None
     passes = _PASSES if len(rows) >= _ROWS_PER_PASS * _PASSES[-1] else _PASSES[:-1]
     points = np.ascontiguousarray(shape.points[np.ix_(rows, shape.numbers)])
-    own = aside(job, "Finding dense regions", lambda part, m: _joins(part, points, m), passes)
+    own = aside(job, "Finding dense regions", _joins, passes, points)
     found = []
     for count, (tree, excess, sizes) in zip(passes, own, strict=True):
         if excess.max() < _LEAST_EXCESS:
             continue
-        work = partial(_reference_joins, shape, len(rows), count)
-        drawn = aside(job, "Comparing with references", work, range(_REFERENCES))
+        seeds, like = range(_REFERENCES), (shape, len(rows), count)
+        drawn = aside(job, "Comparing with references", _reference_joins, seeds, *like)
         theirs, their_sizes = np.hstack(drawn)
         for edge in np.flatnonzero(excess):
             # Small regions stand out by chance more easily, so like is compared with like.
@@ -62,13 +61,13 @@ def dense_regions(job: Job, shape: Shape, rows: Indices) -> Regions | None:
     return max((each for each in found if each.count), key=lambda each: each.count, default=None)
 
 
-def _reference_joins(shape: Shape, rows: int, count: int, job: Job, seed: int) -> Matrix:
+def _reference_joins(job: Job, seed: int, shape: Shape, rows: int, count: int) -> Matrix:
     drawn = np.ascontiguousarray(shape.reference(rows, seed)[:, shape.numbers])
-    _, excess, sizes = _joins(job, drawn, count)
+    _, excess, sizes = _joins(job, count, drawn)
     return np.array([excess, sizes])[:, excess > 0]
 
 
-def _joins(job: Job, points: Matrix, count: int) -> tuple[SpanningTree, Vector, Vector]:
+def _joins(job: Job, count: int, points: Matrix) -> tuple[SpanningTree, Vector, Vector]:
     """The tree whose edges join regions, and for each the excess and size of the lesser one."""
     tree = spanning_tree(job, Features.of(content_key(points), points), count)
     cores, parents = tree.squared_cores.tolist(), list(range(len(points)))

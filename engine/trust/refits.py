@@ -1,27 +1,21 @@
 """One clustering method run again on parts of the data, outside the shared cache."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.inputs import Edges, Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import NOISE, Clustering
-from clusterdeck.engine.parallel import in_waves
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult
-
-Task = TypeVar("Task")
-T = TypeVar("T")
 
 NOT_A_CLUSTERING = Problem("Only a clustering can be judged, and {name} gives none. Use {known}.")
 
@@ -108,18 +102,6 @@ def some_rows(features: Features, rows: Indices) -> Features:
         image=None,
         series=None,
     )
-
-
-def aside(job: Job, text: str, work: Callable[[Job, Task], T], tasks: Sequence[Task]) -> list[T]:
-    """`work` for each task, on all cores, each with a cache of its own that is then dropped."""
-    done: dict[int, T] = {}
-
-    def run(place: int) -> None:
-        done[place] = work(Job(is_cancelled=job.is_cancelled), tasks[place])
-
-    with one_blas_thread():
-        in_waves(job, text, run, range(len(tasks)))
-    return [done[place] for place in range(len(tasks))]
 
 
 def best_matches(labels: Codes, others: Codes, count: int) -> tuple[Indices, Vector]:

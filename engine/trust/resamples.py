@@ -1,15 +1,15 @@
 """The clustering done again with other seeds, each time without another fifth of the rows."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix
+from clusterdeck.engine.batches import aside
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import NOISE, Clustering
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.trust.refits import Fit, aside, best_matches, pool_of, some_rows
+from clusterdeck.engine.trust.refits import Fit, best_matches, pool_of, some_rows
 from clusterdeck.engine.trust.rescaling import linked_share, rescaled
 
 FOLDS, ROUNDS = 5, 4
@@ -38,8 +38,7 @@ def resamples(job: Job, fit: Fit) -> Resamples:
     folds = [random.permutation(len(pool)) % FOLDS for _ in range(ROUNDS)]
     kept = [fold != left_out for fold in folds for left_out in range(FOLDS)]
     tasks = [(number, pool[mask]) for number, mask in enumerate(kept, start=1)]
-    work = partial(refit, fit, linked_share(job, fit))
-    found = aside(job, "Clustering resamples", work, tasks)
+    found = aside(job, "Clustering resamples", refit, tasks, fit, linked_share(job, fit))
     labels = np.full((len(kept), len(pool)), LEFT_OUT, np.int32)
     for line, mask, each in zip(labels, kept, found, strict=True):
         line[mask] = each.labels
@@ -48,7 +47,7 @@ def resamples(job: Job, fit: Fit) -> Resamples:
     return Resamples(pool, labels, matches, jaccard, tuple(each.centers for each in found))
 
 
-def refit(fit: Fit, linked: float, job: Job, task: tuple[int, Indices]) -> Clustering:
+def refit(job: Job, task: tuple[int, Indices], fit: Fit, linked: float) -> Clustering:
     """The clustering of some rows, with the seed moved on by the task's number."""
     number, rows = task
     part = some_rows(fit.features, rows)

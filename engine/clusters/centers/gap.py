@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.clusters.centers.each_k import for_each_k
+from clusterdeck.engine.batches import aside
 from clusterdeck.engine.clusters.centers.lloyd import Cloud
 from clusterdeck.engine.clusters.centers.search import Effort, best_fits
 from clusterdeck.engine.clusters.centers.solution import LARGEST_K
@@ -45,18 +45,18 @@ def gap_statistic(job: Job, features: Features, seed: int) -> Gap:
     drawn = (shape.reference(len(rows), number) for number in range(_REFERENCES))
     clouds = [*map(_trimmed, [shape.points, *drawn])]
     largest = int(np.clip(len(rows) // _ROWS_PER_CLUSTER, 1, LARGEST_K))
-    sse = np.empty((largest, len(clouds)))
-
-    def fill(part: Job, k: int) -> float:
-        sse[k - 1] = [best_fits(part, each, k, Effort(_RESTARTS, seed))[0].sse for each in clouds]
-        return 0.0
-
-    for_each_k(job, "Computing the gap statistic", largest, fill)
+    # The dearest first, so that the threads end together.
+    ks = range(largest, 0, -1)
+    sse = np.array(aside(job, "Computing the gap statistic", _sse, ks, clouds, seed)[::-1])
     # As shares of the whole, since a reference's spread is not exactly the data's.
     logs = np.log(np.maximum(sse / np.maximum(sse[0], np.finfo(float).tiny), 1e-12))
     gaps = logs[:, 1:].mean(axis=1) - logs[:, 0]
     errors = logs[:, 1:].std(axis=1) * np.sqrt(1 + 1 / _REFERENCES)
     return Gap(np.arange(1, largest + 1), gaps, errors, _suggested(gaps, errors))
+
+
+def _sse(job: Job, k: int, clouds: list[Cloud], seed: int) -> list[float]:
+    return [best_fits(job, each, k, Effort(_RESTARTS, seed))[0].sse for each in clouds]
 
 
 def _trimmed(points: Matrix) -> Cloud:
