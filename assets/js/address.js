@@ -43,8 +43,9 @@ const address = {
     this.timer = 0;
     this.left.set(`${this.page} ${this.query.data}`, this.query);
     this.shareClustering();
-    const href = this.href(this.page, this.query);
+    const href = this.href(this.page, this.merge(this.query, { present: presenter.mode }));
     if (new URL(href, location).href !== location.href) history.replaceState(null, "", href);
+    presenter.follow();
     for (const link of document.querySelectorAll("#top nav a")) {
       link.href = this.target(link.dataset.page, this.query.data);
       if (link.dataset.page === this.page) {
@@ -108,7 +109,7 @@ const address = {
   async enter() {
     gate.stop();
     this.page = location.pathname.split("/").pop();
-    this.query = Object.fromEntries(new URLSearchParams(location.search));
+    this.query = presenter.take(Object.fromEntries(new URLSearchParams(location.search)));
     this.write();
     const visit = ++this.visit;
     dash_clientside.set_props("route", { data: { page: this.page, visit } });

@@ -1,30 +1,123 @@
-"""The production server that takes the browsers' connections."""
+"""The production server that takes the browsers' connections.
 
+waitress spools a whole body to disk before the app sees its request, and stops accepting when
+it is full. So each request's headers are shown to the door first, and strangers make way.
+"""
+
+import copy
 import logging
+import sys
 from typing import Any
 
 from flask import Flask
-from waitress.server import create_server
+from waitress.buffers import OverflowableBuffer
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
+from waitress.server import BaseWSGIServer, create_server
 
 from clusterdeck.engine.reading.limits import MAX_BYTES
+from clusterdeck.web.access import door_of
 
-_REQUEST_THREADS = 16
+# Most of them sleep, while a picture is drawn or a download waits for its turn.
+_REQUEST_THREADS = 96
+# A browser opens six, and Windows watches 512 at most.
+MOST_CONNECTIONS = 480
+_MOST_STRANGERS = 200
 # At the default of 8 kB, a large upload is mostly turns of the server's loop.
 _RECEIVED_AT_ONCE = 2**18
+
+
+class _Discarded(OverflowableBuffer):
+    """A body that the app will refuse. It is read to its end, or the refusal would be lost."""
+
+    def append(self, s: bytes) -> None:
+        pass
+
+
+class _Request(HTTPRequestParser):
+    def __init__(self, channel: "_Connection") -> None:
+        super().__init__(channel.adj)
+        self._channel = channel
+
+    def parse_header(self, header_plus: bytes) -> None:
+        super().parse_header(header_plus)
+        server: Any = self._channel.server
+        environ = {f"HTTP_{name}": value for name, value in self.headers.items()} | {
+            "REQUEST_METHOD": self.command,
+            "PATH_INFO": self.path,
+            "REMOTE_ADDR": self._channel.addr[0],
+            "wsgi.url_scheme": "http",
+        }
+        most = server.door.most_bytes(environ)
+        self._channel.is_stranger = not most
+        if not most:
+            # Or answers that are never read would pile up, and hold a thread.
+            self.headers["CONNECTION"] = "close"
+        if self.chunked:
+            self.adj = copy.copy(self.adj)
+            self.adj.max_request_body_size = most + 1
+        elif self.body_rcv is not None and self.content_length > most:
+            self.body_rcv.buf = _Discarded(0)
+
+
+class _Connection(HTTPChannel):
+    is_stranger = True
+
+    def __init__(self, server: Any, *arguments: Any, **named: Any) -> None:
+        _make_room(list(server.active_channels.values()))
+        super().__init__(server, *arguments, **named)
+
+    def parser_class(self, _: object) -> _Request:  # type: ignore[override]
+        return _Request(self)
+
+
+def _make_room(connections: list[_Connection]) -> None:
+    """Close the oldest stranger's, or else the longest unused, which a browser opens again."""
+    waiting = [each for each in connections if not each.requests]
+    strangers = [each for each in waiting if each.is_stranger]
+    if len(strangers) >= _MOST_STRANGERS:
+        min(strangers, key=lambda each: each.creation_time).handle_close()
+    elif len(connections) >= MOST_CONNECTIONS:
+        unused = [each for each in waiting if not (each.request or each.total_outbufs_len)]
+        if spare := unused or strangers:
+            min(spare, key=lambda each: each.last_activity).handle_close()
+
+
+def _allow_files() -> None:
+    """Each connection is an open file, of which macOS allows 256 unless it is asked for more."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 4 * MOST_CONNECTIONS
+        if 0 <= soft < wanted:
+            allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
 
 
 def listen(app: Flask, host: str, port: int, sockets: dict[int, Any] | None = None) -> Any:
     """A production server that is ready to `run`. It keeps its open sockets in `sockets`."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    return create_server(
+    _allow_files()
+    sockets = {} if sockets is None else sockets
+    server = create_server(
         app,
         sockets,
         host=host,
         port=port,
         threads=_REQUEST_THREADS,
-        connection_limit=1000,
+        connection_limit=MOST_CONNECTIONS + 20,
         asyncore_use_poll=True,
-        # waitress spools a large body to disk, and refuses one that is as long as its limit.
+        # Reading on tells a request that its browser has gone.
+        channel_request_lookahead=1,
+        # The door reads them itself.
+        clear_untrusted_proxy_headers=False,
+        # waitress refuses a body that is as long as its limit.
         max_request_body_size=MAX_BYTES + 1,
         recv_bytes=_RECEIVED_AT_ONCE,
     )
+    # A name may stand for several addresses, each with a listener of its own.
+    for listener in sockets.values():
+        if isinstance(listener, BaseWSGIServer):
+            vars(listener).update(channel_class=_Connection, door=door_of(app))
+    return server

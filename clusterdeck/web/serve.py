@@ -1,22 +1,21 @@
 """Run the dashboard on a production WSGI server until it is stopped."""
 
-import secrets
 import signal
 import subprocess
 import sys
-import threading
-import webbrowser
 from dataclasses import replace
 from pathlib import Path
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.pages.catalog import PAGES
+from clusterdeck.web.access import door_of
 from clusterdeck.web.listening import listen
 from clusterdeck.web.routes import Ask
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site, home_page
-from clusterdeck.web.visitors import LOCAL_USER
+from clusterdeck.web.visitors import LOCAL_USER, new_token
+from clusterdeck.web.welcome import welcome
 
 CANNOT_LISTEN = Problem("Could not listen on {host}, port {port}: {reason}. Try another --port.")
 
@@ -25,10 +24,9 @@ _HEAD_START = "5"
 
 
 def serve(file: Path | None, recipe: Recipe, settings: Settings, open_browser: bool) -> None:
-    if settings.is_shared and not settings.token:
-        settings = replace(settings, token=secrets.token_hex(10))
+    if settings.is_shared and not (settings.token or settings.redis):
+        settings = replace(settings, token=new_token())
     host, port = settings.interface, settings.port
-    address = f"[{host}]" if ":" in host else host
     app, site = create_site(file, recipe, settings)
     try:
         server = listen(app, host, port)
@@ -36,13 +34,9 @@ def serve(file: Path | None, recipe: Recipe, settings: Settings, open_browser: b
         reason = getattr(error, "strerror", error)
         raise CANNOT_LISTEN.error(host=host, port=port, reason=reason) from error
 
-    reachable = "127.0.0.1" if host in ("0.0.0.0", "::") else address
-    url = f"http://{reachable}:{getattr(server, 'effective_port', port)}/"
-    print(f"clusterdeck is running at {url} (Ctrl+C stops it)", flush=True)
-    if settings.is_shared:
-        print(f"Others join at {settings.public_url or url}?token={settings.token}", flush=True)
-    if open_browser:
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    # A name may stand for several addresses.
+    taken = getattr(server, "effective_port", None) or server.effective_listen[0][1]
+    welcome(door_of(app), taken, open_browser)
 
     # The first picture is computed while the browser is still loading the page.
     site.draw(PAGES[home_page(site)], Ask(serial=1), LOCAL_USER, patience=0)

@@ -1,13 +1,15 @@
 """The Dash app: its frame, its pages, its cache and its routes."""
 
-from collections.abc import Callable, Mapping
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import flask_caching
 from dash import ALL, ClientsideFunction, Dash, Input, Output, html
-from flask import Flask, redirect
+from flask import Flask
 
 from clusterdeck.components.app_frame import DOCUMENT, app_frame
 from clusterdeck.engine.held_store import HeldStore
@@ -17,14 +19,15 @@ from clusterdeck.engine.store import Store
 from clusterdeck.pages.catalog import IN_HEADER, PAGES
 from clusterdeck.pages.data import next_steps
 from clusterdeck.pages.view import Page
-from clusterdeck.web.access import guard
+from clusterdeck.web.access import guard, redirected
+from clusterdeck.web.headers import add_headers
+from clusterdeck.web.links import links
 from clusterdeck.web.routes import Site, routes
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.tabs import Tabs
 from clusterdeck.web.visitors import LOCAL_USER
 
 _DRAWING_THREADS = 32
-_LARGEST_JSON_BYTES = 4 * 2**20
 
 
 def create_site(
@@ -41,7 +44,6 @@ def create_site(
     settings = settings or Settings.read()
     store, default_data = held or Store.default(), held.data_id if held else None
     server = Flask(__name__, static_folder=None)
-    server.config["MAX_CONTENT_LENGTH"] = _LARGEST_JSON_BYTES
     guard(server, settings, store.home)
     backend = "clusterdeck.web.cache_backend.BoundedMemory"
     # The back end itself, because drawings run outside Flask's application context.
@@ -53,12 +55,15 @@ def create_site(
     tabs = Tabs(cache, ThreadPoolExecutor(_DRAWING_THREADS, thread_name_prefix="drawing"))
     site = Site(settings, store, cache, tabs, default_data, on_painted)
     server.register_blueprint(routes(site))
+    server.register_blueprint(links(settings))
 
     @server.get("/")
     def home() -> Any:
-        return redirect(home_page(site))
+        return redirected(settings, home_page(site))
 
-    _add_dash(server)
+    with _without_dash_variables():
+        script_hashes = _add_dash(server, settings.prefix).csp_hashes()
+    add_headers(server, script_hashes, is_framed=held is not None)
     return server, site
 
 
@@ -68,12 +73,24 @@ def home_page(site: Site) -> str:
     return steps[0][0] if steps else "data"
 
 
-def _add_dash(server: Flask) -> None:
+@contextlib.contextmanager
+def _without_dash_variables() -> Iterator[None]:
+    """They are meant for other apps, and would turn on debug tools or move the routes."""
+    names = [name for name in os.environ if name.upper().startswith("DASH_")]
+    hidden = {name: os.environ.pop(name) for name in names}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+def _add_dash(server: Flask, prefix: str) -> Any:
     # Dash's annotations leave out the Flask server that its documentation allows.
     app: Any = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]
         assets_folder=str(Path(__file__).parents[1] / "assets"),
+        requests_pathname_prefix=prefix,
         index_string=DOCUMENT,
         title="clusterdeck",
         update_title=None,
@@ -101,3 +118,4 @@ def _add_dash(server: Flask) -> None:
             Input({"control": kind, "name": ALL}, "value"),
             prevent_initial_call=True,
         )
+    return app

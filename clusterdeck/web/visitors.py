@@ -29,7 +29,9 @@ class Keys:
         return self._sign("owner key", self.token)
 
     def is_token(self, text: str) -> bool:
-        return _same(self._sign("try", text), self._sign("try", self.token))
+        """Forgives what typing adds. Digests are compared, so not even its length shows."""
+        expected, typed = self._sign("try", self.token), text.strip()
+        return any(_same(self._sign("try", each), expected) for each in (typed, typed.lower()))
 
     def is_owner_key(self, text: str) -> bool:
         return _same(text, self.owner_key)
@@ -63,6 +65,12 @@ class Keys:
 
     def _sign(self, *words: str) -> str:
         return hmac.digest(self.secret, "\n".join(words).encode(), "sha256")[:16].hex()
+
+
+def new_token() -> str:
+    """79 bits that can be read off a wall: no 0, 1, i, l or o."""
+    letters = "23456789abcdefghjkmnpqrstuvwxyz"
+    return "-".join("".join(secrets.choice(letters) for _ in range(4)) for _ in range(4))
 
 
 def new_visitor() -> str:
