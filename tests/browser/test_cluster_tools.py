@@ -32,7 +32,7 @@ def press(tab, name):
 def lasso(tab, *corners):
     """Drag a box around these corners' blobs."""
     tab.page.wait_for_function(
-        "document.querySelector('#main-graph .js-plotly-plot').layout.dragmode === 'lasso'"
+        "() => document.querySelector('#main-graph .js-plotly-plot').layout.dragmode === 'lasso'"
     )
     tab.settled()
     layout, box = tab.figure()["layout"], tab.plot_area()

@@ -40,7 +40,7 @@ def test_anomalies_are_ringed_and_ranked_and_a_click_sets_the_radius(tab):
     tab.open("cluster?data=wholesale&method=anomalies")
     area = tab.plot_area("side-graph")
     tab.page.mouse.click(area["x"] + 0.35 * area["width"], area["y"] + 5)
-    tab.page.wait_for_function("location.search.includes('radius')")
+    tab.page.wait_for_function("() => location.search.includes('radius')")
     tab.settled(radius=float(tab.address()["radius"]))
     assert float(tab.painted()["radius"]) < float(before["radius"])
     assert len(traces(tab, "outliers")[0]["x"]) > len(rings["x"])
