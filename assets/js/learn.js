@@ -1,16 +1,19 @@
-// The Learn page: stepping and playing, moving between lessons, and clicks and drawing on the sheet.
+// The Learn page: stepping and playing, moving between lessons, and leaving for the user's data.
+
+const LESSON_KEYS = { ArrowRight: "forward", PageDown: "forward", ArrowLeft: "back", PageUp: "back", Home: "restart", End: "end", p: "play", P: "play" };
 
 const lessons = {
-  // What the server last said of the lesson on screen.
-  state: null,
-  timer: null,
+  // The view to open once a file has been loaded.
+  afterLoading: null,
+  playing: null,
 
-  show(state) {
-    this.state = state;
-    const [main, ...beside] = state.kinds;
-    document.getElementById("main-view").dataset.shows = main;
-    for (const [at, card] of [...document.getElementById("beside").children].entries()) card.dataset.shows = beside[at] ?? "";
-    document.getElementById("step-count").textContent = `Step ${state.step} of ${state.steps - 1}`;
+  // What the server last said of the lesson on screen.
+  get state() {
+    return parts.values["lesson:"] ?? { step: 0, steps: 1, clicks: 0, room: 0 };
+  },
+
+  get list() {
+    return document.querySelector("#contents select");
   },
 
   // The step that was last asked for, which may be ahead of the picture.
@@ -19,16 +22,106 @@ const lessons = {
     return address.query.step === "end" ? last : Math.min(Number(address.query.step) || 0, last);
   },
 
+  show({ step, steps, clicks, room, kinds: [main, ...beside] }) {
+    const element = (id) => document.getElementById(id);
+    Object.assign(element("main-view").dataset, { shows: main, pointer: room ? "draw" : clicks ? "click" : "" });
+    for (const [at, card] of [...element("beside").children].entries()) card.dataset.shows = beside[at] ?? "";
+    element("step-count").textContent = `Step ${step} of ${steps - 1}`;
+    // Not `disabled`, which would drop the keyboard's focus.
+    element("back").ariaDisabled = step === 0;
+    element("forward").ariaDisabled = element("end").ariaDisabled = step === steps - 1;
+  },
+
   // The last step is named, so that it stays the last when a slider changes their number.
   go(step) {
     gate.set({ step: step <= 0 ? null : step >= this.state.steps - 1 ? "end" : step });
   },
+
+  async play() {
+    const run = (this.playing = {});
+    const { visit, query } = address;
+    const goesOn = () => this.playing === run && address.visit === visit && address.query.lesson === query.lesson;
+    const canStep = () => document.getElementById("main-view").dataset.state === "done" && this.step < this.state.steps - 1;
+    document.getElementById("play").textContent = "Pause";
+    this.go(this.step === this.state.steps - 1 ? 0 : this.step + 1);
+    for (;;) {
+      await until(() => !gate.busy, Infinity);
+      if (!goesOn() || !canStep()) break;
+      await new Promise((resolve) => setTimeout(resolve, 1000 * this.state.seconds));
+      if (!goesOn()) break;
+      this.go(this.step + 1);
+    }
+    if (this.playing === run) this.pause();
+  },
+
+  pause() {
+    this.playing = null;
+    document.getElementById("play")?.replaceChildren("Play");
+  },
+
+  byHand(step) {
+    this.pause();
+    this.go(step);
+  },
+
+  // From a link that cannot be drawn, nothing but the lesson is kept.
+  restart() {
+    this.pause();
+    const failed = document.getElementById("main-view").dataset.state === "failed";
+    const own = Object.keys(address.query).filter((name) => !["data", "present"].includes(name));
+    const dropped = Object.fromEntries((failed ? own : ["step", "clicks"]).map((name) => [name, null]));
+    address.change({ ...dropped, lesson: this.list?.value ?? null });
+    gate.redraw();
+  },
+
+  turn(by) {
+    const { options, selectedIndex } = this.list;
+    const lesson = options[(selectedIndex + by + options.length) % options.length].value;
+    this.list.value = lesson;
+    gate.set({ lesson });
+  },
+
+  // Exactly this view, without what that page last showed.
+  open(href) {
+    address.write();
+    history.pushState(null, "", href);
+    address.enter();
+  },
 };
 
-parts.kinds.lesson = (_, state) => lessons.show(state);
+Object.assign(parts.kinds, {
+  lesson: (_, state) => lessons.show(state),
+  kept(_, { name, data, href }) {
+    files.keep([{ name, data }, ...files.recent().filter((other) => other.data !== data)]);
+    address.change({ keep: null });
+    lessons.open(href);
+  },
+});
+
 Object.assign(actions, {
-  forward: () => lessons.go(lessons.step + 1),
-  back: () => lessons.go(lessons.step - 1),
-  end: () => lessons.go(Infinity),
-  restart: () => gate.set({ step: null, clicks: null }),
+  forward: () => lessons.byHand(lessons.step + 1),
+  back: () => lessons.byHand(lessons.step - 1),
+  end: () => lessons.byHand(Infinity),
+  restart: () => lessons.restart(),
+  play: () => (lessons.playing ? lessons.pause() : lessons.play()),
+  previous: () => lessons.turn(-1),
+  next: () => lessons.turn(1),
+});
+
+document.addEventListener("keydown", (event) => {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  if (address.page !== "learn" || !gate.isOpen || ctrlKey || metaKey || altKey || !Object.hasOwn(LESSON_KEYS, key)) return;
+  // These have their own use for the keys. The list of lessons keeps up and down.
+  if (target.closest("input, select:not([data-sets=lesson]), [role=slider], [popover], dialog")) return;
+  event.preventDefault();
+  actions[LESSON_KEYS[key]]();
+});
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest?.("a[data-own]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  lessons.open(link.href);
+  const { afterLoading } = link.dataset;
+  lessons.afterLoading = afterLoading && { href: afterLoading, visit: address.visit };
 });

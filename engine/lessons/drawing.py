@@ -11,10 +11,8 @@ from clusterdeck.engine.problems import Problem
 MOST_DRAWN = 500
 UNDO = "undo"
 
-DAMAGED = Problem("The points in this link are damaged. Choose the lesson again to start afresh.")
-TOO_MANY = Problem(
-    "This link holds more than {most} points. Choose the lesson again to start afresh."
-)
+DAMAGED = Problem("The points in this link are damaged. Press Reset to start afresh.")
+TOO_MANY = Problem("This link holds more than {most} points. Press Reset to start afresh.")
 
 _FARTHEST = 1e6
 

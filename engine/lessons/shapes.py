@@ -116,3 +116,8 @@ def generate(shape: str, size: int, noise: float, seed: int) -> tuple[Matrix, Co
     points = places + sheet / 2 + noise * deviation * random.normal(size=places.shape)
     # Reflected at the edges: clipping would line points up there.
     return (sheet - np.abs(points % (2 * sheet) - sheet)).round(3), groups
+
+
+def group_count(shape: str) -> int:
+    """How many groups the shape is made of."""
+    return int(generate(shape, 100, 0, 0)[1].max(initial=NO_GROUP)) + 1

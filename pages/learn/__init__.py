@@ -1,89 +1,132 @@
 """The Learn page: short lessons, each one screen with one thing to try."""
 
-from collections.abc import Mapping
+import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
+from clusterdeck.components.controls import Control
 from clusterdeck.components.figure import Figure
-from clusterdeck.components.learn.sheet import sheet
 from clusterdeck.engine.lessons import drawing
+from clusterdeck.engine.lessons.shapes import EMPTY
 from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.problems import InputError, Problem
-from clusterdeck.pages.learn import points
+from clusterdeck.pages.learn import points, ways
 from clusterdeck.pages.learn.contents import NAMES, find
-from clusterdeck.pages.learn.layout import PANELS, contents, layout, own_data_link
-from clusterdeck.pages.learn.lesson import Lesson, Scene, Step
-from clusterdeck.pages.view import Page, View
+from clusterdeck.pages.learn.layout import layout
+from clusterdeck.pages.learn.lesson import Lesson, OwnData, Scene, Step, Story
+from clusterdeck.pages.view import Page, Settings, View
 
 NO_SUCH_LESSON = Problem("There is no lesson called {name!r}. Choose one from the list.")
 BAD_STEP = Problem("step must be a whole number or end, not {step!r}. Press Reset.")
 
+_CLUSTERING = OwnData("cluster")
+
 
 def draw(view: View) -> None:
     name = view.query.get("lesson", NAMES[0])
-    view.write("contents", contents(name if name in NAMES else NAMES[0]))
+    ways.show_contents(view, name if name in NAMES else NAMES[0])
     if name not in NAMES:
         raise NO_SUCH_LESSON.error(name=name)
-    lesson, view = find(name), points.after_ink(view)
+    lesson = find(name)
     view.write("headline", lesson.title)
     view.write("task", Markup("<b>Try this.</b> {}").format(lesson.task))
-    scene, values = scene_of(view, lesson)
+    if not view.query.get("data"):
+        view.write("data-name", "")
+    scene, values = _scene(points.after_ink(view, lesson.sheet) if lesson.sheet else view, lesson)
+    story, at, step = _told(scene, lesson, _wanted_step(view))
+    _show(view, step, lesson, at, story.steps)
+    view.painted({"lesson": name, "step": at, "steps": story.steps, **values})
+
+    # The user's data may have to be read first.
+    view.write("own-data", ways.own_data_link(view, story.own))
+    if "keep" in view.query and lesson.sheet:
+        view.remember(keep=None)
+        data_id = points.stored(view, scene.points)
+        href = ways.href(story.own if story.own.page == "cluster" else _CLUSTERING, data_id)
+        view.screen.put("kept", "", {"name": points.STORED_NAME, "data": data_id, "href": href})
+
+
+def _scene(view: View, lesson: Lesson[Any]) -> tuple[Scene[Any], dict[str, Any]]:
+    """Show the lesson's controls, and give its scene and the value of each setting."""
+    shaping = points.shaping(view, lesson.sheet) if lesson.sheet else view.settings({}, None)
+    shape = shaping.context["shape"] if lesson.sheet else None
+    own = view.settings(declared(lesson.params_type), shape)
+    # A drawing of the learner's own goes along to the next lesson. One on a shape does not.
+    left_behind = ["step", "clicks", "tool", "ink", *own.params, *shaping.params]
+    left_behind += ["drawn"] * (shape not in (EMPTY, None))
+    shown = [Control("lesson", None, clears=tuple(left_behind)), *own.controls()]
+    view.show_controls(shown + (points.shape_controls(shaping) if lesson.sheet else []))
+    view.show_values(shaping)
+    view.show_values(own)
+
+    values, params = _values(shaping), _values(own)
+    clicks = drawing.read(view.query.get("clicks", ""))[::-1][: lesson.clicks][::-1]
+    scene = Scene(view, lesson.params_type(**params), np.empty((0, 2)), np.empty(0, "i"), clicks)
+    if lesson.sheet:
+        placed, groups = points.points_of(view, points.Shape(**values))
+        scene, values["points"] = replace(scene, points=placed, groups=groups), len(placed)
+    else:
+        view.write("sheet-tools", "")
+    return scene, values | params
+
+
+def _values(settings: Settings) -> dict[str, Any]:
+    """Raises for a value that is not legal."""
+    checked = Context(settings.context.job, settings.context.data, settings.params, settings.given)
+    return {name: checked[name] for name in settings.params}
+
+
+def _wanted_step(view: View) -> int | None:
+    """None stands for the last."""
+    text = view.query.get("step", "0")
+    if not re.fullmatch("end|[0-9]{1,9}", text):
+        raise BAD_STEP.error(step=text)
+    return None if text == "end" else int(text)
+
+
+def _told(scene: Scene[Any], lesson: Lesson[Any], wanted: int | None) -> tuple[Story, int, Step]:
+    """Points that will not do stay in sight with the reason, since drawing is the way out."""
     try:
         if lesson.sheet:
             points.require_enough(scene.points, lesson.sheet)
         story = lesson.tell(scene)
-        steps, at = story.steps, _step(view, story.steps)
+        at = story.steps - 1 if wanted is None else min(wanted, story.steps - 1)
         step = story.show(at)
-        view.write("own-data", own_data_link(view, story.own))
     except InputError as error:
-        if not lesson.sheet or error.problem is BAD_STEP:
+        if not lesson.sheet:
             raise
-        # The sheet stays in sight, since drawing on it is the way out.
-        steps, at, step = 1, 0, Step(str(error), sheet(scene.points, None, view.size))
-    _show(
-        view, step, {"step": at, "steps": steps, "clicks": lesson.clicks, "seconds": lesson.seconds}
-    )
-    view.painted({"lesson": name, "step": at, "steps": steps, **values})
+        bare = Step(str(error), scene.sheet())
+        return Story(1, lambda _: bare, _CLUSTERING), 0, bare
+    if lesson.sheet and points.is_drawing(scene.view) and not _is_sheet(step.main):
+        step = replace(step, main=scene.sheet(), key="The sheet, while Draw is on")
+    return story, at, step
 
 
-def scene_of(view: View, lesson: Lesson[Any]) -> tuple[Scene[Any], dict[str, Any]]:
-    """Show the lesson's controls, and give its scene and the value of each setting."""
-    shaping = view.settings(points.shape_params(lesson.sheet) if lesson.sheet else {}, None)
-    own = view.settings(declared(lesson.params_type), None)
-    shown = shaping.controls()
-    view.show_controls([*own.controls(), *shown])
-    view.show_values(shaping)
-    view.show_values(own)
-    shape, params = (
-        {name: Context(view.job, None, each.params, each.given)[name] for name in each.params}
-        for each in (shaping, own)
-    )
-    placed = points.points_of(view, **shape) if lesson.sheet else (np.empty((0, 2)), np.empty(0))
-    clicks = drawing.read(view.query.get("clicks", ""))[::-1][: lesson.clicks][::-1]
-    return Scene(view, lesson.params_type(**params), *placed, clicks), shape | params
+def _is_sheet(content: Figure | Markup) -> bool:
+    return isinstance(content, dict) and "sheet" in content["layout"].get("meta", {})
 
 
-def _step(view: View, steps: int) -> int:
-    text = view.query.get("step", "0")
-    if text == "end":
-        return steps - 1
-    if not (text.isascii() and text.isdigit() and len(text) < 10):
-        raise BAD_STEP.error(step=text)
-    return min(int(text), steps - 1)
-
-
-def _show(view: View, step: Step, state: Mapping[str, object]) -> None:
+def _show(view: View, step: Step, lesson: Lesson[Any], at: int, steps: int) -> None:
     contents = [step.main, *(panel.content for panel in step.beside)]
-    kinds = ["text" if isinstance(content, str) else "graph" for content in contents]
-    view.screen.put("lesson", "", {**state, "kinds": kinds})
+    state = {
+        "step": at,
+        "steps": steps,
+        "seconds": lesson.seconds,
+        "clicks": lesson.clicks,
+        "room": drawing.MOST_DRAWN if lesson.sheet and points.is_drawing(view) else 0,
+        "kinds": ["text" if isinstance(content, str) else "graph" for content in contents],
+    }
+    # First, so that each figure is drawn in a card of its final size.
+    view.screen.put("lesson", "", state)
     view.write("caption", step.caption)
     view.write("key", step.key)
     _fill(view, "main-{}", step.main)
-    for at, panel in zip(range(PANELS), step.beside, strict=False):
-        view.write(f"beside-title-{at}", panel.title)
-        _fill(view, f"beside-{{}}-{at}", panel.content)
+    for place, panel in enumerate(step.beside):
+        view.write(f"beside-title-{place}", panel.title)
+        _fill(view, f"beside-{{}}-{place}", panel.content)
 
 
 def _fill(view: View, element: str, content: Figure | Markup) -> None:

@@ -116,6 +116,7 @@ class Lesson(Generic[P]):
     title: str
     # The one thing to try.
     task: str
+    # A default that is a function finds the name of the sheet's shape in `context.data`.
     params_type: type[P]
     tell: Callable[[Scene[P]], Story]
     sheet: Sheet | None = None

@@ -5,61 +5,70 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from dash import html
+from markupsafe import Markup
 
+from clusterdeck.components.controls import Control
+from clusterdeck.components.forms import joined, tag
 from clusterdeck.engine.arrays import Codes, Matrix
 from clusterdeck.engine.lessons import drawing
 from clusterdeck.engine.lessons.shapes import EMPTY, NO_GROUP, SHAPES, generate
-from clusterdeck.engine.params import Param, declared, param
+from clusterdeck.engine.params import declared, param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.store import Entry
 from clusterdeck.pages.learn.lesson import COLUMNS, Sheet, recipe_for
-from clusterdeck.pages.view import View
+from clusterdeck.pages.view import Settings, View
 
 TOO_FEW = Problem(
     "This lesson needs at least {fewest} different points, and the sheet has {count}. "
     "Draw some more, or choose a shape."
 )
 
+STORED_NAME = "points.csv"
 _SMALLEST = 10
+_TITLES = {name: title for name, (title, _) in SHAPES.items()}
 _GENERATED = "shape", tuple(name for name in SHAPES if name != EMPTY)
 _NOISY = "shape", tuple(name for name in _GENERATED[1] if name != "uniform")
 
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    shape: str = param(
-        None, choices={name: title for name, (title, _) in SHAPES.items()}, label="Shape", help=""
-    )
+    shape: str = param(None, choices=_TITLES, label="Points", help="")
     size: int = param(None, only_if=_GENERATED, label="Size", help="")
     noise: float = param(None, legal=(0, 1), slider=(0, 1), only_if=_NOISY, label="Noise", help="")
-    sample: int = param(0, legal=(0, None), label="Sample", help="")
+    sample: int = param(0, legal=(0, None), only_if=_GENERATED, label="Sample", help="")
 
 
-def shape_params(sheet: Sheet) -> dict[str, Param]:
-    """With the lesson's own defaults."""
-    params, sizes = declared(Shape), (_SMALLEST, sheet.largest)
-    return {
-        "shape": replace(params["shape"], default=sheet.shape),
+def shaping(view: View, sheet: Sheet) -> Settings:
+    """With the lesson's own defaults. A drawing that names no shape is on an empty sheet."""
+    params, sizes = declared(Shape), (min(_SMALLEST, sheet.size), sheet.largest)
+    own = {
+        "shape": replace(params["shape"], default=EMPTY if "drawn" in view.query else sheet.shape),
         "size": replace(params["size"], default=sheet.size, legal=sizes, slider=sizes),
         "noise": replace(params["noise"], default=sheet.noise),
     }
+    return view.settings(params | own, None)
 
 
-def after_ink(view: View) -> View:
+def shape_controls(settings: Settings) -> list[Control]:
+    shape, *others = (each for each in settings.controls() if each.name != "sample")
+    apart = html.Div(shape.component, className="points")
+    return [replace(shape, component=apart, clears=("drawn", "ink")), *others]
+
+
+def after_ink(view: View, sheet: Sheet) -> View:
     """The view with the strokes that have just been made added to its drawing."""
     if "ink" not in view.query:
         return view
     view.remember(ink=None)
-    drawn = drawing.extended(view.long("drawn"), view.query["ink"])
-    return view.changed(ink=None, drawn=view.short(drawn) or None)
+    drawn = view.short(drawing.extended(view.long("drawn"), view.query["ink"]))
+    return view.changed(ink=None, drawn=drawn or None, shape=shaping(view, sheet).context["shape"])
 
 
-def points_of(
-    view: View, shape: str, size: int | None, noise: float | None
-) -> tuple[Matrix, Codes]:
-    seed = declared(Shape)["sample"].parse(view.query.get("sample", 0))
-    points, groups = generate(shape, size or 0, noise or 0, int(seed or 0))
+def points_of(view: View, shape: Shape) -> tuple[Matrix, Codes]:
+    points, groups = generate(shape.shape, shape.size or 0, shape.noise or 0, shape.sample or 0)
     drawn = drawing.read(view.long("drawn"))
+    view.write("sheet-tools", _tools(view, shape, len(drawn), len(points) + len(drawn)))
     return np.vstack([points, drawn]), np.pad(groups, (0, len(drawn)), constant_values=NO_GROUP)
 
 
@@ -68,8 +77,30 @@ def require_enough(points: Matrix, sheet: Sheet) -> None:
         raise TOO_FEW.error(fewest=sheet.fewest, count=count or "none")
 
 
+def is_drawing(view: View) -> bool:
+    return view.query.get("tool") == "draw"
+
+
 def stored(view: View, points: Matrix) -> str:
     """Keep the points as a data set, unscaled as in the lessons, and give its id."""
     text = pd.DataFrame(points, columns=COLUMNS).to_csv(index=False)
     file = view.store.receive(io.BytesIO(text.encode()))
-    return view.store.save(view.job, Entry("points.csv", recipe_for(), file))
+    return view.store.save(view.job, Entry(STORED_NAME, recipe_for(), file))
+
+
+def _tools(view: View, shape: Shape, drawn: int, total: int) -> Markup:
+    def button(text: str, name: str, value: object, **more: object) -> Markup:
+        return tag("button", text, class_="quiet", data_sets=name, value=value, **more)
+
+    on = is_drawing(view)
+    buttons = [
+        button("Draw", "tool", "" if on else "draw", aria_pressed=str(on).lower()),
+        # Each press joins the strokes that are still under way, so the script answers it.
+        tag("button", "Undo", class_="quiet", data_action="undoStroke", disabled=not drawn),
+        tag("button", "Clear", class_="quiet", data_sets_all=f"shape={EMPTY}&tool=draw"),
+        button("New sample", "sample", (shape.sample or 0) + 1, disabled=shape.shape == EMPTY),
+        button("Open these points on the Cluster page", "keep", 1, disabled=total < 2),
+    ]
+    how = "Undo or Clear makes room" if drawn == drawing.MOST_DRAWN else "Click, or drag to spray"
+    note = f"{how}. {drawn} of {drawing.MOST_DRAWN} drawn."
+    return joined([*buttons, tag("p", note * on, class_="help")])

@@ -1,0 +1,35 @@
+"""What the k-means lessons share: their k, and the picture of a clustering."""
+
+from typing import Any
+
+import numpy as np
+
+from clusterdeck.components.figure import Figure, Trace
+from clusterdeck.components.learn import centers
+from clusterdeck.engine.arrays import Codes, Vector
+from clusterdeck.engine.lessons.kmeans import grouped
+from clusterdeck.engine.lessons.shapes import group_count
+from clusterdeck.engine.params import Context, param
+from clusterdeck.pages.learn.lesson import Scene
+
+LARGEST_K = 8
+_USUAL_K = 3
+
+
+def _natural_k(context: Context[str]) -> int:
+    return count if (count := group_count(context.data)) > 1 else _USUAL_K
+
+
+def k_param() -> Any:
+    ks = 2, LARGEST_K
+    return param(_natural_k, legal=ks, slider=ks, label="k (clusters)", help="How many centres.")
+
+
+def partition(
+    scene: Scene[Any], labels: Codes, *over: Trace, stretch: Vector | None = None
+) -> Figure:
+    """The points by cluster, and each cluster's mean with the region that is nearest to it."""
+    numbers, dense = np.unique(labels, return_inverse=True)
+    means = grouped(scene.points, dense.astype(np.int32), len(numbers)).centers
+    marks = [*over, centers.centers_mark(means, numbers.tolist())]
+    return scene.sheet(labels, marks, centers.region_fills(means, numbers.tolist(), stretch))
