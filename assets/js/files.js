@@ -84,6 +84,7 @@ const files = {
     }
     recipe.offerUndo(data);
     if (file || edit) recipe.moveOn(data);
+    if (file) lessons.loaded(data);
   },
 
   list(unfold = true) {

@@ -51,7 +51,14 @@ def sheet(
 ) -> Figure:
     """A `cloud` that shows the whole sheet, so that the learner can draw on it."""
     around = np.vstack([_CORNERS, points])
-    return cloud(points, groups, size, over, under, around=around, meta={"sheet": True}, **layout)
+    return cloud(points, groups, size, over, under, around=around, meta={"sheet": SHEET}, **layout)
+
+
+def outlined(drawn: Figure) -> Figure:
+    """With the edge of the sheet, beyond which nothing can be drawn."""
+    edge = {"type": "rect", "x0": 0, "y0": 0, "x1": SHEET[0], "y1": SHEET[1]}
+    shapes = [*drawn["layout"].get("shapes", ()), edge | {"line": {"color": GREY, "dash": "dot"}}]
+    return drawn | {"layout": drawn["layout"] | {"shapes": shapes}}
 
 
 def segments(starts: Matrix, ends: Matrix, color: str, width: float = 1, **line: Any) -> Trace:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from clusterdeck.components.controls import Control
 from clusterdeck.components.figure import Figure
+from clusterdeck.components.learn.sheet import outlined
 from clusterdeck.engine.lessons import drawing
 from clusterdeck.engine.lessons.shapes import EMPTY
 from clusterdeck.engine.params import Context, declared
@@ -98,15 +99,15 @@ def _told(scene: Scene[Any], lesson: Lesson[Any], wanted: int | None) -> tuple[S
     except InputError as error:
         if not lesson.sheet:
             raise
-        bare = Step(str(error), scene.sheet())
-        return Story(1, lambda _: bare, _CLUSTERING), 0, bare
-    if lesson.sheet and points.is_drawing(scene.view) and not _is_sheet(step.main):
-        step = replace(step, main=scene.sheet(), key="The sheet, while Draw is on")
+        bare = Step(str(error), scene.sheet(), [points.HOW_TO_DRAW])
+        story, at, step = Story(1, lambda _: bare, _CLUSTERING), 0, bare
+    if lesson.sheet and points.is_drawing(scene.view):
+        if isinstance(step.main, dict) and "sheet" in step.main["layout"].get("meta", {}):
+            step = replace(step, main=outlined(step.main), key="Draw is on.")
+        else:
+            key = "Switch Draw off to see this step’s own picture."
+            step = replace(step, main=outlined(scene.sheet()), key=key)
     return story, at, step
-
-
-def _is_sheet(content: Figure | Markup) -> bool:
-    return isinstance(content, dict) and "sheet" in content["layout"].get("meta", {})
 
 
 def _show(view: View, step: Step, lesson: Lesson[Any], at: int, steps: int) -> None:

@@ -16,7 +16,7 @@ from clusterdeck.engine.lessons.shapes import EMPTY, NO_GROUP, SHAPES, generate
 from clusterdeck.engine.params import declared, param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.store import Entry
-from clusterdeck.pages.learn.lesson import COLUMNS, Sheet, recipe_for
+from clusterdeck.pages.learn.lesson import COLUMNS, Panel, Sheet, recipe_for
 from clusterdeck.pages.view import Settings, View
 
 TOO_FEW = Problem(
@@ -24,6 +24,14 @@ TOO_FEW = Problem(
     "Draw some more, or choose a shape."
 )
 
+HOW_TO_DRAW = Panel(
+    "Making your own points",
+    Markup(
+        "<p>With <b>Draw</b> on, a click or a tap makes one point, and a drag sprays many. "
+        "<b>Undo</b> takes back a stroke, and <b>Clear</b> empties the sheet.</p>"
+        "<p>A sheet holds up to {} drawn points. They are part of this page’s link.</p>"
+    ).format(drawing.MOST_DRAWN),
+)
 STORED_NAME = "points.csv"
 _SMALLEST = 10
 _TITLES = {name: title for name, (title, _) in SHAPES.items()}

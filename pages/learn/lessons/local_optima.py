@@ -23,7 +23,7 @@ _CLOSE = 0.01
 class Params:
     k: int = k_param()
     start: int = param(
-        1,
+        2,
         legal=(1, _STARTS),
         slider=(1, _STARTS),
         label="Start",

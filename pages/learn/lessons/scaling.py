@@ -84,7 +84,7 @@ def tell(scene: Scene[Params]) -> Story:
         return Step(_caption(step, factor, shares[1], int(moved.sum())), main, beside, key)
 
     query = {"method": "kmeans", "k": k}
-    compared = {"show": "pinned", "pin": urlencode(query), "pin_scale": "none"}
+    compared = {"show": "compare", "pin": urlencode(query), "pin_scale": "none"}
     return Story(4, show, OwnData("sensitivity", query | compared))
 
 

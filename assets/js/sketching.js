@@ -31,7 +31,8 @@ const ink = {
 
   add({ clientX, clientY }) {
     const place = this.place({ clientX, clientY });
-    if (!place || this.stroke.points.length >= lessons.state.room) return;
+    const isOnSheet = place?.every((value, axis) => value >= 0 && value <= this.plot().layout.meta.sheet?.[axis]);
+    if (!isOnSheet || this.stroke.points.length >= lessons.state.room) return;
     this.stroke.points.push(place);
     const canvas = document.getElementById("ink");
     const [box, pen] = [canvas.getBoundingClientRect(), canvas.getContext("2d")];

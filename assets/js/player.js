@@ -68,7 +68,7 @@ const lessons = {
   restart() {
     this.pause();
     const failed = document.getElementById("main-view").dataset.state === "failed";
-    const own = Object.keys(address.query).filter((name) => !["data", "present"].includes(name));
+    const own = Object.keys(address.query).filter((name) => name !== "data");
     const dropped = Object.fromEntries((failed ? own : ["step", "clicks"]).map((name) => [name, null]));
     address.change({ ...dropped, lesson: this.list?.value ?? null });
     gate.redraw();
@@ -79,6 +79,13 @@ const lessons = {
     const lesson = options[(selectedIndex + by + options.length) % options.length].value;
     this.list.value = lesson;
     gate.set({ lesson });
+  },
+
+  loaded(data) {
+    const href = this.afterLoading;
+    this.afterLoading = null;
+    // Once the drawing that brought the news has put its id into the address.
+    if (href) setTimeout(() => this.open(`${href}&${new URLSearchParams({ data })}`));
   },
 
   // Exactly this view, without what that page last showed.
@@ -118,10 +125,11 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("click", (event) => {
+  if (event.target.closest?.("a[data-page]")) lessons.afterLoading = null;
   const link = event.target.closest?.("a[data-own]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   lessons.open(link.href);
-  const { afterLoading } = link.dataset;
-  lessons.afterLoading = afterLoading && { href: afterLoading, visit: address.visit };
+  lessons.afterLoading = link.dataset.afterLoading;
 });
+addEventListener("popstate", () => (lessons.afterLoading = null));
