@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
+from clusterdeck.engine import turns
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.cache import Cache, MemoryCache, content_key, source_key
 
@@ -38,6 +39,7 @@ class Flight:
     owner: "Job"
     waiters: set["Job"] = field(default_factory=set)
     landed: threading.Event = field(default_factory=threading.Event)
+    turn: turns.Turn | None = field(default_factory=turns.current)
     began: float = field(default_factory=time.time)
 
 
@@ -62,15 +64,18 @@ class Job:
     frame: Matrix | None = None
     _owned: dict[tuple[int, str], Flight] = field(default_factory=dict)
 
-    def check(self) -> None:
-        """Raise if cancelled. A stage that another job waits for goes on regardless.
+    def is_unwanted(self) -> bool:
+        """Cancelled, and no other job waits for a stage of this one.
 
         That is what lets a drag replace its request many times over one index build.
         """
-        owned = self._owned.copy()
-        if self.is_cancelled() and not any(flight.waiters for flight in owned.values()):
+        return self.is_cancelled() and not any(f.waiters for f in self._owned.copy().values())
+
+    def check(self) -> None:
+        """Let other jobs go first if it is their turn, and raise if this one is unwanted."""
+        if self.is_unwanted() or (turns.give_way() and self.is_unwanted()):
             raise CancelledError
-        for address in owned:
+        for address in self._owned.copy():
             if address in flights_elsewhere:
                 raise _OvertakenError(address)
 
@@ -115,13 +120,14 @@ class Job:
     def _wait_for(self, flight: Flight) -> None:
         flight.waiters.add(self)
         try:
-            while not flight.landed.wait(_RELAY_SECONDS):
-                self.check()
-                progress, frame = flight.owner.progress, flight.owner.frame
-                if progress is not None:
-                    self.report(progress.text, progress.share)
-                if frame is not None and frame is not self.frame:
-                    self.preview(frame)
+            with turns.resting(behind=flight.turn):
+                while not flight.landed.wait(_RELAY_SECONDS):
+                    self.check()
+                    progress, frame = flight.owner.progress, flight.owner.frame
+                    if progress is not None:
+                        self.report(progress.text, progress.share)
+                    if frame is not None and frame is not self.frame:
+                        self.preview(frame)
         finally:
             flight.waiters.discard(self)
 

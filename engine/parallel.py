@@ -4,11 +4,15 @@ numba's own `parallel=True` aborts the process when two threads enter it at once
 what a web server does. So kernels are serial and release the GIL.
 """
 
+import contextlib
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import ContextVar, copy_context
+from operator import length_hint
 from typing import TypeVar
 
+from clusterdeck.engine import turns
 from clusterdeck.engine.jobs import Job
 
 Task = TypeVar("Task")
@@ -16,34 +20,67 @@ T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
+_most_threads = ContextVar("most_threads", default=CORES)
 
 
 def spread(work: Callable[[Task], T], tasks: Sequence[Task]) -> list[T]:
-    """`[work(task) for task in tasks]` on all cores.
+    """`[work(task) for task in tasks]` on all cores that nobody else is queueing for.
 
     The caller works too, so a busy pool never stalls it. To get the same result on any
     machine, cut the tasks by the data and not by `CORES`.
     """
     results: dict[int, T] = {}
     waiting = iter(range(len(tasks)))
+    turn, helpers = turns.current(), list[Future[None]]()
 
-    def drain() -> None:
+    def drain(goes_on: Callable[[], bool]) -> None:
         try:
-            for position in waiting:
+            while goes_on() and (position := next(waiting, None)) is not None:
                 results[position] = work(tasks[position])
-        finally:
-            # After an error, leave nothing for the other threads to start.
+        except BaseException:
+            # Leave nothing for the other threads to start.
             for _ in waiting:
                 pass
+            raise
 
-    others = [_pool.submit(drain) for _ in range(min(CORES, len(tasks)) - 1)]
+    def help_out() -> None:
+        if turn is None:
+            drain(lambda: True)
+            return
+        with turn.queue.helping(turn.work) as has_core:
+            drain(lambda: has_core and turn.queue.spare_cores(turn.work) >= 0)
+
+    def recruit() -> bool:
+        if not (left := length_hint(waiting)):
+            return False
+        turns.give_way()
+        helpers[:] = [each for each in helpers if not each.done() or each.exception()]
+        wanted = min(_most_threads.get(), left) - 1 - len(helpers)
+        if turn and wanted > 0:
+            wanted = min(wanted, turn.queue.spare_cores(turn.work))
+        helpers.extend(_pool.submit(copy_context().run, help_out) for _ in range(wanted))
+        return True
+
     try:
-        drain()
+        drain(recruit)
     finally:
-        for other in others:
-            if not other.cancel():
-                other.result()
+        started = [each for each in helpers if not each.cancel()]
+        if started and wait(started, turns.SLICE_SECONDS).not_done:
+            with turns.resting():
+                wait(started)
+        for each in started:
+            each.result()
     return [results[position] for position in range(len(tasks))]
+
+
+@contextlib.contextmanager
+def at_most(threads: int) -> Iterator[None]:
+    """Within this block, a call of `spread` uses no more threads, its caller's included."""
+    before = _most_threads.set(min(threads, CORES))
+    try:
+        yield
+    finally:
+        _most_threads.reset(before)
 
 
 def blocks(count: int, size: int) -> list[tuple[int, int]]:

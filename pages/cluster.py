@@ -95,7 +95,7 @@ def draw(view: View) -> None:
     view.screen.pause()
     view.write("scores", readouts.score_table(found.scores))
     strips.finish(
-        view, (found, settings), *row_map.mapped(), first=partial(trust.show_line, view, found)
+        view, (found, settings), *row_map.mapped(), then=partial(trust.show_line, view, found)
     )
 
 

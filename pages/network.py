@@ -96,7 +96,7 @@ def draw(view: View) -> None:
     view.write("scores", readouts.score_table(found.scores))
     # A hover shows only what is already computed.
     strips.finish(
-        view, (found, settings), at_once=lambda: list(map(found.centrality, found.centralities))
+        view, (found, settings), then=lambda _: list(map(found.centrality, found.centralities))
     )
 
 

@@ -34,12 +34,12 @@ class _Strip:
 def finish(
     view: View,
     *shown: tuple[Result[Any], Settings],
-    at_once: Callable[[], object] = lambda: None,
-    first: Callable[[Job], None] = lambda _: None,
+    then: Callable[[Job], object] = lambda _: None,
 ) -> None:
     """End a drawing. Until the next request, these results' strips fill.
 
-    Of the other background work, `at_once` comes before any strip, and `first` before the slow.
+    `then` is the page's own background work, which comes between the quick strips and the slow.
+    If it is slow itself, it begins with `linger`.
     """
     view.screen.pause()
     strips = [each for found, settings in shown for each in _strips(view, found, settings)]
@@ -52,18 +52,23 @@ def finish(
     view.screen.finish()
     job = replace(view.job, on_progress=lambda _: None, on_frame=lambda _: None)
     try:
-        at_once()
         for each in strips:
             # The next request may want to join a step ahead of the hand, so this job lingers.
             _fill(view, job, each, _early(job, each))
-        if not any(each.is_asked for each in strips):
-            view.screen.linger()
-        first(job)
+        then(job)
+        if any(map(_late, strips)):
+            linger(view)
         for each in sorted(strips, key=lambda each: each.is_asked):
             _fill(view, replace(job, is_cancelled=view.screen.is_outdated), each, _late(each))
     finally:
         view.screen.put("strips", "", "done")
         view.screen.ready()
+
+
+def linger(view: View) -> None:
+    """Go on once the user has stopped stepping, or at once if they have asked for a strip."""
+    if FILL not in view.query:
+        view.screen.linger()
 
 
 def trial_of(found: Result[Any], settings: Settings) -> Trial:

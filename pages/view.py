@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
@@ -19,6 +18,7 @@ from clusterdeck.engine import registry, results
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.export.tables import Table, Text
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.params import Context, Param, Value
 from clusterdeck.engine.problems import InputError

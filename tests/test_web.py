@@ -4,7 +4,6 @@ import itertools
 import json
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -226,7 +225,7 @@ def test_foreign_hosts_forms_and_oversized_requests_are_refused(client):
 
 
 def test_a_newer_request_cancels_the_older_of_its_own_tab_only():
-    tabs, cancelled = Tabs(MemoryCache(), ThreadPoolExecutor(4)), {}
+    tabs, cancelled = Tabs(MemoryCache()), {}
 
     def endless(name):
         cancelled[name] = threading.Event()

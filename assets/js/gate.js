@@ -3,6 +3,13 @@
 
 const COLLECT_MS = 50;
 
+// The server's own words for a request that it refused, if it gave any.
+async function refusal(response) {
+  const { error } = await response.json().catch(() => ({}));
+  const said = error ?? `The server answered ${response.status}.`;
+  return Object.assign(new Error(said), { isExplained: Boolean(error) });
+}
+
 async function post(route, body, options = {}) {
   const response = await fetch(`api/${route}`, {
     method: "POST",
@@ -10,7 +17,7 @@ async function post(route, body, options = {}) {
     body: JSON.stringify(body),
     ...options,
   });
-  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+  if (!response.ok) throw await refusal(response);
   return response.json();
 }
 
@@ -22,6 +29,8 @@ const gate = {
   // The view has changed since the last request was sent.
   stale: false,
   wake: () => {},
+  // The server has said that it will have nothing new before this time.
+  quietUntil: 0,
   size: [0, 0],
   resizes: new ResizeObserver(() => {
     if (!gate.isOpen || document.getElementById("main-view").dataset.state === "stopped") return;
@@ -73,6 +82,15 @@ const gate = {
     this.busy = false;
   },
 
+  heed({ quiet = 0 }) {
+    this.quietUntil = performance.now() + 1000 * quiet;
+  },
+
+  // Until the next collection. Thirty tabs that ask in vain would take much of the server's time.
+  delay(usual) {
+    return usual + Math.max(this.quietUntil - performance.now(), 0);
+  },
+
   // Asks for one drawing, and collects its parts until it is whole or out of date.
   async follow(serial) {
     const { page, query } = address;
@@ -84,19 +102,20 @@ const gate = {
       const view = { query, size: this.size, previous: parts.shown };
       let news = await post(`${page}/draw`, { ...ticket, ...view });
       while (current()) {
+        this.heed(news);
         await parts.apply(news, query, current);
         if (!current() || this.stale) return;
         progress.show(news);
         this.stale = news.state === "lost";
         if (news.state !== "working") return;
-        await new Promise((resolve) => setTimeout((this.wake = resolve), COLLECT_MS));
+        await new Promise((resolve) => setTimeout((this.wake = resolve), this.delay(COLLECT_MS)));
         if (!current() || this.stale) return;
         news = await post("collect", ticket);
       }
     } catch (error) {
       if (!current()) return;
-      const text = `The picture could not be updated. Is clusterdeck still running? (${error.message})`;
-      progress.show({ state: "failed", text });
+      const unheard = `The picture could not be updated. Is clusterdeck still running? (${error.message})`;
+      progress.show({ state: "failed", text: error.isExplained ? error.message : unheard });
       progress.offer("", "Try again", "redraw");
     }
   },

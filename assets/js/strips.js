@@ -106,10 +106,11 @@ const strips = {
     if (this.filling === serial) return;
     this.filling = serial;
     for (let more = true; more; ) {
-      await new Promise((resolve) => setTimeout(resolve, STRIP_COLLECT_MS));
+      await new Promise((resolve) => setTimeout(resolve, gate.delay(STRIP_COLLECT_MS)));
       if (serial !== gate.serial) return;
       const news = await post("collect", { tab, serial, has: parts.digests }).catch(() => ({ parts: [] }));
       if (serial !== gate.serial || gate.stale) return;
+      gate.heed(news);
       more = news.parts.some(({ name, json }) => name === "strips:" && json !== '"done"');
       for (const { name, digest, json } of news.parts) {
         const [kind, target] = name.split(":");

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from flask import Blueprint, Response, abort, jsonify, request, send_file
 from pydantic import BaseModel, Field, ValidationError
 
+from clusterdeck.engine import turns
 from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.files import FORMATS, OTHER_FORMAT
@@ -24,6 +25,7 @@ from clusterdeck.pages import analysis, bundling
 from clusterdeck.pages.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
+from clusterdeck.web.queued import in_turn
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.tabs import Board, Tabs
 from clusterdeck.web.visitors import visitor
@@ -53,6 +55,10 @@ class Ask(BaseModel):
     start: int = Field(default=0, ge=0)
     stop: int = Field(default=0, ge=0)
 
+    def tab_of(self, visitor: str) -> str:
+        """With the visitor in its name, nobody can collect or cancel another's drawing."""
+        return f"{visitor}/{self.tab}"
+
 
 @dataclass(frozen=True)
 class Site:
@@ -68,8 +74,9 @@ class Site:
 
     def view(self, page: Page, query: Mapping[str, str], visitor: str) -> View:
         data_id = query.get("data") or self.default_data or page.demo
+        job = Job(self.cache, is_cancelled=turns.abandonment())
         recall = _RECALL_SECONDS if self.member else 0
-        return View(query, data_id, self.store, Job(self.cache), recall_seconds=recall)
+        return View(query, data_id, self.store, job, recall_seconds=recall)
 
     def draw(self, page: Page, ask: Ask, visitor: str, patience: float) -> Board:
         view = replace(self.view(page, ask.query, visitor), size=ask.size, previous=ask.previous)
@@ -85,8 +92,8 @@ class Site:
                 shown = shown.changed(data=self.default_data)
             page.draw(shown)
 
-        self.cancel_before(ask.tab, ask.serial)
-        return self.tabs.draw(ask.tab, ask.serial, work, patience)
+        self.cancel_before(ask.tab_of(visitor), ask.serial)
+        return self.tabs.draw(ask.tab_of(visitor), ask.serial, work, patience, visitor)
 
     def board(self, tab: str, serial: int, has: Mapping[str, str]) -> Board:
         board = self.tabs.board(tab, serial)
@@ -102,6 +109,7 @@ class Site:
 
 def routes(site: Site) -> Blueprint:
     api = Blueprint("api", __name__, url_prefix="/api")
+    queued = partial(in_turn, site.tabs)
 
     @api.post("/<name>/draw")
     def draw(name: str) -> Response:
@@ -111,15 +119,16 @@ def routes(site: Site) -> Blueprint:
     @api.post("/collect")
     def collect() -> Response:
         ask = _ask()
-        return _news(site.board(ask.tab, ask.serial, ask.has), ask.has)
+        return _news(site.board(ask.tab_of(visitor()), ask.serial, ask.has), ask.has)
 
     @api.post("/cancel")
     def cancel() -> Response:
         ask = _ask()
-        site.cancel_before(ask.tab, ask.serial)
+        site.cancel_before(ask.tab_of(visitor()), ask.serial)
         return jsonify(None)
 
     @api.post("/<name>/hover")
+    @queued
     def hover(name: str) -> Response:
         page, ask = _page(name), _ask()
         view = replace(site.view(page, ask.query, visitor()), size=ask.size).as_painted(ask.query)
@@ -129,6 +138,7 @@ def routes(site: Site) -> Blueprint:
             return jsonify([])  # A passing pointer must not start slow work.
 
     @api.post("/<name>/rows")
+    @queued
     def rows(name: str) -> Response:
         page, ask = _page(name), _ask()
         stop = min(ask.stop, ask.start + _MOST_ROWS)
@@ -136,6 +146,7 @@ def routes(site: Site) -> Blueprint:
         return jsonify(frame.to_numpy().tolist())
 
     @api.get("/<name>/download")
+    @queued
     def download(name: str) -> Response:
         page = _page(name)
         view = site.view(page, request.args, visitor())
@@ -147,6 +158,7 @@ def routes(site: Site) -> Blueprint:
         return analysis.bundle(view) if name == "analysis" else bundling.bundle_of(view, name)
 
     @api.get("/<name>/script")
+    @queued
     def download_script(name: str) -> Response:
         from clusterdeck.engine.export.script import script  # Deferred to keep start-up fast.
 
@@ -154,6 +166,7 @@ def routes(site: Site) -> Blueprint:
         return _download(Text([script(found)], "py"), found.data.name, name)
 
     @api.get("/<name>/report")
+    @queued
     def download_report(name: str) -> Response:
         from clusterdeck.pages.report import report  # Deferred likewise.
 
@@ -162,12 +175,14 @@ def routes(site: Site) -> Blueprint:
         return _download(Text([report(found, rows)], "html"), found.data.name, what)
 
     @api.get("/data/download")
+    @queued
     def download_recipe() -> Response:
         view = site.view(PAGES["data"], request.args, visitor())
         response = Response(recipe_text(view.data), mimetype="application/json")
         return _attachment(response, view.entry.name, "recipe.json")
 
     @api.get("/analysis/download")
+    @queued
     def download_analysis() -> Response:
         name, ending, content = analysis.download(site.view(analysis.PAGE, request.args, visitor()))
         if isinstance(content, bytes):
@@ -216,17 +231,19 @@ def _slug(text: str) -> str:
 
 def _download(table: Table | Text, name: str, what: str) -> Response:
     """In the format that the URL names. It is written first, so that a refusal can be shown."""
-    if isinstance(table, Text):
-        response = Response(table.chunks, mimetype="text/plain")
-        return _attachment(response, name, f"{what}.{table.suffix}")
-    if (suffix := request.args.get("format", "csv")) not in FORMATS:
+    suffix = table.suffix if isinstance(table, Text) else request.args.get("format", "csv")
+    if not isinstance(table, Text) and suffix not in FORMATS:
         raise OTHER_FORMAT.error(suffix=_slug(suffix))
     with contextlib.ExitStack() as unless_sent:
         out = unless_sent.enter_context(tempfile.TemporaryFile())
-        FORMATS[suffix].write(table, out)
+        if isinstance(table, Text):
+            out.writelines(chunk.encode() for chunk in table.chunks)
+        else:
+            FORMATS[suffix].write(table, out)
         out.seek(0)
         unless_sent.pop_all()
-    return _attachment(send_file(out, FORMATS[suffix].media_type), name, f"{what}.{suffix}")
+    media_type = "text/plain" if isinstance(table, Text) else FORMATS[suffix].media_type
+    return _attachment(send_file(out, media_type), name, f"{what}.{suffix}")
 
 
 def _attachment(response: Response, name: str, ending: str) -> Response:
@@ -246,4 +263,6 @@ def _news(board: Board, has: Mapping[str, str]) -> Response:
         }
         for name, part in board.parts.items()
     ]
-    return jsonify(state=board.state, text=board.text, share=board.share, parts=parts)
+    return jsonify(
+        state=board.state, text=board.text, share=board.share, quiet=board.quiet, parts=parts
+    )

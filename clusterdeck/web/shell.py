@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +25,6 @@ from clusterdeck.web.routes import Site, routes
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.tabs import Tabs
 from clusterdeck.web.visitors import LOCAL_USER
-
-_DRAWING_THREADS = 32
 
 
 def create_site(
@@ -52,7 +49,7 @@ def create_site(
 
     if file is not None:
         default_data = store.add_file(Job(cache), file, recipe or Recipe())
-    tabs = Tabs(cache, ThreadPoolExecutor(_DRAWING_THREADS, thread_name_prefix="drawing"))
+    tabs = Tabs(cache)
     site = Site(settings, store, cache, tabs, default_data, on_painted)
     server.register_blueprint(routes(site))
     server.register_blueprint(links(settings))

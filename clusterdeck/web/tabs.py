@@ -1,23 +1,30 @@
 """Each browser tab has one drawing under way, and its newest request wins.
 
-A drawing runs on the executor and pins its parts to a board in the cache, from where any
-request may collect them.
+A drawing has a thread of its own, computes when the queue gives it a turn, and pins its parts to
+a board, from where its tab collects them.
 """
 
+import contextlib
 import logging
+import math
 import threading
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import Executor
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
+from cachetools import TTLCache
 from plotly.io.json import to_json_plotly
 
+from clusterdeck.engine import turns
 from clusterdeck.engine.cache import Cache, content_key
 from clusterdeck.engine.jobs import CancelledError, Job, Progress
+from clusterdeck.engine.parallel import CORES
 from clusterdeck.engine.problems import InputError
 from clusterdeck.pages.view import Screen
+from clusterdeck.web.refusals import RefusedError
 
 # A replaced drawing runs on this long, so that its successor can join an index build.
 _HANDOVER_SECONDS = 0.1
@@ -27,13 +34,23 @@ _REST_SECONDS = 0.15
 _IDLE_SECONDS = 0.9
 # How long a finished main picture waits for the views beside it.
 _COMPANION_SECONDS = 0.015
-# Boards are reused in turn, so that a long drag does not fill the cache.
-_BOARDS_PER_TAB = 4
+# A shorter wait in the queue is not worth a word.
+_NOTICED_SECONDS = 0.3
+# A tab that has stopped asking first loses its place, and much later its drawing: a browser lets a
+# hidden tab ask only once a minute.
+UNWATCHED_SECONDS, SILENT_SECONDS = 5, 90
+# Of all boards, in characters. Each tab is charged a little more than its parts.
+_BOARD_ROOM, _ROOM_PER_TAB = 2**27, 2**12
+# Jobs under way or queued. Requests that compute hold one of the server's few threads meanwhile.
+MOST = {"drawings": (64, 512), "requests": (8, 48)}
 
 FAULT = (
     "This view could not be drawn because of a fault in clusterdeck. Your data is unchanged. "
     "The server's log has the details."
 )
+QUEUED = "Queued: the server is busy with other work"
+TOO_MUCH = "Too much of your work is under way. Close some tabs, or try again when it is done."
+QUEUE_FULL = "The server's queue is full. Try again in a moment."
 _log = logging.getLogger(__name__)
 
 
@@ -51,113 +68,209 @@ class Board:
     # What is being done, or why it failed.
     text: str = ""
     share: float | None = None
+    # For so many seconds there will be nothing new to collect.
+    quiet: float = 0.0
 
 
 class Tabs:
-    def __init__(self, cache: Cache, executor: Executor) -> None:
-        self._cache, self._executor = cache, executor
-        self._closed = False
+    def __init__(
+        self, cache: Cache, cores: int = CORES, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._cache, self.clock = cache, clock
+        self.queue = turns.Queue(cores, clock)
+        self._threads = ThreadPoolExecutor(MOST["drawings"][1], thread_name_prefix="drawing")
+        self._lock = threading.Lock()
+        self._tabs: TTLCache[str, _Tab] = TTLCache(_BOARD_ROOM, SILENT_SECONDS, clock, _room)
+        self._admitted = {kind: Counter[str]() for kind in MOST}
+        self.is_closed = False
 
     def draw(
-        self, tab: str, serial: int, work: Callable[[Job, Screen], None], patience: float
+        self,
+        tab: str,
+        serial: int,
+        work: Callable[[Job, Screen], None],
+        patience: float,
+        visitor: str = "",
     ) -> Board:
         """Start a drawing, and wait up to `patience` seconds for its main picture."""
-        self.cancel_before(tab, serial)
-        drawing = _Drawing(self, tab, serial)
-        job = Job(self._cache, drawing.report, is_cancelled=drawing.is_cancelled)
-        self._executor.submit(drawing.run, work, job)
+        own = self._move_on(tab, serial)
+        self._admit("drawings", visitor)
+        drawing = _Drawing(self, own, serial)
+        with self._lock:
+            if serial == own.serial:
+                own.drawing = drawing
+
+        def run() -> None:
+            try:
+                drawing.run(work, self._cache, visitor)
+            finally:
+                self._dismiss("drawings", visitor)
+
+        self._threads.submit(run)
         if drawing.has_picture.wait(patience):
             drawing.at_rest.wait(_COMPANION_SECONDS)
-        return drawing.board
+        self.board(tab, serial)
+        return drawing.news()
 
     def board(self, tab: str, serial: int) -> Board:
-        board: Board | None = self._cache.get(_board_key(tab, serial))
-        return board if board and board.serial == serial else Board(serial, state="lost")
+        """Asking for it is also the tab's sign of life."""
+        with self._lock:
+            own = self._tabs.get(tab)
+            if own is None or own.drawing is None or own.serial != serial:
+                return Board(serial, state="lost")
+            self._keep(tab, own)
+            return own.drawing.news()
 
     def cancel_before(self, tab: str, serial: int) -> None:
-        if serial > self._newest(tab)[0]:
-            self._cache.set(f"newest:{tab}", (serial, time.time()))
+        self._move_on(tab, serial)
+
+    @contextlib.contextmanager
+    def turn(self, visitor: str, has_left: Callable[[], bool]) -> Iterator[None]:
+        """For a request that computes in its own thread."""
+        self._admit("requests", visitor)
+        try:
+            with self.queue.serving(turns.Work(visitor, lambda: self.is_closed or has_left())):
+                yield
+        finally:
+            self._dismiss("requests", visitor)
 
     def close(self) -> None:
-        self._closed = True
-        self._executor.shutdown(wait=False, cancel_futures=True)
+        self.is_closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _newest(self, tab: str) -> tuple[int, float]:
-        return self._cache.get(f"newest:{tab}") or (0, 0.0)
+    def _move_on(self, tab: str, serial: int) -> "_Tab":
+        with self._lock:
+            own = self._tabs.get(tab) or _Tab()
+            if serial > own.serial:
+                if own.drawing:
+                    own.drawing.outdate()
+                own.serial, own.drawing = serial, None
+            self._keep(tab, own)
+            return own
+
+    def _keep(self, tab: str, own: "_Tab") -> None:
+        own.seen = self.clock()
+        self._tabs[tab] = own
+
+    def _admit(self, kind: str, visitor: str) -> None:
+        (each, in_all), admitted = MOST[kind], self._admitted[kind]
+        with self._lock:
+            if admitted[visitor] >= each:
+                raise RefusedError(429, TOO_MUCH)
+            if admitted.total() >= in_all:
+                raise RefusedError(503, QUEUE_FULL)
+            admitted[visitor] += 1
+
+    def _dismiss(self, kind: str, visitor: str) -> None:
+        with self._lock:
+            self._admitted[kind] -= Counter([visitor])
+
+
+@dataclass(eq=False)
+class _Tab:
+    serial: int = -1
+    seen: float = 0.0
+    drawing: "_Drawing | None" = None
+
+
+def _room(tab: _Tab) -> int:
+    parts = tab.drawing.board.parts.values() if tab.drawing else ()
+    return min(_ROOM_PER_TAB + sum(len(part.json) for part in parts), _BOARD_ROOM // 8)
 
 
 class _Drawing(Screen):
-    def __init__(self, tabs: Tabs, tab: str, serial: int) -> None:
+    def __init__(self, tabs: Tabs, tab: _Tab, serial: int) -> None:
         self._tabs, self._tab = tabs, tab
         self._parts: dict[str, Part] = {}
         self.board = Board(serial)
         self.has_picture, self.at_rest = threading.Event(), threading.Event()
-        self._pin()
+        self._outdated, self._outdated_at = threading.Event(), -math.inf
+        self._is_queued, self._asleep_until, self._idle_seconds = False, 0.0, _IDLE_SECONDS
 
-    def run(self, work: Callable[[Job, Screen], None], job: Job) -> None:
-        try:
-            work(job, self)
-            self.finish()
-        except CancelledError:
-            self._end("lost")
-        except InputError as error:
-            self._end("failed", str(error))
-        except Exception:
-            _log.exception("A view could not be drawn")
-            self._end("failed", FAULT)
+    def run(self, work: Callable[[Job, Screen], None], cache: Cache, visitor: str) -> None:
+        job = Job(cache, self._report, is_cancelled=self.is_cancelled)
+        queued = turns.Work(visitor, job.is_unwanted, self._is_watched, self._note_wait)
+        with self._tabs.queue.serving(queued):
+            try:
+                job.check()
+                work(job, self)
+                self.finish()
+            except CancelledError:
+                self._end("lost")
+            except InputError as error:
+                self._end("failed", str(error))
+            except Exception:
+                _log.exception("A view could not be drawn")
+                self._end("failed", FAULT)
+
+    def news(self) -> Board:
+        board = replace(self.board, quiet=max(self._asleep_until - self._tabs.clock(), 0))
+        return (
+            replace(board, text=QUEUED) if self._is_queued and board.state == "working" else board
+        )
+
+    def outdate(self) -> None:
+        self._outdated_at = self._tabs.clock()
+        self._outdated.set()
 
     def is_cancelled(self, grace: float = _HANDOVER_SECONDS) -> bool:
-        newest, since = self._tabs._newest(self._tab)
-        behind = newest - self.board.serial
-        return self._tabs._closed or behind > 1 or (behind == 1 and time.time() - since >= grace)
+        now, behind = self._tabs.clock(), self._tab.serial - self.board.serial
+        is_replaced = self._tab.drawing is not self and now - self._outdated_at >= grace
+        is_left = now - self._tab.seen > SILENT_SECONDS
+        return self._tabs.is_closed or behind > 1 or is_replaced or is_left
 
-    def report(self, progress: Progress) -> None:
-        if self.board.state == "working":
-            self._pin(text=progress.text, share=progress.share)
+    def is_outdated(self) -> bool:
+        return self.is_cancelled(grace=0)
 
     def put(self, kind: str, target: str, value: object) -> None:
         text = to_json_plotly(value, engine="json")
         self._parts[f"{kind}:{target}"] = Part(content_key(text), text)
         # Controls show at once. A picture waits for its legend and parameters.
         if kind in ("clears", "state"):
-            self._pin(parts=dict(self._parts))
+            self._pin()
 
     def ready(self) -> None:
-        self._pin(parts=dict(self._parts))
+        self._pin()
         self.has_picture.set()
 
     def pause(self) -> None:
-        self._pin(parts=dict(self._parts), text="", share=None)
-        if not self.at_rest.is_set():
-            self.at_rest.set()
-            time.sleep(_REST_SECONDS)
-        if self.is_outdated():
-            raise CancelledError
+        self._pin(text="", share=None)
+        turns.demote(turns.Level.EXTRAS)
+        self._sleep(0 if self.at_rest.is_set() else _REST_SECONDS)
 
     def linger(self) -> None:
-        until = time.monotonic() + _IDLE_SECONDS
-        while time.monotonic() < until:
-            time.sleep(_REST_SECONDS)
-            if self.is_outdated():
-                raise CancelledError
-
-    def is_outdated(self) -> bool:
-        return self.is_cancelled(grace=0)
+        self._sleep(self._idle_seconds)
+        self._idle_seconds = 0.0
 
     def finish(self) -> None:
         self._end("done")
+        turns.demote(turns.Level.BACKGROUND)
+
+    def _sleep(self, seconds: float) -> None:
+        self._asleep_until = self._tabs.clock() + seconds
+        self.at_rest.set()
+        if seconds:
+            with turns.resting():
+                if self._outdated.wait(seconds):
+                    self._outdated_at = -math.inf  # It has nothing to hand over.
+        if self.is_outdated():
+            raise CancelledError
+
+    def _is_watched(self) -> bool:
+        return self._tabs.clock() - self._tab.seen < UNWATCHED_SECONDS
+
+    def _note_wait(self, seconds: float) -> None:
+        self._is_queued = seconds >= _NOTICED_SECONDS
+
+    def _report(self, progress: Progress) -> None:
+        if self.board.state == "working":
+            self.board = replace(self.board, text=progress.text, share=progress.share)
 
     def _end(self, state: str, text: str = "") -> None:
         if self.board.state == "working":
-            self._pin(parts=dict(self._parts), state=state, text=text)
+            self._pin(state=state, text=text)
         self.has_picture.set()
         self.at_rest.set()
 
-    def _pin(self, **changes: object) -> None:
-        self.board = replace(self.board, **changes)  # type: ignore[arg-type]
-        if self._tabs._newest(self._tab)[0] <= self.board.serial:
-            self._tabs._cache.set(_board_key(self._tab, self.board.serial), self.board)
-
-
-def _board_key(tab: str, serial: int) -> str:
-    return f"board:{tab}:{serial % _BOARDS_PER_TAB}"
+    def _pin(self, **changes: Any) -> None:
+        self.board = replace(self.board, parts=dict(self._parts), **changes)

@@ -1,6 +1,5 @@
 """New rows with the groups of a saved analysis."""
 
-from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -13,6 +12,7 @@ from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.features.journeys import with_journeys
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +16,7 @@ from clusterdeck.engine.explanation.findings import Finding, findings
 from clusterdeck.engine.explanation.rules import held_out_split, rule_for
 from clusterdeck.engine.explanation.spelling import brief_text
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import listed

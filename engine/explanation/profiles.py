@@ -1,7 +1,6 @@
 """Named groups, and all that is known of them as tables."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from clusterdeck.engine.explanation.findings import Finding
 from clusterdeck.engine.explanation.groups import Groups
 from clusterdeck.engine.explanation.sql import Queries
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem

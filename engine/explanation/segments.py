@@ -1,7 +1,7 @@
 """A clustering as segments: groups that have names and notes, and may be merged."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from clusterdeck.engine.explanation.examples import Examples, examples
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.profiles import Profiles
 from clusterdeck.engine.explanation.proposals import proposed_names
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult

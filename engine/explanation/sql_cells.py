@@ -9,7 +9,6 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
 from math import inf, nextafter
 
 import numpy as np
@@ -19,6 +18,7 @@ from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.explanation.attributes import LETTERS
 from clusterdeck.engine.explanation.spelling import date_text
 from clusterdeck.engine.features.cells import is_missing
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.reading.retyping import written

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.form import Fields
 from clusterdeck.engine.kinds.long_form import Groups, telling_rows
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.numbers import number_names

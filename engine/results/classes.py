@@ -1,7 +1,6 @@
 """A clustering beside the column of known classes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pandas as pd
 from clusterdeck.engine.arrays import Array, Codes, Mask
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.validation.agreement import Agreement, misplaced

@@ -1,7 +1,7 @@
 """A clustering's result."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -14,6 +14,7 @@ from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.features.words import top_words
 from clusterdeck.engine.inputs import Features, Sequences
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.method import Method, Sampled
 from clusterdeck.engine.outcomes import NOISE, Clustering, Embedding
 from clusterdeck.engine.own_columns import beside

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from clusterdeck.engine.features.shuffling import shuffled
 from clusterdeck.engine.graphs.nodes import Nodes, near
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.method import Method, Sampled
 from clusterdeck.engine.new_rows import load_like
 from clusterdeck.engine.outcomes import Embedding

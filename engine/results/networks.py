@@ -1,12 +1,12 @@
 """A network's result."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.networks.drawing.layout import layout
 from clusterdeck.engine.networks.network import Network
 from clusterdeck.engine.networks.structure import centrality

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -12,6 +11,7 @@ from clusterdeck.engine.arrays import Codes, Indices, Mask
 from clusterdeck.engine.features.reshaping import near_names
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.outcomes import Coded
 from clusterdeck.engine.params import Context, declared, param
 from clusterdeck.engine.patterns import support

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.networks.network import Network
 from clusterdeck.engine.outcomes import Clustering, Embedding, Patterns

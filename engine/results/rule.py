@@ -1,7 +1,6 @@
 """One rule or itemset: its sentence, its two-by-two table and the baskets behind it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from clusterdeck.engine.arrays import Array, Indices, Mask
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.outcomes import Coded
 from clusterdeck.engine.patterns.holders import holding
 from clusterdeck.engine.patterns.sifting import wording

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.patterns.sifting import parting, recount
 from clusterdeck.engine.patterns.sifting.listing import Column, Listing, Spelling
 from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS, Sieve, exact_names, sifted

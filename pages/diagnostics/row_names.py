@@ -1,13 +1,13 @@
 """What to call a row, or a group of rows, in a picture."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult, known_classes
 from clusterdeck.pages.row_map import cell_text

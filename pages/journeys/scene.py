@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -16,6 +15,7 @@ from clusterdeck.engine import results
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.params import declared
 from clusterdeck.engine.patterns.journeys.drawing import Drawing, shape_of

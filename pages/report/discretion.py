@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.bins import MISSING
 from clusterdeck.engine.explanation.conditions import Choice
 from clusterdeck.engine.explanation.segments import Segments
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.reading.wording import quoted
 
 FEWEST_ROWS = 5

@@ -1,7 +1,7 @@
 """What the Rules page mines: which method, with which settings, on which of the baskets."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from typing import cast
 
 import numpy as np
@@ -11,6 +11,7 @@ from clusterdeck.components.controls import Control
 from clusterdeck.engine import registry, results
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.params import declared
 from clusterdeck.engine.patterns.sifting import parting
 from clusterdeck.engine.patterns.sifting.sieve import Sieve

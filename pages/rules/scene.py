@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from markupsafe import Markup
@@ -11,6 +10,7 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.components.rule_plots import marks
 from clusterdeck.components.rule_plots.marks import Item, Rule
 from clusterdeck.engine.arrays import Array, Indices
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.patterns.sifting.listing import Listing
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import pattern_picks, pattern_table

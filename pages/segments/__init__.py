@@ -86,7 +86,7 @@ def draw(view: View) -> None:
     lists = {name: view.query.get(name) for name, spec in method.params.items() if spec.read}
     view.painted({"method": method.name, **result.params, **lists})
 
-    strips.finish(view, (result, settings), first=partial(trust.show_line, view, result))
+    strips.finish(view, (result, settings), then=partial(trust.show_line, view, result))
 
 
 def _show_controls(view: View) -> Settings:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from markupsafe import Markup
@@ -14,6 +13,7 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.params import Param, param
 from clusterdeck.engine.results import Result
 from clusterdeck.engine.sensitivity.comparison import Grouped, grouped

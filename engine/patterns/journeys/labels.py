@@ -1,7 +1,6 @@
 """What each step of a journey is called, and the groups of cases that are looked at."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.patterns.elements import elements, link_repeats
 from clusterdeck.engine.traits import Trait
 

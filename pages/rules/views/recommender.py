@@ -2,7 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import cast
 
 import pandas as pd
@@ -12,6 +12,7 @@ from clusterdeck.components import readouts, recommendations
 from clusterdeck.engine import registry, results
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.patterns.using.hits import RULES, SEGMENT_RULES, HitRate
 from clusterdeck.engine.patterns.using.segments import position
