@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine import dataset, results
+from clusterdeck.engine.batches import Executor
 from clusterdeck.engine.cache import MemoryCache
 from clusterdeck.engine.features import stored
 from clusterdeck.engine.inputs import Features, Sequences
@@ -19,6 +20,7 @@ from clusterdeck.engine.new_rows import load_like
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import RESHAPED_BY, UNKNOWN_ARGUMENT, Recipe
+from clusterdeck.engine.remote import connect
 from clusterdeck.engine.results.recommender import Recommender
 from clusterdeck.engine.results.wide import wide_recommender
 from clusterdeck.engine.sensitivity import course, flow
@@ -38,9 +40,15 @@ NO_NEW_ROWS = Problem(
 class Data:
     """A loaded data set. It keeps the indexes that its runs build, so later runs are quick."""
 
-    def __init__(self, prepared: dataset.Dataset, cache: MemoryCache | None = None) -> None:
+    def __init__(
+        self,
+        prepared: dataset.Dataset,
+        cache: MemoryCache | None = None,
+        executor: Executor | None = None,
+    ) -> None:
         self._dataset = prepared
         self._cache = cache or MemoryCache()
+        self._executor = executor
 
     def __len__(self) -> int:
         return len(self._dataset)
@@ -96,20 +104,30 @@ class Data:
         else:
             codes, levels = pd.factorize(labels.ravel(), sort=True)
             grouped = self._dataset.with_groups(name, codes, tuple(map(str, levels)))
-        return Data(grouped, self._cache)
+        return Data(grouped, self._cache, self._executor)
 
     def reshaped(self, **settings: object) -> "Data":
         """This data with other items or events, such as `bins=6`, without reading it again."""
         if other := next((name for name in settings if name not in RESHAPED_BY), None):
             raise UNKNOWN_ARGUMENT.error(name=other, known=", ".join(RESHAPED_BY))
-        return Data(self._dataset.reshaped(**_with_files(settings)), self._cache)
+        return Data(self._dataset.reshaped(**_with_files(settings)), self._cache, self._executor)
+
+    def on(self, scheduler: Any) -> "Data":
+        """This data, with its sweeps, resamples and large fits done on a Dask cluster.
+
+        `scheduler` is an address, a Dask client or a Dask cluster. None is this process.
+        """
+        return Data(self._dataset, self._cache, connect(scheduler))
+
+    def _job(self) -> Job:
+        return Job(self._cache, executor=self._executor)
 
     def run(self, method: str, **params: object) -> Any:
         """Run a method. Parameters that are left out take their defaults from the data.
 
         Gives a `ClusterResult`, `MapResult`, `NetworkResult` or `PatternResult`, by its family.
         """
-        return results.run(Job(self._cache), self._dataset, method, params)
+        return results.run(self._job(), self._dataset, method, params)
 
     def verdict(self, method: str | results.ClusterResult, **params: object) -> "Verdict":
         """Are the clusters real? Of a method with its parameters, or of a result.
@@ -118,7 +136,7 @@ class Data:
         """
         from clusterdeck.engine.trust.verdict import verdict_on
 
-        return verdict_on(Job(self._cache), self._dataset, method, params)
+        return verdict_on(self._job(), self._dataset, method, params)
 
     def segments(
         self,
@@ -141,21 +159,21 @@ class Data:
         """What sets some rows apart, given as numbers from 0 or as a mask. They are group 0."""
         from clusterdeck.engine.explanation.profiles import explain_rows
 
-        return explain_rows(Job(self._cache), self._dataset, rows)
+        return explain_rows(self._job(), self._dataset, rows)
 
     def recommender(self, by: str | None = None, **params: object) -> Recommender:
         """Additions to a basket, from `rules` with these parameters or else at wide thresholds.
 
         `by` is a column of segments, such as the one that `with_groups` adds.
         """
-        return wide_recommender(Job(self._cache), self._dataset, params, by)
+        return wide_recommender(self._job(), self._dataset, params, by)
 
     def journeys(self, table: str = "flows", **params: object) -> pd.DataFrame:
         """The cases' `flows`, `transitions` or `states`, or a pattern's `funnel` or `cases`."""
         from clusterdeck.engine.patterns.journeys.tables import journey_frame
 
         sequences = cast("Sequences", self._dataset.take("sequences"))
-        return journey_frame(Job(self._cache), sequences, table, params)
+        return journey_frame(self._job(), sequences, table, params)
 
     def sweep(
         self, method: str, *, scores: Sequence[str] | None = None, **params: object
@@ -165,18 +183,18 @@ class Data:
         A parameter with a list or range of values is swept; one with a single value is held.
         """
         wanted = [scores] if isinstance(scores, str) else scores
-        return sweep(Job(self._cache), self._dataset, method, params, wanted)
+        return sweep(self._job(), self._dataset, method, params, wanted)
 
     def stable(self, method: str, **params: object) -> pd.DataFrame:
         """The stretches of one parameter in which the result holds, the longest first.
 
         That is the parameter with several values, or else the method's main slider.
         """
-        return course.stable(Job(self._cache), self._dataset, method, params)
+        return course.stable(self._job(), self._dataset, method, params)
 
     def flow(self, method: str, **params: object) -> pd.DataFrame:
         """Which groups split and merge along one parameter, chosen as for `stable`."""
-        return flow.flow(Job(self._cache), self._dataset, method, params)
+        return flow.flow(self._job(), self._dataset, method, params)
 
 
 def load(source: Any, *, recipe: str | os.PathLike[str] | None = None, **settings: object) -> Data:

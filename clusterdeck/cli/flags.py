@@ -47,6 +47,11 @@ def add_on(command: argparse.ArgumentParser) -> None:
     command.add_argument("--on", metavar="MAP", help=about)
 
 
+def add_scheduler(command: argparse.ArgumentParser) -> None:
+    about = "do the slow, independent parts on this Dask scheduler's workers"
+    command.add_argument("--scheduler", metavar="ADDRESS", help=about)
+
+
 def add_clusters(command: argparse.ArgumentParser) -> None:
     about = "first cluster the data, as with kmedoids:k=4, and add a column called cluster"
     command.add_argument("--clusters", metavar="METHOD", help=about)

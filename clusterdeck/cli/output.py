@@ -14,6 +14,7 @@ from clusterdeck.engine.export.files import format_of, write_table
 from clusterdeck.engine.export.tables import chunks_of
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.remote import connect
 
 CANNOT_WRITE = Problem("Could not write {path}: {reason}.")
 ONE_FILE = Problem("{path} is named twice. Give each file a name of its own.")
@@ -39,9 +40,10 @@ def aligned(table: pd.DataFrame) -> str:
 
 
 @contextlib.contextmanager
-def progress() -> Iterator[Job]:
+def progress(scheduler: str | None = None) -> Iterator[Job]:
+    executor = connect(scheduler)
     if not sys.stderr.isatty():
-        yield Job()
+        yield Job(executor=executor)
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -50,7 +52,8 @@ def progress() -> Iterator[Job]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Working", total=1)
         yield Job(
-            on_progress=lambda p: bar.update(task, description=p.text, completed=p.share or 0)
+            on_progress=lambda p: bar.update(task, description=p.text, completed=p.share or 0),
+            executor=executor,
         )
 
 

@@ -16,6 +16,7 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     flags.add_method(command, words)
     flags.add_file(command)
     flags.add_out(command)
+    flags.add_scheduler(command)
 
 
 def tabulate(arguments: Namespace, build: Callable[..., pd.DataFrame]) -> None:
@@ -24,6 +25,6 @@ def tabulate(arguments: Namespace, build: Callable[..., pd.DataFrame]) -> None:
     given = {
         name: text if is_list(declared[name]) else flags.swept(text) for name, text in texts.items()
     }
-    with progress() as job:
+    with progress(arguments.scheduler) as job:
         table = build(job, loaded(arguments), arguments.method, given)
     deliver(table, arguments.out)

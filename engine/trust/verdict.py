@@ -1,7 +1,7 @@
 """Are the clusters real? A verdict in plain words, with its evidence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -35,6 +35,7 @@ class Verdict:
     stability: Stability
     separation: Separation
     result: ClusterResult
+    job: Job
 
     @property
     def title(self) -> str:
@@ -80,7 +81,7 @@ class Verdict:
     @property
     def dependence(self) -> pd.DataFrame:
         """How the clusters change without each column. Computed on first use."""
-        return dependence(self.result.job, self.result)
+        return dependence(self.job, self.result)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per cluster. Clusters that nothing parts share a `group`; -1 is too small."""
@@ -114,7 +115,7 @@ def verdict(job: Job, result: ClusterResult) -> Verdict:
     apart = separation(job, fit, result.original)
     said = judge(fit, steady.jaccard, apart)
     notices = steady.notices + (_ON_A_MAP,) * (result.original is not None)
-    return Verdict(said.level, said.headline, said.reasons, notices, steady, apart, result)
+    return Verdict(said.level, said.headline, said.reasons, notices, steady, apart, result, job)
 
 
 def verdict_on(
@@ -124,7 +125,8 @@ def verdict_on(
     if not isinstance(method, str):
         if given:
             raise ALREADY_RUN.error(names=", ".join(given))
-        return verdict(getattr(method, "job", job), method)
+        own = getattr(method, "job", job)
+        return verdict(replace(own, executor=job.executor or own.executor), method)
     if method not in (known := registry.names("clusters")):
         raise NOT_A_CLUSTERING.error(name=method, known=", ".join(known))
     return verdict(job, cast("ClusterResult", run(job, data, method, given)))

@@ -29,6 +29,7 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     flags.add_out(command)
     flags.add_json(command)
     flags.add_on(command)
+    flags.add_scheduler(command)
     flags.add_save_recipe(command)
     analysis.add_save(command)
     handing.add_flags(command)
@@ -48,7 +49,7 @@ def execute(arguments: Namespace) -> None:
     check_out(arguments, may_be_image=not arguments.table)
     analysis.check_save(arguments)
     handing.check(arguments)
-    with progress() as job:
+    with progress(arguments.scheduler) as job:
         result = result_of(job, arguments)
         analysis.save(result, arguments)
         listed = sifting.shortlist(result, arguments)

@@ -22,11 +22,12 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
     flags.add_file(command)
     flags.add_json(command)
     flags.add_on(command)
+    flags.add_scheduler(command)
     command.add_argument("--leave-out", action="store_true", help="also leave out each column")
 
 
 def execute(arguments: Namespace) -> None:
-    with progress() as job:
+    with progress(arguments.scheduler) as job:
         found = verdict(job, cast("ClusterResult", result_of(job, arguments)))
         columns = found.dependence if arguments.leave_out else None
     (_print_json if arguments.json else _print_text)(found, columns)
