@@ -10,7 +10,8 @@ from clusterdeck.web.links import base_url, local_host, network_hosts
 from clusterdeck.web.settings import Settings, is_loopback
 
 
-def welcome(door: Door, port: int, open_browser: bool) -> None:
+def welcome(door: Door, port: int, open_browser: bool) -> threading.Thread:
+    """Gives the thread that opens the browser, which may block for as long as that runs."""
     settings = door.settings
     url = base_url(local_host(settings.interface), port) + settings.prefix[1:]
     print(f"clusterdeck is running at {url} (Ctrl+C stops it)", flush=True)
@@ -24,7 +25,9 @@ def welcome(door: Door, port: int, open_browser: bool) -> None:
             print(f"Your own link, which opens your stored data. Keep it to yourself:\n  {url}")
         sys.stdout.flush()
 
-    threading.Thread(target=hand_over, daemon=True).start()
+    thread = threading.Thread(target=hand_over, daemon=True)
+    thread.start()
+    return thread
 
 
 def _invite(settings: Settings, port: int) -> None:

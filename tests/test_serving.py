@@ -1,0 +1,194 @@
+"""Starting a server: its settings, its secret, its links, and its connections."""
+
+import contextlib
+import http.client
+import io
+import re
+import socket
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
+
+import psutil
+import pytest
+import segno
+from waitress import wasyncore
+from waitress.buffers import TempfileBasedBuffer
+
+from clusterdeck.cli import main
+from clusterdeck.engine.problems import InputError
+from clusterdeck.web import listening, secret, welcome
+from clusterdeck.web.access import Door
+from clusterdeck.web.rates import Rates
+from clusterdeck.web.settings import Settings
+from clusterdeck.web.shell import create_site
+
+TOKEN = "open-sesame-42"
+
+
+def test_a_flag_wins_over_its_variable(monkeypatch):
+    assert (Settings.read().interface, Settings.read().is_shared) == ("127.0.0.1", False)
+    monkeypatch.setenv("CLUSTERDECK_PORT", "81")
+    monkeypatch.setenv("CLUSTERDECK_SHARE", "No")
+    assert Settings.read() == Settings(port=81)
+    shared = Settings.read(port="0", share="1", public_url="HTTPS://Team.Example:443/Deck")
+    assert (shared.port, shared.interface) == (0, "0.0.0.0")
+    assert (shared.public_url, shared.prefix) == ("https://team.example/Deck/", "/Deck/")
+    for host in "localhost", "127.0.0.2", "[::1]", "0.0.0.0", "::", "*", "192.0.2.7", "deck":
+        assert Settings(host=host).is_shared == (host not in ("localhost", "127.0.0.2", "[::1]"))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--port 65536",
+        "--token short",
+        "--public-url team.example",
+        "--public-url https://team.example/?a=1",
+        "--public-url https://team.example/../",
+        "--public-url https://team.example/api/",
+        "--public-url https://me@team.example",
+    ],
+)
+def test_a_bad_setting_is_named(words, capsys):
+    assert main(words.split()) == 2
+    assert capsys.readouterr().err.startswith(f"clusterdeck: {words.split()[0]} must be ")
+
+
+def test_servers_that_start_together_agree_on_a_private_secret(tmp_path):
+    with ThreadPoolExecutor(8) as pool:
+        (found,) = set(pool.map(secret.secret, [tmp_path / "one"] * 8))
+    assert found != secret.secret(tmp_path / "other")
+    (path,) = (tmp_path / "one").iterdir()
+    assert path.stat().st_mode & 0o777 == 0o600
+    path.write_bytes(b"")
+    with pytest.raises(InputError) as refusal:
+        secret.secret(tmp_path / "one")
+    assert refusal.value.problem is secret.DAMAGED_SECRET
+
+
+@pytest.fixture
+def network(monkeypatch):
+    addresses = {
+        "lo": "127.0.0.1",
+        "docker0": "172.17.0.1",
+        "eth0": "198.51.100.1",
+        "eth1": "169.254.0.9",
+        "wlan0": "192.0.2.7",
+    }
+    listed = {
+        name: [SimpleNamespace(family=socket.AF_INET, address=address)]
+        for name, address in addresses.items()
+    }
+    states = {name: SimpleNamespace(isup=name != "eth0") for name in addresses}
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: listed)
+    monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
+
+
+@pytest.mark.parametrize("has_browser", [True, False])
+def test_the_join_link_is_printed_and_the_owners_is_opened(
+    network, tmp_path, monkeypatch, capsys, has_browser
+):
+    opened, code = [], io.StringIO()
+    monkeypatch.setattr(welcome.webbrowser, "open", lambda url: opened.append(url) or has_browser)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    door = Door(Settings(share=True, token=TOKEN), tmp_path, Rates())
+    welcome.welcome(door, 8050, open_browser=True).join()
+    printed, link = capsys.readouterr().out, f"http://192.0.2.7:8050/?token={TOKEN}"
+    assert re.findall(r"\S+token=\S+", printed) == [link, link.replace("192.0.2.7", "172.17.0.1")]
+    segno.make_qr(link, error="L").terminal(code, border=2)
+    assert code.getvalue() in printed
+    assert opened == [f"http://127.0.0.1:8050/?owner={door.keys.owner_key}"]
+    assert (door.keys.owner_key in printed) != has_browser
+
+
+def test_a_views_link_has_an_address_that_others_can_reach(network):
+    server, site = create_site(settings=Settings(share=True, token=TOKEN))
+    client, query = server.test_client(), {"k": "4", "name": "a, é+=&#"}
+    client.get(f"/?token={TOKEN}")
+
+    def links(**view):
+        view = {"page": "cluster", "with_code": True} | view
+        return client.post("/api/link", json=view, base_url="http://localhost:8050").json
+
+    found = links(query=query)
+    assert found["plain"].startswith("http://192.0.2.7:8050/cluster?")
+    assert dict(parse_qsl(urlsplit(found["plain"]).query)) == query
+    assert found["join"] == f"{found['plain']}&token={TOKEN}"
+    assert found["code"].startswith("data:image/svg+xml")
+    assert links(query={"long": "x" * 3000})["code"] is None
+    assert "error" in links(page="../other")
+    site.tabs.close()
+
+
+@pytest.fixture
+def connect():
+    """Opens a connection to a shared server on loopback."""
+    app, site = create_site(settings=Settings(token=TOKEN))
+    sockets = {}
+    server = listening.listen(app, "127.0.0.1", 0, sockets)
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    with contextlib.ExitStack() as stack:
+
+        def connected():
+            connection = http.client.HTTPConnection("127.0.0.1", server.effective_port, timeout=30)
+            stack.callback(connection.close)
+            connection.connect()
+            return connection
+
+        yield connected
+    server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
+    thread.join()
+    server.task_dispatcher.shutdown()
+    site.tabs.close()
+
+
+def ask(connection, method, path, body=None, **headers):
+    connection.request(method, path, body, headers)
+    answer = connection.getresponse()
+    answer.read()
+    return answer
+
+
+def cookies(connect):
+    lines = ask(connect(), "GET", f"/?token={TOKEN}").headers.get_all("Set-Cookie")
+    return "; ".join(line.partition(";")[0] for line in lines)
+
+
+def test_a_body_that_will_be_refused_never_reaches_the_disk(connect, monkeypatch):
+    spooled, newfile = [], TempfileBasedBuffer.newfile
+    monkeypatch.setattr(TempfileBasedBuffer, "newfile", lambda it: spooled.append(it) or newfile(it))
+    body, own = b"x" * 5 * 2**20, {"Cookie": cookies(connect)}
+    assert ask(connect(), "PUT", "/api/upload", body).status == 401
+    assert ask(connect(), "PUT", "/api/upload", body, **own, Origin="null").status == 403
+    json = {"Content-Type": "application/json"}
+    assert ask(connect(), "POST", "/api/collect", body, **own, **json).status == 413
+    chunked = {"Transfer-Encoding": "chunked"}
+    assert ask(connect(), "PUT", "/api/upload", b"3\r\nabc\r\n", **chunked).status == 413
+    assert not spooled
+    assert ask(connect(), "PUT", "/api/upload", body, **own).status == 200
+    assert spooled
+
+
+def test_strangers_cannot_hold_the_connections_of_a_class(connect):
+    own = {"Cookie": cookies(connect)}
+    browsers = [connect() for _ in range(30 * 6)]
+    assert {ask(each, "GET", "/healthz", **own).status for each in browsers} == {200}
+    strangers = [connect() for _ in range(listening.MOST_CONNECTIONS)]
+    assert ask(connect(), "GET", "/healthz").getheader("Connection") == "close"
+    assert strangers[0].sock.recv(1) == b""
+    assert {ask(each, "GET", "/healthz", **own).status for each in browsers} == {200}
+
+
+def test_a_full_server_closes_its_longest_unused_connection(connect, monkeypatch):
+    own = {"Cookie": cookies(connect)}
+    monkeypatch.setattr(listening, "MOST_CONNECTIONS", 5)
+    opened = []
+    for _ in range(8):
+        opened.append(connect())
+        assert ask(opened[-1], "GET", "/healthz", **own).status == 200
+    assert opened[0].sock.recv(1) == b""
+    assert ask(opened[-2], "GET", "/healthz", **own).status == 200
