@@ -67,7 +67,8 @@ def statuses(client, **options):
     return set(found.values())
 
 
-def test_no_route_opens_without_the_token(start):
+def test_no_route_opens_without_the_token(start, monkeypatch):
+    monkeypatch.setitem(rates.LIMITS, "guesses", replace(rates.LIMITS["guesses"], most=10**6))
     server = start(SHARED)
     stranger = server.test_client()
     for query in {}, {"token": ""}, {"token": TOKEN[:-1]}, {"token": "é"}, {"owner": TOKEN}:

@@ -160,7 +160,9 @@ def cookies(connect):
 
 def test_a_body_that_will_be_refused_never_reaches_the_disk(connect, monkeypatch):
     spooled, newfile = [], TempfileBasedBuffer.newfile
-    monkeypatch.setattr(TempfileBasedBuffer, "newfile", lambda it: spooled.append(it) or newfile(it))
+    monkeypatch.setattr(
+        TempfileBasedBuffer, "newfile", lambda it: spooled.append(it) or newfile(it)
+    )
     body, own = b"x" * 5 * 2**20, {"Cookie": cookies(connect)}
     assert ask(connect(), "PUT", "/api/upload", body).status == 401
     assert ask(connect(), "PUT", "/api/upload", body, **own, Origin="null").status == 403

@@ -64,7 +64,7 @@ const handing = {
     const { edits, naming } = address.query;
     const query = parts.shown && address.merge(parts.shown, { edits: edits ?? null, naming: naming ?? null });
     const sections = Object.entries({
-      "To send on": query && address.page !== "data" ? this.documents(query) : [],
+      "To send on": query && !["data", "learn"].includes(address.page) ? this.documents(query) : [],
       Figures: pictures.plots().map((plot) => this.figureLine(plot)),
       Tables: query ? [...this.tables(query)].map((table) => this.tableLine(table)) : [],
     }).filter(([, lines]) => lines.length);
@@ -76,8 +76,7 @@ const handing = {
 
   async fetch(href) {
     const answer = await fetch(href);
-    if (answer.status === 400) throw new Error((await answer.json()).error);
-    if (!answer.ok) throw new Error(`The server answered ${answer.status}.`);
+    if (!answer.ok) throw new Error((await answer.json().catch(() => ({}))).error ?? `The server answered ${answer.status}.`);
     return [answer.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1], await answer.blob()];
   },
 

@@ -57,7 +57,7 @@ class _Request(HTTPRequestParser):
             self.adj = copy.copy(self.adj)
             self.adj.max_request_body_size = most + 1
         elif self.body_rcv is not None and self.content_length > most:
-            self.body_rcv.buf = _Discarded(0)
+            self.body_rcv.buf = _Discarded(self.adj.inbuf_overflow)
 
 
 class _Connection(HTTPChannel):

@@ -42,6 +42,8 @@ def _public_url(text: str) -> str:
     shape = r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?((?:/[\w~-][\w.~-]*)*)/?"
     if not (found := re.fullmatch(shape, text, re.IGNORECASE | re.ASCII)):
         raise ValueError("an address such as https://example.org/deck/")
+    if found[4] in ("/api", "/assets"):
+        raise ValueError("under another path, since clusterdeck uses this one itself")
     scheme, port = found[1].lower(), found[3] and _port(found[3])
     is_usual = port in (None, 443 if scheme == "https" else 80)
     return f"{scheme}://{found[2].lower()}{'' if is_usual else f':{port}'}{found[4]}/"
