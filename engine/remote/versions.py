@@ -1,0 +1,60 @@
+"""What must be the same on a worker, for it to give the same results."""
+
+import functools
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from clusterdeck.engine.cache import source_key
+from clusterdeck.engine.problems import InputError, Problem
+
+OTHER_VERSION = Problem(
+    "The Dask worker at {worker} has {theirs}, where this process has {ours}, so its results could "
+    "differ. Install the same on every worker and restart them, or leave out the scheduler."
+)
+
+Versions = dict[str, str]
+
+_LIBRARIES = "numpy", "pandas", "pyarrow", "scipy", "numba", "scikit-learn", "umap-learn"
+
+
+@functools.cache
+def versions() -> Versions:
+    code = source_key(Path(__file__).parents[1])[:8]
+    own = {"clusterdeck": f"{metadata.version('clusterdeck')} (code {code})"}
+    return own | {name: metadata.version(name) for name in _LIBRARIES}
+
+
+def guarded() -> Callable[..., tuple[str, Versions, Any]]:
+    """A function that gives a worker's address and versions, and does a task if those are right.
+
+    Being nested, it travels as code: neither the scheduler nor a worker needs clusterdeck for it.
+    """
+    ours = versions()
+
+    def clusterdeck(*task: Any, dask_worker: Any = None) -> Any:
+        from distributed import get_worker
+
+        address = (dask_worker or get_worker()).address
+        try:
+            from clusterdeck.engine.remote import versions as its
+
+            theirs = its.versions()
+        except ImportError:
+            theirs = {}
+        if theirs != ours or not task:
+            return address, theirs, None
+        from clusterdeck.engine.remote.worker import do
+
+        return address, theirs, do(*task)
+
+    return clusterdeck
+
+
+def refusal(worker: str, theirs: Versions) -> InputError | None:
+    for name, version in versions().items():
+        if (its := theirs.get(name)) != version:
+            has = f"{name} {its}" if its else f"no usable {name}"
+            return OTHER_VERSION.error(worker=worker, theirs=has, ours=f"{name} {version}")
+    return None
