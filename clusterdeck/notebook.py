@@ -11,6 +11,7 @@ import pandas as pd
 from waitress import wasyncore
 
 from clusterdeck.api import Data, load
+from clusterdeck.engine.batches import Executor
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.held_store import HeldStore
 from clusterdeck.engine.origin import home
@@ -51,8 +52,10 @@ class _Figures(Screen):
 class Dashboard:
     """Serves on this computer alone, at `url`, until it is closed or Python ends."""
 
-    def __init__(self, store: HeldStore) -> None:
-        app, self._site = create_site(settings=Settings(), held=store, on_painted=self._note)
+    def __init__(self, store: HeldStore, executor: Executor | None = None) -> None:
+        app, self._site = create_site(
+            settings=Settings(), held=store, on_painted=self._note, executor=executor
+        )
         self._on_screen: tuple[str, Mapping[str, str]] = home_page(self._site), {}
         self._sockets: dict[int, Any] = {}
         self._server = listen(app, "127.0.0.1", 0, self._sockets)
@@ -146,7 +149,8 @@ def show(source: Any, **settings: Any) -> Dashboard:
     is_inferred = not isinstance(source, Data) and not settings.get("recipe")
     given = {name: value for name, value in settings.items() if name != "recipe"}
     dashboard = Dashboard(
-        HeldStore(home(), data, Recipe.of(**given) if is_inferred else data.recipe)
+        HeldStore(home(), data, Recipe.of(**given) if is_inferred else data.recipe),
+        source._executor if isinstance(source, Data) else None,
     )
     dashboard._announce()
     return dashboard

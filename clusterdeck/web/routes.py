@@ -12,6 +12,7 @@ from flask import Blueprint, Response, abort, jsonify, request, send_file
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine import turns
+from clusterdeck.engine.batches import Executor
 from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.files import FORMATS, OTHER_FORMAT
@@ -71,10 +72,12 @@ class Site:
     on_painted: Callable[[Page, Mapping[str, str]], None]
     # Where other server processes share the work.
     member: "Member | None" = None
+    # Where a Dask cluster does the slow, independent work.
+    executor: Executor | None = None
 
     def view(self, page: Page, query: Mapping[str, str], visitor: str) -> View:
         data_id = query.get("data") or self.default_data or page.demo
-        job = Job(self.cache, is_cancelled=turns.abandonment())
+        job = Job(self.cache, is_cancelled=turns.abandonment(), executor=self.executor)
         recall = _RECALL_SECONDS if self.member else 0
         return View(query, data_id, self.store, job, recall_seconds=recall)
 
@@ -85,7 +88,7 @@ class Site:
         def work(job: Job, screen: Screen) -> None:
             if page.name in SHARING_PAGES:
                 screen.put("sharing", "", sharing())
-            shown = replace(view, job=job, screen=screen)
+            shown = replace(view, job=replace(job, executor=self.executor), screen=screen)
             # Pages hand on their clusters and patterns only for data that the URL names. On the
             # Data page, a new id in the URL would be taken for a change of the recipe.
             if self.default_data and not ask.query.get("data") and page.name != "data":

@@ -11,9 +11,11 @@ from dash import ALL, ClientsideFunction, Dash, Input, Output, html
 from flask import Flask
 
 from clusterdeck.components.app_frame import DOCUMENT, app_frame
+from clusterdeck.engine.batches import Executor
 from clusterdeck.engine.held_store import HeldStore
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.remote import connect
 from clusterdeck.engine.store import Store
 from clusterdeck.pages.catalog import IN_HEADER, PAGES
 from clusterdeck.pages.data import next_steps
@@ -33,12 +35,14 @@ def create_site(
     settings: Settings | None = None,
     held: HeldStore | None = None,
     on_painted: Callable[[Page, Mapping[str, str]], None] = lambda *_: None,
+    executor: Executor | None = None,
 ) -> tuple[Flask, Site]:
     """The WSGI app, and what it serves. `file` or `held` is shown where a URL names no data.
 
     Without `settings`, they are read from the environment.
     """
     settings = settings or Settings.read()
+    executor = executor or connect(settings.scheduler or None)
     store, default_data = held or Store.default(), held.data_id if held else None
     server = Flask(__name__, static_folder=None)
     guard(server, settings, store.home)
@@ -50,7 +54,7 @@ def create_site(
     if file is not None:
         default_data = store.add_file(Job(cache), file, recipe or Recipe())
     tabs = Tabs(cache)
-    site = Site(settings, store, cache, tabs, default_data, on_painted)
+    site = Site(settings, store, cache, tabs, default_data, on_painted, executor=executor)
     server.register_blueprint(routes(site))
     server.register_blueprint(links(settings))
 

@@ -1,13 +1,13 @@
 """Two groupings of the same rows: how far they agree, and who moved."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Mask
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem

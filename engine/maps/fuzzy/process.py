@@ -13,6 +13,7 @@ from multiprocessing import Pipe
 from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
+from clusterdeck.engine import turns
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.maps.fuzzy import worker
 from clusterdeck.engine.problems import Problem
@@ -71,7 +72,8 @@ _process: _Process | None = None
 def _wait(job: Job, future: Future[Any], state: str) -> None:
     while not future.done():
         job.report(state)
-        wait([future], _POLL_SECONDS)
+        with turns.resting():
+            wait([future], _POLL_SECONDS)
 
 
 def started(dead: _Process | None = None, unasked: bool = False) -> _Process:
