@@ -13,7 +13,8 @@ ENV PATH=/app/.venv/bin:$PATH \
     NUMBA_CACHE_DIR=/app/kernels
 
 COPY --chown=deck . source/
-RUN UV_PROJECT_ENVIRONMENT=/app/.venv uv sync --project source --locked --no-dev --no-editable --no-cache \
+RUN UV_PROJECT_ENVIRONMENT=/app/.venv uv sync --project source --locked --no-dev \
+    --extra redis --no-editable --no-cache \
     && rm -r source
 RUN python -m clusterdeck.engine.warm
 
@@ -21,4 +22,4 @@ VOLUME /data
 EXPOSE 8050
 HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
     CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8050/healthz')"]
-CMD ["clusterdeck", "serve", "--host", "0.0.0.0", "--no-browser"]
+CMD ["clusterdeck", "serve", "--share", "--no-browser"]

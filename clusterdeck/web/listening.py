@@ -44,7 +44,7 @@ class _Request(HTTPRequestParser):
         server: Any = self._channel.server
         environ = {f"HTTP_{name}": value for name, value in self.headers.items()} | {
             "REQUEST_METHOD": self.command,
-            "PATH_INFO": self.path,
+            "PATH_INFO": self.path,  # type: ignore[attr-defined]
             "REMOTE_ADDR": self._channel.addr[0],
             "wsgi.url_scheme": "http",
         }
@@ -52,7 +52,7 @@ class _Request(HTTPRequestParser):
         self._channel.is_stranger = not most
         if not most:
             # Or answers that are never read would pile up, and hold a thread.
-            self.headers["CONNECTION"] = "close"
+            self.headers = {**self.headers, "CONNECTION": "close"}
         if self.chunked:
             self.adj = copy.copy(self.adj)
             self.adj.max_request_body_size = most + 1
