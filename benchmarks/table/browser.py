@@ -10,7 +10,7 @@ from benchmarks.timing import timed
 from tests.browser.driver import Tab
 
 _STEPS = 3
-_PAINTED = "document.getElementById('main-view')?.dataset.painted"
+_PAINTED = "() => document.getElementById('main-view')?.dataset.painted"
 _VIEWS = "select[data-sets=plot] option:not(:checked), button[data-sets=show][aria-pressed=false]"
 _OFFERED = "all => all.map((each) => [each.closest('[data-sets]').dataset.sets, each.value])"
 
