@@ -54,6 +54,15 @@ def sheet(
     return cloud(points, groups, size, over, under, around=around, meta={"sheet": SHEET}, **layout)
 
 
+def thumbnail(points: Matrix, groups: Array) -> Figure:
+    """A `cloud` without axes, for a card of any size."""
+    axes = {"xaxis": {"visible": False}, "yaxis": {"visible": False, "scaleanchor": "x"}}
+    drawn = cloud(points, groups, (0, 0), margin=dict.fromkeys("lrtb", 4), **axes)
+    for trace in drawn["data"]:
+        trace["marker"]["size"] = 4
+    return drawn
+
+
 def outlined(drawn: Figure) -> Figure:
     """With the edge of the sheet, beyond which nothing can be drawn."""
     edge = {"type": "rect", "x0": 0, "y0": 0, "x1": SHEET[0], "y1": SHEET[1]}

@@ -50,7 +50,7 @@ def tell(scene: Scene[Params]) -> Story:
         over.append(centers.centers_mark(end.centers))
         said = f"k-means stops at an SSE of {end.sse:,.1f}, "
         if is_good(end.sse):
-            said += "as good as any start does here. Try another start."
+            said += "as good as any start does here."
         else:
             said += (
                 f"where the best start reaches {best:,.1f}. No point has a nearer centre and each "

@@ -93,7 +93,8 @@ def _scale(step: int) -> str:
 
 
 def _caption(step: int, factor: float, of_y: float, moved: int) -> str:
-    differ = f"The clusters differ from step 0 in {counted(moved, 'point')}."
+    how = f"differ from step 0 in {counted(moved, 'point')}" if moved else "are those of step 0"
+    differ = f"The clusters {how}."
     return (
         "Say that x and y are both in metres. k-means adds their squared differences to measure "
         f"how far apart two points are. Here y makes up {of_y:.0%} of those squared distances.",

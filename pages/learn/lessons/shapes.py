@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from clusterdeck.components.figure import blank
 from clusterdeck.components.learn import centers
-from clusterdeck.components.small_table import small_table
+from clusterdeck.components.learn.sheet import thumbnail
+from clusterdeck.engine.arrays import Codes, Mask
 from clusterdeck.engine.lessons import kmeans
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.clustered import k_param, partition
@@ -11,9 +13,21 @@ from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet,
 
 # Each method's title, and what it takes a cluster to be.
 _METHODS = {
-    "kmeans": ("k-means", "the points nearest to a centre"),
-    "gmm": ("Gaussian mixture", "an ellipse of any size and tilt"),
-    "spectral": ("Spectral clustering", "a chain of close neighbours"),
+    "kmeans": (
+        "k-means",
+        "k-means gives each point to its nearest centre, so the border between two clusters is "
+        "always a straight line, halfway between their centres.",
+    ),
+    "gmm": (
+        "Mixture",
+        "A Gaussian mixture takes a cluster to be an ellipse of any size and tilt. That suits "
+        "stretched and unequal groups, but not bent ones.",
+    ),
+    "spectral": (
+        "Spectral",
+        "Spectral clustering takes a cluster to be a chain of close neighbours. That follows any "
+        "bend, but it needs a gap between the groups.",
+    ),
 }
 _METHOD_AT = {1: "kmeans", 3: "gmm", 4: "spectral"}
 
@@ -27,35 +41,32 @@ def tell(scene: Scene[Params]) -> Story:
     k, made = scene.params.k, int(scene.groups.max()) + 1
     kmeans.require_points(scene.job, scene.features, k)
 
+    def found(method: str) -> tuple[Codes, Mask, str]:
+        """The labels, the points that are not with their own group, and how many those are."""
+        labels, wrong = kmeans.matched(scene.groups, scene.run(method, k=k).labels)
+        wrong &= made > 1
+        return labels, wrong, counted(int(wrong.sum()), "point") if wrong.any() else "no point"
+
+    def panel(method: str, at: int, step: int) -> Panel:
+        title = _METHODS[method][0]
+        if step < at:
+            return Panel(title, blank(f"At step {at}"))
+        labels, _, count = found(method)
+        return Panel(title + f": {count} misplaced" * (made > 1), thumbnail(scene.points, labels))
+
     def show(step: int) -> Step:
-        found = {
-            method: kmeans.matched(scene.groups, scene.run(method, k=k).labels)
-            for at, method in _METHOD_AT.items()
-            if at <= step
-        }
-        wrong = {method: int(mask.sum()) for method, (_, mask) in found.items() if made > 1}
-        rows = ([_METHODS[method][0], wrong.get(method, "")] for method in found)
-        note = " ".join(f"{_METHODS[m][0]}: a cluster is {_METHODS[m][1]}." for m in found)
-        table = small_table(["Method", "Points misplaced" * (made > 1)], rows, caption=note)
-        beside = [Panel("How each method does", table)]
+        beside = [panel(method, at, step) for at, method in _METHOD_AT.items()]
         if step == 0:
             return Step(_opening(scene, made), scene.sheet(scene.groups), beside)
         if step == 2:
             return _reason(scene, made, beside)
         method = _METHOD_AT[step]
-        labels, mask = found[method]
-        marks = [centers.rings(scene.points, mask)] * (made > 1)
-        count = f" It misplaces {counted(wrong[method], 'point')}." if wrong else ""
-        key = "Ringed points are not with their own group." * bool(wrong.get(method))
-        if method == "kmeans":
-            caption = (
-                "k-means gives each point to its nearest centre, so the border between two "
-                f"clusters is always a straight line, halfway between their centres.{count}"
-            )
-            return Step(caption, partition(scene, labels, *marks), beside, key)
-        title, cluster = _METHODS[method]
-        caption = f"{title} takes a cluster to be {cluster}.{count} No method suits every shape."
-        return Step(caption, scene.sheet(labels, marks), beside, key)
+        labels, wrong, count = found(method)
+        caption = _METHODS[method][1] + f" It misplaces {count}." * (made > 1)
+        rings = centers.rings(scene.points, wrong)
+        main = partition(scene, labels, rings) if step == 1 else scene.sheet(labels, [rings])
+        key = "Ringed points are not with their own group." * bool(wrong.any())
+        return Step(caption, main, beside, key)
 
     return Story(5, show, OwnData("cluster", {"method": "kmeans", "k": k}))
 
