@@ -84,6 +84,26 @@ def _uneven(random: Generator, size: int) -> Outline:
     return np.array([(-4, 2.4), (-3.2, -1.8), (2.4, 0)])[groups], groups, deviations
 
 
+def _tilted(random: Generator, size: int) -> Outline:
+    groups = _groups(size, 1, 1, 1)
+    along = np.array([(0.75, 1.05), (1.35, -0.3), (0.25, -0.9)])[groups]
+    length = random.normal(size=(size, 1)).clip(-2.5, 2.5)
+    return np.array([(-2.6, 0.5), (0.8, -2), (2.3, 1.5)])[groups] + length * along, groups, 1.3
+
+
+def _bridge(random: Generator, size: int) -> Outline:
+    groups = _groups(size, 3, 3, 2)
+    places, between = np.array([(-3.6, 0.0), (3.6, 0.0), (0.0, 0.0)])[groups], groups == 2
+    places[between, 0] = np.linspace(-2.3, 2.3, between.sum())
+    return places, np.where(between, NO_GROUP, groups), np.where(between, 0.25, 2.8)[:, None]
+
+
+def _strays(random: Generator, size: int) -> Outline:
+    places, groups, deviation = _moons(random, size - size // 8)
+    strays, no_groups, _ = _uniform(random, size // 8)
+    return np.vstack([places, strays]), np.append(groups, no_groups), deviation
+
+
 def _uniform(random: Generator, size: int) -> Outline:
     places = (random.random((size, 2)) - 0.5) * np.subtract(SHEET, 1)
     return places, np.full(size, NO_GROUP, np.int32), 0.0
@@ -99,8 +119,11 @@ SHAPES: dict[str, tuple[str, Callable[[Generator, int], Outline]]] = {
     "unequal": ("Blobs of unequal size", _unequal),
     "uneven": ("Blobs of unequal density", _uneven),
     "stretched": ("Stretched blobs", _stretched),
+    "tilted": ("Tilted ovals", _tilted),
+    "bridge": ("Two blobs and a bridge", _bridge),
     "oval": ("One oval", _oval),
     "moons": ("Moons", _moons),
+    "strays": ("Moons and strays", _strays),
     "rings": ("Rings", _rings),
     "spirals": ("Spirals", _spirals),
     "uniform": ("Uniform noise", _uniform),

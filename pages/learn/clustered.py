@@ -20,9 +20,9 @@ def _natural_k(context: Context[str]) -> int:
     return count if (count := group_count(context.data)) > 1 else _USUAL_K
 
 
-def k_param() -> Any:
+def k_param(help: str = "How many centres.") -> Any:
     ks = 2, LARGEST_K
-    return param(_natural_k, legal=ks, slider=ks, label="k (clusters)", help="How many centres.")
+    return param(_natural_k, legal=ks, slider=ks, label="k (clusters)", help=help)
 
 
 def partition(
