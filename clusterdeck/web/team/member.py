@@ -4,10 +4,12 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from cachetools import LRUCache
 
 from clusterdeck.engine.cache import Cache
+from clusterdeck.web.rates import Rates
 from clusterdeck.web.tabs import Board, Tabs
 from clusterdeck.web.team.flights import SILENCE_SECONDS, SharedFlights
 from clusterdeck.web.team.link import Link
@@ -24,7 +26,7 @@ class Member:
         self._lock = threading.Lock()
         self._sought_since: LRUCache[tuple[str, int], float] = LRUCache(_MOST_SOUGHT)
 
-    def start(self, cache: Cache, tabs: Tabs) -> None:
+    def start(self, cache: Cache, tabs: Tabs, rates: Rates) -> None:
         def own_board(tab: str, serial: int, has: Mapping[str, str]) -> Board | None:
             board = tabs.board(tab, serial)
             return None if board.state == "lost" else _without(board, has)
@@ -32,6 +34,8 @@ class Member:
         SharedFlights(self.link, cache, self.results)
         self.link.on("board", own_board)
         self.link.on("newest", tabs.cancel_before)
+        self.link.on("hit", rates.count)
+        rates.on_hit = partial(self.link.tell, "hit")
         self.link.start()
 
     def close(self) -> None:
