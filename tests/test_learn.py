@@ -152,7 +152,7 @@ def test_a_damaged_link_is_refused_by_name(draw, name, query, problem):
 
 
 def test_placed_centres_end_where_scikit_learn_does(draw):
-    first = np.array([(1, 1), (2, 1), (1, 2.5)])
+    first = np.array([(3, 2), (4, 2), (3, 3.5)])
     query = {"clicks": drawing.spell(first), "size": 90, "noise": 0.5}
     theirs = KMeans(3, init=first, n_init=1, tol=0).fit(generate("blobs", 90, 0.5, 0)[0])
     parts = draw("kmeans_steps", step="end", **query)

@@ -32,7 +32,7 @@ def require_points(job: Job, features: Features, k: int) -> None:
 
 
 def start(job: Job, features: Features, k: int, init: str, number: int) -> Matrix:
-    """The first centres of that start among the product's single starts, in the order drawn."""
+    """The first centres, in the order drawn, of the product's single start `number`, from 1."""
     random = np.random.default_rng([0, k, number])
     centers = first_centers(job, all_rows(job, features, "float64"), k, init, random)
     return frame_of(job, features).leave(centers)

@@ -45,7 +45,7 @@ def test_each_round_is_that_of_scikit_learn_and_the_last_that_of_the_product(sha
 @pytest.mark.parametrize("init", [RANDOM, SPREAD_OUT])
 def test_a_start_on_the_sheet_is_one_of_the_dots_beside_it(init):
     job, _, features = loaded(generate("many", 120, 0.6, 0)[0])
-    starts = (kmeans.start(job, features, 7, init, number) for number in range(8))
+    starts = (kmeans.start(job, features, 7, init, number) for number in range(1, 9))
     ends = [kmeans.lloyd(job, features, first)[-1].sse for first in starts]
     assert ends == pytest.approx(single_start_sse(job, features, 7, Effort(8, 0, init)))
     assert np.ptp(ends) > 1

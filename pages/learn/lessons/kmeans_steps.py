@@ -34,7 +34,7 @@ class Params:
 def tell(scene: Scene[Params]) -> Story:
     k = scene.params.k
     kmeans.require_points(scene.job, scene.features, k)
-    first = kmeans.start(scene.job, scene.features, k, RANDOM, scene.params.start - 1)
+    first = kmeans.start(scene.job, scene.features, k, RANDOM, scene.params.start)
     for number, click in enumerate(scene.clicks):
         first[number % k] = click
     states = kmeans.lloyd(scene.job, scene.features, first)
@@ -93,6 +93,7 @@ def _caption(past: Sequence[State], is_last: bool) -> str:
             "Assign: no point has a nearer centre, so no centre would move. k-means has finished "
             f"after {counted(len(past) // 2, 'round')}, with an SSE of {now.sse:,.1f}. "
             f"Another start may end somewhere else.{idle}"
+            + " The Cluster page would give it a new place." * bool(idle)
         )
     if len(past) % 2:
         return (

@@ -23,7 +23,7 @@ _CLOSE = 0.01
 class Params:
     k: int = k_param()
     start: int = param(
-        2,
+        1,
         legal=(1, _STARTS),
         slider=(1, _STARTS),
         label="Start",
@@ -35,7 +35,7 @@ def tell(scene: Scene[Params]) -> Story:
     job, features, k = scene.job, scene.features, scene.params.k
     kmeans.require_points(job, features, k)
     inits = RANDOM, SPREAD_OUT
-    first = {init: kmeans.start(job, features, k, init, scene.params.start - 1) for init in inits}
+    first = {init: kmeans.start(job, features, k, init, scene.params.start) for init in inits}
     reached = {init: single_start_sse(job, features, k, Effort(_STARTS, 0, init)) for init in inits}
     kept = scene.run("kmeans", k=k)
     best = min(kept.scores["sse"], *(sse.min() for sse in reached.values()))
