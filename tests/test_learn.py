@@ -142,6 +142,7 @@ def test_a_long_drawing_travels_as_an_id_and_becomes_a_data_set(draw, tmp_path):
         ("../view", {}, learn.NO_SUCH_LESSON),
         ("shapes", {"step": "-1"}, learn.BAD_STEP),
         ("shapes", {"drawn": "1_2_3"}, drawing.DAMAGED),
+        ("shapes", {"drawn": "*" + "0" * 20}, learn.points.NOT_STORED),
         ("kmeans_steps", {"clicks": "1_nan"}, drawing.DAMAGED),
     ],
 )

@@ -5,6 +5,8 @@ const LESSON_KEYS = { ArrowRight: "forward", PageDown: "forward", ArrowLeft: "ba
 const lessons = {
   // The view to open once a file has been loaded.
   afterLoading: null,
+  // The query of the lesson that was left for it.
+  place: {},
   playing: null,
 
   // What the server last said of the lesson on screen.
@@ -47,8 +49,7 @@ const lessons = {
     for (;;) {
       await until(() => !gate.busy, Infinity);
       if (!goesOn() || !canStep()) break;
-      await new Promise((resolve) => setTimeout(resolve, 1000 * this.state.seconds));
-      if (!goesOn()) break;
+      if (await until(() => !goesOn(), this.state.seconds)) break;
       this.go(this.step + 1);
     }
     if (this.playing === run) this.pause();
@@ -64,21 +65,22 @@ const lessons = {
     this.go(step);
   },
 
-  // From a link that cannot be drawn, nothing but the lesson is kept.
+  // A link that cannot be drawn loses its settings, and only if that does not help its drawing.
   restart() {
     this.pause();
+    const others = (...kept) => Object.keys(address.query).filter((name) => !["data", "lesson", ...kept].includes(name));
+    const settings = others("drawn", "shape");
     const failed = document.getElementById("main-view").dataset.state === "failed";
-    const own = Object.keys(address.query).filter((name) => name !== "data");
-    const dropped = Object.fromEntries((failed ? own : ["step", "clicks"]).map((name) => [name, null]));
-    address.change({ ...dropped, lesson: this.list?.value ?? null });
+    const dropped = !failed ? ["step", "clicks"] : settings.length ? settings : others();
+    address.change(Object.fromEntries(dropped.map((name) => [name, null])));
+    if (failed) address.change({ lesson: this.list?.value ?? null });
     gate.redraw();
   },
 
   turn(by) {
-    const { options, selectedIndex } = this.list;
-    const lesson = options[(selectedIndex + by + options.length) % options.length].value;
-    this.list.value = lesson;
-    gate.set({ lesson });
+    const names = [...(this.list?.options ?? [])].map(({ value }) => value);
+    const at = Math.max(names.indexOf(address.query.lesson), 0);
+    if (names.length) gate.set({ lesson: names.at((at + by) % names.length) });
   },
 
   loaded(data) {
@@ -91,6 +93,10 @@ const lessons = {
   // Exactly this view, without what that page last showed.
   open(href) {
     address.write();
+    if (address.page === "learn") this.place = address.query;
+    // With other data open, the header must still lead back to this lesson.
+    const data = new URL(href, location).searchParams.get("data");
+    if (data) address.left.set(`learn ${data}`, { ...this.place, data });
     history.pushState(null, "", href);
     address.enter();
   },

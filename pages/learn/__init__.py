@@ -103,7 +103,8 @@ def _told(scene: Scene[Any], lesson: Lesson[Any], wanted: int | None) -> tuple[S
         story, at, step = Story(1, lambda _: bare, _CLUSTERING), 0, bare
     if lesson.sheet and points.is_drawing(scene.view):
         if isinstance(step.main, dict) and "sheet" in step.main["layout"].get("meta", {}):
-            step = replace(step, main=outlined(step.main), key="Draw is on.")
+            key = "Switch Draw off to pick or place by a click." if lesson.clicks else step.key
+            step = replace(step, main=outlined(step.main), key=key)
         else:
             key = "Switch Draw off to see this step’s own picture."
             step = replace(step, main=outlined(scene.sheet()), key=key)

@@ -14,8 +14,8 @@ from clusterdeck.engine.arrays import Codes, Matrix
 from clusterdeck.engine.lessons import drawing
 from clusterdeck.engine.lessons.shapes import EMPTY, NO_GROUP, SHAPES, generate
 from clusterdeck.engine.params import declared, param
-from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.store import Entry
+from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.store import NO_SUCH_TEXT, Entry
 from clusterdeck.pages.learn.lesson import COLUMNS, Panel, Sheet, recipe_for
 from clusterdeck.pages.view import Settings, View
 
@@ -23,6 +23,7 @@ TOO_FEW = Problem(
     "This lesson needs at least {fewest} different points, and the sheet has {count}. "
     "Draw some more, or choose a shape."
 )
+NOT_STORED = Problem("The drawing in this link is not stored here. Press Reset to start afresh.")
 
 HOW_TO_DRAW = Panel(
     "Making your own points",
@@ -69,13 +70,13 @@ def after_ink(view: View, sheet: Sheet) -> View:
     if "ink" not in view.query:
         return view
     view.remember(ink=None)
-    drawn = view.short(drawing.extended(view.long("drawn"), view.query["ink"]))
+    drawn = view.short(drawing.extended(_drawn(view), view.query["ink"]))
     return view.changed(ink=None, drawn=drawn or None, shape=shaping(view, sheet).context["shape"])
 
 
 def points_of(view: View, shape: Shape) -> tuple[Matrix, Codes]:
     points, groups = generate(shape.shape, shape.size or 0, shape.noise or 0, shape.sample or 0)
-    drawn = drawing.read(view.long("drawn"))
+    drawn = drawing.read(_drawn(view))
     view.write("sheet-tools", _tools(view, shape, len(drawn), len(points) + len(drawn)))
     return np.vstack([points, drawn]), np.pad(groups, (0, len(drawn)), constant_values=NO_GROUP)
 
@@ -94,6 +95,13 @@ def stored(view: View, points: Matrix) -> str:
     text = pd.DataFrame(points, columns=COLUMNS).to_csv(index=False)
     file = view.store.receive(io.BytesIO(text.encode()))
     return view.store.save(view.job, Entry(STORED_NAME, recipe_for(), file))
+
+
+def _drawn(view: View) -> str:
+    try:
+        return view.long("drawn")
+    except InputError as error:
+        raise NOT_STORED.error() if error.problem is NO_SUCH_TEXT else error from None
 
 
 def _tools(view: View, shape: Shape, drawn: int, total: int) -> Markup:

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -86,7 +84,7 @@ def test_placing_centres_the_keys_play_and_reset(tab):
     assert "has finished" in tab.text("caption")
     press(tab, "Reset")
     tab.settled(step=0)
-    assert tab.address() == {"lesson": "kmeans_steps", "k": "3"}
+    assert tab.address() == {"k": "3"}
 
 
 def test_a_drawing_goes_to_the_next_lesson_into_a_link_and_to_the_cluster_page(tab):
@@ -150,7 +148,7 @@ def test_the_link_opens_the_same_view_on_a_new_file_and_then_on_the_open_one(tab
     tab.settled(method="kmeans", k=5)
     assert "mine.csv" in tab.text("data-name")
 
-    tab.go("Learn")
+    assert tab.go("Learn")["k"] == "5"
     tab.page.get_by_label("Lesson", exact=True).select_option("scaling")
     tab.settled(lesson="scaling")
     link.click()
@@ -158,8 +156,9 @@ def test_the_link_opens_the_same_view_on_a_new_file_and_then_on_the_open_one(tab
     assert "mine.csv" in tab.text("data-name")
 
 
-def test_reset_leads_out_of_a_damaged_link(tab):
-    tab.page.goto(tab.base + "learn?lesson=shapes&drawn=1_x&k=0")
-    expect(tab.page.locator("#alert")).to_have_text(re.compile("k must be"))
-    press(tab, "Reset")
-    tab.settled(lesson="shapes", k=2)
+def test_reset_leads_out_of_a_damaged_link_and_spares_the_drawing_if_it_can(tab):
+    tab.page.goto(tab.base + "learn?lesson=scaling&drawn=1_x&k=0")
+    for problem in "k must be", "points in this link are damaged":
+        expect(tab.page.locator("#alert")).to_contain_text(problem)
+        press(tab, "Reset")
+    tab.settled(lesson="scaling", k=3, shape="blobs")
