@@ -145,8 +145,8 @@ class Link:
         for _ in range(_ATTEMPTS):
             try:
                 worker, theirs, done = await self._attempt(task, pieces, priority)
-            except self._dask.KilledWorker:
-                break
+            except self._dask.KilledWorker as error:
+                raise WORKERS_DIED.error() from error
             except (CancelledError, OSError, self._dask.client.ClosedClientError):
                 await asyncio.sleep(_WATCH_SECONDS)
                 continue

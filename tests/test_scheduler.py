@@ -1,0 +1,371 @@
+"""Work on a real Dask scheduler with two worker processes. The tests that kill come last."""
+
+import os
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_blobs
+
+import clusterdeck as cd
+from clusterdeck.cli import main
+from clusterdeck.engine import batches
+from clusterdeck.engine.batches import Batch, each
+from clusterdeck.engine.clusters.centers.gap import gap_statistic
+from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.maps import tsne
+from clusterdeck.engine.remote import connect, link, scheduler, shelf, versions
+from clusterdeck.engine.sweep import Trial, readings, sweep
+from clusterdeck.engine.trust.verdict import verdict_on
+from clusterdeck.pages.catalog import PAGES
+from clusterdeck.web.routes import Ask
+from clusterdeck.web.settings import Settings
+from clusterdeck.web.shell import create_site
+from clusterdeck.web.visitors import LOCAL_USER
+from tests.builders import features
+from tests.dask_cluster import Cluster, until
+from tests.dask_units import (
+    child_process,
+    converging,
+    count_traces,
+    die,
+    held,
+    slow_who,
+    threads_used,
+    who,
+)
+
+BASKETS = [list(np.random.default_rng(n).choice(list("abcdefgh"), 4)) for n in range(200)]
+MANY = {"k": range(2, 6), "seed": range(5)}
+
+
+def blobs(seed, rows=300):
+    points, classes = make_blobs(rows, 3, centers=3, random_state=seed)
+    frame = pd.DataFrame(points, columns=["a", "b", "c"]).assign(kind=classes)
+    return cd.load(frame, labels=["kind"])
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    started = Cluster(workers=2)
+    yield started
+    started.stop()
+
+
+@pytest.fixture(scope="module")
+def executor(cluster):
+    connected = connect(cluster.address)
+    yield connected
+    connected.close()
+
+
+@pytest.fixture
+def never_here(monkeypatch):
+    """A job with an executor must not quietly do its batches in this process."""
+    run = batches.Local.run
+
+    def guarded(self, job, batch, start=0):
+        assert job.executor is None
+        return run(self, job, batch, start)
+
+    monkeypatch.setattr(batches.Local, "run", guarded)
+
+
+def problem_of(work, *args):
+    with pytest.raises(cd.InputError) as caught:
+        work(*args)
+    return caught.value.problem
+
+
+def tasks_of(cluster):
+    keys = cluster.client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
+    return [key for key in keys if key.startswith("clusterdeck")]
+
+
+@pytest.mark.parametrize(
+    ("data", "method", "given"),
+    [
+        (blobs(0), "kmeans", {"k": range(2, 7), "seed": [0, 1]}),
+        (blobs(0), "dbscan", {"epsilon": np.linspace(0.05, 1, 40)}),
+        (blobs(0, 90), "tsne", {"perplexity": [5, 10]}),
+        (cd.load(BASKETS), "rules", {"minsup": [0.02, 0.05, 0.1], "minconf": [0.3, 0.5]}),
+    ],
+    ids=["kmeans", "dbscan", "tsne", "rules"],
+)
+def test_sweeps_are_the_same_as_here(executor, never_here, data, method, given):
+    scores = ["agreement", *{"tsne": ["kl"], "rules": ["count"]}.get(method, ["adjusted_rand"])]
+    far = sweep(Job(executor=executor), data._dataset, method, given, scores)
+    pd.testing.assert_frame_equal(far, data.sweep(method, scores=scores, **given), check_exact=True)
+
+
+@pytest.mark.parametrize("method", ["kmeans", "dbscan"])
+def test_stability_and_the_verdict_are_the_same_as_here(executor, never_here, method):
+    data, said = blobs(1), set()
+    job = Job(on_progress=lambda progress: said.add(progress.text), executor=executor)
+    far, here = verdict_on(job, data._dataset, method, {}), data.verdict(method)
+    assert far.describe() == here.describe()
+    assert np.array_equal(far.confidence, here.confidence)
+    assert far.consensus.equals(here.consensus)
+    assert far.dependence.equals(here.dependence)
+    assert {"Clustering resamples", "Comparing with references"} <= said
+
+
+def test_the_gap_statistic_is_the_same_as_here(executor, never_here):
+    points = features(make_blobs(45, centers=3, random_state=0)[0])
+    far, here = (gap_statistic(Job(executor=it), points, 0) for it in (executor, None))
+    assert np.array_equal([far.gaps, far.errors], [here.gaps, here.errors])
+
+
+def test_a_large_fit_is_done_there_and_is_then_at_hand_here(executor, monkeypatch):
+    points = features(make_blobs(200, random_state=0)[0])
+    here = tsne.METHOD.run(Job(), points).coordinates
+    monkeypatch.setattr(batches, "FAR_ROWS", 200)
+    monkeypatch.setattr(tsne, "Layout", None)
+    job = Job(executor=executor)
+    assert np.array_equal(tsne.METHOD.run(job, points).coordinates, here)
+    assert len(
+        tsne.kl_curve(job, points, tsne.METHOD.resolve(tsne.METHOD.context(job, points, {})))
+    )
+
+
+def test_its_progress_and_frames_come_back(executor, tmp_path):
+    data, said, frames = features(np.arange(batches.FAR_ROWS)), [], []
+
+    def show(frame):
+        frames.append(frame)
+        (tmp_path / "gate").touch()
+
+    job = Job(on_progress=said.append, on_frame=show, executor=executor)
+    assert batches.whole(job, converging, data, tmp_path) != os.getpid()
+    assert np.array_equal(frames, [data.values * 2])
+    assert ("Converging", 0.5) in [(progress.text, progress.share) for progress in said]
+    assert batches.whole(job, converging, features([1, 2]), tmp_path) == os.getpid()
+
+
+def test_data_is_sent_once_and_results_are_kept_here(cluster, never_here):
+    data, before = blobs(2).on(cluster.client), cluster.pieces_sent()
+    table = data.sweep("kmeans", **MANY)
+    # The features, and the label column.
+    assert cluster.pieces_sent() == before + 2
+    data.sweep("dbscan", epsilon=[0.1, 0.2])
+    data.verdict("kmeans", k=3)
+    assert data.flow("kmeans", k=[2, 3, 4]).equals(blobs(2).flow("kmeans", k=[2, 3, 4]))
+    assert cluster.pieces_sent() == before + 2
+    data._executor.link.submit = None
+    assert data.sweep("kmeans", **MANY).equals(table)
+
+
+@pytest.mark.parametrize("bound", ["IDLE_SECONDS", "MOST_BYTES"])
+def test_unused_data_leaves_the_cluster(cluster, executor, monkeypatch, bound):
+    def stored():
+        return {key for keys in cluster.client.has_what().values() for key in keys}
+
+    before = stored()
+    list(each(Job(executor=executor), Batch("Asking", who, [0], (features([len(bound)]),))))
+    (piece,) = (key for key in stored() - before if not key.startswith("clusterdeck"))
+    monkeypatch.setattr(shelf, "_REST_SECONDS", 0)
+    monkeypatch.setattr(shelf, bound, 0)
+    until(lambda: piece not in stored())
+
+
+def test_each_worker_builds_an_index_once_and_results_come_in_order(executor):
+    batch, shares = Batch("Asking", slow_who, range(12), (features([1, 2, 3]),)), []
+    job = Job(on_progress=lambda progress: shares.append(progress.share), executor=executor)
+    units, indexes = zip(*each(job, batch), strict=True)
+    assert units == tuple(range(12))
+    assert len(set(indexes)) == len({process for process, _ in indexes}) == 2
+    assert shares == sorted(shares)
+    assert len(set(shares)) > 2
+
+
+def test_tiny_units_travel_together(executor, monkeypatch):
+    submit, tasks = executor.link.submit, []
+    monkeypatch.setattr(executor.link, "submit", lambda *task: tasks.append(1) or submit(*task))
+    found = each(Job(executor=executor), Batch("Asking", who, range(2000), (features([1]),)))
+    assert [unit for unit, _ in found] == list(range(2000))
+    assert len(tasks) < 200
+
+
+def test_a_worker_keeps_to_its_threads_and_may_start_the_process_that_umap_needs(executor):
+    job = Job(executor=executor)
+    assert batches.aside(job, "Asking", threads_used, [0]) == [1]
+    assert batches.aside(job, "Asking", child_process, [0]) == [True]
+
+
+def test_a_refused_setting_arrives_as_itself_or_as_a_gap(executor, never_here):
+    trial, axes = Trial(blobs(0)._dataset, "kmeans", {}), {"k": [2, 999, "x", 3]}
+    jobs = Job(executor=executor), Job()
+    far, here = (problem_of(list, readings(job, trial, axes, None)) for job in jobs)
+    assert far is here
+    far, here = ([r.failure for r in readings(job, trial, axes, None, gaps=True)] for job in jobs)
+    assert far == here
+    assert [*map(bool, far)] == [False, True, True, False]
+
+
+def test_cancelling_stops_the_running_tasks_and_drops_the_rest(cluster, executor, tmp_path):
+    job = Job(is_cancelled=lambda: count_traces(None, 0, tmp_path) == 2, executor=executor)
+    with pytest.raises(CancelledError):
+        list(each(job, Batch("Holding", held, range(50), (tmp_path,))))
+    until(lambda: len(list(tmp_path.glob("ended*"))) >= 2 and not tasks_of(cluster))
+    assert count_traces(None, 0, tmp_path) <= 2 * scheduler.TASKS_PER_THREAD
+
+
+def test_a_long_batch_lets_another_job_go_ahead(cluster, executor, tmp_path):
+    def run(work, units):
+        return batches.aside(Job(executor=executor), "Holding", work, units, tmp_path)
+
+    with ThreadPoolExecutor() as threads:
+        try:
+            long = threads.submit(run, held, range(50))
+            until(lambda: count_traces(None, 0, tmp_path) == 2 and len(tasks_of(cluster)) == 4)
+            short = threads.submit(run, count_traces, [0])
+            until(
+                lambda: (
+                    sum(
+                        cluster.client.run(
+                            lambda dask_worker: len(dask_worker.state.ready)
+                        ).values()
+                    )
+                    == 3
+                )
+            )
+            for trace in list(tmp_path.glob("began*")):
+                (tmp_path / trace.name.replace("began", "gate")).touch()
+            assert short.result(120)[0] <= 3
+        finally:
+            (tmp_path / "gate").touch()
+        assert len(long.result()) == 50
+
+
+def test_the_commands_give_the_same(cluster, never_here, tmp_path, capsys):
+    blobs(3).features.to_csv(file := tmp_path / "blobs.csv", index=False)
+    for command, k in ("sweep", "2:5"), ("stable", "2:5"), ("flow", "2:4"), ("verdict", "3"):
+        words, before = [command, "kmeans", str(file), "--k", k], cluster.pieces_sent()
+        assert main(words) == 0
+        here = capsys.readouterr()
+        assert main([*words, "--scheduler", cluster.address]) == 0
+        assert capsys.readouterr().out == here.out
+        assert cluster.pieces_sent() > before
+
+
+def test_dask_is_imported_only_for_a_scheduler(monkeypatch):
+    code = "import sys, clusterdeck.api; print('dask' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert problem_of(connect, "127.0.0.1:1") is link.NO_DASK
+
+
+def test_what_is_no_scheduler_is_refused(monkeypatch):
+    monkeypatch.setattr(link, "CONNECT_SECONDS", 0.1)
+    for given in "", " ", 8786:
+        assert problem_of(connect, given) is scheduler.NO_SCHEDULER
+    with socket.create_server(("127.0.0.1", 0)) as mute, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        ports = mute.getsockname()[1], closed.getsockname()[1], "eighty"
+        for address in (
+            *(f"tcp://127.0.0.1:{port}" for port in ports),
+            f"http://127.0.0.1:{ports[0]}",
+        ):
+            assert problem_of(connect, address) is link.UNREACHABLE
+
+
+def test_workers_with_another_version_are_refused(cluster, executor):
+    def pretend(version):
+        from clusterdeck.engine.remote.versions import versions
+
+        versions()["clusterdeck"] = version
+
+    cluster.client.run(pretend, "0.0.1")
+    try:
+        assert problem_of(connect, cluster.address) is versions.OTHER_VERSION
+        # As when they join later. No setting is to blame, so this is no gap.
+        trial = Trial(blobs(4)._dataset, "kmeans", {})
+        with pytest.raises(cd.InputError, match=r"has clusterdeck 0\.0\.1"):
+            list(readings(Job(executor=executor), trial, {"k": [2, 3]}, None, gaps=True))
+    finally:
+        cluster.client.run(pretend, versions.versions()["clusterdeck"])
+
+
+def test_a_worker_without_clusterdeck_is_refused(cluster):
+    worker = cluster.add_worker_without_clusterdeck()
+    try:
+        with pytest.raises(cd.InputError, match=f"{worker} has no usable clusterdeck"):
+            connect(cluster.address)
+    finally:
+        cluster.kill(worker)
+        cluster.wait_for_workers()
+
+
+def sweep_with(executor, data, fault):
+    """The sweep is the same, though `fault` happens after its first results."""
+    faults = [fault]
+
+    def on_progress(progress):
+        if progress.share and faults:
+            faults.pop()()
+
+    far = sweep(
+        Job(on_progress=on_progress, executor=executor), data._dataset, "kmeans", MANY, None
+    )
+    assert not faults
+    pd.testing.assert_frame_equal(far, data.sweep("kmeans", **MANY), check_exact=True)
+
+
+def test_a_worker_is_killed_mid_job(cluster, executor, never_here):
+    sweep_with(executor, blobs(5), lambda: cluster.kill(next(iter(cluster.workers))))
+
+
+def test_the_only_worker_with_the_data_is_killed_mid_job(cluster, executor, never_here):
+    cluster.scale(1)
+    (holder,), before = cluster.workers, cluster.pieces_sent()
+
+    def replace_holder():
+        cluster.scale(2)
+        assert [worker for worker, keys in cluster.client.has_what().items() if keys] == [holder]
+        cluster.kill(holder)
+
+    sweep_with(executor, blobs(6), replace_holder)
+    assert cluster.pieces_sent() == before + 4
+
+
+def draw(site, page, serial, **query):
+    ask = Ask(query=query, tab="t", serial=serial)
+    board = site.draw(PAGES[page], ask, LOCAL_USER, 0)
+    until(lambda: site.board(ask.tab_of(LOCAL_USER), board.serial, {}).state != "working")
+    return site.board(ask.tab_of(LOCAL_USER), board.serial, {}).state
+
+
+def test_the_dashboard_outlives_its_scheduler_and_uses_the_next(cluster, executor, caplog):
+    site = create_site(settings=Settings(scheduler=cluster.address))[1]
+    view, before = {"data": "penguins", "method": "kmeans"}, cluster.pieces_sent()
+    try:
+        assert draw(site, "sensitivity", 1, **view) == "done"
+        assert cluster.pieces_sent() > before
+
+        sweep_with(executor, blobs(7), cluster.stop)
+        assert "Work goes on here" in caplog.text
+        assert draw(site, "sensitivity", 2, **view, seed="1") == "done"
+
+        cluster.start()
+        assert problem_of(connect, cluster.address) is link.NO_WORKERS
+        cluster.scale(1)
+        until(lambda: site.executor.link.threads)
+        assert draw(site, "sensitivity", 3, **view, seed="2") == "done"
+        assert cluster.pieces_sent()
+    finally:
+        site.tabs.close()
+        site.executor.close()
+
+
+def test_work_that_kills_its_workers_is_a_named_problem(cluster, executor):
+    def forgive_nothing(dask_scheduler):
+        dask_scheduler.allowed_failures = 0
+
+    cluster.client.run_on_scheduler(forgive_nothing)
+    until(lambda: executor.link.threads.keys() == cluster.workers.keys())
+    job = Job(executor=executor)
+    assert problem_of(batches.aside, job, "Dying", die, [0]) is link.WORKERS_DIED
