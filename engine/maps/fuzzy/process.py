@@ -4,7 +4,6 @@ Its compiled code is slow to replace, so the process is never stopped for a stal
 request is handed over only when the process is idle: one that is cancelled earlier costs nothing.
 """
 
-import contextlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, wait
@@ -37,6 +36,7 @@ class _Process:
     def __init__(self, unasked: bool) -> None:
         from loky import ProcessPoolExecutor
 
+        self.has_died = False
         far_end, self.lifeline = Pipe(duplex=False)
         self._executor = ProcessPoolExecutor(
             1, initializer=worker.start, initargs=(far_end,), env=_ENVIRONMENT
@@ -76,22 +76,23 @@ def _wait(job: Job, future: Future[Any], state: str) -> None:
             wait([future], _POLL_SECONDS)
 
 
-def started(dead: _Process | None = None, unasked: bool = False) -> _Process:
-    """The process, started anew if there is none or it is the `dead` one."""
+def started(unasked: bool = False) -> _Process:
+    """The process, started anew if there is none or it has died."""
     global _process
     with _lock:
-        if _process is None or _process is dead:
+        if _process is None or _process.has_died:
             _process = _Process(unasked)
         return _process
 
 
 def run(job: Job, work: Callable[..., T], *args: object) -> T:
     """`work(*args)` in the process, and once more in a new one if that has died."""
-    process = None
     for _ in range(_ATTEMPTS):
-        process = started(dead=process)
-        with contextlib.suppress(BrokenExecutor):
+        process = started()
+        try:
             return process.run(job, work, *args)
+        except BrokenExecutor:
+            process.has_died = True
         if process.lifeline.closed:
             raise CancelledError
     raise WORKER_DIED.error()
