@@ -56,8 +56,8 @@ def sheet(
 
 def thumbnail(points: Matrix, groups: Array) -> Figure:
     """A `cloud` without axes, for a card of any size."""
-    axes = {"xaxis": {"visible": False}, "yaxis": {"visible": False, "scaleanchor": "x"}}
-    drawn = cloud(points, groups, (0, 0), margin=dict.fromkeys("lrtb", 4), **axes)
+    across, up = {"visible": False}, {"visible": False, "scaleanchor": "x"}
+    drawn = cloud(points, groups, (0, 0), margin=dict.fromkeys("lrtb", 4), xaxis=across, yaxis=up)
     for trace in drawn["data"]:
         trace["marker"]["size"] = 4
     return drawn

@@ -54,7 +54,8 @@ def _scene(view: View, lesson: Lesson[Any]) -> tuple[Scene[Any], dict[str, Any]]
     """Show the lesson's controls, and give its scene and the value of each setting."""
     shaping = points.shaping(view, lesson.sheet) if lesson.sheet else view.settings({}, None)
     shape = shaping.context["shape"] if lesson.sheet else None
-    own = view.settings(declared(lesson.params_type), shape)
+    params_type: type = lesson.params_type
+    own = view.settings(declared(params_type), shape)
     # A drawing of the learner's own goes along to the next lesson. One on a shape does not.
     left_behind = ["step", "clicks", "tool", "ink", *own.params, *shaping.params]
     left_behind += ["drawn"] * (shape not in (EMPTY, None))
@@ -65,7 +66,7 @@ def _scene(view: View, lesson: Lesson[Any]) -> tuple[Scene[Any], dict[str, Any]]
 
     values, params = _values(shaping), _values(own)
     clicks = drawing.read(view.query.get("clicks", ""))[::-1][: lesson.clicks][::-1]
-    scene = Scene(view, lesson.params_type(**params), np.empty((0, 2)), np.empty(0, "i"), clicks)
+    scene = Scene(view, params_type(**params), np.empty((0, 2)), np.empty(0, "i"), clicks)
     if lesson.sheet:
         placed, groups = points.points_of(view, points.Shape(**values))
         scene, values["points"] = replace(scene, points=placed, groups=groups), len(placed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import pandas as pd
 from markupsafe import Markup
@@ -94,8 +94,7 @@ class Scene(Generic[P]):
 
     @property
     def features(self) -> Features:
-        features: Features = self.data.take("features")
-        return features
+        return cast("Features", self.data.take("features"))
 
     def run(self, method: str, **given: object) -> Any:
         """The product's own result for the points."""

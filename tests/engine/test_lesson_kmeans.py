@@ -105,9 +105,7 @@ def test_strokes_are_added_undone_and_cut_at_the_limit():
 @given(st.lists(st.sampled_from([*"019_~.-e ", "nan", "inf", "undo", "1_2", "٣"])).map("".join))
 def test_any_text_gives_finite_points_or_a_named_problem(text):
     try:
-        points = drawing.read(drawing.extended("", text))
+        found = drawing.read(drawing.extended("", text))
     except InputError as error:
-        assert error.problem is drawing.DAMAGED
-    else:
-        assert points.shape[1] == 2
-        assert np.isfinite(points).all()
+        found = error.problem
+    assert found is drawing.DAMAGED or (found.shape[1] == 2 and np.isfinite(found).all())
