@@ -102,7 +102,10 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
 
 
 def kl_curve(job: Job, features: Features, params: Params) -> pd.DataFrame:
-    curve = _descent(job, features, params)[1]
+    return curve_table(_descent(job, features, params)[1], params)
+
+
+def curve_table(curve: dict[int, float], params: Params) -> pd.DataFrame:
     factors = [params.exaggeration if 0 < step <= EXAGGERATED_STEPS else 1.0 for step in curve]
     return pd.DataFrame({"step": list(curve), "kl": list(curve.values()), "exaggeration": factors})
 
