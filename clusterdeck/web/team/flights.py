@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.jobs import Flight, Job, Progress, flights, flights_elsewhere
+from clusterdeck.engine.turns import Level, Queue, Turn, Work
 from clusterdeck.web.team.link import Link
 from clusterdeck.web.team.results import SharedResults
 
@@ -33,18 +34,21 @@ class _Claim:
 @dataclass(frozen=True, slots=True)
 class _Doing:
     claims: dict[str, _Claim]
-    wanted: frozenset[str]
+    # With the urgency of the work that waits.
+    wanted: dict[str, Level]
 
 
 class SharedFlights:
-    def __init__(self, link: Link, cache: Cache, results: SharedResults) -> None:
+    def __init__(self, link: Link, cache: Cache, results: SharedResults, queue: Queue) -> None:
         self._link, self._cache_id, self._results = link, id(cache), results
+        self._queue = queue
         self._lock = threading.Lock()
         self._others: dict[str, tuple[float, _Doing]] = {}
-        self._told, self._told_at = _Doing({}, frozenset()), 0.0
+        self._told, self._told_at = _Doing({}, {}), 0.0
         self._frames_sent: dict[str, Matrix] = {}
-        # Stands for the other processes among a stage's waiters.
+        # These stand for the other processes among a stage's waiters, and in the queue.
         self._stand_in = Job()
+        self._lenders: dict[Flight, Work] = {}
         link.on("doing", self._hear)
         link.on("frame", self._show)
         threading.Thread(target=self._keep_up, name="redis", daemon=True).start()
@@ -86,13 +90,34 @@ class SharedFlights:
                 flights_elsewhere.pop((self._cache_id, key)).landed.set()
             for key, claim in ahead.items():
                 if (self._cache_id, key) not in flights_elsewhere:
-                    flights_elsewhere[self._cache_id, key] = Flight(Job())
+                    flights_elsewhere[self._cache_id, key] = self._proxy()
                 flights_elsewhere[self._cache_id, key].owner.progress = claim.progress
-            for key, flight in here.items():
-                if any(key in doing.wanted for doing in others):
-                    flight.waiters.add(self._stand_in)
-                else:
-                    flight.waiters.discard(self._stand_in)
+            self._hold(
+                {
+                    flight: min(levels)
+                    for key, flight in here.items()
+                    if (levels := [doing.wanted[key] for doing in others if key in doing.wanted])
+                }
+            )
+
+    def _proxy(self) -> Flight:
+        """Its work never runs, and is as urgent as whatever waits for it."""
+        return Flight(Job(), turn=Turn(self._queue, Work("", level=Level.BACKGROUND)))
+
+    def _hold(self, wanted: dict[Flight, Level]) -> None:
+        """Keep these stages going for the other processes, even if they are cancelled here."""
+        for flight in self._lenders.keys() - wanted:
+            flight.waiters.discard(self._stand_in)
+            lender = self._lenders.pop(flight)
+            if flight.turn:
+                flight.turn.work.awaited_by.remove(lender)
+        for flight, level in wanted.items():
+            if flight not in self._lenders:
+                flight.waiters.add(self._stand_in)
+                self._lenders[flight] = Work("")
+                if flight.turn:
+                    flight.turn.work.awaited_by.append(self._lenders[flight])
+            self._lenders[flight].level = level
 
     def _tell_others(self) -> None:
         here, now = self._own(flights), time.time()
@@ -101,8 +126,12 @@ class SharedFlights:
         for key, flight in here.items():
             if now - flight.began > _TICK_SECONDS:
                 claims[key] = _Claim((flight.began, self._link.name), flight.owner.progress)
-        wanted = (key for key, flight in self._own(flights_elsewhere).items() if flight.waiters)
-        doing = _Doing(claims, frozenset(wanted))
+        wanted = {
+            key: flight.turn.work.urgency()
+            for key, flight in self._own(flights_elsewhere).items()
+            if flight.waiters and flight.turn
+        }
+        doing = _Doing(claims, wanted)
         is_due = (claims or doing.wanted) and time.monotonic() - self._told_at > _REPEAT_SECONDS
         if doing != self._told or is_due:
             self._told, self._told_at = doing, time.monotonic()

@@ -144,7 +144,9 @@ class Link:
             return open_it()
         except ForgedError:
             self._note("Redis holds data that is damaged or forged. Such data is not used.")
-            return None
+        except Exception as error:
+            self._note(f"What another process wrote could not be loaded ({type(error).__name__}).")
+        return None
 
     def _note(self, warning: str) -> None:
         if warning not in self._noted:

@@ -31,7 +31,7 @@ class Member:
             board = tabs.board(tab, serial)
             return None if board.state == "lost" else _without(board, has)
 
-        SharedFlights(self.link, cache, self.results)
+        SharedFlights(self.link, cache, self.results, tabs.queue)
         self.link.on("board", own_board)
         self.link.on("newest", tabs.cancel_before)
         self.link.on("hit", rates.count)

@@ -1,7 +1,6 @@
 """The results in Redis. Each process knows which there are, so a miss costs no round trip."""
 
 import logging
-import pickle
 import queue
 import threading
 import time
@@ -98,7 +97,7 @@ class SharedResults:
         key, value, size = waiting
         try:
             pieces = self._link.sealed(key, value)
-        except (pickle.PicklingError, AttributeError, TypeError, ValueError, RuntimeError) as error:
+        except Exception as error:  # What pickle raises depends on what it meets.
             _log.debug("A %s stays in this process: %s", type(value).__name__, error)
         else:
             if sum(map(len, pieces)) <= MOST_BYTES and self._link.write(key, pieces):
