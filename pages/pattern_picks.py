@@ -54,6 +54,7 @@ def after_pick(view: View) -> View:
                         before = lists[each] if each in lists else entries(view, each)
                         lists[each] = [entry for entry in before if entry != value]
                 lists[name] += [value] * (action == "add")
+    view = view.changed(pick=None)
     changes |= {name: view.short(identity(each)) if each else None for name, each in lists.items()}
     return view.changed(**{**changes, "pick": None, "data": view.data_id})
 

@@ -23,12 +23,12 @@ from clusterdeck.engine.method import Takes
 from clusterdeck.engine.params import Context, Param, Value
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.engine.store import Entry, Store
+from clusterdeck.engine.store import Entry, Store, ids
 
 Facts = list[tuple[str, str]]
 
 _LONGEST_INLINE = 120
-_STORED = re.compile(r"\*[0-9a-f]{20}")
+_STORED = re.compile(rf"\*{ids.ANY}")
 
 
 class Screen:

@@ -31,12 +31,13 @@ def reopened(store, screen):
 def test_a_demo_s_analysis_reopens_in_another_store_and_can_be_removed(tmp_path):
     own, other = Store(tmp_path / "own"), Store(tmp_path / "other")
     saved = drawn(own, saving=urlencode({"method": "gmm", "on": "map"}))["url"]["analysis"]
-    screen = drawn(other, received=other.receive(io.BytesIO(own.analysis_path(saved).read_bytes())))
-    labels = cd.open_analysis(own.analysis_path(saved)).labels
+    screen = drawn(other, received=other.receive(io.BytesIO(own.get("analyses", saved))))
+    labels = cd.open_analysis(own.find("analyses", saved)).labels
     assert (reopened(other, screen).labels == labels).all()
-    assert cd.open_analysis(own.analysis_path(saved)).replay()
+    assert cd.open_analysis(own.find("analyses", saved)).replay()
+    saved = screen["url"]["analysis"]
     assert [each["id"] for each in other.listings()] == [saved]
-    other.forget_analysis(saved)
+    other.remove("analyses", saved)
     assert other.listings() == []
     with pytest.raises(cd.InputError, match="not stored here"):
         drawn(other, analysis=saved)
@@ -64,5 +65,5 @@ def test_a_name_that_was_typed_just_before_saving_is_saved():
     shown = segments.segments(View({}, "penguins", store, Job()))
     edit = {"does": "name", "group": 0, "value": "Late", "made_for": shown.naming.made_for}
     screen = drawn(store, saving=urlencode({"edits": json.dumps([edit])}))
-    assert cd.open_analysis(store.analysis_path(screen["url"]["analysis"])).names[0] == "Late"
+    assert cd.open_analysis(store.find("analyses", screen["url"]["analysis"])).names[0] == "Late"
     assert reopened(store, screen).names[0] == "Late"

@@ -8,12 +8,11 @@ from dataclasses import replace
 import pytest
 
 from clusterdeck.engine import dataset
-from clusterdeck.engine import store as storing
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.store import Entry, Store
+from clusterdeck.engine.store import Entry, Store, entries, shelves
 
 CONTENT = b"id,x,y\n007,1.5,2\n008,3,5\n009,9,1\n"
 FORMAT_1 = """{"format": 1, "name": "a.csv", "recipe": {"kind": "table", "columns": ["x"],
@@ -58,10 +57,10 @@ def test_format_1_opens_and_a_newer_one_is_refused(store):
     path = store.home / "datasets" / f"{name}.json"
     path.write_text(FORMAT_1)
     assert store.open(Job(), name).take("features").values.ravel().tolist() == [1.5, 3, 9]
-    path.write_text(json.dumps(json.loads(FORMAT_1) | {"format": storing.FORMAT + 1}))
+    path.write_text(json.dumps(json.loads(FORMAT_1) | {"format": entries.FORMAT + 1}))
     with pytest.raises(InputError) as caught:
         store.open(Job(), name)
-    assert caught.value.problem is storing.NEWER_FORMAT
+    assert caught.value.problem is entries.NEWER_FORMAT
 
 
 def test_a_bad_or_broken_off_upload_leaves_nothing(store, tmp_path):
@@ -91,7 +90,7 @@ def test_an_id_is_never_a_path(store):
     for text in f"../datasets/{data_id}", "0" * 20, "\0":
         with pytest.raises(InputError) as caught:
             store.open(Job(), text)
-        assert caught.value.problem is storing.NO_SUCH_DATA
+        assert caught.value.problem is shelves.NO_SUCH_DATA
 
 
 def test_a_home_that_cannot_be_written_is_named(tmp_path):
@@ -111,10 +110,11 @@ def test_a_file_is_parsed_once_however_it_is_prepared(store, monkeypatch):
 
 def test_a_link_keeps_its_kind_when_a_later_release_guesses_another(store):
     data_id = add(store, b"p,q\nred,big\nblue,small\nred,small\n")
-    path = store.home / "datasets" / f"{data_id}.json"
-    stored = json.loads(path.read_text())
+    stored = json.loads(store.get("datasets", data_id))
     assert ["kind", "table"] in stored["guessed"]
-    path.write_text(json.dumps(stored | {"guessed": [["kind", "baskets"]]}))
+    data_id = store.put(
+        "datasets", json.dumps(stored | {"guessed": [["kind", "baskets"]]}).encode()
+    )
     assert store.open(Job(), data_id).kind == "baskets"
 
 
@@ -156,4 +156,4 @@ def test_a_text_comes_back_by_its_id(store):
     assert store.text(store.save_text("1,2\r\nü")) == "1,2\r\nü"
     with pytest.raises(InputError) as caught:
         store.text("../selections")
-    assert caught.value.problem is storing.NO_SUCH_TEXT
+    assert caught.value.problem is shelves.NO_SUCH_TEXT

@@ -14,6 +14,8 @@ const address = {
   page: "",
   query: {},
   visit: 0,
+  // The data and selection that a page's links lead to, where its own address must not name them.
+  unnamed: {},
   // What each page last showed of each data set, so that coming back finds it unchanged.
   left: new Map(),
   timer: 0,
@@ -47,7 +49,7 @@ const address = {
     if (new URL(href, location).href !== location.href) history.replaceState(null, "", href);
     presenter.follow();
     for (const link of document.querySelectorAll("#top nav a")) {
-      link.href = this.target(link.dataset.page, this.query.data);
+      link.href = this.target(link.dataset.page, this.shown().data);
       if (link.dataset.page === this.page) {
         link.setAttribute("aria-current", "page");
         document.title = `${link.textContent} · clusterdeck`;
@@ -55,11 +57,15 @@ const address = {
     }
   },
 
+  shown() {
+    return { ...this.unnamed, ...this.query };
+  },
+
   target(page, data) {
     const query = this.left.get(`${page} ${data}`) ?? (data ? { data } : {});
     // Without a named file, each page has a demo of its own, to which the rows would not apply.
     if (!data) return this.href(page, this.merge(query, page === "map" ? this.carried(page, data) : {}));
-    const shared = data === this.query.data ? { selection: this.query.selection ?? null } : {};
+    const shared = data === this.shown().data ? { selection: this.shown().selection ?? null } : {};
     return this.href(page, this.merge(query, { ...shared, ...this.carried(page, data) }));
   },
 
@@ -108,6 +114,7 @@ const address = {
 
   async enter() {
     gate.stop();
+    this.unnamed = {};
     this.page = location.pathname.split("/").pop();
     this.query = presenter.take(Object.fromEntries(new URLSearchParams(location.search)));
     this.write();
@@ -137,7 +144,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest?.("a[data-page]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  address.go(link.dataset.page, link.dataset.data ?? address.query.data, link.dataset.with);
+  address.go(link.dataset.page, link.dataset.data ?? address.shown().data, link.dataset.with);
 });
 
 window.dash_clientside = {

@@ -2,6 +2,7 @@
 // dropped on any page, and cells may be pasted on the Data page.
 
 const RECENT_FILES = 6;
+const ASKED_ABOVE_BYTES = 2 ** 20;
 const RECENT_KEY = "clusterdeck-files";
 
 const files = {
@@ -23,11 +24,18 @@ const files = {
   },
 
   // `then` gets the name under which the server keeps the file.
-  send(file, then) {
+  async send(file, then) {
     if (!file || !gate.isOpen) return;
     const limit = Number(document.getElementById("top").dataset.maxBytes);
     const tooLarge = `It is larger than ${(limit / 2 ** 30).toFixed(0)} GB. Load a sample of its rows, or fewer columns.`;
     if (file.size > limit) return this.refuse(file, tooLarge);
+
+    try {
+      // A large file that does not fit is refused before it travels.
+      if (file.size > ASKED_ABOVE_BYTES) await myData.ask(`room?bytes=${file.size}`);
+    } catch (error) {
+      return this.refuse(file, error.message);
+    }
 
     gate.cancel();
     this.abandon();

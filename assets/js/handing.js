@@ -80,20 +80,41 @@ const handing = {
     return [answer.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1], await answer.blob()];
   },
 
+  // Left to the browser, a refused download would fail without a reason.
+  async download(href) {
+    try {
+      this.keep(...(await this.fetch(href)));
+    } catch (error) {
+      progress.show({ state: "failed", text: error.message });
+      progress.offer("", "Continue", "redraw");
+    }
+  },
+
+  keep(name, content) {
+    const href = URL.createObjectURL(content);
+    save(href, name);
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  },
+
   async save(title, get) {
     const note = document.querySelector("#export [role=status]");
     Object.assign(note, { textContent: `Preparing: ${title}…`, className: "" });
     try {
       const [name, content] = await get();
-      const href = URL.createObjectURL(content);
-      save(href, name);
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      this.keep(name, content);
       note.textContent = `Saved as ${name}`;
     } catch (error) {
       Object.assign(note, { textContent: error.message, className: "refused" });
     }
   },
 };
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest?.('a[download][href^="api/"]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  handing.download(link.href);
+});
 
 actions.export = () => handing.open();
 addEventListener("popstate", () => document.getElementById("export").hidePopover());

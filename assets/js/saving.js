@@ -1,15 +1,6 @@
 // Saved analyses: saving one, listing them, and the files that are given to one.
 
-const ANALYSES_KEY = "clusterdeck-analyses";
-
 const analyses = {
-  known: () => JSON.parse(localStorage.getItem(ANALYSES_KEY) ?? "[]"),
-
-  keep(id, listing = null) {
-    const others = this.known().filter((each) => each.id !== id);
-    localStorage.setItem(ANALYSES_KEY, JSON.stringify(listing ? [listing, ...others] : others));
-  },
-
   // A zip's first member is named from its 31st byte on.
   async isOne(file) {
     return file.name.endsWith(".cdeck") || (await file.slice(30, 43).text()) === "analysis.json";
@@ -21,15 +12,13 @@ const analyses = {
     address.enter();
   },
 
-  // A server that others can reach names none, and then each browser lists its own.
   async list() {
     const holder = document.getElementById("analyses");
     if (!holder) return;
-    const stored = await fetch("api/analyses").then((answer) => answer.json(), () => []);
-    const links = (stored ?? this.known()).map(({ id, name, summary, saved }) => {
+    const stored = await myData.ask("analyses").catch(() => []);
+    const links = stored.map(({ id, name, summary, saved }) => {
       const [link, about] = ["a", "small"].map((tag) => document.createElement(tag));
-      const when = new Date(1000 * saved).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-      about.textContent = `${summary} · ${when}`;
+      about.textContent = `${summary} · ${myData.when(saved)}`;
       Object.assign(link, { href: address.href("analysis", { analysis: id }), title: about.textContent });
       link.append(name, about);
       return link;
@@ -39,10 +28,10 @@ const analyses = {
 };
 
 // From here on, each page of this data shows what was saved of it.
-parts.kinds.analysis = (_, { listing, data, views }) => {
-  analyses.keep(listing.id, listing);
+parts.kinds.analysis = (_, { data, views }) => {
   document.title = "Saved analysis · clusterdeck";
   if (!data) return;
+  address.unnamed = { data, selection: views.segments?.selection };
   for (const page of Object.keys(CARRIED)) address.left.delete(`${page} ${data}`);
   for (const [page, query] of Object.entries(views)) address.left.set(`${page} ${data}`, query);
 };
@@ -52,10 +41,11 @@ Object.assign(actions, {
   findData: () => recipe.pickFile((file) => files.send(file, (source) => gate.set({ source }))),
   async forgetAnalysis() {
     const id = address.query.analysis;
-    if (!confirm("Remove this saved analysis? Its data and any downloaded copy stay.")) return;
-    await fetch(`api/analyses/${encodeURIComponent(id)}`, { method: "DELETE" });
-    analyses.keep(id);
-    address.go("data", address.query.data);
+    if (!confirm("Delete this saved analysis? Its data and any downloaded copy stay.")) return;
+    await myData.ask(`stored/analyses/${encodeURIComponent(id)}`, "DELETE").then(
+      () => address.go("data", address.shown().data),
+      (error) => progress.show({ state: "failed", text: error.message }),
+    );
   },
 });
 

@@ -20,14 +20,15 @@ from clusterdeck.engine.export.tables import Table, Text
 from clusterdeck.engine.features.stored import recipe_text
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.reading.limits import MAX_BYTES, check_bytes
-from clusterdeck.engine.store import Store
+from clusterdeck.engine.store import Store, links
 from clusterdeck.pages import analysis, bundling
 from clusterdeck.pages.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
 from clusterdeck.web.queued import in_turn
+from clusterdeck.web.refusals import RefusedError, answer
 from clusterdeck.web.settings import Settings
+from clusterdeck.web.stored_data import note_stored, unless_deleted
 from clusterdeck.web.tabs import Board, Tabs
 from clusterdeck.web.visitors import visitor
 
@@ -75,11 +76,14 @@ class Site:
     # Where a Dask cluster does the slow, independent work.
     executor: Executor | None = None
 
+    def store_of(self, visitor: str) -> Store:
+        return replace(self.store, visitor=visitor)
+
     def view(self, page: Page, query: Mapping[str, str], visitor: str) -> View:
         data_id = query.get("data") or self.default_data or page.demo
         job = Job(self.cache, is_cancelled=turns.abandonment(), executor=self.executor)
         recall = _RECALL_SECONDS if self.member else 0
-        return View(query, data_id, self.store, job, recall_seconds=recall)
+        return View(query, data_id, self.store_of(visitor), job, recall_seconds=recall)
 
     def draw(self, page: Page, ask: Ask, visitor: str, patience: float) -> Board:
         view = replace(self.view(page, ask.query, visitor), size=ask.size, previous=ask.previous)
@@ -93,6 +97,9 @@ class Site:
             # Data page, a new id in the URL would be taken for a change of the recipe.
             if self.default_data and not ask.query.get("data") and page.name != "data":
                 shown = shown.changed(data=self.default_data)
+            if sealed := links.seals(shown.store, shown.query):
+                shown = replace(shown.changed(**sealed), data_id=sealed.get("data", shown.data_id))
+            note_stored(shown)
             page.draw(shown)
 
         self.cancel_before(ask.tab_of(visitor), ask.serial)
@@ -122,7 +129,8 @@ def routes(site: Site) -> Blueprint:
     @api.post("/collect")
     def collect() -> Response:
         ask = _ask()
-        return _news(site.board(ask.tab_of(visitor()), ask.serial, ask.has), ask.has)
+        fetch = partial(site.board, ask.tab_of(visitor()), ask.serial)
+        return _news(unless_deleted(site.store_of(visitor()), fetch, ask.has), ask.has)
 
     @api.post("/cancel")
     def cancel() -> Response:
@@ -192,28 +200,10 @@ def routes(site: Site) -> Blueprint:
             return _attachment(Response(content, mimetype="application/zip"), name, ending)
         return _download(content, name, ending)
 
-    @api.get("/analyses")
-    def analyses() -> Response:
-        """Where others can reach the server, one visitor's are not listed for another."""
-        return jsonify(None if site.settings.is_shared else site.store.listings())
-
-    @api.delete("/analyses/<analysis_id>")
-    def forget_analysis(analysis_id: str) -> Response:
-        site.store.forget_analysis(analysis_id)
-        return jsonify(None)
-
-    @api.put("/upload")
-    def upload() -> Response:
-        """Only stores the file. Drawing the Data page reads it, with progress and Cancel."""
-        check_bytes(request.content_length or 0, "holds")
-        # Flask refuses a body that reaches its limit.
-        request.max_content_length = MAX_BYTES + 1
-        return jsonify(file=site.store.receive(request.stream))
-
     @api.errorhandler(InputError)
     @api.errorhandler(ValidationError)
-    def refuse(error: Exception) -> tuple[Response, int]:
-        return jsonify(error=str(error)), 400
+    def refuse(error: Exception) -> Response:
+        return answer(RefusedError(400, str(error)))
 
     return api
 

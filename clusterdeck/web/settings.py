@@ -19,6 +19,12 @@ def whole(text: str) -> int:
     return int(text)
 
 
+def _size(text: str) -> int:
+    if not (found := re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmgt]?)b?", text.lower(), re.ASCII)):
+        raise ValueError("a size such as 500MB or 2GB")
+    return int(float(found[1]) * 1000 ** " kmgt".index(found[2] or " "))
+
+
 def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65_535:
         raise ValueError("a number from 0 to 65535")
@@ -63,6 +69,12 @@ class Settings:
     public_url: str = setting("", "share at this address, such as a proxy's", _public_url, "URL")
     redis: str = setting("", "share results with other server processes through Redis", shown="URL")
     scheduler: str = setting("", "run jobs on this Dask scheduler", shown="ADDRESS")
+    visitor_room: int = setting(5 * 10**9, "what a visitor may store; default: 5GB", _size, "SIZE")
+    visitor_items: int = setting(20_000, "and in how many items; default: 20000", whole, "N")
+    total_room: int = setting(10**11, "what all visitors may store; default: 100GB", _size, "SIZE")
+    keep_free: int = setting(
+        5 * 10**8, "disk that visitors leave free; default: 500MB", _size, "SIZE"
+    )
 
     @classmethod
     def read(cls, **flags: str | None) -> "Settings":

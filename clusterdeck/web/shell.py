@@ -14,6 +14,7 @@ from clusterdeck.components.app_frame import DOCUMENT, app_frame
 from clusterdeck.engine.batches import Executor
 from clusterdeck.engine.held_store import HeldStore
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.remote import connect
 from clusterdeck.engine.store import Store
@@ -25,6 +26,7 @@ from clusterdeck.web.headers import add_headers
 from clusterdeck.web.links import links
 from clusterdeck.web.routes import Site, routes
 from clusterdeck.web.settings import Settings
+from clusterdeck.web.stored_data import own_data, serving
 from clusterdeck.web.tabs import Tabs
 from clusterdeck.web.visitors import LOCAL_USER
 
@@ -51,11 +53,13 @@ def create_site(
     with server.app_context():
         cache = flask_caching.Cache(server, config={"CACHE_TYPE": backend}).cache
 
+    store = serving(store, settings)
     if file is not None:
         default_data = store.add_file(Job(cache), file, recipe or Recipe())
     tabs = Tabs(cache)
     site = Site(settings, store, cache, tabs, default_data, on_painted, executor=executor)
     server.register_blueprint(routes(site))
+    server.register_blueprint(own_data(site.store_of))
     server.register_blueprint(links(settings))
 
     @server.get("/")
@@ -70,7 +74,10 @@ def create_site(
 
 def home_page(site: Site) -> str:
     """The name of the page that suits the file given on the command line."""
-    steps = next_steps(site.view(PAGES["data"], {}, LOCAL_USER).data)
+    try:
+        steps = next_steps(site.view(PAGES["data"], {}, LOCAL_USER).data)
+    except InputError:
+        return "data"  # It has been deleted since, which that page says.
     return steps[0][0] if steps else "data"
 
 

@@ -104,9 +104,16 @@ class Analysis:
     @classmethod
     def open(cls, path: str | os.PathLike[str], name: str | None = None) -> Self:
         """Read a file that `save` wrote. Nothing in it is run, and its data is not needed."""
-        analysis, path = cls.__new__(cls), Path(path).expanduser()
-        analysis.record, analysis.included = archive.read(file_bytes(path), name or str(path))
+        path = Path(path).expanduser()
+        analysis = cls.read(file_bytes(path), name or str(path))
         analysis._folder = path.absolute().parent
+        return analysis
+
+    @classmethod
+    def read(cls, content: bytes, name: str) -> Self:
+        """`open`, for the bytes of such a file."""
+        analysis = cls.__new__(cls)
+        analysis.record, analysis.included = archive.read(content, name)
         return analysis
 
     def __getstate__(self) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def contents(record: Record, with_data: bool) -> Contents:
         rows = f"It includes {counted(count, source.unit)}, {which}"
         return Contents(True, f"{rows}: the columns that were clustered, and no others.")
     said = [*_small_clusters(record), *_ranked_columns(record)]
-    summaries = "summaries such as centres, ranges and names of levels."
+    summaries = "summaries such as centres, each column's lowest and highest value, and levels."
     text = " ".join([*said, f"The rest is {summaries}"])
     text = text if said else f"It includes no rows, only {summaries}"
     if assigner and (odd := len(assigner.exceptions.checksums)):

@@ -151,7 +151,7 @@ class Source(Part):
     count: int
     path: str | None
     demo: str | None
-    # In the store of the dashboard that saved it.
+    # What the dashboard that saved it knows the data by. It opens nothing for anybody else.
     data_id: str | None
     # The recipe's settings, with those that were inferred.
     settings: dict[str, Any]

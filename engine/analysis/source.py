@@ -62,7 +62,8 @@ def find_again(record: Record, beside: Path | None) -> Dataset:
             return load_again(record, path)
         except InputError as error:
             refusal = refusal or error
-    where = f"is no longer at {source.path}" if source.path else "was given from memory"
+    where = "is not stored on this computer" if source.data_id else "was given from memory"
+    where = f"is no longer at {source.path}" if source.path else where
     raise refusal or NO_DATA.error(name=source.name, where=where)
 
 
@@ -91,7 +92,9 @@ def _places(record: Record, beside: Path | None) -> Iterator[Path]:
     was = Path(record.source.path or record.source.name)
     near = [beside / Path(record.source.name).name] if beside else []
     known = [was] if record.source.path else []
-    for path in dict.fromkeys([*known, *near, home() / "files" / was.name]):
+    mark = record.source.data_id
+    stored = (path for path in home().glob("files/*") if mark and path.name.endswith(mark))
+    for path in dict.fromkeys([*known, *near, home() / "files" / was.name, *stored]):
         with contextlib.suppress(OSError, ValueError):
             if path.is_file():
                 yield path

@@ -80,8 +80,8 @@ class _Script:
             function, source = "cd.load_demo", _literal(demo)
             settings = {n: settings.get(n) for n in own | settings if settings.get(n) != own.get(n)}
         elif path := data.origin.path:
-            # An upload is stored under a hash, but its owner knows it by its name.
-            is_upload = path.parent == (home() / "files").absolute()
+            # An upload is stored under an id, but its owner knows it by its name.
+            is_upload = path.parent.name == "files" and path.is_relative_to(home().absolute())
             self._comment("Run this in the folder of the file, or give its path here." * is_upload)
             source = _literal(data.name if is_upload else path)
         else:

@@ -44,9 +44,9 @@ def draw(view: View) -> None:
     analysis = _opened(view)
     view, data_id, problem = reopening.with_data(view, analysis)
     views = reopening.views(view, analysis, data_id) if data_id else {}
-    listing = view.store.listing(view.query["analysis"])
-    view.screen.put("analysis", "", {"listing": listing, "data": data_id, "views": views})
-    view.remember(data=data_id, selection=views.get("segments", {}).get("selection"))
+    view.screen.put("analysis", "", {"data": data_id, "views": views})
+    # Or the page's address would lead to the rows.
+    view.remember(data=None, selection=None)
     view.write("data-name", "")
     if data_id:
         replace(view, data_id=data_id).data  # noqa: B018 (Names the data in the header.)
@@ -68,8 +68,14 @@ def download(view: View) -> tuple[str, str, bytes | Table]:
     analysis = _opened(view)
     if found := labelling.labelled(view, analysis):
         return found.name, "labelled", found.rows
+    if panel.is_withheld(view, analysis):
+        raise panel.HOLDS_ROWS.error()
     rows = "rows" in view.query
     data = _data(view, analysis) if rows else None
+    if view.store.visitor and analysis.record.source.path:
+        # It is a path on the server, or on somebody else's computer.
+        nowhere = analysis.record.source.model_copy(update={"path": None, "data_id": None})
+        analysis.record = analysis.record.model_copy(update={"source": nowhere})
     analysis.write(out := io.BytesIO(), rows, data)
     return analysis.record.source.name, "analysis" + "-with-rows" * rows + SUFFIX, out.getvalue()
 
@@ -93,7 +99,7 @@ def _opened(view: View) -> "Analysis":
 
     if "analysis" not in view.query:
         raise NONE_NAMED.error()
-    return Analysis.open(view.store.analysis_path(view.query["analysis"]), "The stored analysis")
+    return Analysis.read(view.store.get("analyses", view.query["analysis"]), "The stored analysis")
 
 
 def _stored(view: View) -> View:
@@ -105,19 +111,17 @@ def _stored(view: View) -> View:
         query = dict(parse_qsl(view.query["saving"]))
         analysis = saving.analysis_of(replace(view, query=query, screen=Screen(), _remembered={}))
         analysis.write(out := io.BytesIO())
-        content = out.getvalue()
+        view = reopening.kept(view, out.getvalue(), analysis).changed(saving=None)
+        view.store.link_analysis(view.query["analysis"], view.data_id)
     elif file := view.query.get("received"):
-        view.remember(received=None, name=None)
+        name = PurePath(view.query.get("name", "The file")).name
+        view = view.changed(received=None, name=None)
         try:
-            path = view.store.received_path(file)
-            analysis = Analysis.open(path, PurePath(view.query.get("name", "The file")).name)
-            content = path.read_bytes()
+            content = view.store.received(file).content()
         finally:
             view.store.discard(file)
-    else:
-        return view
-    stored = view.store.save_analysis(content, analysis.record.source.name, panel.summary(analysis))
-    return view.changed(saving=None, received=None, name=None, analysis=stored)
+        view = reopening.kept(view, content, Analysis.read(content, name))
+    return view
 
 
 PAGE = Page("analysis", "Analysis", "penguins", layout, draw)

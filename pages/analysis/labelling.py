@@ -12,7 +12,8 @@ from clusterdeck.components import readouts
 from clusterdeck.components.forms import joined, tag
 from clusterdeck.components.small_table import small_table
 from clusterdeck.engine.problems import InputError, Problem
-from clusterdeck.pages.analysis.panel import download_link, summary
+from clusterdeck.pages.analysis.panel import download_link
+from clusterdeck.pages.analysis.reopening import summary
 from clusterdeck.pages.view import View
 
 if TYPE_CHECKING:
@@ -40,10 +41,11 @@ def labelled(view: View, analysis: "Analysis") -> Labelled | None:
 
     def compute() -> Labelled:
         view.job.report(f"Labelling {name}")
-        found = analysis.assign(view.store.received_path(file), job=view.job, name=name)
+        found = analysis.assign(received.content(), job=view.job, name=name)
         return Labelled(name, found.headline, found.notices, found.counts(), found.to_frame())
 
     try:
+        received = view.store.received(file)
         return view.job.cached(f"labelled:{view.query['analysis']}:{file}:{name}", compute)
     except InputError as error:
         raise NOT_LABELLED.error(name=name, reason=error) from error

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from markupsafe import Markup
 
 from clusterdeck.components.forms import joined, tag
+from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.analysis.reopening import Views
 from clusterdeck.pages.view import View
@@ -13,15 +14,11 @@ from clusterdeck.pages.view import View
 if TYPE_CHECKING:
     from clusterdeck.engine.analysis import Analysis
 
+HOLDS_ROWS = Problem(
+    "Its file holds some of the rows, so only whoever saved it can download it. Ask them for it."
+)
+
 _LINKED = "segments", "cluster", "map", "rules", "journeys", "network"
-
-
-def summary(analysis: "Analysis") -> str:
-    """Tells it from others of the same data."""
-    record = analysis.record
-    groups = sum(group.number >= 0 for group in record.groups)
-    held = ", ".join(finding.title for finding in record.findings)
-    return f"{counted(groups, 'group')}, {held}" if record.clustering else held
 
 
 def holdings(view: View, analysis: "Analysis", views: Views, problem: str) -> Markup:
@@ -30,20 +27,27 @@ def holdings(view: View, analysis: "Analysis", views: Views, problem: str) -> Ma
         tag("li", [tag("b", each.title), f": {each.outcome}", tag("small", each.setting.text)])
         for each in record.findings
     )
-    size = counted(source.count, source.unit)
+    size, is_own = counted(source.count, source.unit), view.store.owns(view.query["analysis"])
+    whose = "The Data page lists it." if is_own else "Somebody else keeps it."
+    delete = tag("button", "Delete this analysis", class_="quiet", data_action="forgetAnalysis")
     return joined(
         [
-            tag("p", ["Saved from ", tag("b", source.name), f", {size}. The Data page lists it."]),
+            tag("p", ["Saved from ", tag("b", source.name), f", {size}. {whose}"]),
             tag("ul", results),
             tag("h2", "Its views"),
             _links(views) if views else _search(source.name, problem),
             tag("h2", "As a file"),
             _downloads(view, analysis, bool(views)),
-            tag(
-                "button", "Remove from this computer", class_="quiet", data_action="forgetAnalysis"
-            ),
+            delete * is_own,
         ]
     )
+
+
+def is_withheld(view: View, analysis: "Analysis") -> bool:
+    """Some methods keep rows to label by, which a link to the analysis must not give away."""
+    is_open = analysis.included is not None or analysis.record.source.demo
+    is_foreign = not view.store.owns(view.query["analysis"])
+    return is_foreign and not is_open and analysis.contents.includes_rows
 
 
 def download_link(view: View, label: str, **more: str) -> Markup:
@@ -67,7 +71,7 @@ def _links(views: Views) -> Markup:
 
 
 def _search(name: str, problem: str) -> Markup:
-    about = f"They need {name}, which is not stored here. Labelling works without it."
+    about = f"They need {name}, which is not stored here for you. Labelling works without it."
     button = tag("button", "Choose that file…", class_="quiet", data_action="findData")
     refusal = [tag("p", tag("mark", problem), role="alert")] if problem else []
     return joined([tag("p", about, class_="help"), tag("p", button), *refusal])
@@ -81,6 +85,8 @@ def _downloads(view: View, analysis: "Analysis", has_data: bool) -> Markup:
         about = tag("p", said.text, class_="help" + " rows" * said.includes_rows)
         return tag("div", [download_link(view, label, **{"rows": "all"} if rows else {}), about])
 
+    if is_withheld(view, analysis):
+        return tag("p", HOLDS_ROWS.template, class_="help")
     whole = has_data and not analysis.record.source.demo
     return joined(
         [offer("Download analysis", False), offer("Download with all rows", True) * whole]

@@ -12,7 +12,7 @@ _FORMATS = "CSV, Excel, Parquet, JSON, ARFF, baskets, sequences, an image …"
 def layout() -> list[Any]:
     sheets = [html.Div(id="offers", className="form"), _columns(), _preview()]
     main = cards.main_card(html.Span(id="next"), body=html.Div(sheets, className="sheets"))
-    return [_sources(), _recipe(), main, _level_order()]
+    return [_sources(), _recipe(), main, _level_order(), _my_data()]
 
 
 def _sources() -> html.Aside:
@@ -30,7 +30,7 @@ def _sources() -> html.Aside:
     ]
     saved = [html.H2("Saved analyses"), html.Div(id="analyses", className="sources")]
     parts = [
-        html.H1("What goes in?"),
+        html.Div([html.H1("What goes in?"), cards.action("My data", "myData")], id="data-head"),
         drop,
         html.Div(id="paste-box"),
         html.Div(saved, id="saved-analyses"),
@@ -71,6 +71,16 @@ def _preview() -> html.Section:
     head = [html.H2(id="preview-title"), html.Span(id="preview-choice", className="form")]
     body = html.Div([cards.row_grid(), html.Div(id="picture")], id="preview")
     return html.Section([html.Header(head), body], id="preview-part")
+
+
+def _my_data() -> html.Dialog:
+    head = [html.H2("My data"), html.P(id="room-used"), cards.action("Close", "closeMyData")]
+    foot = [
+        html.P(id="my-data-note", role="status"),
+        cards.action("Delete everything…", "deleteEverything", id="delete-everything"),
+    ]
+    parts = [html.Header(head), html.Div(id="my-items"), html.Footer(foot)]
+    return html.Dialog(parts, id="my-data", **cards.attributes(aria_label="My data"))
 
 
 def _level_order() -> html.Dialog:

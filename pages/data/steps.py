@@ -3,6 +3,7 @@
 Steps say what to change rather than what the outcome is, so several can be under way at once.
 """
 
+import io
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -82,7 +83,8 @@ def applied(view: View, entry: Entry, step: Step) -> Entry:
         own -= saved.settings.keys()
         recipe = saved.changed(**{name: getattr(recipe, name) for name in own})
     if step.hierarchy:
-        recipe = recipe.changed(hierarchy=view.store.received_path(step.hierarchy), item_level=None)
+        received = io.BytesIO(view.store.received(step.hierarchy).content())
+        recipe = recipe.changed(hierarchy=received, item_level=None)
     if step.span:
         fields = view.store.table(view.job, entry).fields[min(step.span) : max(step.span) + 1]
         recipe = recipe.changed(steps=[field.name for field in fields])

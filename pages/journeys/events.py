@@ -39,7 +39,8 @@ def layout() -> list[Any]:
 
 def shortened(view: View) -> View:
     """With long lists of events stored, and only their ids in the URL."""
-    texts = {name: view.short(view.long(name)) for name in _LISTS if name in view.query}
+    spelled_out = (name for name in _LISTS if view.query.get(name) == view.long(name))
+    texts = {name: view.short(view.query[name]) for name in spelled_out}
     changes = {name: text for name, text in texts.items() if text != view.query[name]}
     return view.changed(**changes) if changes else view
 

@@ -1,6 +1,5 @@
 """The points on the sheet: a generated shape, and whatever the learner drew on it."""
 
-import io
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -93,7 +92,7 @@ def is_drawing(view: View) -> bool:
 def stored(view: View, points: Matrix) -> str:
     """Keep the points as a data set, unscaled as in the lessons, and give its id."""
     text = pd.DataFrame(points, columns=COLUMNS).to_csv(index=False)
-    file = view.store.receive(io.BytesIO(text.encode()))
+    file = view.store.receive_bytes(text.encode())
     return view.store.save(view.job, Entry(STORED_NAME, recipe_for(), file))
 
 

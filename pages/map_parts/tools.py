@@ -1,6 +1,5 @@
 """What a map is used for: placing the rows of a second file, clustering, and new features."""
 
-import io
 from dataclasses import asdict, replace
 from urllib.parse import urlencode
 
@@ -49,7 +48,7 @@ def open_as_data(view: View, found: MapResult) -> None:
     }
     content = asdict(view.data.recipe.about_content) | {"types": None}
     recipe = Recipe.of(**content, **roles, kind="table", columns=axes, scale="none", log=())
-    file = view.store.receive(io.BytesIO(frame.to_parquet(index=False)))
+    file = view.store.receive_bytes(frame.to_parquet(index=False))
     name = f"{view.entry.name.partition('.')[0]} on {registry.find(found.method).title}"
     view.screen.put("open", "data", view.store.save(view.job, Entry(name, recipe, file)))
 

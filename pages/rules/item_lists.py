@@ -48,8 +48,9 @@ def after_naming(view: View) -> View:
         entries[-1] = list(dict.fromkeys([*entries[-1][0], item])), ""
     elif ([item], "") not in entries:
         entries.append(([item], ""))
+    view = view.changed(**{_NAMED: None})
     text = view.short(_text(spec, entries, names)) or None
-    return view.changed(**{_NAMED: None, name: text, "data": view.data_id})
+    return view.changed(**{name: text, "data": view.data_id})
 
 
 def show(mining: Mining) -> None:

@@ -33,7 +33,8 @@ def after_edits(view: View) -> tuple[View, str]:
         except (KeyError, TypeError, ValueError) as error:
             raise BAD_NAMING.error() from error
     kept = [naming.to_data() for naming in namings.values() if naming]
-    return view.changed(edits=None, naming=view.short(json.dumps(kept)) if kept else None), refusal
+    view = view.changed(edits=None)
+    return view.changed(naming=view.short(json.dumps(kept)) if kept else None), refusal
 
 
 def elsewhere(view: View, found: Segments) -> list[str]:

@@ -5,6 +5,7 @@ Only the one that is asked for is imported, so that `--help` does not wait for p
 
 COMMANDS = {
     "serve": "open the dashboard (the default command)",
+    "stored": "list the room that each visitor of the dashboard takes, or remove their data",
     "inspect": "show how a file is read",
     "run": "run one method",
     "sweep": "run one method at many settings, given as 2:20, 0.1:1:0.05 or 3,5,8",

@@ -90,8 +90,9 @@ def after_gesture(scene: Scene) -> Scene:
     """With a fresh lasso turned into a region, and a click into the pattern under it."""
     view = scene.view
     if "lasso" in view.query:
-        region = view.short(" ".join([*_measures(scene), view.query["lasso"]]))
-        view = view.changed(lasso=None, pointed=None, region=region, data=view.data_id)
+        region = " ".join([*_measures(scene), view.query["lasso"]])
+        view = view.changed(lasso=None, pointed=None)
+        view = view.changed(region=view.short(region), data=view.data_id)
         return within_region(replace(scene, view=view))
     if "pointed" not in view.query:
         return scene
