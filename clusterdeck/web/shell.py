@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import flask_caching
 from dash import ALL, ClientsideFunction, Dash, Input, Output, html
 from flask import Flask
 
@@ -24,10 +23,12 @@ from clusterdeck.pages.view import Page
 from clusterdeck.web.access import guard, redirected
 from clusterdeck.web.headers import add_headers
 from clusterdeck.web.links import links
+from clusterdeck.web.rates import rates_of
 from clusterdeck.web.routes import Site, routes
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.stored_data import own_data, serving
 from clusterdeck.web.tabs import Tabs
+from clusterdeck.web.team.joining import cache_of, join
 from clusterdeck.web.visitors import LOCAL_USER
 
 
@@ -48,16 +49,16 @@ def create_site(
     store, default_data = held or Store.default(), held.data_id if held else None
     server = Flask(__name__, static_folder=None)
     guard(server, settings, store.home)
-    backend = "clusterdeck.web.cache_backend.BoundedMemory"
-    # The back end itself, because drawings run outside Flask's application context.
-    with server.app_context():
-        cache = flask_caching.Cache(server, config={"CACHE_TYPE": backend}).cache
+    member = join(settings.redis, store.home) if settings.redis else None
+    cache = cache_of(server, member)
 
     store = serving(store, settings)
     if file is not None:
         default_data = store.add_file(Job(cache), file, recipe or Recipe())
     tabs = Tabs(cache)
-    site = Site(settings, store, cache, tabs, default_data, on_painted, executor=executor)
+    site = Site(settings, store, cache, tabs, default_data, on_painted, member, executor)
+    if member:
+        member.start(cache, tabs, rates_of(server))
     server.register_blueprint(routes(site))
     server.register_blueprint(own_data(site.store_of))
     server.register_blueprint(links(settings))
