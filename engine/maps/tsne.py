@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.batches import whole
 from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
@@ -98,7 +99,7 @@ class Params:
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:
-    return _descent(job, features, params)[0]
+    return whole(job, _descent, features, params)[0]
 
 
 def kl_curve(job: Job, features: Features, params: Params) -> pd.DataFrame:
