@@ -5,7 +5,6 @@ This is HTML, so that every candidate can be reached from the keyboard.
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from markupsafe import Markup
 
@@ -15,7 +14,6 @@ from clusterdeck.engine.lessons.levels import Pattern, Rows, State
 
 # In hundredths of the chart's width and height.
 Place = tuple[float, float]
-Line = tuple[Place, Place, Literal["faint", "plain", "bold"]]
 
 _WORDS: Mapping[State, str] = {
     "open": "not reached",
@@ -29,21 +27,32 @@ KEY = readouts.key(
     [
         ("candidate", GROUPS[1]),
         ("frequent", GROUPS[0]),
-        ("counted, too rare", GROUPS[5]),
-        ("pruned, never counted", GREY),
+        ("too rare", GROUPS[5]),
+        ("pruned", GREY),
     ],
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    # `name` goes into the URL.
+    # It goes into the URL.
     name: str
     text: str
     state: State
     count: int | None
     place: Place
     width: float
+
+
+# From one place to another, on the way to this node.
+Line = tuple[Place, Place, Node]
+
+
+def chain(events: Pattern) -> Markup:
+    """Where room is short, the style sheet leaves only the initials."""
+    word = Markup("{}<span>{}</span>")
+    arrow = Markup("<span> </span>→<span> </span>")
+    return arrow.join(word.format(event[0], event[1:]) for event in events)
 
 
 def chart(
@@ -53,6 +62,9 @@ def chart(
     picked: str,
     headings: Iterable[tuple[str, Place]],
 ) -> Markup:
+    def look(node: Node) -> str:
+        return "picked" if node.name == picked else node.state
+
     line = Markup('<line x1="{:.1f}%" y1="{:.1f}%" x2="{:.1f}%" y2="{:.1f}%" class="{}"/>')
     button = Markup(
         '<button class="{0.state}" data-sets="pick" value="{0.name}" aria-pressed="{1}" '
@@ -71,7 +83,7 @@ def chart(
     heading = Markup('<small style="left:{1[0]:.1f}%;top:{1[1]:.1f}%">{0}</small>')
     return Markup('<div class="candidates {}"><svg aria-hidden="true">{}</svg>{}{}</div>').format(
         kind,
-        Markup().join(line.format(*start, *end, look) for start, end, look in lines),
+        Markup().join(line.format(*start, *end, look(node)) for start, end, node in lines),
         Markup().join(heading.format(*each) for each in headings),
         Markup().join(buttons),
     )

@@ -59,7 +59,9 @@ def variance_by_angle(cloud: Cloud, angle: float, revealed: bool) -> Figure:
         traces.append(dots(np.array([[angle % 180, now]]), color, 11) | {"cliponaxis": False})
     return figure(
         traces,
-        xaxis=axis("Angle of the first axis", range=[0, 180], dtick=45, ticksuffix="°"),
+        xaxis=axis(
+            "Angle of the first axis", range=[0, 180], dtick=45, ticksuffix="°", ticklabelstandoff=6
+        ),
         yaxis=axis("Variance", range=[0, 1.05 * here.sum()]),
         margin=MARGIN | {"r": 24},
         meta=click_sets("angle", "x", whole=True),

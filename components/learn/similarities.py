@@ -18,12 +18,12 @@ BARS = 24
 _RINGS = 0.5, 1, 1.5, 2
 
 
-def pickable(drawn: Figure, points: Matrix, name: str) -> Figure:
-    """A click sets the URL parameter `name` to the number of the nearest point."""
+def pickable(drawn: Figure, points: Matrix) -> Figure:
+    """A click sets the URL parameter `pick` to the number of the nearest point."""
     targets = dots(points, GREY, 1, opacity=0) | {"hoverinfo": "none"}
     traces = [trace | {"hoverinfo": "skip"} for trace in drawn["data"]]
     layout = {"hovermode": "closest", "hoverdistance": 60}
-    meta = drawn["layout"]["meta"] | pick_sets(name)
+    meta = drawn["layout"]["meta"] | pick_sets("pick")
     return {
         "data": [*traces, targets | {"customdata": list(map(str, range(len(points))))}],
         "layout": drawn["layout"] | layout | {"meta": meta},
@@ -31,7 +31,9 @@ def pickable(drawn: Figure, points: Matrix, name: str) -> Figure:
 
 
 def bell_rings(center: Vector, sigma: float) -> list[Shape]:
-    return [discs(center[None], np.array([at * sigma]), MARK, 0.08, at == 1) for at in _RINGS]
+    return [
+        discs(center[None], np.array([at * sigma]), MARK, 0.08, float(at == 1)) for at in _RINGS
+    ]
 
 
 def ties(points: Matrix, point: int, others: Codes) -> Trace:
@@ -93,6 +95,7 @@ def divergence_plot(descent: Descent, step: int) -> Figure:
     table = descent.curve
     drawn = descent_plot(table[table["step"] <= step])
     layout = drawn["layout"]
+    layout["xaxis"]["title"]["text"] = "Move"
     layout["xaxis"]["range"] = [-12, 1.03 * table["step"].max()]
     layout["yaxis"]["range"] = [0, 1.2 * table["kl"].max() or 1]
     layout["annotations"][0]["xanchor"] = "right" if step > table["step"].median() else "left"

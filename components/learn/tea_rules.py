@@ -21,7 +21,8 @@ def squares(rule: TeaRule, shown: int, chance: bool) -> Markup:
     """
     blocks = ("with tea", WITH_TEA, rule.both), ("without tea", WITHOUT_TEA, rule.without_tea)
     block = Markup(
-        '<p><b>{size} baskets {name}</b>{said}</p><div style="--across:{across}">{cells}</div>'
+        "<p><b>{size} {name}</b>{said}</p>"
+        '<div class="{look}" style="--across:{across}">{cells}</div>'
     )
     filled = Markup('<i style="background:{}"></i>').format(COLORS[rule.item])
     drawn = Markup()
@@ -29,8 +30,11 @@ def squares(rule: TeaRule, shown: int, chance: bool) -> Markup:
         said = f"{holding} with {rule.item}: {holding / size:.0%}" * (at < shown)
         held = holding * (at < shown)
         cells = Markup("<i></i>") * (size - held) + filled * held
-        drawn += block.format(size=size, name=name, said=said, across=size // _ROWS, cells=cells)
-    line = Markup('<span><span style="bottom:{0:.0%}"><b>all baskets: {0:.0%}</b></span></span>')
+        look = "unseen" * (at >= shown)
+        drawn += block.format(
+            size=size, name=name, look=look, said=said, across=size // _ROWS, cells=cells
+        )
+    line = Markup('<span><span style="bottom:{0:.0%}"><b>all baskets {0:.0%}</b></span></span>')
     return Markup('<div class="squares">{}{}</div>').format(
         drawn, line.format(rule.overall) * chance
     )
@@ -42,9 +46,15 @@ def chance_plot(rules: Sequence[TeaRule]) -> Figure:
     marks = [
         dots(np.array([[rule.overall, rule.confidence]]), COLORS[rule.item], 13) for rule in rules
     ]
-    names = [note(rule.overall, rule.confidence, rule.item, yshift=16) for rule in rules]
+    names = [note(rule.overall, rule.confidence, rule.item, yshift=-16) for rule in rules]
     sides = [note(0.17, 0.93, "lift above 1"), note(0.82, 0.08, "lift below 1")]
-    shares = {"range": [0, 1], "tickformat": ".0%", "dtick": 0.25}
+    shares = {
+        "range": [0, 1],
+        "tickformat": ".0%",
+        "dtick": 0.25,
+        "tick0": 0,
+        "ticklabelstandoff": 4,
+    }
     drawn = figure(
         [curve(ends, ends, GREY, 1.5, dash="dash"), *marks],
         xaxis=axis("The item's share of all baskets", **shares),
@@ -52,5 +62,5 @@ def chance_plot(rules: Sequence[TeaRule]) -> Figure:
         shapes=[polygons(np.array([[(0, 0), (1, 1), (0, 1)]]), GROUPS[2], 0.1)],
         annotations=[*sides, *names],
     )
-    drawn["layout"]["margin"] = drawn["layout"]["margin"] | {"r": 24}
+    drawn["layout"]["margin"] = drawn["layout"]["margin"] | {"l": 64, "r": 24}
     return drawn

@@ -8,8 +8,8 @@ from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vecto
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.nearest import nearest_rows
 
-POINTS, _PER_TURN = 64, 28
-_GROWTH_PER_TURN, _JITTER = 2.8, 0.016
+POINTS, _PER_TURN = 64, 30
+_GROWTH_PER_TURN, _ZIGZAG, _JITTER = 2.8, 0.07, 0.012
 _BISECTIONS = 60
 
 
@@ -56,10 +56,10 @@ class Course:
 
 
 def spiral() -> Matrix:
-    """Points in order along a curve, crowded in the middle and ever sparser outwards."""
+    """Points in order along a band, crowded in the middle and ever sparser outwards."""
     random = np.random.default_rng(0)
     turns = np.arange(POINTS) / _PER_TURN
-    reach = _GROWTH_PER_TURN**turns
+    reach = _GROWTH_PER_TURN**turns * (1 - _ZIGZAG * (-1) ** np.arange(POINTS))
     points = np.column_stack([np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)])
     return (points + random.normal(0, _JITTER, points.shape)) * reach[:, None]
 

@@ -38,7 +38,7 @@ class Picture:
 
 def widths() -> Picture:
     """Two groups, one ten times as wide as the other."""
-    return _round_groups((0, 50), (1, 10))
+    return _round_groups((0, 70), (1, 10))
 
 
 def gaps() -> Picture:
@@ -69,8 +69,9 @@ def islands(job: Job, points: Matrix) -> Codes:
 
 
 def _round_groups(places: tuple[float, ...], deviations: tuple[float, ...]) -> Picture:
-    """Copies of one sample, so that the groups differ in nothing but place and width."""
-    sample = np.random.default_rng(0).normal(size=(POINTS // len(places), 2))
-    sample -= sample.mean(axis=0)
-    points = [sample * scale + (place, 0) for place, scale in zip(places, deviations, strict=True)]
-    return Picture(np.vstack(points), np.arange(len(places), dtype=np.int32).repeat(len(sample)))
+    """Each with exactly its place on the x axis and its deviation."""
+    groups = np.arange(len(places), dtype=np.int32).repeat(POINTS // len(places))
+    samples = np.random.default_rng(0).normal(size=(len(places), POINTS // len(places), 2))
+    samples = (samples - samples.mean(axis=1, keepdims=True)) / samples.std(axis=1, keepdims=True)
+    points = samples.reshape(-1, 2) * np.take(deviations, groups)[:, None]
+    return Picture(points + np.outer(np.take(places, groups), (1, 0)), groups)

@@ -1,19 +1,24 @@
 """Apriori on ten baskets: a rare set rules out every set that holds it."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 from markupsafe import Markup
 
 from clusterdeck.components.learn import candidates
-from clusterdeck.components.learn.candidates import Line, Node, Place
+from clusterdeck.components.learn.candidates import Node, Place
 from clusterdeck.engine.lessons import levels
 from clusterdeck.engine.lessons.levels import Pattern, Rows, Search, State
 from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Step, Story
+from clusterdeck.pages.learn.moments import Moments
 
 ITEMS = "apples", "bread", "cheese", "dates", "eggs"
 SETS = levels.lattice(ITEMS)
+_NOUNS = "single item", "pair", "triple", "quadruple", "quintuple"
+# In hundredths of the chart. The style sheet makes a node twice as high.
+_HALF_HEIGHT = 4.5
 
 
 def _short(items: Pattern) -> str:
@@ -28,7 +33,7 @@ BASKETS = tuple(
 
 @dataclass(frozen=True, slots=True)
 class Params:
-    least: int = param(
+    min_count: int = param(
         3,
         legal=(1, len(BASKETS)),
         slider=(1, 9),
@@ -37,15 +42,8 @@ class Params:
     )
 
 
-@dataclass(frozen=True)
-class _Moment:
-    caption: str
-    states: dict[Pattern, State]
-    example: Pattern
-
-
 def tell(scene: Scene[Params]) -> Story:
-    least = scene.params.least
+    least = scene.params.min_count
     search = levels.apriori(scene.job, BASKETS, least)
     moments = _moments(search, least)
 
@@ -61,35 +59,30 @@ def tell(scene: Scene[Params]) -> Story:
     return Story(len(moments), show, OwnData("rules", {"method": "itemsets"}, "baskets"))
 
 
-def _moments(search: Search, least: int) -> list[_Moment]:
-    states: dict[Pattern, State] = dict.fromkeys(SETS, "open")
-    moments: list[_Moment] = []
-
-    def add(caption: str, example: Pattern, changes: dict[Pattern, State]) -> None:
-        states.update(changes)
-        moments.append(_Moment(caption, dict(states), example))
-
-    add(
-        f"{len(ITEMS)} items, A for apples to E for eggs, make {len(SETS)} sets. A line joins a "
-        f"set to those with one item more. Which sets are in at least {least} of the ten baskets? "
-        "Apriori finds them all without counting them all.",
+def _moments(search: Search, least: int) -> Moments:
+    moments = Moments()
+    moments.add(
+        f"The {len(ITEMS)} items, A for apples to E for eggs, make {len(SETS)} sets. A line "
+        f"joins a set to those with one item more. Which sets are in at least {least} of the ten "
+        "baskets? Apriori finds them all without counting them all.",
         ITEMS[:2],
-        {},
+        dict.fromkeys(SETS, "open"),
     )
     for size, level in enumerate(search.levels, 1):
         if not (sets := tuple(level.counts)):
             break
+        noun = _NOUNS[size - 1]
         if size > 1:
-            add(
-                f"A set of {size} is a candidate only if all of its parts, one line up, are "
+            moments.add(
+                f"A {noun} is a candidate only if all of its parts, one row up, are "
                 f"frequent. That leaves {len(sets)} of {sum(len(s) == size for s in SETS)} to "
                 f"count: {_names(sets)}.",
                 sets[0],
                 dict.fromkeys(sets, "candidate"),
             )
         rare = level.rare
-        add(
-            f"One pass over the baskets counts {counted(len(sets), 'set')} of {size}. "
+        moments.add(
+            f"One pass over the baskets counts {counted(len(sets), noun)}. "
             f"Frequent, with {least} or more: {_names(level.frequent)}. Too rare: "
             + (listed(f"{_short(s)} with {level.counts[s]}" for s in rare) or "none")
             + ".",
@@ -97,10 +90,10 @@ def _moments(search: Search, least: int) -> list[_Moment]:
             {s: "rare" if s in rare else "frequent" for s in sets},
         )
         ruled_out = search.ruled_out(SETS, size)
-        if new := tuple(s for s in ruled_out if states[s] == "open"):
+        if new := tuple(s for s in ruled_out if moments[-1].states[s] == "open"):
             first = min(new, key=SETS.index)
             part = ruled_out[first]
-            add(
+            moments.add(
                 f"Adding an item can never raise a count: every basket with {_short(first)} also "
                 f"has {_short(part)}, so {_short(first)} is in at most {level.counts[part]}. All "
                 "sets that hold a rare one are pruned without a look at the baskets, which "
@@ -109,7 +102,7 @@ def _moments(search: Search, least: int) -> list[_Moment]:
                 dict.fromkeys(new, "pruned"),
             )
     spared = len(SETS) - len(search.counts)
-    add(
+    moments.add(
         f"No candidate is left. Apriori counted {len(search.counts)} of the {len(SETS)} sets, "
         f"pruned {spared}, and found {counted(len(search.frequent), 'frequent set')}: the same "
         "as counting them all would. With 100 items there are over 10³⁰ sets, and only pruning "
@@ -125,47 +118,45 @@ def _names(sets: Rows) -> str:
 
 
 def _about(search: Search, picked: Pattern, state: State, count: int, least: int) -> Markup:
-    said = f"Together in {counted(count, 'basket')}, marked above. "
+    said = f"It is in {counted(count, 'basket')}. "
     if state == "pruned":
         part = search.ruled_out((picked,), len(picked))[picked]
         said += (
             f"Apriori never counts it: its part {_short(part)} is in only {search.counts[part]}."
         )
     elif state in ("frequent", "rare"):
-        said += f"That is {'at least' if state == 'frequent' else 'fewer than'} {least}."
+        said += f"It takes {least}, so it is {'frequent' if state == 'frequent' else 'too rare'}."
     else:
         said += "Apriori does not know that yet."
     about = Markup('<p class="picked-pattern"><b>{}: {}</b>{}</p>')
     return about.format(_short(picked), ", ".join(picked), said)
 
 
-def _place(items: Pattern) -> Place:
-    row = [each for each in SETS if len(each) == len(items)]
-    spacing = 10 if len(row) > len(ITEMS) else 16
-    return 50 + spacing * (row.index(items) - (len(row) - 1) / 2), 21 * len(items) - 13
-
-
-_PLACES = {items: _place(items) for items in SETS}
-
-
 def _lattice(search: Search, states: dict[Pattern, State], picked: Pattern) -> Markup:
     counts = {s: n for s, n in search.counts.items() if states[s] in ("frequent", "rare")}
-    nodes = [Node(_short(s), _short(s), states[s], counts.get(s), _PLACES[s], 8.6) for s in SETS]
-    lines: list[Line] = [
-        (
-            _PLACES[part],
-            _PLACES[whole],
-            "bold" if whole == picked else "faint" if states[whole] == "pruned" else "plain",
-        )
+    nodes: dict[Pattern, Node] = {}
+    for size, sets in groupby(SETS, len):
+        row = list(sets)
+        spacing, width = (10, 9) if len(row) > len(ITEMS) else (17, 13)
+        for at, items in enumerate(row):
+            place = 50 + spacing * (at - (len(row) - 1) / 2), 21 * size - 13
+            name = _short(items)
+            nodes[items] = Node(name, name, states[items], counts.get(items), place, width)
+
+    def end(items: Pattern, down: float) -> Place:
+        return nodes[items].place[0], nodes[items].place[1] + down
+
+    lines = [
+        (end(part, _HALF_HEIGHT), end(whole, -_HALF_HEIGHT), nodes[whole])
         for whole in SETS[len(ITEMS) :]
         for part in levels.parts(whole)
     ]
-    return candidates.chart("lattice", nodes, lines, _short(picked), [])
+    return candidates.chart("lattice", nodes.values(), lines, _short(picked), [])
 
 
 LESSON = Lesson(
     "Apriori: pruning",
-    "Step to the end, then raise Min count and watch the pruning spread. Click any set to see "
+    "Press End, then raise Min count and watch the pruning spread. Click any set to see "
     "its baskets, and why it was or was not counted.",
     Params,
     tell,

@@ -17,7 +17,7 @@ BASKETS, CONFIDENCE, OTHERS, LIFT, SECOND_CONFIDENCE, SECOND_LIFT, RANKING = ran
 
 @dataclass(frozen=True, slots=True)
 class Params:
-    others: int = param(
+    bread: int = param(
         66,
         legal=(0, WITHOUT_TEA),
         slider=(0, WITHOUT_TEA),
@@ -27,7 +27,7 @@ class Params:
 
 
 def tell(scene: Scene[Params]) -> Story:
-    bread, honey = tea_rules(scene.job, scene.params.others)
+    bread, honey = tea_rules(scene.job, scene.params.bread)
 
     def show(step: int) -> Step:
         rule = honey if step in (SECOND_CONFIDENCE, SECOND_LIFT) else bread
@@ -36,7 +36,7 @@ def tell(scene: Scene[Params]) -> Story:
         judged = [bread] * (step >= LIFT) + [honey] * (step >= SECOND_LIFT)
         named = [bread] * (step >= CONFIDENCE) + [honey] * (step >= SECOND_CONFIDENCE)
         beside = [
-            Panel("The rules", _table(named, judged, step == RANKING)),
+            Panel("The rules", _table((bread, honey), named, judged, step == RANKING)),
             Panel("Confidence against chance", chance_plot(judged)),
         ]
         key = readouts.key("A square is a basket", [(f"with {rule.item}", COLORS[rule.item])])
@@ -45,36 +45,44 @@ def tell(scene: Scene[Params]) -> Story:
     return Story(RANKING + 1, show, OwnData("rules", {"method": "rules"}, "baskets"))
 
 
-def _table(named: list[TeaRule], judged: list[TeaRule], ranked: bool) -> Markup:
+def _table(
+    rules: tuple[TeaRule, ...], named: list[TeaRule], judged: list[TeaRule], ranked: bool
+) -> Markup:
+    def row(title: str, known: list[TeaRule], text: str) -> list[str]:
+        return [title, *(text.format(rule) if rule in known else "?" for rule in rules)]
+
     rows = [
-        (
-            swatch(COLORS[rule.item], f"tea → {rule.item}"),
-            f"{rule.confidence:.0%}",
-            *((f"{rule.overall:.0%}", f"{rule.lift:.2f}") if rule in judged else "??"),
-        )
-        for rule in named
+        row("Confidence", named, f"{{0.both}}/{WITH_TEA} = {{0.confidence:.0%}}"),
+        row("All baskets", judged, "{0.overall:.0%}"),
+        row("Lift", judged, "{0.lift:.2f}"),
     ]
-    best = []
-    if ranked:
-        best = [(named.index(max(named, key=lambda rule: rule.confidence)), 0)]
-        best += [(named.index(max(named, key=lambda rule: rule.lift)), 2)]
+    best = [
+        (0, rules.index(max(rules, key=lambda rule: rule.confidence))),
+        (2, rules.index(max(rules, key=lambda rule: rule.lift))),
+    ]
+    heads = ["If tea, then", *(swatch(COLORS[rule.item], rule.item) for rule in rules)]
     meaning = (
         "Confidence is the item's share of the baskets with tea. Lift is that, divided by its "
         "share of all baskets."
     )
-    return small_table(("Rule", "Confidence", "All baskets", "Lift"), rows, best, meaning)
+    return Markup('<div class="sums">{}</div>').format(
+        small_table(heads, rows, best * ranked, meaning)
+    )
 
 
 def _lift(rule: TeaRule) -> str:
-    sum_ = f"Lift is {rule.confidence:.0%} / {rule.overall:.0%} = {rule.lift:.2f}"
+    division = f"Lift is {rule.confidence:.0%} / {rule.overall:.0%} = {rule.lift:.2f}"
     if math.isclose(rule.lift, 1):
-        return f"{sum_}: tea says nothing at all about {rule.item}."
+        return f"{division}: tea says nothing at all about {rule.item}."
     side, likely = ("above", "more") if rule.lift > 1 else ("below", "less")
-    return f"{sum_}, which is {side} 1: a basket with tea is {likely} likely to hold {rule.item}."
+    return (
+        f"{division}, which is {side} 1: a basket with tea is {likely} likely to hold {rule.item}."
+    )
 
 
 def _caption(bread: TeaRule, honey: TeaRule, step: int) -> str:
     better = "still bread" if bread.lift > honey.lift else "honey"
+    better = "a tie" if math.isclose(bread.lift, honey.lift) else better
     return {
         BASKETS: f"A shop sold {WITH_TEA + WITHOUT_TEA} baskets, {WITH_TEA} of them with tea. "
         "What else does tea bring into a basket? A rule such as tea → bread claims an answer.",
@@ -98,7 +106,7 @@ def _caption(bread: TeaRule, honey: TeaRule, step: int) -> str:
 
 
 LESSON = Lesson(
-    "Why confidence misleads",
+    "Confidence and lift",
     "Step until the lift appears, then drag Bread without tea. The confidence never moves. Can "
     "you make the lift exactly 1?",
     Params,

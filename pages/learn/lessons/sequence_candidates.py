@@ -12,6 +12,7 @@ from clusterdeck.engine.lessons.levels import Level, Pattern, Search, State
 from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Step, Story
+from clusterdeck.pages.learn.moments import Moments
 
 VISITS = tuple(
     tuple(visit.split())
@@ -35,7 +36,7 @@ _LEFTS = (0, *accumulate(width + _GAP for width in _WIDTHS))
 
 @dataclass(frozen=True, slots=True)
 class Params:
-    least: int = param(
+    min_count: int = param(
         3,
         legal=(3, len(VISITS)),
         slider=(3, 9),
@@ -44,15 +45,8 @@ class Params:
     )
 
 
-@dataclass(frozen=True)
-class _Moment:
-    caption: str
-    states: dict[Pattern, State]
-    example: Pattern
-
-
 def tell(scene: Scene[Params]) -> Story:
-    least = scene.params.least
+    least = scene.params.min_count
     search = levels.gsp(scene.job, VISITS, least)
     moments = _moments(search, least)
 
@@ -71,34 +65,34 @@ def tell(scene: Scene[Params]) -> Story:
 
 
 def _text(pattern: Pattern) -> str:
-    return " → ".join(pattern)
+    return "\u00a0→\u00a0".join(pattern)
 
 
-def _moments(search: Search, least: int) -> list[_Moment]:
-    states: dict[Pattern, State] = {}
-    moments: list[_Moment] = []
+def _quoted(pattern: Pattern) -> str:
+    return f"“{_text(pattern)}”"
 
-    def add(caption: str, example: Pattern, changes: dict[Pattern, State]) -> None:
-        states.update(changes)
-        moments.append(_Moment(caption, dict(states), example))
 
+def _moments(search: Search, least: int) -> Moments:
+    moments = Moments()
     for length, level in enumerate(search.levels, 1):
         example = max(level.parents, key=lambda each: level.counts.get(each, -1))
-        add(_joined(level, example, least), example, dict.fromkeys(level.parents, "candidate"))
+        moments.add(
+            _joined(level, example, least), example, dict.fromkeys(level.parents, "candidate")
+        )
         if level.pruned:
             doomed, part = next(iter(level.pruned.items()))
-            add(
-                f"Every shorter pattern inside a candidate must be frequent too. {_text(doomed)} "
-                f"holds {_text(part)}, which is not, so it is pruned without a look at the "
+            moments.add(
+                f"Every shorter pattern inside a candidate must be frequent too. {_quoted(doomed)} "
+                f"holds {_quoted(part)}, which is not, so it is pruned without a look at the "
                 f"visits. That saves {counted(len(level.pruned), 'count')}.",
                 doomed,
                 dict.fromkeys(level.pruned, "pruned"),
             )
         if level.counts:
-            add(
+            moments.add(
                 f"One pass over the visits counts {counted(len(level.counts), 'candidate')}: "
-                f"{len(level.frequent)} frequent, {len(level.rare)} too rare. {_text(example)} is "
-                f"in {level.counts[example]} visits. "
+                f"{len(level.frequent)} frequent, {len(level.rare)} too rare. {_quoted(example)} "
+                f"is in {level.counts[example]} visits. "
                 + (
                     "A visit counts once, however often it repeats a pattern."
                     if length == 1
@@ -110,44 +104,44 @@ def _moments(search: Search, least: int) -> list[_Moment]:
     events, longest = len(search.levels[0].parents), len(search.levels)
     possible = sum(events**length for length in range(1, longest + 1))
     found = counted(len(search.frequent), "frequent pattern")
-    add(
+    moments.add(
         f"Nothing more can be joined. The search found {found} with {len(search.counts)} "
-        "counts. Trying every pattern of up to "
-        f"{counted(longest, 'event')} would have taken {possible}.",
-        (search.frequent or tuple(states))[-1],
+        f"counts. Trying every pattern of up to {counted(longest, 'event')} would have taken "
+        f"{possible}.",
+        (search.frequent or tuple(moments[-1].states))[-1],
         {},
     )
     return moments
 
 
 def _joined(level: Level, example: Pattern, least: int) -> str:
-    made = len(level.parents)
+    made = counted(len(level.parents), "candidate")
     if len(example) == 1:
         return (
-            f"Each visit is a sequence of events. Which patterns, such as view and later pay, are "
-            f"in at least {least} of the ten? They are grown one event at a time. The first "
-            f"candidates are the {made} single events."
+            "Each visit is a sequence of events. Which patterns, such as “view, and later pay”, "
+            f"are in at least {least} of the ten? They are grown one event at a time. The single "
+            f"events are the first {made}."
         )
     if len(example) == 2:
         return (
-            "Each frequent event is joined to each. Order matters, so view → pay is not "
-            f"pay → view, and an event may follow itself. That makes {counted(made, 'candidate')}."
+            "Each frequent event is joined to each. Order matters, so “view → pay” is not "
+            f"“pay → view”, and an event may follow itself. That makes {made}."
         )
     first, second = level.parents[example]
     return (
-        f"Two frequent patterns join where they overlap: {_text(first)} ends as {_text(second)} "
-        f"begins, which gives {_text(example)}. That makes {counted(made, 'candidate')} of "
+        f"Two frequent patterns join where they overlap: {_quoted(first)} ends as "
+        f"{_quoted(second)} begins, which gives {_quoted(example)}. That makes {made} of "
         f"{len(example)} events."
     )
 
 
 def _about(search: Search, picked: Pattern, state: State, count: int) -> Markup:
     level = search.levels[len(picked) - 1]
-    said = f"In {counted(count, 'visit')}, marked above."
+    said = f"It is in {counted(count, 'visit')}."
     if parents := level.parents[picked]:
-        said += f" Joined from {' and '.join(map(_text, parents))}."
+        said += f" Joined from {' and '.join(map(_quoted, parents))}."
     if state == "pruned":
-        said += f" The search never counts it, as {_text(level.pruned[picked])} is not frequent."
+        said += f" The search never counts it, as {_quoted(level.pruned[picked])} is not frequent."
     return Markup('<p class="picked-pattern"><b>{}</b>{}</p>').format(_text(picked), said)
 
 
@@ -162,24 +156,18 @@ def _tree(search: Search, states: dict[Pattern, State], picked: Pattern) -> Mark
             height = 53 + (row - (len(shown) - 1) / 2) * min(94 / len(shown), 11)
             count = None if states[pattern] == "candidate" else level.counts.get(pattern)
             name, state = "-".join(pattern), states[pattern]
-            nodes[pattern] = Node(name, _text(pattern), state, count, (middle, height), width)
+            nodes[pattern] = Node(
+                name, candidates.chain(pattern), state, count, (middle, height), width
+            )
             lines += [
-                (
-                    (_LEFTS[at] - _GAP, nodes[parent].place[1]),
-                    (_LEFTS[at], height),
-                    "bold"
-                    if pattern == picked
-                    else "faint"
-                    if state in ("rare", "pruned")
-                    else "plain",
-                )
+                ((_LEFTS[at] - _GAP, nodes[parent].place[1]), (_LEFTS[at], height), nodes[pattern])
                 for parent in level.parents[pattern]
             ]
     return candidates.chart("growing", nodes.values(), lines, "-".join(picked), headings)
 
 
 LESSON = Lesson(
-    "Growing sequence candidates",
+    "Growing sequences",
     "Before each join, guess which frequent patterns overlap. Click a candidate to see the two "
     "that it was made from, and the visits that hold it.",
     Params,

@@ -45,8 +45,9 @@ class _Course:
         self.ladder = np.geomspace(2, self.perplexity, WIDENINGS).round().astype(int).tolist()
         self.bells = [similarities.bells(job, scene.features, each) for each in self.ladder]
         numbers = {str(number): number for number in range(len(kept))}
-        central = np.linalg.norm(self.points - self.points.mean(axis=0), axis=1).argmin()
-        self.point = numbers.get(scene.view.query.get("pick", ""), int(central))
+        # At first one in a sparse part, where even a narrow bell can be seen.
+        sparse = self.bells[0].distances[:, -1].argsort()[len(kept) * 7 // 8]
+        self.point = numbers.get(scene.view.query.get("pick", ""), int(sparse))
         self.near = self.bells[-1].neighbors[self.point]
 
     @cached_property
@@ -67,8 +68,8 @@ class _Course:
         if step == 0:
             caption = (
                 "t-SNE first asks who is whose neighbour. A Gaussian bell sits on the picked "
-                "point, and gives each other point a weight by its height there. At perplexity "
-                f"{perplexity} the bell's width is {sigma:.2f}, and {share}."
+                "point, and gives each other point a weight by its height there. It starts "
+                f"narrow: at perplexity {perplexity} its width is {sigma:.2f}, and {share}."
             )
         elif step < EVERY_BELL:
             caption = (
@@ -91,16 +92,13 @@ class _Course:
         main = scene.sheet(scene.groups, [picked(self.points[point])], [ties], shapes=shapes)
         reach = max(3 * self.bells[-1].sigmas[point], 1.2 * bells.distances[point, 0])
         weights = bells.weights[point]
-        bars = plots.weight_bars(
-            {plots.P_COLOR: weights}, self.bells[0].weights[point, 0], "Weight"
-        )
+        highest = self.bells[0].weights[point, 0]
+        bars = plots.weight_bars({plots.P_COLOR: weights}, highest, "Weight")
         beside = [
             Panel("The picked point's bell", plots.bell_plot(shown, point, reach)),
             Panel("Its neighbours' shares of the weight", bars),
         ]
-        return Step(
-            caption, plots.pickable(main, self.points, "pick"), beside, self.key("The data")
-        )
+        return Step(caption, plots.pickable(main, self.points), beside, self.key("The data"))
 
     def on_the_map(self, frame: Frame, tails: bool) -> Step:
         p, q = self.descent.p(self.point)[self.near], frame.q(self.point)[self.near]
@@ -128,7 +126,7 @@ class _Course:
             f"{self.progress(frame.step)} For the picked point's {_CLOSEST} nearest neighbours, "
             f"q is {met:.0%} of p."
         )
-        return Step(caption, self.map(frame), beside, self.key("The map, zoomed to fit"))
+        return Step(caption, self.map(frame), beside, self.key("The map, zoomed"))
 
     def progress(self, step: int) -> str:
         curve = self.descent.curve.set_index("step")["kl"]
@@ -139,14 +137,19 @@ class _Course:
                 "distances on it, and so far all are alike. KL divergence measures how far q is "
                 f"from p: it is {kl:.2f}, and 0 would be a perfect match."
             )
-        if step <= EXAGGERATED_STEPS:
+        before = curve[KEPT_STEPS[KEPT_STEPS.index(step) - 1]]
+        if step == KEPT_STEPS[1]:
             return (
                 f"Move {step}: a pair pulls together where p is above q, and pushes apart where "
                 f"it is below. For the first {EXAGGERATED_STEPS} moves the pull is exaggerated, "
                 f"so that groups gather before the details are settled. KL is {kl:.2f}."
             )
+        if step <= EXAGGERATED_STEPS:
+            return (
+                f"Move {step}: the exaggerated pull packs neighbours tightly, which leaves groups "
+                f"free to slide past each other. KL has gone from {before:.2f} to {kl:.2f}."
+            )
         if step < STEPS:
-            before = curve[KEPT_STEPS[KEPT_STEPS.index(step) - 1]]
             return (
                 f"Move {step}: with the plain pull, the map spreads out and each point settles "
                 f"among its neighbours. KL has gone from {before:.2f} to {kl:.2f}."
@@ -167,13 +170,13 @@ class _Course:
         )
         for name in ("xaxis", "yaxis"):
             drawn["layout"][name]["visible"] = False
-        return plots.pickable(drawn, points, "pick")
+        return plots.pickable(drawn, points)
 
     def key(self, shown: str) -> Markup:
         count = len(self.points)
         # A stride of some three eighths visits every part of the data soon.
         other = readouts.button("Another point", "pick", str((self.point + count * 3 // 8) % count))
-        return readouts.key(shown, [("picked point and its neighbours", plots.P_COLOR)]) + other
+        return other + readouts.key(shown, [("picked point", plots.P_COLOR)])
 
 
 def _keyed(title: str, entries: list[tuple[str, str]]) -> Markup:
@@ -191,6 +194,6 @@ LESSON = Lesson(
     "Then step on, and watch q grow to match p.",
     Params,
     tell,
-    Sheet("uneven", size=90, largest=300, fewest=11),
+    Sheet("uneven", size=90, noise=0.4, largest=300, fewest=11),
     seconds=2.5,
 )

@@ -10,26 +10,27 @@ from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Scene, Step, Story
 
-WIDTHS, GAPS, NOISE, ISLANDS = 0, 2, 4, 6
+WIDTHS, GAPS, NOISE, CLUMPS, ISLANDS, CHECK = 0, 2, 4, 5, 6, 7
+LOW_PERPLEXITY = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
     perplexity: int = param(
-        5,
+        30,
         legal=(2, 200),
         slider=(2, 200),
         log=True,
         label="Perplexity",
-        help="About how many neighbours each point keeps close. 30 is usual.",
+        help="About how many neighbours each point keeps close.",
     )
 
 
 def tell(scene: Scene[Params]) -> Story:
-    job, perplexity = scene.job, scene.params.perplexity
+    job, chosen = scene.job, scene.params.perplexity
 
     def drawn(picture: Picture, step: int) -> Figure:
-        groups = illusions.islands(job, picture.points) if step == ISLANDS else picture.groups
+        groups = illusions.islands(job, picture.points) if step >= ISLANDS else picture.groups
         labels = (
             width_labels(picture) if step < GAPS else gap_labels(picture) if step < NOISE else []
         )
@@ -44,7 +45,7 @@ def tell(scene: Scene[Params]) -> Story:
             return (
                 f"On the map the orange group is {second / first:.1f} times as wide as the blue. "
                 "Each point's bell grows until it holds the same number of neighbours, which "
-                "evens out dense and sparse. The size of a group on the map says nothing of its "
+                "evens out dense and sparse. The size of a group on the map says little of its "
                 "spread."
             )
         if step < NOISE:
@@ -52,22 +53,29 @@ def tell(scene: Scene[Params]) -> Story:
             return (
                 f"On the map the second gap is {second / first:.1f} times the first. Beyond the "
                 "reach of a point's bell, far and very far weigh the same: nothing. The gaps only "
-                f"begin to show once perplexity passes the size of a group, here {POINTS // 3}."
+                f"begin to show once perplexity reaches the size of a group, here {POINTS // 3}."
             )
-        if step < ISLANDS:
+        if step == CLUMPS:
             return (
-                f"The same noise at perplexity {perplexity}. By chance some points lie a little "
-                "closer than others. A low perplexity sees only those few neighbours, pulls them "
-                "into clumps and strings, and pushes the rest away."
+                f"The same noise, mapped at a low perplexity of {LOW_PERPLEXITY}. By chance some "
+                "points lie a little closer than others. t-SNE sees only those few neighbours, "
+                "pulls them into clumps and strings, and pushes the rest away."
+            )
+        if step == ISLANDS:
+            return (
+                f"Cut both pictures at every gap over {ISLAND_GAP} times the usual one between "
+                f"neighbours. The truth stays {count(truth)}, and the map falls into "
+                f"{count(mapped)}. Each looks like a finding, and none is."
             )
         return (
-            f"Cut at every gap over {ISLAND_GAP} times the usual one between neighbours, the truth "
-            f"is {count(truth)} and the map {count(mapped)}. Before you believe a cluster on a "
-            "map, try other perplexities, and look for it in the data itself."
+            f"At your perplexity of {chosen}, the same cut leaves {count(mapped)}, and the eye may "
+            "see other groups still. Clumps that come and go with the perplexity belong to the "
+            "map. Before you believe a cluster, try several values, and look for it in the data."
         )
 
     def show(step: int) -> Step:
         truth = (illusions.widths, illusions.gaps, illusions.noise)[min(step, NOISE) // 2]()
+        perplexity = LOW_PERPLEXITY if NOISE <= step < CHECK else chosen
         titles = "The truth", f"The t-SNE map, at perplexity {perplexity}"
         if step in (WIDTHS, GAPS, NOISE):
             return Step(_question(truth, step), side_by_side(drawn(truth, step), None, titles))
@@ -75,7 +83,7 @@ def tell(scene: Scene[Params]) -> Story:
         main = side_by_side(drawn(truth, step), drawn(mapped, step), titles)
         return Step(answer(truth, mapped, step), main)
 
-    return Story(ISLANDS + 1, show, OwnData("map", {"method": "tsne", "perplexity": perplexity}))
+    return Story(CHECK + 1, show, OwnData("map", {"method": "tsne", "perplexity": chosen}))
 
 
 def _question(truth: Picture, step: int) -> str:

@@ -18,7 +18,7 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Step, Story
 
 BARE, SMALL, MEDIUM, LARGE, NEAREST, LOCAL, FADING, GRAPH = range(8)
-_USUAL_POINT = 48
+_USUAL_POINT = 56
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +67,7 @@ def tell(scene: Scene[Params]) -> Story:
             [picked(points[point])] * bool(cover),
             lines,
             around=1.08 * points,
+            titles=("", ""),
             shapes=shapes,
         )
         if step < FADING:
@@ -82,14 +83,17 @@ def tell(scene: Scene[Params]) -> Story:
 
 def _table(tries: list[Cover], step: int, neighbors: int) -> Markup:
     names = [f"Fixed, {cover.radii[0]:.2f}" for cover in tries[:LARGE]]
-    names += ["Local, 2 points", f"Local, {neighbors} points"]
+    names += ["Local, 2", f"Local, {neighbors}"]
     rows = [
         (name, each.piece_count, len(each.edges), len(each.triangles), each.shortcuts.sum())
         for name, each in zip(names, tries[:step], strict=False)
     ]
     now = [(len(rows) - 1, column) for column in range(4)]
     heads = "Radius", "Pieces", "Edges", "Triangles", "Shortcuts"
-    aim = "The aim is one piece, and no shortcut from one turn of the spiral to the next."
+    aim = (
+        "A fixed radius is a distance, and a local one a number of points. The aim is one piece, "
+        "with no shortcut from one turn of the spiral to the next."
+    )
     return small_table(heads, rows, now, aim)
 
 
@@ -97,9 +101,9 @@ def _caption(course: Course, cover: Cover | None, step: int, point: int) -> str:
     if cover is None:
         gaps = course.nearest.radii
         return (
-            f"These {len(gaps)} points lie along one curve, and UMAP has to find that out from "
-            f"their distances alone. In the middle, neighbours are as close as {gaps.min():.2f}; "
-            f"at the outer end they are {gaps.max():.2f} apart."
+            f"These {len(gaps)} points lie along one curved band, and UMAP has to find that out "
+            "from their distances alone. In the middle, neighbours are as close as "
+            f"{gaps.min():.2f}; at the outer end they are {gaps.max():.2f} apart."
         )
     radius, pieces = cover.radii[0], counted(cover.piece_count, "piece")
     shortcuts = counted(int(cover.shortcuts.sum()), "shortcut")
@@ -108,11 +112,11 @@ def _caption(course: Course, cover: Cover | None, step: int, point: int) -> str:
     return {
         SMALL: f"Put a ball of radius {radius:.2f} on every point. Two points get an edge if one "
         "lies in the other's ball, and three that are all joined make a triangle. The crowded "
-        f"middle joins up, but the curve is in {pieces}.",
+        f"middle joins up, but the band is in {pieces}.",
         MEDIUM: f"At radius {radius:.2f} the middle has {len(cover.triangles)} triangles already, "
         f"while the outer points are still alone. There are {pieces}.",
-        LARGE: f"It takes a radius of {radius:.2f} to get {pieces}. By then the middle is a solid "
-        f"lump, with {shortcuts} from one turn to the next. No single radius suits both the "
+        LARGE: f"It takes a radius of {radius:.2f} to get {pieces}. By then the middle is a "
+        f"tangle, with {shortcuts} from one turn to the next. No single radius suits both the "
         "crowded and the sparse part.",
         NEAREST: "UMAP's idea: give each point a radius of its own. Here each ball just reaches "
         f"its nearest neighbour, so radii run from {cover.radii.min():.2f} to "
@@ -132,7 +136,7 @@ def _caption(course: Course, cover: Cover | None, step: int, point: int) -> str:
 
 
 LESSON = Lesson(
-    "UMAP's idea: local balls",
+    "UMAP's idea",
     "Step to the local balls, then raise Neighbours. At which value do shortcuts start to jump "
     "between the turns of the spiral?",
     Params,
