@@ -17,6 +17,7 @@ from waitress.server import BaseWSGIServer, create_server
 
 from clusterdeck.engine.reading.limits import MAX_BYTES
 from clusterdeck.web.access import door_of
+from clusterdeck.web.spool import Spool
 
 # Most of them sleep, while a picture is drawn or a download waits for its turn.
 _REQUEST_THREADS = 96
@@ -56,8 +57,9 @@ class _Request(HTTPRequestParser):
         if self.chunked:
             self.adj = copy.copy(self.adj)
             self.adj.max_request_body_size = most + 1
-        elif self.body_rcv is not None and self.content_length > most:
-            self.body_rcv.buf = _Discarded(self.adj.inbuf_overflow)
+        if self.body_rcv is not None:
+            kept = _Discarded if self.content_length > most else Spool
+            self.body_rcv.buf = kept(self.adj.inbuf_overflow)
 
 
 class _Connection(HTTPChannel):
@@ -114,6 +116,8 @@ def listen(app: Flask, host: str, port: int, sockets: dict[int, Any] | None = No
         clear_untrusted_proxy_headers=False,
         # waitress refuses a body that is as long as its limit.
         max_request_body_size=MAX_BYTES + 1,
+        # An answer is in memory already, and must not fail on a full disk.
+        outbuf_overflow=2**40,
         recv_bytes=_RECEIVED_AT_ONCE,
     )
     # A name may stand for several addresses, each with a listener of its own.
