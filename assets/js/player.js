@@ -71,7 +71,7 @@ const lessons = {
     const others = (...kept) => Object.keys(address.query).filter((name) => !["data", "lesson", ...kept].includes(name));
     const settings = others("drawn", "shape");
     const failed = document.getElementById("main-view").dataset.state === "failed";
-    const dropped = !failed ? ["step", "clicks"] : settings.length ? settings : others();
+    const dropped = !failed ? ["step", "clicks", "pick"] : settings.length ? settings : others();
     address.change(Object.fromEntries(dropped.map((name) => [name, null])));
     if (failed) address.change({ lesson: this.list?.value ?? null });
     gate.redraw();

@@ -92,10 +92,13 @@ def _tilted(random: Generator, size: int) -> Outline:
 
 
 def _bridge(random: Generator, size: int) -> Outline:
-    groups = _groups(size, 3, 3, 2)
-    places, between = np.array([(-3.6, 0.0), (3.6, 0.0), (0.0, 0.0)])[groups], groups == 2
-    places[between, 0] = np.linspace(-2.3, 2.3, between.sum())
-    return places, np.where(between, NO_GROUP, groups), np.where(between, 0.25, 2.8)[:, None]
+    groups, ends = _groups(size, 3, 3, 2), np.array([(-3.4, -1.9), (3.4, 1.9), (0, 0)])
+    ranks, between = np.arange(size) - np.searchsorted(groups, groups), groups == 2
+    shares = (ranks + 0.5) / np.bincount(groups)[groups]
+    # The golden angle fills a disc evenly, so even a few points look like one.
+    places = ends[groups] + _around(2 * np.sqrt(shares), 2.4 * ranks)
+    places[between] = np.outer(shares[between] - 0.5, (4, 2.25))
+    return places, np.where(between, NO_GROUP, groups), np.where(between, 0.2, 0.6)[:, None]
 
 
 def _strays(random: Generator, size: int) -> Outline:

@@ -57,7 +57,7 @@ def _scene(view: View, lesson: Lesson[Any]) -> tuple[Scene[Any], dict[str, Any]]
     params_type: type = lesson.params_type
     own = view.settings(declared(params_type), shape)
     # A drawing of the learner's own goes along to the next lesson. One on a shape does not.
-    left_behind = ["step", "clicks", "tool", "ink", *own.params, *shaping.params]
+    left_behind = ["step", "clicks", "pick", "tool", "ink", *own.params, *shaping.params]
     left_behind += ["drawn"] * (shape not in (EMPTY, None))
     shown = [Control("lesson", None, clears=tuple(left_behind)), *own.controls()]
     view.show_controls(shown + (points.shape_controls(shaping) if lesson.sheet else []))

@@ -9,7 +9,7 @@ from clusterdeck.pages.learn.lesson import Lesson
 
 CHAPTERS = {
     "k-means": ("kmeans_steps", "local_optima", "shapes", "scaling", "choosing_k"),
-    "Other ways to cluster": ("linkages", "dbscan", "em", "mean_shift", "spectral"),
+    "More clustering": ("linkages", "dbscan", "em", "mean_shift", "spectral"),
     "Maps": ("pca", "tsne", "tsne_misleads", "umap"),
     "Patterns": ("apriori", "lift", "sequence_candidates"),
 }
