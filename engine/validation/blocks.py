@@ -3,6 +3,7 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.blas import one_blas_thread
 
 _DISTANCES_PER_BLOCK = 250_000
 
@@ -16,7 +17,9 @@ def row_blocks(rows: Indices, width: int) -> list[Indices]:
 def distances_to_all(rows: Matrix, block: Indices) -> Matrix:
     """Euclidean, from the rows numbered in `block`. The rows must lie around the origin."""
     norms = np.einsum("ij,ij->i", rows, rows)
-    squares: Matrix = (-2 * rows[block]) @ rows.T
+    # On busy cores, threads wait for each other far longer than so small a product takes.
+    with one_blas_thread():
+        squares: Matrix = (-2 * rows[block]) @ rows.T
     squares += norms
     squares += norms[block, None]
     squares[np.arange(len(block)), block] = 0
