@@ -182,7 +182,7 @@ def test_headers_are_set_and_debug_tools_are_off_whatever_the_environment_says(s
     server = start(SHARED)
     page = joined(server).get("/cluster")
     config = json.loads(re.search('id="_dash-config"[^>]*>(.*?)</script>', page.text)[1])
-    assert not (server.debug or config["ui"] or config["props_check"] or "hot_reload" in config)
+    assert not any([server.debug, config["ui"], config["props_check"], "hot_reload" in config])
     assert os.environ["DASH_UI"] == "true"
     for answer in page, server.test_client().get("/cluster"):
         policy = answer.headers["Content-Security-Policy"]
