@@ -29,13 +29,18 @@ _OTHER_SLIDERS = {
 
 # The same clock for both apps: from the key event until the picture has changed, and the
 # browser has produced the next frame with it.
-STEP = """async (thumb, [picture, key]) => {
+STEP = """async (thumb, [picture, key, patience]) => {
     const read = new Function(`return ${picture}`);
     const frame = () => new Promise(requestAnimationFrame);
     const before = read();
+    const end = thumb.getAttribute(key === "ArrowLeft" ? "aria-valuemin" : "aria-valuemax");
+    if (thumb.getAttribute("aria-valuenow") === end) throw new Error("The slider is at its end.");
     const start = performance.now();
     thumb.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, cancelable: true}));
-    while ([before, undefined].includes(read())) await frame();
+    while ([before, undefined].includes(read())) {
+        if (performance.now() - start > patience) throw new Error("The picture did not change.");
+        await frame();
+    }
     await frame();
     await new Promise((resolve) => setTimeout(resolve));
     return (performance.now() - start) / 1000;
@@ -111,7 +116,7 @@ def _cluster_step(
 def step(thumb: Locator, picture: str, key: str = "ArrowRight") -> float:
     thumb.page.wait_for_timeout(LOOK_MS)
     thumb.focus()
-    return thumb.evaluate(STEP, [picture, key])
+    return thumb.evaluate(STEP, [picture, key, PATIENCE_MS])
 
 
 def _row(work: str, seconds: list[float], quality: str = "", plain: float | None = None) -> Row:
