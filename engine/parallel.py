@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from clusterdeck.engine import turns
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.queueing import SLICE_SECONDS
 
 Task = TypeVar("Task")
 T = TypeVar("T")
@@ -44,11 +45,8 @@ def spread(work: Callable[[Task], T], tasks: Sequence[Task]) -> list[T]:
             raise
 
     def help_out() -> None:
-        if turn is None:
-            drain(lambda: True)
-            return
-        with turn.queue.helping(turn.work) as has_core:
-            drain(lambda: has_core and turn.queue.spare_cores(turn.work) >= 0)
+        with turns.helping(turn) if turn else contextlib.nullcontext(lambda: True) as has_core:
+            drain(has_core)
 
     def recruit() -> bool:
         if not (left := length_hint(waiting)):
@@ -65,7 +63,7 @@ def spread(work: Callable[[Task], T], tasks: Sequence[Task]) -> list[T]:
         drain(recruit)
     finally:
         started = [each for each in helpers if not each.cancel()]
-        if started and wait(started, turns.SLICE_SECONDS).not_done:
+        if started and wait(started, SLICE_SECONDS).not_done:
             with turns.resting():
                 wait(started)
         for each in started:

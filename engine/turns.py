@@ -1,279 +1,39 @@
-"""A fair queue for the cores. A server's thread computes only while it has its turn.
+"""A server's thread computes only while it has its turn in the queue.
 
 Nothing can stop a thread from outside, so it gives way by itself: in `Job.check` and between the
-tasks of `spread`. Outside a queue, as in a script, the functions at the end do nothing.
+tasks of `spread`. Outside `serving`, as in a script, these functions do nothing.
 """
 
 import contextlib
-import math
-import threading
-import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from enum import IntEnum
 
-# A turn lasts this long before an equal may have it.
-SLICE_SECONDS = 0.03
-# A job that has computed for longer yields to those that have not.
-SHORT_SECONDS = 0.25
-# A thread that has not offered to give way for this long keeps nobody waiting.
-STUCK_SECONDS = 0.15
-# A level that has not run for this long, times its number, gets a slice ahead of all others.
-STARVED_SECONDS = 0.15
-# Jobs that compute for longer are taken to hold much memory, so only a few go on at a time.
-LARGE_SECONDS = 3.0
-MOST_LARGE, MOST_LARGE_EACH = 6, 3
+from clusterdeck.engine.queueing import Level, Queue, Turn, Work
 
-_REPLAN_SECONDS = 0.005
-_POLL_SECONDS = 0.05
-
-
-class Level(IntEnum):
-    """Lower goes first."""
-
-    STARVED = -1
-    # Someone is waiting for it.
-    SHORT = 0
-    LONG = 1
-    # It follows a picture, as scores do.
-    EXTRAS = 2
-    BACKGROUND = 3
-
-
-@dataclass(eq=False)
-class Work:
-    """One request's computing, on however many threads."""
-
-    visitor: str
-    is_abandoned: Callable[[], bool] = lambda: False
-    is_watched: Callable[[], bool] = lambda: True
-    # Is called again and again while it is queued, with the seconds so far, and then with 0.
-    on_queued: Callable[[float], None] = lambda _: None
-    level: Level = Level.SHORT
-    # Other work that waits for a stage of this one.
-    awaited_by: list["Work"] = field(default_factory=list)
-    seconds: float = 0.0
-    is_large: bool = False
-
-    def urgency(self) -> Level:
-        """Waiting work lends its urgency, but does not make a long job short."""
-        level, behind = Level.BACKGROUND, [self]
-        for work in behind:  # With several threads each, two may wait for one another.
-            if work.level < level and work.is_watched():
-                level = work.level
-            if work.awaited_by:
-                behind += [other for other in tuple(work.awaited_by) if other not in behind]
-        return level if self.seconds < SHORT_SECONDS else max(level, Level.LONG)
-
-
-@dataclass(eq=False)
-class Turn:
-    """One thread's place in the queue."""
-
-    queue: "Queue"
-    work: Work
-    is_helper: bool = False
-    # When it began to wait or to run, and when it or its like of the same visitor last ran.
-    since: float = 0.0
-    served: float = 0.0
-    offered: float = 0.0
-    is_starved: bool = False
-    is_chosen: bool = False
-    go: threading.Event = field(default_factory=threading.Event)
-
-
+_REMIND_SECONDS = 0.05
 _turn: ContextVar[Turn | None] = ContextVar("turn", default=None)
 
 
-class Queue:
-    """By level, and within a level the visitors in turn, however many jobs each has."""
-
-    def __init__(self, cores: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._cores, self._clock = cores, clock
-        self._lock = threading.Lock()
-        self.running: list[Turn] = []
-        self.waiting: list[Turn] = []
-        self._large: list[Work] = []
-        self._planned = clock()
-        self._ran = dict.fromkeys(Level, self._planned)
-
-    @contextlib.contextmanager
-    def serving(self, work: Work) -> Iterator[None]:
-        """Wait for a turn, and do this block as `work`."""
-        turn = Turn(self, work)
-        try:
-            with self._as(turn):
-                self.enter(turn)
-                yield
-        finally:
-            with self._lock:
-                if work.is_large:
-                    self._large.remove(work)
-                    self._plan()
-
-    @contextlib.contextmanager
-    def helping(self, work: Work) -> Iterator[bool]:
-        """Never waits. The block is told whether this thread has got a spare core for `work`."""
-        turn = Turn(self, work, is_helper=True)
-        with self._as(turn):
-            with self._lock:
-                if is_spare := self.spare_cores(work) > 0:
-                    self._start(turn)
-            yield is_spare
-
-    def spare_cores(self, work: Work) -> int:
-        """Those that no other visitor wants, nor any of this one's work that is as urgent."""
-        level = work.urgency()
-        return self._cores - sum(
-            turn.work.visitor != work.visitor or turn.work.urgency() <= level
-            for turn in (*self.running, *self.waiting)
-            if not self._is_held_back(turn.work)
-        )
-
-    def enter(self, turn: Turn) -> None:
-        with self._lock:
-            self._line_up(turn)
-            if _is_ending(turn.work) and not turn.go.is_set():
-                self._start(turn)
-        self._wait(turn)
-
-    def leave(self, turn: Turn) -> None:
-        with self._lock:
-            self._remove(turn)
-            self._plan()
-
-    def give_way(self, turn: Turn) -> bool:
-        turn.offered = self._clock()
-        if turn.is_chosen and turn.offered - self._planned < _REPLAN_SECONDS:
-            return False
-        with self._lock:
-            self._plan()
-            if turn.is_chosen or _is_ending(turn.work):
-                return False
-            self._remove(turn)
-            self._line_up(turn)
-        self._wait(turn)
-        return True
-
-    @contextlib.contextmanager
-    def _as(self, turn: Turn) -> Iterator[None]:
-        before = _turn.set(turn)
-        try:
+@contextlib.contextmanager
+def serving(queue: Queue, work: Work) -> Iterator[None]:
+    """Wait for a turn, and do this block as `work`."""
+    turn = Turn(queue, work)
+    try:
+        with _holding(turn):
+            queue.enter(turn)
+            _wait(turn)
             yield
-        finally:
-            _turn.reset(before)
-            self.leave(turn)
-
-    def _wait(self, turn: Turn) -> None:
-        while not turn.go.wait(_POLL_SECONDS):
-            turn.work.on_queued(self._clock() - turn.since)
-            with self._lock:
-                if turn in self.waiting and _is_ending(turn.work):
-                    self._start(turn)  # It only has to reach its next check.
-                elif self._clock() - self._planned >= _REPLAN_SECONDS:
-                    self._plan()
-        turn.work.on_queued(0)
-
-    def _line_up(self, turn: Turn) -> None:
-        turn.go.clear()
-        turn.since = turn.served = self._clock()
-        self.waiting.append(turn)
-        self._plan()
-
-    def _start(self, turn: Turn) -> None:
-        if turn in self.waiting:
-            self.waiting.remove(turn)
-        self.running.append(turn)
-        turn.since = turn.offered = self._clock()
-        turn.is_chosen = True
-        turn.go.set()
-
-    def _remove(self, turn: Turn) -> None:
-        turn.is_starved = False
-        if turn in self.waiting:
-            self.waiting.remove(turn)
-        elif turn in self.running:
-            self.running.remove(turn)
-            now, level = self._clock(), turn.work.urgency()
-            self._charge(turn, now)
-            for other in self.waiting:
-                if other.work.visitor == turn.work.visitor and other.work.urgency() == level:
-                    other.served = now
-
-    def _charge(self, turn: Turn, now: float) -> None:
-        self._ran[turn.work.urgency()] = now
-        if not turn.is_helper:
-            turn.work.seconds += now - max(self._planned, turn.since)
-
-    def _plan(self) -> None:
-        """Choose who should run now. The others learn of it when they next offer to give way."""
-        now = self._clock()
-        for turn in self.running:
-            self._charge(turn, now)
-            turn.is_starved &= now - turn.since < SLICE_SECONDS
-            turn.is_chosen = False
-        self._planned = now
-        active = [turn for turn in self.running if now - turn.offered < STUCK_SECONDS]
-        levels = self._in_order(active, now)
-        chosen = list(levels)[: self._cores]
-        if any(levels[turn] == Level.SHORT for turn in chosen):
-            # On a core of their own they would still take half of the GIL.
-            chosen = [turn for turn in chosen if levels[turn] < Level.EXTRAS]
-        for turn in chosen:
-            turn.is_chosen = True
-            if turn.go.is_set():
-                continue
-            # Lesser work, and another visitor's second thread, will give way soon enough.
-            ahead = [each for each in active if each in levels and levels[each] <= levels[turn]]
-            own = sum(each.work.visitor == turn.work.visitor for each in ahead)
-            if own + len({each.work.visitor for each in ahead} - {turn.work.visitor}) < self._cores:
-                self._start(turn)
-                active.append(turn)
-
-    def _in_order(self, active: list[Turn], now: float) -> dict[Turn, Level]:
-        """Those that may run, each with its level."""
-
-        def lateness(turn: Turn) -> tuple[bool, float, float]:
-            if not turn.go.is_set():
-                return False, turn.served, turn.since
-            is_over = now - turn.since >= SLICE_SECONDS
-            return is_over, -math.inf, -turn.since if is_over else turn.since
-
-        places: dict[Turn, tuple[Level, int]] = {}
-        each_has: Counter[tuple[str, Level]] = Counter()
-        for turn in sorted((*active, *self.waiting), key=lateness):
-            work, level = turn.work, turn.work.urgency()
-            if not self._admits(work):
-                continue
-            has_waited = now - max(turn.since, self._ran[level])
-            if level > Level.SHORT and has_waited > level * STARVED_SECONDS:
-                turn.is_starved, self._ran[level] = True, now
-            each_has[work.visitor, level] += 1
-            places[turn] = (
-                Level.STARVED if turn.is_starved else level,
-                each_has[work.visitor, level],
-            )
-        return {turn: places[turn][0] for turn in sorted(places, key=places.__getitem__)}
-
-    def _admits(self, work: Work) -> bool:
-        """Count `work` among the large once it is, if there is room."""
-        if self._is_held_back(work):
-            is_wanted = work.level < Level.BACKGROUND
-            rivals = [w.visitor for w in self._large if w.level < Level.BACKGROUND or not is_wanted]
-            if len(rivals) >= MOST_LARGE or rivals.count(work.visitor) >= MOST_LARGE_EACH:
-                return False
-            work.is_large = True
-            self._large.append(work)
-        return True
-
-    def _is_held_back(self, work: Work) -> bool:
-        return work.seconds >= LARGE_SECONDS and not work.is_large and not work.awaited_by
+    finally:
+        queue.forget(work)
 
 
-def _is_ending(work: Work) -> bool:
-    return not work.awaited_by and work.is_abandoned()
+@contextlib.contextmanager
+def helping(lead: Turn) -> Iterator[Callable[[], bool]]:
+    """Never waits. Gives what tells whether a core is spare for the work of `lead`."""
+    turn = Turn(lead.queue, lead.work, is_helper=True)
+    with _holding(turn):
+        has_core = turn.queue.enter_if_spare(turn)
+        yield lambda: has_core and turn.queue.spare_cores(turn.work) >= 0
 
 
 def current() -> Turn | None:
@@ -287,8 +47,10 @@ def abandonment() -> Callable[[], bool]:
 
 def give_way() -> bool:
     """Wait here for as long as other work should go first, and say whether any did."""
-    turn = _turn.get()
-    return turn is not None and turn.queue.give_way(turn)
+    if (turn := _turn.get()) is None or not turn.queue.offer(turn):
+        return False
+    _wait(turn)
+    return True
 
 
 def demote(level: Level) -> None:
@@ -313,3 +75,21 @@ def resting(behind: Turn | None = None) -> Iterator[None]:
         _turn.reset(before)
         awaited_by.remove(turn.work)
         turn.queue.enter(turn)
+        _wait(turn)
+
+
+@contextlib.contextmanager
+def _holding(turn: Turn) -> Iterator[None]:
+    before = _turn.set(turn)
+    try:
+        yield
+    finally:
+        _turn.reset(before)
+        turn.queue.leave(turn)
+
+
+def _wait(turn: Turn) -> None:
+    while not turn.go.wait(_REMIND_SECONDS):
+        turn.work.on_queued(turn.queue.clock() - turn.since)
+        turn.queue.remind(turn)
+    turn.work.on_queued(0)

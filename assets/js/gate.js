@@ -127,7 +127,7 @@ function save(href, download = "") {
 
 document.addEventListener("change", ({ target }) => {
   if (!target.matches?.("#tables select")) return;
-  if (parts.shown) save(address.href(`api/${address.page}/download`, { ...parts.shown, table: target.value }));
+  if (parts.shown) handing.download(address.href(`api/${address.page}/download`, { ...parts.shown, table: target.value }));
   target.value = "";
 });
 

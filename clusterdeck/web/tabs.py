@@ -23,6 +23,7 @@ from clusterdeck.engine.cache import Cache, content_key
 from clusterdeck.engine.jobs import CancelledError, Job, Progress
 from clusterdeck.engine.parallel import CORES
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.queueing import Level, Queue, Work
 from clusterdeck.pages.view import Screen
 from clusterdeck.web.refusals import RefusedError
 
@@ -77,7 +78,7 @@ class Tabs:
         self, cache: Cache, cores: int = CORES, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._cache, self.clock = cache, clock
-        self.queue = turns.Queue(cores, clock)
+        self.queue = Queue(cores, clock)
         self._threads = ThreadPoolExecutor(MOST["drawings"][1], thread_name_prefix="drawing")
         self._lock = threading.Lock()
         self._tabs: TTLCache[str, _Tab] = TTLCache(_BOARD_ROOM, SILENT_SECONDS, clock, _room)
@@ -129,7 +130,7 @@ class Tabs:
         """For a request that computes in its own thread."""
         self._admit("requests", visitor)
         try:
-            with self.queue.serving(turns.Work(visitor, lambda: self.is_closed or has_left())):
+            with turns.serving(self.queue, Work(visitor, lambda: self.is_closed or has_left())):
                 yield
         finally:
             self._dismiss("requests", visitor)
@@ -189,8 +190,8 @@ class _Drawing(Screen):
 
     def run(self, work: Callable[[Job, Screen], None], cache: Cache, visitor: str) -> None:
         job = Job(cache, self._report, is_cancelled=self.is_cancelled)
-        queued = turns.Work(visitor, job.is_unwanted, self._is_watched, self._note_wait)
-        with self._tabs.queue.serving(queued):
+        queued = Work(visitor, job.is_unwanted, self._is_watched, self._note_wait)
+        with turns.serving(self._tabs.queue, queued):
             try:
                 job.check()
                 work(job, self)
@@ -235,7 +236,7 @@ class _Drawing(Screen):
 
     def pause(self) -> None:
         self._pin(text="", share=None)
-        turns.demote(turns.Level.EXTRAS)
+        turns.demote(Level.EXTRAS)
         self._sleep(0 if self.at_rest.is_set() else _REST_SECONDS)
 
     def linger(self) -> None:
@@ -244,7 +245,7 @@ class _Drawing(Screen):
 
     def finish(self) -> None:
         self._end("done")
-        turns.demote(turns.Level.BACKGROUND)
+        turns.demote(Level.BACKGROUND)
 
     def _sleep(self, seconds: float) -> None:
         self._asleep_until = self._tabs.clock() + seconds
