@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 from clusterdeck.engine import turns
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.cache import Cache, MemoryCache, content_key, source_key
+from clusterdeck.engine.queueing import Turn
 
 if TYPE_CHECKING:
     from clusterdeck.engine.batches import Executor
@@ -39,7 +40,7 @@ class Flight:
     owner: "Job"
     waiters: set["Job"] = field(default_factory=set)
     landed: threading.Event = field(default_factory=threading.Event)
-    turn: turns.Turn | None = field(default_factory=turns.current)
+    turn: Turn | None = field(default_factory=turns.current)
     began: float = field(default_factory=time.time)
 
 

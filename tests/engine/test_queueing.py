@@ -180,7 +180,8 @@ def test_only_a_few_large_jobs_are_under_way_and_the_next_follows(visitors, most
     machine = Machine(2)
     large = [machine.add(visitor, seconds=LARGE_SECONDS) for visitor in visitors]
     assert set(machine.shares(1)) == set(large[:most])
-    assert runs(step := machine.add("a"))
+    step = machine.add("a")
+    assert runs(step)
     for turn in step, large[0]:
         machine.queue.leave(turn)
         machine.queue.forget(turn.work)
@@ -203,8 +204,8 @@ def test_every_job_finishes_and_the_cores_are_not_left_idle(cores, jobs):
     machine = Machine(cores)
     left = {machine.add(visitor, level=level): ticks for visitor, level, ticks in jobs}
     while left:
-        assert (ran := machine.tick())
-        for turn in ran:
+        assert machine.queue.running
+        for turn in machine.tick():
             left[turn] -= 1
             if not left[turn]:
                 machine.queue.leave(turn)
