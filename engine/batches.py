@@ -69,7 +69,7 @@ class Local:
         done: dict[int, T | InputError] = {}
 
         def run(place: int) -> None:
-            own = Job(is_cancelled=job.is_cancelled)
+            own = Job(is_cancelled=job.is_unwanted)
             done[place] = outcome(batch.work, own, batch.units[place], *batch.shared)
 
         with one_blas_thread():

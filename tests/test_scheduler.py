@@ -17,8 +17,9 @@ from clusterdeck.engine import batches
 from clusterdeck.engine.batches import Batch, each
 from clusterdeck.engine.clusters.centers.gap import gap_statistic
 from clusterdeck.engine.jobs import CancelledError, Job
-from clusterdeck.engine.maps import tsne
+from clusterdeck.engine.maps import autoencoder, tsne
 from clusterdeck.engine.remote import connect, link, scheduler, shelf, versions
+from clusterdeck.engine.sensitivity.course import Course, stable
 from clusterdeck.engine.sweep import Trial, readings, sweep
 from clusterdeck.engine.trust.verdict import verdict_on
 from clusterdeck.pages.catalog import PAGES
@@ -114,6 +115,22 @@ def test_stability_and_the_verdict_are_the_same_as_here(executor, never_here, me
     assert {"Clustering resamples", "Comparing with references"} <= said
 
 
+def test_a_course_ends_at_the_pattern_limit_as_it_does_here(executor, never_here):
+    data, given = cd.load(BASKETS), {"minsup": np.arange(1, 100) / 200, "limit": 40}
+    far = stable(Job(executor=executor), data._dataset, "itemsets", given)
+    assert len(far)
+    assert far.equals(data.stable("itemsets", **given))
+
+
+def test_only_a_costly_strip_is_filled_there(cluster, executor):
+    trial, before = Trial(blobs(8)._dataset, "dbscan", {}), cluster.pieces_sent()
+    for name, values, pieces in ("epsilon", [0.1, 0.2], 0), ("min_samples", [3, 4], 2):
+        course, job, found = Course(trial, name, values), Job(executor=executor), {}
+        assert list(course.fill(job, found, [1, 0])) == [1, 0]
+        assert course.known(job) == found
+        assert cluster.pieces_sent() == before + pieces
+
+
 def test_the_gap_statistic_is_the_same_as_here(executor, never_here):
     points = features(make_blobs(45, centers=3, random_state=0)[0])
     far, here = (gap_statistic(Job(executor=it), points, 0) for it in (executor, None))
@@ -130,6 +147,15 @@ def test_a_large_fit_is_done_there_and_is_then_at_hand_here(executor, monkeypatc
     assert len(
         tsne.kl_curve(job, points, tsne.METHOD.resolve(tsne.METHOD.context(job, points, {})))
     )
+
+
+def test_so_is_an_autoencoder(executor, monkeypatch):
+    points = features(make_blobs(50, 3, random_state=0)[0])
+    here = autoencoder.METHOD.run(Job(), points, training_steps=20).coordinates
+    monkeypatch.setattr(batches, "FAR_ROWS", 50)
+    monkeypatch.setattr(autoencoder, "Network", None)
+    far = autoencoder.METHOD.run(Job(executor=executor), points, training_steps=20)
+    assert np.array_equal(far.coordinates, here)
 
 
 def test_its_progress_and_frames_come_back(executor, tmp_path):

@@ -34,8 +34,8 @@ WORKERS_DIED = Problem(
 )
 
 CONNECT_SECONDS = 4.0
-# A scheduler or a worker that is silent for this long counts as lost.
-SILENT_SECONDS = 20.0
+# A scheduler that is silent for this long counts as lost.
+_SILENT_SECONDS = 10.0
 _WATCH_SECONDS = 0.5
 _ATTEMPTS = 4
 _log = logging.getLogger(__name__)
@@ -96,7 +96,7 @@ class Link:
         try:
             await self._connect()
             asked = self._client.run(self._guarded, on_error="ignore")
-            answers = await asyncio.wait_for(asked, 3 * SILENT_SECONDS)
+            answers = await asyncio.wait_for(asked, 6 * _SILENT_SECONDS)
             self.threads = await self._ask(self._client.nthreads)
         except Exception as error:  # What answers may be no scheduler, and say anything.
             raise UNREACHABLE.error(address=self.address) from error
@@ -120,7 +120,7 @@ class Link:
     async def _ask(self, question: Callable[[], Any]) -> Any:
         if self._client.status != "running":
             raise ConnectionError
-        return await asyncio.wait_for(question(), SILENT_SECONDS)
+        return await asyncio.wait_for(question(), _SILENT_SECONDS)
 
     async def _watch(self) -> None:
         while True:

@@ -48,7 +48,10 @@ class Shelf:
         """Dask's futures of these pieces."""
         for key, write in pieces.items():
             if key not in self._pieces or self._pieces[key].is_lost:
-                self._pieces[key] = _Piece(asyncio.create_task(_send(client, write)))
+                sending = asyncio.create_task(_send(client, write))
+                # Or asyncio would log the failure of a piece that nobody waits for any more.
+                sending.add_done_callback(lambda done: done.cancelled() or done.exception())
+                self._pieces[key] = _Piece(sending)
             self._pieces[key].users += 1
         lent = [self._pieces[key] for key in pieces]
         try:
