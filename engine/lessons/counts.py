@@ -1,0 +1,21 @@
+"""How many clusters a method finds along one of its sliders."""
+
+from typing import Any
+
+from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.method import Method
+from clusterdeck.engine.outcomes import Clustering
+
+
+@stage
+def cluster_counts(
+    job: Job,
+    /,
+    method: Method[Features, Any, Clustering],
+    points: Features,
+    name: str,
+    values: tuple[float, ...],
+    **others: object,
+) -> dict[float, int]:
+    return {at: len(method.run(job, points, **others, **{name: at}).sizes) for at in values}
