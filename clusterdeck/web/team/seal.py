@@ -83,7 +83,7 @@ class _Pickler(pickle.Pickler):
 
 
 def _version() -> str:
-    """Changes with Python, with any of clusterdeck's code and with each library that it needs."""
+    """Changes with Python, with the server's code and with each library that it needs."""
     package = Path(__file__).parents[2]
     sources = (source_key(package / part) for part in ("engine", "components", "pages", "web"))
     needed = (line for line in metadata.requires("clusterdeck") or () if ";" not in line)
