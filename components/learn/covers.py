@@ -45,11 +45,12 @@ def radius_plot(course: Course, cover: Cover | None, point: int) -> Figure:
     if cover:
         traces += [curve(places, cover.radii, MARK), picked(np.array([point, cover.radii[point]]))]
     highest = max(course.local.radii.max(), course.fixed[-1].radii[0])
+    low, high = np.log10([0.7 * gaps.min(), 1.3 * highest])
     ends = {"tickvals": [4, len(places) - 5], "ticktext": ["middle", "outside"], "showgrid": False}
     return figure(
         traces,
         xaxis=axis("Along the spiral", range=[-2, len(places) + 1], **ends),
-        yaxis=log_axis("Distance", *np.log10([0.7 * gaps.min(), 1.3 * highest]), ".2~g"),
+        yaxis=log_axis("Distance", low, high, ".2~g"),
     )
 
 

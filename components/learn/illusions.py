@@ -18,7 +18,7 @@ _LARGE = {"font": {"size": 14}}
 
 def half(points: Matrix, groups: Codes, labels: list[dict[str, Any]]) -> Figure:
     """Each half has its own scale, the same along both axes."""
-    middle, reach = (points.max(axis=0) + points.min(axis=0)) / 2, 0.56 * np.ptp(points, axis=0)
+    middle, reach = (points.max(axis=0) + points.min(axis=0)) / 2, 0.6 * np.ptp(points, axis=0)
     drawn = cloud(points, groups, (500, 500), annotations=labels)
     for name, center, far in zip(("xaxis", "yaxis"), middle, reach, strict=True):
         drawn["layout"][name] = {"range": [center - far, center + far], "visible": False}

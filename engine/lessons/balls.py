@@ -61,7 +61,7 @@ def spiral() -> Matrix:
     turns = np.arange(POINTS) / _PER_TURN
     reach = _GROWTH_PER_TURN**turns * (1 - _ZIGZAG * (-1) ** np.arange(POINTS))
     points = np.column_stack([np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)])
-    return (points + random.normal(0, _JITTER, points.shape)) * reach[:, None]
+    return np.asarray((points + random.normal(0, _JITTER, points.shape)) * reach[:, None])
 
 
 @stage

@@ -103,9 +103,7 @@ class _Course:
     def on_the_map(self, frame: Frame, tails: bool) -> Step:
         p, q = self.descent.p(self.point)[self.near], frame.q(self.point)[self.near]
         highest = max(p.max(), self.descent.frames[-1].q(self.point).max())
-        bars = plots.weight_bars(
-            {plots.P_COLOR: p, plots.Q_COLOR: q}, highest, "Weight of the pair"
-        )
+        bars = plots.weight_bars({plots.P_COLOR: p, plots.Q_COLOR: q}, highest, "Weight")
         pairs = [("p: data", plots.P_COLOR), ("q: map", plots.Q_COLOR)]
         beside = [
             Panel("KL: how far q is from p", plots.divergence_plot(self.descent, frame.step)),
@@ -191,7 +189,7 @@ def tell(scene: Scene[Params]) -> Story:
 LESSON = Lesson(
     "How t-SNE works",
     "Click a point in the dense group, then one in the sparse group, and compare their bells. "
-    "Then step on, and watch q grow to match p.",
+    "Then step on, and watch q grow towards p.",
     Params,
     tell,
     Sheet("uneven", size=90, noise=0.4, largest=300, fewest=11),

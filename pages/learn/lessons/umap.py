@@ -85,16 +85,16 @@ def _table(tries: list[Cover], step: int, neighbors: int) -> Markup:
     names = [f"Fixed, {cover.radii[0]:.2f}" for cover in tries[:LARGE]]
     names += ["Local, 2", f"Local, {neighbors}"]
     rows = [
-        (name, each.piece_count, len(each.edges), len(each.triangles), each.shortcuts.sum())
+        (name, each.piece_count, each.shortcuts.sum(), len(each.edges), len(each.triangles))
         for name, each in zip(names, tries[:step], strict=False)
     ]
     now = [(len(rows) - 1, column) for column in range(4)]
-    heads = "Radius", "Pieces", "Edges", "Triangles", "Shortcuts"
+    heads = "Radius", "Pieces", "Shortcuts", "Edges", "Triangles"
     aim = (
         "A fixed radius is a distance, and a local one a number of points. The aim is one piece, "
         "with no shortcut from one turn of the spiral to the next."
     )
-    return small_table(heads, rows, now, aim)
+    return Markup('<div class="tries">{}</div>').format(small_table(heads, rows, now, aim))
 
 
 def _caption(course: Course, cover: Cover | None, step: int, point: int) -> str:
