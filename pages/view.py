@@ -181,7 +181,18 @@ class View:
     def long(self, name: str) -> str:
         """A URL parameter that may have been through `short`."""
         text = self.query.get(name, "")
-        return self.store.text(text[1:]) if _STORED.fullmatch(text) else text
+        with self.unless_dropped(name):
+            return self.store.text(text[1:]) if _STORED.fullmatch(text) else text
+
+    @contextlib.contextmanager
+    def unless_dropped(self, name: str) -> Iterator[None]:
+        """If what this URL parameter names is refused, offer the view without it."""
+        try:
+            yield
+        except InputError:
+            button = Markup('<button class="quiet" data-sets="{}">Go on without it</button>')
+            self.write("way-out", button.format(name))
+            raise
 
     def from_cache(self, query: Mapping[str, str]) -> "View":
         """A view that draws nothing, and raises `CancelledError` rather than compute a stage."""

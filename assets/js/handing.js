@@ -76,7 +76,7 @@ const handing = {
 
   async fetch(href) {
     const answer = await fetch(href);
-    if (!answer.ok) throw new Error((await answer.json().catch(() => ({}))).error ?? `The server answered ${answer.status}.`);
+    if (!answer.ok) throw await refusal(answer);
     return [answer.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1], await answer.blob()];
   },
 

@@ -60,7 +60,7 @@ const myData = {
     const [title, about] = isOfFile ? [item.about, ""] : [item.name, item.about];
     const link = opens(item);
     const name = make("td", {}, link ? make("a", { href: address.href(...link) }, title) : title, make("small", {}, about));
-    const what = `${kind.toLowerCase()} “${title}”`;
+    const what = item.id ? `${kind.toLowerCase()} “${title}”` : title;
     const onclick = () => this.delete(["stored", item.kind, item.id].filter(Boolean).join("/"), what, along);
     const remove = make("button", { className: "quiet", ariaLabel: `Delete ${what}`, onclick }, "Delete");
     const cells = [this.size(item.size), this.when(item.time), remove].map((content) => make("td", {}, content));

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 from typing import IO, Any
 
 from flask import request
@@ -31,7 +32,7 @@ class Spool(OverflowableBuffer):
             super().append(s)
         except OSError as error:
             self._lost = _Lost()
-            self._lost.reason = str(error.strerror).lower()
+            self._lost.reason = os.strerror(error.errno or 0).lower()
             self.close()
 
     def getfile(self) -> IO[Any]:  # type: ignore[override]

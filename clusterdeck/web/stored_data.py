@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import json
+import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 
@@ -121,7 +122,8 @@ def own_data(store_of: Callable[[str], Store]) -> Blueprint:
 
     @api.app_errorhandler(OSError)
     def refuse_for_room(error: OSError) -> Response:
-        if error.errno not in _FULL:
+        # Where the disk was full from the start, no temporary folder has been found at all.
+        if error.errno not in _FULL and tempfile.tempdir:
             raise error
         return answer(RefusedError(507, NO_ROOM_FOR_DOWNLOAD))
 

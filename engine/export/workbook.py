@@ -32,7 +32,17 @@ _FORMATS = {"whole": "0", "day": "yyyy-mm-dd", "time": "yyyy-mm-dd hh:mm:ss"}
 
 
 def write_workbook(chunks: Iterable[pd.DataFrame], out: IO[bytes]) -> None:
-    import xlsxwriter  # Deferred to keep start-up fast.
+    from xlsxwriter.exceptions import FileCreateError  # Deferred to keep start-up fast.
+
+    try:
+        _write(chunks, out)
+    except FileCreateError as error:
+        # The system's own error, such as a full disk, which callers know what to do with.
+        raise error.args[0] from None
+
+
+def _write(chunks: Iterable[pd.DataFrame], out: IO[bytes]) -> None:
+    import xlsxwriter
 
     with tempfile.TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}

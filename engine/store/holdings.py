@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.store import folders, ids
 from clusterdeck.engine.store.entries import Entry
 from clusterdeck.engine.store.folders import Kind, Use
@@ -50,7 +51,9 @@ def items(store: Store) -> list[Item]:
         found.append(Item("waiting", name, "An upload", about, stat.st_size, stat.st_mtime))
     if texts := [stat for _, stat in _latest_first(store, "selections")]:
         size, about = sum(each.st_size for each in texts), "Rows, names and lists that links use."
-        found.append(Item("selections", "", f"All {len(texts):,}", about, size, texts[0].st_mtime))
+        found.append(
+            Item("selections", "", counted(len(texts), "selection"), about, size, texts[0].st_mtime)
+        )
     return found
 
 

@@ -35,8 +35,9 @@ def placed(view: View, found: MapResult) -> pd.DataFrame | None:
     """The rows of the second file with their coordinates, if there is one and the map can."""
     if "place" not in view.query or registry.find(found.method).place is None:
         return None
-    entry = replace(view.store.entry(view.query["place"]), recipe=stored.pinned(view.data))
-    return found.place_prepared(view.store.prepare(view.job, entry))
+    with view.unless_dropped("place"):
+        entry = replace(view.store.entry(view.query["place"]), recipe=stored.pinned(view.data))
+        return found.place_prepared(view.store.prepare(view.job, entry))
 
 
 def open_as_data(view: View, found: MapResult) -> None:
