@@ -38,7 +38,13 @@ CONNECT_SECONDS = 4.0
 _SILENT_SECONDS = 10.0
 _WATCH_SECONDS = 0.5
 _ATTEMPTS = 4
+_THREAD = "clusterdeck-scheduler"
 _log = logging.getLogger(__name__)
+
+
+def _is_from_elsewhere(record: logging.LogRecord) -> bool:
+    """Dask's client logs a lost scheduler as tracebacks. `Link` says it in a line."""
+    return record.threadName != _THREAD
 
 
 class Link:
@@ -50,6 +56,7 @@ class Link:
         except ImportError as error:
             raise NO_DASK.error() from error
 
+        logging.getLogger("distributed.client").addFilter(_is_from_elsewhere)
         self._dask: Any = distributed
         self._client: Any = None
         self.address, self._security = address, security
@@ -60,7 +67,7 @@ class Link:
         self._guarded = versions.guarded()
         self._watching: Future[None] | None = None
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="scheduler", daemon=True).start()
+        threading.Thread(target=self._loop.run_forever, name=_THREAD, daemon=True).start()
         try:
             self._start(self._join()).result()
         except BaseException:
