@@ -105,6 +105,8 @@ def clusterdeck_record(
 def wrong_answers(base: str, pictures: Sequence[tuple[Scene, float, Any]]) -> int:
     """Pictures that are not of their value, or not what a lone visitor of another server gets."""
     browsers = {scene: Browser(base, scene) for scene in {each[0] for each in pictures}}
+    for browser in browsers.values():
+        browser.open()  # Some parameters are held at their first values.
     right, wrong = {}, 0
     for scene, value, picture in pictures:
         if (scene, value) not in right:

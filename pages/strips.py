@@ -1,5 +1,6 @@
 """The strips above a method's sliders, which show its result over each slider's range."""
 
+import contextlib
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from typing import Any
 from clusterdeck.components.strip import strip
 from clusterdeck.engine import registry
 from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import Result
 from clusterdeck.engine.sensitivity.course import Course, is_indexed
 from clusterdeck.engine.sweep import Reading, Trial
@@ -18,6 +20,8 @@ from clusterdeck.pages.view import Settings, View
 FILL = "fill"
 
 _REDRAW_SECONDS = 0.3
+# How long the quick strips may fill while the user is still stepping.
+_EARLY_SECONDS = 0.25
 _PREFETCH_STEPS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)
 
 
@@ -54,7 +58,8 @@ def finish(
     try:
         for each in strips:
             # The next request may want to join a step ahead of the hand, so this job lingers.
-            _fill(view, job, each, _early(job, each))
+            _prefetch(job, each)
+        _fill_early(view, job, strips)
         then(job)
         if any(map(_late, strips)):
             linger(view)
@@ -96,15 +101,41 @@ def _strips(view: View, found: Result[Any], settings: Settings) -> list[_Strip]:
     return strips
 
 
+def _prefetch(job: Job, each: _Strip) -> None:
+    """The results beside the hand, where the method asks for that. Scoring them can wait."""
+    course = each.course
+    if registry.find(course.trial.method).prefetch != course.name or each.here is None:
+        return
+    for step in _PREFETCH_STEPS:
+        if 0 <= (at := bisect_left(course.values, each.here) + step) < len(course.values):
+            with contextlib.suppress(InputError):
+                course.trial.at(**{course.name: course.values[at]}).run(job)
+
+
+def _fill_early(view: View, job: Job, strips: Sequence[_Strip]) -> None:
+    """What proves slow after all, as on many rows, must not be under way at the next step."""
+    until = time.monotonic() + _EARLY_SECONDS
+    brief = replace(job, is_cancelled=lambda: job.is_cancelled() or time.monotonic() > until)
+    try:
+        for each in strips:
+            _fill(view, brief, each, _early(job, each))
+    except CancelledError:
+        if view.screen.is_outdated():
+            raise
+        for each in strips:
+            _show(view, each)
+        view.screen.ready()
+        linger(view)
+        for each in strips:
+            _fill(view, job, each, _early(job, each))
+
+
 def _early(job: Job, each: _Strip) -> list[int]:
-    """The positions that cost little, and those that the method asks to have ready for the hand."""
+    """The positions that should cost little."""
     course, missing = each.course, each.course.missing(each.found)
     if course.is_indexed and course.name != "k":
         return missing
-    wanted = [at for at in missing if course.is_at_hand(job, at)]
-    if registry.find(course.trial.method).prefetch == course.name and each.here is not None:
-        wanted += [bisect_left(course.values, each.here) + step for step in _PREFETCH_STEPS]
-    return [at for at in dict.fromkeys(wanted) if at in missing]
+    return [at for at in missing if course.is_at_hand(job, at)]
 
 
 def _late(each: _Strip) -> list[int]:

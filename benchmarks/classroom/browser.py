@@ -99,7 +99,8 @@ class Browser(Connection):
         said = ("html:data-name", "html:headline", "html:legend")
         figure = self._texts.get("figure:main-graph", "")
         points = sum(zlib.crc32(numbers.encode()) for numbers in _NUMBERS.findall(figure))
-        return painted, points, *(_TAGS.sub("", self._texts.get(name, "")) for name in said)
+        texts = (json.loads(self._texts.get(name, '""')) for name in said)
+        return painted, points, *(_TAGS.sub("", text) for text in texts)
 
     def _upload(self, file: Path) -> str:
         received = json.loads(self.send("PUT", "/api/upload", file.read_bytes()))["file"]
