@@ -16,6 +16,8 @@ from clusterdeck.engine.lessons.merges import Merge, Merging
 
 _PADDING = 0.2
 _NOT_YET = "not yet"
+# The axis reaches at most this many times the latest merge, or early ones would not show.
+_HEADROOM = 3
 
 
 def letters(points: Matrix) -> Sequence[str]:
@@ -69,7 +71,10 @@ def growing_tree(
         traces.append(paths("newest", bar[None], MARK, 3.5))
         label = {"text": f"<b>{newest.height:.2f}</b>", "yanchor": "bottom", "showarrow": False}
         notes.append({"x": across[link], "y": reached, **label})
-    return _tree_figure(course, traces, colors, names, annotations=notes)
+    drawn = _tree_figure(course, traces, colors, names, annotations=notes)
+    if 0 < _HEADROOM * reached < tree.heights[-1]:
+        drawn["layout"]["yaxis"] = _height_axis(_HEADROOM * reached)
+    return drawn
 
 
 def cut_tree(course: Merging, groups: Array, names: Sequence[str], height: float) -> Figure:
@@ -77,6 +82,10 @@ def cut_tree(course: Merging, groups: Array, names: Sequence[str], height: float
     colors = [color_of(group) for group in tree.clusters(course.tree, groups).tolist()]
     traces = strokes(tree, np.arange(tree.leaves, dtype=float), colors, height)
     return _tree_figure(course, traces, colors, names, shapes=[level_line(height, MARK)])
+
+
+def _height_axis(top: float) -> dict[str, Any]:
+    return axis("Distance at the merge", range=[-0.02 * top, 1.08 * top], fixedrange=True)
 
 
 def _tree_figure(
@@ -88,7 +97,7 @@ def _tree_figure(
     return figure(
         [*traces, dots("leaves", feet, colors[:count], 7 if count <= 40 else 3)],
         xaxis=name_axis(range(len(ticks)), ticks, range=[-1, count]),
-        yaxis=axis("Distance at the merge", range=[-0.02 * top, 1.08 * top], fixedrange=True),
+        yaxis=_height_axis(top),
         margin={"l": 50, "r": 8, "t": 6, "b": 24},
         hovermode=False,
         **layout,

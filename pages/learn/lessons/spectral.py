@@ -215,9 +215,10 @@ def _grouped(scene: Scene[Params], course: Cutting) -> Step:
             "link them."
         )
     else:
+        apart = ", for each piece of the graph by itself" * (1 < course.pieces < k)
         caption = (
-            f"Now plain k-means runs on the new places. It finds {sizes}, with a ring at each "
-            "mean. The tighter the clumps here, the clearer the clusters."
+            f"Now plain k-means runs on the new places{apart}. It finds {sizes}, with a ring at "
+            "each mean. The tighter the clumps here, the clearer the clusters."
         )
         means = np.array([course.vectors[labels == c, 1:3].mean(axis=0) for c in range(k)])
         over = [centers_mark(means * (1, k > 2))]
