@@ -4,6 +4,7 @@ A control's component carries no value. The browser fills that in from `state`, 
 value or range never rebuilds a slider under the user's hand.
 """
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -62,24 +63,33 @@ def for_param(name: str, spec: Param, clears: tuple[str, ...]) -> Control:
     """A list to choose from, a slider with a box for an exact value, or only the box."""
     if spec.choices:
         return choice(name, spec.label, spec.choices, None, spec.help, clears, spec.folded)
+    has_slider = spec.slider is not None
+    is_wide = bool(spec.read) and not has_slider
+    number = _number(name, spec.name, spec.label, spec.help, spec.optional, has_slider, is_wide)
+    return Control(name, number, {}, clears, spec.folded)
+
+
+# Dash takes longer to build these than the engine takes to answer a step.
+@functools.lru_cache(maxsize=512)
+def _number(
+    name: str, known_as: str, label: str, help: str, optional: bool, has_slider: bool, is_wide: bool
+) -> Any:
     box = dmc.TextInput(
         id={"control": "box", "name": name},
         debounce=True,
-        placeholder="none" if spec.optional else "",
+        placeholder="none" if optional else "",
         size="xs",
-        className="box wide" if spec.read and spec.slider is None else "box",
-        **{"aria-label": f"Exact {spec.name}"},
+        className="box wide" if is_wide else "box",
+        **{"aria-label": f"Exact {known_as}"},
     )
-    in_label = spec.label.lower().startswith(spec.name.replace("_", " "))
-    known_as = [] if in_label else [html.Code(spec.name)]
-    parts: list[Any] = [
-        html.Div([html.Span([spec.label, *known_as]), box], className="control-head")
-    ]
-    if spec.slider is not None:
+    in_label = label.lower().startswith(known_as.replace("_", " "))
+    code = [] if in_label else [html.Code(known_as)]
+    parts: list[Any] = [html.Div([html.Span([label, *code]), box], className="control-head")]
+    if has_slider:
         marked: dict[str, Any] = {"data-strip": name}
-        parts += [html.Div(className="strip", **marked), _slider(name, spec)]
-    parts.append(html.P(spec.help, className="help"))
-    return Control(name, html.Div(parts, className="control"), {}, clears, spec.folded)
+        parts += [html.Div(className="strip", **marked), _slider(name, f"{known_as}: {label}")]
+    parts.append(html.P(help, className="help"))
+    return html.Div(parts, className="control")
 
 
 def param_state(spec: Param, value: object, span: Sequence[float], stops: list[float]) -> Any:
@@ -98,7 +108,7 @@ def panel(controls: Sequence[Control]) -> list[Any]:
     return shown + [html.Details([html.Summary(title), *held]) for title, held in folds.items()]
 
 
-def _slider(name: str, spec: Param) -> Any:
+def _slider(name: str, label: str) -> Any:
     # The slider's own value is a position in its list of stops, which `scale` looks up.
     return dmc.Slider(
         id={"control": "slider", "name": name},
@@ -108,7 +118,7 @@ def _slider(name: str, spec: Param) -> Any:
         scale={"function": "stopAt", "options": {"name": name}},
         label=None,
         updatemode="drag",
-        thumbLabel=f"{spec.name}: {spec.label}",
+        thumbLabel=label,
         thumbSize=18,
         size="sm",
         disabled=True,

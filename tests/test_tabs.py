@@ -1,11 +1,17 @@
 """Drawings on their threads: turns, privacy, limits and abandoned work. The clock stands still."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+import pandas as pd
 import pytest
+from dash import html
+from markupsafe import Markup
+from plotly.io.json import to_json_plotly
 
 from clusterdeck.engine import parallel, turns
 from clusterdeck.engine.cache import MemoryCache
@@ -14,6 +20,7 @@ from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.queueing import Level, Queue, Work
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.web import tabs as module
+from clusterdeck.web.part_json import part_json
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
 from clusterdeck.web.tabs import QUEUE_FULL, QUEUED, TOO_MUCH, Tabs
@@ -177,6 +184,21 @@ def test_an_attribute_of_one_object_does_not_wait_for_that_of_another():
     with ThreadPoolExecutor(2) as pool:
         places = list(pool.map(lambda each: each.place, objects))
     assert [each.place for each in objects] == places
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [0.1, 1e-300, np.nan, -np.inf, np.float32(0.1), np.int64(2), np.bool_(True), pd.NA],
+        {1: np.array([[1.5, np.nan]]), "when": pd.Timestamp("2024-02-29"), "é": Markup("<b>")},
+        html.Div([html.B("bold")], id={"name": "k"}),
+        [pd.NaT],
+        "\udcff",
+    ],
+    ids=range(5),
+)
+def test_a_part_says_what_plotly_would(value):
+    assert json.loads(part_json(value)) == json.loads(to_json_plotly(value, engine="json"))
 
 
 @pytest.fixture

@@ -29,6 +29,7 @@ from clusterdeck.web.settings import Settings
 from clusterdeck.web.stored_data import own_data, serving
 from clusterdeck.web.tabs import Tabs
 from clusterdeck.web.team.joining import cache_of, join
+from clusterdeck.web.tuning import tune_process
 from clusterdeck.web.visitors import LOCAL_USER
 
 
@@ -45,6 +46,8 @@ def create_site(
     Without `settings`, they are read from the environment.
     """
     settings = settings or Settings.read()
+    if held is None:  # A notebook's process is its user's.
+        tune_process()
     executor = executor or connect(settings.scheduler or None)
     store, default_data = held or Store.default(), held.data_id if held else None
     server = Flask(__name__, static_folder=None)

@@ -16,7 +16,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from cachetools import TTLCache
-from plotly.io.json import to_json_plotly
 
 from clusterdeck.engine import turns
 from clusterdeck.engine.cache import Cache, content_key
@@ -25,6 +24,7 @@ from clusterdeck.engine.parallel import CORES
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.queueing import Level, Queue, Work
 from clusterdeck.pages.view import Screen
+from clusterdeck.web.part_json import part_json
 from clusterdeck.web.refusals import RefusedError
 
 # A replaced drawing runs on this long, so that its successor can join an index build.
@@ -158,7 +158,7 @@ class Tabs:
         with self._lock:
             if admitted[visitor] >= each:
                 raise RefusedError(429, TOO_MUCH)
-            if admitted.total() >= in_all:
+            if admitted.total() >= in_all or self.is_closed:
                 raise RefusedError(503, QUEUE_FULL)
             admitted[visitor] += 1
 
@@ -224,7 +224,7 @@ class _Drawing(Screen):
         return self.is_cancelled(grace=0)
 
     def put(self, kind: str, target: str, value: object) -> None:
-        text = to_json_plotly(value, engine="json")
+        text = part_json(value)
         self._parts[f"{kind}:{target}"] = Part(content_key(text), text)
         # Controls show at once. A picture waits for its legend and parameters.
         if kind in ("clears", "state"):
