@@ -3,8 +3,9 @@
 import numpy as np
 
 from clusterdeck.components.figure import Figure, Trace, axis, figure, log_axis
-from clusterdeck.components.learn.patches import Shape, curve, dots, picked, polygons
+from clusterdeck.components.learn.patches import Shape, curve, picked, polygons
 from clusterdeck.components.learn.sheet import segments
+from clusterdeck.components.learn.spotlight import dots
 from clusterdeck.components.palette import ACCENT, GREY, GROUPS, MARK, translucent
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.lessons.balls import Course, Cover
@@ -41,7 +42,7 @@ def weighted_edges(points: Matrix, pairs: Indices, strengths: Vector) -> list[Tr
 def radius_plot(course: Course, cover: Cover | None, point: int) -> Figure:
     """Along the spiral, the distance to the nearest neighbour and the radius of the ball."""
     places, gaps = np.arange(len(course.points)), course.nearest.radii
-    traces = [dots(np.column_stack([places, gaps]), GREY, 5)]
+    traces = [dots("gaps", np.column_stack([places, gaps]), GREY, 5)]
     if cover:
         traces += [curve(places, cover.radii, MARK), picked(np.array([point, cover.radii[point]]))]
     highest = max(course.local.radii.max(), course.fixed[-1].radii[0])
@@ -51,6 +52,7 @@ def radius_plot(course: Course, cover: Cover | None, point: int) -> Figure:
         traces,
         xaxis=axis("Along the spiral", range=[-2, len(places) + 1], **ends),
         yaxis=log_axis("Distance", low, high, ".2~g"),
+        hovermode=False,
     )
 
 
@@ -62,10 +64,11 @@ def fading_plot(course: Course, point: int) -> Figure:
     return figure(
         [
             curve(reach, course.fading(point, reach), MARK),
-            dots(np.column_stack([distances, strengths]), EDGE, 10),
+            dots("neighbors", np.column_stack([distances, strengths]), EDGE, 10),
         ],
         xaxis=axis("Distance from the picked point", range=[0, reach[-1]]),
         yaxis=axis("Strength", range=[-0.04, 1.08]),
+        hovermode=False,
     )
 
 

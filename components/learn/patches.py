@@ -1,17 +1,13 @@
-"""Discs, polygons and single marks. Many patches share one path, which Plotly draws at once."""
+"""Patches that share one path, which Plotly draws at once, and the lessons' curves and notes."""
 
 from typing import Any
 
-import numpy as np
-
 from clusterdeck.components.figure import Trace
+from clusterdeck.components.learn.spotlight import circle, dots
 from clusterdeck.components.palette import MARK, translucent
 from clusterdeck.engine.arrays import Array, Matrix, Vector
 
 Shape = dict[str, Any]
-
-_AROUND = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-_CIRCLE = np.column_stack([np.cos(_AROUND), np.sin(_AROUND)])
 
 
 def polygons(corners: Array, color: str, fill: float, outline: float = 0) -> Shape:
@@ -25,25 +21,14 @@ def polygons(corners: Array, color: str, fill: float, outline: float = 0) -> Sha
     return {"type": "path", "path": path, "visible": bool(path), "line": line, **look}
 
 
-def discs(centers: Matrix, radii: Vector, color: str, fill: float, outline: float) -> Shape:
-    return polygons(centers[:, None] + radii[:, None, None] * _CIRCLE, color, fill, outline)
-
-
-def dots(points: Matrix, color: str, size: float | list[float], **marker: Any) -> Trace:
-    x, y = points.T.tolist()
-    look = {"color": color, "size": size, "line": {"width": 0}, **marker}
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": x,
-        "y": y,
-        "marker": look,
-        "hoverinfo": "skip",
-    }
+def rounds(centers: Matrix, radii: Vector, color: str, fill: float, outline: float) -> Shape:
+    return polygons(centers[:, None] + radii[:, None, None] * circle(48), color, fill, outline)
 
 
 def picked(point: Vector) -> Trace:
-    return dots(point[None], MARK, 13, symbol="diamond", line={"color": "#fff", "width": 1.5})
+    return dots(
+        "picked", point[None], MARK, 13, symbol="diamond", line={"color": "#fff", "width": 1.5}
+    )
 
 
 def curve(x: Array, y: Array, color: str, width: float = 2, **line: Any) -> Trace:

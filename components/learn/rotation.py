@@ -3,8 +3,9 @@
 import numpy as np
 
 from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, click_sets, figure
-from clusterdeck.components.learn.patches import curve, dots
+from clusterdeck.components.learn.patches import curve
 from clusterdeck.components.learn.sheet import segments
+from clusterdeck.components.learn.spotlight import dots
 from clusterdeck.components.palette import GREY, GROUPS, MARK, translucent
 from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.lessons.rotation import Cloud, axes_at
@@ -23,7 +24,12 @@ def axes_and_shadows(points: Matrix, angle: float) -> list[Trace]:
         return curve(x, y, color, 1.5)
 
     drops = segments(points, feet, translucent(GREY, 0.35))
-    return [drops, through(second, SECOND), through(first, FIRST), dots(feet, FIRST, 5.5)]
+    return [
+        drops,
+        through(second, SECOND),
+        through(first, FIRST),
+        dots("shadows", feet, FIRST, 5.5),
+    ]
 
 
 def variance_bars(variances: Vector, names: tuple[str, str]) -> Figure:
@@ -56,13 +62,16 @@ def variance_by_angle(cloud: Cloud, angle: float, revealed: bool) -> Figure:
     traces = []
     for color, every, now in zip((FIRST, SECOND), cloud.variances(angles), here, strict=True):
         traces += [curve(angles, every, color)] * revealed
-        traces.append(dots(np.array([[angle % 180, now]]), color, 11) | {"cliponaxis": False})
+        traces.append(
+            dots("here", np.array([[angle % 180, now]]), color, 11) | {"cliponaxis": False}
+        )
     return figure(
         traces,
         xaxis=axis(
             "Angle of the first axis", range=[0, 180], dtick=45, ticksuffix="°", ticklabelstandoff=6
         ),
         yaxis=axis("Variance", range=[0, 1.05 * here.sum()]),
+        hovermode=False,
         margin=MARGIN | {"r": 24},
         meta=click_sets("angle", "x", whole=True),
     )

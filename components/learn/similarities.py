@@ -4,8 +4,9 @@ import numpy as np
 
 from clusterdeck.components.descent import descent_plot
 from clusterdeck.components.figure import Figure, Trace, axis, figure, level_line, pick_sets
-from clusterdeck.components.learn.patches import Shape, curve, discs, dots, note
+from clusterdeck.components.learn.patches import Shape, curve, note, rounds
 from clusterdeck.components.learn.sheet import segments
+from clusterdeck.components.learn.spotlight import dots
 from clusterdeck.components.palette import GREY, GROUPS, MARK, translucent
 from clusterdeck.engine.arrays import Codes, Matrix, Vector
 from clusterdeck.engine.lessons import similarities
@@ -20,7 +21,7 @@ _RINGS = 0.5, 1, 1.5, 2
 
 def pickable(drawn: Figure, points: Matrix) -> Figure:
     """A click sets the URL parameter `pick` to the number of the nearest point."""
-    targets = dots(points, GREY, 1, opacity=0) | {"hoverinfo": "none"}
+    targets = dots("targets", points, GREY, 1, opacity=0) | {"hoverinfo": "none"}
     traces = [trace | {"hoverinfo": "skip"} for trace in drawn["data"]]
     layout = {"hovermode": "closest", "hoverdistance": 60}
     meta = drawn["layout"]["meta"] | pick_sets("pick")
@@ -32,7 +33,7 @@ def pickable(drawn: Figure, points: Matrix) -> Figure:
 
 def bell_rings(center: Vector, sigma: float) -> list[Shape]:
     return [
-        discs(center[None], np.array([at * sigma]), MARK, 0.08, float(at == 1)) for at in _RINGS
+        rounds(center[None], np.array([at * sigma]), MARK, 0.08, float(at == 1)) for at in _RINGS
     ]
 
 
@@ -49,9 +50,10 @@ def bell_plot(shown: list[Bells], point: int, reach: float) -> Figure:
     neighbors = np.column_stack([near, similarities.bell(near, shown[-1].sigmas[point])])
     traces = [curve(distances, heights, GREY, 1) for heights in earlier]
     return figure(
-        [*traces, curve(distances, last, P_COLOR), dots(neighbors, P_COLOR, 7)],
+        [*traces, curve(distances, last, P_COLOR), dots("neighbors", neighbors, P_COLOR, 7)],
         xaxis=axis("Distance from the picked point", range=[0, reach]),
         yaxis=axis("Height of the bell", range=[-0.04, 1.05]),
+        hovermode=False,
     )
 
 
@@ -77,14 +79,15 @@ def tails_plot(closeness: float) -> Figure:
     traces = [
         curve(distances, similarities.gaussian(distances), P_COLOR, 3),
         curve(distances, similarities.heavy_tail(distances), Q_COLOR, 3),
-        dots(np.array([[near, closeness]]), P_COLOR, 13),
-        dots(np.array([[far, closeness]]), Q_COLOR, 13),
+        dots("gaussian", np.array([[near, closeness]]), P_COLOR, 13),
+        dots("heavy tail", np.array([[far, closeness]]), Q_COLOR, 13),
     ]
     above = {"yshift": 18, "xanchor": "left", "font": {"size": 14}}
     return figure(
         traces,
         xaxis=axis("Distance between two points", range=[0, 6]),
         yaxis=axis("Closeness", range=[0, 1.03]),
+        hovermode=False,
         shapes=[level_line(closeness, GREY)],
         annotations=[note(at, closeness, f"{at:.1f}", **above) for at in (near, far)],
     )

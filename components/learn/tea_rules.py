@@ -6,7 +6,8 @@ import numpy as np
 from markupsafe import Markup
 
 from clusterdeck.components.figure import Figure, axis, figure
-from clusterdeck.components.learn.patches import curve, dots, note, polygons
+from clusterdeck.components.learn.patches import curve, note, polygons
+from clusterdeck.components.learn.spotlight import dots
 from clusterdeck.components.palette import GREY, GROUPS
 from clusterdeck.engine.lessons.tea_rules import WITH_TEA, WITHOUT_TEA, TeaRule
 
@@ -44,7 +45,8 @@ def chance_plot(rules: Sequence[TeaRule]) -> Figure:
     """A rule above the diagonal does better than chance."""
     ends = np.array([0, 1])
     marks = [
-        dots(np.array([[rule.overall, rule.confidence]]), COLORS[rule.item], 13) for rule in rules
+        dots("rule", np.array([[rule.overall, rule.confidence]]), COLORS[rule.item], 13)
+        for rule in rules
     ]
     names = [note(rule.overall, rule.confidence, rule.item, yshift=-16) for rule in rules]
     sides = [note(0.17, 0.93, "lift above 1"), note(0.82, 0.08, "lift below 1")]
@@ -59,6 +61,7 @@ def chance_plot(rules: Sequence[TeaRule]) -> Figure:
         [curve(ends, ends, GREY, 1.5, dash="dash"), *marks],
         xaxis=axis("The item's share of all baskets", **shares),
         yaxis=axis("Confidence", **shares),
+        hovermode=False,
         shapes=[polygons(np.array([[(0, 0), (1, 1), (0, 1)]]), GROUPS[2], 0.1)],
         annotations=[*sides, *names],
     )

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from clusterdeck.components import readouts
 from clusterdeck.components.figure import Figure
 from clusterdeck.components.learn import similarities as plots
-from clusterdeck.components.learn.patches import discs, picked
+from clusterdeck.components.learn.patches import picked, rounds
 from clusterdeck.components.learn.sheet import cloud
 from clusterdeck.components.palette import GREY
 from clusterdeck.engine.lessons import similarities
@@ -79,7 +79,7 @@ class _Course:
             )
         else:
             some = np.unique(np.linspace(0, len(self.points) - 1, 18).astype(int))
-            shapes.insert(0, discs(self.points[some], bells.sigmas[some], GREY, 0.1, 0.9))
+            shapes.insert(0, rounds(self.points[some], bells.sigmas[some], GREY, 0.1, 0.9))
             caption = (
                 f"Every point gets its own bell, and {len(some)} are drawn. To count {perplexity} "
                 f"neighbours each, widths run from {bells.sigmas.min():.2f} in a crowd to "

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from clusterdeck.components import readouts
 from clusterdeck.components.learn import covers
-from clusterdeck.components.learn.patches import discs, picked
+from clusterdeck.components.learn.patches import picked, rounds
 from clusterdeck.components.learn.sheet import cloud
 from clusterdeck.components.palette import MARK
 from clusterdeck.components.small_table import small_table
@@ -45,7 +45,7 @@ def tell(scene: Scene[Params]) -> Story:
         shapes, lines, key = [], [], []
         if cover and step <= LOCAL:
             shapes = [
-                discs(points, cover.radii, covers.BALL, 0.1, 0.4),
+                rounds(points, cover.radii, covers.BALL, 0.1, 0.4),
                 covers.triangles(points, cover),
             ]
             lines = covers.edges(points, cover)
@@ -59,7 +59,7 @@ def tell(scene: Scene[Params]) -> Story:
             lines = covers.weighted_edges(points, pairs, strengths[*pairs.T])
             key = [("edge: the thicker, the stronger", covers.EDGE)]
         if cover and step < GRAPH:
-            shapes.append(discs(points[[point]], cover.radii[[point]], MARK, 0.1, 1))
+            shapes.append(rounds(points[[point]], cover.radii[[point]], MARK, 0.1, 1))
         main = cloud(
             points,
             np.zeros(len(points), int),
@@ -69,6 +69,7 @@ def tell(scene: Scene[Params]) -> Story:
             around=1.08 * points,
             titles=("", ""),
             shapes=shapes,
+            hovermode=False,
         )
         if step < FADING:
             title = readouts.title("Radius of each ball", "dots: to the nearest neighbour")
