@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile, zip_longest
 
+from clusterdeck.engine.reading import stacked
 from clusterdeck.engine.reading.dates import is_date
 from clusterdeck.engine.reading.fields import Type
 from clusterdeck.engine.reading.levels import NO_NUMBER
@@ -61,23 +62,27 @@ def find_header(rows: list[Row]) -> Header:
     start = _first_table_row(rows, width)
     block = [at for at in range(start, len(rows)) if any(rows[at])][:_JUDGED_ROWS]
     named = block[: _count_name_rows([rows[at] for at in block])]
-    # Of stacked headers, the others hold group names or units.
-    best = max(named, key=lambda at: len(set(rows[at]) - {""}), default=None)
-    names = _full_width([] if best is None else rows[best], [rows[at] for at in block[1:]], width)
-    body = named[-1] + 1 if named else start
+    if not named:
+        return Header([""] * width, start, list(filter(any, rows[:start])))
+    stack = [rows[at] for at in named]
+    if stacked.needs_joining(stack):
+        names, used = stacked.joined_names(stack), named
+    else:
+        names, used = stacked.chosen_names(stack), [named[stacked.fullest_row(stack)]]
+    names, body = _full_width(names, [rows[at] for at in block[1:]], width), named[-1] + 1
     # A row of dashes rules the header off, or says that the columns have no units.
-    while named and body < len(rows) - 1 and set("".join(rows[body])) == {"-"}:
+    while body < len(rows) - 1 and set("".join(rows[body])) == {"-"}:
         body += 1
     # Below stacked names, pandas gives the name of the index a row of its own.
-    if len(named) > 1 and body < len(rows) - 1 and _names_index(rows[body], rows[body + 1]):
+    if len(named) > 1 and body < len(rows) - 1 and _names_index(names, *rows[body : body + 2]):
         names, body = [rows[body][0], *names[1:]], body + 1
-    titles = [row for at, row in enumerate(rows[:body]) if any(row) and at != best]
-    return Header(names, body, titles, best)
+    titles = [row for at, row in enumerate(rows[:body]) if any(row) and at not in used]
+    return Header(names, body, titles, used[-1])
 
 
-def _names_index(row: Row, below: Row) -> bool:
+def _names_index(names: Row, row: Row, below: Row) -> bool:
     lone = filled(row) == 1 and bool(row[0]) and any(below)
-    return lone and not _is_value(row[0]) and _is_value(below[0])
+    return lone and not _is_value(row[0]) and (_is_value(below[0]) or not names[0])
 
 
 def _has_row_names(body: list[Row], width: int) -> bool:
@@ -100,10 +105,11 @@ def _first_table_row(rows: list[Row], width: int) -> int:
                 return True
         if _is_value(row[0]) or filled(row) >= fullest:
             return False
-        # A narrow block that a blank row ends is a title, whatever it says.
+        # A narrow block that a blank row ends is a title, unless only the index lacks a name.
         block = list(takewhile(any, rows[at : at + _JUDGED_ROWS]))
         ended = len(block) < len(rows[at : at + _JUDGED_ROWS])
-        if ended and max(map(filled, block)) < fullest:
+        indexed = len(block) > 1 and len(block[-1]) == width > 2 and all(block[-1][1:])
+        if ended and max(map(filled, block)) < fullest and not indexed:
             return True
         lone = filled(row) == 1 and (bool(row[0]) or fullest > 2)
         return lone or len(row) < width - 1 or row[0].startswith("#")
@@ -129,7 +135,8 @@ def _count_name_rows(rows: list[Row]) -> int:
         return 1
     if not valued:
         recurring = sum(bool(column[0]) and column[0] in column[1:] for column in columns)
-        if filled(top) < len(top) / 2 < filled(rest[0]) and not recurring:
+        in_body = any(column[0] and column[0] in column[2:] for column in columns)
+        if filled(top) < len(top) / 2 < filled(rest[0]) and not in_body:
             return 2
         return int(recurring < filled(top) / 2)
 
@@ -147,7 +154,16 @@ def _count_name_rows(rows: list[Row]) -> int:
         if cells[0] == 1 and filled(rows[count]) <= filled(top) and len(columns) > 1:
             break
         count += 1
-    return count
+    return count + _are_years_of_groups(valued, count)
+
+
+def _are_years_of_groups(columns: list[tuple[str, ...]], at: int) -> bool:
+    """Whether this row has years that tell apart columns which the rows above name alike."""
+    above = [column[:at] for column in columns]
+    if len(set(filter(any, above))) == len(above) or len(columns[0]) < at + 2:
+        return False
+    own = [column[at:] for column in columns if column[at] not in ("", column[at - 1])]
+    return len(own) > 1 and _are_years(own)
 
 
 def _is_one_of_the_lists(column: tuple[str, ...]) -> bool:
@@ -178,12 +194,7 @@ def _mostly_values(cells: tuple[str, ...]) -> bool:
 
 def _counts_columns(columns: list[tuple[str, ...]]) -> bool:
     """Whether the top cells are years, or count upwards, above values of another sort."""
-
-    def whole(cell: str) -> int:
-        return int(cell) if cell.isascii() and cell.isdigit() and len(cell) < 9 else -1
-
-    tops = [whole(column[0]) for column in columns if column[0]]
-    body = [whole(cell) for column in columns for cell in column[1:] if cell]
+    tops, body = _whole_numbers(columns)
     if len(tops) < 2:
         return False
     if tops == list(range(len(tops))):
@@ -191,5 +202,20 @@ def _counts_columns(columns: list[tuple[str, ...]]) -> bool:
     rising = all(0 <= a < b for a, b in pairwise(tops))
     if rising and len(tops) > 4 and body.count(-1) > len(body) / 2:
         return True
-    years = rising and all(top in _YEARS for top in tops)
-    return years and sum(value in _YEARS for value in body) < len(body) / 5
+    return rising and _are_years(columns)
+
+
+def _are_years(columns: list[tuple[str, ...]]) -> bool:
+    """The top cells, and few of those below."""
+    tops, body = _whole_numbers(columns)
+    return all(top in _YEARS for top in tops) and sum(n in _YEARS for n in body) < len(body) / 5
+
+
+def _whole_numbers(columns: list[tuple[str, ...]]) -> tuple[list[int], list[int]]:
+    """The filled cells at the top, and those below. Any that is no whole number is -1."""
+
+    def whole(cell: str) -> int:
+        return int(cell) if cell.isascii() and cell.isdigit() and len(cell) < 9 else -1
+
+    tops = [whole(column[0]) for column in columns if column[0]]
+    return tops, [whole(cell) for column in columns for cell in column[1:] if cell]

@@ -31,7 +31,22 @@ from clusterdeck.engine.reading.unpack import count_byte, count_lines
 from clusterdeck.engine.reading.wording import skipped
 
 _ITEM_NAME = re.compile(rb"^@ITEM=(\d+)=(.+)$", re.MULTILINE)
+# SPMF's lines with utilities: "3 5:8:2 6" for a basket, "3[2] -1 5[6] -1 -2 SUtility:8" for a case.
+_BASKET_UTILITIES = re.compile(rb"(?m)^(\d++(?: \d++)*+):-?\d++:(-?\d++(?: -?\d++)*+) *+$")
+_CASE_UTILITIES = re.compile(rb"\[\d++\]| ++SUtility:\d++")
 _NUMBERED = re.compile(r"[A-Za-z]{0,3}(\d{1,15})").fullmatch
+
+
+def without_utilities(data: bytes, head: bytes) -> bytes | None:
+    """The plain form of an SPMF file that gives each item a utility, if this is one."""
+    if b" SUtility:" in head:
+        return _CASE_UTILITIES.sub(b"", data)
+    found = _BASKET_UTILITIES.findall(head)
+    paired = all(items.count(b" ") == utilities.count(b" ") for items, utilities in found)
+    # With one item on every line, they are times of day.
+    if paired and len(found) == head.count(b":") / 2 and any(b" " in items for items, _ in found):
+        return _BASKET_UTILITIES.sub(rb"\1", data)
+    return None
 
 
 def read_spmf(key: str, name: str, data: bytes) -> Table:

@@ -9,7 +9,12 @@ from clusterdeck.engine.reading import layout, limits, orange
 from clusterdeck.engine.reading.delimited import read_delimited
 from clusterdeck.engine.reading.footer import filled_lines, footer_start
 from clusterdeck.engine.reading.header import find_header, given_header
-from clusterdeck.engine.reading.lines import read_separated, read_spaced, read_spmf
+from clusterdeck.engine.reading.lines import (
+    read_separated,
+    read_spaced,
+    read_spmf,
+    without_utilities,
+)
 from clusterdeck.engine.reading.numbers import is_number
 from clusterdeck.engine.reading.sample import (
     Dialect,
@@ -57,6 +62,9 @@ def read_text(
     if dialect is None and how.separator != "none" and (plain := unwrapped(data)):
         data = plain
         above.append("Took off the quotes around whole rows. Set separator to none to keep them.")
+    if dialect is None and kind != "table" and (plain := without_utilities(data, head_of(data))):
+        data = plain
+        above.append("Left out the utilities of the items.")
     if dialect is None and how.separator is not None:
         dialect = Dialect(SEPARATORS.get(how.separator, how.separator))
     table = _read_lines(key, name, data, kind, how, dialect)

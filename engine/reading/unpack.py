@@ -35,6 +35,8 @@ _CACHED_BYTES = 2**18
 _BINARY_FORMATS = {
     rb"\x80[\x02-\x05]": "a Python pickle",
     rb"ARROW1": "a Feather file",
+    rb"<stata_dta>": "a Stata file",
+    rb"\$FL[23]@\(#\)": "an SPSS file",
     rb"%PDF": "a PDF",
     rb"SQLite format": "an SQLite database",
     rb"\x89HDF": "an HDF5 file",
@@ -43,7 +45,14 @@ _BINARY_FORMATS = {
         "an archive other than zip or plain gzip"
     ),
 }
-_MARKUP = re.compile(rb"(?i)\s*<(?:\?xml|!doctype|html|table|log\b)").match
+# These would pass for a table or for baskets. A cell such as 10:30 is taken for a time.
+_TEXT_FORMATS = {
+    rb"(?i)\s*<(?:\?xml|!doctype|html|table|log\b)": "XML or HTML",
+    rb"(?i)%%MatrixMarket": "a Matrix Market file",
+    rb"(?:#.*+\n)*+(?:[-+]?[\d.]++(?: qid:\d++)?(?: \d++:(?![0-5]\d\s)[-+\d.eE]++)++ *+\n){3}": (
+        "a LIBSVM file"
+    ),
+}
 
 
 def file_bytes(path: Path) -> bytes:
@@ -86,9 +95,7 @@ def stream_bytes(stream: IO[Any], verb: str) -> bytes:
 
 def utf8_lines(raw: bytes, encoding: str | None) -> tuple[bytes, Guess]:
     """The text as UTF-8, with one kind of line end, and without the NULs that pad some exports."""
-    for pattern, name in _BINARY_FORMATS.items():
-        if re.match(pattern, raw[:_HEAD]):
-            raise OTHER_FORMAT.error(format=name)
+    _refuse(raw, _BINARY_FORMATS)
     if not raw:
         raise EMPTY_FILE.error()
     # ASCII reads the same in every encoding that could be detected.
@@ -106,9 +113,14 @@ def utf8_lines(raw: bytes, encoding: str | None) -> tuple[bytes, Guess]:
         data = _with_line_feeds(data)
     if data.startswith(b"```"):
         data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
-    if _MARKUP(data[:_HEAD]):
-        raise OTHER_FORMAT.error(format="XML or HTML")
+    _refuse(data, _TEXT_FORMATS)
     return data, Guess("encoding", encoding, tuple(dict.fromkeys([*_OFFERED_ENCODINGS, encoding])))
+
+
+def _refuse(data: bytes, formats: dict[bytes, str]) -> None:
+    for pattern, name in formats.items():
+        if re.match(pattern, data[:_HEAD]):
+            raise OTHER_FORMAT.error(format=name)
 
 
 def _with_line_feeds(data: bytes) -> bytes:

@@ -8,10 +8,18 @@ stray cell, and aborts when that fails. For a quick start, it imports nothing of
 import io
 import json
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 # With these, a row is always one line. The vertical tab becomes a line break again.
 _ONE_LINE = str.maketrans({"\t": " ", "\n": "\v", "\r": None, "\0": None})
@@ -30,12 +38,19 @@ def _cap(memory: int, seconds: int) -> None:
                 resource.setrlimit(what, (most, most))
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     """Cover sheets, and empty and hidden ones, give way."""
     hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
     tallest = None
     for name in [name for name in names if name not in hidden] or names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = _sheet(book, name)
         if sheet.height > 1 and sheet.width > 1:
             return sheet
         if tallest is None or sheet.height > tallest.height:
@@ -54,6 +69,27 @@ def _text(cell: object, mark: str) -> str:
     return _text(cell.total_seconds(), mark) if isinstance(cell, timedelta) else str(cell)
 
 
+def _rows(sheet: CalamineSheet, mark: str) -> Iterator[list[str]]:
+    """A cell that is merged downwards counts in each of its rows that has cells of its own."""
+    if sheet.start is None:
+        return
+    # The rows are handed over from the sheet's top, but the columns from the first that is used.
+    margin, opening = sheet.start[1], defaultdict(list)
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            if bottom > top and 0 <= left - margin < sheet.width:
+                opening[top].append((left - margin, bottom))
+    merged: list[tuple[int, int, str]] = []
+    for at, cells in enumerate(sheet.iter_rows()):
+        row = [_text(cell, mark) for cell in cells]
+        if merged and (merged := [each for each in merged if each[1] >= at]) and any(row):
+            for column, _, text in merged:
+                row[column] = text
+        if at in opening:
+            merged += [(column, bottom, row[column]) for column, bottom in opening[at]]
+        yield row
+
+
 def main() -> None:
     wanted, mark, memory, seconds = json.loads(sys.stdin.buffer.readline())
     _cap(memory, seconds)
@@ -64,14 +100,13 @@ def main() -> None:
             if wanted is not None and wanted not in names:
                 print(json.dumps({"names": names}), file=out)
                 return
-            sheet = _first_table(book, names) if wanted is None else book.get_sheet_by_name(wanted)
+            sheet = _first_table(book, names) if wanted is None else _sheet(book, wanted)
         except BaseException as error:  # A panic in Rust is no Exception.
             print(json.dumps({"error": str(error)}), file=out)
             return
         about = {"names": names, "name": sheet.name, "shape": [sheet.height, sheet.width]}
         print(json.dumps(about), file=out, flush=True)
-        for row in sheet.iter_rows() if sheet.height else ():
-            out.write("\t".join([_text(cell, mark) for cell in row]) + "\n")
+        out.writelines("\t".join(row) + "\n" for row in _rows(sheet, mark))
 
 
 if __name__ == "__main__":
