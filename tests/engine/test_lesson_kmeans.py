@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
+from threadpoolctl import threadpool_limits
 
 from clusterdeck.engine.clusters.centers.search import RANDOM, SPREAD_OUT, Effort
 from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
@@ -32,7 +33,8 @@ def test_each_round_is_that_of_scikit_learn_and_the_last_that_of_the_product(sha
     first = kmeans.start(job, features, 4, RANDOM, number)
     states = kmeans.lloyd(job, features, first)
     for rounds, state in enumerate(states[2::2], start=1):
-        theirs = KMeans(4, init=first, n_init=1, max_iter=rounds, tol=0).fit(points)
+        with threadpool_limits(1, "openmp"):
+            theirs = KMeans(4, init=first, n_init=1, max_iter=rounds, tol=0).fit(points)
         assert np.allclose(state.centers, theirs.cluster_centers_)
         assert (state.labels == theirs.labels_).all()
         assert state.sse == pytest.approx(theirs.inertia_)
