@@ -40,6 +40,8 @@ def measure() -> Iterator[Row]:
 
         for page, method, rows in ("map", "tsne", MAPPED_ROWS), ("cluster", "hdbscan", ROWS):
             data = visitor.store_blobs(alone, alone, rows)
+            # `alone` has read the file by now, so this one must not be timed on it either.
+            list(visitor.follow(first, first, "data", {"data": data}))
             plain, *shared = (painted(visitor, it, page, data=data, method=method) for it in each)
             ways = "with Redis", "from the other process's results"
             for way, (seconds, picture) in zip(ways, shared, strict=True):
@@ -52,7 +54,10 @@ def measure() -> Iterator[Row]:
             for server, size in zip(turns * (STEPS // len(turns)), sizes, strict=False):
                 query = {"data": data, "method": "hdbscan", "min_samples": 10}
                 query["min_cluster_size"] = size
-                steps.append([painted(visitor, it, "cluster", **query) for it in (alone, server)])
+                # The second of a pair runs beside what the first leaves to do.
+                pair = (alone, server) if size // 2 % 2 else (server, alone)
+                step = {it: painted(visitor, it, "cluster", **query) for it in pair}
+                steps.append((step[alone], step[server]))
             plain, shared = (statistics.median(step[at][0] for step in steps) for at in (0, 1))
             alike = f"{sum(one[1] == other[1] for one, other in steps)} of {STEPS} pictures alike"
             yield Row(f"median hdbscan step, {ROWS:,} rows, {way}", shared, ALONE, plain, "", alike)
