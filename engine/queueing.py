@@ -48,7 +48,9 @@ class Work:
     level: Level = Level.SHORT
     # Other work that waits for a stage of this one.
     awaited_by: list["Work"] = field(default_factory=list)
+    # For how long any of its threads has had a turn, up to the time `charged`.
     seconds: float = 0.0
+    charged: float = 0.0
     is_large: bool = False
 
     def urgency(self) -> Level:
@@ -68,7 +70,6 @@ class Turn:
 
     queue: "Queue"
     work: Work
-    is_helper: bool = False
     # When it began to wait or to run, when its visitor last ran at its level, and when it last
     # offered to give way.
     since: float = 0.0
@@ -176,8 +177,8 @@ class Queue:
 
     def _charge(self, turn: Turn, now: float) -> None:
         self._ran[turn.work.urgency()] = now
-        if not turn.is_helper:
-            turn.work.seconds += now - max(self._planned, turn.since)
+        turn.work.seconds += now - max(turn.work.charged, turn.since)
+        turn.work.charged = now
 
     def _plan(self) -> None:
         """Choose who should run now. The others learn of it when they next offer to give way."""

@@ -30,7 +30,7 @@ def serving(queue: Queue, work: Work) -> Iterator[None]:
 @contextlib.contextmanager
 def helping(lead: Turn) -> Iterator[Callable[[], bool]]:
     """Never waits. Gives what tells whether a core is spare for the work of `lead`."""
-    turn = Turn(lead.queue, lead.work, is_helper=True)
+    turn = Turn(lead.queue, lead.work)
     with _holding(turn):
         has_core = turn.queue.enter_if_spare(turn)
         yield lambda: has_core and turn.queue.spare_cores(turn.work) >= 0

@@ -42,7 +42,7 @@ _NOTICED_SECONDS = 0.3
 UNWATCHED_SECONDS, SILENT_SECONDS = 5, 90
 # Of all boards, in characters. Each tab is charged a little more than its parts.
 _BOARD_ROOM, _ROOM_PER_TAB = 2**27, 2**12
-# Jobs under way or queued. Requests that compute hold one of the server's few threads meanwhile.
+# Jobs under way or queued, of one visitor and of all. A request holds one of waitress's threads.
 MOST = {"drawings": (64, 512), "requests": (8, 48)}
 
 FAULT = (
@@ -81,7 +81,7 @@ class Tabs:
         self.queue = Queue(cores, clock)
         self._threads = ThreadPoolExecutor(MOST["drawings"][1], thread_name_prefix="drawing")
         self._lock = threading.Lock()
-        self._tabs: TTLCache[str, _Tab] = TTLCache(_BOARD_ROOM, SILENT_SECONDS, clock, _room)
+        self._tabs: TTLCache[str, _Entry] = TTLCache(_BOARD_ROOM, SILENT_SECONDS, clock, _room)
         self._admitted = {kind: Counter[str]() for kind in MOST}
         self.is_closed = False
 
@@ -94,12 +94,16 @@ class Tabs:
         visitor: str = "",
     ) -> Board:
         """Start a drawing, and wait up to `patience` seconds for its main picture."""
-        own = self._move_on(tab, serial)
+        self.cancel_before(tab, serial)
         self._admit("drawings", visitor)
-        drawing = _Drawing(self, own, serial)
         with self._lock:
-            if serial == own.serial:
-                own.drawing = drawing
+            own, before = self._tabs.get(tab) or (_Tab(serial), None)
+            drawing = _Drawing(self, own, serial)
+            # A request may be overtaken by a later one, or be sent twice.
+            newest, other = (drawing, before) if serial == own.serial else (before, drawing)
+            if other:
+                other.outdate()
+            self._keep(tab, own, newest)
 
         def run() -> None:
             try:
@@ -110,20 +114,26 @@ class Tabs:
         self._threads.submit(run)
         if drawing.has_picture.wait(patience):
             drawing.at_rest.wait(_COMPANION_SECONDS)
-        self.board(tab, serial)
+        self.board(tab, serial)  # Charges it for its parts.
         return drawing.news()
 
     def board(self, tab: str, serial: int) -> Board:
         """Asking for it is also the tab's sign of life."""
         with self._lock:
-            own = self._tabs.get(tab)
-            if own is None or own.drawing is None or own.serial != serial:
+            own, drawing = self._tabs.get(tab) or (_Tab(), None)
+            if drawing is None or own.serial != serial:
                 return Board(serial, state="lost")
-            self._keep(tab, own)
-            return own.drawing.news()
+            self._keep(tab, own, drawing)
+            return drawing.news()
 
     def cancel_before(self, tab: str, serial: int) -> None:
-        self._move_on(tab, serial)
+        with self._lock:
+            own, drawing = self._tabs.get(tab) or (_Tab(), None)
+            if serial > own.serial:
+                own.serial = serial
+                if drawing:
+                    drawing.outdate()
+                self._keep(tab, own, None)
 
     @contextlib.contextmanager
     def turn(self, visitor: str, has_left: Callable[[], bool]) -> Iterator[None]:
@@ -139,19 +149,9 @@ class Tabs:
         self.is_closed = True
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _move_on(self, tab: str, serial: int) -> "_Tab":
-        with self._lock:
-            own = self._tabs.get(tab) or _Tab()
-            if serial > own.serial:
-                if own.drawing:
-                    own.drawing.outdate()
-                own.serial, own.drawing = serial, None
-            self._keep(tab, own)
-            return own
-
-    def _keep(self, tab: str, own: "_Tab") -> None:
+    def _keep(self, tab: str, own: "_Tab", drawing: "_Drawing | None") -> None:
         own.seen = self.clock()
-        self._tabs[tab] = own
+        self._tabs[tab] = own, drawing
 
     def _admit(self, kind: str, visitor: str) -> None:
         (each, in_all), admitted = MOST[kind], self._admitted[kind]
@@ -171,11 +171,14 @@ class Tabs:
 class _Tab:
     serial: int = -1
     seen: float = 0.0
-    drawing: "_Drawing | None" = None
 
 
-def _room(tab: _Tab) -> int:
-    parts = tab.drawing.board.parts.values() if tab.drawing else ()
+# The tab does not point to its drawing, so that a dropped board is freed at once.
+_Entry = tuple[_Tab, "_Drawing | None"]
+
+
+def _room(entry: _Entry) -> int:
+    parts = entry[1].board.parts.values() if entry[1] else ()
     return min(_ROOM_PER_TAB + sum(len(part.json) for part in parts), _BOARD_ROOM // 8)
 
 
@@ -206,9 +209,8 @@ class _Drawing(Screen):
 
     def news(self) -> Board:
         board = replace(self.board, quiet=max(self._asleep_until - self._tabs.clock(), 0))
-        return (
-            replace(board, text=QUEUED) if self._is_queued and board.state == "working" else board
-        )
+        is_told = self._is_queued and board.state == "working"
+        return replace(board, text=QUEUED) if is_told else board
 
     def outdate(self) -> None:
         self._outdated_at = self._tabs.clock()
@@ -216,7 +218,7 @@ class _Drawing(Screen):
 
     def is_cancelled(self, grace: float = _HANDOVER_SECONDS) -> bool:
         now, behind = self._tabs.clock(), self._tab.serial - self.board.serial
-        is_replaced = self._tab.drawing is not self and now - self._outdated_at >= grace
+        is_replaced = self._outdated.is_set() and now - self._outdated_at >= grace
         is_left = now - self._tab.seen > SILENT_SECONDS
         return self._tabs.is_closed or behind > 1 or is_replaced or is_left
 

@@ -159,7 +159,7 @@ def test_a_core_is_spare_only_if_no_other_visitor_wants_it():
     machine.add("a", level=Level.BACKGROUND)
     assert machine.queue.spare_cores(long.work) == 1
     machine.add("b", level=Level.BACKGROUND)
-    assert not machine.queue.enter_if_spare(Turn(machine.queue, long.work, is_helper=True))
+    assert not machine.queue.enter_if_spare(Turn(machine.queue, long.work))
 
 
 def test_abandoned_work_is_let_out_of_the_line():
