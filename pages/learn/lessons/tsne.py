@@ -1,7 +1,6 @@
 """How t-SNE works: a Gaussian for each point, p beside q, the heavy tail, and KL falling."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from markupsafe import Markup
@@ -12,6 +11,7 @@ from clusterdeck.components.learn import similarities as plots
 from clusterdeck.components.learn.patches import picked, rounds
 from clusterdeck.components.learn.sheet import cloud
 from clusterdeck.components.palette import GREY
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.lessons import similarities
 from clusterdeck.engine.lessons.similarities import KEPT_STEPS, Frame
 from clusterdeck.engine.maps.nearby.start import laid_out
