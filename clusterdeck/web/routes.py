@@ -12,6 +12,7 @@ from flask import Blueprint, Response, abort, jsonify, request, send_file
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine import turns
+from clusterdeck.engine import compile_notice
 from clusterdeck.engine.batches import Executor
 from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.export.bundle import Bundle
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 _PATIENCE_SECONDS = 0.5
 _RECALL_SECONDS = 1.0
 _MOST_ROWS = 500
+COMPILING = "compiling, the first time only"
 
 Pixels = Annotated[int, Field(ge=0, le=8192)]
 
@@ -120,6 +122,7 @@ class Site:
 def routes(site: Site) -> Blueprint:
     api = Blueprint("api", __name__, url_prefix="/api")
     queued = partial(in_turn, site.tabs)
+    compile_notice.watch()
 
     @api.post("/<name>/draw")
     def draw(name: str) -> Response:
@@ -256,6 +259,7 @@ def _news(board: Board, has: Mapping[str, str]) -> Response:
         }
         for name, part in board.parts.items()
     ]
-    return jsonify(
-        state=board.state, text=board.text, share=board.share, quiet=board.quiet, parts=parts
-    )
+    text = board.text
+    if board.state == "working" and compile_notice.watch().is_compiling():
+        text = f"{text or 'Working'} ({COMPILING})"
+    return jsonify(state=board.state, text=text, share=board.share, quiet=board.quiet, parts=parts)
