@@ -1,7 +1,6 @@
 """The lessons, in the order of the course. Each is the file of its name under `lessons/`."""
 
 import importlib
-import importlib.util
 from typing import Any
 
 from clusterdeck.pages.learn import lessons
@@ -14,7 +13,6 @@ CHAPTERS = {
     "Patterns": ("apriori", "lift", "sequence_candidates"),
 }
 NAMES = [name for names in CHAPTERS.values() for name in names]
-NAMES = [name for name in NAMES if importlib.util.find_spec(f"{lessons.__name__}.{name}")]
 
 
 def find(name: str) -> Lesson[Any]:

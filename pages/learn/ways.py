@@ -21,8 +21,7 @@ def show_contents(view: View, name: str) -> None:
         return tag("option", title, value=each, selected=each == name)
 
     chapters = (
-        tag("optgroup", (option(each) for each in names if each in NAMES), label=chapter)
-        for chapter, names in CHAPTERS.items()
+        tag("optgroup", map(option, names), label=chapter) for chapter, names in CHAPTERS.items()
     )
     view.write("contents", tag("select", chapters, data_sets="lesson", aria_label="Lesson"))
     chapter = next(chapter for chapter, names in CHAPTERS.items() if name in names)

@@ -89,11 +89,11 @@ def _caption(past: Sequence[State], is_last: bool) -> str:
             "k-means tries to make it small."
         )
     if is_last:
+        idle += " The Cluster page would give it a new place." * bool(idle)
         return (
             "Assign: no point has a nearer centre, so no centre would move. k-means has finished "
             f"after {counted(len(past) // 2, 'round')}, with an SSE of {now.sse:,.1f}. "
             f"Another start may end somewhere else.{idle}"
-            + " The Cluster page would give it a new place." * bool(idle)
         )
     if len(past) % 2:
         return (
