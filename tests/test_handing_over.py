@@ -23,6 +23,7 @@ from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.report.discretion import Discretion
 from clusterdeck.web.routes import Ask
 from clusterdeck.web.shell import create_site
+from clusterdeck.web.visitors import LOCAL_USER
 
 
 @pytest.fixture(autouse=True)
@@ -94,7 +95,7 @@ CLUSTERED = urlencode({"method": "kmeans", "k": 2})
 def test_a_pages_script_gives_its_result(served, page, query):
     query = dict(urllib.parse.parse_qsl(query))
     script = get(served, page, "script", **query).text
-    made, view = ran(script), served[1].view(PAGES[page], query)
+    made, view = ran(script), served[1].view(PAGES[page], query, LOCAL_USER)
     shown = bundling.bundle_of(view, page)
     if shown.patterns:
         again, listed = made["listed"].to_frame(), shown.patterns[0].shortlist.to_frame()
@@ -177,12 +178,12 @@ def test_a_report_draws_no_lone_journey(folder):
 def test_replay_reports_what_the_pages_showed_with_starred_rules_first(served, folder):
     data = {"data": "subscribers"}
     mining = {"minsup": "0.1", "max_length": "2", "sort": "-lift"}
-    view = served[1].view(PAGES["rules"], data | mining)
+    view = served[1].view(PAGES["rules"], data | mining, LOCAL_USER)
     listed = bundling.bundle_of(view, "rules").patterns[0].shortlist
     last = listed.rule(len(listed) - 1)
     saving = {"k": "3", "mining": urlencode(mining | {"starred": json.dumps([last.sides])})}
     ask = {"query": data | {"saving": urlencode(data | saving)}, "tab": "t", "serial": 1}
-    served[1].draw(PAGES["analysis"], Ask(**ask), 60)
+    served[1].draw(PAGES["analysis"], Ask(**ask), LOCAL_USER, 60)
     stored = served[1].store.listings()[0]["id"]
     (folder / "a.cdeck").write_bytes(get(served, "analysis", "download", analysis=stored).data)
     assert (

@@ -69,12 +69,7 @@ def delete(store: Store, kind: Kind, name: str) -> None:
 
 def empty(folder: Path, kinds: tuple[Kind, ...] = folders.KINDS) -> None:
     for kind in kinds:
-        _remove_tree(folder / kind)
-
-
-def remove_visitor(folder: Path) -> None:
-    empty(folder)
-    _remove_tree(folder)
+        remove_tree(folder / kind)
 
 
 def use_of(folder: Path) -> tuple[Use, float]:
@@ -83,7 +78,7 @@ def use_of(folder: Path) -> tuple[Use, float]:
     return folders.stored(folder), max(times, default=0.0)
 
 
-def _remove_tree(folder: Path) -> None:
+def remove_tree(folder: Path) -> None:
     def unless_gone(
         _call: object, _path: str, raised: tuple[object, BaseException, object]
     ) -> None:

@@ -39,7 +39,7 @@ def _remove(visitors: dict[str, Path], names: list[str], is_confirmed: bool) -> 
     if not is_confirmed:
         raise NOT_CONFIRMED.error(what=what)
     for folder in chosen:
-        holdings.remove_visitor(folder)
+        holdings.remove_tree(folder)
     print(f"Removed {what}.")
 
 
