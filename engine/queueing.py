@@ -12,8 +12,9 @@ from enum import IntEnum
 SLICE_SECONDS = 0.03
 # A job that has computed for longer yields to those that have not.
 SHORT_SECONDS = 0.25
-# A thread that has not offered to give way for this long keeps nobody waiting.
-STUCK_SECONDS = 0.15
+# A thread that has not offered to give way for this long keeps nobody waiting. Extras and
+# background work wait longer, or they would pile up behind each other's kernels.
+STUCK_SECONDS, _LONG_STUCK_SECONDS = 0.15, 2.0
 # A level that has not run for this long, times its number, gets a slice ahead of all others.
 STARVED_SECONDS = 0.15
 # Jobs that compute for longer are taken to hold much memory, so only a few go on at a time.
@@ -196,14 +197,19 @@ class Queue:
             chosen = [turn for turn in chosen if levels[turn] < Level.EXTRAS]
         for turn in chosen:
             turn.is_chosen = True
-            if turn.go.is_set():
-                continue
-            # Lesser work, and another visitor's second thread, will give way soon enough.
-            ahead = [each for each in active if each in levels and levels[each] <= levels[turn]]
-            own = sum(each.work.visitor == turn.work.visitor for each in ahead)
-            if own + len({each.work.visitor for each in ahead} - {turn.work.visitor}) < self._cores:
+            if not turn.go.is_set() and self._has_room(turn, levels[turn], now):
                 self._start(turn)
-                active.append(turn)
+
+    def _has_room(self, turn: Turn, level: Level, now: float) -> bool:
+        """Lesser work, and another visitor's second thread, will give way soon enough."""
+        stuck = STUCK_SECONDS if level < Level.EXTRAS else _LONG_STUCK_SECONDS
+        ahead = [
+            each.work.visitor
+            for each in self.running
+            if now - each.offered < stuck and _level(each) <= level
+        ]
+        own = ahead.count(turn.work.visitor)
+        return own + len(set(ahead) - {turn.work.visitor}) < self._cores
 
     def _in_order(self, active: list[Turn], now: float) -> dict[Turn, Level]:
         """Those that may run, each with its level."""
@@ -247,3 +253,7 @@ class Queue:
 
 def _is_ending(work: Work) -> bool:
     return not work.awaited_by and work.is_abandoned()
+
+
+def _level(turn: Turn) -> Level:
+    return Level.STARVED if turn.is_starved else turn.work.urgency()

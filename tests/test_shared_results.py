@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from clusterdeck.engine import registry, results, turns
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.queueing import Level
 from clusterdeck.engine.store import Store
 from clusterdeck.web.rates import Rates
 from clusterdeck.web.tabs import Tabs
@@ -195,11 +196,11 @@ def test_a_waiter_in_another_member_lends_its_urgency(join, work):
         work(job)
 
     one.tabs.draw("tab", 1, in_the_background, 0)
-    wait_until(lambda: flights.flights_elsewhere and urgencies[-1:] == [turns.Level.BACKGROUND])
+    wait_until(lambda: flights.flights_elsewhere and urgencies[-1:] == [Level.BACKGROUND])
     other.tabs.draw("other tab", 1, lambda job, _: work(job), 0)
-    wait_until(lambda: urgencies[-1] <= turns.Level.LONG)
+    wait_until(lambda: urgencies[-1] <= Level.LONG)
     other.tabs.cancel_before("other tab", 2)
-    wait_until(lambda: urgencies[-1] == turns.Level.BACKGROUND)
+    wait_until(lambda: urgencies[-1] == Level.BACKGROUND)
 
 
 def test_an_owner_that_falls_silent_blocks_nobody(join, work, monkeypatch):

@@ -139,6 +139,15 @@ def test_work_that_never_offers_to_give_way_keeps_nobody_waiting():
     assert runs(other)
 
 
+def test_background_work_does_not_pile_up_behind_its_like():
+    machine = Machine(1)
+    turns = [machine.add(visitor, level=Level.BACKGROUND) for visitor in "abcdef"]
+    for _ in range(5):
+        machine.now += STUCK_SECONDS + TICK
+        machine.queue.remind(turns[-1])
+    assert machine.queue.running == turns[:1]
+
+
 def test_work_is_as_urgent_as_what_waits_for_it_but_a_long_job_stays_long():
     step, middle, index = (
         Work("a"),
