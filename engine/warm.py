@@ -16,10 +16,18 @@ if TYPE_CHECKING:
 _ON_DEMAND = ("umap",)
 # Long and wide tables have kernels of their own.
 _SHAPES = (300, 2), (300, 40), (11_000, 2)
+# Settings with kernels of their own, beside those that a choice offers.
+_RARER: tuple[tuple[str, dict[str, object]], ...] = (
+    ("tsne", {"dimensions": 3}),
+    ("kmeans", {"k": 4, "cannot_link": "1,2,3/4,5,6;1,4/7,8"}),
+    ("itemsets", {"group_minsup": "1: 0.1", "having": "2"}),
+    ("sequences", {"contains": "1"}),
+)
 
 
 def warm() -> None:
     import numpy as np
+    import pandas as pd
 
     from clusterdeck.engine import registry
     from clusterdeck.engine.dataset import load
@@ -41,7 +49,11 @@ def warm() -> None:
             for choice in context.offered(name):
                 run(job, data, method.name, {name: choice})
     _warm_follow_ups(job, short, inputs["baskets"], inputs["sequences"])
-    run(job, short, "tsne", {"dimensions": 3})
+    for name, given in _RARER:
+        run(job, inputs.get(registry.find(name).takes, short), name, given)
+    run(job, load(100 + random.normal(size=(60, 12)), Recipe(kind="series")), "pmfg", {})
+    log = pd.DataFrame({"case": np.arange(60) // 6, "event": list("abc") * 20, "time": range(60)})
+    run(job, load(log, Recipe()), "sequences", {"max_gap": 2})
     network = NetworkResult(job, short, registry.find("communities"), {})
     network.to_frame()
     across, down = network.coordinates.T.copy()
@@ -57,7 +69,11 @@ def warm() -> None:
 
 def _warm_follow_ups(job: "Job", table: "Dataset", baskets: "Dataset", cases: "Dataset") -> None:
     """What the pages do with a result."""
+    import numpy as np
+
     from clusterdeck.engine import registry
+    from clusterdeck.engine.analysis import Analysis
+    from clusterdeck.engine.clusters.modes.surface import surface
     from clusterdeck.engine.explanation.naming import Naming
     from clusterdeck.engine.explanation.segments import Segments
     from clusterdeck.engine.inputs import Sequences
@@ -69,6 +85,10 @@ def _warm_follow_ups(job: "Job", table: "Dataset", baskets: "Dataset", cases: "D
     groups = ClusterResult(job, table, registry.find("kmeans"), {"k": 3})
     verdict(job, groups).describe()
     Segments(groups, Naming()).describe()
+    for result in groups, ClusterResult(job, table, registry.find("hierarchical"), {}):
+        Analysis(result).assign(table.frame + 0.1)
+    across, down = groups.input.values.T.copy()
+    surface((across, down), (0.0, 1.0, 0.0, 1.0), np.eye(2), 1.0, True)
     rules = PatternResult(job, baskets, registry.find("rules"), {})
     rules.recommend()
     sifted = rules.check().sift(search="1")
