@@ -81,11 +81,11 @@ def episode_miner(job: Job, found: Windows, serial: bool) -> Prepared:
     stretches = np.empty((len(found.items) + 2, 2), np.int32)
     stretches[1] = 0, len(found.first)
     if len(found.items):
-        _count(stream, stretches, 1, 2, -1, tally, seen)
+        _extend(stream, stretches, 1, 2, -1, tally, seen, False)
     counts, starts = tally[:, _WINDOWS].copy(), np.append(0, np.cumsum(tally[:, _STRETCHES])) + 2
     tally[:, _PLACE], tally[:, _LAST_STOP] = starts[:-1], 0
     if len(found.items):
-        _deliver(stream, stretches, 1, 2, tally)
+        _extend(stream, stretches, 1, 2, -1, tally, seen, True)
     longest = min(possible, _LONGEST, max(_HELD_STRETCHES // len(stretches), 8))
     grow = partial(_grow, stream, stretches, starts, counts)
     key, top = content_key(found, serial), int(counts.max(initial=0))
@@ -142,7 +142,7 @@ def _advance(
         least, touched, visited = needed[length + 1], 0, 0
         if count >= least:
             above = -1 if stream.serial else last
-            touched, visited = _count(stream, stretches, start, stop, above, tally, seen)
+            touched, visited = _extend(stream, stretches, start, stop, above, tally, seen, False)
         room, children = free, 0
         for place in range(touched):
             if tally[seen[place], _WINDOWS] >= least:
@@ -169,7 +169,7 @@ def _advance(
                     free += tally[item, _STRETCHES]
                     waiting[child, _TO], waiting[child, _FREE] = free, room
             if depth > at:
-                _deliver(stream, stretches, start, stop, tally)
+                _extend(stream, stretches, start, stop, -1, tally, seen, True)
                 visited *= 2
             made += 1
             steps += _STEPS_AN_EVENT * (visited + 1)
@@ -182,7 +182,7 @@ def _advance(
 
 
 @kernel()
-def _count(
+def _extend(
     stream: _Stream,
     stretches: Codes,
     start: int,
@@ -190,8 +190,12 @@ def _count(
     above: int,
     tally: Indices,
     seen: Codes,
+    writing: bool,
 ) -> tuple[int, int]:
-    """Tally what each item `above` that code would leave. Gives the items seen, and events read."""
+    """Tally what each item `above` that code would leave. Gives the items seen, and events read.
+
+    Or write the stretches of each item that has been given a place. The others' go to row 0.
+    """
     events, first, serial = stream
     touched = visited = 0
     for at in range(start, stop):
@@ -204,42 +208,25 @@ def _count(
             low, end = 0, np.uint64(stretches[at + 1, 0]) if at + 1 < stop else end
         while event < end and events[event, _ENTER] < high:
             item = np.uint32(events[event, _ITEM])
-            if item > above:
-                last = tally[item, _LAST_STOP]
-                opens = max(low, events[event, _ENTER], last)
-                closes = min(high, events[event, _LEAVE])
+            last = tally[item, _LAST_STOP]
+            opens = max(low, events[event, _ENTER], last)
+            closes = min(high, events[event, _LEAVE])
+            is_new = closes > last if serial else (opens > last) | (last == 0)
+            if writing:
+                # Without a branch, which could not be predicted.
+                place = tally[item, _PLACE]
+                is_new &= place > 0
+                stretches[np.uint64(place * is_new), 0] = events[event, _AFTER] if serial else opens
+                place += is_new
+                stretches[np.uint64(max(place - 1, 0)), 1] = closes
+                tally[item, _PLACE], tally[item, _LAST_STOP] = place, closes * (place > 0)
+            elif item > above:
                 if last == 0:
                     seen[touched] = item
                     touched += 1
                 tally[item, _WINDOWS] += closes - opens
-                tally[item, _STRETCHES] += closes > last if serial else (opens > last) | (last == 0)
+                tally[item, _STRETCHES] += is_new
                 tally[item, _LAST_STOP] = closes
             event += _ONE
             visited += 1
     return touched, visited + stop - start
-
-
-@kernel()
-def _deliver(stream: _Stream, stretches: Codes, start: int, stop: int, tally: Indices) -> None:
-    """Write the stretches of each item that has been given a place. The others' go to row 0."""
-    events, first, serial = stream
-    for at in range(start, stop):
-        if serial:
-            prefetch(events, stretches[min(at + _AHEAD, stop - 1), 0])
-        low, high, end = stretches[at, 0], stretches[at, 1], np.uint64(len(events))
-        event = np.uint64(low if serial else first[low])
-        if serial:
-            low, end = 0, np.uint64(stretches[at + 1, 0]) if at + 1 < stop else end
-        while event < end and events[event, _ENTER] < high:
-            item = np.uint32(events[event, _ITEM])
-            place, last = tally[item, _PLACE], tally[item, _LAST_STOP]
-            opens = max(low, events[event, _ENTER], last)
-            closes = min(high, events[event, _LEAVE])
-            # Without a branch, which could not be predicted.
-            is_new = closes > last if serial else (opens > last) | (last == 0)
-            is_new &= place > 0
-            stretches[np.uint64(place * is_new), 0] = events[event, _AFTER] if serial else opens
-            place += is_new
-            stretches[np.uint64(max(place - 1, 0)), 1] = closes
-            tally[item, _PLACE], tally[item, _LAST_STOP] = place, closes * (place > 0)
-            event += _ONE
