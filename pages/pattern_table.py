@@ -17,6 +17,7 @@ from clusterdeck.engine.patterns.sifting.listing import Column, Listing
 from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS, Sieve, conditions, meeting
 from clusterdeck.engine.patterns.sifting.wording import measure_text
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.table import unique_names
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.results.shortlist import Shortlist
@@ -141,14 +142,13 @@ def rows_text(shortlist: Shortlist, rows: Indices, measures: Sequence[str] = ())
     """Under their titles: the items, and these measures or else the usual ones."""
     listing = shortlist.listing
     spelled, values = listing.patterns.spell(rows), listing.measured(rows)
-    cells = {
-        title: list(map(pattern_text, spelled[name]))
-        for name, title in _part_titles(shortlist).items()
-    }
+    titles = _part_titles(shortlist)
+    cells = {name: list(map(pattern_text, spelled[name])) for name in titles}
     for name in measures or _usual(listing):
-        texts = [measure_text(listing, name, value) for value in values[name].tolist()]
-        cells[listing.title(name)] = texts
-    return pd.DataFrame(cells, dtype=object)
+        titles[name] = listing.title(name)
+        cells[name] = [measure_text(listing, name, value) for value in values[name].tolist()]
+    # A title can hold the user's words, and so be the same as another.
+    return pd.DataFrame(cells, dtype=object).set_axis(unique_names(titles.values()), axis=1)
 
 
 def _part_titles(shortlist: Shortlist) -> dict[str, str]:

@@ -10,10 +10,11 @@ from plotly.io.json import to_json_plotly
 
 from clusterdeck.components.palette import GREY
 from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.patterns.sifting.listing import Column
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.store import Store
-from clusterdeck.pages import pattern_picks, rules
+from clusterdeck.pages import pattern_picks, pattern_table, rules
 from clusterdeck.pages.pattern_picks import pick
 from clusterdeck.pages.rules.views import VIEWS, scatter
 from clusterdeck.pages.view import Screen, View
@@ -139,3 +140,12 @@ def test_the_demo_opens_on_rules_and_an_exploding_minsup_is_cut_short(view_at):
     exploding = demo(method="itemsets", minsup="0.000001", limit="50000")
     assert "incomplete" in exploding["html:headline"]
     assert "minsup" in exploding["html:notices"]
+
+
+def test_measures_of_one_title_each_keep_their_cells(view_at):
+    listed = rules.result(view_at()).sifted
+    twin = Column("Support", np.full(len(listed.result), 7))
+    listed = replace(listed, extra={"twin": twin})
+    cells = pattern_table.rows_text(listed, np.array([0]), ["support", "twin", "count"]).iloc[0]
+    assert list(cells.index[-3:]) == ["Support", "Support (2)", listed.listing.title("count")]
+    assert float(cells.iloc[-2]) == 7
