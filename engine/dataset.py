@@ -12,6 +12,7 @@ from clusterdeck.engine.kinds.chosen import build_chosen
 from clusterdeck.engine.kinds.compared import compared_series
 from clusterdeck.engine.kinds.facts import with_row_traits
 from clusterdeck.engine.kinds.lists import NO_ITEMS
+from clusterdeck.engine.kinds.panel import are_curves
 from clusterdeck.engine.kinds.resolve import resolved
 from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import Problem
@@ -50,9 +51,15 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
     data = with_row_traits(data)
     if pinned.kind in ("table", "series"):
         data = replace(data, by_series=cache(partial(compared_series, table, recipe)))
+    if pinned.kind == "table" and not (recipe.kind or recipe.only_rows):
+        data = replace(data, as_levels=cache(partial(_as_levels, table, recipe)))
     unit = "time" if pinned.row_per == "time" else form.unit
     data = replace(data, unit=unit, ways_out=form.ways_out or {}, from_index=table.from_index)
     return data.reshaped(**reshaping)
+
+
+def _as_levels(table: Table, recipe: Recipe) -> Dataset | None:
+    return prepare(table, replace(recipe, kind="series")) if are_curves(table, recipe) else None
 
 
 def reading_kind(recipe: Recipe) -> str | None:

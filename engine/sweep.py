@@ -70,8 +70,7 @@ class Trial:
     @property
     def source(self) -> Dataset:
         """The data as the method sees it."""
-        by_series = registry.find(self.method).compares_series and self.data.by_series
-        return by_series() if by_series else self.data
+        return self.data.seen_by(registry.find(self.method))
 
     def context(self, job: Job) -> Context[Any]:
         method = registry.find(self.method)

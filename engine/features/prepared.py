@@ -16,7 +16,7 @@ from clusterdeck.engine.features.itemizing import Origins, itemized
 from clusterdeck.engine.features.matrix import Preparer
 from clusterdeck.engine.features.reshaping import reshaped_inputs
 from clusterdeck.engine.inputs import Baskets, Features, Sequences
-from clusterdeck.engine.method import Takes
+from clusterdeck.engine.method import Method, Takes
 from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.fields import Field
@@ -78,6 +78,8 @@ class Dataset:
     from_index: tuple[str, ...] = field(default=(), repr=False)
     # The same file with a row for each of its series, where it can be read so.
     by_series: Callable[[], "Dataset"] | None = field(default=None, repr=False)
+    # The same file as levels over time, which is None unless its numbers move like curves.
+    as_levels: Callable[[], "Dataset | None"] | None = field(default=None, repr=False)
     origin: Origin = field(default_factory=Origin, repr=False)
     # The columns that give items, where the rows are the baskets.
     item_columns: tuple[str, ...] = field(default=(), repr=False)
@@ -116,6 +118,14 @@ class Dataset:
     def source_rows(self) -> Indices:
         """For each row of `source_frame`, its row in `frame`, or -1 if it was left out."""
         return np.arange(len(self.frame)) if self._source is None else self._source[1]
+
+    def seen_by(self, method: Method[Any, Any, Any]) -> "Dataset":
+        """A table becomes series for a method that has no other use for it."""
+        if method.compares_series and self.by_series:
+            return replace(self.by_series(), origin=self.origin)
+        if method.takes == "sequences" and self.as_levels and (levels := self.as_levels()):
+            return replace(levels, origin=self.origin)
+        return self
 
     def traced(self, frame: pd.DataFrame, rows: Indices) -> "Dataset":
         """With `frame` as the source. `rows` leads from it to the present source, or is -1."""

@@ -91,11 +91,27 @@ def runs_in_time(table: Table, recipe: Recipe) -> bool:
         return False
     if recipe.time and not repeats(fields[recipe.time]):
         return True
-    # A table that is sorted by a column is smooth in that one too, but never turns.
+    return bool(_smooth(numbers))
+
+
+def are_curves(table: Table, recipe: Recipe) -> bool:
+    """Numbers alone, which drift further in more rows. Rows that are sorted by group do not."""
+    fields, numbers = fields_of(table, recipe.ignore), series_columns(table, recipe)[:_SAMPLE]
+    if not numbers or len(table.frame) < 4 * _FEWEST_TIMES:
+        return False
+    drifts = (
+        series.diff(4).abs().median() > 1.5 * series.diff().abs().median()
+        for series in map(pd.Series, _smooth(numbers))
+    )
+    return all(field.type in ("numeric", "date") for field in fields.values()) and any(drifts)
+
+
+def _smooth(numbers: list[Field]) -> list[Vector]:
+    """A table that is sorted by a column is smooth in that one too, but never turns."""
     values = _stacked(numbers)[:, : 10 * _SAMPLE]
     moves = np.diff(values)
     turning = values[np.minimum((moves > 0).mean(axis=1), (moves < 0).mean(axis=1)) > 0.1]
-    return any(_roughness(series[None]) < 0.5 for series in turning[:_MANY])
+    return [series for series in turning[:_MANY] if _roughness(series[None]) < 0.5]
 
 
 def _are_tickers(names: list[str]) -> bool:

@@ -61,6 +61,7 @@ class _Outline:
             cells=({label: data.cells(label)} if label else {}).__getitem__,
             preparer=None,
             by_series=None,
+            as_levels=None,
             origin=Origin(),
             _source=None,
             _unshaped=None,

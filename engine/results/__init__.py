@@ -1,7 +1,6 @@
 """A method's outcome joined to the user's data: labels, scores and tables."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from clusterdeck.engine import registry
@@ -34,6 +33,4 @@ _RESULT_TYPES: dict[str, type[Result[Any]]] = {
 
 def run(job: Job, data: Dataset, name: str, given: Mapping[str, object]) -> Result[Any]:
     method = registry.find(name)
-    if method.compares_series and data.by_series:
-        data = replace(data.by_series(), origin=data.origin)
-    return _RESULT_TYPES[registry.FAMILIES[name]](job, data, method, given)
+    return _RESULT_TYPES[registry.FAMILIES[name]](job, data.seen_by(method), method, given)

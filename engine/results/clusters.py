@@ -87,11 +87,18 @@ class ClusterResult(Result[Clustering]):
     @cached_property
     def separation(self) -> Separation | None:
         """Each row's silhouette, in the distance that the method used."""
+        return self._separation_in(self.input, self.metric)
+
+    def _separation_in(self, features: Features, metric: str) -> Separation | None:
         if not spread.comparable(self.outcome):
             return None
-        measure = ruler(self.job, self.input, self.metric)
-        compute = partial(separation, self.job, measure, self.outcome)
-        return self.job.cached(f"{self.key}:separation", compute)
+        compute = partial(separation, self.job, ruler(self.job, features, metric), self.outcome)
+        return self.job.cached(f"{self.key}:{features.key}:separation", compute)
+
+    def _from_pairs(self, found: Separation | None, name: str) -> float | Sampled | None:
+        if found is None or (value := getattr(found, name)) is None:
+            return None
+        return Sampled(value, len(found.rows)) if self._is_large else value
 
     @property
     def metric(self) -> str:
@@ -114,13 +121,9 @@ class ClusterResult(Result[Clustering]):
         by = measured.get(self.metric, f"; {metric} distance")
 
         def of_pairs(name: str, label: str, reading: str) -> Score:
-            def compute() -> float | Sampled | None:
-                found = self.separation
-                if found is None or (value := getattr(found, name)) is None:
-                    return None
-                return Sampled(value, len(found.rows)) if self._is_large else value
-
-            return Score(compute, label, reading + by, without)
+            return Score(
+                lambda: self._from_pairs(self.separation, name), label, reading + by, without
+            )
 
         def of_means(score: Callable[..., Any], label: str, reading: str) -> Score:
             compute = partial(score, self.input.values, self.outcome)
@@ -149,13 +152,8 @@ class ClusterResult(Result[Clustering]):
         noise = "noise left out" if self.noise else ""
 
         def silhouette() -> float | Sampled | None:
-            if not spread.comparable(self.outcome):
-                return None
-            found = separation(
-                self.job, ruler(self.job, features, usual_metric(features)), self.outcome
-            )
-            value = found.silhouette
-            return Sampled(value, len(found.rows)) if self._is_large else value
+            found = self._separation_in(features, usual_metric(features))
+            return self._from_pairs(found, "silhouette")
 
         davies_bouldin = partial(spread.davies_bouldin, features.values, self.outcome)
         return {
@@ -190,7 +188,8 @@ class ClusterResult(Result[Clustering]):
             tables["misplaced"] = lambda: self.to_frame()[known.misplaced]
         if (self.original or self.input).has_words:
             tables["top_words"] = lambda: top_words(self.data, self.outcome.labels)
-        if "sequences" in self.data.offers and self.count:
+        # Where a row is a time, the journeys run across the rows.
+        if "sequences" in self.data.offers and self.count and self.data.unit != "time":
             tables["typical_journeys"] = self._typical_journeys
         if self.data.is_derived:
             tables["source_rows"] = self._source_rows

@@ -91,3 +91,25 @@ def test_a_few_columns_are_one_stream_and_many_series_are_cases():
 def test_levels_are_refused_for_a_log():
     with pytest.raises(cd.InputError, match="numeric series"):
         cd.load([["a", "b"]], kind="sequences", levels=4).run("episodes")
+
+
+def test_curves_give_episodes_without_a_kind():
+    frame = pd.DataFrame({"heat": WALK, "demand": np.roll(WALK, 3)})
+    asked = cd.load(frame, kind="series").run("episodes", window=6).to_frame()
+    assert len(asked)
+    pd.testing.assert_frame_equal(cd.load(frame).run("episodes", window=6).to_frame(), asked)
+    assert cd.load(frame).sweep("episodes", window=[6])["count"].tolist() == [len(asked)]
+
+
+def test_other_tables_are_not_taken_for_curves():
+    frame, noise = pd.DataFrame({"heat": WALK}), np.random.default_rng(1).normal(size=(600, 2))
+    sorted_groups = noise + np.repeat([0, 30, 10], 200)[:, None]
+    for table in (frame.sample(frac=1, random_state=0), frame.assign(step="on"), sorted_groups):
+        with pytest.raises(cd.InputError, match="gives no sequences"):
+            cd.load(table).run("episodes")
+
+
+def test_clusters_of_times_offer_only_tables_that_they_have():
+    frame = pd.DataFrame({"heat": WALK, "demand": WALK[::-1]})
+    found = cd.load(frame, kind="series").run("kmeans", k=2)
+    assert all(len(found.table(name)) for name in found.tables)
