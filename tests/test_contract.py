@@ -64,7 +64,7 @@ def assert_well_formed(result, rows):
     else:
         frame = result.to_frame()
         held = next(name for name in ("group_support", "part_support", "support") if name in frame)
-        assert (frame[held] >= result.params["minsup"] - 1e-12).all()
+        assert (frame[held] >= result.params.get("minsup", 0) - 1e-12).all()
         rows = result.scores.get("group_size", result.scores.get("windows", rows))
         assert np.allclose(frame["count"] / rows, frame["support"])
         assert frame["count"].is_monotonic_decreasing

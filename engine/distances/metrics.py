@@ -26,23 +26,21 @@ _MOST_EDIT_WORK = 100_000 * 200**2
 
 
 def metric_param(
-    names: tuple[str, ...] = tuple(METRICS),
     prefer: Callable[[Context[Features]], str | None] = lambda _: None,
     folded: bool = False,
     only_if: tuple[str, tuple[str, ...]] | None = None,
 ) -> Any:
-    """Declare the field `metric`, with those of `METRICS` that are valid for a method.
+    """Declare the field `metric`.
 
     The default is what the method `prefer`s, or else the file's own matrix, or else Euclidean.
     """
 
     def default(context: Context[Features]) -> str:
-        usual = usual_metric(context.data)
-        return prefer(context) or (usual if usual in names else "euclidean")
+        return prefer(context) or usual_metric(context.data)
 
     return param(
         default,
-        choices={name: METRICS[name] for name in names},
+        choices=METRICS,
         objection=lambda context, metric: objections(context.job, context.data)[metric],
         folded=folded,
         only_if=only_if,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from clusterdeck.engine.features.principal import Projection
 from clusterdeck.engine.features.terms import Wording
 from clusterdeck.engine.features.text import TextStep
 from clusterdeck.engine.inputs import Features, Source
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field, Type
 from clusterdeck.engine.reading.sources import read

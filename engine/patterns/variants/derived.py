@@ -11,7 +11,7 @@ from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.outcomes import Coded
 from clusterdeck.engine.patterns.holders import holding, recoded
-from clusterdeck.engine.patterns.spelling import Spelled, named
+from clusterdeck.engine.patterns.spelling import ListedSpeller
 from clusterdeck.engine.reading.groups import owners
 
 
@@ -69,19 +69,11 @@ class AtLevel:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class DerivedSpeller:
-    names: tuple[str, ...]
-    sides: Mapping[str, Coded]
+class DerivedSpeller(ListedSpeller):
     # The items that follow from something else, by their codes.
     derived: Mapping[int, Condition]
     # The baskets that count, unless all do.
     among: Condition | None = None
-
-    def codes(self, rows: Indices) -> dict[str, Coded]:
-        return {side: coded.take(rows) for side, coded in self.sides.items()}
-
-    def __call__(self, rows: Indices) -> Spelled:
-        return named(self.names, self.codes(rows))
 
     def recode(self, baskets: Baskets) -> Baskets:
         own, size = recoded(baskets, self.names), max(len(self.names), 1)
