@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-# A turn lasts this long before an equal may have it.
-SLICE_SECONDS = 0.03
+# A turn lasts this long before an equal may have it. Most steps should end within their first.
+SLICE_SECONDS, _SHORT_SLICE_SECONDS = 0.03, 0.1
 # A job that has computed for longer yields to those that have not.
 SHORT_SECONDS = 0.25
 # A thread that has not offered to give way for this long keeps nobody waiting. Extras and
@@ -217,7 +217,8 @@ class Queue:
         def lateness(turn: Turn) -> tuple[bool, float, float]:
             if not turn.go.is_set():
                 return False, turn.served, turn.since
-            is_over = now - turn.since >= SLICE_SECONDS
+            is_short = turn.work.urgency() == Level.SHORT
+            is_over = now - turn.since >= (_SHORT_SLICE_SECONDS if is_short else SLICE_SECONDS)
             return is_over, -math.inf, -turn.since if is_over else turn.since
 
         places: dict[Turn, tuple[Level, int]] = {}
@@ -230,10 +231,7 @@ class Queue:
             if level > Level.SHORT and has_waited > level * STARVED_SECONDS:
                 turn.is_starved, self._ran[level] = True, now
             each_has[work.visitor, level] += 1
-            places[turn] = (
-                Level.STARVED if turn.is_starved else level,
-                each_has[work.visitor, level],
-            )
+            places[turn] = _level(turn), each_has[work.visitor, level]
         return {turn: places[turn][0] for turn in sorted(places, key=places.__getitem__)}
 
     def _admits(self, work: Work) -> bool:

@@ -69,7 +69,7 @@ class Board:
     # What is being done, or why it failed.
     text: str = ""
     share: float | None = None
-    # For so many seconds there will be nothing new to collect.
+    # For so many seconds there is no use in collecting.
     quiet: float = 0.0
 
 
@@ -189,7 +189,7 @@ class _Drawing(Screen):
         self.board = Board(serial)
         self.has_picture, self.at_rest = threading.Event(), threading.Event()
         self._outdated, self._outdated_at = threading.Event(), -math.inf
-        self._is_queued, self._asleep_until, self._idle_seconds = False, 0.0, _IDLE_SECONDS
+        self._waited, self._asleep_until, self._idle_seconds = 0.0, 0.0, _IDLE_SECONDS
 
     def run(self, work: Callable[[Job, Screen], None], cache: Cache, visitor: str) -> None:
         job = Job(cache, self._report, is_cancelled=self.is_cancelled)
@@ -204,12 +204,16 @@ class _Drawing(Screen):
             except InputError as error:
                 self._end("failed", str(error))
             except Exception:
-                _log.exception("A view could not be drawn")
+                # At exit, Python's thread pools refuse what a closed server still hands them.
+                if not self._tabs.is_closed:
+                    _log.exception("A view could not be drawn")
                 self._end("failed", FAULT)
 
     def news(self) -> Board:
-        board = replace(self.board, quiet=max(self._asleep_until - self._tabs.clock(), 0))
-        is_told = self._is_queued and board.state == "working"
+        # The longer the queue, the less time the server has for answering in vain.
+        quiet = max(self._asleep_until - self._tabs.clock(), min(self._waited, _NOTICED_SECONDS))
+        board = replace(self.board, quiet=quiet)
+        is_told = self._waited >= _NOTICED_SECONDS and board.state == "working"
         return replace(board, text=QUEUED) if is_told else board
 
     def outdate(self) -> None:
@@ -226,6 +230,7 @@ class _Drawing(Screen):
         return self.is_cancelled(grace=0)
 
     def put(self, kind: str, target: str, value: object) -> None:
+        turns.give_way()
         text = part_json(value)
         self._parts[f"{kind}:{target}"] = Part(content_key(text), text)
         # Controls show at once. A picture waits for its legend and parameters.
@@ -263,7 +268,7 @@ class _Drawing(Screen):
         return self._tabs.clock() - self._tab.seen < UNWATCHED_SECONDS
 
     def _note_wait(self, seconds: float) -> None:
-        self._is_queued = seconds >= _NOTICED_SECONDS
+        self._waited = seconds
 
     def _report(self, progress: Progress) -> None:
         if self.board.state == "working":
