@@ -10,6 +10,7 @@ from typing import Any
 # The limit is one setting for the whole process, so it holds until its last user leaves.
 _lock = threading.Lock()
 _limits = contextlib.ExitStack()
+_limited: set[Any] = set()
 _users = 0
 
 
@@ -18,9 +19,9 @@ def one_blas_thread() -> Iterator[None]:
     """Idle BLAS threads spin, and would take half the time of the kernels' own."""
     global _users
     with _lock:
-        _limits.enter_context(
-            _pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
-        )
+        if (pools := _pools("scipy.linalg" in sys.modules)) not in _limited:
+            _limits.enter_context(pools.limit(limits=1, user_api="blas"))
+            _limited.add(pools)
         _users += 1
     try:
         yield
@@ -29,6 +30,7 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limits.close()
+                _limited.clear()
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from clusterdeck.engine import turns
 from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.cache import Cache, MemoryCache, content_key, source_key
 from clusterdeck.engine.queueing import Turn
 
@@ -108,7 +109,8 @@ class Job:
                 # The previous owner may have landed between the look-up and the claim.
                 value = self.cache.get(key)
                 if value is None:
-                    value = compute()
+                    with one_blas_thread():
+                        value = compute()
                     self.cache.set(key, value)
                 return value
             except _OvertakenError as error:
