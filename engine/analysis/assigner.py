@@ -16,9 +16,9 @@ from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.kmedoids import medoid_rows
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.features.principal import projected
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.maps.pca import projected
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult

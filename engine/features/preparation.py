@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Matrix, Vector
+from clusterdeck.engine.arrays import Array, Matrix, Vector
 from clusterdeck.engine.features.categories import CategoryStep, fit_category
 from clusterdeck.engine.features.cells import levels_of
 from clusterdeck.engine.features.handling import Handling
 from clusterdeck.engine.features.numbers import NumberStep, fit_number, raw_numbers, scaled
 from clusterdeck.engine.features.principal import Projection
 from clusterdeck.engine.features.text import TextStep, fit_text
+from clusterdeck.engine.parallel import blocks, spread
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import Field
@@ -59,24 +60,26 @@ class Preparation:
         width = self.width
         if rows * width > limits.MAX_CELLS:
             raise MATRIX_TOO_LARGE.error(rows=rows, width=width, limit=limits.MAX_CELLS)
-        values, numbers = np.zeros((rows, width)), []
-        for field, (step, span) in zip(fields, self.spans(), strict=True):
-            if isinstance(step, NumberStep):
-                numbers.append((step, span.start, raw_numbers(field, step.levels, date_order)))
-            elif isinstance(step, CategoryStep):
-                step.write(step.codes(levels_of(field)), values[:, span])
-            else:
-                levels = levels_of(field)
-                values[:, span] = step.forward(levels).take(levels.codes, axis=0)
-        # In blocks of rows, since a whole column of a C-ordered matrix misses the cache each row.
-        size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // width)
-        for start in range(0, rows, size):
-            block = values[start : start + size]
-            with np.errstate(all="ignore"):
-                for step, at, raw in numbers:
-                    block[:, at] = step.forward(raw[start : start + size])
+        sources = [_source(*pair, date_order) for pair in zip(self.steps, fields, strict=True)]
+        values, spans = np.empty((rows, width)), list(self.spans())
+
+        # A whole column of a C-ordered matrix would miss the cache in each row.
+        @np.errstate(all="ignore")
+        def fill(part: slice) -> None:
+            block = np.zeros((part.stop - part.start, width), order="F")
+            for (step, span), source in zip(spans, sources, strict=True):
+                if isinstance(step, NumberStep):
+                    block[:, span.start] = step.forward(source[0][part])
+                elif isinstance(step, CategoryStep):
+                    step.write(source[0][part], block[:, span])
+                else:
+                    block[:, span] = source[1].take(source[0][part], axis=0)
             if not max(block.max(), -block.min()) <= _LARGEST:
                 raise TOO_LARGE_UNSCALED.error(name=self._largest(block))
+            values[part] = block
+
+        size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // width) | 1
+        spread(fill, [slice(*span) for span in blocks(rows, size)])
         return self.projection.forward(values) if self.projection else values
 
     def restore(self, points: Matrix) -> pd.DataFrame:
@@ -90,6 +93,16 @@ class Preparation:
         # The numbers come first, since the size of the others follows from theirs.
         spans = sorted(self.spans(), key=lambda pair: not isinstance(pair[0], NumberStep))
         return next(s.name for s, span in spans if not np.abs(block[:, span]).max() <= _LARGEST)
+
+
+def _source(step: Step, field: Field, date_order: str | None) -> tuple[Array, ...]:
+    """An entry for each row; and for text, the features that those entries number."""
+    if isinstance(step, NumberStep):
+        return (raw_numbers(field, step.levels, date_order),)
+    levels = levels_of(field)
+    if isinstance(step, CategoryStep):
+        return (step.codes(levels),)
+    return levels.codes, step.forward(levels)
 
 
 def fit(fields: Sequence[Field], recipe: Recipe, common_scale: bool = False) -> Preparation:
@@ -125,5 +138,5 @@ def fit(fields: Sequence[Field], recipe: Recipe, common_scale: bool = False) -> 
 def _typical_spread(numbers: list[tuple[NumberStep, Vector]]) -> float:
     with np.errstate(all="ignore"):
         every = [float(step.forward(raw).std()) for step, raw in numbers]
-    spreads = sorted(spread for spread in every if 1 / _LARGEST < spread < _LARGEST)
+    spreads = sorted(each for each in every if 1 / _LARGEST < each < _LARGEST)
     return spreads[(len(spreads) - 1) // 2] if spreads else 1.0

@@ -1,40 +1,62 @@
 """Principal components. Plain numpy, because they are on the way to the first picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.arrays import Matrix, Vector
+from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.engine.parallel import blocks, spread
+
+# So many stay in the processor's cache.
+_BLOCK_CELLS = 2**17
 
 
 def principal_components(values: Matrix, keep: float) -> Embedding:
     """`keep` is a number of components, or below 1 the share of the variance to reach."""
-    rows, columns = values.shape
-    # Going by way of the first row leaves a constant column at exactly zero.
-    centered = values - values[0]
-    shift = np.einsum("ij->j", centered) / rows
-    centered -= shift
-    # Squares of very large or very small numbers would leave the range of floats.
-    unit = float(max(centered.max(), -centered.min())) or 1.0
-    centered /= unit
+    found = _without_coordinates(values, keep)
+    return replace(found, coordinates=projected(found.projection, values))
 
-    tall = rows >= columns
-    squares, vectors = np.linalg.eigh(centered.T @ centered if tall else centered @ centered.T)
+
+def projected(projection: tuple[Vector, Matrix] | None, values: Matrix) -> Matrix:
+    """`(values - origin) @ basis`."""
+    assert projection
+    origin, basis = projection
+    points = np.empty((len(values), basis.shape[1]))
+
+    def project(span: tuple[int, int]) -> None:
+        # Not BLAS, whose rounding depends on a row's position: equal rows must stay equal.
+        moved = np.subtract(values[slice(*span)], origin, order="C")
+        np.einsum("ij,kj->ik", moved, basis.T.copy(), out=points[slice(*span)])
+
+    spread(project, blocks(len(values), 1 + _BLOCK_CELLS // len(origin)))
+    return points
+
+
+@one_blas_thread()
+def _without_coordinates(values: Matrix, keep: float) -> Embedding:
+    rows, columns = values.shape
+    if tall := rows >= columns:
+        shift, unit, products = _scatter(values)
+    else:
+        shift, unit, centered = _centered(values, values[0])
+        products = centered.T @ centered
+    squares, vectors = np.linalg.eigh(products)
     squares = np.maximum(squares[::-1], 0)
     shares = np.pad(squares / (squares.sum() or 1.0), (0, columns - len(squares)))
     short = (shares.cumsum()[:-1] < keep) & (shares[1:] > 0)
     dimensions = int(keep) if keep >= 1 else 1 + int(short.sum())
     basis = vectors[:, ::-1][:, :dimensions].copy()
     if not tall:
-        padded = np.pad(centered.T @ basis, ((0, 0), (0, dimensions - basis.shape[1])))
+        padded = np.pad(centered @ basis, ((0, 0), (0, dimensions - basis.shape[1])))
         basis = np.linalg.qr(padded).Q
     largest = np.abs(basis).round(9).argmax(axis=0)
     basis *= np.where(basis[largest, np.arange(dimensions)] < 0, -1, 1)
     shares = shares[:dimensions]
     return Embedding(
-        coordinates=centered @ (basis * unit),
+        coordinates=np.empty((0, dimensions)),
         axes=tuple(f"PC{number} ({share:.0%})" for number, share in enumerate(shares, 1)),
         scores={
             "eigenvalues": [square / max(rows - 1, 1) * unit * unit for square in squares.tolist()],
@@ -42,6 +64,35 @@ def principal_components(values: Matrix, keep: float) -> Embedding:
         },
         projection=(values[0] + shift, basis),
     )
+
+
+def _centered(values: Matrix, first: Vector) -> tuple[Vector, float, Matrix]:
+    """The mean's distance from `first`, a unit, and in it a line of deviations for each column."""
+    # Going by way of the first row leaves a constant column at exactly zero.
+    lines = np.subtract(values.T, first[:, None], order="C")
+    shift = lines.mean(axis=1)
+    # Squares of very large or very small numbers would leave the range of floats.
+    unit = float(max(lines.max(), -lines.min()))
+    lines -= shift[:, None]
+    lines /= unit or 1.0
+    return shift, unit, lines
+
+
+def _scatter(values: Matrix) -> tuple[Vector, float, Matrix]:
+    """As `_centered`, but with the lines' products: those within blocks of rows, and between."""
+
+    def within(span: tuple[int, int]) -> tuple[Vector, float, Matrix]:
+        shift, unit, lines = _centered(values[slice(*span)], values[0])
+        return shift, unit, lines @ lines.T
+
+    rows, columns = values.shape
+    spans = blocks(rows, max(_BLOCK_CELLS // columns, 4 * columns))
+    shifts, units, parts = zip(*spread(within, spans), strict=True)
+    sizes, unit = np.diff(spans), max(units) or 1.0
+    shift = (sizes / rows * shifts).sum(axis=0)
+    gaps = (np.array(shifts) - shift) / unit * np.sqrt(sizes)
+    scaled = (part * (own / unit) ** 2 for part, own in zip(parts, units, strict=True))
+    return shift, unit, sum(scaled, gaps.T @ gaps)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,16 +110,14 @@ class Projection:
 
     @classmethod
     def of(cls, values: Matrix, keep: float) -> "Projection":
-        found = principal_components(values, min(keep, *values.shape))
+        found = _without_coordinates(values, min(keep, *values.shape))
         assert found.projection
         origin, basis = found.projection
         components = tuple(map(tuple, basis.T.tolist()))
         return cls(tuple(origin.tolist()), components, cast("float", found.scores["explained"]))
 
     def forward(self, values: Matrix) -> Matrix:
-        # Not BLAS, whose rounding depends on a row's position: equal rows must stay equal.
-        moved: Matrix = np.einsum("ij,kj->ik", values - self.origin, np.array(self.components))
-        return moved
+        return projected((np.array(self.origin), np.array(self.components).T), values)
 
     def restore(self, points: Matrix) -> Matrix:
         return np.asarray(points @ np.array(self.components) + np.array(self.origin))

@@ -1,12 +1,12 @@
 """The map of the principal components."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Matrix, Vector
-from clusterdeck.engine.features.principal import principal_components
+from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.features.principal import principal_components, projected
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import check_columns, dimensions_param
@@ -22,8 +22,7 @@ class Params:
 def answer(job: Job, features: Features, params: Params) -> Embedding:
     check_columns(features, params.dimensions)
     job.report("Finding the principal components")
-    found = principal_components(features.values, params.dimensions)
-    return replace(found, coordinates=projected(found.projection, features.values))
+    return principal_components(features.values, params.dimensions)
 
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
@@ -57,13 +56,6 @@ def loadings(job: Job, features: Features, params: Params) -> pd.DataFrame:
 
 def _names(count: int) -> list[str]:
     return [f"PC{number + 1}" for number in range(count)]
-
-
-def projected(projection: tuple[Vector, Matrix] | None, values: Matrix) -> Matrix:
-    assert projection
-    origin, basis = projection
-    # Not BLAS, whose rounding depends on a row's position: equal rows must stay equal.
-    return np.asarray(np.einsum("ij,kj->ik", values - origin, basis.T.copy()))
 
 
 METHOD: Method[Features, Params, Embedding] = Method(

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.frames import read_frame, row_names
@@ -20,6 +21,8 @@ from clusterdeck.engine.reading.unpack import DAMAGED
 Cells = Any
 
 _BATCH_ROWS = 2**16
+# Their way through a Series would take most of the time that a small file needs.
+_PLAIN_NUMBERS = pa.float64(), pa.float32(), pa.int64(), pa.int32()
 
 
 def read_parquet(key: str, name: str, raw: bytes) -> Table:
@@ -109,9 +112,11 @@ def _vector_width(column: Cells) -> int:
     return (lengths[0] or 0) if len(lengths) == 1 else 0
 
 
-def _series(column: Cells) -> pd.Series:
+def _series(column: Cells) -> pd.Series | Array:
     if isinstance(column, list) or _is_list(column.type):
         return pd.Series(column if isinstance(column, list) else column.to_pylist(), dtype=object)
+    if column.type in _PLAIN_NUMBERS and not column.null_count:
+        return np.require(column.to_numpy(), requirements="W")
     # Whole numbers with gaps would become floats, and long ids lose their last digits.
     gapped = pa.types.is_integer(column.type) and column.null_count
     series: pd.Series = column.to_pandas(types_mapper=pd.ArrowDtype if gapped else None)

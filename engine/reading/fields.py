@@ -83,8 +83,11 @@ def number_field(name: str, numbers: Vector, text: Text | None = None) -> Field:
     return Field(name, "numeric", int(np.count_nonzero(np.isnan(numbers))), numbers, text)
 
 
-def category_field(name: str, text: Text, *, maybe_text: bool = False) -> Field:
-    levels, remark = tidied(Levels.of(text), NO_CATEGORY)
+def category_field(
+    name: str, text: Text, *, maybe_text: bool = False, written: Levels | None = None
+) -> Field:
+    """`written` are the levels of `text`, where they are known."""
+    levels, remark = tidied(written or Levels.of(text), NO_CATEGORY)
     missing = int(np.count_nonzero(levels.codes < 0))
     distinct, filled = len(levels.names), len(text) - missing
     free = maybe_text and (distinct > max(_FEW_LEVELS, filled / 2) or distinct == filled > 3)

@@ -119,13 +119,23 @@ def _typed_field(name: str, column: pd.Series) -> Field:
         numbers = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
         return replace(number_field(name, numbers), type="date")
     if isinstance(column.dtype, pd.CategoricalDtype):
-        order = tuple(_text(column.dtype.categories).to_pylist()) if column.dtype.ordered else ()
-        return replace(category_field(name, _text(column)), declared=True, order=order)
+        return _categorical_field(name, column)
     if kind == "O" and not isinstance(column.dtype, pd.StringDtype):
         cells = column.tolist()
         if any(issubclass(each, _LISTS) for each in set(map(type, cells))):
             return _list_field(name, cells, column.isna().tolist())
     return text_field(name, _text(column))
+
+
+def _categorical_field(name: str, column: pd.Series) -> Field:
+    """From its codes, so that each level is spelled only once."""
+    spelled, codes = _text(column.cat.categories), column.cat.codes.to_numpy()
+    places = pa.array(codes, mask=codes < 0)
+    used = Levels.of(places)
+    written = Levels(used.codes, spelled.take(used.names))
+    field = category_field(name, spelled.take(places), written=written)
+    order = tuple(spelled.to_pylist()) if column.cat.ordered else ()
+    return replace(field, declared=True, order=order)
 
 
 def _list_field(name: str, cells: list[object], absent: list[bool]) -> Field:
