@@ -16,6 +16,10 @@ class Recorded(Screen, dict):
     def put(self, kind, target, value):
         self[f"{kind}:{target}"] = json.loads(to_json_plotly(value, engine="json"))
 
+    def is_outdated(self):
+        """Spares the work on the next step."""
+        return True
+
 
 def drawn(home, job=None, **query):
     query = {name: str(value) for name, value in query.items()}

@@ -87,12 +87,12 @@ def test_a_click_chooses_the_ball_and_the_climber(draw):
 
 
 def test_em_finds_the_ovals_unless_it_starts_badly(draw):
-    good, bad = draw("em"), draw("em", guess=1)
+    good, bad = draw("em"), draw("em", start=1)
     assert "finds no better fit" in said(good)
     assert agreement(good, "em") > 0.95
-    assert "only a local best" in said(bad)
+    assert "only a local optimum" in said(bad)
     assert agreement(bad, "em") < 0.6
-    placed = draw("em", guess=1, clicks=drawing.spell(np.array([(3, 5), (7, 2), (8, 6)])))
+    placed = draw("em", start=1, clicks=drawing.spell(np.array([(3, 5), (7, 2), (8, 6)])))
     assert agreement(placed, "em") > 0.95
 
 

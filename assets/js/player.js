@@ -126,6 +126,7 @@ document.addEventListener("keydown", (event) => {
   if (address.page !== "learn" || !gate.isOpen || ctrlKey || metaKey || altKey || !Object.hasOwn(LESSON_KEYS, key)) return;
   // These have their own use for the keys. The list of lessons keeps up and down.
   if (target.closest("input, select:not([data-sets=lesson]), [role=slider], [popover], dialog")) return;
+  if (target.id === "aim" && Object.hasOwn(AIM_KEYS, key)) return;
   event.preventDefault();
   actions[LESSON_KEYS[key]]();
 });

@@ -56,7 +56,7 @@ const presenter = {
     link.hidden = !token;
     if (token) Object.assign(link, { href: join, textContent: base.replace(/^http:\/\/|\/$/g, "") });
     if (error) words.replaceChildren(`There is no link to show. ${error.message}`);
-    else if (!token) words.replaceChildren("Only this computer can open this view. For a link and a QR code that let others in, start with ", make("code", {}, "clusterdeck --share"));
+    else if (!token) words.replaceChildren("For a QR code that lets others open this view, start with ", make("code", {}, "clusterdeck --share"));
     else words.replaceChildren(code ? "" : "This view is too long for a QR code. ", "Token ", make("code", {}, token));
   },
 

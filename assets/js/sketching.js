@@ -2,6 +2,8 @@
 
 // In pixels: how far a click may slip, the way between two sprayed points, and their spread.
 const SPRAY = { slip: 6, gap: 7, spread: 9 };
+const AIM_STEP = 0.02;
+const AIM_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const ink = {
   // The press under way: where it began, where it last made a point, and its points.
@@ -76,6 +78,36 @@ const ink = {
 };
 
 actions.undoStroke = () => ink.send("undo");
+
+// Without a pointer: a mark that Tab reaches, the arrow keys move, and Enter clicks with.
+const aim = {
+  // As shares of the plot area's width and height.
+  at: [0.5, 0.5],
+
+  move(mark, by = [0, 0]) {
+    this.at = this.at.map((share, axis) => Math.min(Math.max(share + by[axis], AIM_STEP / 2), 1 - AIM_STEP / 2));
+    const [area, card] = [ink.plot()?.querySelector(".nsewdrag"), mark.parentElement].map((each) => each?.getBoundingClientRect());
+    if (!area) return null;
+    const [clientX, clientY] = [area.left + this.at[0] * area.width, area.top + this.at[1] * area.height];
+    mark.style.left = `${(100 * (clientX - card.left)) / card.width}%`;
+    mark.style.top = `${(100 * (clientY - card.top)) / card.height}%`;
+    return { type: "pointerup", clientX, clientY };
+  },
+};
+
+document.addEventListener("focusin", ({ target }) => target.id === "aim" && aim.move(target));
+document.addEventListener("keydown", (event) => {
+  const way = event.target.id === "aim" && AIM_KEYS[event.key];
+  if (!way) return;
+  event.preventDefault();
+  aim.move(event.target, way.map((sign) => sign * AIM_STEP * (event.shiftKey ? 5 : 1)));
+});
+document.addEventListener("click", ({ target }) => {
+  const pointer = target.id === "aim" && aim.move(target);
+  if (!pointer) return;
+  ink.begin(pointer);
+  ink.end(pointer);
+});
 
 document.addEventListener("pointerdown", (event) => {
   const onFigure = event.target.closest?.(".learn #main-view:is([data-pointer=draw], [data-pointer=click]) > .graph");

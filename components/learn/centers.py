@@ -7,10 +7,11 @@ import numpy as np
 
 from clusterdeck.components.curves import restarts_plot
 from clusterdeck.components.figure import Figure, Trace, axis, figure, level_line
-from clusterdeck.components.learn.sheet import color_of, segments
+from clusterdeck.components.learn.pen import segments
+from clusterdeck.components.learn.sheet import color_of
 from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
 from clusterdeck.components.scatter import center_marks
-from clusterdeck.engine.arrays import Codes, Mask, Matrix, Vector
+from clusterdeck.engine.arrays import Codes, Matrix, Vector
 from clusterdeck.engine.lessons.kmeans import regions
 from clusterdeck.engine.lessons.shapes import SHEET
 
@@ -57,11 +58,6 @@ def trails(path: Sequence[Matrix]) -> list[Trace]:
     ]
 
 
-def rings(points: Matrix, which: Mask) -> Trace:
-    marker = {"symbol": "circle-open", "size": 13, "color": MARK, "line": {"width": 1.3}}
-    return _trace(points[which], "markers", name="rings", marker=marker)
-
-
 def halos(points: Matrix, chances: Vector) -> Trace:
     """A disc around each point, with an area in proportion to its chance."""
     sizes = (_LARGEST_HALO * np.sqrt(chances / chances.max())).round(1).tolist()
@@ -99,6 +95,7 @@ def endings(reached: Mapping[str, Vector], best: float, here: float | None) -> F
     layout = drawn["layout"]
     label = layout["annotations"][0] | {"y": here, "text": "on the sheet", "x": 0.25}
     layout["annotations"] = [] if here is None else [label]
+    layout["xaxis"]["ticktext"] = list(reached)
     layout["shapes"] = [] if here is None else [level_line(here, MARK)]
     return drawn
 

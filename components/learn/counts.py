@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from clusterdeck.components.figure import Figure, axis, click_sets, figure, log_axis
-from clusterdeck.components.learn.spotlight import dots
+from clusterdeck.components.learn.pen import dots
 from clusterdeck.components.palette import ACCENT, MARK
 
 _LENGTHS = 0.05, 0.1, 0.2, 0.5, 1, 2, 5

@@ -3,27 +3,27 @@
 import numpy as np
 
 from clusterdeck.components.figure import Figure, Trace, axis, figure, log_axis
-from clusterdeck.components.learn.patches import Shape, curve, picked, polygons
-from clusterdeck.components.learn.sheet import segments
-from clusterdeck.components.learn.spotlight import dots
+from clusterdeck.components.learn.pen import Shape, curve, dots, picked, polygons, segments
 from clusterdeck.components.palette import ACCENT, GREY, GROUPS, MARK, translucent
-from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Indices, Mask, Matrix, Vector
 from clusterdeck.engine.lessons.balls import Course, Cover
 
 BALL, EDGE, TRIANGLE, SHORTCUT = GREY, ACCENT, GROUPS[1], GROUPS[14]
 _SHADES = 5
+# More would only lie on top of these.
+_MOST_TRIANGLES = 1500
 
 
 def triangles(points: Matrix, cover: Cover) -> Shape:
-    corners = points[cover.triangles]
+    corners = points[cover.triangles[:: 1 + len(cover.triangles) // _MOST_TRIANGLES]]
     # Wound in opposite ways, two triangles would cancel where they overlap.
     clockwise = np.linalg.det(corners[:, 1:] - corners[:, :1]) < 0
     corners[clockwise] = corners[clockwise, ::-1]
     return polygons(corners, TRIANGLE, 0.5)
 
 
-def edges(points: Matrix, cover: Cover) -> list[Trace]:
-    jumping, along = cover.edges[cover.shortcuts], cover.edges[~cover.shortcuts]
+def edges(points: Matrix, cover: Cover, shortcuts: Mask) -> list[Trace]:
+    jumping, along = cover.edges[shortcuts], cover.edges[~shortcuts]
     return [
         _lines(points, jumping, translucent(SHORTCUT, 0.7), 1),
         _lines(points, along, EDGE, 1.3),
@@ -40,17 +40,23 @@ def weighted_edges(points: Matrix, pairs: Indices, strengths: Vector) -> list[Tr
 
 
 def radius_plot(course: Course, cover: Cover | None, point: int) -> Figure:
-    """Along the spiral, the distance to the nearest neighbour and the radius of the ball."""
-    places, gaps = np.arange(len(course.points)), course.nearest.radii
+    """From crowded to sparse, the distance to the nearest neighbour and the ball's radius."""
+    order = np.lexsort((course.nearest.radii, course.local.radii))
+    places, gaps = np.arange(len(order)), course.nearest.radii[order]
     traces = [dots("gaps", np.column_stack([places, gaps]), GREY, 5)]
     if cover:
-        traces += [curve(places, cover.radii, MARK), picked(np.array([point, cover.radii[point]]))]
+        here = np.array([order.tolist().index(point), cover.radii[point]])
+        traces += [curve(places, cover.radii[order], MARK), picked(here)]
     highest = max(course.local.radii.max(), course.fixed[-1].radii[0])
     low, high = np.log10([0.7 * gaps.min(), 1.3 * highest])
-    ends = {"tickvals": [4, len(places) - 5], "ticktext": ["middle", "outside"], "showgrid": False}
+    ends = {
+        "tickvals": [len(order) * 0.15, len(order) * 0.85],
+        "ticktext": ["crowded", "sparse"],
+        "showgrid": False,
+    }
     return figure(
         traces,
-        xaxis=axis("Along the spiral", range=[-2, len(places) + 1], **ends),
+        xaxis=axis("Points (grey: to the nearest)", range=[-2, len(places) + 1], **ends),
         yaxis=log_axis("Distance", low, high, ".2~g"),
         hovermode=False,
     )

@@ -4,8 +4,8 @@ import numpy as np
 from markupsafe import Markup
 
 from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure
+from clusterdeck.components.learn.pen import dots
 from clusterdeck.components.learn.sheet import color_of
-from clusterdeck.components.learn.spotlight import dots
 from clusterdeck.components.palette import ACCENT, GREY, MARK
 from clusterdeck.engine.arrays import Array, Indices, Mask, Matrix
 

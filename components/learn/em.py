@@ -4,8 +4,8 @@ import numpy as np
 
 from clusterdeck.components.figure import Figure, Trace, level_line
 from clusterdeck.components.learn.centers import score_curve
+from clusterdeck.components.learn.pen import dots, paths
 from clusterdeck.components.learn.sheet import color_of
-from clusterdeck.components.learn.spotlight import dots, paths
 from clusterdeck.components.mixtures import outline
 from clusterdeck.components.palette import GREY, translucent
 from clusterdeck.engine.arrays import Matrix, Vector

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.components.figure import Figure, figure
-from clusterdeck.components.learn.patches import note
+from clusterdeck.components.learn.pen import note
 from clusterdeck.components.learn.sheet import cloud
 from clusterdeck.components.palette import GREY, translucent
 from clusterdeck.engine.arrays import Codes, Matrix

@@ -8,8 +8,8 @@ import numpy as np
 
 from clusterdeck.components.dendrogram import name_axis, strokes
 from clusterdeck.components.figure import Figure, Trace, axis, figure, level_line
+from clusterdeck.components.learn.pen import circle, dots, paths
 from clusterdeck.components.learn.sheet import color_of
-from clusterdeck.components.learn.spotlight import circle, dots, paths
 from clusterdeck.components.palette import GREY, MARK, translucent
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.lessons.merges import Merge, Merging

@@ -3,8 +3,8 @@
 import numpy as np
 
 from clusterdeck.components.figure import Trace
+from clusterdeck.components.learn.pen import discs, dots, paths
 from clusterdeck.components.learn.sheet import color_of
-from clusterdeck.components.learn.spotlight import discs, dots, paths
 from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
 from clusterdeck.components.terrain import contours
 from clusterdeck.engine.arrays import Array, Matrix, Vector

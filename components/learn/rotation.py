@@ -3,9 +3,7 @@
 import numpy as np
 
 from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, click_sets, figure
-from clusterdeck.components.learn.patches import curve
-from clusterdeck.components.learn.sheet import segments
-from clusterdeck.components.learn.spotlight import dots
+from clusterdeck.components.learn.pen import curve, dots, segments
 from clusterdeck.components.palette import GREY, GROUPS, MARK, translucent
 from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.lessons.rotation import Cloud, axes_at

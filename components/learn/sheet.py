@@ -68,11 +68,3 @@ def outlined(drawn: Figure) -> Figure:
     edge = {"type": "rect", "x0": 0, "y0": 0, "x1": SHEET[0], "y1": SHEET[1]}
     shapes = [*drawn["layout"].get("shapes", ()), edge | {"line": {"color": GREY, "dash": "dot"}}]
     return drawn | {"layout": drawn["layout"] | {"shapes": shapes}}
-
-
-def segments(starts: Matrix, ends: Matrix, color: str, width: float = 1, **line: Any) -> Trace:
-    """A straight line from each start to its end."""
-    gaps = np.full(starts.shape, None)
-    x, y = np.stack([starts.round(3), ends.round(3), gaps], axis=1).reshape(-1, 2).T.tolist()
-    style = {"color": color, "width": width, "simplify": False, **line}
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": style, "hoverinfo": "skip"}

@@ -4,9 +4,7 @@ import numpy as np
 
 from clusterdeck.components.descent import descent_plot
 from clusterdeck.components.figure import Figure, Trace, axis, figure, level_line, pick_sets
-from clusterdeck.components.learn.patches import Shape, curve, note, rounds
-from clusterdeck.components.learn.sheet import segments
-from clusterdeck.components.learn.spotlight import dots
+from clusterdeck.components.learn.pen import Shape, curve, dots, note, rounds, segments
 from clusterdeck.components.palette import GREY, GROUPS, MARK, translucent
 from clusterdeck.engine.arrays import Codes, Matrix, Vector
 from clusterdeck.engine.lessons import similarities

@@ -6,7 +6,7 @@ from PIL import Image
 
 from clusterdeck.components.cells import square_figure
 from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure
-from clusterdeck.components.learn.spotlight import dots, paths
+from clusterdeck.components.learn.pen import dots, paths
 from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
 from clusterdeck.components.raster import png_url
 from clusterdeck.components.readouts import key

@@ -6,8 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from clusterdeck.components.figure import Figure, axis, figure
-from clusterdeck.components.learn.patches import curve, note, polygons
-from clusterdeck.components.learn.spotlight import dots
+from clusterdeck.components.learn.pen import curve, dots, note, polygons
 from clusterdeck.components.palette import GREY, GROUPS
 from clusterdeck.engine.lessons.tea_rules import WITH_TEA, WITHOUT_TEA, TeaRule
 

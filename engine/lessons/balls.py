@@ -8,8 +8,8 @@ from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vecto
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.nearest import nearest_rows
 
-POINTS, _PER_TURN = 64, 30
-_GROWTH_PER_TURN, _ZIGZAG, _JITTER = 2.8, 0.07, 0.012
+# Triangles grow with the cube of this, and more balls could not be told apart.
+MOST_POINTS = 100
 _BISECTIONS = 60
 
 
@@ -28,16 +28,15 @@ class Cover:
     def piece_count(self) -> int:
         return int(self.pieces.max()) + 1
 
-    @property
-    def shortcuts(self) -> Mask:
-        """For each edge, whether it jumps from one turn of the spiral to another."""
-        return self.edges[:, 1] - self.edges[:, 0] > _PER_TURN // 2
+    def shortcuts(self, true_places: Vector) -> Mask:
+        """For each edge, whether it joins points that do not belong side by side."""
+        return np.ptp(true_places[self.edges], axis=1) >= 1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Course:
     points: Matrix
-    # One radius for all, growing. The last is the smallest that leaves the spiral in one piece.
+    # One radius for all, growing. The last is the smallest that holds each group together.
     fixed: tuple[Cover, ...]
     # Each ball reaches its point's nearest neighbour, and then its last.
     nearest: Cover
@@ -55,31 +54,26 @@ class Course:
         return _fading(distances, self.nearest.radii[point], self.widths[point])
 
 
-def spiral() -> Matrix:
-    """Points in order along a band, crowded in the middle and ever sparser outwards."""
-    random = np.random.default_rng(0)
-    turns = np.arange(POINTS) / _PER_TURN
-    reach = _GROWTH_PER_TURN**turns * (1 - _ZIGZAG * (-1) ** np.arange(POINTS))
-    points = np.column_stack([np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)])
-    return np.asarray((points + random.normal(0, _JITTER, points.shape)) * reach[:, None])
+def sample(points: Matrix) -> Indices:
+    """The rows of up to `MOST_POINTS` different points, from all parts of a drawing."""
+    rows = np.sort(np.unique(points, axis=0, return_index=True)[1])
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_POINTS)).round().astype(int)]
 
 
 @stage
-def course(job: Job, neighbors: int) -> Course:
+def course(job: Job, points: Matrix, groups: Codes, neighbors: int) -> Course:
     """As in UMAP, a point counts as one of its own `neighbors`."""
-    from scipy.sparse.csgraph import minimum_spanning_tree
     from scipy.spatial.distance import cdist
 
-    points = spiral()
     distances = cdist(points, points)
-    near = np.arange(POINTS)[:, None], nearest_rows(job, points, neighbors - 1).rows
-    joining = minimum_spanning_tree(distances).max()
+    near = np.arange(len(points))[:, None], nearest_rows(job, points, neighbors - 1).rows
+    joining = _joining(distances, groups)
     one_way = np.zeros_like(distances)
     widths = _widths(distances[near])
     one_way[near] = _fading(distances[near], distances[near][:, :1], widths)
     return Course(
         points,
-        tuple(_cover(distances, np.full(POINTS, joining * share)) for share in (0.25, 0.5, 1)),
+        tuple(_cover(distances, np.full(len(points), joining * share)) for share in (0.25, 0.5, 1)),
         _cover(distances, distances[near][:, 0]),
         _cover(distances, distances[near][:, -1]),
         distances,
@@ -88,6 +82,14 @@ def course(job: Job, neighbors: int) -> Course:
         one_way,
         one_way + one_way.T - one_way * one_way.T,
     )
+
+
+def _joining(distances: Matrix, groups: Codes) -> float:
+    """The least radius that holds each group together, or without groups all points."""
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    within = distances * ((groups[:, None] == groups) & (groups >= 0))
+    return float(minimum_spanning_tree(within if within.any() else distances).max())
 
 
 def _fading(distances: Array, nearest: Array, width: Array) -> Array:

@@ -11,6 +11,7 @@ SHEET = 12.0, 9.0
 EMPTY = "empty"
 # The group of a point that no shape made as part of one.
 NO_GROUP = -1
+COIL, _COIL_TURNS = "coil", 64 / 30
 
 # Each point's place before the noise, its group, and its deviation at a noise of 1.
 Outline = tuple[Matrix, Codes, Matrix | float]
@@ -78,6 +79,13 @@ def _spirals(random: Generator, size: int) -> Outline:
     return _around(radius, 2.1 * radius + np.pi * groups), groups, 0.25
 
 
+def _coil(random: Generator, size: int) -> Outline:
+    """A narrow zigzag band, crowded in the middle and ever sparser outwards."""
+    turns = np.arange(size) / size * _COIL_TURNS
+    reach = 0.62 * 2.8**turns * (1 - 0.07 * (-1) ** np.arange(size))
+    return _around(reach, 2 * np.pi * turns) - (1.1, -0.3), _groups(size, 1), 0.04 * reach[:, None]
+
+
 def _uneven(random: Generator, size: int) -> Outline:
     groups = _groups(size, 1, 1, 1)
     deviations = np.array([[0.7], [1.8], [3.8]])[groups]
@@ -129,6 +137,7 @@ SHAPES: dict[str, tuple[str, Callable[[Generator, int], Outline]]] = {
     "strays": ("Moons and strays", _strays),
     "rings": ("Rings", _rings),
     "spirals": ("Spirals", _spirals),
+    COIL: ("One widening spiral", _coil),
     "uniform": ("Uniform noise", _uniform),
     EMPTY: ("An empty sheet", _empty),
 }
@@ -142,6 +151,14 @@ def generate(shape: str, size: int, noise: float, seed: int) -> tuple[Matrix, Co
     points = places + sheet / 2 + noise * deviation * random.normal(size=places.shape)
     # Reflected at the edges: clipping would line points up there.
     return (sheet - np.abs(points % (2 * sheet) - sheet)).round(3), groups
+
+
+def true_places(shape: str, groups: Codes) -> Vector:
+    """Points that truly belong side by side are less than 1 apart in this. NaN is not known."""
+    made = groups != NO_GROUP
+    # Half a turn of the spiral is as far as another group.
+    half_turns = np.arange(len(groups)) / max(made.sum(), 1) * 2 * _COIL_TURNS
+    return np.where(made, half_turns if shape == COIL else groups, np.nan)
 
 
 def group_count(shape: str) -> int:

@@ -1,5 +1,6 @@
 """The Learn page: short lessons, each one screen with one thing to try."""
 
+import contextlib
 import re
 from dataclasses import replace
 from typing import Any
@@ -18,7 +19,7 @@ from clusterdeck.pages.learn import points, ways
 from clusterdeck.pages.learn.contents import NAMES, find
 from clusterdeck.pages.learn.layout import layout
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Scene, Step, Story
-from clusterdeck.pages.view import Page, Settings, View
+from clusterdeck.pages.view import Page, Screen, Settings, View
 
 NO_SUCH_LESSON = Problem("There is no lesson called {name!r}. Choose one from the list.")
 BAD_STEP = Problem("step must be a whole number or end, not {step!r}. Press Reset.")
@@ -48,6 +49,20 @@ def draw(view: View) -> None:
         data_id = points.stored(view, scene.points)
         href = ways.href(story.own if story.own.page == "cluster" else _CLUSTERING, data_id)
         view.screen.put("kept", "", {"name": points.STORED_NAME, "data": data_id, "href": href})
+    view.screen.finish()
+    _prepare_next(view, name, story, at)
+
+
+def _prepare_next(view: View, name: str, story: Story, at: int) -> None:
+    """Compute the next step while this one is read, and after the last the next lesson's first."""
+    if view.screen.is_outdated():
+        return
+    with contextlib.suppress(InputError):  # The step that is refused will say so itself.
+        if at + 1 < story.steps:
+            story.show(at + 1)
+        elif name != NAMES[-1]:
+            lesson = find(NAMES[NAMES.index(name) + 1])
+            _told(_scene(replace(view, query={}, screen=Screen()), lesson)[0], lesson, 0)
 
 
 def _scene(view: View, lesson: Lesson[Any]) -> tuple[Scene[Any], dict[str, Any]]:
@@ -57,7 +72,8 @@ def _scene(view: View, lesson: Lesson[Any]) -> tuple[Scene[Any], dict[str, Any]]
     params_type: type = lesson.params_type
     own = view.settings(declared(params_type), shape)
     # A drawing of the learner's own goes along to the next lesson. One on a shape does not.
-    left_behind = ["step", "clicks", "pick", "tool", "ink", *own.params, *shaping.params]
+    left_behind = ["step", "clicks", "pick", "tool", "ink", *points.CLEARED]
+    left_behind += [*own.params, *shaping.params]
     left_behind += ["drawn"] * (shape not in (EMPTY, None))
     shown = [Control("lesson", None, clears=tuple(left_behind)), *own.controls()]
     view.show_controls(shown + (points.shape_controls(shaping) if lesson.sheet else []))
@@ -66,13 +82,14 @@ def _scene(view: View, lesson: Lesson[Any]) -> tuple[Scene[Any], dict[str, Any]]
 
     values, params = _values(shaping), _values(own)
     clicks = drawing.read(view.query.get("clicks", ""))[::-1][: lesson.clicks][::-1]
-    scene = Scene(view, params_type(**params), np.empty((0, 2)), np.empty(0, "i"), clicks)
-    if lesson.sheet:
-        placed, groups = points.points_of(view, points.Shape(**values))
-        scene, values["points"] = replace(scene, points=placed, groups=groups), len(placed)
-    else:
+    if not lesson.sheet:
         view.write("sheet-tools", "")
-    return scene, values | params
+        return Scene(
+            view, params_type(**params), np.empty((0, 2)), np.empty(0, "i"), clicks
+        ), params
+    placed, groups = points.points_of(view, points.Shape(**values))
+    scene = Scene(view, params_type(**params), placed, groups, clicks, values["shape"])
+    return scene, values | {"points": len(placed)} | params
 
 
 def _values(settings: Settings) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What the k-means lessons share: their k, and the picture of a clustering."""
+"""What the lessons on clustering share: k, the random start, and the picture of centres."""
 
 from typing import Any
 
@@ -13,6 +13,7 @@ from clusterdeck.engine.params import Context, param
 from clusterdeck.pages.learn.lesson import Scene
 
 LARGEST_K = 8
+STARTS = 30
 _USUAL_K = 3
 
 
@@ -23,6 +24,11 @@ def _natural_k(context: Context[str]) -> int:
 def k_param(help: str = "How many centres.") -> Any:
     ks = 2, LARGEST_K
     return param(_natural_k, legal=ks, slider=ks, label="k (clusters)", help=help)
+
+
+def start_param(default: int = 1) -> Any:
+    starts, help = (1, STARTS), "Each number is another random start."
+    return param(default, legal=starts, slider=starts, label="Start", help=help)
 
 
 def partition(

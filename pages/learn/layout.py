@@ -13,9 +13,11 @@ PANELS = 3
 def layout() -> list[Any]:
     pictures = [graph("main-graph"), html.Div(id="main-text", tabIndex=0)]
     ink = html.Canvas(id="ink", **cards.attributes(aria_hidden="true"))
+    how = "Arrow keys move this mark on the picture, and Enter clicks there"
+    aim = html.Button(html.Span(how), id="aim")
     return [
         _lead(),
-        cards.main_card(body=html.Div([*pictures, ink], className="graph")),
+        cards.main_card(body=html.Div([*pictures, ink, aim], className="graph")),
         _telling(),
         html.Aside([html.Div(id="controls"), html.Div(id="sheet-tools")], className="panel"),
         html.Div([_beside(at) for at in range(PANELS)], id="beside"),

@@ -16,6 +16,7 @@ from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.lazy import cached_property
+from clusterdeck.engine.lessons.shapes import EMPTY
 from clusterdeck.engine.method import Takes
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.pages.view import View
@@ -83,6 +84,8 @@ class Scene(Generic[P]):
     groups: Codes
     # The latest clicks on the main figure, in the units of its axes, the oldest first.
     clicks: Matrix
+    # The name of the generated shape.
+    shape: str = EMPTY
 
     @property
     def job(self) -> Job:

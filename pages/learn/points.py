@@ -1,6 +1,7 @@
 """The points on the sheet: a generated shape, and whatever the learner drew on it."""
 
 from dataclasses import dataclass, replace
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -28,11 +29,13 @@ HOW_TO_DRAW = Panel(
     "Making your own points",
     Markup(
         "<p>With <b>Draw</b> on, a click or a tap makes one point, and a drag sprays many. "
-        "<b>Undo</b> takes back a stroke, and <b>Clear</b> empties the sheet.</p>"
+        "<b>Clear</b> empties the sheet, and <b>Undo</b> takes back that or a stroke.</p>"
         "<p>A sheet holds up to {} drawn points. They are part of this page’s link.</p>"
     ).format(drawing.MOST_DRAWN),
 )
 STORED_NAME = "points.csv"
+# The URL parameters in which the shape and the drawing wait after Clear, for Undo.
+CLEARED = "cleared_shape", "cleared"
 _SMALLEST = 10
 _TITLES = {name: title for name, (title, _) in SHAPES.items()}
 _GENERATED = "shape", tuple(name for name in SHAPES if name != EMPTY)
@@ -61,7 +64,7 @@ def shaping(view: View, sheet: Sheet) -> Settings:
 def shape_controls(settings: Settings) -> list[Control]:
     shape, *others = (each for each in settings.controls() if each.name != "sample")
     apart = html.Div(shape.component, className="points")
-    return [replace(shape, component=apart, clears=("drawn", "ink")), *others]
+    return [replace(shape, component=apart, clears=("drawn", "ink", *CLEARED)), *others]
 
 
 def after_ink(view: View, sheet: Sheet) -> View:
@@ -69,8 +72,14 @@ def after_ink(view: View, sheet: Sheet) -> View:
     if "ink" not in view.query:
         return view
     view.remember(ink=None)
-    drawn = view.short(drawing.extended(_drawn(view), view.query["ink"]))
-    return view.changed(ink=None, drawn=drawn or None, shape=shaping(view, sheet).context["shape"])
+    shape, drawn = shaping(view, sheet).context["shape"], _drawn(view)
+    for stroke in view.query["ink"].split("~")[: 2 * drawing.MOST_DRAWN]:
+        if stroke == drawing.UNDO and not drawn and CLEARED[0] in view.query:
+            shape, drawn = view.query[CLEARED[0]], _drawn(view, CLEARED[1])
+            view = view.changed(**dict.fromkeys(CLEARED))
+        else:
+            drawn = drawing.extended(drawn, stroke)
+    return view.changed(ink=None, drawn=view.short(drawn) or None, shape=shape)
 
 
 def points_of(view: View, shape: Shape) -> tuple[Matrix, Codes]:
@@ -96,9 +105,9 @@ def stored(view: View, points: Matrix) -> str:
     return view.store.save(view.job, Entry(STORED_NAME, recipe_for(), file))
 
 
-def _drawn(view: View) -> str:
+def _drawn(view: View, name: str = "drawn") -> str:
     try:
-        return view.long("drawn")
+        return view.long(name)
     except InputError as error:
         raise NOT_STORED.error() if error.problem is NO_SUCH_TEXT else error from None
 
@@ -107,12 +116,14 @@ def _tools(view: View, shape: Shape, drawn: int, total: int) -> Markup:
     def button(text: str, name: str, value: object, **more: object) -> Markup:
         return tag("button", text, class_="quiet", data_sets=name, value=value, **more)
 
-    on = is_drawing(view)
+    on, can_undo = is_drawing(view), drawn or CLEARED[0] in view.query
+    kept = zip(CLEARED, (shape.shape, view.query.get("drawn", "")), strict=True)
+    clear = urlencode([("shape", EMPTY), ("tool", "draw"), *kept])
     buttons = [
         button("Draw", "tool", "" if on else "draw", aria_pressed=str(on).lower()),
         # Each press joins the strokes that are still under way, so the script answers it.
-        tag("button", "Undo", class_="quiet", data_action="undoStroke", disabled=not drawn),
-        tag("button", "Clear", class_="quiet", data_sets_all=f"shape={EMPTY}&tool=draw"),
+        tag("button", "Undo", class_="quiet", data_action="undoStroke", disabled=not can_undo),
+        tag("button", "Clear", class_="quiet", data_sets_all=clear, disabled=not total),
         button("New sample", "sample", (shape.sample or 0) + 1, disabled=shape.shape == EMPTY),
         button("Open these points on the Cluster page", "keep", 1, disabled=total < 2),
     ]

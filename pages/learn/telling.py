@@ -4,9 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from clusterdeck.components.palette import MARK
+from clusterdeck.components.readouts import key
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Scene
+
+PICKED_KEY = key("", [("picked point", MARK)])
 
 
 def sizes_of(groups: Array) -> str:

@@ -149,9 +149,12 @@ def test_noise_falls_into_islands_only_at_a_low_perplexity():
     assert count(illusions.mapped(JOB, noise, 30).points) <= 2
 
 
+COIL = shapes.generate(shapes.COIL, 64, 0.3, 0)
+
+
 @pytest.mark.parametrize("neighbors", [3, 4, 12])
 def test_edges_triangles_and_strengths_follow_from_the_balls(neighbors):
-    course = balls.course(JOB, neighbors)
+    course = balls.course(JOB, *COIL, neighbors)
     distances = cdist(course.points, course.points)
     assert course.local.radii == pytest.approx(np.sort(distances)[:, neighbors - 1])
     for cover in (*course.fixed, course.nearest, course.local):
@@ -173,12 +176,23 @@ def test_edges_triangles_and_strengths_follow_from_the_balls(neighbors):
 
 
 def test_only_local_balls_follow_the_spiral():
-    course = balls.course(JOB, declared(umap.Params)["neighbors"].default)
+    course = balls.course(JOB, *COIL, declared(umap.Params)["neighbors"].default)
     *small, large = course.fixed
+    truth = shapes.true_places(shapes.COIL, COIL[1])
     assert all(cover.piece_count > 10 for cover in (*small, course.nearest))
     assert large.piece_count == course.local.piece_count == 1
-    assert large.shortcuts.sum() > 20
+    assert large.shortcuts(truth).sum() > 20
     assert nx.number_connected_components(nx.Graph(course.distances < large.radii[0])) > 1
-    assert not course.local.shortcuts.any()
-    assert len(np.unique(course.nearest.edges)) == balls.POINTS
-    assert balls.course(JOB, 8).local.shortcuts.sum() > 20
+    assert not course.local.shortcuts(truth).any()
+    assert len(np.unique(course.nearest.edges)) == 64
+    assert balls.course(JOB, *COIL, 8).local.shortcuts(truth).sum() > 20
+
+
+def test_a_shortcut_joins_two_groups_and_a_long_drawing_is_thinned():
+    points, groups = shapes.generate("strays", 400, 0.3, 0)
+    rows = balls.sample(np.vstack([points, points]))
+    assert len(set(rows)) == balls.MOST_POINTS
+    cover = balls.course(JOB, points[rows], groups[rows], 12).local
+    between = [{*ends} == {0, 1} for ends in groups[rows][cover.edges].tolist()]
+    assert any(between)
+    assert cover.shortcuts(shapes.true_places("strays", groups)[rows]).tolist() == between

@@ -125,7 +125,7 @@ def _about(search: Search, picked: Pattern, state: State, count: int, least: int
             f"Apriori never counts it: its part {_short(part)} is in only {search.counts[part]}."
         )
     elif state in ("frequent", "rare"):
-        said += f"It takes {least}, so it is {'frequent' if state == 'frequent' else 'too rare'}."
+        said += f"It needs {least}, so it is {'frequent' if state == 'frequent' else 'too rare'}."
     else:
         said += "Apriori does not know that yet."
     about = Markup('<p class="picked-pattern"><b>{}: {}</b>{}</p>')
@@ -156,7 +156,7 @@ def _lattice(search: Search, states: dict[Pattern, State], picked: Pattern) -> M
 
 LESSON = Lesson(
     "Apriori: pruning",
-    "Press End, then raise Min count and watch the pruning spread. Click any set to see "
+    "Play to the end. Then raise Min count, and watch the pruning spread. Click any set to see "
     "its baskets, and why it was or was not counted.",
     Params,
     tell,

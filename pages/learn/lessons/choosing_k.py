@@ -129,7 +129,7 @@ def _judgement(tried: _Tried, on_noise: bool) -> str:
 
 LESSON = Lesson(
     "Choosing k",
-    "Step through k and watch the two curves. At step 9, raise the noise until the verdict "
+    "Step through k and watch the two curves. At step 9, raise Noise until the verdict "
     "changes. Does the elbow warn you?",
     Params,
     tell,

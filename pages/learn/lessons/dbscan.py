@@ -15,8 +15,8 @@ from clusterdeck.components.learn.dbscan import (
     kind_marks,
     pixels_per_unit,
 )
+from clusterdeck.components.learn.pen import discs, dots, picked
 from clusterdeck.components.learn.sheet import color_of
-from clusterdeck.components.learn.spotlight import discs, dots
 from clusterdeck.components.palette import ACCENT, GREY, MARK
 from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.clusters import dbscan
@@ -25,7 +25,7 @@ from clusterdeck.engine.lessons.growth import Growth, Spurt, growth
 from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
-from clusterdeck.pages.learn.telling import clicked_point
+from clusterdeck.pages.learn.telling import PICKED_KEY, clicked_point
 
 _EPSILONS = 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.2, 1.5, 2.0
 _MOST_BALLS = 60
@@ -58,7 +58,7 @@ def tell(scene: Scene[Params]) -> Story:
     steps = [partial(_ball, point=point, first=not at) for at, point in enumerate(examples)]
     steps += [partial(_cores), *(partial(_spurt, spurt=spurt) for spurt in course.spurts)]
     steps.append(partial(_end))
-    own = OwnData("cluster", {"method": "dbscan"})
+    own = OwnData("cluster", {"method": "dbscan", "min_samples": scene.params.min_samples})
     return Story(len(steps), lambda step: steps[step](scene, course), own)
 
 
@@ -78,8 +78,8 @@ def _beside(scene: Scene[Params], course: Growth, marked: int | None = None) -> 
 def _ball(scene: Scene[Params], course: Growth, point: int, first: bool) -> Step:
     params, points, count = scene.params, scene.points, int(course.counts[point])
     opening = (
-        f"DBSCAN draws a ball of radius epsilon = {params.epsilon:g} around a point (blue), and "
-        "counts."
+        f"DBSCAN draws a ball of radius epsilon = {params.epsilon:g} around the picked point, "
+        "and counts."
         if first
         else "Now a point at a thinner spot."
     )
@@ -89,12 +89,10 @@ def _ball(scene: Scene[Params], course: Growth, point: int, first: bool) -> Step
         else f"That falls short of min samples = {params.min_samples}, so this is not a core point."
     )
     caption = f"{opening} This ball holds {counted(count, 'point')}, its own included. {verdict}"
-    edge = {"color": "#fff", "width": 2}
-    over = [dots("counted", points[course.within[point]], MARK, 8)]
-    over.append(dots("middle", points[[point]], ACCENT, 14, line=edge))
+    over = [dots("counted", points[course.within[point]], ACCENT, 8), picked(points[point])]
     drawn = scene.sheet(None, over, [discs(points[[point]], params.epsilon, MARK)])
     hint = " Click another point to see its ball." * first
-    return Step(caption + hint, drawn, _beside(scene, course, count))
+    return Step(caption + hint, drawn, _beside(scene, course, count), PICKED_KEY)
 
 
 def _sorted_out(
@@ -167,18 +165,18 @@ def _end(scene: Scene[Params], course: Growth) -> Step:
     caption = (
         f"No core point is free any more, so DBSCAN ends with {counted(clusters, 'cluster')}, made "
         f"of {cores} core and {counted(borders, 'border point')}. What lies in no core "
-        f"point's ball is noise: {counted(noise, 'point')}. Nobody chose the number of "
+        f"point’s ball is noise: {counted(noise, 'point')}. Nobody chose the number of "
         "clusters, or their shape."
         if clusters
         else f"Without a core point no cluster can start, so all {noise} points are noise. Raise "
-        "epsilon, or lower min samples."
+        "Epsilon, or lower Min samples."
     )
     return _sorted_out(scene, course, caption, members, course.core, finished=True)
 
 
 LESSON = Lesson(
     "DBSCAN grows a cluster",
-    "Play to the end. Then move epsilon: at 0.4 the moons crumble, and at 1.2 they fuse into one.",
+    "Play to the end. Then move Epsilon: at 0.4 the moons crumble, and at 1.2 they fuse into one.",
     Params,
     tell,
     Sheet("strays", 180, 0.35),

@@ -14,7 +14,7 @@ from clusterdeck.components.learn.em import (
     middles,
     pies,
 )
-from clusterdeck.components.learn.spotlight import ringed
+from clusterdeck.components.learn.pen import ringed
 from clusterdeck.components.readouts import key
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.clusters import gmm
@@ -29,7 +29,7 @@ from clusterdeck.engine.lessons.expectation import (
 )
 from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages.learn.clustered import LARGEST_K, k_param
+from clusterdeck.pages.learn.clustered import LARGEST_K, k_param, start_param
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
 
 # Log-likelihoods that differ by less belong to one fit.
@@ -51,18 +51,12 @@ class Params:
         label="Covariance",
         help="The shapes that a cloud may take.",
     )
-    guess: int = param(
-        13,
-        legal=(1, None),
-        slider=(1, 20),
-        label="Guess",
-        help="Each is another random start.",
-    )
+    start: int = start_param(13)
 
 
 def tell(scene: Scene[Params]) -> Story:
     params = scene.params
-    starts = guessed_middles(scene.job, scene.features, params.k, params.guess, scene.clicks)
+    starts = guessed_middles(scene.job, scene.features, params.k, params.start, scene.clicks)
     course = fitting(scene.job, scene.features, starts, params.covariance)
     steps = [partial(_guess)]
     for before, now in zip(course.shown, course.shown[1:], strict=False):
@@ -71,7 +65,7 @@ def tell(scene: Scene[Params]) -> Story:
         else:
             steps.append(partial(_rounds, before=before, now=now))
     steps.append(partial(_end))
-    own = OwnData("cluster", {"method": "gmm", "covariance": params.covariance})
+    own = OwnData("cluster", {"method": "gmm", "k": params.k, "covariance": params.covariance})
     return Story(len(steps), lambda step: steps[step](scene, course), own)
 
 
@@ -168,7 +162,7 @@ def _end(scene: Scene[Params], course: Fitting) -> Step:
     caption += f" at {_likelihood(course, now)}. Each point goes to its likeliest cloud. "
     if lead > _SAME_FIT:
         caption += (
-            "This is only a local best: EM cannot go downhill to find a better fit. The Cluster "
+            "This is only a local optimum: EM cannot go downhill to find a better fit. The Cluster "
             f"page tries many starts, and reaches {_signed(course.best)}."
         )
     else:
@@ -179,7 +173,7 @@ def _end(scene: Scene[Params], course: Fitting) -> Step:
 
 LESSON = Lesson(
     "EM and its ellipses",
-    "Play to the end. Then click three places to start the clouds there, or set Guess to 1: "
+    "Play to the end. Then click three places to start the clouds there, or set Start to 1: "
     "a bad start ends in a worse fit.",
     Params,
     tell,

@@ -6,29 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 from markupsafe import Markup
 
-from clusterdeck.components.learn import centers
+from clusterdeck.components.learn import centers, pen
 from clusterdeck.components.learn.sheet import color_of
 from clusterdeck.components.small_table import small_table, swatch
 from clusterdeck.engine.arrays import Mask, Matrix
 from clusterdeck.engine.clusters.centers.search import RANDOM
 from clusterdeck.engine.lessons import kmeans
 from clusterdeck.engine.lessons.kmeans import State
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages.learn.clustered import k_param
+from clusterdeck.pages.learn.clustered import k_param, start_param
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
 
 
 @dataclass(frozen=True, slots=True)
 class Params:
     k: int = k_param()
-    start: int = param(
-        1,
-        legal=(1, None),
-        slider=(1, 30),
-        label="Start",
-        help="Other random places for the centres.",
-    )
+    start: int = start_param()
 
 
 def tell(scene: Scene[Params]) -> Story:
@@ -55,7 +48,7 @@ def tell(scene: Scene[Params]) -> Story:
         under = centers.region_fills(assigned.centers)
         under += centers.spokes(scene.points, now.labels, now.centers)
         over = centers.trails([first, *(state.centers for state in past[1::2])])
-        over += [centers.rings(scene.points, _changed(past)), centers.centers_mark(now.centers)]
+        over += [pen.rings(scene.points, _changed(past)), centers.centers_mark(now.centers)]
         caption = _caption(past, is_last=step == len(states))
         return Step(caption, scene.sheet(now.labels, over, under), beside, turn)
 
@@ -118,7 +111,7 @@ def _table(places: Matrix, past: Sequence[State]) -> Markup:
 
 LESSON = Lesson(
     "k-means, step by step",
-    "Click the sheet to place the centres, all in one corner. Then press Step and watch them find "
+    "Click the sheet to place all centres in one corner. Then press Step, and watch them find "
     "their way.",
     Params,
     tell,

@@ -62,7 +62,7 @@ def _table(
     ]
     heads = ["If tea, then", *(swatch(COLORS[rule.item], rule.item) for rule in rules)]
     meaning = (
-        "Confidence is the item's share of the baskets with tea. Lift is that, divided by its "
+        "Confidence is the item’s share of the baskets with tea. Lift is that, divided by its "
         "share of all baskets."
     )
     return Markup('<div class="sums">{}</div>').format(
@@ -107,7 +107,7 @@ def _caption(bread: TeaRule, honey: TeaRule, step: int) -> str:
 
 LESSON = Lesson(
     "Confidence and lift",
-    "Step until the lift appears, then drag Bread without tea. The confidence never moves. Can "
+    "Step until the lift appears, then move Bread without tea. The confidence never moves. Can "
     "you make the lift exactly 1?",
     Params,
     tell,

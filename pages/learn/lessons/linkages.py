@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from clusterdeck.components.learn import linkages as marks
-from clusterdeck.components.learn.spotlight import paths
+from clusterdeck.components.learn.pen import paths
 from clusterdeck.components.palette import GREY
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.lessons.merges import LINKAGES, MOST_PAIRS, Merge, Merging, merging
@@ -54,7 +54,7 @@ def tell(scene: Scene[Params]) -> Story:
         before = course.steps[step - 2].number if step > 1 else 0
         return _merge(scene, course, names, course.steps[step - 1], before)
 
-    query = {"method": "hierarchical", "linkage": scene.params.linkage}
+    query = {"method": "hierarchical", "linkage": scene.params.linkage, "k": scene.params.k}
     return Story(len(course.steps) + 2, show, OwnData("cluster", query))
 
 
@@ -144,7 +144,7 @@ def _cut(scene: Scene[Params], course: Merging, names: Sequence[str]) -> Step:
 LESSON = Lesson(
     "Linkages, merge by merge",
     "Play to the end: single linkage chains across the bridge, and the cut fails to part the two "
-    "blobs. Then choose another linkage.",
+    "blobs. Then choose another Linkage.",
     Params,
     tell,
     Sheet("bridge", 24, 0.35, largest=200),

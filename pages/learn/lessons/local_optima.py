@@ -10,11 +10,9 @@ from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters.centers.search import RANDOM, SPREAD_OUT, Effort, trials_for
 from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
 from clusterdeck.engine.lessons import kmeans
-from clusterdeck.engine.params import param
-from clusterdeck.pages.learn.clustered import k_param, partition
+from clusterdeck.pages.learn.clustered import STARTS, k_param, partition, start_param
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
 
-_STARTS = 30
 # A start within this share of the best SSE has found the same clusters, but for a point or two.
 _CLOSE = 0.01
 
@@ -22,13 +20,7 @@ _CLOSE = 0.01
 @dataclass(frozen=True, slots=True)
 class Params:
     k: int = k_param()
-    start: int = param(
-        1,
-        legal=(1, _STARTS),
-        slider=(1, _STARTS),
-        label="Start",
-        help=f"Which of {_STARTS} starts to follow.",
-    )
+    start: int = start_param()
 
 
 def tell(scene: Scene[Params]) -> Story:
@@ -36,7 +28,7 @@ def tell(scene: Scene[Params]) -> Story:
     kmeans.require_points(job, features, k)
     inits = RANDOM, SPREAD_OUT
     first = {init: kmeans.start(job, features, k, init, scene.params.start) for init in inits}
-    reached = {init: single_start_sse(job, features, k, Effort(_STARTS, 0, init)) for init in inits}
+    reached = {init: single_start_sse(job, features, k, Effort(STARTS, 0, init)) for init in inits}
     kept = scene.run("kmeans", k=k)
     best = min(kept.scores["sse"], *(sse.min() for sse in reached.values()))
 
@@ -75,14 +67,14 @@ def tell(scene: Scene[Params]) -> Story:
             good = {init: sum(map(is_good, each)) for init, each in reached.items()}
             main, sse = partition(scene, kept.labels), kept.scores["sse"]
             caption = (
-                f"Of {_STARTS} random starts, {good[RANDOM]} end within {_CLOSE:.0%} of the best "
-                f"SSE. Of {_STARTS} by k-means++, {good[SPREAD_OUT]} do. Neither is sure to, so "
+                f"Of {STARTS} random starts, {good[RANDOM]} end within {_CLOSE:.0%} of the best "
+                f"SSE. Of {STARTS} by k-means++, {good[SPREAD_OUT]} do. Neither is sure to, so "
                 "the Cluster page tries several k-means++ starts, improves them and keeps the "
                 f"best. That is shown here: an SSE of {sse:,.1f}."
             )
         shown = {init: reached[init] for init in inits[: 1 + (step >= k + 2)]}
         dots = centers.endings(shown, best, sse)
-        return Step(caption, main, [Panel(f"Where {_STARTS} starts end, a dot for each", dots)])
+        return Step(caption, main, [Panel(f"Where {STARTS} starts end, a dot for each", dots)])
 
     own = OwnData("cluster", {"method": "kmeans", "k": k, "plot": "restarts"})
     return Story(k + 4, show, own)
@@ -97,8 +89,8 @@ def _seeding(scene: Scene[Params], first: Matrix, count: int) -> tuple[str, Figu
     far = f"{np.sort(chances)[len(chances) // 2 :].sum():.0%}"
     if count == 1:
         caption = (
-            "k-means++ places the centres one by one. A point’s chance to be next, the area of "
-            "its disc, is in proportion to its squared distance from the nearest centre. The "
+            "k-means++ places the centres one by one, the first at random. A point’s chance to "
+            "be next (its disc) grows with its squared distance from the nearest centre. The "
             f"further half of the points holds {far} of the chance."
         )
     else:
@@ -112,7 +104,7 @@ def _seeding(scene: Scene[Params], first: Matrix, count: int) -> tuple[str, Figu
 
 LESSON = Lesson(
     "Local optima and k-means++",
-    "Go to step 1 and move the Start slider. How often does a random start find all six blobs?",
+    "At step 1, move Start. How often does a random start find all six blobs?",
     Params,
     tell,
     Sheet("many", size=180),

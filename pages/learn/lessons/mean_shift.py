@@ -151,7 +151,7 @@ def _end(scene: Scene[Params], course: Climbing) -> Shown:
 
 LESSON = Lesson(
     "Mean shift climbs the density",
-    "Play to the end. Then move the bandwidth: at 0.3 every little clump is a peak, and at 2.5 a "
+    "Play to the end. Then move Bandwidth: at 0.3 every little clump is a peak, and at 2.5 a "
     "single hill is left.",
     Params,
     tell,

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from clusterdeck.components.learn import centers
+from clusterdeck.components.learn import centers, pen
 from clusterdeck.components.learn.sheet import cloud
 from clusterdeck.components.readouts import number_text
 from clusterdeck.components.small_table import small_table
@@ -63,7 +63,7 @@ def tell(scene: Scene[Params]) -> Story:
         deviations = values.std(axis=0)
         shares = deviations**2 / np.square(deviations).sum()
         stretch = deviations / scene.points.std(axis=0)
-        main = partition(scene, labels, centers.rings(scene.points, moved), stretch=stretch)
+        main = partition(scene, labels, pen.rings(scene.points, moved), stretch=stretch)
         if step == 2:
             marks = [centers.centers_mark(kmeans.grouped(values, labels, k).centers)]
             main = cloud(values, labels, scene.view.size, marks, titles=("x", f"y × {factor:g}"))
@@ -111,7 +111,7 @@ def _caption(step: int, factor: float, of_y: float, moved: int) -> str:
 
 LESSON = Lesson(
     "Why scaling matters",
-    "At step 1, move the factor. The points stay where they are: why do the borders turn? Then "
+    "At step 1, move Factor on y. The points stay where they are: why do the borders turn? Then "
     "move it at step 3.",
     Params,
     tell,

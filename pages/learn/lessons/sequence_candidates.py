@@ -57,7 +57,7 @@ def tell(scene: Scene[Params]) -> Story:
         places = levels.places_of(scene.job, VISITS, picked)
         about = _about(search, picked, moment.states[picked], sum(map(bool, places)))
         beside = [
-            Panel("Ten visits to a shop's site", candidates.case_rows(VISITS, places) + about)
+            Panel("Ten visits to a shop’s site", candidates.case_rows(VISITS, places) + about)
         ]
         return Step(moment.caption, _tree(search, moment.states, picked), beside, candidates.KEY)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from clusterdeck.components.figure import blank
-from clusterdeck.components.learn import centers
+from clusterdeck.components.learn import centers, pen
 from clusterdeck.components.learn.sheet import thumbnail
 from clusterdeck.engine.arrays import Codes, Mask
 from clusterdeck.engine.lessons import kmeans
@@ -63,7 +63,7 @@ def tell(scene: Scene[Params]) -> Story:
         method = _METHOD_AT[step]
         labels, wrong, count = found(method)
         caption = _METHODS[method][1] + f" It misplaces {count}." * (made > 1)
-        rings = centers.rings(scene.points, wrong)
+        rings = pen.rings(scene.points, wrong)
         main = partition(scene, labels, rings) if step == 1 else scene.sheet(labels, [rings])
         key = "Ringed points are not with their own group." * bool(wrong.any())
         return Step(caption, main, beside, key)
@@ -109,7 +109,7 @@ def _reason(scene: Scene[Params], made: int, beside: list[Panel]) -> Step:
 
 LESSON = Lesson(
     "Shapes k-means cannot find",
-    "At step 1, choose other points: rings, stretched blobs, blobs of unequal size. Which does "
+    "At step 1, choose other Points: rings, stretched blobs, blobs of unequal size. Which does "
     "k-means get right?",
     Params,
     tell,

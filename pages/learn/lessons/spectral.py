@@ -1,7 +1,7 @@
 """Spectral clustering: from a graph to its Laplacian, to eigenvectors, and back to the points."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 
 import numpy as np
@@ -10,8 +10,8 @@ from markupsafe import Markup
 from clusterdeck.components.figure import Figure, Trace
 from clusterdeck.components.learn import spectral as marks
 from clusterdeck.components.learn.centers import centers_mark
+from clusterdeck.components.learn.pen import dots, paths, ringed
 from clusterdeck.components.learn.sheet import cloud, thumbnail
-from clusterdeck.components.learn.spotlight import dots, paths, ringed
 from clusterdeck.components.palette import ACCENT, MARK
 from clusterdeck.engine.arrays import Array, Codes, Matrix
 from clusterdeck.engine.lessons.laplacian import Cutting, cutting
@@ -29,7 +29,7 @@ _PLAN = Panel(
             for line in (
                 "Link near points into a graph.",
                 "Write the graph as a table, its Laplacian.",
-                "Find that table's smoothest patterns, its eigenvectors.",
+                "Find that table’s smoothest patterns, its eigenvectors.",
                 "Use them as new places for the points.",
                 "Run k-means there.",
             )
@@ -51,7 +51,7 @@ def tell(scene: Scene[Params]) -> Story:
     steps = [partial(each) for each in (_straight, _graph, _laplacian, _eigenvalues)]
     steps += [partial(_eigenvector, number=number) for number in range(1, scene.params.k + 2)]
     steps += [partial(each) for each in (_moved, _grouped, _back)]
-    own = OwnData("cluster", {"method": "spectral", "neighbors": scene.params.neighbors})
+    own = OwnData("cluster", {"method": "spectral", **asdict(scene.params)})
     return Story(len(steps), lambda step: steps[step](scene, course), own)
 
 
@@ -82,7 +82,7 @@ def _linked(scene: Scene[Params], course: Cutting, over: Sequence[Trace] = ()) -
 def _straight(scene: Scene[Params], course: Cutting) -> Step:
     return Step(
         f"We want {scene.params.k} clusters from these {len(scene.points)} points. k-means alone "
-        "(top right) can only cut along straight lines, so it slices through curved shapes. "
+        "(small picture) can only cut along straight lines, so it slices through curved shapes. "
         "Spectral clustering first moves the points to new places, where straight cuts are enough.",
         scene.sheet(),
         [_plain(scene, course), _PLAN],
@@ -108,10 +108,10 @@ def _laplacian(scene: Scene[Params], course: Cutting) -> Step:
     row = marks.row_bars(course.shares[course.sources == node])
     example = [dots("neighbours", others, ACCENT, 7), ringed(places[node])]
     return Step(
-        "The Laplacian is the graph as a table. The ringed point's row (framed) has 1 for the "
+        "The Laplacian is the graph as a table. The ringed point’s row (framed) has 1 for the "
         f"point itself and negative weights for its {len(others)} linked points, which add up to "
         "\N{MINUS SIGN}1. Give every point a number, and the row works out: my number, minus the "
-        "weighted average of my neighbours' numbers.",
+        "weighted average of my neighbours’ numbers.",
         marks.laplacian_plot(scene.points, course, node),
         [_linked(scene, course, example), Panel("The framed row, without its zeros", row)],
         marks.laplacian_key(),
@@ -152,7 +152,7 @@ def _eigenvector(scene: Scene[Params], course: Cutting, number: int) -> Step:
     else:
         caption += (
             "Of all patterns unlike the earlier ones, it is the smoothest: linked points get "
-            f"numbers as alike as can be. Its sign changes along "
+            "numbers as alike as can be. Its sign changes along "
             f"{crossing:,} of the {len(course.links):,} links."
         )
     if number > k:
@@ -242,7 +242,7 @@ def _back(scene: Scene[Params], course: Cutting) -> Step:
 
 LESSON = Lesson(
     "Spectral clustering",
-    "Step to the end. Then raise Neighbours to 40: links jump the gap between the moons, and the "
+    "Play to the end. Then raise Neighbours to 40: links jump the gap between the moons, and the "
     "cut goes wrong.",
     Params,
     tell,

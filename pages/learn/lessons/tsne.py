@@ -8,7 +8,7 @@ from markupsafe import Markup
 from clusterdeck.components import readouts
 from clusterdeck.components.figure import Figure
 from clusterdeck.components.learn import similarities as plots
-from clusterdeck.components.learn.patches import picked, rounds
+from clusterdeck.components.learn.pen import picked, rounds
 from clusterdeck.components.learn.sheet import cloud
 from clusterdeck.components.palette import GREY
 from clusterdeck.engine.lazy import cached_property
@@ -19,6 +19,7 @@ from clusterdeck.engine.maps.stochastic.layout import EXAGGERATED_STEPS, STEPS
 from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
+from clusterdeck.pages.learn.telling import PICKED_KEY
 
 WIDENINGS = 4
 EVERY_BELL, START, TAILS = range(WIDENINGS, WIDENINGS + 3)
@@ -95,8 +96,8 @@ class _Course:
         highest = self.bells[0].weights[point, 0]
         bars = plots.weight_bars({plots.P_COLOR: weights}, highest, "Weight")
         beside = [
-            Panel("The picked point's bell", plots.bell_plot(shown, point, reach)),
-            Panel("Its neighbours' shares of the weight", bars),
+            Panel("The picked point’s bell", plots.bell_plot(shown, point, reach)),
+            Panel("Each neighbour’s weight", bars),
         ]
         return Step(caption, plots.pickable(main, self.points), beside, self.key("The data"))
 
@@ -121,10 +122,10 @@ class _Course:
             return Step(caption, plots.tails_plot(_FAINT), beside, readouts.key("", curves))
         met = q[:_CLOSEST].sum() / p[:_CLOSEST].sum()
         caption = (
-            f"{self.progress(frame.step)} For the picked point's {_CLOSEST} nearest neighbours, "
+            f"{self.progress(frame.step)} For the picked point’s {_CLOSEST} nearest neighbours, "
             f"q is {met:.0%} of p."
         )
-        return Step(caption, self.map(frame), beside, self.key("The map, zoomed"))
+        return Step(caption, self.map(frame), beside, self.key("The map"))
 
     def progress(self, step: int) -> str:
         curve = self.descent.curve.set_index("step")["kl"]
@@ -174,7 +175,7 @@ class _Course:
         count = len(self.points)
         # A stride of some three eighths visits every part of the data soon.
         other = readouts.button("Another point", "pick", str((self.point + count * 3 // 8) % count))
-        return other + readouts.key(shown, [("picked point", plots.P_COLOR)])
+        return readouts.key(shown, ()) + PICKED_KEY + other
 
 
 def _keyed(title: str, entries: list[tuple[str, str]]) -> Markup:

@@ -22,7 +22,7 @@ class Params:
         slider=(2, 200),
         log=True,
         label="Perplexity",
-        help="About how many neighbours each point keeps close.",
+        help="About how many neighbours count.",
     )
 
 
@@ -44,7 +44,7 @@ def tell(scene: Scene[Params]) -> Story:
             first, second = mapped.widths()
             return (
                 f"On the map the orange group is {second / first:.1f} times as wide as the blue. "
-                "Each point's bell grows until it holds the same number of neighbours, which "
+                "Each point’s bell grows until it holds the same number of neighbours, which "
                 "evens out dense and sparse. The size of a group on the map says little of its "
                 "spread."
             )
@@ -52,7 +52,7 @@ def tell(scene: Scene[Params]) -> Story:
             first, second = mapped.gaps()
             return (
                 f"On the map the second gap is {second / first:.1f} times the first. Beyond the "
-                "reach of a point's bell, far and very far weigh the same: nothing. The gaps only "
+                "reach of a point’s bell, far and very far weigh the same: nothing. The gaps only "
                 f"begin to show once perplexity reaches the size of a group, here {POINTS // 3}."
             )
         if step == CLUMPS:
@@ -77,11 +77,13 @@ def tell(scene: Scene[Params]) -> Story:
         truth = (illusions.widths, illusions.gaps, illusions.noise)[min(step, NOISE) // 2]()
         perplexity = LOW_PERPLEXITY if NOISE <= step < CHECK else chosen
         titles = "The truth", f"The t-SNE map, at perplexity {perplexity}"
+        key = f"This step holds the perplexity at {perplexity}." * (NOISE <= step < CHECK)
         if step in (WIDTHS, GAPS, NOISE):
-            return Step(_question(truth, step), side_by_side(drawn(truth, step), None, titles))
+            main = side_by_side(drawn(truth, step), None, titles)
+            return Step(_question(truth, step), main, key=key)
         mapped = illusions.mapped(job, truth, perplexity)
         main = side_by_side(drawn(truth, step), drawn(mapped, step), titles)
-        return Step(answer(truth, mapped, step), main)
+        return Step(answer(truth, mapped, step), main, key=key)
 
     return Story(CHECK + 1, show, OwnData("map", {"method": "tsne", "perplexity": chosen}))
 
@@ -105,7 +107,7 @@ def _question(truth: Picture, step: int) -> str:
 
 LESSON = Lesson(
     "How t-SNE misleads",
-    "Guess each map before you step to it. Then drag Perplexity: does any value make the map "
+    "Guess each map before you step to it. Then move Perplexity: does any value make the map "
     "tell the whole truth?",
     Params,
     tell,
