@@ -27,7 +27,8 @@ DOCUMENT = """<!DOCTYPE html>
 </div>
 <aside id="joining" aria-label="Join this view">
 <button data-action="enlargeCode" aria-pressed="false" title="Enlarge or shrink" hidden>
-<img alt="QR code of this view"></button><div><a hidden></a><p></p></div>
+<img alt="QR code of this view"></button><div><a hidden></a><p></p>
+<small>Click the code to enlarge it.</small></div>
 </aside>
 <footer>{%config%}{%scripts%}{%renderer%}</footer>
 </body>

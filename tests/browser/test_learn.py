@@ -87,6 +87,25 @@ def test_placing_centres_the_keys_play_and_reset(tab):
     assert tab.address() == {"k": "3"}
 
 
+def test_the_keyboard_places_a_centre_and_draws_a_point(tab):
+    tab.open("learn?size=20")
+    mark = tab.page.get_by_role("button", name="Arrow keys move this mark")
+    for key in "Shift+ArrowLeft", "ArrowUp", "Enter":
+        mark.press(key)
+    tab.settled(step=0)
+    box = mark.bounding_box()
+    middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    assert pixel(tab, *centers(tab)[:2]) == pytest.approx(middle, abs=2)
+    assert centers(tab)[0] < 5
+    press(tab, "Clear")
+    tab.settled(points=0)
+    mark.press("Enter")
+    tab.settled(points=1)
+    for points in 0, 20:
+        press(tab, "Undo")
+        tab.settled(points=points)
+
+
 def test_a_drawing_goes_to_the_next_lesson_into_a_link_and_to_the_cluster_page(tab):
     tab.open("learn")
     press(tab, "Clear")
@@ -104,6 +123,10 @@ def test_a_drawing_goes_to_the_next_lesson_into_a_link_and_to_the_cluster_page(t
     count = int(tab.settled()["points"])
     assert count == pytest.approx(sprayed * 2 / 3, abs=2)
     assert count > 40
+    press(tab, "Clear")
+    tab.settled(points=0)
+    press(tab, "Undo")
+    tab.settled(points=count)
 
     press(tab, "Next lesson")
     tab.settled(lesson=NAMES[1], points=count)

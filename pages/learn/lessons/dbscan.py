@@ -153,10 +153,10 @@ def _spread(course: Growth, spurt: Spurt) -> str:
         )
     if borders := np.count_nonzero(spurt.joined & course.border):
         said += (
-            f" Of the new ones, {borders} {'is' if borders == 1 else 'are'} not core (hollow). "
-            "Such a border point belongs to the cluster, but does not pass it on."
+            f" Of these, {borders} {'is' if borders == 1 else 'are'} not core (hollow): a border "
+            "point joins, but passes nothing on."
         )
-    return said + " No ball reaches a free point now: the cluster is complete." * spurt.completes
+    return said + " The cluster is now complete." * spurt.completes
 
 
 def _end(scene: Scene[Params], course: Growth) -> Step:

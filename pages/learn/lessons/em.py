@@ -173,8 +173,7 @@ def _end(scene: Scene[Params], course: Fitting) -> Step:
 
 LESSON = Lesson(
     "EM and its ellipses",
-    "Play to the end. Then click three places to start the clouds there, or set Start to 1: "
-    "a bad start ends in a worse fit.",
+    "Play to the end. Then set Start to 1, or click to place the clouds: is the fit as good?",
     Params,
     tell,
     Sheet("tilted", 150, 0.35),

@@ -111,8 +111,7 @@ def _table(places: Matrix, past: Sequence[State]) -> Markup:
 
 LESSON = Lesson(
     "k-means, step by step",
-    "Click the sheet to place all centres in one corner. Then press Step, and watch them find "
-    "their way.",
+    "Click to place all centres in one corner. Then step, and watch them spread.",
     Params,
     tell,
     Sheet("blobs", noise=0.4),

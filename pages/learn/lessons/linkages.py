@@ -63,10 +63,10 @@ def _start(scene: Scene[Params], course: Merging, names: Sequence[str]) -> Step:
     return Step(
         f"Each of the {len(alone)} points starts as a group of its own. Then the two closest "
         "groups merge, again and again, until one is left. But what does closest mean for groups? "
-        + _RULES[scene.params.linkage]
-        + " Above the picture, each merge is also measured by the other linkages.",
+        + _RULES[scene.params.linkage],
         scene.sheet(alone, [marks.name_tags(scene.points, names)]),
         [Panel("The tree so far", marks.growing_tree(course, 0, alone, names, None))],
+        "This line will show each merge as all four linkages measure it.",
     )
 
 
@@ -143,8 +143,7 @@ def _cut(scene: Scene[Params], course: Merging, names: Sequence[str]) -> Step:
 
 LESSON = Lesson(
     "Linkages, merge by merge",
-    "Play to the end: single linkage chains across the bridge, and the cut fails to part the two "
-    "blobs. Then choose another Linkage.",
+    "Play to the end: single linkage chains across the bridge. Then choose another Linkage.",
     Params,
     tell,
     Sheet("bridge", 24, 0.35, largest=200),

@@ -74,7 +74,7 @@ def tell(scene: Scene[Params]) -> Story:
             main["layout"]["yaxis"]["title"]["text"] = f"y × {factor:g}"
         columns = zip(COLUMNS, values.min(axis=0), values.max(axis=0), deviations, strict=True)
         rows = ([name, *map(number_text, numbers)] for name, *numbers in columns)
-        table = small_table(["Column", "Lowest", "Highest", "Standard deviation"], rows)
+        table = small_table(["Column", "Lowest", "Highest", "Deviation"], rows)
         bars = centers.share_bars(dict(zip(COLUMNS, shares, strict=True)), "Share")
         beside = [
             Panel("Who decides the squared distances", bars),

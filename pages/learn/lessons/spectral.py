@@ -23,9 +23,9 @@ from clusterdeck.pages.learn.telling import sizes_of
 
 _PLAN = Panel(
     "The plan",
-    Markup("<ol>{}</ol>").format(
+    Markup('<ol class="plan">{}</ol>').format(
         Markup().join(
-            Markup("<li><p>{}</p></li>").format(line)
+            Markup("<li>{}</li>").format(line)
             for line in (
                 "Link near points into a graph.",
                 "Write the graph as a table, its Laplacian.",

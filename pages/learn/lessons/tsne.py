@@ -189,8 +189,7 @@ def tell(scene: Scene[Params]) -> Story:
 
 LESSON = Lesson(
     "How t-SNE works",
-    "Click a point in the dense group, then one in the sparse group, and compare their bells. "
-    "Then step on, and watch q grow towards p.",
+    "Click a point in a dense group and one in a sparse group, and compare their bells. Then step.",
     Params,
     tell,
     Sheet("uneven", size=90, noise=0.4, largest=300, fewest=11),
