@@ -14,7 +14,7 @@ ENV PATH=/app/.venv/bin:$PATH \
 
 COPY --chown=deck . source/
 RUN UV_PROJECT_ENVIRONMENT=/app/.venv uv sync --project source --locked --no-dev \
-    --extra redis --no-editable --no-cache \
+    --extra redis --extra dask --no-editable --no-cache \
     && rm -r source
 RUN python -m clusterdeck.engine.warm
 

@@ -24,6 +24,7 @@ services:
       CLUSTERDECK_TOKEN: ${CLUSTERDECK_TOKEN:?set it to a secret of at least 12 characters}
       CLUSTERDECK_PUBLIC_URL: ${CLUSTERDECK_PUBLIC_URL:-http://localhost:8050/}
       CLUSTERDECK_REDIS: redis://redis:6379
+      CLUSTERDECK_SCHEDULER: ${CLUSTERDECK_SCHEDULER:-}
     volumes:
       - data:/data
     networks: [front, back]
