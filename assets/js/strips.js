@@ -110,8 +110,11 @@ const strips = {
       if (serial !== gate.serial) return;
       const news = await post("collect", { tab, serial, has: parts.digests }).catch(() => ({ parts: [] }));
       if (serial !== gate.serial || gate.stale) return;
+      // Its server process has died, or its data is deleted.
+      if (news.state === "lost") return gate.redraw();
       gate.heed(news);
-      more = news.parts.some(({ name, json }) => name === "strips:" && json !== '"done"');
+      // Without Redis, another process can only say that it is still looking.
+      more = news.state === "working" || news.parts.some(({ name, json }) => name === "strips:" && json !== '"done"');
       for (const { name, digest, json } of news.parts) {
         const [kind, target] = name.split(":");
         if (json === null || !LATE_KINDS.includes(kind)) continue;

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from clusterdeck.web.tabs import QUEUED
 
 DRAW = "**/api/cluster/draw"
+LOST = {"state": "lost", "text": "", "share": None, "parts": []}
 
 
 @pytest.mark.parametrize("status", [401, 413, 429, 503])
@@ -30,3 +31,11 @@ def test_a_queued_drawing_says_so_and_is_asked_for_again_if_the_server_has_dropp
     assert tab.painted()["k"] == "3"
     tab.page.unroute("**/api/collect")
     tab.settled(k=4)
+
+
+def test_a_drawing_that_is_lost_after_its_picture_is_asked_for_again(tab):
+    tab.open("cluster?k=3")
+    tab.page.route("**/api/collect", lambda route: route.fulfill(json=LOST), times=1)
+    with tab.page.expect_request(DRAW):
+        tab.page.evaluate("strips.filling = null, strips.collect()")
+    tab.settled(k=3)
