@@ -37,7 +37,8 @@ def main_card(*tools: Any, body: Any = None) -> html.Section:
     status = html.Div(id="status", role="status")
     alert = html.Div([html.Span(id="alert", role="alert"), html.Span(id="way-out")], id="problem")
     content = graph("main-graph", zoomable=True) if body is None else body
-    view = html.Div([content, html.Div([alert, status], className="overlay")], id="main-view")
+    notes = [alert, status, html.Div(id="far-note", role="status")]
+    view = html.Div([content, html.Div(notes, className="overlay")], id="main-view")
     return card([html.H2(id="headline"), html.Span(id="key"), *tools], view, "main")
 
 

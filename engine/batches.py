@@ -17,7 +17,11 @@ FAR_ROWS = 5000
 
 
 class GoneError(Exception):
-    """The executor has no workers for now."""
+    """The executor cannot be reached for now."""
+
+
+class CrowdedError(Exception):
+    """Long work of others holds the executor up, and this batch is small enough to do here."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ def each(job: Job, batch: Batch[T]) -> Iterator[T]:
         if done == len(batch.units):
             return
         with (
-            contextlib.suppress(GoneError),
+            contextlib.suppress(GoneError, CrowdedError),
             contextlib.closing(executor.run(job, batch, done)) as run,
         ):
             for result in run:

@@ -1,6 +1,7 @@
 """A real Dask scheduler and its workers, each a process on loopback that can be killed."""
 
 import asyncio
+import logging
 import os
 import subprocess
 import sys
@@ -89,6 +90,7 @@ def _end(process):
 async def _serve(role, where, *flags):
     from distributed import Scheduler, Worker
 
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     if "without" in flags:
         sys.modules["clusterdeck"] = None
     quiet = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}

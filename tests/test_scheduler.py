@@ -1,5 +1,6 @@
 """Work on a real Dask scheduler with two worker processes. The tests that kill come last."""
 
+import json
 import os
 import socket
 import subprocess
@@ -23,6 +24,7 @@ from clusterdeck.engine.sensitivity.course import Course, stable
 from clusterdeck.engine.sweep import Trial, readings, sweep
 from clusterdeck.engine.trust.verdict import verdict_on
 from clusterdeck.pages.catalog import PAGES
+from clusterdeck.web import far_work
 from clusterdeck.web.routes import Ask
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
@@ -240,7 +242,9 @@ def test_cancelling_stops_the_running_tasks_and_drops_the_rest(cluster, executor
     assert count_traces(None, 0, tmp_path) <= 2 * scheduler.TASKS_PER_THREAD
 
 
-def test_a_long_batch_lets_another_job_go_ahead(cluster, executor, tmp_path):
+def test_a_long_batch_lets_another_job_go_ahead(cluster, executor, tmp_path, monkeypatch):
+    monkeypatch.setattr(scheduler, "CROWDED_SECONDS", np.inf)
+
     def run(work, units):
         return batches.aside(Job(executor=executor), "Holding", work, units, tmp_path)
 
@@ -265,6 +269,30 @@ def test_a_long_batch_lets_another_job_go_ahead(cluster, executor, tmp_path):
         finally:
             (tmp_path / "gate").touch()
         assert len(long.result()) == 50
+
+
+def test_only_work_on_few_rows_leaves_a_crowded_cluster(executor, tmp_path, monkeypatch):
+    def where(rows, job):
+        return batches.aside(job, "Asking", who, [0], features(np.arange(rows)))[0][1][0]
+
+    monkeypatch.setattr(scheduler, "CROWDED_SECONDS", 0)
+    job, said = Job(executor=executor), []
+    with ThreadPoolExecutor() as threads:
+        try:
+            threads.submit(batches.aside, job, "Holding", held, range(2), tmp_path)
+            until(lambda: count_traces(None, 0, tmp_path) == 2)
+            assert where(3, Job(executor=executor)) == os.getpid()
+            patient = Job(on_progress=said.append, executor=executor)
+            large = threads.submit(where, batches.FAR_ROWS, patient)
+            until(lambda: len(said) > 2)
+        finally:
+            (tmp_path / "gate").touch()
+        assert large.result() != os.getpid()
+
+
+def test_a_workers_own_trouble_is_not_taken_for_its_death(executor, tmp_path):
+    with pytest.raises(cd.InputError, match="No such file"):
+        batches.aside(Job(executor=executor), "Holding", held, [0], tmp_path / "absent")
 
 
 def test_the_commands_give_the_same(cluster, never_here, tmp_path, capsys):
@@ -316,6 +344,15 @@ def test_workers_with_another_version_are_refused(cluster, executor):
         cluster.client.run(pretend, versions.versions()["clusterdeck"])
 
 
+def test_another_python_is_refused_before_any_code_is_sent(cluster):
+    found = cluster.client.get_versions()
+    versions.check_python(found)
+    worker = next(iter(found["workers"]))
+    found["workers"][worker]["host"]["python"] = "3.9.1.final.0"
+    with pytest.raises(cd.InputError, match=f"{worker} runs Python 3.9,"):
+        versions.check_python(found)
+
+
 def test_a_worker_without_clusterdeck_is_refused(cluster):
     worker = cluster.add_worker_without_clusterdeck()
     try:
@@ -345,14 +382,16 @@ def test_a_worker_is_killed_mid_job(cluster, executor, never_here):
     sweep_with(executor, blobs(5), lambda: cluster.kill(next(iter(cluster.workers))))
 
 
-def test_the_only_worker_with_the_data_is_killed_mid_job(cluster, executor, never_here):
+def test_the_last_worker_is_killed_with_the_data_and_another_takes_over(
+    cluster, executor, never_here
+):
     cluster.scale(1)
     (holder,), before = cluster.workers, cluster.pieces_sent()
 
     def replace_holder():
-        cluster.scale(2)
-        assert [worker for worker, keys in cluster.client.has_what().items() if keys] == [holder]
         cluster.kill(holder)
+        until(lambda: executor.link.threads == {})
+        cluster.scale(1)
 
     sweep_with(executor, blobs(6), replace_holder)
     assert cluster.pieces_sent() == before + 4
@@ -361,37 +400,58 @@ def test_the_only_worker_with_the_data_is_killed_mid_job(cluster, executor, neve
 def draw(site, page, serial, **query):
     ask = Ask(query=query, tab="t", serial=serial)
     board = site.draw(PAGES[page], ask, LOCAL_USER, 0)
-    until(lambda: site.board(ask.tab_of(LOCAL_USER), board.serial, {}).state != "working")
-    return site.board(ask.tab_of(LOCAL_USER), board.serial, {}).state
+
+    def ended():
+        now = site.board(ask.tab_of(LOCAL_USER), board.serial, {})
+        is_filled = "strips:" in now.parts and now.parts["strips:"].json == '"done"'
+        return now if is_filled or now.state == "failed" else None
+
+    board = until(ended)
+    return board.state, json.loads(board.parts[f"html:{far_work.NOTE}"].json)
 
 
-def test_the_dashboard_outlives_its_scheduler_and_uses_the_next(cluster, executor, caplog):
+def test_the_dashboard_outlives_its_scheduler_and_uses_the_next(
+    cluster, executor, caplog, monkeypatch
+):
     site = create_site(settings=Settings(scheduler=cluster.address))[1]
-    view, before = {"data": "penguins", "method": "kmeans"}, cluster.pieces_sent()
+    view = {"data": "penguins", "method": "kmeans"}
+    before = cluster.pieces_sent()
     try:
-        assert draw(site, "sensitivity", 1, **view) == "done"
+        assert draw(site, "sensitivity", 1, **view) == ("done", "")
         assert cluster.pieces_sent() > before
 
         sweep_with(executor, blobs(7), cluster.stop)
         assert "Work goes on here" in caplog.text
-        assert draw(site, "sensitivity", 2, **view, seed="1") == "done"
+        assert draw(site, "sensitivity", 2, **view, seed="1") == ("done", far_work.DONE_HERE)
 
         cluster.start()
         assert problem_of(connect, cluster.address) is link.NO_WORKERS
+        until(lambda: site.executor.link.threads == {})
+        assert draw(site, "cluster", 3, **view, seed="2") == ("done", far_work.DONE_HERE)
+        with monkeypatch.context() as patch:
+            patch.setattr(scheduler, "FAR_ROWS", 0)
+            patch.setattr(link, "RESTART_SECONDS", 0)
+            # The picture is whole, and the verdict that follows it is refused.
+            refused = draw(site, "cluster", 4, data="penguins", method="dbscan")
+            assert refused == ("done", str(link.WORKERS_GONE.error()))
         cluster.scale(1)
         until(lambda: site.executor.link.threads)
-        assert draw(site, "sensitivity", 3, **view, seed="2") == "done"
+        assert draw(site, "cluster", 5, **view, seed="3") == ("done", "")
         assert cluster.pieces_sent()
     finally:
         site.tabs.close()
         site.executor.close()
 
 
-def test_work_that_kills_its_workers_is_a_named_problem(cluster, executor):
+def test_work_that_kills_its_workers_never_comes_here(cluster, executor, never_here, monkeypatch):
     def forgive_nothing(dask_scheduler):
         dask_scheduler.allowed_failures = 0
 
     cluster.client.run_on_scheduler(forgive_nothing)
-    until(lambda: executor.link.threads.keys() == cluster.workers.keys())
+    until(lambda: set(executor.link.threads or ()) == cluster.workers.keys())
     job = Job(executor=executor)
     assert problem_of(batches.aside, job, "Dying", die, [0]) is link.WORKERS_DIED
+    until(lambda: executor.link.threads == {})
+    monkeypatch.setattr(link, "RESTART_SECONDS", 0)
+    large = features(np.arange(batches.FAR_ROWS))
+    assert problem_of(batches.aside, job, "Asking", who, [0], large) is link.WORKERS_GONE

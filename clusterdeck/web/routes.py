@@ -26,6 +26,7 @@ from clusterdeck.pages import analysis, bundling
 from clusterdeck.pages.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
+from clusterdeck.web.far_work import Reported
 from clusterdeck.web.queued import in_turn
 from clusterdeck.web.refusals import RefusedError, answer
 from clusterdeck.web.settings import Settings
@@ -94,7 +95,8 @@ class Site:
         def work(job: Job, screen: Screen) -> None:
             if page.name in SHARING_PAGES:
                 screen.put("sharing", "", sharing())
-            shown = replace(view, job=replace(job, executor=self.executor), screen=screen)
+            executor = self.executor and Reported(self.executor, screen)
+            shown = replace(view, job=replace(job, executor=executor), screen=screen)
             # Pages hand on their clusters and patterns only for data that the URL names. On the
             # Data page, a new id in the URL would be taken for a change of the recipe.
             if self.default_data and not ask.query.get("data") and page.name != "data":

@@ -9,10 +9,11 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from concurrent.futures import CancelledError, Future
+from functools import partial
 from typing import Any, TypeVar
 
 from clusterdeck.engine.batches import GoneError
-from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.remote import versions
 from clusterdeck.engine.remote.plain import Pieces
 from clusterdeck.engine.remote.shelf import Shelf
@@ -32,10 +33,19 @@ WORKERS_DIED = Problem(
     "Dask workers died several times over this work, perhaps for lack of memory. Give them more, "
     "or use fewer rows."
 )
+WORK_FAILED = Problem("A Dask worker failed: {reason}. Check its disk and its log.")
+WORKERS_GONE = Problem(
+    "The Dask cluster has lost all its workers, perhaps for lack of memory. Start some again, or "
+    "leave out the scheduler."
+)
 
 CONNECT_SECONDS = 4.0
+# How long work waits for Dask to start its dead workers again.
+RESTART_SECONDS = 30.0
 # A scheduler that is silent for this long counts as lost.
 _SILENT_SECONDS = 10.0
+# A new worker has much to import before it answers.
+_START_SECONDS = 60.0
 _WATCH_SECONDS = 0.5
 _ATTEMPTS = 4
 _THREAD = "clusterdeck-scheduler"
@@ -45,6 +55,12 @@ _log = logging.getLogger(__name__)
 def _is_from_elsewhere(record: logging.LogRecord) -> bool:
     """Dask's client logs a lost scheduler as tracebacks. `Link` says it in a line."""
     return record.threadName != _THREAD
+
+
+def _state(threads: dict[str, int] | None) -> str:
+    if threads is None:
+        return "does not answer. Work goes on here until it is back."
+    return "is back." if threads else "has no workers."
 
 
 class Link:
@@ -60,8 +76,9 @@ class Link:
         self._dask: Any = distributed
         self._client: Any = None
         self.address, self._security = address, security
-        # By worker. Empty while there is none, or no scheduler.
-        self.threads: dict[str, int] = {}
+        # By worker. None while the scheduler does not answer.
+        self.threads: dict[str, int] | None = None
+        self._changed_at = time.monotonic()
         self._shelf = Shelf()
         self._load: Counter[str] = Counter()
         self._guarded = versions.guarded()
@@ -78,11 +95,26 @@ class Link:
     def submit(self, task: bytes, pieces: Pieces, priority: int) -> Future[bytes]:
         return self._start(self._do(task, pieces, priority))
 
+    @property
+    def tasks(self) -> int:
+        """Those of all jobs that are running or waiting for a thread."""
+        return sum(list(self._load.values()))
+
+    def check(self) -> None:
+        """Raise if tasks wait in vain.
+
+        Work may be what killed the workers, so only the loss of the scheduler hands it back.
+        """
+        if (threads := self.threads) is None:
+            raise GoneError
+        if not threads and time.monotonic() - self._changed_at > RESTART_SECONDS:
+            raise WORKERS_GONE.error()
+
     def news(self, name: str, worker: str | None) -> Future[dict[str, News | None]]:
         """What this worker, or else each, knows of a task."""
 
         async def ask() -> Any:
-            asked = [worker] if worker in self.threads else None
+            asked = [worker] if worker in (self.threads or ()) else None
             with contextlib.suppress(OSError):
                 return await self._client.run(news_of, name, workers=asked, on_error="ignore")
             return {}
@@ -90,7 +122,7 @@ class Link:
         return self._start(ask())
 
     def close(self) -> None:
-        self.threads = {}
+        self.threads = None
         closing = self._start(self._end())
         closing.add_done_callback(lambda _: self._loop.call_soon_threadsafe(self._loop.stop))
         with contextlib.suppress(TimeoutError):
@@ -102,14 +134,16 @@ class Link:
     async def _join(self) -> None:
         try:
             await self._connect()
-            asked = self._client.run(self._guarded, on_error="ignore")
-            answers = await asyncio.wait_for(asked, 6 * _SILENT_SECONDS)
+            versions.check_python(await self._ask(self._client.get_versions, _START_SECONDS))
+            ask_all = partial(self._client.run, self._guarded, on_error="ignore")
+            answers = await self._ask(ask_all, _START_SECONDS)
             self.threads = await self._ask(self._client.nthreads)
+        except InputError:
+            raise
         except Exception as error:  # What answers may be no scheduler, and say anything.
             raise UNREACHABLE.error(address=self.address) from error
         for worker, theirs, _ in answers.values():
-            if refusal := versions.refusal(worker, theirs):
-                raise refusal
+            versions.check(worker, theirs)
         if not self.threads:
             raise NO_WORKERS.error(address=self.address)
 
@@ -124,27 +158,27 @@ class Link:
         )
         await asyncio.wait_for(self._client, 2 * CONNECT_SECONDS)
 
-    async def _ask(self, question: Callable[[], Any]) -> Any:
+    async def _ask(self, question: Callable[[], Any], seconds: float = _SILENT_SECONDS) -> Any:
         if self._client.status != "running":
             raise ConnectionError
-        return await asyncio.wait_for(question(), _SILENT_SECONDS)
+        return await asyncio.wait_for(question(), seconds)
 
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
             self._shelf.tidy(time.monotonic())
             try:
-                self._note(await self._ask(self._client.nthreads), "has no workers left")
+                self._note(await self._ask(self._client.nthreads))
             except Exception:
-                self._note({}, "does not answer")
+                self._note(None)
                 await self._disconnect()
                 with contextlib.suppress(Exception):
                     await self._connect()
 
-    def _note(self, threads: dict[str, int], trouble: str) -> None:
-        if bool(threads) != bool(self.threads):
-            said = "is back." if threads else f"{trouble}. Work goes on here until it is back."
-            _log.warning("The Dask scheduler at %s %s", self.address, said)
+    def _note(self, threads: dict[str, int] | None) -> None:
+        if (state := _state(threads)) != _state(self.threads):
+            self._changed_at = time.monotonic()
+            _log.warning("The Dask scheduler at %s %s", self.address, state)
         self.threads = threads
 
     async def _do(self, task: bytes, pieces: Pieces, priority: int) -> bytes:
@@ -157,16 +191,17 @@ class Link:
             except (CancelledError, OSError, self._dask.client.ClosedClientError):
                 await asyncio.sleep(_WATCH_SECONDS)
                 continue
-            if refusal := versions.refusal(worker, theirs):
-                raise refusal
+            versions.check(worker, theirs)
             return bytes(done)
-        self._check()
+        if self._client.status != "running":
+            raise GoneError
         raise WORKERS_DIED.error()
 
     async def _attempt(self, task: bytes, pieces: Pieces, priority: int) -> Any:
-        self._check()
+        while not (threads := self.threads):
+            await asyncio.sleep(_WATCH_SECONDS)
         # Left to itself, Dask would heap the tasks on the one worker that was sent the data.
-        worker = min(sorted(self.threads), key=lambda it: self._load[it] / self.threads[it])
+        worker = min(sorted(threads), key=lambda it: self._load[it] / threads[it])
         self._load[worker] += 1
         try:
             async with self._shelf.lend(self._client, pieces) as sent:
@@ -181,16 +216,14 @@ class Link:
                 )
                 try:
                     return await future
+                except OSError as error:
+                    if future.status == "error":  # The work's own, and no lost connection.
+                        raise WORK_FAILED.error(reason=error) from error
+                    raise
                 finally:
                     future.release()
         finally:
             self._load -= Counter([worker])
-
-    def _check(self) -> None:
-        if self._client.status != "running":
-            self._note({}, "does not answer")
-        if not self.threads:
-            raise GoneError
 
     async def _disconnect(self) -> None:
         self._shelf.clear()

@@ -23,8 +23,8 @@ from clusterdeck.engine.results import known_classes
 from clusterdeck.engine.sweep import Trial
 from clusterdeck.engine.traits import Trait, Traits
 
-# By key, what makes the bytes of a piece of data.
-Pieces = dict[str, Callable[[], bytes]]
+# Data by its key.
+Pieces = dict[str, object]
 
 
 def dumps(value: object, pieces: Pieces | None = None) -> bytes:
@@ -78,7 +78,7 @@ class _Writer(pickle.Pickler):
         if self._pieces is None or not isinstance(value, Input | _Outline):
             return None
         key = content_key(type(value).__name__, value)
-        self._pieces[key] = partial(dumps, value)
+        self._pieces[key] = value
         return key
 
     def reducer_override(self, value: object) -> Any:

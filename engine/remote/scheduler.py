@@ -1,18 +1,19 @@
 """The executor that hands a batch to a Dask cluster, a few tasks at a time."""
 
 import heapq
+import time
 import uuid
 import weakref
 from collections.abc import Generator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from clusterdeck.engine import turns
-from clusterdeck.engine.batches import Batch, GoneError
+from clusterdeck.engine.batches import FAR_ROWS, Batch, CrowdedError, GoneError
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.features.prepared import Input
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.remote import plain
@@ -29,6 +30,8 @@ NO_SCHEDULER = Problem(
 WAITING = "Waiting for a worker"
 # For each thread of the cluster: one task runs, and one is there to follow it.
 TASKS_PER_THREAD = 2
+# How long work on few rows waits while other jobs take every thread.
+CROWDED_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 # A task's journey takes about a tenth of this.
 _TASK_SECONDS = 0.25
@@ -46,6 +49,8 @@ class Scheduler:
         if not isinstance(address, str) or not address.strip():
             raise NO_SCHEDULER.error(given=scheduler)
         self.link = Link(address.strip(), getattr(scheduler, "security", None))
+        # A client or a cluster that nobody holds may shut its workers down.
+        self._given = scheduler
         self.close = weakref.finalize(self, self.link.close)
 
     def run(
@@ -58,6 +63,10 @@ class Scheduler:
         finally:
             for future in run.flying:
                 future.cancel()
+
+
+def _rows_of(piece: object) -> int:
+    return len(piece) if isinstance(piece, Input) else 0
 
 
 class _Run(Generic[T]):
@@ -74,6 +83,7 @@ class _Run(Generic[T]):
         self._worker: str | None = None
         self._pieces: plain.Pieces = {}
         self._common: bytes | str | None = None
+        self._rows, self._heard_at = 0, time.monotonic()
 
     def outcome(self, place: int) -> T | InputError:
         self._report()
@@ -85,15 +95,19 @@ class _Run(Generic[T]):
         return self._outcomes.pop(place)
 
     def _send(self) -> None:
-        if not (threads := sum(self._link.threads.values())):
-            raise GoneError
+        threads = sum((self._link.threads or {}).values()) or 1
         # Few are in flight, and each ranks below the last, so another job's first go ahead.
         while self._waiting and len(self.flying) < TASKS_PER_THREAD * threads:
             size = min(self._size, max(len(self._waiting) // (TASKS_PER_THREAD * threads), 1))
             pieces: plain.Pieces = {}
             if units := self._next_units(size, pieces):
-                common = self._shared()
+                is_first, common = self._common is None, self._shared()
                 pieces |= self._pieces
+                self._rows = max([self._rows, *map(_rows_of, pieces.values())])
+                # It has had no part in the workers' loss, and is no burden here.
+                if is_first and not self._link.threads and self._rows < FAR_ROWS:
+                    raise GoneError
+                self._link.check()
                 task = Task(self._name, tuple(pieces), common, tuple(units.values()))
                 future = self._link.submit(plain.dumps(task), pieces, -len(self.flying))
                 self.flying[future] = list(units)
@@ -120,12 +134,17 @@ class _Run(Generic[T]):
             self._common = plain.dumps((batch.work, batch.shared, batch.small), self._pieces)
             if len(written := self._common) > _SMALL_BYTES:
                 self._common = content_key(np.frombuffer(written, np.uint8))
-                self._pieces[self._common] = partial(plain.dumps, written)
+                self._pieces[self._common] = written
         return self._common
 
     def _receive(self) -> None:
+        self._link.check()
         with turns.resting():
             landed = wait(self.flying, _POLL_SECONDS, FIRST_COMPLETED).done
+        if landed:
+            self._heard_at = time.monotonic()
+        elif self._is_crowded_out():
+            raise CrowdedError
         for future in landed:
             places = self.flying.pop(future)
             outcomes, seconds = plain.loads(future.result())
@@ -138,12 +157,21 @@ class _Run(Generic[T]):
             growth = min(_TASK_SECONDS / max(seconds, 1e-6), _GROWTH)
             self._size = min(max(int(growth * len(outcomes)), 1), _MOST_UNITS)
 
+    def _is_crowded_out(self) -> bool:
+        """Dask cannot interrupt a task, and another visitor's t-SNE must not freeze a slider."""
+        threads = sum((self._link.threads or {}).values())
+        is_full = 0 < threads <= self._link.tasks - len(self.flying)
+        is_late = time.monotonic() - self._heard_at > CROWDED_SECONDS
+        return is_full and is_late and self._rows < FAR_ROWS
+
     def _settle(self, place: int, outcome: T | InputError) -> None:
         self._outcomes[place] = outcome
         self._done += 1
 
     def _report(self) -> None:
-        if self._batch.text:
+        if self._link.threads == {} and self.flying:
+            self._job.report(WAITING)
+        elif self._batch.text:
             self._batch.report(self._job, self._done)
         elif self._worker is None:
             self._job.report(WAITING)

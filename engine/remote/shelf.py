@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.remote.plain import Pieces
+from clusterdeck.engine.remote.plain import Pieces, dumps
 from clusterdeck.engine.remote.worker import IDLE_SECONDS
 
 MOST_BYTES = 2**31
@@ -46,9 +46,9 @@ class Shelf:
     @contextlib.asynccontextmanager
     async def lend(self, client: Any, pieces: Pieces) -> AsyncIterator[list[Any]]:
         """Dask's futures of these pieces."""
-        for key, write in pieces.items():
+        for key, value in pieces.items():
             if key not in self._pieces or self._pieces[key].is_lost:
-                sending = asyncio.create_task(_send(client, write))
+                sending = asyncio.create_task(_send(client, value))
                 # Or asyncio would log the failure of a piece that nobody waits for any more.
                 sending.add_done_callback(lambda done: done.cancelled() or done.exception())
                 self._pieces[key] = _Piece(sending)
@@ -73,7 +73,7 @@ class Shelf:
         self._pieces.clear()
 
 
-async def _send(client: Any, write: Callable[[], bytes]) -> tuple[Any, int]:
+async def _send(client: Any, value: object) -> tuple[Any, int]:
     # As an array, which Dask moves without a copy and without needing clusterdeck.
-    written = np.frombuffer(await asyncio.to_thread(write), np.uint8)
+    written = np.frombuffer(await asyncio.to_thread(dumps, value), np.uint8)
     return await client.scatter(written, hash=False), len(written)

@@ -7,11 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from clusterdeck.engine.cache import source_key
-from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.problems import Problem
 
 OTHER_VERSION = Problem(
     "The Dask worker at {worker} has {theirs}, where this process has {ours}, so its results could "
     "differ. Install the same on every worker and restart them, or leave out the scheduler."
+)
+OTHER_PYTHON = Problem(
+    "The Dask {node} runs Python {theirs}, and cannot read work from Python {ours}. Use the same "
+    "everywhere, or leave out the scheduler."
 )
 
 Versions = dict[str, str]
@@ -52,9 +56,20 @@ def guarded() -> Callable[..., tuple[str, Versions, Any]]:
     return clusterdeck
 
 
-def refusal(worker: str, theirs: Versions) -> InputError | None:
+def check(worker: str, theirs: Versions) -> None:
     for name, version in versions().items():
         if (its := theirs.get(name)) != version:
             has = f"{name} {its}" if its else f"no usable {name}"
-            return OTHER_VERSION.error(worker=worker, theirs=has, ours=f"{name} {version}")
-    return None
+            raise OTHER_VERSION.error(worker=worker, theirs=has, ours=f"{name} {version}")
+
+
+def check_python(found: dict[str, Any]) -> None:
+    """Of `Client.get_versions`. Another Python may crash on the code of `guarded`."""
+
+    def release(node: dict[str, Any]) -> str:
+        return ".".join(node["host"]["python"].split(".")[:2])
+
+    workers = {f"worker at {address}": node for address, node in found["workers"].items()}
+    for name, node in ({"scheduler": found["scheduler"]} | workers).items():
+        if (theirs := release(node)) != (ours := release(found["client"])):
+            raise OTHER_PYTHON.error(node=name, theirs=theirs, ours=ours)

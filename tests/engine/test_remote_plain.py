@@ -85,7 +85,7 @@ KINDS = {
 def sent(value):
     pieces = {}
     written = plain.dumps(value, pieces)
-    return written, {key: write() for key, write in pieces.items()}
+    return written, {key: plain.dumps(piece) for key, piece in pieces.items()}
 
 
 def assert_same_reading(trial):
