@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from clusterdeck.cli.description import printable
-from clusterdeck.cli.output import spare_input
+from clusterdeck.cli.output import check_targets
 from clusterdeck.engine.features.stored import written
 from clusterdeck.engine.problems import Problem
 
@@ -19,9 +19,8 @@ def add_save(command: ArgumentParser) -> None:
 
 
 def check_save(arguments: Namespace) -> None:
-    if arguments.save:
-        spare_input(arguments.save, arguments.file, "--save")
-    elif arguments.with_rows:
+    check_targets(arguments, "save")
+    if arguments.with_rows and not arguments.save:
         raise ROWS_ALONE.error()
 
 
