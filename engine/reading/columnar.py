@@ -23,12 +23,20 @@ Cells = Any
 _BATCH_ROWS = 2**16
 # Their way through a Series would take most of the time that a small file needs.
 _PLAIN_NUMBERS = pa.float64(), pa.float32(), pa.int64(), pa.int32()
+_FAULTS = (
+    pa.ArrowException,
+    OSError,
+    ValueError,
+    OverflowError,
+    LookupError,
+    TypeError,
+    AttributeError,
+)
 
 
 def read_parquet(key: str, name: str, raw: bytes) -> Table:
     try:
-        cells = _parquet_cells(raw)
-        saved = (cells.schema.pandas_metadata or {}).get("index_columns", [])
+        cells, saved = _as_pandas_saved(_parquet_cells(raw))
         names = cells.column_names
         index = [at for at, label in enumerate(names) if label in saved]
         names = ["" if label.startswith("__index_level_") else label for label in names]
@@ -36,8 +44,30 @@ def read_parquet(key: str, name: str, raw: bytes) -> Table:
         return read_columns(key, name, ((names[at], cells[at]) for at in order), len(index))
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, OverflowError, LookupError) as error:
+    except _FAULTS as error:
         raise DAMAGED.error(format="Parquet", reason=str(error).strip()) from error
+
+
+def _as_pandas_saved(cells: pa.Table) -> tuple[pa.Table, list[str]]:
+    """With what pandas keeps only in the metadata; and the names of the index's columns."""
+    about = cells.schema.pandas_metadata or {}
+    # Parquet remembers categories of text, but not of numbers.
+    coded = {
+        c.get("field_name") for c in about.get("columns", []) if c["pandas_type"] == "categorical"
+    }
+    for at, column in enumerate(cells.schema):
+        if column.name in coded and pa.types.is_primitive(column.type):
+            cells = cells.set_column(
+                at, column.name, cells[at].combine_chunks().dictionary_encode()
+            )
+    index = about.get("index_columns", [])
+    # An index that counts evenly, as customer numbers often do, is saved as its ends and step.
+    for span in [each for each in index if isinstance(each, dict) and each["name"] is not None]:
+        numbers, label = range(span["start"], span["stop"], span["step"]), str(span["name"])
+        if len(numbers) == len(cells) and label not in cells.column_names:
+            ids = pa.array(np.arange(numbers.start, numbers.stop, numbers.step))
+            cells, index = cells.append_column(label, ids), [label]
+    return cells, index
 
 
 def _parquet_cells(raw: bytes) -> pa.Table:
