@@ -125,7 +125,7 @@ def _plain_record(
     places = [at if scene.method in plain_dash.MODELS else 0 for at, scene in enumerate(shown)]
     for scene in (*(shown[at] for at in set(places)), large):
         data = cd.load(scene.data) if isinstance(scene.data, Path) else cd.load_demo(scene.data)
-        data.features().to_csv(_table_for(scene, tables), index=False)
+        data.features.to_csv(_table_for(scene, tables), index=False)
     with running(sys.executable, plain_dash.__file__, str(tables), PYTHONWARNINGS="ignore") as base:
         browsers = [PlainBrowser(base, shown[at], tables, seconds) for at in places]
         for browser, at in zip(browsers, places, strict=True):

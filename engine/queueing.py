@@ -46,6 +46,8 @@ class Work:
     is_watched: Callable[[], bool] = lambda: True
     # Is told again and again how many seconds it has been queued, and at last 0.
     on_queued: Callable[[float], None] = lambda _: None
+    # Since when its user has waited, if that was for an earlier request which this one replaces.
+    asked: float = math.inf
     level: Level = Level.SHORT
     # Other work that waits for a stage of this one.
     awaited_by: list["Work"] = field(default_factory=list)
@@ -96,7 +98,8 @@ class Queue:
     def enter(self, turn: Turn) -> None:
         """Line up. `turn.go` is set when it may run."""
         with self._lock:
-            self._line_up(turn)
+            is_short = turn.work.urgency() == Level.SHORT
+            self._line_up(turn, turn.work.asked if is_short else math.inf)
 
     def enter_if_spare(self, turn: Turn) -> bool:
         with self._lock:
@@ -119,10 +122,10 @@ class Queue:
 
     def remind(self, turn: Turn) -> None:
         """A waiting turn calls this now and then, since time alone changes the order."""
-        with self._lock:
-            if self.clock() - self._planned >= _REPLAN_SECONDS:
+        if self.clock() - self._planned >= _REPLAN_SECONDS or _is_ending(turn.work):
+            with self._lock:
                 self._plan()
-            self._let_end(turn)
+                self._let_end(turn)
 
     def leave(self, turn: Turn) -> None:
         with self._lock:
@@ -144,9 +147,10 @@ class Queue:
             if not self._is_held_back(turn.work)
         )
 
-    def _line_up(self, turn: Turn) -> None:
+    def _line_up(self, turn: Turn, asked: float = math.inf) -> None:
         turn.go.clear()
-        turn.since = turn.served = self.clock()
+        turn.since = self.clock()
+        turn.served = min(asked, turn.since)
         self.waiting.append(turn)
         self._plan()
         self._let_end(turn)
@@ -172,7 +176,7 @@ class Queue:
             self.running.remove(turn)
             now, level = self.clock(), turn.work.urgency()
             self._charge(turn, now)
-            for other in self.waiting:
+            for other in () if _is_ending(turn.work) else self.waiting:
                 if other.work.visitor == turn.work.visitor and other.work.urgency() == level:
                     other.served = now
 

@@ -152,6 +152,17 @@ def test_a_queued_drawing_that_is_replaced_never_starts(tabs, clock):
     assert not first.cancelled.is_set()
 
 
+def test_a_step_keeps_the_place_of_the_one_that_it_replaces(tabs, clock):
+    first, served = begin(tabs, "a"), []
+    for clock.now, visitor, serial in (0.001, "b", 1), (0.002, "c", 1), (0.003, "b", 3):
+        tabs.draw(visitor, serial, lambda *_, who=visitor: served.append(who), 0, visitor)
+        wait_until(lambda: clock.now in [turn.since for turn in tabs.queue.waiting])
+    wait_until(lambda: (len(tabs.queue.waiting), len(tabs.queue.running)) == (2, 1))
+    first.release.set()
+    wait_until(lambda: len(served) == 2)
+    assert served == ["b", "c"]
+
+
 def test_the_boards_of_the_longest_silent_tabs_make_room(clock, monkeypatch):
     monkeypatch.setattr(module, "_BOARD_ROOM", 200_000)
     tabs = Tabs(MemoryCache(), 1, clock)

@@ -98,6 +98,7 @@ class Tabs:
         self._admit("drawings", visitor)
         with self._lock:
             own, before = self._tabs.get(tab) or (_Tab(serial), None)
+            own.asked = min(own.asked, self.clock())
             drawing = _Drawing(self, own, serial)
             # A request may be overtaken by a later one, or be sent twice.
             newest, other = (drawing, before) if serial == own.serial else (before, drawing)
@@ -171,6 +172,9 @@ class Tabs:
 class _Tab:
     serial: int = -1
     seen: float = 0.0
+    # Since when it has waited for a picture. If each step went to the back of a long queue, a
+    # moving hand would never get one.
+    asked: float = math.inf
 
 
 # The tab does not point to its drawing, so that a dropped board is freed at once.
@@ -193,7 +197,7 @@ class _Drawing(Screen):
 
     def run(self, work: Callable[[Job, Screen], None], cache: Cache, visitor: str) -> None:
         job = Job(cache, self._report, is_cancelled=self.is_cancelled)
-        queued = Work(visitor, job.is_unwanted, self._is_watched, self._note_wait)
+        queued = Work(visitor, job.is_unwanted, self._is_watched, self._note_wait, self._tab.asked)
         with turns.serving(self._tabs.queue, queued):
             try:
                 job.check()
@@ -239,6 +243,8 @@ class _Drawing(Screen):
 
     def ready(self) -> None:
         self._pin()
+        if not self.has_picture.is_set():
+            self._tab.asked = math.inf
         self.has_picture.set()
 
     def pause(self) -> None:
@@ -277,6 +283,8 @@ class _Drawing(Screen):
     def _end(self, state: str, text: str = "") -> None:
         if self.board.state == "working":
             self._pin(state=state, text=text)
+            if not self._outdated.is_set():
+                self._tab.asked = math.inf
         self.has_picture.set()
         self.at_rest.set()
 
