@@ -143,7 +143,7 @@ def _to_background(job: Job, measure: Ruler, outlying: Mask) -> tuple[Vector, tu
     outliers = np.flatnonzero(outlying)
     if measure.euclidean is not None:
         space = space_of(job, measure.euclidean)
-        return measure.from_euclidean(nearest_among(job, space, outliers, ~outlying)), ()
+        return measure.from_euclidean(nearest_among(job, space, outliers, ~outlying)[1]), ()
     background, notices = np.flatnonzero(~outlying), []
     most = max(measure.exact_rows**2 // (16 * len(outliers) or 1), _FEWEST_SAMPLED)
     if len(background) > most:

@@ -8,6 +8,20 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.neighbors.kdtree import leaves_of
+from clusterdeck.engine.neighbors.lanes import (
+    LANES,
+    filled,
+    gap,
+    higher,
+    load,
+    lower,
+    plus,
+    root,
+    squared_gap,
+    store,
+    times,
+)
 from clusterdeck.engine.parallel import blocks
 
 Lines = Callable[[Indices], Matrix]
@@ -15,7 +29,6 @@ Lines = Callable[[Indices], Matrix]
 # How the gaps of the columns make a distance.
 ROOT_OF_SQUARES, SQUARES, CAPPED_SUM, LARGEST = range(4)
 
-_LANES = 64
 _WORDS_AT_ONCE = 2**17
 
 
@@ -49,10 +62,8 @@ class Coordinates:
         return self.points
 
     def against(self, others: Indices) -> Lines:
-        width = self.points.shape[1]
-        padded = self.points.take(np.pad(others, (0, -len(others) % _LANES)), axis=0)
-        tiles = padded.reshape(-1, _LANES, width).transpose(0, 2, 1).copy()
-        caps = np.full(width, np.inf) if self.caps is None else self.caps
+        tiles = leaves_of(self.points, others)
+        caps = np.full(self.points.shape[1], np.inf) if self.caps is None else self.caps
 
         def lines(rows: Indices) -> Matrix:
             out = np.empty((len(rows), len(others)))
@@ -135,26 +146,23 @@ def _measure(
     points: Matrix, tiles: Array, rule: int, caps: Vector, unit: float, out: Matrix
 ) -> None:
     """No fast math: a pair gives the same bits in either order and in any block."""
-    sums = np.empty(_LANES)
+    last = np.empty(LANES)
     for tile in range(len(tiles)):
-        first = tile * _LANES
+        first = tile * LANES
         for row in range(len(points)):
-            for lane in range(_LANES):
-                sums[lane] = 0.0
+            total = filled(0.0)
             for column in range(points.shape[1]):
-                x, cap = points[row, column], caps[column]
+                theirs, own = load(tiles, (tile, column, 0)), filled(points[row, column])
                 if rule == CAPPED_SUM:
-                    for lane in range(len(sums)):
-                        gap = abs(tiles[tile, column, lane] - x)
-                        sums[lane] += gap if gap < cap else cap
+                    total = plus(total, lower(gap(theirs, own), filled(caps[column])))
                 elif rule == LARGEST:
-                    for lane in range(len(sums)):
-                        gap = abs(tiles[tile, column, lane] - x)
-                        sums[lane] = gap if gap > sums[lane] else sums[lane]
+                    total = higher(gap(theirs, own), total)
                 else:
-                    for lane in range(len(sums)):
-                        gap = tiles[tile, column, lane] - x
-                        sums[lane] += gap * gap
-            line = out[row, first : first + _LANES]
-            for lane in range(len(line)):
-                line[lane] = unit * (np.sqrt(sums[lane]) if rule == ROOT_OF_SQUARES else sums[lane])
+                    total = plus(total, squared_gap(theirs, own))
+            total = times(filled(unit), root(total) if rule == ROOT_OF_SQUARES else total)
+            if first + LANES <= out.shape[1]:
+                store(out, (row, first), total)
+            else:
+                store(last, (0,), total)
+                for lane in range(out.shape[1] - first):
+                    out[row, first + lane] = last[lane]

@@ -14,6 +14,7 @@ from clusterdeck.engine.features.journeys import lettered
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import Distinct, distinct_rows
+from clusterdeck.engine.neighbors.ranges import column_ranges
 from clusterdeck.engine.params import NOT_OFFERED, significant
 
 # Rows squared times `Gauge.cost`: some seconds.
@@ -113,7 +114,8 @@ def _gauge(features: Features, metric: str) -> Gauge:
         return Coordinates(points, gauges.CAPPED_SUM, caps=caps)
     if metric == "euclidean":
         # Scaling by a power of two rounds nothing, and keeps the squares of tiny gaps above 0.
-        reach = float(np.ptp(values, axis=0).max())
+        low, high = column_ranges(values)
+        reach = float((high - low).max())
         if not 1e-100 < reach < 1e100:
             unit = math.ldexp(1.0, math.frexp(reach)[1])
             return Coordinates((values - values[0]) / unit, gauges.ROOT_OF_SQUARES, unit)

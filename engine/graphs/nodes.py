@@ -8,11 +8,14 @@ from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.neighbors.nearest import nearest_rows
+from clusterdeck.engine.neighbors.nearest import nearest_among, nearest_rows
+from clusterdeck.engine.neighbors.spanning_tree import space_of
 
 # In more columns, a spatial index has to measure nearly all pairs too.
 _INDEXED_COLUMNS = 16
 _FEWEST_LANDMARKS = 500
+# Up to so many landmarks, measuring them all is quicker than an index.
+_SCANNED_LANDMARKS = 2000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,7 +50,7 @@ def nodes_of(job: Job, ruler: Ruler, most: int) -> Nodes:
     drawn = np.random.default_rng(0).choice(len(ruler), most, replace=False)
     groups, hits = np.unique(distinct.groups[drawn], return_counts=True)
     rows = distinct.firsts[groups]
-    closest = nearest(job, ruler, distinct.firsts, rows, 1)[0][:, 0]
+    closest = _closest(job, ruler, distinct.firsts, rows)
     closest[groups] = np.arange(len(rows))
     notice = (
         f"Approximate: the graph links {len(rows):,} landmarks, drawn from the {len(ruler):,} "
@@ -56,13 +59,26 @@ def nodes_of(job: Job, ruler: Ruler, most: int) -> Nodes:
     return Nodes(key, rows, hits.astype(float), closest[distinct.groups], (notice,))
 
 
-def searchable_nodes(job: Job, ruler: Ruler) -> Nodes:
-    """As many nodes as can have their neighbours found in some seconds."""
+def _closest(job: Job, ruler: Ruler, rows: Indices, landmarks: Indices) -> Indices:
+    """For each of `rows` that is no landmark itself, the position of the nearest."""
+    if not _indexed(ruler) or len(landmarks) <= _SCANNED_LANDMARKS:
+        return nearest(job, ruler, rows, landmarks, 1)[0][:, 0]
+    assert ruler.euclidean
+    places = np.full(len(ruler), -1)
+    places[landmarks] = np.arange(len(landmarks))
+    return places[nearest_among(job, space_of(job, ruler.euclidean), rows, places >= 0)[0]]
+
+
+def _indexed(ruler: Ruler) -> bool:
+    return ruler.euclidean is not None and ruler.euclidean.values.shape[1] <= _INDEXED_COLUMNS
+
+
+def searchable_nodes(job: Job, ruler: Ruler, most: int | None = None) -> Nodes:
+    """As many nodes as can have their neighbours found in some seconds, up to `most`."""
     rows, exact = len(distinct_under(job, ruler)), ruler.exact_rows
-    indexed = ruler.euclidean and ruler.euclidean.values.shape[1] <= _INDEXED_COLUMNS
-    if indexed or rows <= exact:
-        return nodes_of(job, ruler, rows)
-    return nodes_of(job, ruler, max(exact**2 // (2 * rows), _FEWEST_LANDMARKS))
+    if not _indexed(ruler) and rows > exact:
+        rows = max(exact**2 // (2 * rows), _FEWEST_LANDMARKS)
+    return nodes_of(job, ruler, min(rows, most or rows))
 
 
 @stage

@@ -67,14 +67,16 @@ class Graph:
 
 
 @stage
-def neighbor_graph(job: Job, ruler: Ruler, neighbors: int, by_density: bool) -> Graph:
+def neighbor_graph(
+    job: Job, ruler: Ruler, neighbors: int, by_density: bool, most_nodes: int | None = None
+) -> Graph:
     """Each node is linked to its nearest, more weakly the longer a link is for its two ends.
 
     That is the local scaling of Zelnik-Manor and Perona. A link that one end alone asks for
     counts half. Such a graph is as thick between clusters as inside them, so `by_density` also
     weakens the links of thin regions.
     """
-    nodes = searchable_nodes(job, ruler)
+    nodes = searchable_nodes(job, ruler, most_nodes)
     count, most = min(neighbors, len(nodes) - 1), _MOST_NEIGHBOR_LINKS // len(nodes)
     if count > most:
         raise TOO_MANY_LINKS.error(neighbors=neighbors, nodes=len(nodes), most=most)

@@ -6,8 +6,14 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.neighbors.lanes import LANES, aligned
+from clusterdeck.engine.parallel import blocks, spread
 
-LEAF = 32
+LEAF = LANES
+
+# Subtrees of up to so many nodes are one task.
+_NODES_PER_TASK = 2**10
+_LEAVES_AT_ONCE = 2**8
 
 
 class KdTree(NamedTuple):
@@ -31,14 +37,40 @@ def build(values: Array, at_steps: bool = False) -> tuple[KdTree, Indices]:
     rows, width = values.shape
     count = -(-rows // LEAF)
     nodes = 2 * count - 1
-    columns = np.full((width, count * LEAF), np.inf)
-    columns[:, :rows] = values.T
+    columns = np.empty((width, rows))
+    for first, end in blocks(rows, _LEAVES_AT_ONCE * LEAF):
+        columns[:, first:end] = values[first:end].T
     order = np.arange(rows)
     start, right, axis = np.zeros((3, nodes), np.int64)
     low, high = np.empty((2, nodes, width))
-    _split(columns, order, start, np.full(nodes, rows), right, axis, low, high, at_steps)
-    leaves = np.ascontiguousarray(columns.reshape(width, count, LEAF).transpose(1, 0, 2))
-    return KdTree(leaves, start, right, axis, low, high), order
+    stop = np.full(nodes, rows)
+
+    def split(span: tuple[int, int]) -> list[tuple[int, int]]:
+        """Split all nodes of a small subtree, or the top of a large one. Gives what is left."""
+        top, end = span
+        whole = end - top <= _NODES_PER_TASK
+        last = end if whole else top + 1
+        _split(columns, order, start, stop, right, axis, low, high, at_steps, top, last)
+        return [] if whole else [(top + 1, int(right[top])), (int(right[top]), end)]
+
+    spans = [(0, nodes)]
+    while spans:
+        spans = [span for left in spread(split, spans) for span in left]
+    return KdTree(leaves_of(values, order), start, right, axis, low, high), order
+
+
+def leaves_of(values: Matrix, order: Indices) -> Array:
+    """The rows in this order, as `KdTree.leaves`."""
+    count, width = -(-len(order) // LEAF), values.shape[1]
+    leaves, values = aligned((count, width, LEAF)), np.ascontiguousarray(values)
+    rows = np.append(order, np.zeros(count * LEAF - len(order), np.int64)).reshape(count, LEAF)
+
+    def fill(span: tuple[int, int]) -> None:
+        leaves[slice(*span)] = values.take(rows[slice(*span)], axis=0).transpose(0, 2, 1)
+
+    spread(fill, blocks(count, _LEAVES_AT_ONCE))
+    leaves[-1:, :, len(order) - (count - 1) * LEAF :] = np.inf
+    return leaves
 
 
 @kernel()
@@ -52,9 +84,11 @@ def _split(
     low: Matrix,
     high: Matrix,
     at_steps: bool,
+    first_node: int,
+    end_node: int,
 ) -> None:
-    """Halve every node along its widest column, by count, so that duplicates cannot skew it."""
-    for node in range(len(start)):
+    """Halve each node along its widest column, by count, so that duplicates cannot skew it."""
+    for node in range(first_node, end_node):
         first, end = start[node], stop[node]
         widest = -1.0
         for column in range(len(columns)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.neighbors.search_kernels import Search, sort_heaps
+from clusterdeck.engine.neighbors.search_kernels import Search, ascending, empty_heaps
 from clusterdeck.engine.neighbors.space import Space
 
 
@@ -35,16 +35,17 @@ def nearest_rows(job: Job, values: Matrix, count: int, asked: Indices | None = N
     return Neighbors(rows, distances, space.unit)
 
 
-def nearest_among(job: Job, space: Space, asked: Indices, allowed: Mask) -> Vector:
-    """The distance from each asked row to the nearest other row that is `allowed`."""
+def nearest_among(job: Job, space: Space, asked: Indices, allowed: Mask) -> tuple[Indices, Vector]:
+    """For each asked row, the nearest other row that is `allowed`, and the distance to it."""
     positions = space.positions()[asked]
-    lines, distances = np.argsort(positions), np.empty(len(asked))
+    lines, rows, distances = np.argsort(positions), np.empty_like(asked), np.empty(len(asked))
 
-    def keep(part: slice, squares: Matrix, _: Codes) -> None:
+    def keep(part: slice, squares: Matrix, found: Codes) -> None:
+        rows[lines[part]] = space.order[found[:, 0]]
         distances[lines[part]] = np.sqrt(squares[:, 0]) * space.unit
 
     search_nearest(job, space, positions[lines], 1, keep, allowed[space.order])
-    return distances
+    return rows, distances
 
 
 def search_nearest(
@@ -65,11 +66,9 @@ def search_nearest(
 
     def work(task: tuple[int, int]) -> None:
         part = slice(*task)
-        squares = np.full((len(queries[part]), count), np.inf)
-        found = np.zeros(squares.shape, np.int32)
-        run(Search(queries[part], groups, floors, zeros, bounds, squares, found))
-        sort_heaps(squares, found)
-        keep(part, squares, found)
+        heaps = empty_heaps(len(queries[part]), count)
+        run(Search(queries[part], groups, floors, zeros, bounds, *heaps))
+        keep(part, *ascending(*heaps, count))
 
     for wave in space.waves(len(queries), count) if count else ():
         job.report("Finding nearest neighbours", wave[0][0] / len(queries))

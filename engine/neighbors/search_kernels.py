@@ -4,16 +4,41 @@ A pair costs the largest of its squared distance, the point's floor and the quer
 With a group per point and floors of zero, that is a search for nearest neighbours.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Floats32, Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Codes, Floats32, Indices, Matrix, Vector
 from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.neighbors.kdtree import LEAF, KdTree
+from clusterdeck.engine.neighbors.lanes import (
+    RUN,
+    below,
+    filled,
+    first_lane,
+    higher,
+    load,
+    lower,
+    plus,
+    shift_run,
+    squared_gap,
+    store,
+)
 
 _DEEPEST = 128
 _STRIDE = 64
+_LONGEST_SORTED = 1024
+_LIMITS, _SQUARES = range(2)
+
+
+class Index(NamedTuple):
+    """A tree over the columns, or over a few axes that never overstate a distance."""
+
+    tree: KdTree
+    # The columns, laid out like the tree's leaves.
+    full: Array
+    # What rounding can add to a squared distance along the axes; 0 for a tree over the columns.
+    slack: float
 
 
 class Search(NamedTuple):
@@ -42,24 +67,49 @@ def _sink(costs: Matrix, found: Codes, heap: int, size: int, cost: float, point:
     costs[heap, slot], found[heap, slot] = cost, point
 
 
+@kernel(inline=True)
+def _admit(costs: Matrix, found: Codes, heap: int, cost: float, point: int) -> None:
+    """Replace the top of a heap. A short one is kept in falling order, which takes no branches."""
+    size = costs.shape[1]
+    if size == 1 or size > _LONGEST_SORTED:
+        _sink(costs, found, heap, size, cost, point)
+        return
+    for first in range(0, size - RUN, RUN):
+        after = costs[heap, first + RUN], found[heap, first + RUN]
+        shift_run(costs, found, (heap, first), cost, point, after)
+    shift_run(costs, found, (heap, size - RUN), cost, point, (-1.0, np.int32(0)))
+
+
+@kernel(inline=True)
+def _squares(leaves: Array, leaf: int, home: int, lane: int) -> Any:
+    """From one point of the leaf `home` to all of `leaf`."""
+    total = filled(0.0)
+    for column in range(leaves.shape[1]):
+        own = filled(leaves[home, column, lane])
+        total = plus(total, squared_gap(load(leaves, (leaf, column, 0)), own))
+    return total
+
+
 @kernel()
-def search_tree(tree: KdTree, node_groups: Indices, node_floors: Vector, search: Search) -> None:
+def search_tree(index: Index, node_groups: Indices, node_floors: Vector, search: Search) -> None:
     """Queries ascend, and those of one leaf walk the tree together, starting from that leaf.
 
     Squares are summed column by column without fused operations, as scikit-learn's trees do,
     so that a distance on the very edge of a radius falls on the same side of it.
     """
     queries, groups, floors, own_floors, bounds, costs, found = search
-    leaves, start, right, axis, low, high = tree
-    _, width, lanes = leaves.shape
-    gaps, squares = np.empty(lanes), np.empty(lanes)
+    (leaves, start, right, axis, low, high), full, slack = index
+    # Per lane of the home leaf: its query's heap, and the square from which a box is of no use.
+    heaps, scratch = np.empty(LEAF, np.int64), np.empty((2, LEAF))
     stack = np.empty(_DEEPEST, np.int64)
     end = 0
     while end < len(queries):
-        first, home = end, queries[end] // LEAF
-        shared = groups[queries[first]]
+        home, shared, asking = queries[end] // LEAF, groups[queries[end]], 0
         while end < len(queries) and queries[end] // LEAF == home:
-            shared = shared if groups[queries[end]] == shared else -2
+            query = queries[end]
+            shared = shared if groups[query] == shared else -2
+            heaps[query % LEAF], scratch[_LIMITS, query % LEAF] = end, np.inf
+            asking |= 1 << query % LEAF
             end += 1
 
         node = depth = 0
@@ -70,26 +120,32 @@ def search_tree(tree: KdTree, node_groups: Indices, node_floors: Vector, search:
             depth += 1
         stack[depth] = home_node = node
 
-        while depth >= 0:
+        while depth >= 0 and asking:
             node = stack[depth]
             depth -= 1
             if node_groups[node] == shared:
                 continue
-            for lane in range(lanes):
-                gaps[lane] = 0.0
-            for column in range(width):
-                least, most = low[node, column], high[node, column]
-                for lane in range(lanes):
-                    value = leaves[home, column, lane]
-                    gap = value - min(max(value, least), most)
-                    gaps[lane] += gap * gap
+            gaps = filled(0.0)
+            for column in range(leaves.shape[1]):
+                values = load(leaves, (home, column, 0))
+                inside = lower(
+                    higher(values, filled(low[node, column])), filled(high[node, column])
+                )
+                gaps = plus(gaps, squared_gap(values, inside))
+            near = asking & below(gaps, load(scratch, (_LIMITS, 0)))
+            leaf, node_group, node_floor = start[node] // LEAF, node_groups[node], node_floors[node]
 
-            for heap in range(first, end):
-                query = queries[heap]
-                own_lane, group = query % LEAF, groups[query]
+            while near:
+                lane = first_lane(near)
+                near &= near - 1
+                query = home * LEAF + lane
+                group, own_floor = groups[query], own_floors[query]
                 bound = bounds[group]
-                lowest = max(gaps[own_lane], node_floors[node], own_floors[query])
-                if lowest >= bound or node_groups[node] == group:
+                scratch[_LIMITS, lane] = bound + slack
+                if own_floor >= bound:
+                    asking &= ~(1 << lane)
+                    continue
+                if node_floor >= bound or node_group == group:
                     continue
                 if right[node]:
                     column = axis[node]
@@ -100,27 +156,24 @@ def search_tree(tree: KdTree, node_groups: Indices, node_floors: Vector, search:
                     depth += 2
                     break
 
-                leaf = start[node] // LEAF
-                for lane in range(lanes):
-                    squares[lane] = 0.0
-                for column in range(width):
-                    value = leaves[home, column, own_lane]
-                    for lane in range(lanes):
-                        gap = leaves[leaf, column, lane] - value
-                        squares[lane] += gap * gap
-                close = 0
-                for lane in range(lanes):
-                    close += squares[lane] < bound
+                squares = _squares(leaves, leaf, home, lane)
+                close = below(squares, filled(bound + slack))
                 if not close:
                     continue
-                for lane in range(lanes):
-                    point = leaf * LEAF + lane
-                    if squares[lane] < bound and groups[point] != group:
-                        cost = max(squares[lane], floors[point], own_floors[query])
-                        if cost < bound:
-                            _sink(costs, found, heap, costs.shape[1], cost, point)
-                            bound = min(bound, costs[heap, 0])
-                bounds[group] = bound
+                if slack:
+                    squares = _squares(full, leaf, home, lane)
+                    close = below(squares, filled(bound))
+                store(scratch, (_SQUARES, 0), squares)
+                heap = heaps[lane]
+                while close:
+                    other = first_lane(close)
+                    close &= close - 1
+                    point = leaf * LEAF + other
+                    cost = max(scratch[_SQUARES, other], floors[point], own_floor)
+                    if cost < bound and groups[point] != group:
+                        _admit(costs, found, heap, cost, point)
+                        bound = min(bound, costs[heap, 0])
+                bounds[group], scratch[_LIMITS, lane] = bound, bound + slack
 
 
 @kernel(fastmath=True)
@@ -153,13 +206,28 @@ def search_block(values: Matrix, at_least: Floats32, offset: int, search: Search
                 if stretch[step] < bound and floor < bound and groups[point] != group:
                     cost = max(_squared_distance(values, query, point), floor)
                     if cost < bound:
-                        _sink(costs, found, heap, costs.shape[1], cost, point)
+                        _admit(costs, found, heap, cost, point)
                         bound = min(bound, costs[heap, 0])
         bounds[group] = bound
 
 
+def empty_heaps(queries: int, count: int) -> tuple[Matrix, Codes]:
+    """Costs and points for a `Search`. Short heaps are padded with costs that nothing beats."""
+    padding = -count % RUN if 1 < count <= _LONGEST_SORTED else 0
+    costs = np.full((queries, count + padding), np.inf)
+    costs[:, count:] = -1
+    return costs, np.zeros(costs.shape, np.int32)
+
+
+def ascending(costs: Matrix, found: Codes, count: int) -> tuple[Matrix, Codes]:
+    if count <= _LONGEST_SORTED:
+        return costs[:, count - 1 :: -1], found[:, count - 1 :: -1]
+    _sort_heaps(costs, found)
+    return costs, found
+
+
 @kernel()
-def sort_heaps(costs: Matrix, found: Codes) -> None:
+def _sort_heaps(costs: Matrix, found: Codes) -> None:
     for heap in range(len(costs)):
         for last in range(costs.shape[1] - 1, 0, -1):
             cost, point = costs[heap, last], found[heap, last]

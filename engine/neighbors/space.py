@@ -1,4 +1,7 @@
-"""Rows arranged for exact searches: in a kd-tree when narrow, for matrix products when wide."""
+"""Rows arranged for exact searches: in a kd-tree over the columns or over a few principal axes.
+
+Where neither rules out much, matrix products are faster.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,7 +13,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Floats32, Indices, Matrix, Vector
 from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.neighbors import kdtree
-from clusterdeck.engine.neighbors.search_kernels import Search, search_block, search_tree
+from clusterdeck.engine.neighbors.axes import axes_of
+from clusterdeck.engine.neighbors.ranges import column_ranges
+from clusterdeck.engine.neighbors.search_kernels import Index, Search, search_block, search_tree
 from clusterdeck.engine.parallel import blocks, spread
 
 T = TypeVar("T")
@@ -29,21 +34,31 @@ class Space:
     order: Indices
     # A power of two, so that dividing by it rounds nothing and squares stay in range.
     unit: float
-    points: "kdtree.KdTree | _Wide"
+    points: "Index | _Wide"
     task_size: int
 
     @classmethod
     def of(cls, values: Matrix) -> "Space":
-        varying = (values != values[0]).any(axis=0)
-        values = values.compress(varying, axis=1) if varying.any() else np.zeros((len(values), 1))
-        unit = math.ldexp(0.5, math.frexp(np.abs(values).max())[1])
+        low, high = column_ranges(values)
+        varying = low < high
+        if not varying.all():
+            values = (
+                values.compress(varying, axis=1) if varying.any() else np.zeros((len(values), 1))
+            )
+        unit = math.ldexp(0.5, math.frexp(np.maximum(-low, high).max(where=varying, initial=0))[1])
         values = np.ascontiguousarray(values / unit)
         rows, width = values.shape
-        if width > _WIDEST_TREE:
-            task_size = int(np.clip(4e9 // (rows * (width + 100)), 32, 256))
-            return cls(np.arange(rows), unit, _Wide.of(values), task_size)
-        tree, order = kdtree.build(values, at_steps=True)
-        return cls(order, unit, tree, 2048 if width <= 3 else 256)
+        axes = axes_of(values)
+        if width <= _WIDEST_TREE and not (axes and axes.read_if_near < width):
+            tree, order = kdtree.build(values, at_steps=True)
+            return cls(order, unit, Index(tree, tree.leaves, 0.0), 2048 if width <= 3 else 512)
+        # Products read a column about twice as fast, and a tree does worse between far groups.
+        if axes and axes.read < (width + 20) / 4:
+            tree, order = kdtree.build(axes.turned(values))
+            slack = axes.slack(low[varying] / unit, high[varying] / unit)
+            return cls(order, unit, Index(tree, kdtree.leaves_of(values, order), slack), 512)
+        task_size = int(np.clip(4e9 // (rows * (width + 100)), 32, 256))
+        return cls(np.arange(rows), unit, _Wide.of(values), task_size)
 
     def __len__(self) -> int:
         return len(self.order)
@@ -59,8 +74,11 @@ class Space:
         points = self.points
         if isinstance(points, _Wide):
             return points.search
-        node_groups, node_floors = np.empty_like(points.start), np.empty(len(points.start))
-        kdtree.summarize(points, groups, floors, node_groups, node_floors)
+        node_groups, node_floors = (
+            np.empty_like(points.tree.start),
+            np.empty(len(points.tree.start)),
+        )
+        kdtree.summarize(points.tree, groups, floors, node_groups, node_floors)
         return lambda search: search_tree(points, node_groups, node_floors, search)
 
     def waves(self, queries: int, per_query: int = 1) -> Iterator[list[tuple[int, int]]]:

@@ -13,7 +13,7 @@ from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.nearest import search_nearest
-from clusterdeck.engine.neighbors.search_kernels import Search
+from clusterdeck.engine.neighbors.search_kernels import Search, empty_heaps
 from clusterdeck.engine.neighbors.space import Space
 from clusterdeck.engine.problems import Problem
 
@@ -68,19 +68,23 @@ def spanning_tree(job: Job, features: Features, min_samples: int) -> SpanningTre
     near = _surroundings(job, space, min_samples)
 
     groups, reaches = np.arange(rows), near.cores.copy()
-    _, anchors = _cheapest_pairs(job, near, groups, np.zeros(rows), reaches, 0)
+    # A point that is not on a row's list is at least as far away as the last that is.
+    unlisted = near.squares[:, -1] if rows > 1 else near.cores
+    _, anchors = _cheapest_pairs(job, near, groups, np.zeros(rows), unlisted.copy(), reaches, 0)
     anchors = np.where(anchors < 0, groups, anchors)
 
     edges = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
-    count = rows
+    count, unlisted = rows, np.maximum(unlisted, near.cores)
     while count > 1:
         costs = np.full(count, np.inf)
         done = 1 - np.log(count) / np.log(rows)
-        sources, targets = _cheapest_pairs(job, near, groups, near.cores, costs, done)
+        # The largest group has the most rows to ask, and the others will find it.
+        costs[np.bincount(groups).argmax()] = 0
+        sources, targets = _cheapest_pairs(job, near, groups, near.cores, unlisted, costs, done)
         merged = np.arange(count)
         used = np.zeros(count, np.bool_)
         # A cycle has equal weights, so any of its edges may go.
-        join_pairs(np.arange(count), groups[targets], merged, used)
+        join_pairs(groups[sources], groups[targets], merged, used)
         edges.append((sources[used], targets[used], costs[used]))
         groups = (np.cumsum(merged == np.arange(count)) - 1)[merged][groups]
         count -= int(used.sum())
@@ -117,15 +121,23 @@ def _surroundings(job: Job, space: Space, min_samples: int) -> _Surroundings:
 
 
 def _cheapest_pairs(
-    job: Job, near: _Surroundings, groups: Indices, own_floors: Vector, costs: Vector, done: float
+    job: Job,
+    near: _Surroundings,
+    groups: Indices,
+    own_floors: Vector,
+    unlisted: Vector,
+    costs: Vector,
+    done: float,
 ) -> tuple[Indices, Indices]:
-    """Lower `costs` to each group's cheapest way out, and give its two ends, or -1 if none."""
+    """Lower `costs` to each group's cheapest way out, and give its two ends, or -1 if none.
+
+    `unlisted` is the least that a way out of a point can cost if it is not on the point's list.
+    It is raised to what the searches show, which holds for the later rounds too.
+    """
     space, cores = near.space, near.cores
     sources, targets = np.full((2, len(costs)), -1)
     best = groups, cores, own_floors, costs, sources, targets
     _offer(np.arange(len(space)), near.squares, near.points, *best)
-    # A point that is not on a row's list is at least as far away as the last that is.
-    unlisted = np.maximum(near.squares[:, -1], own_floors) if len(space) > 1 else cores
     queries = np.flatnonzero(unlisted < costs[groups])
     run = space.searcher(groups, cores)
 
@@ -134,9 +146,9 @@ def _cheapest_pairs(
         part = part[unlisted[part] < costs[groups[part]]]
         # Were tasks to share the bound of a group, their timing would decide between ties.
         bounds = costs.copy() if len(costs) < len(space) else alone
-        heaps = np.full((len(part), 1), np.inf), np.zeros((len(part), 1), np.int32)
-        search = Search(part, groups, cores, own_floors, bounds, *heaps)
+        search = Search(part, groups, cores, own_floors, bounds, *empty_heaps(len(part), 1))
         run(search)
+        unlisted[part] = np.maximum(unlisted[part], bounds[groups[part]])
         return search
 
     alone = costs.copy()

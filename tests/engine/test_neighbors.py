@@ -2,13 +2,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.cluster import hierarchy
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from clusterdeck.engine import parallel
+from clusterdeck.engine.clusters.trees.merge_tree import merge_tree
+from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.graphs.nodes import searchable_nodes
 from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.neighbors import axes, distinct, space
 from clusterdeck.engine.neighbors.nearest import nearest_rows
+from clusterdeck.engine.neighbors.ranges import column_ranges
 from clusterdeck.engine.neighbors.spanning_tree import TOO_FEW_ROWS, spanning_tree
 from clusterdeck.engine.problems import InputError
 from tests import builders
@@ -74,6 +80,41 @@ def test_spanning_tree_is_minimal(rows, min_samples):
     assert np.allclose(reaches[np.arange(len(rows)), tree.anchors], reaches.min(axis=1))
 
 
+def near_a_subspace(rows, width, noise):
+    random = np.random.default_rng(width)
+    latent = random.normal(size=(rows, 5)) + 6 * random.integers(3, size=(rows, 1))
+    return latent @ random.normal(size=(5, width)) + random.normal(0, noise, (rows, width))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        near_a_subspace(900, 20, 0.2),
+        near_a_subspace(900, 40, 0) + 1e9,
+        near_a_subspace(900, 100, 0.1).round(),
+        near_a_subspace(300, 40, 0.1).repeat(3, axis=0),
+        # Gaps that are lost in the rounding of the axes.
+        near_a_subspace(60, 40, 0).repeat(15, axis=0) + near_a_subspace(900, 40, 1) * 1e-15,
+    ],
+)
+def test_principal_axes_lose_no_neighbour(rows, monkeypatch):
+    monkeypatch.setattr(axes, "_FEW_ROWS", 0)
+    assert space.Space.of(rows).points.tree.leaves.shape[1] < 10
+    distances = cdist(rows, rows)
+    ascending = np.sort(distances)
+    found = nearest_rows(Job(), rows, 11).rows
+    assert np.array_equal(np.take_along_axis(distances, found, 1), ascending[:, 1:12])
+    cores = ascending[:, 5]
+    expected = prim_weights(np.maximum(np.maximum(distances, cores), cores[:, None]))
+    assert np.array_equal(spanning_tree(Job(), builders.features(rows), 6).weights, expected)
+
+
+def test_lists_too_long_to_keep_in_order_are_sorted_at_the_end():
+    rows, asked = np.random.default_rng(0).normal(size=(1500, 3)), np.arange(0, 1500, 50)
+    expected = cdist(rows[asked], rows).argsort()[:, 1:1101]
+    assert np.array_equal(nearest_rows(Job(), rows, 1100, asked).rows, expected)
+
+
 @pytest.mark.parametrize("factor", [1e-250, 1e250])
 def test_extreme_scales_keep_their_weights(factor):
     tree = spanning_tree(Job(), builders.features(np.array([0, 1, 4, 9]) * factor), 1)
@@ -88,11 +129,11 @@ def test_one_row_has_no_edges_and_no_second_sample():
     assert caught.value.problem is TOO_FEW_ROWS
 
 
-def test_ties_fall_alike_on_any_number_of_cores(monkeypatch):
+def test_ties_fall_alike_on_any_number_of_cores():
     grid = builders.features(np.random.default_rng(0).integers(0, 7, (9000, 4)))
     many = spanning_tree(Job(), grid, 4)
-    monkeypatch.setattr(parallel, "CORES", 1)
-    one = spanning_tree(Job(), grid, 4)
+    with parallel.at_most(1):
+        one = spanning_tree(Job(), grid, 4)
     assert np.array_equal([one.sources, one.targets], [many.sources, many.targets])
 
 
@@ -102,3 +143,39 @@ def test_the_build_reports_progress_and_stops_when_cancelled():
     with pytest.raises(CancelledError):
         spanning_tree(job, builders.features(np.random.default_rng(0).random((9000, 4))), 5)
     assert 0 < seen[-1].share < 1
+
+
+@given(tables())
+def test_hashes_find_the_same_copies_as_sorting(rows):
+    rows[::2] *= np.where(rows[::2] == 0, -1, 1)
+    found = distinct._by_hashes(rows)
+    _, firsts = np.unique(rows + 0.0, axis=0, return_index=True)
+    assert np.array_equal(found.firsts, np.sort(firsts))
+    assert np.array_equal(rows[found.firsts][found.groups], rows)
+
+
+def test_rows_with_one_hash_are_still_told_apart(monkeypatch):
+    monkeypatch.setattr(distinct, "_SORTED_ROWS", 0)
+    monkeypatch.setattr(distinct.pd, "factorize", lambda hashes: (np.zeros(len(hashes), int), None))
+    assert len(distinct.distinct_rows(Job(), builders.features([[1, 2], [1, 3], [1, 2]]))) == 2
+
+
+@given(tables())
+def test_column_ranges_equal_plain_ones(rows):
+    assert np.array_equal(column_ranges(rows), [rows.min(axis=0), rows.max(axis=0)])
+
+
+def test_rows_go_with_their_nearest_landmark():
+    rows, job = np.random.default_rng(0).normal(size=(4000, 3)), Job()
+    nodes = searchable_nodes(job, ruler(job, builders.features(rows), "euclidean"), 2500)
+    assert len(nodes) == 2500
+    assert np.array_equal(nodes.of_row, cdist(rows, rows[nodes.rows]).argmin(axis=1))
+
+
+@pytest.mark.parametrize("linkage", ["ward", "centroid"])
+def test_linkages_keep_their_heights_in_principal_axes(linkage, monkeypatch):
+    monkeypatch.setattr(axes, "_FEW_ROWS", 0)
+    rows, job = near_a_subspace(900, 40, 0.1), Job()
+    assert axes.axes_of(rows).read_if_near < 20
+    tree = merge_tree(job, ruler(job, builders.features(rows), "euclidean"), linkage, 0)
+    assert np.allclose(tree.heights, hierarchy.linkage(rows, linkage)[:, 2], rtol=1e-10, atol=0)

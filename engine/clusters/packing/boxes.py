@@ -6,13 +6,24 @@ Unlike a tree, this stays valid while points move or vanish, and it takes any qu
 from typing import NamedTuple
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.clusters.packing.tiles import tile_distances, tiled, tiled_weights
+from clusterdeck.engine.clusters.packing.tiles import tiled, tiled_weights
 from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.neighbors import kdtree
+from clusterdeck.engine.neighbors import kdtree, lanes
+from clusterdeck.engine.neighbors.lanes import (
+    below,
+    filled,
+    first_lane,
+    load,
+    plus,
+    squared_gap,
+    store,
+    times,
+)
 
 LANES = 128
 # The leeway of a slot that no search may find.
 ABSENT = -1e30
+_COLUMNS_AT_ONCE = 10
 
 
 class Boxes(NamedTuple):
@@ -67,7 +78,7 @@ def list_cheapest(
     A cost is a squared distance over the sum of two leeways. `tile_leeways` holds each tile's
     largest leeway. `gaps` and `distances` are scratch.
     """
-    tiles, last = boxes.tiles, found.shape[1] - 1
+    tiles, width, last = boxes.tiles, points.shape[1], found.shape[1] - 1
     box_distances(boxes, points, row, gaps)
     home, span = max(own_slot, 0) // LANES, 1
     while span < len(tiles):
@@ -80,16 +91,27 @@ def list_cheapest(
         tile = home ^ step
         if tile >= len(tiles) or gaps[tile] >= bound * (own_leeway + tile_leeways[tile]):
             continue
-        tile_distances(tiles, tile, points, row, distances)
-        hits = 0
-        for lane in range(len(distances)):
-            hits += distances[lane] < bound * (own_leeway + leeways[tile, lane])
-        for lane in range(LANES if hits else 0):
-            leeway = own_leeway + leeways[tile, lane]
-            if distances[lane] < bound * leeway and tile * LANES + lane != own_slot:
-                cost, rank = distances[lane] / leeway, last
-                while rank and cost < costs[row, rank - 1]:
-                    found[row, rank], costs[row, rank] = found[row, rank - 1], costs[row, rank - 1]
-                    rank -= 1
-                found[row, rank], costs[row, rank] = tile * LANES + lane, cost
-                bound = costs[row, last]
+        for first in range(0, LANES, lanes.LANES):
+            room = plus(load(leeways, (tile, first)), filled(own_leeway))
+            limits, squares, close = times(room, filled(bound)), filled(0.0), 0
+            # In principal axes, the first few columns rule out most points.
+            for start in range(0, width, _COLUMNS_AT_ONCE):
+                for column in range(start, min(start + _COLUMNS_AT_ONCE, width)):
+                    theirs = load(tiles, (tile, column, first))
+                    squares = plus(squares, squared_gap(theirs, filled(points[row, column])))
+                close = below(squares, limits)
+                if not close:
+                    break
+            store(distances, (0,), squares)
+            while close:
+                lane = first_lane(close)
+                close &= close - 1
+                slot, leeway = tile * LANES + first + lane, own_leeway + leeways[tile, first + lane]
+                if distances[lane] < bound * leeway and slot != own_slot:
+                    cost, rank = distances[lane] / leeway, last
+                    while rank and cost < costs[row, rank - 1]:
+                        found[row, rank] = found[row, rank - 1]
+                        costs[row, rank] = costs[row, rank - 1]
+                        rank -= 1
+                    found[row, rank], costs[row, rank] = slot, cost
+                    bound = costs[row, last]

@@ -13,10 +13,10 @@ from clusterdeck.engine.arrays import Array, Matrix, Vector
 from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.neighbors.lanes import aligned
+from clusterdeck.engine.neighbors.ranges import column_ranges
 
 _MEDIAN_ROWS = 1000
-# Vectors that straddle two cache lines load at half the speed.
-_LINE_BYTES = 64
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,7 +28,9 @@ class Frame:
     unit: float
 
     def enter(self, values: Matrix) -> Matrix:
-        return (values - self.origin) / self.unit
+        points = values - self.origin
+        points /= self.unit
+        return points
 
     def leave(self, points: Matrix) -> Matrix:
         return points * self.unit + self.origin
@@ -40,20 +42,19 @@ def frame_of(job: Job, features: Features) -> Frame:
     # The median, because a far outlier would drag the mean away from all other rows.
     spaced = np.sort(values[:: max(1, len(values) // _MEDIAN_ROWS)], axis=0)
     origin = spaced[len(spaced) // 2].copy()
-    reach = float(np.abs(values - origin).max())
+    low, high = column_ranges(values)
+    reach = float(np.maximum(high - origin, origin - low).max())
     return Frame(origin, math.ldexp(1.0, min(math.frexp(reach)[1], 1023)))
 
 
 def tiled(points: Array, lanes: int, dtype: DTypeLike = np.float64) -> Array:
     """The last tile is filled up with copies of the last row. Tiles start on a cache line."""
     count, width = points.shape
-    padded = np.empty((count + -count % lanes, width), dtype)
-    padded[:count] = points
-    padded[count:] = points[-1]
-    spare = np.empty(padded.size + _LINE_BYTES, dtype)
-    tiles = spare[-spare.ctypes.data % _LINE_BYTES // spare.itemsize :][: padded.size]
-    tiles = tiles.reshape(-1, width, lanes)
-    tiles[:] = padded.reshape(-1, lanes, width).transpose(0, 2, 1)
+    whole = count // lanes
+    tiles = aligned((-(-count // lanes), width, lanes), dtype)
+    tiles[:whole] = points[: whole * lanes].reshape(whole, lanes, width).transpose(0, 2, 1)
+    if whole < len(tiles):
+        tiles[-1] = points.take(np.arange(whole * lanes, len(tiles) * lanes), 0, mode="clip").T
     return tiles
 
 

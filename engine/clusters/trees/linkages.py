@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.summary import summary
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.trees.agglomerate import columns_read, merge_centers
@@ -16,6 +16,7 @@ from clusterdeck.engine.distances.links import nearest, spanning_edges
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.neighbors.axes import axes_of
 from clusterdeck.engine.neighbors.spanning_tree import spanning_tree
 from clusterdeck.engine.params import significant
 
@@ -82,11 +83,17 @@ def exact_size(measure: Ruler, linkage: str) -> int:
     return max(_STAND_INS, int(significant(size, 2)))
 
 
-def _favours_products(points: Matrix) -> bool:
-    width = points.shape[1]
-    return width > _BOXED_COLUMNS or (
-        width > _COLUMNS_READ and columns_read(points) > _COLUMNS_READ
-    )
+def _merge_means(job: Job, points: Matrix, weights: Vector, linkage: str) -> Merges:
+    """By boxes, in principal axes where those help, or for Ward by products if nothing does."""
+    width, share = points.shape[1], 1.0
+    if width <= _BOXED_COLUMNS and (axes := axes_of(points)) and axes.read_if_near < width / 2:
+        points, share = axes.completed().turned(points), axes.read_if_near / width
+    if linkage == "ward" and (
+        width > _BOXED_COLUMNS
+        or (width > _COLUMNS_READ and share * columns_read(points) > _COLUMNS_READ)
+    ):
+        return merge_wide(job, points, weights)
+    return merge_centers(job, points, weights, linkage)
 
 
 def _by_means(job: Job, measure: Ruler, linkage: str, seed: int) -> _Cells:
@@ -98,10 +105,8 @@ def _by_means(job: Job, measure: Ruler, linkage: str, seed: int) -> _Cells:
     points, weights = cells.points, cells.weights
     if linkage == "bisecting":
         merges = bisect(job, points, weights, seed)
-    elif linkage == "ward" and _favours_products(points):
-        merges = merge_wide(job, points, weights)
     elif linkage in GEOMETRIC:
-        merges = merge_centers(job, points, weights, linkage)
+        merges = _merge_means(job, points, weights, linkage)
     else:
         means = Features.of(f"{features.key}:{size} means", points)
         between = ruler(job, means, "euclidean" if measure.metric == "euclidean" else "sqeuclidean")
