@@ -22,10 +22,10 @@ from clusterdeck.pages import bundling
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.segments import names
 from clusterdeck.pages.view import Page, Screen, View
-from clusterdeck.web.listening import listen
+from clusterdeck.web.door.visitors import LOCAL_USER
+from clusterdeck.web.running.listening import listen
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site, home_page
-from clusterdeck.web.visitors import LOCAL_USER
 
 ALREADY_LOADED = Problem("This data is loaded already. Give {names} to load, or show its source.")
 NOT_CLUSTERS = Problem("The dashboard shows {method}, not a clustering. Go to its Cluster page.")

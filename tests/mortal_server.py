@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from clusterdeck.web.listening import listen
+from clusterdeck.web.running.listening import listen
 from clusterdeck.web.shell import create_site
 
 

@@ -29,7 +29,7 @@ def servers(count, home, **settings):
     environment = os.environ | variables | {"CLUSTERDECK_HOME": str(home)}
     # `serve` would add a compiling process, which outlives a server that is killed.
     script = (
-        "from app import server; from clusterdeck.web.listening import listen;"
+        "from app import server; from clusterdeck.web.running.listening import listen;"
         "it = listen(server, '127.0.0.1', 0); print(it.effective_port, flush=True); it.run()"
     )
     started = [

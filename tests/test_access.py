@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clusterdeck.engine.problems import InputError
-from clusterdeck.web import access, origins, rates
-from clusterdeck.web.access import door_of
+from clusterdeck.web.door import access, origins, rates
+from clusterdeck.web.door.access import door_of
+from clusterdeck.web.door.visitors import Keys, new_visitor, visitor
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
-from clusterdeck.web.visitors import Keys, new_visitor, visitor
 
 TOKEN = "open-sesame-42"
 SHARED = Settings(token=TOKEN)

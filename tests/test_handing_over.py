@@ -21,9 +21,9 @@ from clusterdeck.engine.explanation.naming import fingerprint
 from clusterdeck.pages import bundling
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.report.discretion import Discretion
-from clusterdeck.web.routes import Ask
+from clusterdeck.web.api.routes import Ask
+from clusterdeck.web.door.visitors import LOCAL_USER
 from clusterdeck.web.shell import create_site
-from clusterdeck.web.visitors import LOCAL_USER
 
 
 @pytest.fixture(autouse=True)

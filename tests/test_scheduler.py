@@ -24,11 +24,11 @@ from clusterdeck.engine.sensitivity.course import Course, stable
 from clusterdeck.engine.sweep import Trial, readings, sweep
 from clusterdeck.engine.trust.verdict import verdict_on
 from clusterdeck.pages.catalog import PAGES
-from clusterdeck.web import far_work
-from clusterdeck.web.routes import Ask
+from clusterdeck.web.api.routes import Ask
+from clusterdeck.web.door.visitors import LOCAL_USER
+from clusterdeck.web.drawings import far_work
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
-from clusterdeck.web.visitors import LOCAL_USER
 from tests.builders import features
 from tests.dask_cluster import Cluster, until
 from tests.dask_units import (

@@ -19,9 +19,10 @@ from waitress.buffers import TempfileBasedBuffer
 
 from clusterdeck.cli import main
 from clusterdeck.engine.problems import InputError
-from clusterdeck.web import listening, secret, welcome
-from clusterdeck.web.access import Door
-from clusterdeck.web.rates import Rates
+from clusterdeck.web.door import secret
+from clusterdeck.web.door.access import Door
+from clusterdeck.web.door.rates import Rates
+from clusterdeck.web.running import listening, welcome
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
 

@@ -20,8 +20,8 @@ from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.queueing import Level
 from clusterdeck.engine.store import Store
-from clusterdeck.web.rates import Rates
-from clusterdeck.web.tabs import Tabs
+from clusterdeck.web.door.rates import Rates
+from clusterdeck.web.drawings.tabs import Tabs
 from clusterdeck.web.team import flights, joining, link, seal
 from clusterdeck.web.team import results as shared_results
 from clusterdeck.web.team.seal import ForgedError, Seal

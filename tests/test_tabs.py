@@ -19,11 +19,11 @@ from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.queueing import Level, Queue, Work
 from clusterdeck.pages.catalog import PAGES
-from clusterdeck.web import tabs as module
-from clusterdeck.web.part_json import part_json
+from clusterdeck.web.drawings import tabs as module
+from clusterdeck.web.drawings.part_json import part_json
+from clusterdeck.web.drawings.tabs import QUEUE_FULL, QUEUED, TOO_MUCH, Tabs
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
-from clusterdeck.web.tabs import QUEUE_FULL, QUEUED, TOO_MUCH, Tabs
 from tests.engine.test_jobs import wait_until
 
 PATIENCE = 30
@@ -218,7 +218,7 @@ def site(monkeypatch):
     work = Endless()
     page = replace(PAGES["cluster"], draw=lambda v: work(v.job), table=lambda v: work(v.job))
     monkeypatch.setitem(PAGES, "cluster", page)
-    monkeypatch.setattr("clusterdeck.web.routes._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("clusterdeck.web.api.routes._PATIENCE_SECONDS", 0)
     app, made = create_site(settings=Settings(token=TOKEN))
 
     def join():

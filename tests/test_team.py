@@ -5,7 +5,7 @@ from urllib.error import HTTPError
 
 import pytest
 
-from clusterdeck.web.rates import LIMITS
+from clusterdeck.web.door.rates import LIMITS
 from tests.redis_server import needs_redis, redis_server, wait_until
 from tests.team import Visitor, parts_of, servers
 

@@ -25,7 +25,7 @@ from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.store import Quota, Store, folders, room, shelves
 from clusterdeck.pages.analysis.panel import HOLDS_ROWS
 from clusterdeck.pages.catalog import PAGES
-from clusterdeck.web.access import door_of
+from clusterdeck.web.door.access import door_of
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
 from tests.visiting import TOKEN, Visitor, points

@@ -17,8 +17,8 @@ from clusterdeck.engine.reading.limits import MAX_BYTES
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.store import Store
+from clusterdeck.web.drawings.tabs import FAULT, Tabs
 from clusterdeck.web.shell import create_site
-from clusterdeck.web.tabs import FAULT, Tabs
 
 SERIALS = itertools.count(1)
 VIEWS = [

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from clusterdeck.web.tabs import FAULT
+from clusterdeck.web.drawings.tabs import FAULT
 
 TOKEN = "open-sesame-42"
 LEFT = "-99_-99_0_-99_0_99_-99_99"

@@ -20,17 +20,17 @@ from clusterdeck.engine.store import Store
 from clusterdeck.pages.catalog import IN_HEADER, PAGES
 from clusterdeck.pages.data import next_steps
 from clusterdeck.pages.view import Page
-from clusterdeck.web.access import guard, redirected
-from clusterdeck.web.headers import add_headers
-from clusterdeck.web.links import links
-from clusterdeck.web.rates import rates_of
-from clusterdeck.web.routes import Site, routes
+from clusterdeck.web.api.links import links
+from clusterdeck.web.api.routes import Site, routes
+from clusterdeck.web.api.stored_data import own_data, serving
+from clusterdeck.web.door.access import guard, redirected
+from clusterdeck.web.door.headers import add_headers
+from clusterdeck.web.door.rates import rates_of
+from clusterdeck.web.door.visitors import LOCAL_USER
+from clusterdeck.web.drawings.tabs import Tabs
+from clusterdeck.web.running.tuning import tune_process
 from clusterdeck.web.settings import Settings
-from clusterdeck.web.stored_data import own_data, serving
-from clusterdeck.web.tabs import Tabs
 from clusterdeck.web.team.joining import cache_of, join
-from clusterdeck.web.tuning import tune_process
-from clusterdeck.web.visitors import LOCAL_USER
 
 
 def create_site(

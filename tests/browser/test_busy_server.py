@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from clusterdeck.web.tabs import QUEUED
+from clusterdeck.web.drawings.tabs import QUEUED
 
 DRAW = "**/api/cluster/draw"
 LOST = {"state": "lost", "text": "", "share": None, "parts": []}

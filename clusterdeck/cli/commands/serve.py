@@ -25,7 +25,7 @@ def declare(command: ArgumentParser, words: list[str]) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from clusterdeck.web.serve import serve
+    from clusterdeck.web.running.serve import serve
 
     given = {each.name: getattr(arguments, each.name) for each in fields(Settings)}
     serve(arguments.file, recipe_of(arguments), Settings.read(**given), not arguments.no_browser)

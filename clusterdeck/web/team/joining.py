@@ -9,7 +9,7 @@ from flask import Flask
 
 from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.problems import Problem
-from clusterdeck.web.secret import secret
+from clusterdeck.web.door.secret import secret
 
 if TYPE_CHECKING:
     from clusterdeck.web.team.member import Member
@@ -29,7 +29,10 @@ def join(url: str, home: Path) -> "Member":
 
 def cache_of(server: Flask, member: "Member | None") -> Cache:
     backend, arguments = ("MemoryAndRedis", [member.results]) if member else ("BoundedMemory", [])
-    config = {"CACHE_TYPE": f"clusterdeck.web.cache_backend.{backend}", "CACHE_ARGS": arguments}
+    config = {
+        "CACHE_TYPE": f"clusterdeck.web.drawings.cache_backend.{backend}",
+        "CACHE_ARGS": arguments,
+    }
     # The back end itself, because drawings run outside Flask's application context.
     with server.app_context():
         return flask_caching.Cache(server, config=config).cache

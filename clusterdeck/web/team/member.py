@@ -9,8 +9,8 @@ from functools import partial
 from cachetools import LRUCache
 
 from clusterdeck.engine.cache import Cache
-from clusterdeck.web.rates import Rates
-from clusterdeck.web.tabs import Board, Tabs
+from clusterdeck.web.door.rates import Rates
+from clusterdeck.web.drawings.tabs import Board, Tabs
 from clusterdeck.web.team.flights import SILENCE_SECONDS, SharedFlights
 from clusterdeck.web.team.link import Link
 from clusterdeck.web.team.results import SharedResults

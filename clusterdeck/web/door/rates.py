@@ -9,7 +9,7 @@ from time import time
 
 from flask import Flask
 
-from clusterdeck.web.refusals import RefusedError
+from clusterdeck.web.door.refusals import RefusedError
 
 
 @dataclass(frozen=True, slots=True)

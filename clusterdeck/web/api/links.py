@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
-from clusterdeck.web.origins import host_name
-from clusterdeck.web.refusals import RefusedError
+from clusterdeck.web.door.origins import host_name
+from clusterdeck.web.door.refusals import RefusedError
 from clusterdeck.web.settings import Settings, is_loopback
 
 EVERYWHERE = "0.0.0.0", "::"

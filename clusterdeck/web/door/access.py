@@ -10,12 +10,12 @@ from werkzeug import Request
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.limits import MAX_BYTES
-from clusterdeck.web.origins import check_source
-from clusterdeck.web.rates import Rates, rates_of
-from clusterdeck.web.refusals import KEY_PARAMETERS, RefusedError, answer, view_parameters
-from clusterdeck.web.secret import secret
+from clusterdeck.web.door.origins import check_source
+from clusterdeck.web.door.rates import Rates, rates_of
+from clusterdeck.web.door.refusals import KEY_PARAMETERS, RefusedError, answer, view_parameters
+from clusterdeck.web.door.secret import secret
+from clusterdeck.web.door.visitors import LOCAL_USER, Keys, new_visitor
 from clusterdeck.web.settings import Settings
-from clusterdeck.web.visitors import LOCAL_USER, Keys, new_visitor
 
 NO_TOKEN = Problem(
     "Server processes that may work together need one token for all. Set CLUSTERDECK_TOKEN."

@@ -8,7 +8,7 @@ from typing import IO, Any
 from flask import request
 from waitress.buffers import OverflowableBuffer
 
-from clusterdeck.web.refusals import RefusedError
+from clusterdeck.web.door.refusals import RefusedError
 
 NO_ROOM = (
     "The server could not take this in: {reason}. What was stored before is unchanged. Try again "

@@ -5,8 +5,8 @@ import threading
 import webbrowser
 from urllib.parse import urlencode
 
-from clusterdeck.web.access import Door
-from clusterdeck.web.links import base_url, local_host, network_hosts
+from clusterdeck.web.api.links import base_url, local_host, network_hosts
+from clusterdeck.web.door.access import Door
 from clusterdeck.web.settings import Settings, is_loopback
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.pages.catalog import PAGES
-from clusterdeck.web.access import door_of
-from clusterdeck.web.listening import listen
-from clusterdeck.web.routes import Ask
+from clusterdeck.web.api.routes import Ask
+from clusterdeck.web.door.access import door_of
+from clusterdeck.web.door.visitors import LOCAL_USER, new_token
+from clusterdeck.web.running.listening import listen
+from clusterdeck.web.running.welcome import welcome
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site, home_page
-from clusterdeck.web.visitors import LOCAL_USER, new_token
-from clusterdeck.web.welcome import welcome
 
 CANNOT_LISTEN = Problem("Could not listen on {host}, port {port}: {reason}. Try another --port.")
 

@@ -16,8 +16,8 @@ from waitress.parser import HTTPRequestParser
 from waitress.server import BaseWSGIServer, create_server
 
 from clusterdeck.engine.reading.limits import MAX_BYTES
-from clusterdeck.web.access import door_of
-from clusterdeck.web.spool import Spool
+from clusterdeck.web.door.access import door_of
+from clusterdeck.web.running.spool import Spool
 
 # Most of them sleep, while a picture is drawn or a download waits for its turn.
 _REQUEST_THREADS = 96

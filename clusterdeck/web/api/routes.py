@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from flask import Blueprint, Response, abort, jsonify, request, send_file
 from pydantic import BaseModel, Field, ValidationError
 
-from clusterdeck.engine import turns
-from clusterdeck.engine import compile_notice
+from clusterdeck.engine import compile_notice, turns
 from clusterdeck.engine.batches import Executor
 from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.export.bundle import Bundle
@@ -26,13 +25,13 @@ from clusterdeck.pages import analysis, bundling
 from clusterdeck.pages.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
-from clusterdeck.web.far_work import Reported
-from clusterdeck.web.queued import in_turn
-from clusterdeck.web.refusals import RefusedError, answer
+from clusterdeck.web.api.queued import in_turn
+from clusterdeck.web.api.stored_data import note_stored, unless_deleted
+from clusterdeck.web.door.refusals import RefusedError, answer
+from clusterdeck.web.door.visitors import visitor
+from clusterdeck.web.drawings.far_work import Reported
+from clusterdeck.web.drawings.tabs import Board, Tabs
 from clusterdeck.web.settings import Settings
-from clusterdeck.web.stored_data import note_stored, unless_deleted
-from clusterdeck.web.tabs import Board, Tabs
-from clusterdeck.web.visitors import visitor
 
 if TYPE_CHECKING:
     from clusterdeck.web.team.member import Member

@@ -7,9 +7,9 @@ from typing import ParamSpec
 from flask import Response, request
 
 from clusterdeck.engine.jobs import CancelledError
-from clusterdeck.web.refusals import RefusedError
-from clusterdeck.web.tabs import Tabs
-from clusterdeck.web.visitors import visitor
+from clusterdeck.web.door.refusals import RefusedError
+from clusterdeck.web.door.visitors import visitor
+from clusterdeck.web.drawings.tabs import Tabs
 
 P = ParamSpec("P")
 

@@ -24,8 +24,8 @@ from clusterdeck.engine.parallel import CORES
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.queueing import Level, Queue, Work
 from clusterdeck.pages.view import Screen
-from clusterdeck.web.part_json import part_json
-from clusterdeck.web.refusals import RefusedError
+from clusterdeck.web.door.refusals import RefusedError
+from clusterdeck.web.drawings.part_json import part_json
 
 # A replaced drawing runs on this long, so that its successor can join an index build.
 _HANDOVER_SECONDS = 0.1

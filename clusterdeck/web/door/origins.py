@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from werkzeug import Request
 
-from clusterdeck.web.refusals import RefusedError, is_page
+from clusterdeck.web.door.refusals import RefusedError, is_page
 from clusterdeck.web.settings import Settings, is_loopback
 
 OTHER_HOST = (

@@ -13,12 +13,12 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.limits import MAX_BYTES, check_bytes
 from clusterdeck.engine.store import Quota, Store, folders, holdings
 from clusterdeck.pages.view import View
-from clusterdeck.web.refusals import RefusedError, answer
-from clusterdeck.web.secret import secret
+from clusterdeck.web.door.refusals import RefusedError, answer
+from clusterdeck.web.door.secret import secret
+from clusterdeck.web.door.visitors import visitor
+from clusterdeck.web.drawings.tabs import Board
+from clusterdeck.web.running.spool import check_spooled
 from clusterdeck.web.settings import Settings
-from clusterdeck.web.spool import check_spooled
-from clusterdeck.web.tabs import Board
-from clusterdeck.web.visitors import visitor
 
 NO_ROOM_FOR_DOWNLOAD = (
     "The download could not be prepared, since the disk for temporary files is full. Stored data "

@@ -1,0 +1,1 @@
+"""The requests that the browser's scripts make."""

@@ -1,0 +1,1 @@
+"""Who is let in, how often, and how the others are told."""
