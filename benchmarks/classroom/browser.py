@@ -97,7 +97,8 @@ class Browser(Connection):
         painted = dict(parse_qsl(json.loads(self._texts["painted:"])))
         painted.pop("data", None)
         said = ("html:data-name", "html:headline", "html:legend")
-        figure = self._texts.get("figure:main-graph", "")
+        # A sweep's plot gains its score's curve later, whenever that has been computed.
+        figure = "" if self._page == "sensitivity" else self._texts.get("figure:main-graph", "")
         points = sum(zlib.crc32(numbers.encode()) for numbers in _NUMBERS.findall(figure))
         texts = (json.loads(self._texts.get(name, '""')) for name in said)
         return painted, points, *(_TAGS.sub("", text) for text in texts)
