@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from clusterdeck.engine.problems import InputError
 from clusterdeck.web.door import access, origins, rates
 from clusterdeck.web.door.access import door_of
-from clusterdeck.web.door.visitors import Keys, new_visitor, visitor
+from clusterdeck.web.door.visitors import Keys, new_token, new_visitor, visitor
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
 
@@ -245,6 +245,13 @@ def test_wrong_tokens_and_new_visitors_are_limited_by_address(start, clock):
     assert who(joined(server, environ_base={"REMOTE_ADDR": "192.0.2.7"}))
     clock[0] += 60
     assert [stranger.get(f"/?token={TOKEN}").status_code for _ in range(3)] == [302, 302, 429]
+
+
+@pytest.mark.parametrize("token", [new_token(), "5f" * 16], ids=["made", "hexadecimal"])
+def test_wrong_tokens_do_not_keep_a_class_from_joining_with_a_random_one(start, clock, token):
+    client = start(Settings(token=token)).test_client(use_cookies=False)
+    tried = [client.get(f"/?token={each}").status_code for each in [*"abcd", token]]
+    assert tried == [401] * 3 + [429, 302]
 
 
 def test_behind_a_proxy_one_guesser_does_not_lock_the_others_out(start, clock):

@@ -127,7 +127,7 @@ def test_a_views_link_has_an_address_that_others_can_reach(network):
 @pytest.fixture
 def connect():
     """Opens a connection to a shared server on loopback."""
-    app, site = create_site(settings=Settings(token=TOKEN))
+    app, site = create_site(settings=Settings(token=TOKEN, visitor_room=12 * 10**6))
     sockets = {}
     server = listening.listen(app, "127.0.0.1", 0, sockets)
     thread = threading.Thread(target=server.run)
@@ -171,9 +171,22 @@ def test_a_body_that_will_be_refused_never_reaches_the_disk(connect, monkeypatch
     assert ask(connect(), "POST", "/api/collect", body, **own, **json).status == 413
     chunked = {"Transfer-Encoding": "chunked"}
     assert ask(connect(), "PUT", "/api/upload", b"3\r\nabc\r\n", **chunked).status == 413
+    assert ask(connect(), "PUT", "/api/upload", body * 3, **own).status == 400
     assert not spooled
     assert ask(connect(), "PUT", "/api/upload", body, **own).status == 200
     assert spooled
+
+
+def test_uploads_on_their_way_count_against_their_sender_s_quota(connect):
+    own, body, first = {"Cookie": cookies(connect)}, b"x" * 7 * 10**6, connect()
+    waits = {"Content-Length": len(body), "Expect": "100-continue"}
+    first.request("PUT", "/api/upload", headers=own | waits)
+    assert b"100 Continue" in first.sock.recv(100)
+    (second := connect()).request("PUT", "/api/upload", body, own)
+    assert b"no room for 14 MB more" in second.getresponse().read()
+    assert ask(connect(), "PUT", "/api/upload", body, Cookie=cookies(connect)).status == 200
+    first.send(body)
+    assert first.getresponse().status == 200
 
 
 def test_strangers_cannot_hold_the_connections_of_a_class(connect):

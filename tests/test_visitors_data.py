@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import io
 import json
+import os
 import re
 import shutil
 import threading
@@ -85,6 +86,44 @@ def test_a_link_lets_another_see_and_work_on_but_not_list_change_or_delete(serve
             assert "Only whoever stored" in other.delete(kind, name).json["error"]
         assert other.delete("selections").status_code == other.delete().status_code == 200
     assert (ann.items(), on_disk()) == (hers, before)
+
+
+def test_whoever_copies_a_link_is_told_which_files_it_gives(serve):
+    _, ann, _ = serve()
+    data = ann.upload(POINTS)
+    saved = ann.save(data)
+    with_rows = ann.send(ann.get("analysis/download", **saved, rows="all").data)["file"]
+
+    def gives(**query):
+        return ann.client.post("/api/link", json={"page": "", "query": query}).json["gives"]
+
+    whole = "every row and column of points.csv"
+    assert whole in gives(data=data, selection="0,1")
+    assert whole in gives(data="penguins", place=data)
+    assert whole in gives(**ann.address("analysis", received=with_rows))
+    assert "extremes" in gives(**saved)
+    assert "every row" not in gives(**saved)
+    assert "of new.csv" in gives(**saved, new_file=with_rows, new_name="new.csv")
+    assert gives(data="penguins") == gives(data="deleted") == ""
+
+
+def test_a_file_that_is_being_labelled_outlasts_being_tried_as_the_data(serve):
+    _, ann, bob = serve()
+    link, file = ann.save(ann.upload(POINTS)), bob.send(points(seed=1))["file"]
+    query = bob.address("analysis", **link, new_file=file, source=file)
+    assert bob.get("analysis/download", **query).text.count("\n") == 201
+
+
+def test_sweeping_and_deleting_leave_what_the_store_did_not_write(serve):
+    for kind in folders.PARTIAL, *folders.KINDS:
+        (home() / kind).mkdir(parents=True)
+        (home() / kind / "thesis.json").write_text("mine")
+        os.utime(home() / kind / "thesis.json", (0, 0))
+    before = on_disk()
+    owner, _, _ = serve()
+    owner.save(owner.upload(POINTS))
+    owner.delete()
+    assert on_disk().keys() ^ before.keys() == {home() / "secret"}
 
 
 def test_the_same_file_of_two_visitors_shares_no_id_no_result_and_no_fate(serve):
@@ -320,6 +359,24 @@ def test_parallel_uploads_never_pass_a_quota(tmp_path, declared_size, is_one_vis
     refusals = list(ThreadPoolExecutor(8).map(send, range(8)))
     assert set(refusals) - {None} == {room.OVER_BYTES if is_one_visitor else room.SERVER_FULL}
     assert bool(declared_size) <= refusals.count(None) == len(on_disk(tmp_path)) <= 3
+
+
+def test_small_writes_seldom_count_the_others_and_still_stop_at_the_total(tmp_path, monkeypatch):
+    counts = []
+    monkeypatch.setattr(
+        room, "visitor_folders", lambda at: counts.append(at) or folders.visitor_folders(at)
+    )
+    quota = Quota(10**9, 999, 5 * 10**6, 0)
+    ann, bob = (Store(tmp_path, visitor=name, quota=quota) for name in ("ann", "bob"))
+    for number in range(10):
+        ann.save_text(str(number))
+    assert len(counts) == 1
+    bob.receive_bytes(bytes(quota.total - 12 * 4096))
+    for text in "ab":
+        ann.save_text(text)
+    with pytest.raises(InputError) as refusal:
+        ann.save_text("c")
+    assert refusal.value.problem is room.SERVER_FULL
 
 
 def test_an_upload_that_cannot_fit_is_refused_unread(tmp_path):

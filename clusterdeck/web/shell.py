@@ -23,7 +23,7 @@ from clusterdeck.pages.view import Page
 from clusterdeck.web.api.links import links
 from clusterdeck.web.api.routes import Site, routes
 from clusterdeck.web.api.stored_data import own_data, serving
-from clusterdeck.web.door.access import guard, redirected
+from clusterdeck.web.door.access import door_of, guard, redirected
 from clusterdeck.web.door.headers import add_headers
 from clusterdeck.web.door.rates import rates_of
 from clusterdeck.web.door.visitors import LOCAL_USER
@@ -64,7 +64,8 @@ def create_site(
         member.start(cache, tabs, rates_of(server))
     server.register_blueprint(routes(site))
     server.register_blueprint(own_data(site.store_of))
-    server.register_blueprint(links(settings))
+    server.register_blueprint(links(settings, site.store_of))
+    door_of(server).check_room = lambda visitor, size: site.store_of(visitor).check_room(size)
 
     @server.get("/")
     def home() -> Any:

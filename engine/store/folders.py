@@ -94,9 +94,9 @@ _known_count = functools.lru_cache(maxsize=50_000)(_count)
 
 
 def sweep(folder: Path) -> None:
-    """Remove what a killed write or removal left, and uploads that have waited too long."""
+    """Remove what a killed write left, and uploads that have waited too long."""
     for kind, seconds in (PARTIAL, PARTIAL_SECONDS), ("waiting", WAITING_SECONDS):
-        _remove_older(folder.glob(f"{kind}/*"), seconds)
+        _remove_older(map(Path, lying(folder, kind).values()), seconds)
 
 
 def sweep_all(home: Path) -> None:

@@ -12,10 +12,10 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.store import folders, ids
 from clusterdeck.engine.store.entries import Entry
 from clusterdeck.engine.store.folders import Kind, Use
+from clusterdeck.engine.store.shelves import CANNOT_DELETE
 from clusterdeck.engine.store.store import Store
 
 NOT_YOURS = Problem("Only whoever stored this can delete it.")
-CANNOT_DELETE = Problem("Not everything could be deleted: {reason}. Try again.")
 
 _LONGEST_ABOUT = 120
 
@@ -67,9 +67,11 @@ def delete(store: Store, kind: Kind, name: str) -> None:
             store.remove("datasets", recipe.id)
 
 
-def empty(folder: Path, kinds: tuple[Kind, ...] = folders.KINDS) -> None:
+def empty(store: Store, kinds: tuple[Kind, ...] = folders.KINDS) -> None:
+    """One by one, since CLUSTERDECK_HOME may name a folder that holds other things too."""
     for kind in kinds:
-        remove_tree(folder / kind)
+        for name in folders.lying(store.folder, kind):
+            store.remove(kind, name)
 
 
 def use_of(folder: Path) -> tuple[Use, float]:

@@ -1,11 +1,12 @@
 """Quotas for the visitors of a shared server.
 
 No lock is taken. A write first makes its file at full length and then counts all files, so of two
-writes that do not both fit, the later count sees both.
+writes that do not both fit, the later count sees both. Other visitors' files are counted again
+only when a small share of the room that was left has been used.
 """
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from clusterdeck.engine.problems import InputError, Problem
@@ -28,8 +29,10 @@ DISK_LOW = Problem(
     "page, or tell whoever runs the server."
 )
 
+_UNCOUNTED_SHARE = 0.01
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(slots=True, eq=False)
 class Quota:
     # For each visitor.
     size: int
@@ -38,31 +41,34 @@ class Quota:
     total: int
     # Of the disk.
     keep_free: int
+    # What this process may still write before it counts all visitors' files again.
+    _uncounted: float = field(default=0, init=False)
 
     def refusal(self, home: Path, folder: Path, size: int, is_reserved: bool) -> InputError | None:
         """Why a write of `size` bytes does not fit.
 
         Before it `is_reserved`, only what is stored counts. From then on, all writes under way do.
         """
-        new, own, total, unwritten = Use.of([size]), Use(), Use(), 0
-        for each in visitor_folders(home):
-            under_way = being_written(each) if is_reserved else Use()
-            use = under_way + stored(each)
-            own, total = use if each == folder else own, total + use
-            unwritten += under_way.size
-        if not is_reserved:
-            own, total, unwritten = own + new, total + new, new.size
-        more = size_text(new.size)
+        new = Use.of([size])
+        to_come, more = Use() if is_reserved else new, size_text(new.size)
+        own = to_come + (being_written(folder) if is_reserved else Use()) + stored(folder)
         if own.count > self.count:
             return OVER_COUNT.error(most=self.count)
         if own.size > self.size:
             used = size_text(own.size - new.size)
             return OVER_BYTES.error(size=more, used=used, most=size_text(self.size))
-        if total.size > self.total:
+        free = shutil.disk_usage(home).free - self.keep_free
+        if new.size <= min(self._uncounted, free):
+            self._uncounted -= new.size * is_reserved
+            return None
+        total = unwritten = to_come.size
+        for each in visitor_folders(home):
+            under_way = being_written(each).size if is_reserved else 0
+            total, unwritten = total + under_way + stored(each).size, unwritten + under_way
+        self._uncounted = _UNCOUNTED_SHARE * min(self.total - total, free - unwritten)
+        if total > self.total:
             return SERVER_FULL.error(size=more, most=size_text(self.total))
-        if shutil.disk_usage(home).free - unwritten < self.keep_free:
-            return DISK_LOW.error(size=more)
-        return None
+        return DISK_LOW.error(size=more) if unwritten > free else None
 
 
 def size_text(size: float) -> str:

@@ -30,6 +30,7 @@ DAMAGED = Problem("The stored {what} that this link names is damaged. {way_out}"
 CANNOT_STORE = Problem(
     "Could not store the data in {folder}: {reason}. Make room, or set CLUSTERDECK_HOME."
 )
+CANNOT_DELETE = Problem("Not everything could be deleted: {reason}. Try again.")
 SERVER_CANNOT_STORE = Problem(
     "The server could not store this: {reason}. What was stored before is unchanged. Delete "
     "something under My data on the Data page, or tell whoever runs the server."
@@ -109,9 +110,11 @@ class Shelves:
 
     def remove(self, kind: Kind, name: str) -> None:
         if self.owns(name) and (path := self.find(kind, name)):
-            with self.failing_clearly():
-                path.unlink(missing_ok=True)
+            try:
                 path.with_suffix(".json").unlink(missing_ok=True)
+                path.unlink(missing_ok=True)
+            except OSError as error:
+                raise CANNOT_DELETE.error(reason=str(error.strerror).lower()) from error
 
     def put(self, kind: Kind, content: bytes) -> str:
         """What is there already keeps its id, and needs no room."""

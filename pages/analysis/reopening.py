@@ -55,7 +55,8 @@ def with_data(view: View, analysis: "Analysis") -> tuple[View, str | None, str]:
             view = kept(view, store.get("analyses", view.query["analysis"]), analysis)
         store.link_analysis(view.query["analysis"], data_id)
         return view, data_id, ""
-    if given:
+    # The same upload has the same id, and may be the one that is being labelled.
+    if given and given != view.query.get("new_file"):
         store.discard(given)
     return view, None, f"That file does not hold the rows that {source.name} held." * bool(given)
 

@@ -2,13 +2,17 @@
 
 import ipaddress
 import socket
+from collections.abc import Callable
 from urllib.parse import urlencode
 
 from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
+from clusterdeck.engine.store import Store
+from clusterdeck.pages.given_away import given_away
 from clusterdeck.web.door.origins import host_name
 from clusterdeck.web.door.refusals import RefusedError
+from clusterdeck.web.door.visitors import visitor
 from clusterdeck.web.settings import Settings, is_loopback
 
 EVERYWHERE = "0.0.0.0", "::"
@@ -55,7 +59,7 @@ def base_url(host: str, port: int | str) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
-def links(settings: Settings) -> Blueprint:
+def links(settings: Settings, store_of: Callable[[str], Store]) -> Blueprint:
     api = Blueprint("links", __name__)
 
     @api.post("/api/link")
@@ -70,7 +74,10 @@ def links(settings: Settings) -> Blueprint:
             for query in (view.query, view.query | token)
         )
         code = _code(join) if view.with_code else None
-        return jsonify(plain=plain, join=join, base=base, token=settings.token, code=code)
+        gives = given_away(store_of(visitor()), view.query) if settings.is_shared else ""
+        return jsonify(
+            plain=plain, join=join, base=base, token=settings.token, code=code, gives=gives
+        )
 
     return api
 

@@ -96,18 +96,19 @@ def own_data(store_of: Callable[[str], Store]) -> Blueprint:
     def listed() -> Response:
         store = store_of(visitor())
         items = list(map(asdict, holdings.items(store)))
-        quota = asdict(store.quota) if store.visitor and store.quota else None
+        own = store.quota if store.visitor else None
+        quota = own and {"size": own.size, "count": own.count}
         used = asdict(folders.stored(store.folder))
         return jsonify(items=items, used=used, quota=quota, visitor=store.space)
 
     @api.delete("/stored")
     def delete_everything() -> Response:
-        holdings.empty(store_of(visitor()).folder)
+        holdings.empty(store_of(visitor()))
         return jsonify(None)
 
     @api.delete("/stored/selections")
     def delete_selections() -> Response:
-        holdings.empty(store_of(visitor()).folder, ("selections",))
+        holdings.empty(store_of(visitor()), ("selections",))
         return jsonify(None)
 
     @api.delete("/stored/<kind>/<name>")

@@ -1,6 +1,6 @@
 """Who may come in: every request passes here first."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -50,17 +50,20 @@ class Door:
             raise NO_TOKEN.error()
         self.settings, self._rates = settings, rates
         self.keys = Keys(secret(home), settings.token) if settings.is_shared else None
+        # Raises an `InputError` if a visitor has no room for so many bytes.
+        self.check_room: Callable[[str, int], None] = lambda visitor, size: None
 
-    def most_bytes(self, environ: dict[str, Any]) -> int:
-        """How long a body may be, judged by its headers. For a stranger it is 0."""
+    def sender(self, environ: dict[str, Any]) -> tuple[str, int]:
+        """Who sends a request, and how long its body may be. For a stranger that is 0."""
         asked = Request(environ | {"PATH_INFO": self.inner_path(environ["PATH_INFO"])})
         try:
             check_source(asked, self.settings)
         except RefusedError:
-            return 0
-        if self.keys and self.keys.admitted(asked.cookies) is None:
-            return 0
-        return MAX_BYTES if asked.path == _UPLOAD else _LARGEST_JSON_BYTES
+            return "", 0
+        found = self.keys.admitted(asked.cookies) if self.keys else LOCAL_USER
+        if found is None:
+            return "", 0
+        return found, MAX_BYTES if asked.path == _UPLOAD else _LARGEST_JSON_BYTES
 
     def inner_path(self, path: str) -> str:
         """Some proxies take the prefix off, and some leave it on."""
@@ -103,11 +106,12 @@ class Door:
             return LOCAL_USER
         if admitted is not None:
             return admitted
-        # Before the comparison, or a refusal would still tell a right guess from a wrong one.
-        addresses = self._addresses()
-        for address, times in addresses.items():
-            self._rates.check("guesses", address, times)
-        if not keys.is_token(request.args.get("token", "")):
+        addresses, is_right = self._addresses(), keys.is_token(request.args.get("token", ""))
+        # A guessable token must wait too, or a refusal would tell a right guess from a wrong one.
+        if not (is_right and keys.is_random):
+            for address, times in addresses.items():
+                self._rates.check("guesses", address, times)
+        if not is_right:
             for address in addresses:
                 self._rates.hit("guesses", address)
             raise RefusedError(401, WRONG_TOKEN)

@@ -1,6 +1,7 @@
 """Who is asking: the cookies that tell a visitor, and that they were let in."""
 
 import hmac
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,10 @@ from flask import g
 
 # The one user of a server that is not shared, and whoever started one that is.
 LOCAL_USER = ""
+
+# They can be read off a wall: no 0, 1, i, l or o.
+_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
+_RANDOM_TOKEN = re.compile("-".join([f"[{_LETTERS}]{{4}}"] * 4) + "|[0-9a-f]{32,}")
 
 
 def visitor() -> str:
@@ -27,6 +32,11 @@ class Keys:
     @property
     def owner_key(self) -> str:
         return self._sign("owner key", self.token)
+
+    @property
+    def is_random(self) -> bool:
+        """Whether the token looks made by `new_token` or `openssl rand`, and not by a person."""
+        return bool(_RANDOM_TOKEN.fullmatch(self.token))
 
     def is_token(self, text: str) -> bool:
         """Forgives what typing adds. Digests are compared, so not even its length shows."""
@@ -68,9 +78,8 @@ class Keys:
 
 
 def new_token() -> str:
-    """79 bits that can be read off a wall: no 0, 1, i, l or o."""
-    letters = "23456789abcdefghjkmnpqrstuvwxyz"
-    return "-".join("".join(secrets.choice(letters) for _ in range(4)) for _ in range(4))
+    """79 bits."""
+    return "-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(4))
 
 
 def new_visitor() -> str:

@@ -15,6 +15,7 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import BaseWSGIServer, create_server
 
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.limits import MAX_BYTES
 from clusterdeck.web.door.access import door_of
 from clusterdeck.web.running.spool import Spool
@@ -36,6 +37,9 @@ class _Discarded(OverflowableBuffer):
 
 
 class _Request(HTTPRequestParser):
+    # Whose upload is on its way into the temporary folder.
+    uploader = ""
+
     def __init__(self, channel: "_Connection") -> None:
         super().__init__(channel.adj)
         self._channel = channel
@@ -49,17 +53,31 @@ class _Request(HTTPRequestParser):
             "REMOTE_ADDR": self._channel.addr[0],
             "wsgi.url_scheme": "http",
         }
-        most = server.door.most_bytes(environ)
-        self._channel.is_stranger = not most
+        visitor, most = server.door.sender(environ)
+        self._channel.is_stranger, is_upload = not most, most == MAX_BYTES
         if not most:
             # Or answers that are never read would pile up, and hold a thread.
             self.headers = {**self.headers, "CONNECTION": "close"}
         if self.chunked:
+            # Its length is not known, so only the whole quota can bound it.
+            most = min(most, server.door.settings.visitor_room) if visitor and is_upload else most
             self.adj = copy.copy(self.adj)
             self.adj.max_request_body_size = most + 1
         if self.body_rcv is not None:
             kept = _Discarded if self.content_length > most else Spool
-            self.body_rcv.buf = kept(self.adj.inbuf_overflow)
+            self.body_rcv.buf = body = kept(self.adj.inbuf_overflow)
+            is_spooled = self.content_length >= self.adj.inbuf_overflow
+            if visitor and is_upload and is_spooled and isinstance(body, Spool):
+                self._ask_for_room(server, visitor, body)
+
+    def _ask_for_room(self, server: Any, visitor: str, body: Spool) -> None:
+        arriving = [each.request for each in list(server.active_channels.values())]
+        others = sum(each.content_length for each in arriving if each and each.uploader == visitor)
+        try:
+            server.door.check_room(visitor, self.content_length + others)
+            self.uploader = visitor
+        except InputError as error:
+            body.refuse(400, str(error))
 
 
 class _Connection(HTTPChannel):

@@ -17,13 +17,19 @@ NO_ROOM = (
 
 
 class _Lost(io.BytesIO):
-    reason = ""
+    def __init__(self, refusal: RefusedError) -> None:
+        super().__init__()
+        self.refusal = refusal
 
 
 class Spool(OverflowableBuffer):
-    """On a full disk it lets the rest of the body pass, so that the app can answer."""
+    """Once it is refused it lets the rest of the body pass, so that the app can answer."""
 
     _lost: _Lost | None = None
+
+    def refuse(self, status: int, message: str) -> None:
+        self._lost = _Lost(RefusedError(status, message))
+        self.close()
 
     def append(self, s: bytes) -> None:
         if self._lost is not None:
@@ -31,9 +37,7 @@ class Spool(OverflowableBuffer):
         try:
             super().append(s)
         except OSError as error:
-            self._lost = _Lost()
-            self._lost.reason = os.strerror(error.errno or 0).lower()
-            self.close()
+            self.refuse(507, NO_ROOM.format(reason=os.strerror(error.errno or 0).lower()))
 
     def getfile(self) -> IO[Any]:  # type: ignore[override]
         return super().getfile() if self._lost is None else self._lost
@@ -46,4 +50,4 @@ class Spool(OverflowableBuffer):
 
 def check_spooled() -> None:
     if isinstance(body := request.environ.get("wsgi.input"), _Lost):
-        raise RefusedError(507, NO_ROOM.format(reason=body.reason))
+        raise body.refusal
