@@ -129,8 +129,7 @@ class Finding(Part):
 
     def comes_from(self, data: Dataset) -> bool:
         method, data = registry.find(self.setting.method), self.data_from(data)
-        rows = data.by_series() if method.compares_series and data.by_series else data
-        return fingerprint(rows.take(method.takes)) == self.fingerprint
+        return fingerprint(data.seen_by(method).take(method.takes)) == self.fingerprint
 
     def pattern_frame(self) -> pd.DataFrame:
         columns = (self.patterns or {}).items()

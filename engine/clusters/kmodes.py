@@ -6,7 +6,7 @@ import pandas as pd
 
 from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.categories import solution
-from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns
+from clusterdeck.engine.clusters.categories.levels import Cut
 from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
 from clusterdeck.engine.clusters.kmeans import Elbow
@@ -14,7 +14,7 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.params import Context
 
 CUT: Cut = "all"
 
@@ -24,19 +24,9 @@ def default_k(context: Context[Features]) -> int:
     return solution.suggested_k(context.job, context.data, search)
 
 
-def _k_range(context: Context[Features]) -> Range:
-    return 1, count_patterns(context.job, context.data, CUT, solution.LARGEST_K)
-
-
 @dataclass(frozen=True, slots=True)
 class Params:
-    k: int = param(
-        default_k,
-        legal=(1, solution.MOST_CLUSTERS),
-        slider=_k_range,
-        label="k (clusters)",
-        help="How many groups to split the rows into.",
-    )
+    k: int = solution.k_param(default_k, CUT)
     restarts: int = restarts_param()
     seed: int = seed_param()
 

@@ -8,7 +8,7 @@ import pandas as pd
 from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters import kmeans
 from clusterdeck.engine.clusters.categories import solution
-from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns, parted
+from clusterdeck.engine.clusters.categories.levels import Cut, parted
 from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
@@ -16,7 +16,7 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.params import Context, param
 
 CUT: Cut = "flags"
 _GAMMA = 0.5
@@ -30,19 +30,9 @@ def _default_k(context: Context[Features]) -> int:
     return solution.suggested_k(job, features, Search(CUT, _GAMMA, **starts))
 
 
-def _k_range(context: Context[Features]) -> Range:
-    return 1, count_patterns(context.job, context.data, CUT, solution.LARGEST_K)
-
-
 @dataclass(frozen=True, slots=True)
 class Params:
-    k: int = param(
-        _default_k,
-        legal=(1, solution.MOST_CLUSTERS),
-        slider=_k_range,
-        label="k (clusters)",
-        help="How many groups to split the rows into.",
-    )
+    k: int = solution.k_param(_default_k, CUT)
     gamma: float = param(
         _GAMMA,
         legal=(1e-6, 1e6),

@@ -1,10 +1,13 @@
 """What k-modes and k-prototypes give: clusters, their cost over k, and the prototypes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from clusterdeck.engine.clusters.categories.levels import (
+    Cut,
     count_patterns,
     parted,
     patterns,
@@ -19,6 +22,7 @@ from clusterdeck.engine.clusters.shortfall import require_rows
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.params import Context, param
 
 LARGEST_K = 12
 MOST_CLUSTERS = 500
@@ -53,6 +57,16 @@ def solution(job: Job, features: Features, search: Search, k: int) -> Solution:
         shortfall_notices(job, features, search.cut, k) + parted(job, features, search.cut).notices
     )
     return Solution(Clustering.from_groups(labels, centers, notices), cost)
+
+
+def k_param(default: Callable[[Context[Features]], int], cut: Cut) -> Any:
+    return param(
+        default,
+        legal=(1, MOST_CLUSTERS),
+        slider=lambda context: (1, count_patterns(context.job, context.data, cut, LARGEST_K)),
+        label="k (clusters)",
+        help="How many groups to split the rows into.",
+    )
 
 
 @stage
