@@ -1,8 +1,12 @@
 // The Export menu: every table and graph of the page on screen, its script and its report.
 
 const TABLE_FORMATS = { CSV: "csv", Excel: "xlsx", Parquet: "parquet" };
+const QUIET_DOWNLOAD_MS = 500;
 
 const handing = {
+  // A fetched file is held in memory, so a larger one is left to the browser.
+  mostHeldBytes: 1e8,
+
   make(tag, properties, ...children) {
     const made = Object.assign(document.createElement(tag), properties);
     made.append(...children);
@@ -74,37 +78,62 @@ const handing = {
     menu.querySelector("button")?.focus();
   },
 
+  // Left to the browser from the start, a refused download would fail without a reason.
   async fetch(href) {
     const answer = await fetch(href);
     if (!answer.ok) throw await refusal(answer);
-    return [answer.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1], await answer.blob()];
+    const name = answer.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1];
+    const size = Number(answer.headers.get("Content-Length"));
+    if (size > this.mostHeldBytes) return answer.body.cancel().then(() => [name, href]);
+    let arrived = 0;
+    const transform = (chunk, next) => {
+      arrived += chunk.length;
+      this.say(`Receiving ${name}: ${myData.size(arrived)}${size >= arrived ? ` of ${myData.size(size)}` : ""}`);
+      next.enqueue(chunk);
+    };
+    return [name, await new Response(answer.body.pipeThrough(new TransformStream({ transform })), answer).blob()];
   },
 
-  // Left to the browser, a refused download would fail without a reason.
+  say(textContent, className = "") {
+    const note = document.querySelector("#export [role=status]");
+    if (note) Object.assign(note, { textContent, className });
+  },
+
+  // From a link on the page. The menu's place shows how far a slow one has come.
   async download(href) {
+    const menu = document.getElementById("export");
+    const note = this.make("p", { role: "status" }, "Preparing the download…");
+    menu.replaceChildren(note);
+    const timer = setTimeout(() => note.isConnected && menu.showPopover(), QUIET_DOWNLOAD_MS);
     try {
-      this.keep(...(await this.fetch(href)));
+      const [name, content] = await this.fetch(href);
+      this.keep(name, content);
+      if (content instanceof Blob) note.remove();
     } catch (error) {
+      note.remove();
       progress.show({ state: "failed", text: error.message });
       progress.offer("", "Continue", "redraw");
     }
+    clearTimeout(timer);
+    if (note.isConnected) menu.showPopover();
+    else if (!menu.firstChild) menu.hidePopover();
   },
 
+  // `content` is a blob, or the address from which the browser is to get it.
   keep(name, content) {
-    const href = URL.createObjectURL(content);
+    const isHeld = content instanceof Blob;
+    const href = isHeld ? URL.createObjectURL(content) : content;
     save(href, name);
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    this.say(isHeld ? `Saved as ${name}` : `${name} is large. It will appear among the browser's downloads.`);
+    if (isHeld) setTimeout(() => URL.revokeObjectURL(href), 60_000);
   },
 
   async save(title, get) {
-    const note = document.querySelector("#export [role=status]");
-    Object.assign(note, { textContent: `Preparing: ${title}…`, className: "" });
+    this.say(`Preparing: ${title}…`);
     try {
-      const [name, content] = await get();
-      this.keep(name, content);
-      note.textContent = `Saved as ${name}`;
+      this.keep(...(await get()));
     } catch (error) {
-      Object.assign(note, { textContent: error.message, className: "refused" });
+      this.say(error.message, "refused");
     }
   },
 };

@@ -11,18 +11,7 @@ actions.place = () => {
   input.onchange = () => {
     const [file] = input.files;
     const { visit } = address;
-    progress.offer(`Sending ${file.name}`, "Cancel", "abort", "working");
-    files.abandon();
-    const request = (files.request = new XMLHttpRequest());
-    request.open("PUT", "api/upload");
-    request.responseType = "json";
-    request.onloadend = () => {
-      if (visit !== address.visit) return;
-      const { file: received, error } = request.response ?? {};
-      if (received) gate.set({ new_file: received, new_name: file.name });
-      else files.refuse(file, error ?? "It was not sent.");
-    };
-    request.send(file);
+    files.send(file, (received) => visit === address.visit && gate.set({ new_file: received, new_name: file.name }));
   };
   input.click();
 };

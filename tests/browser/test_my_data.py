@@ -20,6 +20,15 @@ def test_a_visitor_sees_shares_and_deletes_their_data(browser, tmp_path):
         assert "not stored here for you" in bob.text("holdings")
         assert ann.go("Data")["data"] == data
         bob.open(f"cluster?data={data}")
+        downloads = {}
+        for most in 10**8, 100:
+            bob.page.evaluate("most => handing.mostHeldBytes = most", most)
+            with bob.page.expect_download() as download:
+                bob.page.locator("#download").click()
+            downloads[download.value.url[:4]] = download.value.path().read_text()
+        assert downloads["blob"] == downloads["http"] != ""
+        expect(bob.page.locator("#export")).to_contain_text("among the browser's downloads")
+        bob.page.keyboard.press("Escape")
 
         page, dialog = ann.page, ann.page.get_by_role("dialog", name="My data")
         page.get_by_role("button", name="My data").click()
