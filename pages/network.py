@@ -94,10 +94,10 @@ def draw(view: View) -> None:
 
     view.screen.pause()
     view.write("scores", readouts.score_table(found.scores))
-    # A hover shows only what is already computed.
-    strips.finish(
-        view, (found, settings), then=lambda _: list(map(found.centrality, found.centralities))
-    )
+    view.screen.ready()
+    for name in found.centralities:
+        found.centrality(name)  # A hover shows only what is already computed.
+    strips.finish(view, (found, settings))
 
 
 def result(view: View) -> NetworkResult:

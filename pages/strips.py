@@ -43,7 +43,6 @@ def finish(
     """End a drawing. Until the next request, these results' strips fill.
 
     `then` is the page's own background work, which comes between the quick strips and the slow.
-    If it is slow itself, it begins with `linger`.
     """
     view.screen.pause()
     strips = [each for found, settings in shown for each in _strips(view, found, settings)]
@@ -60,9 +59,8 @@ def finish(
             # The next request may want to join a step ahead of the hand, so this job lingers.
             _prefetch(job, each)
         _fill_early(view, job, strips)
+        _linger(view)
         then(job)
-        if any(map(_late, strips)):
-            linger(view)
         for each in sorted(strips, key=lambda each: each.is_asked):
             _fill(view, replace(job, is_cancelled=view.screen.is_outdated), each, _late(each))
     finally:
@@ -70,7 +68,7 @@ def finish(
         view.screen.ready()
 
 
-def linger(view: View) -> None:
+def _linger(view: View) -> None:
     """Go on once the user has stopped stepping, or at once if they have asked for a strip."""
     if FILL not in view.query:
         view.screen.linger()
@@ -125,7 +123,7 @@ def _fill_early(view: View, job: Job, strips: Sequence[_Strip]) -> None:
         for each in strips:
             _show(view, each)
         view.screen.ready()
-        linger(view)
+        _linger(view)
         for each in strips:
             _fill(view, job, each, _early(job, each))
 

@@ -15,7 +15,6 @@ from clusterdeck.engine.trust.dependence import dependence
 from clusterdeck.engine.trust.stability import stability
 from clusterdeck.engine.trust.valleys import Valley
 from clusterdeck.engine.trust.verdict import verdict
-from clusterdeck.pages import strips
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.diagnostics.scene import COLORS, row_slots
 from clusterdeck.pages.pictures import Plot, is_enlarged
@@ -47,7 +46,6 @@ def verdict_card(view: View, result: ClusterResult) -> Markup:
 
 def show_line(view: View, result: ClusterResult, job: Job) -> None:
     """The level and a few words, as a link to the Sensitivity page, on a finished drawing."""
-    strips.linger(view)
     # No later request wants to join this work, so it gives way at once.
     job = replace(job, is_cancelled=view.screen.is_outdated)
     view.write(LINE, trust.verdict_line(verdict(job, result)))

@@ -10,7 +10,6 @@ from clusterdeck.components import cards, controls, readouts
 from clusterdeck.components.controls import Control
 from clusterdeck.engine import registry
 from clusterdeck.engine.export.tables import Table
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.params import declared
 from clusterdeck.engine.problems import InputError
@@ -95,13 +94,7 @@ def draw(view: View) -> None:
     view.screen.pause()
     finish_side()
     mapped = row_map.mapped() if row_map else []
-
-    def refine(job: Job) -> None:
-        if finish_main:
-            strips.linger(view)
-            finish_main(job)
-
-    strips.finish(view, (found, settings), *mapped, then=refine)
+    strips.finish(view, (found, settings), *mapped, then=finish_main or (lambda _: None))
 
 
 def table(view: View) -> Table:
