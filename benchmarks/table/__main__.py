@@ -12,12 +12,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
-from playwright.sync_api import TimeoutError as BrowserTimeoutError
+from playwright.sync_api import Browser
+from playwright.sync_api import Error as BrowserError
 
 from benchmarks.command import command
 from benchmarks.table import browser
@@ -37,6 +39,7 @@ _OUR_SECONDS = 180
 # A peer is stopped at this multiple of our time, or after a few seconds if that is later.
 _LEAD, _LEAST_PEER_SECONDS = 3, 3
 _PEER_BYTES = 16 * 2**30
+_opened = ExitStack()
 
 
 @dataclass(frozen=True)
@@ -73,25 +76,36 @@ def _python(case: Case, small: Path, file: Path, with_peers: bool) -> Iterator[F
     ours = _fresh("ours", case, [small, file], case.given, _OUR_SECONDS)
     yield _figure("clusterdeck", ours)
     if with_peers and case.method in PEERS and isinstance(ours, dict):
-        limit = max(_LEAD * ours["seconds"], _LEAST_PEER_SECONDS)
+        limit = max(_LEAD * ours["seconds"], _LEAST_PEER_SECONDS) + PEERS[case.method].spare_seconds
         theirs = _fresh("peer", case, [small, file], ours["params"], limit)
         yield _figure(PEERS[case.method].name, theirs)
 
 
 def _command(case: Case, file: Path) -> Iterator[Figure]:
     flags = [word for name, value in case.given.items() for word in (f"--{name}", str(value))]
-    seconds, megabytes, _ = command("run", case.method, str(file), *flags, "--json")
-    yield Figure("clusterdeck", seconds, megabytes)
+    try:
+        seconds, megabytes, _ = command("run", case.method, str(file), *flags, "--json")
+    except subprocess.CalledProcessError:
+        yield Figure("clusterdeck", None, quality="failed")
+    else:
+        yield Figure("clusterdeck", seconds, megabytes)
+
+
+@cache
+def _window() -> Browser:
+    return _opened.enter_context(chromium())
 
 
 def _browser(file: Path, times: Callable[[Tab], Iterator[tuple[str, float]]]) -> Iterator[Figure]:
-    with dashboard(file.parent / "home", file) as base, chromium() as window:
-        tab = Tab(window, base)
+    with tempfile.TemporaryDirectory() as home, dashboard(home, file) as base:
+        tab = Tab(_window(), base)
         tab.page.set_default_timeout(1000 * _OUR_SECONDS)
         try:
             yield from (Figure(what, seconds) for what, seconds in times(tab))
-        except BrowserTimeoutError:
-            yield Figure("next picture", None, quality=f"none came. {tab.text('alert')}")
+        except BrowserError as error:
+            yield Figure("next picture", None, quality=error.message.splitlines()[0])
+        finally:
+            tab.page.context.close()
 
 
 def _figures(name: str, door: str, given: Input, folder: Path, peers: bool) -> Iterator[Figure]:
@@ -137,4 +151,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with _opened:
+        main()

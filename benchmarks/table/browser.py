@@ -1,49 +1,73 @@
 """A method's page in Chromium: its first picture, a step of its first slider, and each view."""
 
 import statistics
+import time
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
 from benchmarks.slider import OURS, step
 from benchmarks.table.cases import Case
-from benchmarks.timing import timed
 from tests.browser.driver import Tab
 
 _STEPS = 3
-_PAINTED = "() => document.getElementById('main-view')?.dataset.painted"
+# A result that comes so much later than the first frame has a line of its own, and is not repeated.
+_SLOW_SECONDS = 1
+_FIGURE = "document.querySelector('#main-graph .js-plotly-plot')?.layout?.meta?.digest"
 _VIEWS = "select[data-sets=plot] option:not(:checked), button[data-sets=show][aria-pressed=false]"
 _OFFERED = "all => all.map((each) => [each.closest('[data-sets]').dataset.sets, each.value])"
+_ENDS = "now", "min", "max"
 
 
 def page_times(tab: Tab, page: str, query: dict[str, object]) -> Iterator[tuple[str, float]]:
     """Comes from the Data page, as someone does who has just loaded the file."""
-
-    def enter() -> None:
-        tab.page.evaluate("to => address.go(to[0], undefined, to[1])", [page, urlencode(query)])
-        tab.page.locator(f".page.{page}").wait_for()
-        tab.page.wait_for_function(_PAINTED)
-
     tab.open("data")
-    yield "first picture", timed(enter)[0]
-    tab.settled()
-    slider = tab.page.get_by_role("slider").first
-    if slider.is_visible():
-        now, low, high = (float(slider.get_attribute(f"aria-value{end}")) for end in _ENDS)
-        key = "ArrowRight" if high - now > now - low else "ArrowLeft"
-        steps = min(_STEPS, int(high - low)) if high.is_integer() and high > 1 else _STEPS
-        yield "step", statistics.median(step(slider, OURS, key) for _ in range(steps))
-        tab.settled()
+    start = time.perf_counter()
+    tab.page.evaluate("to => address.go(to[0], undefined, to[1])", [page, urlencode(query)])
+    tab.page.locator(f".page.{page}").wait_for()
+    yield "first frame", _until(tab, f"{_FIGURE} || {OURS}") - start
+    yield "result", _until(tab, OURS) - start
+    _until_done(tab)
+    yield from _step_times(tab)
     for name, value in tab.page.locator(_VIEWS).evaluate_all(_OFFERED):
-        yield f"view {value}", timed(lambda change={name: value}: _change(tab, change))[0]
+        start = time.perf_counter()
+        tab.page.evaluate("change => gate.set(change)", {name: value})
+        yield f"view {value}", _until_done(tab) - start
 
 
 def method_times(tab: Tab, case: Case) -> Iterator[tuple[str, float]]:
     return page_times(tab, case.page, {"method": case.method, **case.given})
 
 
-_ENDS = "now", "min", "max"
+def _step_times(tab: Tab) -> Iterator[tuple[str, float]]:
+    slider = tab.page.get_by_role("slider").first
+    if not slider.is_visible():
+        return
+
+    def room() -> dict[str, float]:
+        now, low, high = (float(slider.get_attribute(f"aria-value{end}")) for end in _ENDS)
+        return {"ArrowLeft": now - low, "ArrowRight": high - now}
+
+    key, seconds, later = max(room(), key=room().get), [], 0.0
+    while len(seconds) < _STEPS and room()[key] and later < _SLOW_SECONDS:
+        seconds.append(step(slider, f"[{_FIGURE}, {OURS}].join()", key))
+        framed = time.perf_counter()
+        later = _until(tab, OURS) - framed
+    if seconds:
+        yield "step", statistics.median(seconds)
+    if later >= _SLOW_SECONDS:
+        yield "step, to its result", seconds[-1] + later
+    _until_done(tab)
 
 
-def _change(tab: Tab, change: dict[str, str]) -> None:
-    tab.page.evaluate("change => gate.set(change)", change)
-    tab.settled()
+def _until_done(tab: Tab) -> float:
+    return _until(tab, "view.state === 'done' && !gate.busy")
+
+
+def _until(tab: Tab, condition: str) -> float:
+    """The time at which it held. A view that fails raises its message at once."""
+    tab.page.wait_for_function(f"""() => {{
+        const view = document.getElementById("main-view").dataset;
+        if (view.state === "failed") throw new Error(document.getElementById("alert").textContent);
+        return {condition};
+    }}""")
+    return time.perf_counter()

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.table.peers import PEERS, scaled
+from benchmarks.table.peers import PEERS, OwnClock, scaled
 from benchmarks.timing import peak_megabytes, timed
 
 _JUDGED_ROWS = 1000
@@ -63,6 +63,8 @@ def main(side: str, method: str, small: str, file: str, params: str, seconds: st
     signal.setitimer(signal.ITIMER_REAL, float(seconds))
     taken, (found, resolved) = timed(partial(run, file), 3 if file == small else 1)
     signal.setitimer(signal.ITIMER_REAL, 0)
+    if isinstance(found, OwnClock):
+        taken, found = found
     report = {"seconds": taken, "megabytes": peak_megabytes(), "params": dict(resolved)}
     print(json.dumps(report | {"quality": _quality(found, file)}, default=str))
 

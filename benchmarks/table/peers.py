@@ -1,10 +1,12 @@
 """The fastest library that we know for each method: from the table to labels, a map or a count."""
 
 import math
+import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,15 @@ class Peer:
     module: str
     # Is given that module, the table and our parameters as they were resolved.
     run: Callable[[Any, pd.DataFrame, Params], Any]
+    # For what it does outside its own clock.
+    spare_seconds: float = 0
+
+
+class OwnClock(NamedTuple):
+    """From a peer that times itself, without its start and the writing of its input."""
+
+    seconds: float
+    found: int
 
 
 def scaled(table: pd.DataFrame) -> np.ndarray:
@@ -113,6 +124,17 @@ def _pyfim(module: Any, table: pd.DataFrame, p: Params) -> int:
     return len(module.fpgrowth(baskets, **settings))
 
 
+def _spmf(module: Any, table: pd.DataFrame, p: Params) -> OwnClock:
+    """PrefixSpan, which is its fastest on short cases. Events at one time are one element."""
+    rows = table.assign(event=table["event"].cat.codes + 1).drop_duplicates()
+    rows = rows.sort_values(["case", "time", "event"])
+    ends = np.where(rows["time"] == rows["time"].shift(-1), " ", " -1 ")
+    ends = np.where(rows["case"] == rows["case"].shift(-1), ends, " -1 -2\n")
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "cases.txt")).write_text("".join(rows["event"].astype(str) + ends))
+        return OwnClock(*module.spmf(module.spmf_jar(), "PrefixSpan", path, p["minsup"]))
+
+
 _INTELEX, _SKLEARN = "scikit-learn-intelex", "scikit-learn"
 PEERS = {
     "kmeans": _labels(_INTELEX, "sklearnex.cluster", lambda m, p: m.KMeans(p["k"], n_init=10)),
@@ -151,4 +173,5 @@ PEERS = {
     "communities": Peer("networkx", "networkx", _louvain),
     "itemsets": Peer("pyfim", "fim", _pyfim),
     "rules": Peer("pyfim", "fim", _pyfim),
+    "sequences": Peer("SPMF", "benchmarks.sequences", _spmf, spare_seconds=20),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -79,7 +80,7 @@ class Groups:
 
     def counts(self, number: int | None) -> Matrix:
         """The group's rows in each bin of each attribute."""
-        return self._kept("counts", number, lambda: tally(self.attributes.codes, self.rows(number)))
+        return self._of_rows("counts", number, partial(tally, self.attributes.codes))
 
     def shares(self, number: int | None, at: int) -> Vector:
         counts: Vector = self.counts(number)[at]
@@ -87,7 +88,7 @@ class Groups:
 
     def spread(self, number: int | None, at: int) -> Spread:
         values = self.attributes.values[at]
-        return self._kept(f"spread {at}", number, lambda: Spread.of(values[self.rows(number)]))
+        return self._of_rows(f"spread {at}", number, lambda rows: Spread.of(values.take(rows)))
 
     def typical(self, number: int | None, at: int, level: int | None) -> str:
         """The share of a level, or else the median."""
@@ -153,6 +154,11 @@ class Groups:
     @cached_property
     def _split(self) -> tuple[Indices, Mask]:
         return self._kept("split", None, lambda: held_out_split(list(self._members.values())))
+
+    def _of_rows(self, what: str, number: int | None, compute: Callable[[Indices], T]) -> T:
+        """What holds for all rows outlasts a step of the slider."""
+        key = self.data.key if number is None else self.key
+        return self.job.cached(f"{key}:{what}:{number}", lambda: compute(self.rows(number)))
 
     def _kept(self, what: str, number: int | None, compute: Callable[[], T]) -> T:
         return self.job.cached(f"{self.key}:{what}:{number}", compute)
