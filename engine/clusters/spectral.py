@@ -26,6 +26,8 @@ from clusterdeck.engine.reading.wording import counted
 
 # Eigenvectors are found for all k up to the first of these that is enough.
 _REACHES = (20, 50, 100, 200)
+# The eigenvectors of a larger neighbour graph take a gigabyte, and hardly move a cut.
+_MOST_NODES = 200_000
 
 
 def _default_k(context: Context[Features]) -> int:
@@ -82,7 +84,8 @@ def graph_of(job: Job, features: Features, params: Params) -> Graph:
         return similarity.full_graph(job, measure, params.sigma)
     # The unnormalised Laplacian would cut off single rows with weak links.
     by_density = params.laplacian != "unnormalized"
-    return similarity.neighbor_graph(job, measure, params.neighbors or choice.NEIGHBORS, by_density)
+    neighbors = params.neighbors or choice.NEIGHBORS
+    return similarity.neighbor_graph(job, measure, neighbors, by_density, _MOST_NODES)
 
 
 def eigenvalues(job: Job, features: Features, params: Params) -> Vector:

@@ -4,41 +4,34 @@ A pair costs the largest of its squared distance, the point's floor and the quer
 With a group per point and floors of zero, that is a search for nearest neighbours.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Codes, Floats32, Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Codes, Floats32, Indices, Matrix, Vector
 from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.neighbors.kdtree import LEAF, KdTree
+from clusterdeck.engine.neighbors.kdtree import LEAF
 from clusterdeck.engine.neighbors.lanes import (
     RUN,
     below,
     filled,
     first_lane,
-    higher,
     load,
-    lower,
-    plus,
     shift_run,
-    squared_gap,
     store,
 )
+from clusterdeck.engine.neighbors.walk import (
+    DEEPEST,
+    Index,
+    box_squares,
+    leaf_squares,
+    stack_children,
+    stack_home,
+)
 
-_DEEPEST = 128
 _STRIDE = 64
 _LONGEST_SORTED = 1024
 _LIMITS, _SQUARES = range(2)
-
-
-class Index(NamedTuple):
-    """A tree over the columns, or over a few axes that never overstate a distance."""
-
-    tree: KdTree
-    # The columns, laid out like the tree's leaves.
-    full: Array
-    # What rounding can add to a squared distance along the axes; 0 for a tree over the columns.
-    slack: float
 
 
 class Search(NamedTuple):
@@ -80,28 +73,14 @@ def _admit(costs: Matrix, found: Codes, heap: int, cost: float, point: int) -> N
     shift_run(costs, found, (heap, size - RUN), cost, point, (-1.0, np.int32(0)))
 
 
-@kernel(inline=True)
-def _squares(leaves: Array, leaf: int, home: int, lane: int) -> Any:
-    """From one point of the leaf `home` to all of `leaf`."""
-    total = filled(0.0)
-    for column in range(leaves.shape[1]):
-        own = filled(leaves[home, column, lane])
-        total = plus(total, squared_gap(load(leaves, (leaf, column, 0)), own))
-    return total
-
-
 @kernel()
 def search_tree(index: Index, node_groups: Indices, node_floors: Vector, search: Search) -> None:
-    """Queries ascend, and those of one leaf walk the tree together, starting from that leaf.
-
-    Squares are summed column by column without fused operations, as scikit-learn's trees do,
-    so that a distance on the very edge of a radius falls on the same side of it.
-    """
+    """Queries ascend, and those of one leaf walk the tree together, starting from that leaf."""
     queries, groups, floors, own_floors, bounds, costs, found = search
     (leaves, start, right, axis, low, high), full, slack = index
     # Per lane of the home leaf: its query's heap, and the square from which a box is of no use.
     heaps, scratch = np.empty(LEAF, np.int64), np.empty((2, LEAF))
-    stack = np.empty(_DEEPEST, np.int64)
+    stack = np.empty(DEEPEST, np.int64)
     end = 0
     while end < len(queries):
         home, shared, asking = queries[end] // LEAF, groups[queries[end]], 0
@@ -112,26 +91,14 @@ def search_tree(index: Index, node_groups: Indices, node_floors: Vector, search:
             asking |= 1 << query % LEAF
             end += 1
 
-        node = depth = 0
-        while right[node]:
-            goes_right = home * LEAF >= start[right[node]]
-            stack[depth] = node + 1 if goes_right else right[node]
-            node = right[node] if goes_right else node + 1
-            depth += 1
-        stack[depth] = home_node = node
-
+        depth = stack_home(start, right, home, stack)
+        home_node = stack[depth]
         while depth >= 0 and asking:
             node = stack[depth]
             depth -= 1
             if node_groups[node] == shared:
                 continue
-            gaps = filled(0.0)
-            for column in range(leaves.shape[1]):
-                values = load(leaves, (home, column, 0))
-                inside = lower(
-                    higher(values, filled(low[node, column])), filled(high[node, column])
-                )
-                gaps = plus(gaps, squared_gap(values, inside))
+            gaps = box_squares(leaves, home, low, high, node)
             near = asking & below(gaps, load(scratch, (_LIMITS, 0)))
             leaf, node_group, node_floor = start[node] // LEAF, node_groups[node], node_floors[node]
 
@@ -148,20 +115,15 @@ def search_tree(index: Index, node_groups: Indices, node_floors: Vector, search:
                 if node_floor >= bound or node_group == group:
                     continue
                 if right[node]:
-                    column = axis[node]
-                    center = (low[home_node, column] + high[home_node, column]) / 2
-                    left_first = center < high[node + 1, column]
-                    stack[depth + 1] = right[node] if left_first else node + 1
-                    stack[depth + 2] = node + 1 if left_first else right[node]
-                    depth += 2
+                    depth = stack_children(right, axis, low, high, home_node, node, stack, depth)
                     break
 
-                squares = _squares(leaves, leaf, home, lane)
+                squares = leaf_squares(leaves, leaf, home, lane)
                 close = below(squares, filled(bound + slack))
                 if not close:
                     continue
                 if slack:
-                    squares = _squares(full, leaf, home, lane)
+                    squares = leaf_squares(full, leaf, home, lane)
                     close = below(squares, filled(bound))
                 store(scratch, (_SQUARES, 0), squares)
                 heap = heaps[lane]

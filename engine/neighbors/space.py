@@ -15,7 +15,8 @@ from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.neighbors import kdtree
 from clusterdeck.engine.neighbors.axes import axes_of
 from clusterdeck.engine.neighbors.ranges import column_ranges
-from clusterdeck.engine.neighbors.search_kernels import Index, Search, search_block, search_tree
+from clusterdeck.engine.neighbors.search_kernels import Search, search_block, search_tree
+from clusterdeck.engine.neighbors.walk import Index
 from clusterdeck.engine.parallel import blocks, spread
 
 T = TypeVar("T")

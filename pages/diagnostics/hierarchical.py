@@ -17,7 +17,7 @@ from clusterdeck.engine.clusters.trees.merge_tree import MergeTree
 from clusterdeck.engine.clusters.trees.outline import Outline, outline
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages.diagnostics.row_names import RowNames
+from clusterdeck.pages.diagnostics.row_names import GroupNames, RowNames
 from clusterdeck.pages.diagnostics.scene import Scene
 from clusterdeck.pages.pictures import Layer, Paint, Plot
 
@@ -82,7 +82,8 @@ class _Branch:
 
 
 def _dendrogram(scene: Scene) -> Figure:
-    branch, names = _Branch.of(scene), RowNames(scene.found)
+    branch = _Branch.of(scene)
+    names = GroupNames(scene.found, branch.tree)
     tree, top = branch.tree, outline(branch.tree, branch.node, branch.room.leaves)
     late_places, nodes = np.sort(tree.places[branch.late]), []
     outliers = np.diff(np.searchsorted(late_places, [top.starts, top.starts + top.sizes]), axis=0)[
@@ -103,7 +104,8 @@ def _dendrogram(scene: Scene) -> Figure:
 
 
 def _heat_map(scene: Scene) -> Figure:
-    branch, names, found = _Branch.of(scene), RowNames(scene.found), scene.found
+    branch, found = _Branch.of(scene), scene.found
+    names = GroupNames(found, branch.tree)
     tree, room, features = branch.tree, branch.room, found.input
     # Such rows have no columns of their own: their features only mimic the distances.
     if features.distances is not None or found.settings.metric == "levenshtein":

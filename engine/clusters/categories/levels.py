@@ -11,6 +11,7 @@ from clusterdeck.engine.clusters.shortfall import shortfall_notice
 from clusterdeck.engine.inputs import Features, Source
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import Distinct, count_distinct, distinct_rows
+from clusterdeck.engine.neighbors.ranges import column_ranges
 from clusterdeck.engine.reading.wording import listed
 
 # Which number columns are given levels: those of two values in a table with categories, those
@@ -69,7 +70,7 @@ class Parted:
 def parted(job: Job, features: Features, cut: Cut) -> Parted:
     values, sources = features.values, features.sources
     found = [_category(features, source) for source in sources if source.type == "category"]
-    varied = values.min(axis=0) < values.max(axis=0)
+    varied = np.less(*column_ranges(values))
     numbers = {
         at: source
         for source in sources
