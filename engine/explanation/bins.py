@@ -4,10 +4,12 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.parallel import blocks, spread
 
 BINS = 128
 OTHER, MISSING = BINS - 2, BINS - 1
 
+_ROWS_AT_ONCE = 2**15
 # Finer towards the ends, where small groups lie.
 _TAIL = 2.0 ** -np.arange(7, 14)
 _SHARES = np.concatenate([_TAIL, np.arange(1, 64) / 64, 1 - _TAIL])
@@ -36,9 +38,14 @@ def binned(numbers: Vector, edges: Vector) -> Array:
 
 def tally(codes: Array, rows: Indices) -> Matrix:
     """A row per column of `codes`, with the number of `rows` in each bin."""
-    counts = np.zeros((codes.shape[1], BINS), np.int32)
-    _count(codes, rows, counts)
-    return counts.astype(float)
+
+    def count(span: tuple[int, int]) -> Array:
+        counts = np.zeros((codes.shape[1], BINS), np.int32)
+        _count(codes, rows[slice(*span)], counts)
+        return counts
+
+    parts = spread(count, blocks(len(rows), _ROWS_AT_ONCE))
+    return sum(parts, np.zeros((codes.shape[1], BINS)))
 
 
 @kernel()

@@ -16,7 +16,7 @@ from clusterdeck.engine.explanation.conditions import Rule, rows_meeting
 from clusterdeck.engine.explanation.findings import Finding, findings
 from clusterdeck.engine.explanation.rules import held_out_split, rule_for
 from clusterdeck.engine.explanation.spelling import brief_text
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import Problem
@@ -26,6 +26,7 @@ NO_SUCH_GROUP = Problem("There is no group {number!r} here. Use one of {known}."
 
 T = TypeVar("T")
 _SHARES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+_LONG = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,11 +91,24 @@ class Groups:
         values = self.attributes.values[at]
         return self._of_rows(f"spread {at}", number, lambda rows: Spread.of(values.take(rows)))
 
+    def median(self, number: int | None, at: int) -> float:
+        """That of `spread`. In a long table, only the middle bins' values are sorted for it."""
+        counts = self.counts(number)[at, :MISSING].astype(int)
+        if (known := int(counts.sum())) < _LONG:
+            return self.spread(number, at).median
+        places, ends = np.array([known - 1, known]) // 2, counts.cumsum()
+        first, last = ends.searchsorted(places, "right")
+        starts = np.append(0, self.counts(None)[at].cumsum()).astype(int)
+        rows = _by_bin(self.job, self.attributes, at)[starts[first] : starts[last + 1]]
+        rows = rows if number is None else rows[self.labels.take(rows) == number]
+        middle = np.sort(self.attributes.values[at].take(rows))
+        return Spread.of(middle[places - (ends[first] - counts[first])]).median
+
     def typical(self, number: int | None, at: int, level: int | None) -> str:
         """The share of a level, or else the median."""
         if level is not None:
             return _percent(self.shares(number, at)[level])
-        return brief_text(self.attributes.each[at], self.spread(number, at).median)
+        return brief_text(self.attributes.each[at], self.median(number, at))
 
     def level_of(self, finding: Finding) -> int | None:
         """The level that a finding is about. None where it is about a range."""
@@ -162,6 +176,11 @@ class Groups:
 
     def _kept(self, what: str, number: int | None, compute: Callable[[], T]) -> T:
         return self.job.cached(f"{self.key}:{what}:{number}", compute)
+
+
+@stage
+def _by_bin(job: Job, attributes: Attributes, at: int) -> Codes:
+    return attributes.codes[:, at].copy().argsort(kind="stable").astype(np.int32)
 
 
 def _percent(share: float) -> str:

@@ -268,3 +268,20 @@ def test_only_some_rows_are_prepared_as_if_they_were_the_file(people):
     pd.testing.assert_frame_equal(data.feature_frame(), load(part).feature_frame())
     assert stored.pinned(data).only_rows is None
     assert refusal(load, people, only_rows=[3000]) is filters.NO_SUCH_ROW
+
+
+def test_medians_of_long_groups_are_exact():
+    random = np.random.default_rng(0)
+    rows, chosen = 90_000, np.arange(40_000)
+    table = pd.DataFrame(
+        {
+            "smooth": random.lognormal(size=rows),
+            "tied": random.integers(4, size=rows) * 1.5,
+            "gaps": np.where(random.random(rows) < 0.3, np.nan, random.normal(size=rows)),
+            # The two middle values lie in different bins.
+            "halves": np.arange(rows) % 2 * 100 + random.random(rows),
+        }
+    )
+    found = explain_rows(Job(), load(table), chosen)
+    for number, part in (0, table.iloc[chosen]), (1, table.drop(index=chosen)), (None, table):
+        assert [found.median(number, at) for at in range(4)] == part.median().tolist()
