@@ -99,7 +99,7 @@ def test_whoever_copies_a_link_is_told_which_files_it_gives(serve):
 
     whole = "every row and column of points.csv"
     assert whole in gives(data=data, selection="0,1")
-    assert whole in gives(data="penguins", place=data)
+    assert whole in gives(data="penguins", mapping=f"method=pca&place={data}")
     assert whole in gives(**ann.address("analysis", received=with_rows))
     assert "extremes" in gives(**saved)
     assert "every row" not in gives(**saved)
@@ -160,7 +160,8 @@ def test_deleted_data_is_explained_on_every_page_and_route_though_it_is_cached(s
     assert (last["state"], last["parts"]) == ("lost", [])
     for name in data, derived:
         for page in PAGES.keys() - {"analysis", "learn"}:
-            assert bob.draw(page, data=name, k="2")[0] == GONE, page
+            refusal, parts = bob.draw(page, data=name, k="2")
+            assert (refusal, page == "data" or "html:way-out" in parts) == (GONE, True), page
             ask = {"query": {"data": name, "k": "2"}, "stop": 5, "at": (0.3, 0.5)}
             answers = [bob.client.post(f"/api/{page}/{to}", json=ask) for to in ("rows", "hover")]
             answers += [

@@ -208,7 +208,9 @@ def test_hover_starts_no_work(client):
 def test_a_file_name_cannot_shape_the_download_header(client):
     data = upload(client, AWKWARD_FILES["two rows"], name='a"; b=\r\nX: ü.csv')
     response = client.get(f"/api/cluster/download?data={data}&k=2")
-    assert response.headers["Content-Disposition"] == "attachment; filename=a-b-x-cluster.csv"
+    assert response.headers["Content-Disposition"] == (
+        "attachment; filename=a-b-x-cluster.csv; filename*=UTF-8''a-b-x-%C3%BC-cluster.csv"
+    )
     assert response.text.splitlines() == ["x,y,cluster", "1.5,2,0", "3.0,5,1"]
 
 

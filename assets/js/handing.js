@@ -46,7 +46,7 @@ const handing = {
   figureLine(plot) {
     const title = pictures.title(plot);
     const words = `${document.querySelector("#data-name a")?.text.split(".")[0] ?? ""} ${address.page} ${title}`;
-    const name = words.toLowerCase().match(/[a-z0-9]+/g).join("-").slice(0, 100);
+    const name = words.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu).join("-").slice(0, 100);
     const way = (format) => async () => [`${name}.${format}`, await pictures[format](plot)];
     return this.line(title, { PNG: way("png"), SVG: way("svg") });
   },
@@ -82,7 +82,8 @@ const handing = {
   async fetch(href) {
     const answer = await fetch(href);
     if (!answer.ok) throw await refusal(answer);
-    const name = answer.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1];
+    // The last name is the one in any script.
+    const name = decodeURIComponent(answer.headers.get("Content-Disposition").match(/[^=']+$/)[0]);
     const size = Number(answer.headers.get("Content-Length"));
     if (size > this.mostHeldBytes) return answer.body.cancel().then(() => [name, href]);
     let arrived = 0;

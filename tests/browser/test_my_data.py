@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.browser.driver import Tab, dashboard
 from tests.visiting import TOKEN, points
 
-NAME = "<b>a&b.csv"
+NAME = "<b>a&ö数.csv"
 
 
 def test_a_visitor_sees_shares_and_deletes_their_data(browser, tmp_path):
@@ -26,6 +26,7 @@ def test_a_visitor_sees_shares_and_deletes_their_data(browser, tmp_path):
             with bob.page.expect_download() as download:
                 bob.page.locator("#download").click()
             downloads[download.value.url[:4]] = download.value.path().read_text()
+            assert download.value.suggested_filename == "b-a-ö数-cluster.csv"
         assert downloads["blob"] == downloads["http"] != ""
         expect(bob.page.locator("#export")).to_contain_text("among the browser's downloads")
         bob.page.keyboard.press("Escape")
@@ -54,6 +55,9 @@ def test_a_visitor_sees_shares_and_deletes_their_data(browser, tmp_path):
 
         bob.page.locator("#download").click()
         expect(bob.page.locator("#alert")).to_contain_text("it was deleted")
+        bob.page.reload()
+        bob.page.get_by_role("link", name="Choose other data").click()
+        assert bob.settled(data="penguins")
         page.locator("#file").set_input_files(large)
         expect(page.locator("#alert")).to_contain_text("There is no room for 1.")
         assert not any("upload" in url for url in ann.requests)

@@ -1,22 +1,18 @@
 """The requests that the browser's script makes: draw, collect, hover, rows, downloads, upload."""
 
-import contextlib
-import re
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from flask import Blueprint, Response, abort, jsonify, request, send_file
+from flask import Blueprint, Response, abort, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine import compile_notice, turns
 from clusterdeck.engine.batches import Executor
 from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.export.bundle import Bundle
-from clusterdeck.engine.export.files import FORMATS, OTHER_FORMAT
-from clusterdeck.engine.export.tables import Table, Text
+from clusterdeck.engine.export.tables import Text
 from clusterdeck.engine.features.stored import recipe_text
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
@@ -25,8 +21,9 @@ from clusterdeck.pages import analysis, bundling
 from clusterdeck.pages.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.view import Page, Screen, View
+from clusterdeck.web.api.downloads import attachment, download_of, slug
 from clusterdeck.web.api.queued import in_turn
-from clusterdeck.web.api.stored_data import note_stored, unless_deleted
+from clusterdeck.web.api.stored_data import draw_stored, unless_deleted
 from clusterdeck.web.door.refusals import RefusedError, answer
 from clusterdeck.web.door.visitors import visitor
 from clusterdeck.web.drawings.far_work import Reported
@@ -102,8 +99,7 @@ class Site:
                 shown = shown.changed(data=self.default_data)
             if sealed := links.seals(shown.store, shown.query):
                 shown = replace(shown.changed(**sealed), data_id=sealed.get("data", shown.data_id))
-            note_stored(shown)
-            page.draw(shown)
+            draw_stored(page, shown)
 
         self.cancel_before(ask.tab_of(visitor), ask.serial)
         return self.tabs.draw(ask.tab_of(visitor), ask.serial, work, patience, visitor)
@@ -166,7 +162,7 @@ def routes(site: Site) -> Blueprint:
         page = _page(name)
         view = site.view(page, request.args, visitor())
         table = (page.table or abort(404))(view)
-        return _download(table, view.entry.name, _slug(request.args.get("table", "")) or page.name)
+        return download_of(table, view.entry.name, slug(request.args.get("table", "")) or page.name)
 
     def bundle(name: str) -> Bundle:
         view = site.view(_page(name), request.args, visitor())
@@ -178,7 +174,7 @@ def routes(site: Site) -> Blueprint:
         from clusterdeck.engine.export.script import script  # Deferred to keep start-up fast.
 
         found = bundle(name)
-        return _download(Text([script(found)], "py"), found.data.name, name)
+        return download_of(Text([script(found)], "py"), found.data.name, name)
 
     @api.get("/<name>/report")
     @queued
@@ -187,22 +183,22 @@ def routes(site: Site) -> Blueprint:
 
         found, rows = bundle(name), request.args.get("single_rows") == "1"
         what = "report" + "-with-rows" * rows
-        return _download(Text([report(found, rows)], "html"), found.data.name, what)
+        return download_of(Text([report(found, rows)], "html"), found.data.name, what)
 
     @api.get("/data/download")
     @queued
     def download_recipe() -> Response:
         view = site.view(PAGES["data"], request.args, visitor())
         response = Response(recipe_text(view.data), mimetype="application/json")
-        return _attachment(response, view.entry.name, "recipe.json")
+        return attachment(response, view.entry.name, "recipe.json")
 
     @api.get("/analysis/download")
     @queued
     def download_analysis() -> Response:
         name, ending, content = analysis.download(site.view(analysis.PAGE, request.args, visitor()))
         if isinstance(content, bytes):
-            return _attachment(Response(content, mimetype="application/zip"), name, ending)
-        return _download(content, name, ending)
+            return attachment(Response(content, mimetype="application/zip"), name, ending)
+        return download_of(content, name, ending)
 
     @api.errorhandler(InputError)
     @api.errorhandler(ValidationError)
@@ -220,34 +216,6 @@ def _page(name: str) -> Page:
     if name not in PAGES:
         abort(404)
     return PAGES[name]
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:60].lower()
-
-
-def _download(table: Table | Text, name: str, what: str) -> Response:
-    """In the format that the URL names. It is written first, so that a refusal can be shown."""
-    suffix = table.suffix if isinstance(table, Text) else request.args.get("format", "csv")
-    if not isinstance(table, Text) and suffix not in FORMATS:
-        raise OTHER_FORMAT.error(suffix=_slug(suffix))
-    with contextlib.ExitStack() as unless_sent:
-        out = unless_sent.enter_context(tempfile.TemporaryFile())
-        if isinstance(table, Text):
-            out.writelines(chunk.encode() for chunk in table.chunks)
-        else:
-            FORMATS[suffix].write(table, out)
-        out.seek(0)
-        unless_sent.pop_all()
-    media_type = "text/plain" if isinstance(table, Text) else FORMATS[suffix].media_type
-    return _attachment(send_file(out, media_type), name, f"{what}.{suffix}")
-
-
-def _attachment(response: Response, name: str, ending: str) -> Response:
-    """A download that is named after its data."""
-    stem = _slug(name.partition(".")[0]) or "data"
-    response.headers.set("Content-Disposition", "attachment", filename=f"{stem}-{ending}")
-    return response
 
 
 def _news(board: Board, has: Mapping[str, str]) -> Response:

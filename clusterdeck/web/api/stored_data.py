@@ -8,11 +8,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 
 from flask import Blueprint, Response, abort, jsonify, request
+from markupsafe import Markup
 
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.limits import MAX_BYTES, check_bytes
-from clusterdeck.engine.store import Quota, Store, folders, holdings
-from clusterdeck.pages.view import View
+from clusterdeck.engine.store import NO_SUCH_DATA, Quota, Store, folders, holdings
+from clusterdeck.pages.view import Page, View
 from clusterdeck.web.door.refusals import RefusedError, answer
 from clusterdeck.web.door.secret import secret
 from clusterdeck.web.door.visitors import visitor
@@ -27,6 +28,10 @@ NO_ROOM_FOR_DOWNLOAD = (
 
 _FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _NOTE = "stored:"
+_OWN_WAY_OUT = "data", "analysis"
+_START_AFRESH = Markup(
+    '<a href="data?data=penguins" data-page="data" data-data="penguins">Choose other data</a>'
+)
 
 
 def serving(store: Store, settings: Settings) -> Store:
@@ -40,11 +45,17 @@ def serving(store: Store, settings: Settings) -> Store:
     return replace(store, quota=quota, secret=secret(store.home))
 
 
-def note_stored(view: View) -> None:
-    """Pin to the drawing's board which stored things it is made from."""
+def draw_stored(page: Page, view: View) -> None:
+    """Pins to the drawing's board which stored things it is made from."""
     named = {"data": view.data_id, "analysis": view.query.get("analysis", "")}
     if found := _present(view.store, named):
         view.screen.put(_NOTE.removesuffix(":"), "", found)
+    try:
+        page.draw(view)
+    except InputError as error:
+        if error.problem is NO_SUCH_DATA and "data" not in found and page.name not in _OWN_WAY_OUT:
+            view.write("way-out", _START_AFRESH)
+        raise
 
 
 def unless_deleted(
