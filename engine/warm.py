@@ -60,6 +60,7 @@ def warm() -> None:
     inked(across, down, visible_links(job, network.outcome.links), 9, 9)
     # Large files have a reader of their own.
     load(b"x,y\n" + b"1.5,a\n" * 10**6, Recipe())
+    run(job, load(random.normal(size=(50_000, 2)), Recipe()), "dbscan", {"epsilon": 0.05})
     for data in others:
         for name in registry.names("clusters"):
             run(job, data, name, {})

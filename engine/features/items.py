@@ -99,17 +99,16 @@ def row_baskets(
     plans = column_items(fields, recipe) if saved is None else saved
     by_name = {field.name: field for field in fields}
     exact = spelled_as((plan.name for plan in plans), list(by_name))
-    names: list[str] = []
-    row_parts, code_parts, columns = [np.empty(0, np.int64)], [np.empty(0, np.int32)], {}
-    for plan in (plan for plan in plans if plan.name in exact):
-        codes, labels = plan.items(by_name[exact[plan.name]])
-        present = np.flatnonzero(codes >= 0)
-        row_parts.append(present)
-        code_parts.append(codes[present] + np.int32(len(names)))
-        names += labels
-        columns[exact[plan.name]] = tuple(dict.fromkeys(labels))
-    items = Levels(np.concatenate(code_parts), pa.array(names, TEXT))
-    baskets = baskets_of(key, np.concatenate(row_parts), rows, items.renamed(items.names))
+    given = {exact[p.name]: p.items(by_name[exact[p.name]]) for p in plans if p.name in exact}
+    names = pa.array([label for _, labels in given.values() for label in labels], TEXT)
+    ordered = Levels(np.arange(len(names), dtype=np.int32), names).renamed(names)
+    lines, first = np.empty((len(given), rows), np.int32), 0
+    for line, (codes, labels) in zip(lines, given.values(), strict=True):
+        line[:] = np.append(ordered.codes[first : (first := first + len(labels))], -1).take(codes)
+    present = np.ascontiguousarray(lines.T >= 0)
+    owner = np.arange(rows, dtype=np.int32).repeat(present.sum(axis=1))
+    baskets = baskets_of(key, owner, rows, Levels(lines.T[present], ordered.names))
+    columns = {name: tuple(dict.fromkeys(labels)) for name, (_, labels) in given.items()}
     return replace(baskets, notices=_notices(plans, recipe), columns=columns)
 
 

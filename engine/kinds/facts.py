@@ -1,13 +1,15 @@
 """A table's columns as the traits of its baskets or cases."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Vector
+from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features.prepared import Dataset, Input
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.kinds.clock import measured
@@ -23,6 +25,7 @@ from clusterdeck.engine.traits import Trait, Traits
 Builders = Mapping[str, Callable[[], Trait]]
 
 _MICROSECONDS = 1e6
+_FEW_NUMBERS = 1000
 
 
 def group_traits(fields: Fields, groups: Groups, name: str, recipe: Recipe) -> Traits:
@@ -143,11 +146,34 @@ def _trait(fields: Fields, field: Field, rows: Indices, recipe: Recipe, *, is_id
     return Trait(field.name, (codes - unknown).astype(np.int32), tuple(names))
 
 
+class _NumberNames(Sequence[str]):
+    """Spelled when first read. A column of measurements is mostly just counted or compared."""
+
+    def __init__(self, numbers: Vector) -> None:
+        self._numbers = numbers
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return tuple(number_names(self._numbers).to_pylist())
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._names[at]
+
+    def __repr__(self) -> str:
+        return content_key(self._numbers)
+
+
 def _of_numbers(name: str, numbers: Vector, dated: bool) -> Trait:
-    codes, distinct = pd.factorize(numbers, sort=True)
+    # Sorting is several times as fast as hashing, where most numbers differ.
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    distinct = distinct[~np.isnan(distinct)]
+    codes[codes == len(distinct)] = -1
     if not dated:
-        return Trait(
-            name, codes.astype(np.int32), tuple(number_names(distinct).to_pylist()), numbers
-        )
+        names = _NumberNames(distinct)
+        held = tuple(names) if len(names) <= _FEW_NUMBERS else cast("tuple[str, ...]", names)
+        return Trait(name, codes.astype(np.int32), held, numbers)
     levels = pd.to_datetime(distinct.astype(np.int64), unit="us").astype(str)
     return Trait(name, codes.astype(np.int32), tuple(levels), numbers / _MICROSECONDS, dated)

@@ -16,6 +16,7 @@ from clusterdeck.engine.reading.levels import NO_VALUE, Levels, Text, matches, t
 from clusterdeck.engine.reading.numbers import is_whole
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, skipped
+from clusterdeck.engine.unique import sorted_set
 
 NOTHING_USABLE = Problem("No row is left: {reasons} Choose other columns, or other settings.")
 
@@ -165,7 +166,7 @@ def telling_rows(field: Field, groups: Groups) -> Indices | None:
         rows, group = rows[known], group[known]
         telling = np.full(groups.count, -1)
         telling[group] = rows
-        mixed = np.unique(group[values[telling[group]] != values[rows]])
+        mixed = sorted_set(group[values[telling[group]] != values[rows]])
         if len(mixed):
             # A group of one row cannot vary, so it is no evidence.
             tested = groups.count if stop < len(groups.rows) else (np.bincount(group) > 1).sum()

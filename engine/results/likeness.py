@@ -14,6 +14,7 @@ from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.results.maps import MapResult
 from clusterdeck.engine.results.patterns import PatternResult
 from clusterdeck.engine.results.result import Result
+from clusterdeck.engine.unique import sorted_set
 from clusterdeck.engine.validation.agreement import Agreement
 
 COMPARED_ROWS = 100_000
@@ -101,7 +102,7 @@ def _pattern_set(result: PatternResult) -> PatternSet:
         for side, coded in spell.codes(rows).items():
             sums = np.append(np.uint64(0), np.cumsum(items[coded.items]))
             hashes[rows] += np.diff(sums[coded.starts]) * (_hashed([side]) | 1)
-    return PatternSet(np.unique(hashes))
+    return PatternSet(sorted_set(hashes))
 
 
 def _hashed(values: Iterable[object]) -> Array:

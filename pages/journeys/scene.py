@@ -135,7 +135,7 @@ class Scene:
         """The cases that hold the clicked pattern and pass the clicked spot."""
         if not self.has_funnels and pattern_picks.picked(self.view) and self.picked is not None:
             rows = self.own("holders")(self, self.picked)
-            return Cohort("", np.intersect1d(rows, self.spot.cases.rows) if self.spot else rows)
+            return Cohort("", rows[np.isin(rows, self.spot.cases.rows)] if self.spot else rows)
         if self.pattern is None:
             return self.spot.cases if self.spot else None
         among = everyone(self.sequences) if self.spot is None else self.spot.cases

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -14,6 +13,7 @@ from clusterdeck.engine.export.tables import basket_table, pattern_text
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.rule import Rule
+from clusterdeck.engine.unique import sorted_set
 from clusterdeck.pages import grouping, pattern_picks, pattern_tools, selection
 from clusterdeck.pages.pattern_picks import KNOWN, PATTERN, STARRED, button, pick
 from clusterdeck.pages.rules.mining import Mining
@@ -59,7 +59,7 @@ def after_select(scene: Scene) -> Scene:
     view, rows = scene.view.changed(**{_SELECT: None}), scene.shortlist.result.input.traits.rows
     if scene.picked is not None and rows is not None:
         own = scene.shortlist.at(scene.picked).basket_rows(is_exceptions)
-        view = selection.selecting(view, np.unique(rows[own]))
+        view = selection.selecting(view, sorted_set(rows[own]))
         # The panel now has the selection to offer.
         Mining(view).show_controls()
     return replace(scene, view=view)

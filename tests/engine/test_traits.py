@@ -86,3 +86,11 @@ def test_a_subset_takes_items_times_and_traits_along(lines):
         some.items[some.element_starts[some.case_starts[2]] :].tolist()
         == journeys.items[second].tolist()
     )
+
+
+def test_a_column_of_many_numbers_has_a_level_for_each():
+    amounts = np.append(np.arange(1500)[::-1] + 0.5, np.nan)
+    table = pd.DataFrame({"amount": amounts, "kind": ["a", "b"] * 750 + ["a"]})
+    trait = cd.load(table)._dataset.take("baskets").traits["amount"]
+    assert [trait.levels[code] for code in trait.codes[:-1]] == list(map(str, amounts[:-1]))
+    assert (trait.codes[-1], len(trait.levels), trait.levels.index("2.5")) == (-1, 1500, 2)

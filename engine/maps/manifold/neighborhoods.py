@@ -13,6 +13,7 @@ from clusterdeck.engine.params import param
 
 _USUAL, _MOST = 12, 100
 _SLIDER_TOP = 40
+_MOST_ROWS_AHEAD = 50_000
 
 
 def neighbors_param(help: str) -> Any:
@@ -27,7 +28,7 @@ def neighbors_param(help: str) -> Any:
 
 def neighborhoods(job: Job, ruler: Ruler, nodes: Nodes, count: int) -> Near:
     """Fewer than `count` for each node if there are no more."""
-    found = near(job, ruler, nodes, min(max(count, _SLIDER_TOP), len(nodes) - 1))
+    found = near(job, ruler, nodes, min(_searched(len(nodes), count), len(nodes) - 1))
     return Near(found.nodes[:, :count], found.distances[:, :count])
 
 
@@ -35,9 +36,14 @@ def nearest_nodes(
     job: Job, ruler: Ruler, rows: Indices, nodes: Nodes, count: int
 ) -> tuple[Indices, Matrix]:
     """For rows that are no nodes, the nearest nodes and the distances to them."""
-    searched = min(max(count, _SLIDER_TOP), len(nodes))
+    searched = min(_searched(len(rows), count), len(nodes))
     found = _nearest_nodes(job, ruler, rows, nodes, searched)
     return found.nodes[:, :count], found.distances[:, :count]
+
+
+def _searched(rows: int, count: int) -> int:
+    """On long tables, keeping all positions' neighbours would cost more than searching again."""
+    return max(count, _SLIDER_TOP if rows <= _MOST_ROWS_AHEAD else _USUAL)
 
 
 @stage

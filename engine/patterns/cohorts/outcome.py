@@ -11,6 +11,7 @@ from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.traits import Trait
+from clusterdeck.engine.unique import sorted_set
 
 _YES = ("yes", "true", "1", "y")
 # Added groups of these names come from the journeys themselves, so no event comes after them.
@@ -162,7 +163,7 @@ def _marks(inside: Indices, outside: Indices, members: Mask) -> Mask:
 def _cases_with(sequences: Sequences, group: Mask) -> Indices:
     """For each event, how many of the group's cases have it."""
     case, kinds = _case_of_items(sequences), len(sequences.names)
-    pairs = np.unique((case * kinds + sequences.items)[group[case]])
+    pairs = sorted_set((case * kinds + sequences.items)[group[case]])
     return np.bincount(pairs % kinds, minlength=kinds)
 
 

@@ -9,6 +9,7 @@ from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.journeys.labels import UNNAMED, Cohort, Label, labels
 from clusterdeck.engine.patterns.journeys.waits import medians
+from clusterdeck.engine.unique import sorted_set
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,7 +48,7 @@ def cases_making(
     """The cases that make one of the `transitions` at least once."""
     pairs, _, case = _pairs(job, sequences, cohort, most)
     size = min(most, len(labels(job, sequences))) + len(UNNAMED)
-    return np.unique(case[pairs == source * size + target])
+    return sorted_set(case[pairs == source * size + target])
 
 
 def _pairs(

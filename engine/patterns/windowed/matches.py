@@ -8,6 +8,7 @@ from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.journeys.frames import case_ids
 from clusterdeck.engine.patterns.windowed.windows import Windows
+from clusterdeck.engine.unique import sorted_set
 
 
 @stage
@@ -22,7 +23,7 @@ def occurrences(job: Job, found: Windows, serial: bool, items: tuple[int, ...]) 
             latest = np.searchsorted(found.element[own], found.element[events[:, 0]]) - 1
             events = np.column_stack([own[latest], events])[latest >= 0]
     else:
-        ends = np.unique(found.after[np.concatenate(places)])
+        ends = sorted_set(found.after[np.concatenate(places)])
         latest_of = [np.searchsorted(own, ends) - 1 for own in places]
         events = np.column_stack([own[at] for own, at in zip(places, latest_of, strict=True)])
         events = events[np.min(latest_of, axis=0) >= 0]

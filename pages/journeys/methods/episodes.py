@@ -16,6 +16,7 @@ from clusterdeck.engine.patterns.journeys.frames import case_ids
 from clusterdeck.engine.patterns.journeys.labels import Label, events_at
 from clusterdeck.engine.patterns.windowed.matches import cases_of, elements_with, match_frame
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.unique import sorted_set
 from clusterdeck.pages import pattern_picks
 from clusterdeck.pages.journeys.curve import SERIES
 from clusterdeck.pages.journeys.matches import (
@@ -49,7 +50,7 @@ def adjusted(view: View) -> View:
 
 
 def holders(scene: Scene, row: int) -> Indices:
-    return np.unique(cases_of(scene.sequences, of_row(scene, row).matches))
+    return sorted_set(cases_of(scene.sequences, of_row(scene, row).matches))
 
 
 def detail(scene: Scene, row: int) -> Markup:
