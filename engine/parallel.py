@@ -21,6 +21,9 @@ T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
+# A server's helpers may stand still in the queue, and must not be all that there are. The queue
+# bounds how many of them run.
+_queued_pool = ThreadPoolExecutor(32 * CORES, thread_name_prefix="kernel")
 _most_threads = ContextVar("most_threads", default=CORES)
 
 
@@ -33,6 +36,7 @@ def spread(work: Callable[[Task], T], tasks: Sequence[Task]) -> list[T]:
     results: dict[int, T] = {}
     waiting = iter(range(len(tasks)))
     turn, helpers = turns.current(), list[Future[None]]()
+    pool = _queued_pool if turn else _pool
 
     def drain(goes_on: Callable[[], bool]) -> None:
         try:
@@ -56,7 +60,7 @@ def spread(work: Callable[[Task], T], tasks: Sequence[Task]) -> list[T]:
         wanted = min(_most_threads.get(), left) - 1 - len(helpers)
         if turn and wanted > 0:
             wanted = min(wanted, turn.queue.spare_cores(turn.work))
-        helpers.extend(_pool.submit(copy_context().run, help_out) for _ in range(wanted))
+        helpers.extend(pool.submit(copy_context().run, help_out) for _ in range(wanted))
         return True
 
     try:

@@ -20,6 +20,9 @@ STARVED_SECONDS = 0.15
 # Jobs that compute for longer are taken to hold much memory, so only a few go on at a time.
 LARGE_SECONDS = 3.0
 MOST_LARGE, MOST_LARGE_EACH = 6, 3
+# Of the time between two offers, no more is charged. Most such silences are waits for a compile or
+# an import, after which a small job would else be held back among the large.
+SILENCE_SECONDS = 0.5
 
 _REPLAN_SECONDS = 0.005
 
@@ -109,7 +112,12 @@ class Queue:
 
     def offer(self, turn: Turn) -> bool:
         """A running turn offers to give way. If that is taken up, it is in line again."""
-        turn.offered = self.clock()
+        now = self.clock()
+        if now - turn.offered > SILENCE_SECONDS:
+            with self._lock:
+                self._charge(turn, now)
+                turn.work.charged = now
+        turn.offered = now
         if turn.is_chosen and turn.offered - self._planned < _REPLAN_SECONDS:
             return False
         with self._lock:
@@ -182,8 +190,10 @@ class Queue:
 
     def _charge(self, turn: Turn, now: float) -> None:
         self._ran[turn.work.urgency()] = now
-        turn.work.seconds += now - max(turn.work.charged, turn.since)
-        turn.work.charged = now
+        start = max(turn.work.charged, turn.since)
+        if (end := min(now, turn.offered + SILENCE_SECONDS)) > start:
+            turn.work.seconds += end - start
+            turn.work.charged = end
 
     def _plan(self) -> None:
         """Choose who should run now. The others learn of it when they next offer to give way."""

@@ -183,6 +183,31 @@ def test_spread_takes_a_second_core_only_while_nobody_else_wants_it(clock):
     assert set(threads) == {2}
 
 
+@pytest.mark.skipif(parallel.CORES < 2, reason="There is no second core to take.")
+def test_helpers_that_stand_still_do_not_keep_a_core_from_other_work(clock):
+    queue, release, still = Queue(2, clock), threading.Event(), []
+
+    def stand_still(task):
+        with turns.resting():
+            still.append(task)
+            release.wait(2 * PATIENCE)
+
+    def serve(work):
+        with turns.serving(queue, Work("a")):
+            return parallel.spread(work, range(2))
+
+    both = threading.Barrier(2, timeout=PATIENCE)
+    with ThreadPoolExecutor(parallel.CORES) as pool:
+        try:
+            for _ in range(parallel.CORES):
+                before = len(still)
+                pool.submit(serve, stand_still)
+                wait_until(lambda before=before: len(still) == before + 2)
+            assert sorted(serve(lambda _: both.wait())) == [0, 1]
+        finally:
+            release.set()
+
+
 def test_an_attribute_of_one_object_does_not_wait_for_that_of_another():
     both = threading.Barrier(2, timeout=PATIENCE)
 

@@ -197,6 +197,18 @@ def test_only_a_few_large_jobs_are_under_way_and_the_next_follows(visitors, most
     assert set(machine.shares(1)) == set(large[1 : most + 1])
 
 
+def test_steps_that_waited_for_a_compile_are_not_held_back_among_the_large():
+    machine = Machine(2)
+    large = [machine.add(visitor, seconds=LARGE_SECONDS) for visitor in "abcdef"]
+    step = machine.add("g")
+    for _ in range(round(2 * LARGE_SECONDS / TICK)):
+        machine.now += TICK
+        for turn in large:
+            (machine.queue.offer if runs(turn) else machine.queue.remind)(turn)
+    assert step in machine.shares(1).keys() & machine.shares(1).keys()
+    assert step.work.urgency() == Level.LONG
+
+
 def test_a_large_job_goes_on_if_one_under_way_waits_for_it():
     machine = Machine(2)
     first, *_, last = (machine.add("a", seconds=LARGE_SECONDS) for _ in range(5))
