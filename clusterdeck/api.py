@@ -3,7 +3,6 @@
 import io
 import os
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -16,6 +15,7 @@ from clusterdeck.engine.cache import MemoryCache
 from clusterdeck.engine.features import stored
 from clusterdeck.engine.inputs import Features, Sequences
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.new_rows import load_like
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted

@@ -3,7 +3,6 @@
 # ruff: noqa: N803, N806 (scikit-learn calls the rows X)
 
 import os
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +18,7 @@ from clusterdeck.engine.analysis import Assignment
 from clusterdeck.engine.arrays import Array, Codes, Mask, Matrix
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
