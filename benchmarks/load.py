@@ -3,6 +3,7 @@
 Each server is measured for five minutes, or for as many seconds as LOAD_SECONDS says.
 """
 
+import functools
 import itertools
 import math
 import os
@@ -22,7 +23,7 @@ import psutil
 
 import clusterdeck as cd
 from benchmarks import plain_dash
-from benchmarks.classroom.browser import TOKEN, Browser, Connection, FailedError
+from benchmarks.classroom.browser import TOKEN, Browser, Connection, FailedError, Picture
 from benchmarks.classroom.scenes import TSNE_ROWS, Scene, scenes, tsne_scene, walk
 from benchmarks.timing import Row
 from clusterdeck.engine.warm import is_warm, warm
@@ -102,18 +103,17 @@ def clusterdeck_record(
         return _run(browsers, sliders, Browser(base, large), seconds), sliders
 
 
-def wrong_answers(base: str, pictures: Sequence[tuple[Scene, float, Any]]) -> int:
-    """Pictures that are not of their value, or not what a lone visitor of another server gets."""
+def wrong_answers(base: str, pictures: Sequence[tuple[Scene, float, Picture]]) -> int:
+    """Pictures that are not of their value, or not to the byte what an idle server draws."""
     browsers = {scene: Browser(base, scene) for scene in {each[0] for each in pictures}}
     for browser in browsers.values():
         browser.open()  # Some parameters are held at their first values.
-    right, wrong = {}, 0
-    for scene, value, picture in pictures:
-        if (scene, value) not in right:
-            browsers[scene].step(value)
-            right[scene, value] = browsers[scene].picture()
-        wrong += picture != right[scene, value] or float(picture[0][scene.slider]) != value
-    return wrong
+    linked = functools.cache(lambda scene, value, colors: browsers[scene].linked(value, colors))
+    return sum(
+        picture != linked(scene, value, picture.colors)
+        or float(picture.params[scene.slider]) != value
+        for scene, value, picture in pictures
+    )
 
 
 def _plain_record(

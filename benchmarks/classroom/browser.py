@@ -4,7 +4,7 @@ import json
 import math
 import re
 import time
-import zlib
+from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,22 @@ TOKEN = "a-class-of-thirty"
 
 _COLLECT_SECONDS, _STRIP_COLLECT_SECONDS = 0.05, 0.2
 _SIZE, _GRID_ROWS = (700, 600), 100
-_NUMBERS, _TAGS = re.compile(r'"[xy]": ?\[[^\]]*\]'), re.compile(r"<[^>]*>")
+_TAGS = re.compile(r"<[^>]*>")
+_COMPARED = "figure:main-graph", "html:headline", "html:legend", "html:key"
 
 
 class FailedError(Exception):
     pass
+
+
+@dataclass(frozen=True)
+class Picture:
+    params: dict[str, str]
+    # They depend on the way to this picture, and decide which points share a trace.
+    colors: str
+    # Without its link, whose id is the visitor's own.
+    data_name: str
+    digests: dict[str, str | None]
 
 
 class Connection:
@@ -92,16 +103,17 @@ class Browser(Connection):
         while self._is_filling and self._collect(_STRIP_COLLECT_SECONDS, until):
             pass
 
-    def picture(self) -> tuple[Any, ...]:
-        """What is on screen, without colours and ids, which depend on the path and the visitor."""
-        painted = dict(parse_qsl(json.loads(self._texts["painted:"])))
-        painted.pop("data", None)
-        said = ("html:data-name", "html:headline", "html:legend")
-        # A sweep's plot gains its score's curve later, whenever that has been computed.
-        figure = "" if self._page == "sensitivity" else self._texts.get("figure:main-graph", "")
-        points = sum(zlib.crc32(numbers.encode()) for numbers in _NUMBERS.findall(figure))
-        texts = (json.loads(self._texts.get(name, '""')) for name in said)
-        return painted, points, *(_TAGS.sub("", text) for text in texts)
+    def picture(self) -> Picture:
+        params = dict(parse_qsl(json.loads(self._texts["painted:"])))
+        name = _TAGS.sub("", json.loads(self._texts["html:data-name"]))
+        digests = {part: self._has.get(part) for part in _COMPARED}
+        return Picture(params, self._query.get("colors", ""), name, digests)
+
+    def linked(self, value: float, colors: str) -> Picture:
+        """What a link with this value and these colours shows."""
+        self._query["colors"], self._shown = colors, None
+        self.step(value)
+        return self.picture()
 
     def _upload(self, file: Path) -> str:
         received = json.loads(self.send("PUT", "/api/upload", file.read_bytes()))["file"]
