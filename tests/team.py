@@ -62,6 +62,9 @@ class Visitor:
     def upload(self, server, content):
         return self._send(server, "upload", content, "PUT")["file"]
 
+    def delete_everything(self, server):
+        self._send(server, "stored", None, "DELETE")
+
     def store_blobs(self, receiver, reader, rows):
         """Upload a table to one server, have the other read it, and give its id."""
         values, _ = make_blobs(rows, 5, centers=4, random_state=rows)

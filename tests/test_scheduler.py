@@ -1,5 +1,7 @@
 """Work on a real Dask scheduler with two worker processes. The tests that kill come last."""
 
+import contextlib
+import gc
 import json
 import os
 import socket
@@ -271,28 +273,40 @@ def test_a_long_batch_lets_another_job_go_ahead(cluster, executor, tmp_path, mon
         assert len(long.result()) == 50
 
 
-def test_only_work_on_few_rows_leaves_a_crowded_cluster(executor, tmp_path, monkeypatch):
-    def where(rows, job):
-        return batches.aside(job, "Asking", who, [0], features(np.arange(rows)))[0][1][0]
+def is_done_here(executor, rows=3, on_progress=lambda _: None):
+    job = Job(on_progress=on_progress, executor=executor)
+    ((_, (process, _)),) = batches.aside(job, "Asking", who, [0], features(np.arange(rows)))
+    return process == os.getpid()
 
+
+def test_only_work_on_few_rows_leaves_a_crowded_cluster(executor, tmp_path, monkeypatch):
     monkeypatch.setattr(scheduler, "CROWDED_SECONDS", 0)
     job, said = Job(executor=executor), []
     with ThreadPoolExecutor() as threads:
         try:
             threads.submit(batches.aside, job, "Holding", held, range(2), tmp_path)
             until(lambda: count_traces(None, 0, tmp_path) == 2)
-            assert where(3, Job(executor=executor)) == os.getpid()
-            patient = Job(on_progress=said.append, executor=executor)
-            large = threads.submit(where, batches.FAR_ROWS, patient)
+            assert is_done_here(executor)
+            large = threads.submit(is_done_here, executor, batches.FAR_ROWS, said.append)
             until(lambda: len(said) > 2)
         finally:
             (tmp_path / "gate").touch()
-        assert large.result() != os.getpid()
+        assert not large.result()
 
 
 def test_a_workers_own_trouble_is_not_taken_for_its_death(executor, tmp_path):
     with pytest.raises(cd.InputError, match="No such file"):
         batches.aside(Job(executor=executor), "Holding", held, [0], tmp_path / "absent")
+
+
+def test_a_cluster_object_will_do_and_is_kept_alive(never_here):
+    from distributed import LocalCluster
+
+    quiet = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    far = blobs(9).on(LocalCluster(1, threads_per_worker=1, processes=False, **quiet))
+    gc.collect()
+    with far._executor._given, contextlib.closing(far._executor):
+        assert far.sweep("kmeans", k=[2, 3]).equals(blobs(9).sweep("kmeans", k=[2, 3]))
 
 
 def test_the_commands_give_the_same(cluster, never_here, tmp_path, capsys):
@@ -397,9 +411,11 @@ def test_the_last_worker_is_killed_with_the_data_and_another_takes_over(
     assert cluster.pieces_sent() == before + 4
 
 
-def draw(site, page, serial, **query):
+def draw(site, serial):
+    """The state of a drawing with a new verdict, and its note on the cluster."""
+    query = {"data": "penguins", "method": "dbscan", "epsilon": f"0.{serial}5"}
     ask = Ask(query=query, tab="t", serial=serial)
-    board = site.draw(PAGES[page], ask, LOCAL_USER, 0)
+    board = site.draw(PAGES["cluster"], ask, LOCAL_USER, 0)
 
     def ended():
         now = site.board(ask.tab_of(LOCAL_USER), board.serial, {})
@@ -414,30 +430,27 @@ def test_the_dashboard_outlives_its_scheduler_and_uses_the_next(
     cluster, executor, caplog, monkeypatch
 ):
     site = create_site(settings=Settings(scheduler=cluster.address))[1]
-    view = {"data": "penguins", "method": "kmeans"}
     before = cluster.pieces_sent()
     try:
-        assert draw(site, "sensitivity", 1, **view) == ("done", "")
+        assert draw(site, 5) == ("done", "")
         assert cluster.pieces_sent() > before
 
         sweep_with(executor, blobs(7), cluster.stop)
-        assert "Work goes on here" in caplog.text
-        assert draw(site, "sensitivity", 2, **view, seed="1") == ("done", far_work.DONE_HERE)
+        until(lambda: "Work goes on here" in caplog.text)
+        assert draw(site, 6) == ("done", far_work.DONE_HERE)
 
         cluster.start()
         assert problem_of(connect, cluster.address) is link.NO_WORKERS
         until(lambda: site.executor.link.threads == {})
-        assert draw(site, "cluster", 3, **view, seed="2") == ("done", far_work.DONE_HERE)
+        assert is_done_here(site.executor)
         with monkeypatch.context() as patch:
             patch.setattr(scheduler, "FAR_ROWS", 0)
             patch.setattr(link, "RESTART_SECONDS", 0)
             # The picture is whole, and the verdict that follows it is refused.
-            refused = draw(site, "cluster", 4, data="penguins", method="dbscan")
-            assert refused == ("done", str(link.WORKERS_GONE.error()))
+            assert draw(site, 7) == ("done", str(link.WORKERS_GONE.error()))
         cluster.scale(1)
         until(lambda: site.executor.link.threads)
-        assert draw(site, "cluster", 5, **view, seed="3") == ("done", "")
-        assert cluster.pieces_sent()
+        assert not is_done_here(site.executor)
     finally:
         site.tabs.close()
         site.executor.close()
@@ -453,5 +466,4 @@ def test_work_that_kills_its_workers_never_comes_here(cluster, executor, never_h
     assert problem_of(batches.aside, job, "Dying", die, [0]) is link.WORKERS_DIED
     until(lambda: executor.link.threads == {})
     monkeypatch.setattr(link, "RESTART_SECONDS", 0)
-    large = features(np.arange(batches.FAR_ROWS))
-    assert problem_of(batches.aside, job, "Asking", who, [0], large) is link.WORKERS_GONE
+    assert problem_of(is_done_here, executor, batches.FAR_ROWS) is link.WORKERS_GONE

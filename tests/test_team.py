@@ -25,7 +25,7 @@ def is_frame(news):
     return parts_of(news).get("painted:", "absent") is None
 
 
-def test_a_map_from_one_process_is_collected_hovered_and_reused_in_the_other(team):
+def test_a_map_from_one_process_is_collected_hovered_reused_and_deleted_in_the_other(team):
     one, other, _ = team
     visitor = Visitor(one)
     query = {"data": visitor.store_blobs(other, one, 600), "method": "tsne"}
@@ -44,6 +44,12 @@ def test_a_map_from_one_process_is_collected_hovered_and_reused_in_the_other(tea
     again = list(visitor.follow(other, one, "map", query))
     assert not any(map(is_frame, again))
     assert parts_of(again[-1])["figure:main-graph"] == parts_of(drawn)["figure:main-graph"]
+
+    # Both processes and Redis still hold the map.
+    visitor.delete_everything(other)
+    *_, refused = visitor.follow(one, other, "map", query)
+    assert (refused["state"], "figure:main-graph" in parts_of(refused)) == ("failed", False)
+    assert not any(hovered(one))
 
 
 def test_colours_follow_a_picture_that_the_other_process_drew(team):
