@@ -24,6 +24,7 @@ from clusterdeck.engine.params import Context, Param, Value
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.store import Entry, Store, ids
+from clusterdeck.pages import other_views
 
 Facts = list[tuple[str, str]]
 
@@ -150,13 +151,12 @@ class View:
         return data
 
     def take(self, what: Takes, demo: str) -> Any:
-        """The data as a page's methods take it. Data of another kind leads to `demo`."""
+        """The data as a page's methods take it. Other data leads to its views, or to `demo`."""
         if what not in self.data.offers:
-            link = Markup(
-                '<a href="data?data={1}" data-page="data" data-data="{1}">Choose another view</a> '
-                '<a href="?data={0}" data-page="" data-data="{0}">Try this page on a demo</a>'
-            )
-            self.write("way-out", link.format(demo, self.data_id))
+            table = self.store.table(self.job, self.entry)
+            offers = other_views.offered(self.job, table, self.entry.recipe)
+            fitting = (offer for offer in offers if offer.takes == what and not offer.current)
+            self.write("way-out", other_views.ways_on(fitting, self.data_id, demo))
         return self.data.take(what)
 
     def option(self, name: str, options: Sequence[str]) -> str:

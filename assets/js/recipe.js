@@ -204,7 +204,8 @@ document.addEventListener(
   "click",
   (event) => {
     const link = event.target.closest?.("a[data-page]");
-    if (!link || address.page !== "data" || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (address.page !== "data") return void (recipe.then = "returns" in link.dataset ? address.page : null);
     if (!gate.busy || !address.query.edit || link.dataset.page === "data") {
       return address.change({ file: null, name: null, edit: null });
     }

@@ -11,8 +11,9 @@ from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.features.advice import Advice, advice
 from clusterdeck.engine.features.overview import row_account
 from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.kinds.choices import Offer, views
+from clusterdeck.engine.kinds.choices import Offer
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.pages import other_views
 from clusterdeck.pages.view import View
 
 # For what a data set offers, the page that takes it and the button that leads there.
@@ -63,7 +64,7 @@ def usable_notices(data: Dataset) -> tuple[str, ...]:
 
 
 def show_views(view: View, table: Table | None, recipe: Recipe) -> None:
-    offers = _views(view.job, table, recipe) if table else ()
+    offers = other_views.offered(view.job, table, recipe) if table else ()
     cards = (_offer(each, at) for at, each in enumerate(offers) if len(offers) > 1)
     view.screen.put("form", "offers", forms.joined(cards))
 
@@ -80,11 +81,6 @@ def show_notes(view: View, notices: Iterable[str], offered: Iterable[Advice] = (
 @stage
 def _advice(job: Job, data: Dataset) -> list[Advice]:
     return advice(data)
-
-
-@stage
-def _views(job: Job, table: Table, recipe: Recipe) -> tuple[Offer, ...]:
-    return views(table, recipe)
 
 
 def _link(text: str, page: str, data_id: str, **more: object) -> Markup:
