@@ -4,7 +4,11 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlencode
 
+import numpy as np
+
+from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.export.bundle import Bundle, Listed
 from clusterdeck.engine.params import declared
 from clusterdeck.engine.patterns.sifting.parting import Holding, level_called
@@ -21,16 +25,19 @@ from clusterdeck.pages.view import View
 
 NO_RESULT = Problem("This page shows no result. Go to one that does, such as Cluster.")
 
+# These URL parameters name a group.
+_LEVELS = "group", "versus"
+
 
 def bundle_of(view: View, page: str) -> Bundle:
     """The page's result, with the clusters that it builds on or the views that build on it."""
     if page in ("cluster", "segments"):
         return _of_segments(names.after_edits(view)[0])
     if page in _LISTERS:
-        uses_clusters = grouping.CLUSTER in view.query.values()
-        shown = carried(view, "cluster") if uses_clusters else None
+        shown = _clustering_in(view)
         found = segments.segments(shown) if shown else None
-        return Bundle(view.data, found, patterns=(_LISTERS[page](view),))
+        colors = shown.query.get("colors", "") if shown else ""
+        return Bundle(view.data, found, patterns=(_LISTERS[page](view),), colors=colors)
     result = result_of(view, page)
     if isinstance(result, ClusterResult):
         return _of_segments(view)
@@ -55,10 +62,30 @@ def listed_in(views: Mapping[str, View]) -> Iterator[Listed]:
 
 
 def _of_segments(view: View) -> Bundle:
-    views = {page: other for page in _LISTERS if (other := carried(view, page))}
-    mapped = segments.shown_map(view)
-    maps, patterns = (mapped,) if mapped else (), tuple(listed_in(views))
-    return Bundle(view.data, segments.segments(view), maps, patterns, view.query.get("colors", ""))
+    found, mapped, patterns = segments.segments(view), segments.shown_map(view), []
+    for page, lister in _LISTERS.items():
+        with contextlib.suppress(InputError):  # Then that page has shown none.
+            if other := carried(view, page):
+                renamed = _under_present_names(other, view, found)
+                patterns.append(replace(lister(renamed or other), is_outdated=not renamed))
+    maps = (mapped,) if mapped else ()
+    return Bundle(view.data, found, maps, tuple(patterns), view.query.get("colors", ""))
+
+
+def _under_present_names(other: View, view: View, found: Segments) -> View | None:
+    """Groups may be renamed after they were compared. None if they are other groups by now."""
+    if not (shown := _clustering_in(other)):
+        return other
+    (codes, old), (present, new) = segments.segments(shown).coded(), found.coded()
+    if not np.array_equal(codes, present):
+        return None
+    names_now = dict(zip(old, new, strict=True))
+    query = {n: names_now.get(v, v) if n in _LEVELS else v for n, v in other.query.items()}
+    return replace(other, query=query | {"clustering": urlencode(view.query)})
+
+
+def _clustering_in(view: View) -> View | None:
+    return carried(view, "cluster") if grouping.CLUSTER in view.query.values() else None
 
 
 def _rules(view: View) -> Listed:
@@ -81,7 +108,12 @@ def _journeys(view: View) -> Listed:
     scene = journeys.scene_of(view)
     drawing = {n: scene.drawing.context[n] for n in scene.drawing.given if n != "axis"}
     starred = pattern_picks.entries(view, pattern_picks.STARRED)
-    return Listed(listing.shortlist(scene), tuple(starred), drawing)
+    listed = Listed(listing.shortlist(scene), tuple(starred), drawing)
+    if len(scene.groups) == 1:
+        return listed
+    by = scene.view.query["by"]
+    split = Look("compare", {"by": by}, grouping.with_groups(scene.view, by).data)
+    return replace(listed, compared=scene.groups, split=split)
 
 
 _LISTERS = {"rules": _rules, "journeys": _journeys}

@@ -175,6 +175,26 @@ def test_a_report_draws_no_lone_journey(folder):
         assert ("rob the bank" in text) == rows
 
 
+def test_compared_groups_reach_the_report_and_script_under_their_present_names(served):
+    data = {"data": "retail-customers"}
+    view = served[1].view(PAGES["segments"], data | {"k": "2"}, LOCAL_USER)
+    found = bundling.bundle_of(view, "segments").segments
+    comparing = {"clustering": CLUSTERED, "by": "cluster", "group": found.names[1]}
+    seen = data | {
+        "mining": urlencode(comparing | {"minsup": 0.03}),
+        "following": urlencode(comparing | {"minsup": 0.1}),
+    }
+    named = json.dumps([{"names": {"1": "Keen"}, "made_for": fingerprint(found.result.labels)}])
+    text = get(served, "segments", "report", **seen, k=2, naming=named).text
+    assert re.search(r"<b>Mined on [\d,]+ baskets with cluster = Keen,", text)
+    assert f"<h3>cluster = Keen: {found.sizes[1]:,} cases" in text
+    assert f"<h3>cluster = {found.names[0]}: {found.sizes[0]:,} cases" in text
+    assert "earlier clustering" not in text
+    flows = ran(get(served, "segments", "script", **seen, k=2, naming=named).text)["flows"]
+    assert set(flows.iloc[:, 0]) == {f"cluster = {name}" for name in ("Keen", found.names[0])}
+    assert get(served, "segments", "report", **seen, k=3).text.count("earlier clustering") == 2
+
+
 def test_replay_reports_what_the_pages_showed_with_starred_rules_first(served, folder):
     data = {"data": "subscribers"}
     mining = {"minsup": "0.1", "max_length": "2", "sort": "-lift"}

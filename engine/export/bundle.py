@@ -6,9 +6,10 @@ from typing import Any
 
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.segments import Segments
+from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.patterns.sifting.listing import Spelling
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
-from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.results.shortlist import Look, Shortlist
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,11 @@ class Listed:
     starred: tuple[Spelling, ...] = ()
     # Of journeys: the parameters of `Drawing` that were set.
     drawing: Mapping[str, object] = field(default_factory=dict)
+    # Of journeys: the two groups of cases that stand side by side, and the column that parts them.
+    compared: tuple[Cohort, ...] = ()
+    split: Look | None = None
+    # Its groups come from another clustering than the bundle's segments.
+    is_outdated: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -120,7 +120,7 @@ class _Script:
         shortlist, found = listed.shortlist, listed.shortlist.result
         self._lines.append("")
         data = self._data(found.data)
-        for trait, labels in _groupings(shortlist):
+        for trait, labels in _groupings(listed):
             groups = self._groups(trait, labels)
             data = self._assign("grouped", f"{data}.with_groups", groups, _literal(trait.name))
         name = self._run(found, data)
@@ -132,12 +132,15 @@ class _Script:
                 del given["other"]
                 values = ["other"]
             name = self._assign(_LOOKED[look.name], f"{name}.{look.name}", *values, **given)
-        if shortlist.within is not None:
+        if shortlist.within is not None and not shortlist.within.all():
             self._comment("The page lists only the patterns that were picked there. These are all.")
+        if listed.split:
+            self._comment('The page also counts them in each group, as journeys("funnel") does.')
         name = self._assign("listed", f"{name}.sift", **_sifting(shortlist))
         self._lines.append(f"print({name}.head(20))  # to_frame() has all of them.")
         if registry.find(found.method).takes == "sequences":
             drawing = {"minsup": found.params.get("minsup"), **listed.drawing}
+            drawing |= listed.split.given if listed.split else {}
             given = {key: value for key, value in drawing.items() if value is not None}
             self._assign("flows", f"{data}.journeys", '"flows"', **given)
 
@@ -168,9 +171,10 @@ def _params(result: Result[Any]) -> dict[str, object]:
     return given | {name: "none" for name in unset if context[name] is not None}
 
 
-def _groupings(shortlist: Shortlist) -> Iterator[tuple[Trait, Any]]:
+def _groupings(listed: Listed) -> Iterator[tuple[Trait, Any]]:
     """The groups that were added to the data and are used, each with a label for every row."""
-    found, looks = shortlist.result, shortlist.looks
+    found = listed.shortlist.result
+    looks = (listed.split,) if listed.split else listed.shortlist.looks
     data = looks[0].data if looks else found.data
     lists = data.take(registry.find(found.method).takes)
     if isinstance(lists, Features) or not (traits := lists.traits).has_rows:

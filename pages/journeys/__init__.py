@@ -21,7 +21,7 @@ from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns.journeys.anchors import common_events
 from clusterdeck.engine.patterns.journeys.drawing import Drawing, shape_of
 from clusterdeck.engine.patterns.journeys.flows import step_flows
-from clusterdeck.engine.patterns.journeys.labels import everyone
+from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.pages import pattern_picks, pattern_table, pattern_uses, strips
@@ -119,13 +119,19 @@ def result(view: View) -> PatternResult:
     return scene_of(view).found
 
 
-def sankey(found: PatternResult, size: tuple[int, int] = (900, 480), **drawing: object) -> Figure:
-    """The flows of the cases that were mined. `drawing` has parameters of `Drawing`."""
+def sankey(
+    found: PatternResult,
+    size: tuple[int, int] = (900, 480),
+    cases: Cohort | None = None,
+    **drawing: object,
+) -> Figure:
+    """The flows of `cases`, or of all that were mined. `drawing` has parameters of `Drawing`."""
     job, sequences = found.job, found.input
     context = Context(job, sequences, declared(Drawing), drawing)
     shape = shape_of(context, getattr(found.settings, "minsup", 0) or 0)
     style = style_of(job, found.data)
-    return flow_plot([("", step_flows(job, sequences, everyone(sequences), shape))], style, size)
+    flows = step_flows(job, sequences, cases or everyone(sequences), shape)
+    return flow_plot([("", flows)], style, size)
 
 
 def table(view: View) -> Table | Text:

@@ -140,6 +140,8 @@ class Groups:
                 continue
             attribute = found.attributes.each[at]
             own, overall = (found.typical(each, at, level) for each in (number, None))
+            if own == overall:
+                continue  # It differs in its spread, which these two figures would not show.
             if level is not None and attribute.kind != "word":
                 own += f" {attribute.level(level)}"
             phrase = finding.phrase(attribute)

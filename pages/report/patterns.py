@@ -1,6 +1,7 @@
 """The report's part on rules, itemsets and journeys."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,16 +11,20 @@ from markupsafe import Markup
 from clusterdeck.components.report.flows import sankey_svg
 from clusterdeck.engine import registry
 from clusterdeck.engine.export.bundle import Listed
+from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import journeys, pattern_table
 from clusterdeck.pages.report.discretion import Discretion
 
 _LISTED, _WORDED, _SANKEY_PIXELS = 20, 5, (900, 470)
+_OUTDATED = "These groups come from an earlier clustering, and are not the segments above."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Patterns:
     heading: str
+    # Which baskets were mined, where those are not all, and whose groups these are.
+    scope: list[str]
     summary: str
     # The starred ones in words, or else the first.
     sentences: list[str]
@@ -28,7 +33,8 @@ class Patterns:
     parts: int
     starred: int
     readings: list[tuple[str, str]]
-    sankey: Markup
+    # Each with the cases that it shows, where those are not all.
+    sankeys: list[tuple[str, Markup]]
     notices: list[str]
 
 
@@ -47,20 +53,24 @@ def patterns_of(listed: Listed, discretion: Discretion) -> Patterns:
         return text
 
     table = pattern_table.rows_text(shortlist, rows).map(discreet)
+    if any(len(group) < least for group in listed.compared):
+        table = table.drop(columns=list(map(listing.title, shortlist.extra)), errors="ignore")
     worded = rows[: max(min(len(starred), _WORDED), 1) * (method in ("rules", "itemsets"))]
 
     of_cases = registry.find(method).takes == "sequences"
     readings = {listing.title(name): listing.reading(name) for name in listing.measures}
+    parts = (part.notice for part in (shortlist.others, shortlist.held) if part)
     return Patterns(
         "What follows what" if of_cases else "What goes together",
+        [*map(discretion.notice, parts), *[_OUTDATED] * listed.is_outdated],
         _summary(listed, shortlist, len(rows), len(starred), least),
         [discreet(shortlist.at(int(row)).sentence) for row in worded],
         table,
         len(listing.parts),
         len(starred),
         [(title, text) for title, text in readings.items() if text and title in table],
-        _sankey(listed, least) if of_cases else Markup(),
-        shortlist.notices,
+        list(_sankeys(listed, least)) if of_cases else [],
+        found.notices,
     )
 
 
@@ -93,6 +103,9 @@ def _in_order(shortlist: Shortlist) -> Shortlist:
     return shortlist
 
 
-def _sankey(listed: Listed, least: int) -> Markup:
-    figure = journeys.sankey(listed.shortlist.result, _SANKEY_PIXELS, **listed.drawing)
-    return sankey_svg(figure, _SANKEY_PIXELS, least) if figure["data"] else Markup()
+def _sankeys(listed: Listed, least: int) -> Iterator[tuple[str, Markup]]:
+    named = {f"{g.name}: {counted(len(g), 'case')}": g for g in listed.compared if len(g) >= least}
+    for title, cases in named.items() or [("", None)]:
+        figure = journeys.sankey(listed.shortlist.result, _SANKEY_PIXELS, cases, **listed.drawing)
+        if figure["data"]:
+            yield title, sankey_svg(figure, _SANKEY_PIXELS, least)
