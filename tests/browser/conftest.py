@@ -42,3 +42,16 @@ def large_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("files") / "large.csv.gz"
     frame.to_csv(path, index=False)
     return path
+
+
+@pytest.fixture
+def load(tab, tmp_path):
+    """Opens the Data page on a text or a frame."""
+
+    def upload(content, name="table.csv"):
+        text = content if isinstance(content, str) else content.to_csv(index=False)
+        (tmp_path / name).write_text(text)
+        tab.open("data")
+        return tab.upload(tmp_path / name)["data"]
+
+    return upload
