@@ -27,9 +27,9 @@ _NOT_KEPT = {*links.NAMING, "tool", "mapping", "mining", "following"}
 def panel(view: View) -> Markup:
     """Nothing is computed until the link is followed."""
     query = urlencode({"data": view.data_id, "saving": urlencode(view.query)})
-    about = "Keeps the groups, names and views in one file, which labels new rows."
-    link = {"href": f"analysis?{query}", "data_action": "saveAnalysis", "title": about}
-    return tag("a", "Save analysis…", class_="quiet", **link)
+    about = tag("p", "A saved analysis labels other files with these groups.", class_="help")
+    link = {"href": f"analysis?{query}", "data_action": "saveAnalysis"}
+    return tag("a", "Save analysis…", class_="quiet", **link) + about
 
 
 def analysis_of(view: View) -> "Analysis":

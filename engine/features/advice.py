@@ -1,5 +1,6 @@
 """What may spoil the clustering of a table, and the settings that mend it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from clusterdeck.engine.features import symptoms
 from clusterdeck.engine.features.cells import levels_of
 from clusterdeck.engine.features.handling import TRANSFORMS, Handling
 from clusterdeck.engine.features.matrix import Preparer
+from clusterdeck.engine.features.names import squeezed
 from clusterdeck.engine.features.numbers import fit_number, raw_numbers, scaled
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.fields import Field
@@ -28,6 +30,10 @@ _MOST_CATEGORIES = 40
 _ONE_BY_ONE = 3
 # Their columns are steps in time or coordinates, alike by nature.
 _UNADVISED = ("series", "image", "distances", "graph", "graphs")
+_OUTCOME = re.compile(
+    "(?:is|has|did)?(?:churn(?:ed)?|attrition|exited|survived|died|defaulted|fraud|converted"
+    "|responded|response|readmitted|outcome)(?:flag)?"
+).fullmatch
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +87,7 @@ class _Adviser:
         spoiled = {name for _, names in coded for name in names}
         sound = [field for field in self.numbers if field.name not in spoiled]
         shaped = {f.name: self._shaped(f, self.handling.transforms(f.name)) for f in sound}
+        yield from self._outcomes()
         yield from self._dominant(sound)
         yield from self._codes()
         yield from self._shapes(sound, shaped)
@@ -109,6 +116,16 @@ class _Adviser:
                 text += " It probably stands for a missing value."
                 changes = {"missing": [*self.recipe.missing, *entries]}
                 yield Advice(text, f"Read {code} as missing", names[0], changes), names
+
+    def _outcomes(self) -> Iterator[Advice]:
+        for name in (field.name for field in self.fields if _OUTCOME(squeezed(field.name))):
+            yield Advice(
+                f"{name} is named like an outcome. Left out, it can be compared between the "
+                "groups, and new rows can be labelled before it is known.",
+                f"Leave out {name}",
+                name,
+                {"ignore": [*self.recipe.ignore, name]},
+            )
 
     def _dominant(self, fields: list[Field]) -> Iterator[Advice]:
         weights, scale = self.handling.weights, self.recipe.scale

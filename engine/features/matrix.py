@@ -27,7 +27,7 @@ from clusterdeck.engine.recipe import Recipe
 
 MISSING_COLUMNS = Problem(
     "The new rows lack {missing}, which the recipe needs. Their columns are {names}. Add or "
-    "rename what is missing, or load the data without the recipe."
+    "rename what is missing, or ignore it in the first data and save again."
 )
 
 

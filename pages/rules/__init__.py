@@ -39,7 +39,7 @@ def layout() -> list[Any]:
     body = html.Div(
         [graph("main-graph", zoomable=True), html.Div(id="main-text")], className="graph"
     )
-    tools = html.Span(id="view-choice"), html.Span(id="tables"), cards.download("Download table")
+    tools = html.Span(id="view-choice"), cards.download("Download table"), html.Span(id="tables")
     return [
         cards.side_panel(
             "What goes together?", html.Div(id="item-picking"), html.Div(id="item-lists")

@@ -35,7 +35,7 @@ def layout() -> list[Any]:
     body = html.Div([graph("main-graph"), html.Div(id="main-text", tabIndex=0)], id="segment-view")
     parts = [html.Div(id=f"segment-{part}") for part in ("actions", "note", "rule", "profile")]
     more = (html.Div(id=name) for name in (trust.LINE, "selection", "hand-over", "saving"))
-    head = [html.H2(id="groups-title"), html.Span(id="tables"), cards.download("Download rows")]
+    head = [html.H2(id="groups-title"), cards.download("Download rows"), html.Span(id="tables")]
     return [
         cards.side_panel("Who is in each group, and what do I hand over?", *more),
         cards.card(head, html.Div(id="groups"), "groups"),

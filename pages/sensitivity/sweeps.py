@@ -132,8 +132,10 @@ def _headline(scene: Scene, course: Course, stretches: Sequence[Stretch]) -> str
         if course.values[stretch.first] <= here <= course.values[stretch.last]:
             return f"Stable for {name} {stretch_text(course, stretch)}"
     above = bisect_left(course.values, here)
-    if here not in course.values and any(above in (s.first, s.last + 1) for s in stretches):
-        return f"{name} {value_text(here)} lies at the edge of a stable stretch"
+    beside = [s for s in stretches if here not in course.values and above in (s.first, s.last + 1)]
+    if beside:
+        nearest = min(beside, key=lambda s: abs(course.values[min(above, s.last)] - here))
+        return f"Next to the stable {stretch_text(course, nearest)}"
     return f"{name} {value_text(here)} lies in no stable stretch"
 
 

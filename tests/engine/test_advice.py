@@ -132,3 +132,11 @@ def test_public_tables(shared):
     wholesale = advice(loaded(shared / "tables/wholesale_customers.csv"))
     assert [each.column for each in wholesale] == ["Channel", "Region", "Fresh"]
     assert advice(loaded(shared / "tables/iris.csv")) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "is_outcome"), [("Churn", True), ("is_fraud", True), ("response_time", False)]
+)
+def test_a_column_named_like_an_outcome_may_be_left_out(name, is_outcome):
+    frame = CLEAN.assign(**{name: np.resize(["yes", "no", "no"], ROWS)})
+    assert [each.changes for each in advice(loaded(frame))] == [{"ignore": [name]}] * is_outcome
