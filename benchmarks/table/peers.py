@@ -126,13 +126,15 @@ def _pyfim(module: Any, table: pd.DataFrame, p: Params) -> int:
 
 def _spmf(module: Any, table: pd.DataFrame, p: Params) -> OwnClock:
     """PrefixSpan, which is its fastest on short cases. Events at one time are one element."""
+    if not (jar := module.spmf_jar()):
+        raise SystemExit("Install Java and set SPMF_JAR")
     rows = table.assign(event=table["event"].cat.codes + 1).drop_duplicates()
     rows = rows.sort_values(["case", "time", "event"])
     ends = np.where(rows["time"] == rows["time"].shift(-1), " ", " -1 ")
     ends = np.where(rows["case"] == rows["case"].shift(-1), ends, " -1 -2\n")
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "cases.txt")).write_text("".join(rows["event"].astype(str) + ends))
-        return OwnClock(*module.spmf(module.spmf_jar(), "PrefixSpan", path, p["minsup"]))
+        return OwnClock(*module.spmf(jar, "PrefixSpan", path, p["minsup"]))
 
 
 _INTELEX, _SKLEARN = "scikit-learn-intelex", "scikit-learn"

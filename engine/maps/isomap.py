@@ -21,11 +21,12 @@ from clusterdeck.engine.maps.manifold.neighborhoods import (
 )
 from clusterdeck.engine.method import Method
 from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.parallel import blocks, in_waves
 
 # Path lengths held at once: all pairs of up to 3,000 rows.
 MOST_PATHS = 3000**2
 _FEWEST_SOURCES = 60
+MOST_NODES = MOST_PATHS // _FEWEST_SOURCES
 _PATHS_AT_ONCE = 2**17
 
 
@@ -46,7 +47,7 @@ def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
 
 def _fit(job: Job, features: Features, params: Params) -> Fit:
     measure = ruler(job, features, params.metric)
-    nodes = searchable_nodes(job, measure)
+    nodes = searchable_nodes(job, measure, MOST_NODES)
     near = neighborhoods(job, measure, nodes, params.neighbors)
     links, pieces = joined_graph(job, measure, nodes, near)
     # In a random order, known lines soon cut the later searches short.
@@ -72,10 +73,15 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
     def extend(together: Ruler, rows: Indices) -> Matrix:
         entries, steps = nearest_nodes(job, together, rows, nodes, params.neighbors)
         placed, onward = np.empty((len(rows), points.shape[1])), paths.T.copy()
-        for start, stop in blocks(len(rows), at_once):
-            job.report("Placing the rows", start / len(rows))
-            routes = onward[entries[start:stop]] + steps[start:stop, :, None]
-            placed[start:stop] = classical.triangulate(routes.min(axis=1))
+
+        def work(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            routes = np.full((len(placed[part]), len(sources)), np.inf)
+            for entry, step in zip(entries[part].T, steps[part].T, strict=True):
+                np.minimum(routes, onward.take(entry, axis=0) + step[:, None], out=routes)
+            placed[part] = classical.triangulate(routes)
+
+        in_waves(job, "Placing the rows", work, blocks(len(rows), at_once))
         return placed
 
     return Fit(measure, nodes.rows, points, extend, notices)

@@ -146,7 +146,7 @@ def _series(column: Cells) -> pd.Series | Array:
     if isinstance(column, list) or _is_list(column.type):
         return pd.Series(column if isinstance(column, list) else column.to_pylist(), dtype=object)
     if column.type in _PLAIN_NUMBERS and not column.null_count:
-        return np.require(column.to_numpy(), requirements="W")
+        return np.asarray(np.require(column.to_numpy(), requirements="W"))
     # Whole numbers with gaps would become floats, and long ids lose their last digits.
     gapped = pa.types.is_integer(column.type) and column.null_count
     series: pd.Series = column.to_pandas(types_mapper=pd.ArrowDtype if gapped else None)

@@ -12,6 +12,7 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.graphs import nodes
 from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps import isomap, lle, mds
+from clusterdeck.engine.maps.manifold import neighborhoods
 from clusterdeck.engine.maps.nearby import placing
 from tests import builders
 
@@ -154,6 +155,15 @@ def test_landmarks_agree_with_the_exact_map_and_are_announced(name, given, monke
     assert not any("landmarks" in notice for notice in exact.notices)
     assert "landmarks" in rough.notices[0]
     assert 0 < misfit(rough.coordinates, exact.coordinates) < 0.1
+
+
+def test_isomap_places_the_rows_beyond_its_graph_alike_by_scan_and_by_index(monkeypatch):
+    monkeypatch.setattr(isomap, "MOST_NODES", 1000)
+    scanned = run("isomap", ROLL, neighbors=8)
+    monkeypatch.setattr(neighborhoods, "_SCANNED_NODES", 0)
+    assert run("isomap", ROLL, neighbors=8).coordinates == pytest.approx(scanned.coordinates)
+    assert "1,000 landmarks" in scanned.notices[0]
+    assert abs(spearmanr(scanned.coordinates[:, 0], ALONG)[0]) > 0.99
 
 
 def test_lle_unrolls_from_landmarks(monkeypatch):

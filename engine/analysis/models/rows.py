@@ -105,5 +105,6 @@ def _nearest(job: Job, measure: Ruler, asked: Indices, known: Indices) -> tuple[
         found = nearest_peaks(job, old, new)
     else:
         both = ruler(Job(), Features.of("", np.vstack([old, new])), "euclidean")
-        found = nearest_known(job, both, len(old), 1)[0][:, 0]
+        stored, added = np.split(np.arange(len(both)), [len(old)])
+        found = nearest_known(job, both, added, stored, 1)[0][:, 0]
     return found, measure.from_euclidean(lengths(new, old, found))

@@ -9,11 +9,14 @@ from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.ruler import Ruler
 from clusterdeck.engine.graphs.nodes import Near, Nodes, near
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.maps.nearby.search import nearest_known
 from clusterdeck.engine.params import param
 
 _USUAL, _MOST = 12, 100
 _SLIDER_TOP = 40
 _MOST_ROWS_AHEAD = 50_000
+# Up to so many, measuring them all is quicker than an index.
+_SCANNED_NODES = 10_000
 
 
 def neighbors_param(help: str) -> Any:
@@ -48,5 +51,6 @@ def _searched(rows: int, count: int) -> int:
 
 @stage
 def _nearest_nodes(job: Job, ruler: Ruler, rows: Indices, nodes: Nodes, count: int) -> Near:
-    found, distances = nearest(job, ruler, rows, nodes.rows, count)
+    search = nearest if len(nodes) <= _SCANNED_NODES else nearest_known
+    found, distances = search(job, ruler, rows, nodes.rows, count)
     return Near(found.astype(np.int32), distances)

@@ -90,7 +90,8 @@ def place_among(
     if len(known) == 1:
         return points.repeat(len(new), axis=0)
 
-    found, distances = nearest_known(job, together, len(known), min(_NEIGHBORS, len(known)))
+    mapped, asked = np.split(np.arange(len(together)), [len(known)])
+    found, distances = nearest_known(job, together, asked, mapped, min(_NEIGHBORS, len(known)))
     mapping = _learn(points[taught], points[found[: len(taught), 1:]], distances[: len(taught), 1:])
 
     found, distances = found[len(taught) :], distances[len(taught) :]

@@ -51,20 +51,22 @@ def search_notices(job: Job, measure: Ruler) -> tuple[str, ...]:
     return (*measure.notices, notice)
 
 
-def nearest_known(job: Job, measure: Ruler, known: int, count: int) -> tuple[Indices, Matrix]:
-    """For each row after the first `known`, the nearest of those, and the distances in any unit."""
-    new = np.arange(known, len(measure))
+def nearest_known(
+    job: Job, measure: Ruler, new: Indices, known: Indices, count: int
+) -> tuple[Indices, Matrix]:
+    """As `links.nearest`, for `new` rows that are not among the `known`, but by an index."""
     if not measure.euclidean:
-        return links.nearest(job, measure, new, np.arange(known), count)
+        return links.nearest(job, measure, new, known, count)
     space = Space.of(measure.euclidean.values)
-    positions = space.positions()[new]
-    lines = np.argsort(positions)
+    positions, places = space.positions(), np.full(len(measure), -1)
+    places[positions[known]] = np.arange(len(known))
+    lines = np.argsort(positions[new])
     found, distances = np.empty((len(new), count), np.int64), np.empty((len(new), count))
 
-    def keep(part: slice, squares: Matrix, places: Codes) -> None:
-        found[lines[part]], distances[lines[part]] = space.order[places], np.sqrt(squares)
+    def keep(part: slice, squares: Matrix, near: Codes) -> None:
+        found[lines[part]], distances[lines[part]] = places[near], np.sqrt(squares) * space.unit
 
-    search_nearest(job, space, positions[lines], count, keep, space.order < known)
+    search_nearest(job, space, positions[new[lines]], count, keep, places >= 0)
     return found, measure.from_euclidean(distances)
 
 
