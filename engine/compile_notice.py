@@ -7,7 +7,7 @@ import time
 
 from numba.core import event
 
-NOTICE = "clusterdeck is compiling what this needs. It keeps the code, so only a first use waits."
+NOTICE = "clusterdeck is compiling what this needs. Only a first use waits for that."
 # One step compiles several kernels, with short runs between them.
 _GAP_SECONDS = 0.3
 

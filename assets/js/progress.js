@@ -3,12 +3,14 @@
 const progress = {
   begin() {
     const view = document.getElementById("main-view");
+    view.classList.add("awaited");
     if (view.dataset.state !== "working") this.offer("Working", "Cancel", "cancel", "working");
   },
 
-  show({ state, text, share }) {
+  show({ state, text, share, parts: sent = [] }) {
     const view = document.getElementById("main-view");
     if (state === "lost") return;
+    view.classList.toggle("awaited", !(parts.shown && sent.some(({ name }) => name === "painted:")));
     document.getElementById("alert").textContent = state === "failed" ? text : "";
     if (state === "working") {
       this.offer(text || "Working", "Cancel", "cancel", state, share);
