@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.components.figure import Figure, Trace, axis, figure, plain
-from clusterdeck.components.palette import ACCENT, translucent
+from clusterdeck.components.palette import ACCENT, MUTED, translucent
 from clusterdeck.engine.arrays import Array
 
 # From clear to solid, which reads as little to much on a light or a dark card.
 AMOUNTS = [[0, translucent(ACCENT, 0.04)], [1, translucent(ACCENT, 1)]]
-MUTED = "#868e96"
 
 
 def cells(values: Array, hover: str, **settings: Any) -> Trace:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.components import palette
-from clusterdeck.components.figure import Figure, figure, plain
+from clusterdeck.components.figure import LIGHT_HOVER, Figure, figure, plain
 from clusterdeck.components.readouts import share_text
 from clusterdeck.components.strip import value_text
 from clusterdeck.engine.arrays import Array
@@ -69,7 +69,7 @@ def cluster_flow(
         return f"{'cluster ' * (node[1] >= 0)}{title(node)} at {where}"
 
     hover: dict[str, Any] = {"hovertemplate": "%{customdata[1]}<extra></extra>"}
-    hover["hoverlabel"] = {"bgcolor": "#fff", "font": {"color": "#212529"}}
+    hover["hoverlabel"] = LIGHT_HOVER
     boxes = {
         "label": [title(n) * (sizes[n] * per_row + gap >= _LABELLED_PIXELS + 3) for n in nodes],
         "color": [colors[node] for node in nodes],

@@ -14,7 +14,7 @@ from clusterdeck.components.figure import (
     level_line,
     log_axis,
 )
-from clusterdeck.components.palette import ACCENT, GREY, MARK
+from clusterdeck.components.palette import ACCENT, GREY, MARK, MUTED
 from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.clusters.centers.gap import Gap
 from clusterdeck.engine.clusters.kmeans import Elbow
@@ -76,7 +76,7 @@ def _suggestion(k: int, height: float, largest: int) -> dict[str, Any]:
         "xanchor": "left" if k == 1 else "center",
         "standoff": 8,
         "arrowwidth": 1,
-        "arrowcolor": "#868e96",
+        "arrowcolor": MUTED,
     }
 
 

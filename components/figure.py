@@ -14,6 +14,8 @@ Figure = dict[str, Any]
 Trace = dict[str, Any]
 
 MARGIN = {"l": 56, "r": 14, "t": 10, "b": 42}
+GRID_COLOR = "rgba(134,142,150,0.16)"
+LIGHT_HOVER = {"bgcolor": "#fff", "font": {"color": "#212529"}}
 _CLEAR = "rgba(0,0,0,0)"
 _LONGEST_LABEL = 60
 
@@ -46,7 +48,7 @@ def axis(title: str, **settings: Any) -> dict[str, Any]:
         # Either of these left to Plotly makes it measure every label on every step.
         "tickangle": 0,
         "ticklabeloverflow": "allow",
-        "gridcolor": "rgba(134,142,150,0.16)",
+        "gridcolor": GRID_COLOR,
         **settings,
     }
 
@@ -75,10 +77,13 @@ def pick_sets(name: str) -> dict[str, Any]:
     return {"pick": name}
 
 
+def cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def plain(text: str, longest: int = _LONGEST_LABEL) -> str:
     """User text for Plotly, which would otherwise read it as markup or as a template."""
-    short = text if len(text) <= longest else text[: longest - 1] + "…"
-    return html.escape(short, quote=False).replace("%{", "%&#123;")
+    return html.escape(cut(text, longest), quote=False).replace("%{", "%&#123;")
 
 
 def graph(name: str, zoomable: bool = False) -> dcc.Graph:

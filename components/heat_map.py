@@ -46,7 +46,7 @@ def heat_map_plot(
     cells: Sequence[Sequence[str]],
     longest: int,
 ) -> Figure:
-    """`bins`, `columns` and `cells[column][bin]` are plain text."""
+    """`bins` and `columns` are plain text, and `cells[column][bin]` formatted numbers."""
     about = [plain(name) for name in bins]
     text = [
         [f"{plain(column)}: {cell}<br>{rows}" for cell, rows in zip(line, about, strict=True)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.components.figure import Figure, Trace, figure, plain
+from clusterdeck.components.figure import Figure, Trace, cut, figure, plain
 from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
 from clusterdeck.engine.arrays import Matrix, Vector
 
@@ -57,7 +57,7 @@ def probability_grid(
         traces += [bar | track, bar | filled]
     longest = _NAME_LENGTHS[enlarged]
     short = [
-        _cut(column, max(longest // 2, longest - len(level) - 2)) + f": {level}"
+        cut(column, max(longest // 2, longest - len(level) - 2)) + f": {level}"
         for column, level in names
     ]
     starts = [line for line in lines[1:] if names[line][0] != names[line - 1][0]]
@@ -131,10 +131,6 @@ def _frame(
         | {"tickvals": list(range(len(names))), "ticktext": [plain(n, longest) for n in names]},
         "annotations": [{"text": note, "showarrow": False, "font": {"size": 10}, **below}],
     }
-
-
-def _cut(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def _rule(height: float) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from clusterdeck.components import readouts
 from clusterdeck.components.figure import MARGIN, Figure, Trace, plain
-from clusterdeck.components.palette import ACCENT, GREY, MARK
+from clusterdeck.components.palette import ACCENT, GREY, MARK, MUTED
 from clusterdeck.components.scatter import Points, Viewport, dots_image, scatter
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.results.scores import Scores
@@ -52,7 +52,7 @@ def tripod(directions: Matrix, names: Sequence[str], viewport: Viewport) -> Trac
         "y": y.tolist(),
         "text": [text for name in names for text in ("", plain(name.partition(" (")[0]))],
         "textposition": "top center",
-        "textfont": {"size": 11, "color": "#868e96"},
+        "textfont": {"size": 11, "color": MUTED},
         "line": {"color": GREY, "width": 1.5},
     }
 

@@ -1,7 +1,7 @@
 """A mixture's pictures: BIC and AIC over k, and its outlines and new rows on the map."""
 
 from clusterdeck.components.figure import Figure, Trace, axis, click_sets, figure
-from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
+from clusterdeck.components.palette import ACCENT, GREY, MARK, MUTED, translucent
 from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.clusters.mixtures.criteria import LARGEST_K, Criteria
 
@@ -36,7 +36,7 @@ def criteria_plot(criteria: Criteria, k: int, suggested: int) -> Figure:
         "ay": -70 if height < 0.55 else 36,
         "standoff": 8,
         "arrowwidth": 1,
-        "arrowcolor": "#868e96",
+        "arrowcolor": MUTED,
     }
     names = f'<span style="color:{ACCENT}">━ BIC</span>   <span style="color:{GREY}">┅ AIC</span>'
     corner = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 1, "showarrow": False}

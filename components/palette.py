@@ -15,6 +15,8 @@ GROUPS = (
 # Low to high, for bands of a measure.
 BANDS = ("#7fb8de", "#3d8fc6", "#2aa58a", "#e6a700", "#d9480f")
 GREY = "#9aa1ab"
+# For text and lines that step back.
+MUTED = "#868e96"
 ACCENT = "#1c7ed6"
 MARK = "#d9480f"
 

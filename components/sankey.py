@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any
 
 from clusterdeck.components import palette
-from clusterdeck.components.figure import Figure, Trace, figure, plain
+from clusterdeck.components.figure import LIGHT_HOVER, Figure, Trace, figure, plain
 
 _MARGIN = {"l": 12, "r": 12, "t": 26, "b": 10}
 _TITLE_PIXELS, _BETWEEN_PIXELS = 18, 28
@@ -146,12 +146,7 @@ def _trace(
         names.append(_fitted(box, int(room / _letter(box)), lines[at]))
     hover = {
         "hovertemplate": "%{customdata[1]}<extra></extra>",
-        "hoverlabel": {
-            "bgcolor": "#fff",
-            "bordercolor": palette.GREY,
-            "font": {"color": "#212529"},
-            "align": "left",
-        },
+        "hoverlabel": {**LIGHT_HOVER, "bordercolor": palette.GREY, "align": "left"},
     }
     trace = {
         "type": "sankey",

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clusterdeck.components.cells import MUTED, cells, color_bar, segments, square_figure
+from clusterdeck.components.cells import cells, color_bar, segments, square_figure
 from clusterdeck.components.figure import Figure, axis, click_sets, figure, log_axis
-from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
+from clusterdeck.components.palette import ACCENT, GREY, MARK, MUTED, translucent
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.clusters.cuts.links import SortedSimilarity
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from clusterdeck.components import palette
-from clusterdeck.components.figure import Figure, Trace, axis, figure, plain
+from clusterdeck.components.figure import LIGHT_HOVER, Figure, Trace, axis, figure, plain
 from clusterdeck.components.readouts import number_text
 from clusterdeck.components.setting_grid import Side
 from clusterdeck.engine.sensitivity.course import Stretch
@@ -55,7 +55,7 @@ def sweep_plot(
             )
             over = {"overlaying": f"y{number}", "side": "right", "range": [0, 1.05], "dtick": 0.5}
             layout["yaxis9"] = axis("", tickformat=".0%", showgrid=False, fixedrange=True, **over)
-            layout["yaxis9"]["tickfont"] = {"color": "#868e96"}
+            layout["yaxis9"]["tickfont"] = {"color": palette.MUTED}
             title += f", and in grey the share of {panel.behind[0].lower()}"
         placed = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left"}
         titles.append(
@@ -105,7 +105,7 @@ def sweep_plot(
         hovermode="x unified",
         hoversubplots="axis",
         hoverdistance=-1,
-        hoverlabel={"bgcolor": "#fff", "font": {"color": "#212529"}},
+        hoverlabel=LIGHT_HOVER,
         meta={"pick": side.name},
         **layout,
     )

@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure, level_line, plain
-from clusterdeck.components.palette import ACCENT, GREY, MARK, translucent
+from clusterdeck.components.palette import ACCENT, GREY, MARK, MUTED, translucent
 from clusterdeck.engine.arrays import Codes, Matrix, Vector
 from clusterdeck.engine.trust.stability import STABLE
 from clusterdeck.engine.trust.valleys import EDGES, Valley
@@ -80,7 +80,7 @@ def consensus_plot(shares: Matrix, rows: Sequence[int], labels: Codes) -> Figure
         "zmax": 100,
         "colorscale": [(0, translucent(ACCENT, 0.03)), (1, translucent(ACCENT, 1))],
         "colorbar": {"thickness": 8, "outlinewidth": 0, "ticksuffix": "%", "xpad": 4}
-        | {"tickfont": {"color": "#868e96"}},
+        | {"tickfont": {"color": MUTED}},
         "hovertemplate": "Together in %{z}% of resamples<extra></extra>",
     }
     return figure(
@@ -141,7 +141,7 @@ def valleys_plot(valleys: Sequence[Valley], colors: Sequence[str], said: Sequenc
         annotations=titles,
         bargap=0.08,
         showlegend=True,
-        legend=legend | {"font": {"color": "#868e96"}, "itemclick": False},
+        legend=legend | {"font": {"color": MUTED}, "itemclick": False},
         margin={"l": 8, "r": 8, "t": 4, "b": 26},
     )
 

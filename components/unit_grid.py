@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.components.cells import MUTED, cells, color_bar, segments, square_figure
+from clusterdeck.components.cells import cells, color_bar, segments, square_figure
 from clusterdeck.components.figure import Figure, Trace, pick_sets, plain
-from clusterdeck.components.palette import BANDS, MARK
+from clusterdeck.components.palette import BANDS, MARK, MUTED
 from clusterdeck.components.readouts import number_text
 from clusterdeck.components.scatter import center_marks
 from clusterdeck.engine.arrays import Array

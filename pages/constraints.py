@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from clusterdeck.components import readouts
 from clusterdeck.components.figure import Trace
+from clusterdeck.components.palette import MUTED
 from clusterdeck.components.scatter import Points
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.pages import selection
@@ -90,7 +91,7 @@ def _mark(points: Points, groups: list[Indices], text: str) -> Trace:
         "text": [text] * len(groups),
         "textposition": "top center",
         "textfont": {"size": 12, "color": "#212529", "weight": 600, "shadow": "auto"},
-        "line": {"color": "#868e96", "width": 1.5, "dash": "dash"},
+        "line": {"color": MUTED, "width": 1.5, "dash": "dash"},
         "marker": {"symbol": "diamond", "size": 11, "color": "#212529", "line": _HALO},
     }
 

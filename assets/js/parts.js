@@ -15,15 +15,7 @@ const parts = {
 
   async apply(news, query, current) {
     const named = new Set(news.parts.map((part) => part.name));
-    const pending = [];
-    for (const { name, digest, json } of news.parts) {
-      if (json === null) continue;
-      const [kind, target] = name.split(":");
-      this.digests[name] = digest;
-      this.values[name] = JSON.parse(json);
-      pending.push(this.kinds[kind]?.(target, this.values[name], digest));
-    }
-    await Promise.all(pending);
+    await Promise.all(news.parts.map((part) => this.put(part)));
     if (!current()) return;
 
     // While a newer request waits, the controls and the URL are ahead of this answer.
@@ -46,6 +38,27 @@ const parts = {
     document.getElementById("way-out").hidden = !named.has("html:way-out");
   },
 
+  put({ name, digest, json }) {
+    if (json === null) return;
+    const [kind, target] = name.split(":");
+    this.digests[name] = digest;
+    this.values[name] = JSON.parse(json);
+    return this.kinds[kind]?.(target, this.values[name], digest);
+  },
+
+  // Replaces an element's markup, in which the server has escaped all user text. The focus goes to
+  // the same control, or where that is gone, to the first that matches `fallback`.
+  refill(element, markup, { restore = () => {}, fallback, preventScroll } = {}) {
+    const active = document.activeElement;
+    const hadFocus = active !== element && element.contains(active);
+    element.innerHTML = markup;
+    restore();
+    if (!hadFocus) return;
+    const alike = [...element.querySelectorAll(`[data-sets="${active.dataset.sets}"]`)];
+    const same = document.getElementById(active.id) ?? alike.find(({ value }) => value === active.value);
+    (same ?? alike[0] ?? (fallback && element.querySelector(fallback)))?.focus({ preventScroll });
+  },
+
   painted(query) {
     const view = document.getElementById("main-view");
     const params = this.values["painted:"];
@@ -59,15 +72,7 @@ const parts = {
   },
 
   kinds: {
-    // The server has escaped all user text in it.
-    html(id, markup) {
-      const element = document.getElementById(id);
-      const { dataset, value } = document.activeElement;
-      const focused = element.contains(document.activeElement) && dataset.sets;
-      element.innerHTML = markup;
-      const alike = focused ? [...element.querySelectorAll(`[data-sets="${focused}"]`)] : [];
-      (alike.find((each) => each.value === value) ?? alike[0])?.focus();
-    },
+    html: (id, markup) => parts.refill(document.getElementById(id), markup),
     figure: (id, figure, digest) => graphs.draw(id, figure, digest),
     controls: (id, children) => controls.mount(id, children),
     sharing: (_, sharing) => void (address.sharing = sharing),

@@ -67,22 +67,20 @@ const patterns = {
   },
 };
 
-// Like `html`, but the focus, the text of boxes and open menus stay as the user has them.
+// Like `html`, but the text of boxes and open menus stay as the user has them.
 parts.kinds.live = (id, markup) => {
   const element = document.getElementById(id);
-  const focused = element.contains(document.activeElement) && document.activeElement;
   const open = [...element.querySelectorAll("details[open]")].map((menu) => menu.id);
   const fields = [...element.querySelectorAll(":is(input, select)[id]:not([type=checkbox])")];
-  element.innerHTML = markup;
-  for (const { id, value } of fields) {
-    const field = document.getElementById(id);
-    if (field && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
-  }
-  for (const menu of open) document.getElementById(menu)?.toggleAttribute("open", true);
-  for (const box of element.querySelectorAll("[data-types]")) box.value = address.query[box.dataset.types] ?? "";
-  if (!focused) return;
-  const again = document.getElementById(focused.id) ?? element.querySelector(`[data-sets="${focused.dataset.sets}"]`);
-  (again ?? element.querySelector("button"))?.focus({ preventScroll: true });
+  const restore = () => {
+    for (const { id, value } of fields) {
+      const field = document.getElementById(id);
+      if (field && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
+    }
+    for (const menu of open) document.getElementById(menu)?.toggleAttribute("open", true);
+    for (const box of element.querySelectorAll("[data-types]")) box.value = address.query[box.dataset.types] ?? "";
+  };
+  parts.refill(element, markup, { restore, fallback: "button", preventScroll: true });
 };
 
 patterns.onItem("[data-filters]", (item) => {

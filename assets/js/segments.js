@@ -9,19 +9,15 @@ const segments = {
     const merged = does === "merge" ? { group: Math.min(group, value) } : {};
     gate.set({ edits: JSON.stringify([...waiting, { does, group, value, made_for: madeFor }]), ...merged });
   },
-
-  // Keeps the focus, and a query that was unfolded.
-  fill(id, markup) {
-    const element = document.getElementById(id);
-    const active = element.contains(document.activeElement) && document.activeElement;
-    const wasOpen = element.querySelector("details")?.open;
-    element.innerHTML = markup;
-    element.querySelector("details")?.toggleAttribute("open", Boolean(wasOpen));
-    if (active) (document.getElementById(active.id) ?? element.querySelector("button"))?.focus();
-  },
 };
 
-parts.kinds.segment = (id, markup) => segments.fill(id, markup);
+// Like `html`, but a query that was unfolded stays so.
+parts.kinds.segment = (id, markup) => {
+  const element = document.getElementById(id);
+  const wasOpen = Boolean(element.querySelector("details")?.open);
+  const restore = () => element.querySelector("details")?.toggleAttribute("open", wasOpen);
+  parts.refill(element, markup, { restore, fallback: "button" });
+};
 parts.kinds.go = (_, { page, data }) => {
   address.change({ only: null });
   address.go(page, data);

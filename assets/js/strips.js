@@ -115,13 +115,7 @@ const strips = {
       gate.heed(news);
       // Without Redis, another process can only say that it is still looking.
       more = news.state === "working" || news.parts.some(({ name, json }) => name === "strips:" && json !== '"done"');
-      for (const { name, digest, json } of news.parts) {
-        const [kind, target] = name.split(":");
-        if (json === null || !LATE_KINDS.includes(kind)) continue;
-        parts.digests[name] = digest;
-        parts.values[name] = JSON.parse(json);
-        parts.kinds[kind](target, parts.values[name], digest);
-      }
+      for (const part of news.parts) if (LATE_KINDS.includes(part.name.split(":")[0])) parts.put(part);
     }
     this.filling = null;
   },

@@ -20,7 +20,7 @@ Box = tuple[float, float, float, float]
 
 _CELL = 215, 165
 _LARGE_SHARE = 0.4
-_INK = "#868e96"
+_INK = palette.MUTED
 _CAPTION, _GAP = 22, 4
 _LONGEST_LINK = 150
 _LETTERS = 11

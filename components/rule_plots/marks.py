@@ -8,7 +8,7 @@ import numpy as np
 from markupsafe import Markup
 
 from clusterdeck.components import palette, readouts
-from clusterdeck.components.figure import Trace, pick_sets, plain
+from clusterdeck.components.figure import GRID_COLOR, Trace, pick_sets, plain
 from clusterdeck.engine.arrays import Array, Mask
 
 # Fixed bands, so that a colour means the same at every slider position.
@@ -110,7 +110,7 @@ def item_axis(items: Sequence[Item], **settings: Any) -> dict[str, Any]:
         "ticktext": [item.label for item in items],
         "tickfont": {"size": 11},
         "range": [len(items) - 0.5, -0.5],
-        "gridcolor": "rgba(134,142,150,0.16)",
+        "gridcolor": GRID_COLOR,
         "zeroline": False,
         "fixedrange": True,
         **settings,

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from clusterdeck.components import readouts
-from clusterdeck.components.cells import MUTED, segments
+from clusterdeck.components.cells import segments
 from clusterdeck.components.figure import Figure
+from clusterdeck.components.palette import MUTED
 from clusterdeck.components.unit_grid import planes_plot, unit_plot
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.clusters import som

@@ -3,9 +3,9 @@
 import numpy as np
 
 from clusterdeck.components import readouts
-from clusterdeck.components.cells import MUTED, segments
+from clusterdeck.components.cells import segments
 from clusterdeck.components.figure import Figure
-from clusterdeck.components.palette import MARK, translucent
+from clusterdeck.components.palette import MARK, MUTED, translucent
 from clusterdeck.components.spectrum import eigenvalue_plot, similarity_plot
 from clusterdeck.engine.clusters import spectral
 from clusterdeck.engine.clusters.cuts.links import drawn_links, sorted_similarity
