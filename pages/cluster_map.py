@@ -13,6 +13,7 @@ from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.engine.results import MapResult
+from clusterdeck.engine.results.maps import positions
 from clusterdeck.pages.row_map import frame_points, points_of
 from clusterdeck.pages.view import Settings, View
 
@@ -90,17 +91,13 @@ class ClusterMap:
         return [] if self._kind == _COLUMNS else list(self._embedding().notices)
 
     def place(self, centers: Matrix) -> tuple[Vector, Vector]:
-        """Where points of the feature space lie. A map without a formula uses the nearest row."""
+        """Where points of the feature space lie."""
         if self._kind == _COLUMNS:
             placed = self._in_own_units(centers)
         elif self._on_map:
             placed = centers
-        elif projection := self._embedding().projection:
-            placed = (centers - projection[0]) @ projection[1]
         else:
-            rows, targets = self._features.values - centers[0], centers - centers[0]
-            gaps = np.einsum("ij,ij->i", rows, rows) - 2 * targets @ rows.T
-            placed = self._embedding().coordinates[gaps.argmin(axis=1)]
+            placed = positions(self._view.result(self._kind, _PREFIX), centers)
         if placed.shape[1] == 1:
             return placed[:, 0], np.full(len(placed), (len(self._features) + 1) / 2)
         return placed[:, 0], placed[:, 1]

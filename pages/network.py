@@ -20,11 +20,12 @@ from clusterdeck.engine.networks.structure.centrality import CENTRALITIES
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import NetworkResult
+from clusterdeck.engine.results.networks import importance
 from clusterdeck.pages import network_plots, pictures, selection, strips
 from clusterdeck.pages.color_matching import group_slots
 from clusterdeck.pages.coloring import by_column
 from clusterdeck.pages.network_plots import any_method
-from clusterdeck.pages.network_plots.any_method import importance, node_name
+from clusterdeck.pages.network_plots.any_method import node_name
 from clusterdeck.pages.network_plots.scene import NetworkScene
 from clusterdeck.pages.pictures import Paint
 from clusterdeck.pages.row_map import row_facts

@@ -198,3 +198,12 @@ class MapResult(Result[Embedding]):
         names = [n for n, score in self.scores.declared.items() if score.label and n in noise]
         lines = [(name, self.scores[name], noise[name]) for name in names]
         return pd.DataFrame(lines, columns=["score", "data", "shuffled"])
+
+
+def positions(found: MapResult, points: Matrix) -> Matrix:
+    """Where a few points of the feature space lie. Without a formula, at their nearest rows."""
+    if projection := found.outcome.projection:
+        return np.asarray((points - projection[0]) @ projection[1])
+    rows, targets = found.input.values - points[0], points - points[0]
+    gaps = np.einsum("ij,ij->i", rows, rows) - 2 * targets @ rows.T
+    return np.asarray(found.outcome.coordinates[gaps.argmin(axis=1)])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Array, Codes, Matrix
+from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
 from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.networks.drawing.layout import layout
 from clusterdeck.engine.networks.network import Network
@@ -129,3 +129,13 @@ class NetworkResult(Result[Network]):
     def _layout(self) -> pd.DataFrame:
         x, y = self.coordinates.T
         return pd.DataFrame({"node": self.names, "x": x, "y": y})
+
+
+def importance(found: NetworkResult, name: str) -> Vector:
+    """From 0 for the least central node to 1 for the most."""
+    values = found.centrality(name).astype(float)
+    if name == "eccentricity":
+        # A node of a small component is near all that it can reach, yet far from central.
+        main = found.outcome.links.parts.labels == 0
+        values = np.where(main, -values, -values[main].max())
+    return np.asarray((values - values.min()) / (np.ptp(values) or 1))

@@ -5,8 +5,8 @@ from markupsafe import Markup
 
 from clusterdeck.components import readouts
 from clusterdeck.components.small_table import small_table, swatch
-from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.results import NetworkResult
+from clusterdeck.engine.results.networks import importance
 from clusterdeck.pages import selection
 from clusterdeck.pages.network_plots.scene import NetworkScene
 from clusterdeck.pages.pictures import Layer, Paint, Plot, is_enlarged
@@ -18,16 +18,6 @@ _LISTED = 50
 def node_name(found: NetworkResult, node: int) -> str:
     name = found.names[node]
     return f"row {name + 1:,}" if found.id_column is None else cell_text(name)
-
-
-def importance(found: NetworkResult, centrality: str) -> Vector:
-    """From 0 for the least central node to 1 for the most."""
-    values = found.centrality(centrality).astype(float)
-    if centrality == "eccentricity":
-        # A node of a small component is near all that it can reach, yet far from central.
-        main = found.outcome.links.parts.labels == 0
-        values = np.where(main, -values, -values[main].max())
-    return np.asarray((values - values.min()) / (np.ptp(values) or 1))
 
 
 def _ranking(scene: NetworkScene) -> Markup:
