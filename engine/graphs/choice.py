@@ -9,6 +9,7 @@ from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.graphs import similarity
 from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.neighbors.ranges import column_ranges
 from clusterdeck.engine.params import Context, param
 
 NEIGHBORS = 10
@@ -60,7 +61,7 @@ def neighbors_param() -> Any:
 
 @stage
 def _varying_columns(job: Job, features: Features) -> int:
-    return int(np.count_nonzero(np.ptp(features.values, axis=0)))
+    return int(np.count_nonzero(np.less(*column_ranges(features.values))))
 
 
 def epsilon_param() -> Any:

@@ -65,11 +65,15 @@ class GroupNames(RowNames):
         name, share = self._commonest(rows)
         return [*lines, name if share == 1 else f"{share:.0%} {name}"] if share else lines
 
+    @cached_property
+    def _marks(self) -> Indices:
+        return _class_marks(self.found.job, self.found.input, self.tree)
+
     def _commonest(self, rows: Indices) -> tuple[str, float]:
         """The class that most of the rows have, and its share of them."""
         if self._classes is None or self.found.input.classes is None:
             return "", 0.0
-        marks, total = _marks(self.found.job, self.found.input, self.tree), len(self.tree.rows)
+        marks, total = self._marks, len(self.tree.rows)
         starts = np.arange(max(marks[-1] // total, 0) + 1) * total + self.tree.places[rows[0]]
         firsts = marks.searchsorted(starts)
         counts = marks.searchsorted(starts + len(rows)) - firsts
@@ -80,7 +84,7 @@ class GroupNames(RowNames):
 
 
 @stage
-def _marks(job: Job, features: Features, tree: MergeTree) -> Indices:
+def _class_marks(job: Job, features: Features, tree: MergeTree) -> Indices:
     """Each row's class and place as one number, ascending, so that counting takes no pass."""
     assert features.classes is not None
     return np.sort(features.classes.astype(np.int64) * len(features) + tree.places)

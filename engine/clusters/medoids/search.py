@@ -22,7 +22,8 @@ _FULL_ROWS, _FULL_STEPS = 4096, 1
 # Beyond, a round of refinement measures about so many pairs. These are each round's steps.
 _ROUND_CELLS = 2**23
 _ROUNDS, _LONG_ROUNDS, _LONG_ROWS = (2, 1, 1, 0, 0, 0, 0, 0), (0, 0, 0), 30_000
-_REFINED_ROWS = 200_000
+# Candidates come from so many rows. On a long table, fewer are enough to price them.
+_REFINED_ROWS, _JUDGES = 200_000, 40_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,13 +43,14 @@ def best_medoids(job: Job, ruler: Ruler, k: int, seed: int) -> tuple[Indices, bo
         table = _square(job, ruler, _FULL_ROWS, seed)
         return _explore(job, table, found.medoids, _FULL_STEPS, random)[0][0], True
     points, weights = _draw(job, ruler, min(_REFINED_ROWS, 4 * _ROUND_CELLS // k), seed)
+    judges = _draw(job, ruler, _JUDGES, seed) if len(points) > 3 * _JUDGES else (points, weights)
     size = max(LANES, 2 * k, min(_ROUND_CELLS, ruler.exact_rows**2 // 4) // len(points))
     starts, tried = found.medoids, np.zeros(len(points), np.bool_)
     for steps in _ROUNDS if len(points) <= _LONG_ROWS else _LONG_ROUNDS:
         fresh = _promising(job, ruler, points, starts[0], tried, size, random)
         tried[fresh] = True
         candidates = np.unique(np.concatenate([points[fresh], *starts]))
-        table = Table.of(job, ruler, points, weights, candidates)
+        table = Table.of(job, ruler, *judges, candidates)
         starts = _explore(job, table, starts, steps, random)[0][:_WALKS]
     return starts[0], False
 
@@ -126,13 +128,16 @@ def _square(job: Job, ruler: Ruler, size: int, seed: int) -> Table:
     return Table.of(job, ruler, rows, weights, rows)
 
 
+@stage
 def _draw(job: Job, ruler: Ruler, size: int, seed: int) -> tuple[Indices, Vector]:
     """At most `size` distinct rows, ascending, and how many rows each stands for."""
     distinct = distinct_under(job, ruler)
     weights, chosen = np.bincount(distinct.groups).astype(float), np.arange(len(distinct))
     if len(distinct) > size:
         # Priority sampling: a row with many copies is sure to be in, with its true weight.
-        priorities = weights / (1 - np.random.default_rng(seed).random(len(weights)))
+        # A stream of its own, because made-up rows often draw their groups from the plain seed.
+        random = np.random.default_rng([seed, size])
+        priorities = weights / (1 - random.random(len(weights)))
         order = np.argpartition(-priorities, size)
         chosen, weights = order[:size], np.maximum(weights, priorities[order[size]])
         weights *= len(ruler) / weights[chosen].sum()

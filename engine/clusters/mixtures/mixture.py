@@ -136,15 +136,14 @@ def clustering_of(job: Job, features: Features, search: Search, k: int) -> Clust
 def _assigned(job: Job, features: Features, search: Search, k: int) -> tuple[Clustering, Indices]:
     """Each row in its most likely component, and the order of the fit's components."""
     model, sums = model_of(job, features, search.form), fit_of(job, features, search, k).sums
-    shares, count = _mixture(features, model, sums).shares(), len(sums) - search.form.noise
-    groups, top = np.zeros(len(features), np.int32), shares[0].copy()
-    for c in range(1, len(shares)):
-        groups[shares[c] > top] = c if c < count else NOISE
-        np.maximum(top, shares[c], out=top)
+    mixture = _mixture(features, model, sums)
+    best, top = model.rows.likeliest(mixture.components.coefficients)
+    best[best == len(sums) - search.form.noise] = NOISE
+    groups, top = best[model.point_of], top[model.point_of]
     if count_patterns(job, features, search.form.cut, k + 1) <= k:
         # Each kind of row has a component, which a larger neighbour must not take it from.
         groups = patterns(job, features, search.form.cut).groups.astype(np.int32)
-        top = shares[groups, np.arange(len(groups))]
+        top = mixture.shares()[groups, np.arange(len(groups))]
     clustering = Clustering.from_groups(groups)
     assert clustering.groups is not None
     order = np.append(clustering.groups, np.setdiff1d(np.arange(len(sums)), clustering.groups))

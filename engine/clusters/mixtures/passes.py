@@ -4,11 +4,11 @@ A component's log density is a weighted sum of terms: 1, each number, products o
 and a 0 or 1 for each level. The sums of the same terms are all that is needed to estimate it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.tiles import tiled, tiled_weights
 from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.parallel import blocks, spread
@@ -18,6 +18,7 @@ GROUP = 4
 _LANES = 256
 # Multiplications in one task: about a millisecond.
 _WORK_PER_TASK = 2 * 10**7
+_TILES_AT_ONCE = 64
 _LEAST_EXPONENT = -50.0
 
 
@@ -47,6 +48,22 @@ class Rows:
         shares = np.empty((len(coefficients), *self.weights.shape))
         self._run(coefficients, shares, True, False)
         return shares.reshape(len(shares), -1)[:, : self.count]
+
+    def likeliest(self, coefficients: Matrix) -> tuple[Codes, Vector]:
+        """Each row's component with the largest share, the first of equals, and that share."""
+        best, top = np.zeros(self.weights.shape, np.int32), np.zeros(self.weights.shape)
+
+        def work(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            shares = np.empty((len(coefficients), *top[part].shape))
+            some = replace(self, tiles=self.tiles[part], weights=self.weights[part])
+            some._run(coefficients, shares, True, False)
+            shares.max(axis=0, out=top[part])
+            for component in reversed(range(len(shares))):
+                np.putmask(best[part], shares[component] == top[part], component)
+
+        spread(work, blocks(len(self.tiles), _TILES_AT_ONCE))
+        return best.ravel()[: self.count], top.ravel()[: self.count]
 
     def sums(self, shares: Array) -> Matrix:
         """Each component's sums under the given shares."""

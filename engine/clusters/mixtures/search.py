@@ -16,6 +16,8 @@ from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.jobs import Job, stage
 
 _SAMPLE_ROWS, _ROWS_PER_COMPONENT, _ROWS_PER_TERM = 2048, 128, 3
+# A table of over twice so many rows is settled on so many, and has one round on all.
+_SETTLING_ROWS = 100_000
 _LLOYD_STEPS = (20, 20, 2)
 # Rounds of EM: for the few best starts, and for the winner.
 _FINAL, _MOST_ROUNDS = 10, 500
@@ -66,13 +68,22 @@ def fit_of(job: Job, features: Features, search: Search, k: int) -> Fit:
         size *= 2
     sample = _sample(job, features, search.form, size, search.seed)
     best, *others = _finalists(job, model, sample, search, k)
-    tolerance, scale = max(_SETTLED * rows.total, _chance(model)), rows.total / sample.rows.total
     # A sample can misjudge fits. But those that differ only by chance are not worth a long race.
     least = 0 if k * len(rows.terms) <= _CHEAP_TERMS else rows.products / 2
     rivals = [fit for fit in others if best.likelihood - fit.likelihood > least]
-    sums = best.sums * scale
-    if rivals and sample.rows is not rows:
-        heats = (climb(job, model, rows, fit.sums * scale, tolerance, 1) for fit in (best, *rivals))
+    if rows.count <= 2 * max(size, _SETTLING_ROWS):
+        return _settled(job, model, rows, sample.rows, [best, *rivals])
+    many = _sample(job, features, search.form, max(size, _SETTLING_ROWS), search.seed).rows
+    sums = _settled(job, model, many, sample.rows, [best, *rivals]).sums
+    return climb(job, model, rows, sums * (rows.total / many.total), _chance(model), 1)
+
+
+def _settled(job: Job, model: Model, rows: Rows, sample: Rows, fits: list[Fit]) -> Fit:
+    """The one of these fits to `sample` that does best on `rows`, once it gains no more."""
+    tolerance, scale = max(_SETTLED * rows.total, _chance(model)), rows.total / sample.total
+    sums = fits[0].sums * scale
+    if len(fits) > 1 and sample is not rows:
+        heats = (climb(job, model, rows, fit.sums * scale, tolerance, 1) for fit in fits)
         sums = max(heats, key=lambda fit: fit.likelihood).sums
     return climb(job, model, rows, sums, tolerance, _MOST_ROUNDS)
 
@@ -168,9 +179,10 @@ def _sample(job: Job, features: Features, form: Form, size: int, seed: int) -> _
     whole = model.estimate(rows.sums(np.ones((1 + form.noise, rows.count))))
     white = model.points[:, 1:last] - whole.means[0]
     root = whole.roots[0]
-    white = (
-        np.einsum("rc,wc->rw", white, np.linalg.inv(root)) if model.block > 1 else white / root.T
-    )
+    if model.block > 1:
+        white = white @ np.linalg.inv(root).T
+    else:
+        white /= root.T
     chosen, weights = draw_sample(white, model.weights, size, seed)
     points = model.points[chosen]
     if len(chosen) < rows.count:
