@@ -191,7 +191,7 @@ def test_compared_groups_reach_the_report_and_script_under_their_present_names(s
     assert f"<h3>cluster = {found.names[0]}: {found.sizes[0]:,} cases" in text
     assert "earlier clustering" not in text
     flows = ran(get(served, "segments", "script", **seen, k=2, naming=named).text)["flows"]
-    assert set(flows.iloc[:, 0]) == {f"cluster = {name}" for name in ("Keen", found.names[0])}
+    assert set(flows.iloc[:, 0]) == {"Keen", found.names[0]}
     assert get(served, "segments", "report", **seen, k=3).text.count("earlier clustering") == 2
 
 
