@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.export.bundle import Bundle, Listed
 from clusterdeck.engine.params import declared
 from clusterdeck.engine.patterns.sifting.parting import Holding, level_called
@@ -56,32 +55,29 @@ def result_of(view: View, page: str) -> Any:
 
 def listed_in(views: Mapping[str, View]) -> Iterator[Listed]:
     """The patterns of those pages. A page that could not take this data has shown none."""
-    for page, view in views.items():
+    for page in (page for page in _LISTERS if page in views):
         with contextlib.suppress(InputError):
-            yield from [_LISTERS[page](view)] if page in _LISTERS else []
+            renamed = _under_present_names(views[page], views.get("segments"))
+            yield replace(_LISTERS[page](renamed or views[page]), is_outdated=not renamed)
 
 
 def _of_segments(view: View) -> Bundle:
-    found, mapped, patterns = segments.segments(view), segments.shown_map(view), []
-    for page, lister in _LISTERS.items():
-        with contextlib.suppress(InputError):  # Then that page has shown none.
-            if other := carried(view, page):
-                renamed = _under_present_names(other, view, found)
-                patterns.append(replace(lister(renamed or other), is_outdated=not renamed))
-    maps = (mapped,) if mapped else ()
-    return Bundle(view.data, found, maps, tuple(patterns), view.query.get("colors", ""))
+    views = {page: other for page in _LISTERS if (other := carried(view, page))}
+    mapped = segments.shown_map(view)
+    maps, patterns = (mapped,) if mapped else (), tuple(listed_in(views | {"segments": view}))
+    return Bundle(view.data, segments.segments(view), maps, patterns, view.query.get("colors", ""))
 
 
-def _under_present_names(other: View, view: View, found: Segments) -> View | None:
+def _under_present_names(view: View, present: View | None) -> View | None:
     """Groups may be renamed after they were compared. None if they are other groups by now."""
-    if not (shown := _clustering_in(other)):
-        return other
-    (codes, old), (present, new) = segments.segments(shown).coded(), found.coded()
-    if not np.array_equal(codes, present):
+    if not (present and (shown := _clustering_in(view))):
+        return view
+    (then, old), (now, new) = (segments.segments(each).coded() for each in (shown, present))
+    if not np.array_equal(then, now):
         return None
-    names_now = dict(zip(old, new, strict=True))
-    query = {n: names_now.get(v, v) if n in _LEVELS else v for n, v in other.query.items()}
-    return replace(other, query=query | {"clustering": urlencode(view.query)})
+    renamed = dict(zip(old, new, strict=True))
+    query = {n: renamed.get(v, v) if n in _LEVELS else v for n, v in view.query.items()}
+    return replace(view, query=query | {"clustering": urlencode(present.query)})
 
 
 def _clustering_in(view: View) -> View | None:
