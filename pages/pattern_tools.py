@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from markupsafe import Markup
 
+from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import pattern_picks
@@ -54,13 +56,18 @@ def show(
         example="lift > 2, length <= 3" if "lift" in titles else "length >= 2",
         columns=Markup().join(boxes),
     )
-    view.screen.put("live", "table-tools", tools)
+    view.write("table-tools", tools, kind="live")
     state = [*more, *_switches(view, shortlist), *_chips(view, places)]
     state += [Markup("<mark>Not applied: {}</mark>").format(fault) for fault in faults[:1]]
-    view.screen.put("live", "table-state", Markup().join(state))
-    before = view.previous
-    if before is None or any(before.get(name) != view.query.get(name) for name in ("method", "by")):
-        view.write("item-names", _suggestions(shortlist))
+    view.write("table-state", Markup().join(state), kind="live")
+
+
+def suggest_items(view: View, shortlist: Shortlist) -> None:
+    """What the boxes for an item offer. The list can be long, so it waits for the hand to rest."""
+    view.screen.pause()
+    lists, names = shortlist.result.input, tuple(shortlist.listing.names)
+    key = content_key("item suggestions", type(lists).__name__, lists, names)
+    view.write("item-names", view.job.cached(key, lambda: _suggestions(lists, names)))
 
 
 def switch(
@@ -106,8 +113,7 @@ def _options(titles: Mapping[str, str]) -> Markup:
     return Markup().join(option.format(*pair) for pair in titles.items())
 
 
-def _suggestions(shortlist: Shortlist) -> Markup:
-    lists, names = shortlist.result.input, shortlist.listing.names
+def _suggestions(lists: Baskets | Sequences, names: Sequence[str]) -> Markup:
     counts = np.bincount(lists.items, minlength=len(lists.names))
     own = (lists.names[code] for code in np.argsort(-counts, kind="stable"))
     every = list(dict.fromkeys([*own, *names]))[:_SUGGESTED]

@@ -237,9 +237,12 @@ class View:
     def plot(self, graph: str, figure: Figure) -> None:
         self.screen.put("figure", graph, figure)
 
-    def write(self, element: str, content: str) -> None:
-        """Fill an element. Anything but `Markup` is shown as plain text."""
-        self.screen.put("html", element, escape(content))
+    def write(self, element: str, content: str, kind: str = "html") -> None:
+        """Fill an element. Anything but `Markup` is shown as plain text.
+
+        Another `kind` names a script that keeps more of what the user was doing in it.
+        """
+        self.screen.put(kind, element, escape(content))
 
     def remember(self, **changes: str | None) -> None:
         """Put view options into the URL, or take them out, without drawing again."""

@@ -7,6 +7,7 @@ import re
 
 import pandas as pd
 import pytest
+from markupsafe import escape
 
 import clusterdeck as cd
 from clusterdeck.cli import main
@@ -194,3 +195,12 @@ def test_streams_series_and_graphs_draw_with_a_clicked_pattern(view_of, name, me
             json.dumps(view.screen.parts["figure", "main-graph"], allow_nan=False)
             assert bool(view.screen.parts["html", "detail"]) == bool(clicked)
             assert isinstance(journeys.hover(view, (0.7, 0.5)), list)
+
+
+def test_the_suggested_events_come_with_every_drawing_and_follow_the_data(view_of):
+    for event in "pay", "<quit>":
+        rows = (f"{case},{at},{name}" for case in range(9) for at, name in enumerate(["go", event]))
+        view = view_of("\n".join(["case,time,event", *rows]))
+        view.previous = view.query
+        journeys.draw(view)
+        assert f'value="{escape(event)}"' in view.screen.parts["html", "item-names"]

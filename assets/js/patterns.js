@@ -48,7 +48,7 @@ const patterns = {
 
   // The item that a box names, in any letter case, or else the first that holds its text.
   named(text) {
-    const names = [...document.getElementById("items").options].map(({ value }) => value);
+    const names = [...document.querySelectorAll("#items option")].map(({ value }) => value);
     const loose = text.trim().toLowerCase();
     const tests = [(name) => name === text, (name) => name.trim().toLowerCase() === loose, (name) => name.toLowerCase().includes(loose)];
     return tests.reduce((found, test) => found ?? names.find(test), undefined) ?? text;

@@ -26,7 +26,7 @@ _PARTS = ("column-list", "bulk-bar", "find-box", "pager")
 
 def hide_columns(view: View) -> None:
     for part in _PARTS:
-        view.screen.put("form", part, "")
+        view.write(part, "", kind="form")
 
 
 def show_columns(view: View, data: Dataset, table: Table) -> None:
@@ -55,7 +55,7 @@ def show_columns(view: View, data: Dataset, table: Table) -> None:
         _pager(start, len(found)),
     )
     for part, markup in zip(_PARTS, forms_, strict=True):
-        view.screen.put("form", part, markup)
+        view.write(part, markup, kind="form")
     used = sum(each.role == "feature" for each in data.columns)
     count = f"{len(data.columns):,}"
     hint = f"{used:,} of {count} are features" if column_use.has_features(data) else count

@@ -76,7 +76,7 @@ def _choice(view: View, entry: Entry, table: Table | None, titles: dict[str, str
         )
         for name, title in titles.items()
     )
-    view.screen.put("form", "preview-choice", forms.joined(buttons))
+    view.write("preview-choice", forms.joined(buttons), kind="form")
     return chosen
 
 

@@ -60,7 +60,7 @@ def show_settings(
         step = {"set": {"fitted": "", "saved_items": None}}
         anew = forms.step_button("Learn them from this data", step, class_="quiet", id="refit")
         parts.append(tag("div", [tag("p", _FITTED), anew], class_="fitted"))
-    view.screen.put("form", "settings", forms.joined(parts))
+    view.write("settings", forms.joined(parts), kind="form")
 
 
 @stage

@@ -24,6 +24,7 @@ from clusterdeck.engine.patterns.journeys.flows import step_flows
 from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult
+from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import pattern_picks, pattern_table, pattern_uses, strips
 from clusterdeck.pages.journeys import (
     clusters,
@@ -36,6 +37,7 @@ from clusterdeck.pages.journeys import (
     pictures,
 )
 from clusterdeck.pages.journeys.scene import Picture, Scene, style_of
+from clusterdeck.pages.pattern_tools import suggest_items
 from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
 
@@ -105,6 +107,7 @@ def draw(view: View) -> None:
 
     view.write("tables", readouts.table_menu(_tables(scene, picture)))
     listing.show(scene)
+    suggest_items(view, Shortlist(scene.found))
     strips.finish(view, (scene.found, scene.mining))
 
 

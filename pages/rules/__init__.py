@@ -15,6 +15,7 @@ from clusterdeck.engine.patterns.sifting.listing import Spelling
 from clusterdeck.engine.patterns.sifting.sieve import Sieve
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import pattern_picks, pattern_table, pattern_uses, strips
+from clusterdeck.pages.pattern_tools import suggest_items
 from clusterdeck.pages.rules import detail, findings, item_lists
 from clusterdeck.pages.rules.mining import DEMO, Mining
 from clusterdeck.pages.rules.scene import Drawn, Scene
@@ -69,8 +70,8 @@ def draw(view: View) -> None:
     drawn = Drawn(blank(findings.why_none(scene))) if is_empty else chosen.draw(scene)
     is_text = isinstance(drawn.picture, Markup)
     view.plot("main-graph", blank() if isinstance(drawn.picture, Markup) else drawn.picture)
-    view.screen.put("live", "main-text", drawn.picture if is_text else "")
-    view.screen.put("live", "view-tools", drawn.tools)
+    view.write("main-text", drawn.picture if is_text else "", kind="live")
+    view.write("view-tools", drawn.tools, kind="live")
     view.write("key", drawn.key)
     view.write("headline", findings.headline(scene))
     view.write("tables", readouts.table_menu([*_downloads(scene), *found.tables]))
@@ -84,6 +85,7 @@ def draw(view: View) -> None:
         if len(found) > _SUMMED_AT_ONCE:
             view.screen.pause()
         findings.show_summary(scene)
+    suggest_items(view, shortlist)
     chosen.afterwards(scene)
     strips.finish(view, (found, mining.settings))
 

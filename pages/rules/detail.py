@@ -41,14 +41,14 @@ def show(scene: Scene) -> None:
         button("Bring back" if is_known else "Dismiss as known", dismissing, "dismiss"),
         button("✕", pick("set", PATTERN), "close-rule", "Close"),
     ]
-    view.screen.put("live", "rule-head", Markup().join(head))
+    view.write("rule-head", Markup().join(head), kind="live")
     if scene.picked is None:
         parts = [_said(" ⇒ ".join(map(pattern_text, spelling))), _said(_GONE, "help")]
     else:
         rule = scene.shortlist.at(scene.picked)
         parts = [_said(rule.sentence), _two_by_two(rule), _beside(scene, rule)]
         parts += [_baskets(scene, rule), _measures(rule)]
-    view.screen.put("live", "rule", Markup().join(parts))
+    view.write("rule", Markup().join(parts), kind="live")
 
 
 def after_select(scene: Scene) -> Scene:

@@ -44,8 +44,8 @@ def show_summary(scene: Scene) -> None:
     said = [paragraph.format("warning" * _all_chance(scene), " ".join(_sentences(scene)))]
     hint = f"Click any {scene.noun} for its sentence, its two-by-two table and its baskets."
     parts = [*said, *_starred(scene), *_items(scene), paragraph.format("help", hint)]
-    scene.view.screen.put("live", "rule-head", Markup("<h2>In short</h2>"))
-    scene.view.screen.put("live", "rule", Markup().join(parts))
+    scene.view.write("rule-head", Markup("<h2>In short</h2>"), kind="live")
+    scene.view.write("rule", Markup().join(parts), kind="live")
 
 
 def _all_chance(scene: Scene) -> bool:

@@ -60,7 +60,7 @@ def show(mining: Mining) -> None:
         option.format(name, spec.help, "groups" * (spec.read is naming.read_groups), spec.label)
         for name, spec in lists.items()
     )
-    view.screen.put("live", "item-picking", _PICKER.format(options) if lists else "")
+    view.write("item-picking", _PICKER.format(options) if lists else "", kind="live")
     chips = []
     for name, spec in lists.items():
         names = mining.settings.context.data.names
@@ -68,7 +68,7 @@ def show(mining: Mining) -> None:
         for items, share in entries[:_LISTED]:
             text = f"{spec.label}: {' & '.join(items)}" + f" at {share}" * bool(share)
             chips.append(pattern_tools.chip(text, pick("set", _NAMED, [name, items, False, ""])))
-    view.screen.put("live", "item-lists", Markup().join(chips))
+    view.write("item-lists", Markup().join(chips), kind="live")
 
 
 def _lists(params: dict[str, Param]) -> dict[str, Param]:

@@ -81,7 +81,7 @@ def draw(view: View) -> None:
         "segment-profile": detail.profile_card(scene),
     }
     for element, markup in forms.items():
-        view.screen.put("segment", element, markup)
+        view.write(element, markup, kind="segment")
     _show_plot(scene)
     lists = {name: view.query.get(name) for name, spec in method.params.items() if spec.read}
     view.painted({"method": method.name, **result.params, **lists})

@@ -163,7 +163,7 @@ def show_trial(scene: Scene) -> None:
     if view.job.cache.get(counter.trial_key) is None:
         view.screen.pause()
     trial = view.job.cached(counter.trial_key, counter.trial)
-    view.screen.put("live", "main-text", _text(counter, trial))
+    view.write("main-text", _text(counter, trial), kind="live")
 
 
 def downloads(scene: Scene) -> Downloads:
