@@ -8,7 +8,6 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Floats32, Matrix, Vector
 from clusterdeck.engine.batches import whole
-from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.inputs import Features
@@ -110,8 +109,7 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
     pca.check_own_columns(features)
     encoder = _trained(job, features, params).encoder
-    with one_blas_thread():
-        return encoder.points(features, encoder.inputs(new))
+    return encoder.points(features, encoder.inputs(new))
 
 
 def reconstruction_error(job: Job, features: Features, params: Params) -> float | None:
@@ -165,18 +163,17 @@ def _trained(job: Job, features: Features, params: Params) -> _Trained:
         return encoder.points(features, inputs)[distinct.firsts[distinct.groups]]
 
     losses, due = np.empty(params.training_steps), 0.0
-    with one_blas_thread():
-        for step, loss in enumerate(network.train(inputs, params.training_steps, random)):
-            losses[step] = loss
-            job.check()
-            if (now := time.monotonic()) >= due:
-                job.report("Training the auto-encoder", step / params.training_steps)
-                job.preview(frame())
-                # Frames of a long table must not take most of the time.
-                due = now + max(_FRAME_SECONDS, 5 * (time.monotonic() - now))
-        parts = (inputs[start:stop] for start, stop in blocks(len(inputs), _ROWS_AT_ONCE))
-        misfit = sum(np.square(network.rebuild(part) - part).sum(dtype=float) for part in parts)
-        return _Trained(encoder, frame(), losses, float(misfit / inputs.size) if unit else None)
+    for step, loss in enumerate(network.train(inputs, params.training_steps, random)):
+        losses[step] = loss
+        job.check()
+        if (now := time.monotonic()) >= due:
+            job.report("Training the auto-encoder", step / params.training_steps)
+            job.preview(frame())
+            # Frames of a long table must not take most of the time.
+            due = now + max(_FRAME_SECONDS, 5 * (time.monotonic() - now))
+    parts = (inputs[start:stop] for start, stop in blocks(len(inputs), _ROWS_AT_ONCE))
+    misfit = sum(np.square(network.rebuild(part) - part).sum(dtype=float) for part in parts)
+    return _Trained(encoder, frame(), losses, float(misfit / inputs.size) if unit else None)
 
 
 _LOST = "share of the variance lost"

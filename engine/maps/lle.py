@@ -68,6 +68,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
     def solve(own: Sparse, members: Indices) -> Matrix:
         return flattest(own, closed[members], params.dimensions)
 
+    # Again, now that scipy has loaded its own.
     with one_blas_thread():
         used = pieces[near.nodes] == pieces[:, None]
         weights = lines_matrix(near.nodes, mixing_weights(job, known, known, near.nodes, used))
@@ -77,8 +78,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
         assert together.euclidean
         others, distances = nearest_nodes(job, together, rows, nodes, params.neighbors)
         used = pieces[others] == pieces[others[:, :1]]
-        with one_blas_thread():
-            mix = mixing_weights(job, together.euclidean.values[rows], known, others, used)
+        mix = mixing_weights(job, together.euclidean.values[rows], known, others, used)
         return blended(points, others, mix, distances)
 
     notices = pieces_notice(pieces, "More Neighbours may link them.")

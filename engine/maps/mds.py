@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
-from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.distances.links import line_tasks
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
@@ -87,8 +86,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
             found = settled(wanted, points) if by_stress else classical.triangulate(wanted)
             placed[slice(*span)] = found
 
-        with one_blas_thread():
-            in_waves(job, "Placing the rows", work, line_tasks(together, len(others), len(rows)))
+        in_waves(job, "Placing the rows", work, line_tasks(together, len(others), len(rows)))
         return placed
 
     return Fit(measure, rows, points, extend)
