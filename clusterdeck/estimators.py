@@ -129,7 +129,7 @@ class SavedClusterer(_Assigning):
         self.analysis = analysis
 
     @cached_property
-    def analysis_(self) -> Analysis:  # type: ignore[override]
+    def analysis_(self) -> Analysis:
         given = self.analysis
         return given if isinstance(given, Analysis) else Analysis.open(given)
 
