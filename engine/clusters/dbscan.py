@@ -74,8 +74,8 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
     if _is_one_off(job, measure, params) and (
         found := at_radius(job, features, params.epsilon, params.min_samples)
     ):
-        groups, core = found
-        return _typed(groups, (~core).view(np.int8) + (groups < 0).view(np.int8), measure.notices)
+        linked, core = found
+        return _typed(linked, (~core).view(np.int8) + (linked < 0).view(np.int8), measure.notices)
     tree, order = reach(job, measure, params.min_samples), line(job, measure, params.min_samples)
     radius = params.epsilon
     if measure.euclidean is not None and measure.metric != "euclidean":

@@ -23,6 +23,7 @@ T = TypeVar("T")
 Searcher = Callable[[Search], None]
 
 _WIDEST_TREE = 32
+_GLANCED_ROWS = 256
 _TASKS_PER_WAVE = 8
 _BLOCK = 2048
 
@@ -42,21 +43,23 @@ class Space:
     def of(cls, values: Matrix) -> "Space":
         low, high = column_ranges(values)
         varying = low < high
+        low, high = low[varying], high[varying]
         if not varying.all():
-            values = (
-                values.compress(varying, axis=1) if varying.any() else np.zeros((len(values), 1))
-            )
-        unit = math.ldexp(0.5, math.frexp(np.maximum(-low, high).max(where=varying, initial=0))[1])
-        values = np.ascontiguousarray(values / unit)
+            values = values.compress(varying, axis=1) if len(low) else np.zeros((len(values), 1))
+        unit = math.ldexp(0.5, math.frexp(np.maximum(-low, high).max(initial=0))[1])
         rows, width = values.shape
-        axes = axes_of(values)
-        if width <= _WIDEST_TREE and not (axes and axes.read_if_near < width):
+        narrow, spaced = width <= _WIDEST_TREE, values[:: 1 + rows // _GLANCED_ROWS]
+        # A tree over the columns parts ticks and levels cleanly, and any other axes blur them.
+        ticks = np.count_nonzero(((spaced == low) | (spaced == high)).all(axis=0))
+        values = np.ascontiguousarray(values / unit)
+        axes = None if narrow and ticks > width / 3 else axes_of(values)
+        if narrow and not (axes and axes.read_if_near < width):
             tree, order = kdtree.build(values, at_steps=True)
             return cls(order, unit, Index(tree, tree.leaves, 0.0), 2048 if width <= 3 else 512)
         # Products read a column about twice as fast, and a tree does worse between far groups.
         if axes and axes.read < (width + 20) / 4:
             tree, order = kdtree.build(axes.turned(values))
-            slack = axes.slack(low[varying] / unit, high[varying] / unit)
+            slack = axes.slack(low / unit, high / unit)
             return cls(order, unit, Index(tree, kdtree.leaves_of(values, order), slack), 512)
         task_size = int(np.clip(4e9 // (rows * (width + 100)), 32, 256))
         return cls(np.arange(rows), unit, _Wide.of(values), task_size)
@@ -75,10 +78,8 @@ class Space:
         points = self.points
         if isinstance(points, _Wide):
             return points.search
-        node_groups, node_floors = (
-            np.empty_like(points.tree.start),
-            np.empty(len(points.tree.start)),
-        )
+        nodes = len(points.tree.start)
+        node_groups, node_floors = np.empty(nodes, np.int64), np.empty(nodes)
         kdtree.summarize(points.tree, groups, floors, node_groups, node_floors)
         return lambda search: search_tree(points, node_groups, node_floors, search)
 
