@@ -106,7 +106,7 @@ def row_baskets(
     for line, (codes, labels) in zip(lines, given.values(), strict=True):
         line[:] = np.append(ordered.codes[first : (first := first + len(labels))], -1).take(codes)
     present = np.ascontiguousarray(lines.T >= 0)
-    owner = np.arange(rows, dtype=np.int32).repeat(present.sum(axis=1))
+    owner = np.arange(rows).repeat(present.sum(axis=1))
     baskets = baskets_of(key, owner, rows, Levels(lines.T[present], ordered.names))
     columns = {name: tuple(dict.fromkeys(labels)) for name, (_, labels) in given.items()}
     return replace(baskets, notices=_notices(plans, recipe), columns=columns)
