@@ -109,7 +109,7 @@ def _journeys(view: View) -> Listed:
         return listed
     by = scene.view.query["by"]
     split = Look("compare", {"by": by}, grouping.with_groups(scene.view, by).data)
-    return replace(listed, compared=scene.groups, split=split)
+    return replace(listed, compared=tuple(scene.groups), split=split)
 
 
 _LISTERS = {"rules": _rules, "journeys": _journeys}

@@ -5,6 +5,16 @@ const RECENT_FILES = 6;
 const ASKED_ABOVE_BYTES = 2 ** 20;
 const RECENT_KEY = "clusterdeck-files";
 
+// A browser may deny its storage to a frame from another site, as in a notebook.
+const storage = (() => {
+  try {
+    return localStorage;
+  } catch {
+    const held = new Map();
+    return { getItem: (key) => held.get(key), setItem: (key, text) => held.set(key, text) };
+  }
+})();
+
 const files = {
   request: null,
 
@@ -68,10 +78,10 @@ const files = {
   },
 
   // Kept in this browser, so that one visitor's files are not listed for another.
-  recent: () => JSON.parse(localStorage.getItem(RECENT_KEY) ?? "[]"),
+  recent: () => JSON.parse(storage.getItem(RECENT_KEY) ?? "[]"),
 
   keep(recent) {
-    localStorage.setItem(RECENT_KEY, JSON.stringify(recent.slice(0, RECENT_FILES)));
+    storage.setItem(RECENT_KEY, JSON.stringify(recent.slice(0, RECENT_FILES)));
     this.list(false);
   },
 

@@ -38,7 +38,7 @@ const handing = {
   },
 
   tableLine([title, href]) {
-    const formats = new URL(href, location).searchParams.get("table") === "spmf" ? { Text: "csv" } : TABLE_FORMATS;
+    const formats = /[?&]table=spmf/i.test(href) ? { Text: "csv" } : TABLE_FORMATS;
     const way = ([label, format]) => [label, () => this.fetch(`${href}${href.includes("?") ? "&" : "?"}format=${format}`)];
     return this.line(title, Object.fromEntries(Object.entries(formats).map(way)));
   },

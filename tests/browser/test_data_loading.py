@@ -176,3 +176,18 @@ def test_a_link_outlives_the_server_and_a_stopped_server_is_reported(browser, tm
         tab.open(link.replace("data?", "cluster?k=2&"))
         assert pictures.color_at(tab) == picture
     tab.page.context.close()
+
+
+def test_files_load_and_change_where_the_browser_denies_its_storage(browser, base, tmp_path):
+    tab = Tab(browser, base)
+    tab.page.add_init_script(
+        "Object.defineProperty(window, 'localStorage', { get() { throw new Error('denied'); } })"
+    )
+    (tmp_path / "framed.csv").write_text(TABLE)
+    tab.open("data")
+    tab.upload(tmp_path / "framed.csv")
+    with change(tab):
+        setting(tab, "scale").select_option("robust")
+    assert tab.page.locator("#recent a").all_text_contents() == ["framed.csv"]
+    tab.check_record()
+    tab.page.context.close()
