@@ -28,7 +28,7 @@ DOCUMENT = """<!DOCTYPE html>
 <aside id="joining" aria-label="Join this view">
 <button data-action="enlargeCode" aria-pressed="false" title="Enlarge or shrink" hidden>
 <img alt="QR code of this view"></button><div><a hidden></a><p></p>
-<small>Click the code to enlarge it.</small></div>
+<small>Click to enlarge</small></div>
 </aside>
 <footer>{%config%}{%scripts%}{%renderer%}</footer>
 </body>

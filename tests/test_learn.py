@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.lessons import drawing
 from clusterdeck.engine.lessons.shapes import SHAPES, generate
 from clusterdeck.engine.params import declared
@@ -22,7 +22,8 @@ from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.learn import lessons
 from clusterdeck.pages.learn.contents import NAMES, find
 from clusterdeck.pages.learn.layout import PANELS
-from tests.lesson_screen import drawn
+from clusterdeck.pages.view import View
+from tests.lesson_screen import Recorded, drawn
 
 ON_A_SHEET = [name for name in NAMES if find(name).sheet]
 LONGEST_CAPTION = 400
@@ -124,6 +125,29 @@ def test_the_link_names_the_open_data_and_legal_parameters(draw, name):
 def test_data_of_another_kind_or_deleted_data_leads_to_loading_a_file(draw):
     for data in "retail-baskets", "0" * 20:
         assert 'href="data"' in draw("kmeans_steps", data=data)["html:own-data"]
+
+
+def test_the_file_of_the_command_line_counts_as_open(tmp_path):
+    view = View({}, "retail-customers", Store(tmp_path), Job(), screen=Recorded())
+    learn.draw(view)
+    assert 'href="cluster?data=retail-customers' in view.screen["html:own-data"]
+
+
+@pytest.mark.parametrize(
+    ("now", "then"),
+    [
+        ({"lesson": "tsne_misleads"}, {"lesson": "tsne_misleads", "step": 1}),
+        ({"lesson": "apriori", "step": "end"}, {"lesson": "lift"}),
+    ],
+)
+def test_what_comes_next_is_computed_ahead(tmp_path, now, then):
+    job = Job()
+    cached_only = Job(job.cache, is_cancelled=lambda: True)
+    drawn(tmp_path, job, **now)
+    with pytest.raises(CancelledError):
+        drawn(tmp_path, cached_only, **then)
+    learn.draw(View(now, "penguins", Store(tmp_path), job))
+    caption(drawn(tmp_path, cached_only, **then))
 
 
 def test_a_long_drawing_travels_as_an_id_and_becomes_a_data_set(draw, tmp_path):

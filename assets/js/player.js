@@ -83,6 +83,12 @@ const lessons = {
     if (names.length) gate.set({ lesson: names.at((at + by) % names.length) });
   },
 
+  async askFor(needs) {
+    const heading = await until(() => document.querySelector(".page.data .panel > :first-child"));
+    const words = `Load ${needs}, or choose a demo. The lesson’s view then opens on it.`;
+    heading?.after(handing.make("p", { id: "task", role: "status" }, words));
+  },
+
   loaded(data) {
     const href = this.afterLoading;
     this.afterLoading = null;
@@ -132,11 +138,15 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("click", (event) => {
-  if (event.target.closest?.("a[data-page]")) lessons.afterLoading = null;
+  const other = event.target.closest?.("a[data-page]");
+  // A demo or an earlier file does as well as a new one.
+  if (other?.matches(".data .panel [data-data]")) lessons.loaded(other.dataset.data);
+  else if (other) lessons.afterLoading = null;
   const link = event.target.closest?.("a[data-own]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   lessons.open(link.href);
   lessons.afterLoading = link.dataset.afterLoading;
+  if (lessons.afterLoading) lessons.askFor(link.dataset.needs);
 });
 addEventListener("popstate", () => (lessons.afterLoading = null));

@@ -63,7 +63,7 @@ def side_by_side(truth: Figure, mapped: Figure | None, titles: tuple[str, str]) 
         )
         notes.append(note(middle, 1, f"<b>{title}</b>", yanchor="bottom", yshift=3, **on_paper))
         if drawn is None:
-            notes.append(note(middle, 0.5, "What will the map look like?", **on_paper))
+            notes.append(note(middle, 0.5, "What will the map<br>look like?", **on_paper))
             continue
         layout = drawn["layout"]
         traces += [trace | {"xaxis": x, "yaxis": y} for trace in drawn["data"]]

@@ -35,7 +35,7 @@ def draw(view: View) -> None:
     lesson = find(name)
     view.write("headline", lesson.title)
     view.write("task", Markup("<b>Try this.</b> {}").format(lesson.task))
-    if not view.query.get("data"):
+    if not ways.has_data(view):
         view.write("data-name", "")
     scene, values = _scene(points.after_ink(view, lesson.sheet) if lesson.sheet else view, lesson)
     story, at, step = _told(scene, lesson, _wanted_step(view))
@@ -156,4 +156,4 @@ def _fill(view: View, element: str, content: Figure | Markup) -> None:
         view.plot(element.format("graph"), content)
 
 
-PAGE = Page("learn", "Learn", "penguins", layout, draw)
+PAGE = Page("learn", "Learn", ways.DEMO, layout, draw)

@@ -11,6 +11,8 @@ from clusterdeck.pages.learn.contents import CHAPTERS, NAMES, find
 from clusterdeck.pages.learn.lesson import OwnData
 from clusterdeck.pages.view import View
 
+DEMO = "penguins"
+
 _TRY = "Try it on your own data"
 _NEEDS = {"features": "a table", "baskets": "baskets", "sequences": "sequences or events"}
 
@@ -34,11 +36,19 @@ def href(own: OwnData, data_id: str | None = None) -> str:
     return f"{own.page}?{urlencode({n: value for n, value in query.items() if value is not None})}"
 
 
+def has_data(view: View) -> bool:
+    """The address names some, or the server was started with a file."""
+    return bool(view.query.get("data")) or view.data_id != DEMO
+
+
 def own_data_link(view: View, own: OwnData) -> Markup:
     """Without data that suits it, the link leads to the Data page, and on once a file is loaded."""
     with contextlib.suppress(InputError):
-        if view.query.get("data") and own.takes in view.data.offers:
+        if has_data(view) and own.takes in view.data.offers:
             link = tag("a", _TRY, href=href(own, view.data_id), data_own=True)
             return joined([link, tag("small", view.entry.name)])
-    link = tag("a", _TRY, href="data", data_own=True, data_after_loading=href(own))
-    return joined([link, tag("small", f"load {_NEEDS[own.takes]} first")])
+    needs = _NEEDS[own.takes]
+    link = tag(
+        "a", _TRY, href="data", data_own=True, data_after_loading=href(own), data_needs=needs
+    )
+    return joined([link, tag("small", f"load {needs} first")])

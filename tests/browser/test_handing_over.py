@@ -7,11 +7,11 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from PIL import Image, ImageColor
 
 import clusterdeck as cd
 from clusterdeck.components import palette
+from tests.browser.accessibility import serious_faults
 from tests.browser.driver import PATIENCE_MS, Tab
 
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
@@ -36,11 +36,6 @@ def from_disk(browser, path):
     assert report.requests == [path.as_uri()]
     report.check_record()
     return report.page
-
-
-def faults(page, within=None):
-    found = Axe().run(page, within).response["violations"]
-    return [each["id"] for each in found if each["impact"] in ("serious", "critical")]
 
 
 def pixels_of(color, path):
@@ -73,7 +68,7 @@ def test_from_a_file_to_its_rows_script_and_report(tab, browser, customers, tmp_
     box.fill("Worth a call")
     # The click comes before the new name has been painted.
     tab.page.get_by_role("button", name="Hand over").click()
-    assert not faults(tab.page, "#export")
+    assert not serious_faults(tab.page, "#export")
     page = from_disk(browser, exported(tab, "Report as HTML", tmp_path))
     rows = pd.read_parquet(exported(tab, "Rows as Parquet", tmp_path))
     script = exported(tab, "as Python", tmp_path).read_text()
@@ -91,7 +86,7 @@ def test_from_a_file_to_its_rows_script_and_report(tab, browser, customers, tmp_
     assert page.get_by_role("img", name="Map of the groups").is_visible()
     content = page.content()
     assert not [name for name in source.iloc[:, 0] if name in content]
-    assert not faults(page)
+    assert not serious_faults(page)
     # As wide as A4 between its margins.
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 688, "height": 1000})

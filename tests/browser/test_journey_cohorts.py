@@ -2,8 +2,9 @@
 
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+from tests.browser.accessibility import serious_faults
 
 ODD = "<b>x + y"
 CASES = [["a", ODD, "b", "quit", "b"]] * 30 + [["a", "b", "b", ODD]] * 40 + [list("cbac")] * 20
@@ -45,8 +46,7 @@ def notes(tab):
 
 def assert_accessible(tab):
     tab.settled()
-    faults = Axe().run(tab.page).response["violations"]
-    assert [f["nodes"] for f in faults if f["impact"] in ("serious", "critical")] == []
+    assert not serious_faults(tab.page)
 
 
 def test_an_outcome_is_picked_and_its_funnel_stops_at_it(tab, log):

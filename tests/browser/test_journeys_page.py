@@ -3,8 +3,9 @@ from collections import Counter
 
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+from tests.browser.accessibility import serious_faults
 
 ODD = 'D, "<b>=1'
 CASES = [["A", "B", "A", "B"]] * 16 + [["A", "A", "B"]] * 14 + [["CB", "A"]] * 8 + [[[ODD]]] * 2
@@ -111,9 +112,7 @@ def test_a_pattern_and_a_node_lead_to_their_cases(tab, data):
     tab.page.get_by_text("Select them").click()
     expect(tab.page.locator("#selected")).to_contain_text("8 cases selected")
     tab.settled()
-    faults = Axe().run(tab.page).response["violations"]
-    serious = (fault for fault in faults if fault["impact"] in ("serious", "critical"))
-    assert [(f["id"], node["html"]) for f in serious for node in f["nodes"]] == []
+    assert not serious_faults(tab.page)
 
 
 def test_two_groups_stand_side_by_side_in_every_plot(tab, data):

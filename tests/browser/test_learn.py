@@ -167,6 +167,7 @@ def test_the_link_opens_the_same_view_on_a_new_file_and_then_on_the_open_one(tab
     tab.open("learn?k=5")
     link.click()
     tab.settled(kind="table")
+    assert "Load a table" in tab.text("task")
     tab.page.locator("#file").set_input_files(file)
     tab.settled(method="kmeans", k=5)
     assert "mine.csv" in tab.text("data-name")
@@ -177,6 +178,14 @@ def test_the_link_opens_the_same_view_on_a_new_file_and_then_on_the_open_one(tab
     link.click()
     tab.settled(method="kmeans", k=3, pin_scale="none")
     assert "mine.csv" in tab.text("data-name")
+
+
+def test_a_demo_stands_in_for_a_file(tab):
+    tab.open("learn?lesson=apriori")
+    tab.page.get_by_role("link", name="Try it on your own data").click()
+    tab.page.get_by_role("link", name="Retail baskets").click()
+    tab.settled(method="itemsets")
+    assert tab.address()["data"] == "retail-baskets"
 
 
 def test_reset_leads_out_of_a_damaged_link_and_spares_the_drawing_if_it_can(tab):

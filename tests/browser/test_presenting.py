@@ -5,14 +5,22 @@ from urllib.parse import unquote
 import numpy as np
 import pytest
 import segno
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import clusterdeck as cd
 from clusterdeck.pages.catalog import IN_HEADER
+from tests.browser.accessibility import faults_in_light_and_dark, serious_faults
 from tests.browser.driver import WINDOW, Tab, dashboard
 
 PUBLIC, TOKEN = "http://class.test/lab/deck/", "open-sesame-42"
+# The parts of the page that lie under the QR code, or under the note that stands in for it.
+COVERED = """() => {
+    const code = document.getElementById("joining").getBoundingClientRect();
+    return [...document.querySelectorAll(".page > *")].filter((part) => {
+        const { left, right, top, bottom } = part.getBoundingClientRect();
+        return left < code.right && right > code.left && top < code.bottom && bottom > code.top;
+    }).map((part) => part.className);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -30,16 +38,11 @@ def visit(browser, tmp_path_factory):
             tab.page.context.close()
 
 
-def serious_faults(page, *selectors):
-    found = Axe().run(page, context={"include": list(selectors)}).response["violations"]
-    return [each["id"] for each in found if each["impact"] in ("serious", "critical")]
-
-
 def test_a_student_follows_the_code_of_the_presenters_view(visit, tmp_path):
     teacher, student = visit(), visit()
     page = teacher.page
     page.goto(f"{PUBLIC}cluster?k=4&present=1")
-    assert not serious_faults(page, "html")
+    assert not faults_in_light_and_dark(page)
     teacher.errors.clear()  # The browser logs the status 401.
     page.get_by_label("Token").fill(TOKEN)
     page.keyboard.press("Enter")
@@ -53,7 +56,8 @@ def test_a_student_follows_the_code_of_the_presenters_view(visit, tmp_path):
     join = link.get_attribute("href")
     code = segno.make_qr(join, error="L").svg_data_uri(light="#fff", omitsize=True)
     assert unquote(page.get_by_alt_text("QR code").get_attribute("src")) == unquote(code)
-    assert not serious_faults(page, "#top", "#joining")
+    assert not serious_faults(page, "#top, #joining")
+    assert page.evaluate(COVERED) == []
     student.page.goto(join)
     student.settled(k=5)
     assert not student.address().keys() & {"token", "present"}
@@ -92,6 +96,7 @@ def test_every_page_is_presented_large_and_fits(tab):
                 .flatMap((each) => [each.scrollWidth - each.clientWidth, each.scrollHeight])"""
         )
         assert extent[:3] == [0, WINDOW["height"], 0], name
+        assert page.evaluate(COVERED) == [], name
     page.get_by_role("button", name="Present").click()
     assert "present" not in tab.address()
 

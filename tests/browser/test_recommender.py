@@ -2,10 +2,10 @@ import json
 
 import numpy as np
 import pandas as pd
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import clusterdeck as cd
+from tests.browser.accessibility import serious_faults
 
 ODD = '<b>"jam", =1+2'
 
@@ -57,8 +57,7 @@ def test_a_basket_gets_additions_for_everyone_and_for_a_customer(tab, tmp_path):
     expect(page.locator("#hit-rate")).to_contain_text(
         advisor.hit_rate(segment="North").gain.in_points
     )
-    faults = Axe().run(page).response["violations"]
-    assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
+    assert not serious_faults(page)
     assert pd.read_csv(from_menu(tab, "Additions"))["item"][0] == ODD
     features = pd.read_csv(from_menu(tab, "Features"))
     assert len(features) == 600

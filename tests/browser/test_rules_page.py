@@ -3,11 +3,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import clusterdeck as cd
 from tests.browser import pictures
+from tests.browser.accessibility import serious_faults
 
 ODD = '<b>"jam", =1+2'
 
@@ -102,12 +102,7 @@ def test_a_rule_is_found_read_starred_and_dismissed_by_keyboard(tab, till):
     tab.step("minsup")
     tab.page.reload()
     expect(cells(tab).first).to_have_text("★")
-    serious = [
-        each
-        for each in Axe().run(tab.page).response["violations"]
-        if each["impact"] in ("serious", "critical")
-    ]
-    assert [(each["id"], [node["html"] for node in each["nodes"]]) for each in serious] == []
+    assert not serious_faults(tab.page)
     cells(tab).nth(1).press("k")
     expect(tab.page.locator("#main-graph")).to_contain_text("1 dismissed as known")
     assert "starred" not in tab.address()

@@ -1,6 +1,7 @@
 import pandas as pd
 
 import clusterdeck as cd
+from tests.browser.accessibility import serious_faults
 from tests.browser.driver import Tab, dashboard
 from tests.engine.analyses import people
 
@@ -44,6 +45,7 @@ def test_an_analysis_is_saved_reopens_after_a_restart_and_labels_a_file(browser,
         follow(tab, "Save analysis", "analysis")
         assert NAME in tab.text("labelled")
         assert "It includes no rows" in tab.text("holdings")
+        assert not serious_faults(tab.page)
         bare = downloaded(tab, "Download analysis", tmp_path)
         whole = downloaded(tab, "Download with all rows", tmp_path)
         tab.check_record()

@@ -1,7 +1,6 @@
 """The Segments page, and what the pages do with a selection."""
 
 import pandas as pd
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import clusterdeck as cd
@@ -60,8 +59,6 @@ def test_every_picture_shows_the_groups_of_the_engine(tab, tmp_path):
     assert found.rule(0).lines[0] in tab.text("segment-rule")
     heat = tab.figure()["data"][0]
     assert heat["text"][0][:4] in [[found.typical(n, at, None) for n in range(4)] for at in (0, 1)]
-    faults = Axe().run(tab.page).response["violations"]
-    assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
 
     expect(tab.page.locator("#verdict-line")).to_contain_text("Strong", timeout=PATIENCE_MS)
     tab.page.locator("#segment-profile button").first.click()

@@ -6,11 +6,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
 import clusterdeck as cd
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.recipe.reading import Reading
+from tests.browser.accessibility import serious_faults
 
 PENGUINS = "data=penguins"
 
@@ -149,8 +149,7 @@ def test_the_flow_carries_every_row_and_a_pinned_result_shows_who_moved(tab, pen
     tab.settled(pin_scale="none")
     assert len(downloaded(tab)) > 2 * moved
 
-    faults = Axe().run(tab.page).response["violations"]
-    assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
+    assert not serious_faults(tab.page)
 
 
 def test_a_closer_look_narrows_the_sweep_and_a_pin_outlasts_the_method(tab):

@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+from tests.browser.accessibility import serious_faults
 
 
 def trace(tab, name):
@@ -26,11 +27,6 @@ def click_pattern(tab, text):
     tab.settled()
 
 
-def serious_faults(tab):
-    found = Axe().run(tab.page).response["violations"]
-    return [each["id"] for each in found if each["impact"] in ("serious", "critical")]
-
-
 def test_a_long_series_leads_to_episodes_on_its_curve(tab, tmp_path):
     wave = np.sin((np.arange(100_000) + 0.3) * 2 * np.pi / 50).round(6)
     upload(tab, pd.DataFrame({"load": wave}), tmp_path / "wave.csv")
@@ -48,7 +44,7 @@ def test_a_long_series_leads_to_episodes_on_its_curve(tab, tmp_path):
     values, numbers = wave[np.array(marks["x"], int) - 1], np.array(marks["text"])
     assert values[numbers == "2"].min() > 0.4
     assert values[numbers == "4"].max() < -0.4
-    assert not serious_faults(tab)
+    assert not serious_faults(tab.page)
 
     tab.page.locator("#plot-choice").get_by_label("Levels by").select_option("direction")
     tab.page.locator("#rows").get_by_text("load=rising").first.wait_for()
@@ -92,4 +88,4 @@ def test_subgraphs_are_drawn_and_lead_to_their_graphs(tab, tmp_path):
     tab.page.locator("#detail-head").get_by_text("4 cases").wait_for()
     tab.settled()
     assert tab.page.locator("#detail tbody th").all_inner_texts() == ["g0", "g1", "g2", "g3"]
-    assert not serious_faults(tab)
+    assert not serious_faults(tab.page)

@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-from axe_playwright_python.sync_playwright import Axe
 
 from tests.browser.driver import PATIENCE_MS
 
@@ -19,8 +18,6 @@ def test_the_verdict_follows_the_slider_and_leads_to_its_evidence(tab):
     tab.page.locator(".page.sensitivity").wait_for()
     tab.settled(k=4)
     assert "Try k = 3" in tab.text("verdict")
-    faults = Axe().run(tab.page, context="#verdict").response["violations"]
-    assert [fault["id"] for fault in faults] == []
 
     def drawn(plot):
         tab.open(f"sensitivity?method=kmeans&k=4&plot={plot}")

@@ -153,8 +153,8 @@ def _spread(course: Growth, spurt: Spurt) -> str:
         )
     if borders := np.count_nonzero(spurt.joined & course.border):
         said += (
-            f" Of these, {borders} {'is' if borders == 1 else 'are'} not core (hollow): a border "
-            "point joins, but passes nothing on."
+            f" Of the new ones, {borders} {'is' if borders == 1 else 'are'} not core (hollow): a "
+            "border point joins, but passes nothing on."
         )
     return said + " The cluster is now complete." * spurt.completes
 

@@ -95,7 +95,7 @@ def tell(scene: Scene[Params]) -> Story:
 
 LESSON = Lesson(
     "PCA as a rotation",
-    "Drag Angle until the shadows on the first axis spread as widely as they can. Then step on, "
+    "Move Angle until the shadows on the first axis spread as widely as they can. Then step on, "
     "and see how close to PCA you came.",
     Params,
     tell,

@@ -76,7 +76,7 @@ def tell(scene: Scene[Params]) -> Story:
     def show(step: int) -> Step:
         truth = (illusions.widths, illusions.gaps, illusions.noise)[min(step, NOISE) // 2]()
         perplexity = LOW_PERPLEXITY if NOISE <= step < CHECK else chosen
-        titles = "The truth", f"The t-SNE map, at perplexity {perplexity}"
+        titles = "The truth", f"t-SNE, perplexity {perplexity}"
         key = f"This step holds the perplexity at {perplexity}." * (NOISE <= step < CHECK)
         if step in (WIDTHS, GAPS, NOISE):
             main = side_by_side(drawn(truth, step), None, titles)
