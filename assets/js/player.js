@@ -140,7 +140,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", (event) => {
   const other = event.target.closest?.("a[data-page]");
   // A demo or an earlier file does as well as a new one.
-  if (other?.matches(".data .panel [data-data]")) lessons.loaded(other.dataset.data);
+  if (other?.matches(":is(#recent, #demos) [data-data]")) lessons.loaded(other.dataset.data);
   else if (other) lessons.afterLoading = null;
   const link = event.target.closest?.("a[data-own]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;

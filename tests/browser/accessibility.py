@@ -2,6 +2,11 @@
 
 from axe_playwright_python.sync_playwright import Axe
 
+# The join page follows by its style sheet alone.
+_HAS_SCHEME = "it => (document.documentElement.dataset.mantineColorScheme ?? it) === it"
+_END_FADING = """() => document.getAnimations()
+    .filter((each) => each instanceof CSSTransition).forEach((each) => each.finish())"""
+
 
 def serious_faults(page, within=None):
     """The rule and the element of each serious or critical fault."""
@@ -15,11 +20,7 @@ def faults_in_light_and_dark(page):
     found = []
     for scheme in "dark", "light":
         page.emulate_media(color_scheme=scheme)
-        # The join page follows by its style sheet alone. Colours must have stopped fading.
-        page.wait_for_function(
-            """scheme => (document.documentElement.dataset.mantineColorScheme ?? scheme) === scheme
-                && !document.getAnimations().some((each) => each instanceof CSSTransition)""",
-            arg=scheme,
-        )
+        page.wait_for_function(_HAS_SCHEME, arg=scheme)
+        page.evaluate(_END_FADING)
         found += [(scheme, *fault) for fault in serious_faults(page)]
     return found
