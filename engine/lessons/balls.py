@@ -30,7 +30,7 @@ class Cover:
 
     def shortcuts(self, true_places: Vector) -> Mask:
         """For each edge, whether it joins points that do not belong side by side."""
-        return np.ptp(true_places[self.edges], axis=1) >= 1
+        return np.asarray(np.ptp(true_places[self.edges], axis=1) >= 1)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,7 +57,8 @@ class Course:
 def sample(points: Matrix) -> Indices:
     """The rows of up to `MOST_POINTS` different points, from all parts of a drawing."""
     rows = np.sort(np.unique(points, axis=0, return_index=True)[1])
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_POINTS)).round().astype(int)]
+    spaced = np.linspace(0, len(rows) - 1, min(len(rows), MOST_POINTS))
+    return np.asarray(rows[spaced.round().astype(int)])
 
 
 @stage
