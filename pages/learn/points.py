@@ -1,7 +1,7 @@
 """The points on the sheet: a generated shape, and whatever the learner drew on it."""
 
-from dataclasses import dataclass, replace
-from urllib.parse import urlencode
+from dataclasses import asdict, dataclass, replace
+from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import pandas as pd
@@ -75,8 +75,10 @@ def after_ink(view: View, sheet: Sheet) -> View:
     shape, drawn = shaping(view, sheet).context["shape"], _drawn(view)
     for stroke in view.query["ink"].split("~")[: 2 * drawing.MOST_DRAWN]:
         if stroke == drawing.UNDO and not drawn and CLEARED[0] in view.query:
-            shape, drawn = view.query[CLEARED[0]], _drawn(view, CLEARED[1])
-            view = view.changed(**dict.fromkeys(CLEARED))
+            before, drawn = dict(parse_qsl(view.query[CLEARED[0]])), _drawn(view, CLEARED[1])
+            restored = {name: before.get(name) for name in declared(Shape)}
+            view = view.changed(**restored, **dict.fromkeys(CLEARED))
+            shape = shaping(view, sheet).context["shape"]
         else:
             drawn = drawing.extended(drawn, stroke)
     return view.changed(ink=None, drawn=view.short(drawn) or None, shape=shape)
@@ -117,7 +119,10 @@ def _tools(view: View, shape: Shape, drawn: int, total: int) -> Markup:
         return tag("button", text, class_="quiet", data_sets=name, value=value, **more)
 
     on, can_undo = is_drawing(view), drawn or CLEARED[0] in view.query
-    kept = zip(CLEARED, (shape.shape, view.query.get("drawn", "")), strict=True)
+    settings = urlencode(
+        {name: value for name, value in asdict(shape).items() if value is not None}
+    )
+    kept = zip(CLEARED, (settings, view.query.get("drawn", "")), strict=True)
     clear = urlencode([("shape", EMPTY), ("tool", "draw"), *kept])
     buttons = [
         button("Draw", "tool", "" if on else "draw", aria_pressed=str(on).lower()),
