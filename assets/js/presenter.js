@@ -46,7 +46,7 @@ const presenter = {
     }, delay);
   },
 
-  showCode({ join, base, token, code, error }) {
+  showCode({ join, base, token, code, gives, error }) {
     const { make } = handing;
     const panel = document.getElementById("joining");
     const [picture, link, words] = ["img", "a", "p"].map((tag) => panel.querySelector(tag));
@@ -58,6 +58,7 @@ const presenter = {
     if (error) words.replaceChildren(`There is no link to show. ${error.message}`);
     else if (!token) words.replaceChildren("For a QR code that lets others open this view, start with ", make("code", {}, "clusterdeck --share"));
     else words.replaceChildren(code ? "" : "This view is too long for a QR code. ", "Token ", make("code", {}, token));
+    if (token && gives) words.append(make("small", {}, gives));
   },
 
   async copy(kind) {
@@ -74,7 +75,7 @@ const presenter = {
     const done = document.execCommand("copy") ? "Copied." : "Copy this link.";
     const reach = { plain: "It opens for anyone who has joined this server.", join: "It lets anyone in who has it." };
     const alone = "It opens on this computer alone, unless clusterdeck is started with --share.";
-    note.textContent = links.error?.message ?? `${done} ${links.token ? reach[kind] : alone}`;
+    note.textContent = links.error?.message ?? `${done} ${links.token ? `${reach[kind]} ${links.gives}` : alone}`;
   },
 };
 
