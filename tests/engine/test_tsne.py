@@ -12,7 +12,7 @@ from clusterdeck.engine import parallel
 from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.maps import tsne
-from clusterdeck.engine.maps.stochastic.affinities import conditional, affinities
+from clusterdeck.engine.maps.stochastic.affinities import affinities, conditional
 from clusterdeck.engine.maps.stochastic.layout import Layout
 from clusterdeck.engine.neighbors.nearest import nearest_rows
 from clusterdeck.engine.problems import InputError
