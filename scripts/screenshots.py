@@ -1,7 +1,10 @@
 """Take the manual's screenshots anew, on the bundled demos. Needs chromium on PATH."""
 
+import io
 import tempfile
 from pathlib import Path
+
+from PIL import Image
 
 import clusterdeck as cd
 from tests.browser.driver import PATIENCE_MS, Tab, chromium, dashboard
@@ -19,7 +22,10 @@ def save(tab: Tab, name: str) -> None:
         tab.page.wait_for_timeout(3000)
         before, now = now, tab.page.screenshot()
     assert not tab.text("alert"), tab.text("alert")
-    (DOCS / f"{name}.png").write_bytes(now)
+    picture = Image.open(io.BytesIO(now)).convert("RGB")
+    # A third of the size. The quicker methods lose the pale fills.
+    fewer_colors = picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=3)
+    fewer_colors.save(DOCS / f"{name}.png", optimize=True)
 
 
 def wait_for_verdict(tab: Tab) -> None:
