@@ -32,6 +32,7 @@ def warm() -> None:
     from clusterdeck.engine import registry
     from clusterdeck.engine.dataset import load
     from clusterdeck.engine.jobs import Job
+    from clusterdeck.engine.neighbors.nearest import nearest_rows
     from clusterdeck.engine.networks.drawing.ink import inked, visible_links
     from clusterdeck.engine.recipe import Recipe
     from clusterdeck.engine.results import NetworkResult, run
@@ -61,6 +62,8 @@ def warm() -> None:
     # Large files have a reader of their own.
     load(b"x,y\n" + b"1.5,a\n" * 10**6, Recipe())
     run(job, load(random.normal(size=(50_000, 2)), Recipe()), "dbscan", {"epsilon": 0.05})
+    # Very long lists of neighbours are sorted in another way.
+    nearest_rows(job, random.normal(size=(2000, 2)), 1999, np.arange(2))
     for data in others:
         for name in registry.names("clusters"):
             run(job, data, name, {})
