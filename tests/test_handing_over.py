@@ -195,6 +195,22 @@ def test_compared_groups_reach_the_report_and_script_under_their_present_names(s
     assert get(served, "segments", "report", **seen, k=3).text.count("earlier clustering") == 2
 
 
+def test_a_report_keeps_back_the_rules_of_a_few_customers_with_many_baskets(served):
+    data = {"data": "retail-customers"}
+    customers = served[1].view(PAGES["segments"], data, LOCAL_USER).data
+    keenest = customers.frame["frequency"].to_numpy().argsort()[::-1]
+
+    def reported(count, **extra):
+        chosen = ",".join(map(str, sorted(keenest[:count])))
+        query = data | {"by": "selection", "group": "Selected", "selection": chosen}
+        query |= {"method": "itemsets", "minsup": 0.05, "max_length": 2}
+        return get(served, "rules", "report", **query, **extra).text
+
+    assert '<table class="patterns"' not in reported(4)
+    assert '<table class="patterns"' in reported(5)
+    assert '<table class="patterns"' in reported(4, single_rows=1)
+
+
 def test_replay_reports_what_the_pages_showed_with_starred_rules_first(served, folder):
     data = {"data": "subscribers"}
     mining = {"minsup": "0.1", "max_length": "2", "sort": "-lift"}

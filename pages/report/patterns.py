@@ -1,5 +1,6 @@
 """The report's part on rules, itemsets and journeys."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from clusterdeck.pages.report.discretion import Discretion
 
 _LISTED, _WORDED, _SANKEY_PIXELS = 20, 5, (900, 470)
 _OUTDATED = "These groups come from an earlier clustering, and are not the segments above."
+_TOO_FEW = "This group is too small for its patterns to be shown."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,7 +43,8 @@ class Patterns:
 def patterns_of(listed: Listed, discretion: Discretion) -> Patterns:
     shortlist, least = _in_order(listed.shortlist), discretion.least
     found, listing, method = shortlist.result, shortlist.listing, shortlist.result.method
-    is_common = found.outcome.measures["count"] >= least
+    own, rest = _rows_compared(shortlist)
+    is_common = (found.outcome.measures["count"] >= least) & (own >= least)
     starred = [row for row in listing.find(listed.starred).values() if is_common[row]]
     leading = listing.ordered(shortlist.sort, shortlist.kept & is_common, _LISTED).tolist()
     rows = np.array(list(dict.fromkeys([*starred, *leading]))[: max(_LISTED, len(starred))], int)
@@ -53,7 +56,7 @@ def patterns_of(listed: Listed, discretion: Discretion) -> Patterns:
         return text
 
     table = pattern_table.rows_text(shortlist, rows).map(discreet)
-    if any(len(group) < least for group in listed.compared):
+    if rest < least or any(len(group) < least for group in listed.compared):
         table = table.drop(columns=list(map(listing.title, shortlist.extra)), errors="ignore")
     worded = rows[: max(min(len(starred), _WORDED), 1) * (method in ("rules", "itemsets"))]
 
@@ -63,7 +66,7 @@ def patterns_of(listed: Listed, discretion: Discretion) -> Patterns:
     return Patterns(
         "What follows what" if of_cases else "What goes together",
         [*map(discretion.notice, parts), *[_OUTDATED] * listed.is_outdated],
-        _summary(listed, shortlist, len(rows), len(starred), least),
+        _summary(listed, shortlist, len(rows), len(starred), least) if own >= least else _TOO_FEW,
         [discreet(shortlist.at(int(row)).sentence) for row in worded],
         table,
         len(listing.parts),
@@ -72,6 +75,14 @@ def patterns_of(listed: Listed, discretion: Discretion) -> Patterns:
         list(_sankeys(listed, least)) if of_cases else [],
         found.notices,
     )
+
+
+def _rows_compared(shortlist: Shortlist) -> list[float]:
+    """Behind a group and behind everyone else. Many baskets may all be one customer's."""
+    if not shortlist.others:
+        return [math.inf, math.inf]
+    sides = shortlist.others.mined, shortlist.others.rest
+    return [len(s) if s.traits.rows is None else len(np.unique(s.traits.rows)) for s in sides]
 
 
 def _summary(listed: Listed, ordered: Shortlist, shown: int, starred: int, least: int) -> str:
