@@ -10,12 +10,15 @@ from typing import Any, TypeVar, cast
 import numba
 
 from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.kernel_files import CheckedFiles
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _IMPORTS = re.compile(r"(?m)^from ([\w.]+) import (.*)").findall
 # These run kernels, and give them no code or constant.
-_AROUND_KERNELS = {f"clusterdeck.engine.{name}" for name in ("cache", "jobs", "parallel")}
+_AROUND_KERNELS = {
+    f"clusterdeck.engine.{name}" for name in ("cache", "jobs", "kernel_files", "parallel")
+}
 
 
 def kernel(*, fastmath: bool = False, inline: bool = False) -> Callable[[F], F]:
@@ -33,7 +36,8 @@ def kernel(*, fastmath: bool = False, inline: bool = False) -> Callable[[F], F]:
         compiled = compiler(function)
         # numba watches only the kernel's own file, so after an upgrade it would keep old code for
         # a callee or a constant in another.
-        compiled._cache._cache_file._source_stamp = _stamp(function.__module__)
+        cache, stamp = compiled._cache, _stamp(function.__module__)
+        cache._cache_file = CheckedFiles(cache.cache_path, cache._impl.filename_base, stamp)
         return cast("F", compiled)
 
     return declare
