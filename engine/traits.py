@@ -9,6 +9,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Indices, Vector
 from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.unique import sorted_set
 
 NO_SUCH_TRAIT = Problem(
     "No column called {name!r} has one value for each basket or case. {way_out}"
@@ -70,7 +71,7 @@ class Traits:
         if self.holders is not None:
             return np.flatnonzero(np.isin(self.holders, chosen))
         assert self.rows is not None
-        return np.unique(self.rows[chosen])
+        return sorted_set(self.rows[chosen])
 
     def from_rows(self, trait: Trait, count: int) -> Trait:
         """A trait of the data set's rows, for `count` of these. Of several levels, the first."""
