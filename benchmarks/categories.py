@@ -13,9 +13,9 @@ from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine import dataset, registry
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.clusters.categories.levels import parted
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 
 K = 4
 METHODS = "kmodes", "kprototypes", "latent_class"

@@ -13,7 +13,7 @@ from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters import dbscan
 from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 ROWS = 100_000

@@ -12,7 +12,7 @@ from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters import gmm
 from clusterdeck.engine.clusters.mixtures.criteria import criteria_up_to
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 KS = range(1, 11)

@@ -15,9 +15,9 @@ from sklearn.preprocessing import scale
 from benchmarks.timing import Row, timed
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters import anomalies, dbscan, hdbscan
+from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Method
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 SIZES = {"min_cluster_size": 100, "min_samples": 15}

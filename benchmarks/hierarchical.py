@@ -14,9 +14,9 @@ from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters.hierarchical import METHOD
 from clusterdeck.engine.clusters.trees import linkages
 from clusterdeck.engine.clusters.trees.merge_tree import MergeTree, merge_tree
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 GROUPS = 8

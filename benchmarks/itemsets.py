@@ -12,11 +12,11 @@ import fim
 import numpy as np
 
 from benchmarks.timing import SHARED_DATA, Row, timed
+from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.dataset import load
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Patterns
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.registry import find
+from clusterdeck.engine.running.jobs import Job
 
 KEEPS = "all", "closed", "maximal"
 # File and minsup, and for rules minconf.

@@ -14,7 +14,7 @@ from sklearnex.cluster import KMeans as IntelKMeans
 from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters import kmeans
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 ROWS = 100_000
@@ -24,7 +24,7 @@ KS = range(2, 21)
 MILLION = """
 import re, time, numpy as np
 from clusterdeck.engine.clusters import kmeans
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 random = np.random.default_rng(0)
 rows = random.normal(size=(10**6, 10)) + random.uniform(-8, 8, (8, 10))[np.arange(10**6) % 8]

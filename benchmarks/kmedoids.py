@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from benchmarks.timing import Row, timed
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters.kmedoids import METHOD
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 _PEER_SEEDS = 3

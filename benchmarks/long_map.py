@@ -11,8 +11,8 @@ from sklearn.datasets import make_blobs
 
 from benchmarks.timing import Row, timed
 from clusterdeck.engine import registry
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.fuzzy import process
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.validation.map_quality import neighbor_recall
 from tests.builders import features
 

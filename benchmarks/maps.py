@@ -16,8 +16,8 @@ from sklearn.neural_network import MLPRegressor
 from benchmarks.timing import Row, timed
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps import autoencoder, isomap, lle, mds
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 NAMES = "pca", "mds", "isomap", "lle", "eigenmaps", "autoencoder"

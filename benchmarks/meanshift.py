@@ -11,7 +11,7 @@ from sklearn.preprocessing import scale
 from benchmarks.timing import Row, timed
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters.meanshift import METHOD
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 ROWS = 100_000

@@ -10,7 +10,7 @@ from sklearn.preprocessing import scale
 
 from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine.arrays import Array, Matrix
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 

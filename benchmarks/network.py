@@ -10,12 +10,12 @@ from sklearn.datasets import load_digits, make_blobs
 
 import clusterdeck as cd
 from benchmarks.timing import Row, timed
-from clusterdeck.engine.inputs import Edges
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Edges
 from clusterdeck.engine.networks.drawing.layout import layout
 from clusterdeck.engine.networks.network import Links, Network
 from clusterdeck.engine.networks.structure.leiden import communities, modularity
 from clusterdeck.engine.networks.structure.paths import paths, pivots
+from clusterdeck.engine.running.jobs import Job
 
 # About as many as a table of 100,000 rows gets.
 _PIVOTS = 400

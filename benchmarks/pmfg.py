@@ -11,8 +11,8 @@ import pandas as pd
 import clusterdeck as cd
 from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.networks.markets.filters import filtered
+from clusterdeck.engine.running.jobs import Job
 
 _STOCKS, _PEER_SECONDS = 300, 20
 

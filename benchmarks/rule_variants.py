@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 
 from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine import dataset, registry
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 
 
 def measure() -> Iterator[Row]:

@@ -13,9 +13,9 @@ from sklearn.datasets import make_blobs
 from benchmarks.timing import Row, timed
 from clusterdeck.engine import dataset, results
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.remote.scheduler import Scheduler
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.sweep import sweep
 from clusterdeck.engine.trust.verdict import verdict_on
 from tests.dask_cluster import Cluster

@@ -14,8 +14,8 @@ from clusterdeck.engine import dataset, results
 from clusterdeck.engine.arrays import Codes, Mask
 from clusterdeck.engine.explanation.rules import held_out_split
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 
 # The peer's tree is as much deeper than it takes to give each group a leaf.
 SPARE_DEPTH = 2

@@ -12,10 +12,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.timing import Row, timed
 from clusterdeck.engine import dataset
-from clusterdeck.engine.cache import MemoryCache
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.cache import MemoryCache
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.sensitivity.comparison import compare
 from clusterdeck.engine.sensitivity.course import along, stable
 from clusterdeck.engine.sensitivity.ranges import spaced

@@ -17,9 +17,9 @@ from pyarrow import csv
 
 from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine.dataset import load
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.registry import find
+from clusterdeck.engine.running.jobs import Job
 
 # File, minsup, which patterns, and the fastest there of SPMF's PrefixSpan, CM-SPADE, CM-SPAM and
 # LAPIN. Of its closed miners, only BIDE+ got through BIKE within seconds.

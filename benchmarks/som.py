@@ -11,7 +11,7 @@ from sklearn.preprocessing import scale
 from benchmarks.timing import SHARED_DATA, Row, timed
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters.som import METHOD, grid_of
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 SIDE = 20

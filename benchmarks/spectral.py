@@ -14,7 +14,7 @@ from benchmarks.timing import Row, timed
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters.spectral import METHOD
 from clusterdeck.engine.graphs import similarity
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 LONGEST_SECONDS = 18.0

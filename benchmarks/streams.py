@@ -13,9 +13,9 @@ import pandas as pd
 from benchmarks.sequences import spmf_jar
 from benchmarks.timing import Row, timed
 from clusterdeck.engine.dataset import load
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.registry import find
+from clusterdeck.engine.running.jobs import Job
 
 EVENTS, POINTS, GRAPHS = 1_000_000, 100_000, 5000
 # Distinct events, window, kind of episode and minsup.

@@ -10,8 +10,8 @@ from benchmarks.long_map import long_map
 from benchmarks.neighbor_maps import diamonds, mnist, placing, recall
 from benchmarks.timing import Row, timed
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps import tsne
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 

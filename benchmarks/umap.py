@@ -10,14 +10,14 @@ from benchmarks.long_map import long_map
 from benchmarks.neighbor_maps import mnist, placing, recall
 from benchmarks.timing import Row, timed
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps import umap
 from clusterdeck.engine.maps.fuzzy import process
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 _START = """
 import time
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.maps.fuzzy import process
 start = time.perf_counter()
 process.run(Job(), int)

@@ -45,6 +45,6 @@ def __getattr__(name: str) -> Any:
     # Deferred, so that `import clusterdeck` and `--help` do not wait for pandas.
     for module, names in _MODULES.items():
         if name in names:
-            import_module(f"{__name__}.engine.compile_notice").watch()
+            import_module(f"{__name__}.engine.running.compile_notice").watch()
             return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -13,12 +13,12 @@ from clusterdeck.engine.export.files import write_table
 from clusterdeck.engine.export.rows import full_rows
 from clusterdeck.engine.export.script import script
 from clusterdeck.engine.export.tables import table_of
-from clusterdeck.engine.features.stored import written
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.own_columns import led_by
+from clusterdeck.engine.features.own_columns import led_by
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import Result
 from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.writing import written
 
 __all__ = ["Analysis", "open_analysis", "write"]
 

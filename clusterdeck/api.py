@@ -10,12 +10,8 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine import dataset, results
-from clusterdeck.engine.batches import Executor
-from clusterdeck.engine.cache import MemoryCache
+from clusterdeck.engine.contract.inputs import Features, Sequences
 from clusterdeck.engine.features import stored
-from clusterdeck.engine.inputs import Features, Sequences
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.new_rows import load_like
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
@@ -23,6 +19,10 @@ from clusterdeck.engine.recipe import RESHAPED_BY, UNKNOWN_ARGUMENT, Recipe
 from clusterdeck.engine.remote import connect
 from clusterdeck.engine.results.recommender import Recommender
 from clusterdeck.engine.results.wide import wide_recommender
+from clusterdeck.engine.running.batches import Executor
+from clusterdeck.engine.running.cache import MemoryCache
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.sensitivity import course, flow
 from clusterdeck.engine.sweep import sweep
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from clusterdeck.api import Data
 from clusterdeck.engine import dataset
 from clusterdeck.engine.demos import DEMOS
-from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.origin import Origin
 
 NO_SUCH_DEMO = Problem("There is no demo called {name!r}. Use one of {known}.")
 

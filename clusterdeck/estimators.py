@@ -16,12 +16,12 @@ from clusterdeck.analysis import Analysis
 from clusterdeck.engine import dataset, registry, results
 from clusterdeck.engine.analysis import Assignment
 from clusterdeck.engine.arrays import Array, Codes, Mask, Matrix
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 
 _SCORED_ROWS = 5000
 

@@ -11,13 +11,13 @@ import pandas as pd
 from waitress import wasyncore
 
 from clusterdeck.api import Data, load
-from clusterdeck.engine.batches import Executor
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.engine.held_store import HeldStore
-from clusterdeck.engine.origin import home
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.origin import home
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.batches import Executor
+from clusterdeck.engine.store.held import HeldStore
 from clusterdeck.pages import bundling
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.segments import names

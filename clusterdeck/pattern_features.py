@@ -14,16 +14,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from clusterdeck.engine import dataset, registry
 from clusterdeck.engine.arrays import Array, Indices
+from clusterdeck.engine.contract.inputs import Features, Sequences
+from clusterdeck.engine.contract.method import Takes
+from clusterdeck.engine.contract.params import Context, declared
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.features import reshaping, stored
-from clusterdeck.engine.inputs import Features, Sequences
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Takes
-from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.patterns.using import features
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.recipe import Recipe, setting
+from clusterdeck.engine.running.jobs import Job
 
 BAD_CHOICE = Problem("choose must be frequent or target, not {value!r}.")
 NO_TARGET = Problem('choose="target" needs y, with a label or a number for each of {rows:,} rows.')

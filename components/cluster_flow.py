@@ -12,7 +12,7 @@ from clusterdeck.components.figure import LIGHT_HOVER, Figure, figure, plain
 from clusterdeck.components.readouts import share_text
 from clusterdeck.components.strip import value_text
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.sensitivity.flow import Step
 

@@ -12,7 +12,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from clusterdeck.engine.params import Param
+from clusterdeck.engine.contract.params import Param
 
 _MORE = "More settings"
 

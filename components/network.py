@@ -10,7 +10,7 @@ from clusterdeck.components.figure import MARGIN, Figure, Trace, plain
 from clusterdeck.components.raster import FAINTEST, png_url
 from clusterdeck.components.scatter import MARKERS_UP_TO, Points, Viewport, scatter
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
-from clusterdeck.engine.inputs import Edges
+from clusterdeck.engine.contract.inputs import Edges
 from clusterdeck.engine.networks.drawing.ink import inked
 
 _MARGIN, _ROOM = 6, 0.04

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import cache, partial
 
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.columns import Column
 from clusterdeck.engine.features.names import check_types
 from clusterdeck.engine.features.prepared import Dataset
-from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.checks import NO_COLUMNS, check_lists, check_settings
 from clusterdeck.engine.kinds.chosen import build_chosen
 from clusterdeck.engine.kinds.compared import compared_series
@@ -14,8 +14,8 @@ from clusterdeck.engine.kinds.facts import with_row_traits
 from clusterdeck.engine.kinds.lists import NO_ITEMS
 from clusterdeck.engine.kinds.panel import are_curves
 from clusterdeck.engine.kinds.resolve import resolved
-from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.origin import Origin
 from clusterdeck.engine.reading.sources import read
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import RESHAPED_BY, Recipe

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from clusterdeck.engine.problems import Problem
 
 if TYPE_CHECKING:
-    from clusterdeck.engine.method import Method
+    from clusterdeck.engine.contract.method import Method
 
 # Name to family, which is also the folder of the module of that name.
 FAMILIES = {

@@ -9,14 +9,14 @@ from typing import Any
 import pandas as pd
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.batches import Batch, each
-from clusterdeck.engine.cache import Cache, content_key
+from clusterdeck.engine.contract.params import Context, Param, Value
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import Context, Param, Value
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.results import Result, run
 from clusterdeck.engine.results.likeness import footprint
+from clusterdeck.engine.running.batches import Batch, each
+from clusterdeck.engine.running.cache import Cache, content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 MAX_SETTINGS = 10_000
 AGREEMENT = "agreement"

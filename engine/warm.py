@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from clusterdeck.engine.dataset import Dataset
-    from clusterdeck.engine.jobs import Job
+    from clusterdeck.engine.running.jobs import Job
 
 # umap-learn is slow to compile, and has a process of its own, which the Map page starts.
 _ON_DEMAND = ("umap",)
@@ -31,11 +31,11 @@ def warm() -> None:
 
     from clusterdeck.engine import registry
     from clusterdeck.engine.dataset import load
-    from clusterdeck.engine.jobs import Job
     from clusterdeck.engine.neighbors.nearest import nearest_rows
     from clusterdeck.engine.networks.drawing.ink import inked, visible_links
     from clusterdeck.engine.recipe import Recipe
     from clusterdeck.engine.results import NetworkResult, run
+    from clusterdeck.engine.running.jobs import Job
 
     random, job = np.random.default_rng(0), Job()
     short, *others = (load(random.normal(size=shape), Recipe()) for shape in _SHAPES)
@@ -78,9 +78,9 @@ def _warm_follow_ups(job: "Job", table: "Dataset", baskets: "Dataset", cases: "D
     from clusterdeck.engine import registry
     from clusterdeck.engine.analysis import Analysis
     from clusterdeck.engine.clusters.modes.surface import surface
+    from clusterdeck.engine.contract.inputs import Sequences
     from clusterdeck.engine.explanation.naming import Naming
     from clusterdeck.engine.explanation.segments import Segments
-    from clusterdeck.engine.inputs import Sequences
     from clusterdeck.engine.patterns.journeys.tables import journey_frame
     from clusterdeck.engine.patterns.sifting import tallies
     from clusterdeck.engine.results import ClusterResult, PatternResult
@@ -120,7 +120,7 @@ def _receipt() -> Path:
 
 
 def _version() -> str:
-    from clusterdeck.engine.cache import source_key
+    from clusterdeck.engine.running.cache import source_key
 
     return f"{source_key(Path(__file__).parent)} {version('numba')} {sys.version}"
 

@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 
 import numpy as np
 
+from clusterdeck.engine.contract.params import declared
 from clusterdeck.engine.export.bundle import Bundle, Listed
-from clusterdeck.engine.params import declared
 from clusterdeck.engine.patterns.sifting.parting import Holding, level_called
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.results import ClusterResult

@@ -14,9 +14,9 @@ from clusterdeck.components.scatter import Points, center_marks, scatter
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters.choosing import suggestions
+from clusterdeck.engine.contract.outcomes import NOISE
+from clusterdeck.engine.contract.params import Context
 from clusterdeck.engine.export.tables import Table, table_of
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.params import Context
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.pages import constraints, diagnostics, pictures, selection, strips, trust

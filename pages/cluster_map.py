@@ -10,8 +10,8 @@ from clusterdeck.components.controls import Control
 from clusterdeck.components.scatter import Points
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Matrix, Vector
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.results import MapResult
 from clusterdeck.engine.results.maps import positions
 from clusterdeck.pages.row_map import frame_points, points_of

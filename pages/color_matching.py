@@ -5,8 +5,8 @@ from typing import Protocol
 
 from clusterdeck.components import palette
 from clusterdeck.engine.arrays import Array, Codes
-from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import CancelledError
 from clusterdeck.pages.view import View
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from clusterdeck.components import palette
 from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.row_map import cell_text
 
 

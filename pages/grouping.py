@@ -6,11 +6,11 @@ import numpy as np
 
 from clusterdeck.components import controls
 from clusterdeck.components.controls import Control
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Takes
+from clusterdeck.engine.contract.traits import Trait, Traits
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Takes
-from clusterdeck.engine.traits import Trait, Traits
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages import segments, selection
 from clusterdeck.pages.carried import carried
 from clusterdeck.pages.view import View

@@ -14,11 +14,11 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.features.pixels import pixels_of
-from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.maps import umap
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import MapResult
+from clusterdeck.engine.running.jobs import CancelledError
 from clusterdeck.pages import coloring, map_plots, pictures, selection, strips
 from clusterdeck.pages.coloring import Coloring
 from clusterdeck.pages.map_parts import pointing, tools

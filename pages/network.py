@@ -13,8 +13,8 @@ from clusterdeck.components.network import Nodes, network, network_viewport
 from clusterdeck.components.scatter import Points, Viewport
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array, Matrix
+from clusterdeck.engine.contract.inputs import Edges
 from clusterdeck.engine.export.tables import Table, table_of
-from clusterdeck.engine.inputs import Edges
 from clusterdeck.engine.networks.drawing.ink import visible_links
 from clusterdeck.engine.networks.structure.centrality import CENTRALITIES
 from clusterdeck.engine.problems import InputError

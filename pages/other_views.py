@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from clusterdeck.components.forms import joined, tag
 from clusterdeck.engine.dataset import Table
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.kinds.choices import Offer, views
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @stage

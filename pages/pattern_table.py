@@ -11,7 +11,6 @@ from markupsafe import Markup
 
 from clusterdeck.components import cards, readouts
 from clusterdeck.engine.arrays import Indices, Mask
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.export.tables import pattern_text
 from clusterdeck.engine.patterns.sifting.listing import Column, Listing
 from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS, Sieve, conditions, meeting
@@ -21,6 +20,7 @@ from clusterdeck.engine.reading.table import unique_names
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.running.cache import content_key
 from clusterdeck.pages import pattern_picks, pattern_tools
 from clusterdeck.pages.pattern_picks import KNOWN, STARRED
 from clusterdeck.pages.view import View

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from markupsafe import Markup
 
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS
 from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.running.cache import content_key
 from clusterdeck.pages import pattern_picks
 from clusterdeck.pages.pattern_picks import KNOWN, STARRED, button, pick
 from clusterdeck.pages.view import View

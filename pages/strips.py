@@ -9,9 +9,9 @@ from typing import Any
 
 from clusterdeck.components.strip import strip
 from clusterdeck.engine import registry
-from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import Result
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.sensitivity.course import Course, is_indexed
 from clusterdeck.engine.sweep import Reading, Trial
 from clusterdeck.pages.view import Settings, View

@@ -9,8 +9,8 @@ from clusterdeck.components import export_menu, trust
 from clusterdeck.components.figure import Figure, blank
 from clusterdeck.components.scatter import Viewport, scatter
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.trust.dependence import dependence
 from clusterdeck.engine.trust.stability import stability
 from clusterdeck.engine.trust.valleys import Valley

@@ -15,14 +15,14 @@ from clusterdeck.components import controls
 from clusterdeck.components.controls import Control
 from clusterdeck.components.figure import Figure
 from clusterdeck.engine import registry, results
+from clusterdeck.engine.contract.method import Takes
+from clusterdeck.engine.contract.params import Context, Param, Value
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.export.tables import Table, Text
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.method import Takes
-from clusterdeck.engine.params import Context, Param, Value
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.store import Entry, Store, ids
 from clusterdeck.pages import other_views
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets, Features, Sequences
+from clusterdeck.engine.contract.inputs import Baskets, Features, Sequences
+from clusterdeck.engine.running.cache import content_key
 
 
 def features(rows):

@@ -4,8 +4,8 @@ import os
 import threading
 import time
 
-from clusterdeck.engine import parallel
-from clusterdeck.engine.jobs import stage
+from clusterdeck.engine.running import parallel
+from clusterdeck.engine.running.jobs import stage
 from tests.dask_cluster import until
 
 

@@ -4,7 +4,7 @@ import json
 
 from plotly.io.json import to_json_plotly
 
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Store
 from clusterdeck.pages import learn
 from clusterdeck.pages.view import Screen, View

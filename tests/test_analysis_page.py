@@ -6,7 +6,7 @@ import pytest
 
 import clusterdeck as cd
 from clusterdeck.engine.explanation.naming import Naming
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Store
 from clusterdeck.pages import analysis, segments
 from clusterdeck.pages.view import Screen, View

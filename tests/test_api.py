@@ -10,8 +10,8 @@ import clusterdeck as cd
 from clusterdeck.engine import sweep
 from clusterdeck.engine.export.delimited import csv_text
 from clusterdeck.engine.export.tables import chunks_of, table_of
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results import run
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Store
 
 LINE = pd.DataFrame({"x": [0, 1, 10, 11, 50, 90]}, index=list("abcdef"))

@@ -3,7 +3,7 @@ import sys
 import numba
 import pytest
 
-from clusterdeck.engine import compile_notice
+from clusterdeck.engine.running import compile_notice
 
 
 def compile_one(module):

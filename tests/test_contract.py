@@ -9,9 +9,10 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import clusterdeck as cd
-from clusterdeck.engine import dataset, params, registry, results
-from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine import dataset, registry, results
+from clusterdeck.engine.contract import params
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import CancelledError, Job
 
 every_method = pytest.mark.parametrize("name", registry.FAMILIES)
 TABLE_METHODS = [*registry.names("clusters"), *registry.names("maps"), "communities"]

@@ -12,9 +12,9 @@ from markupsafe import escape
 import clusterdeck as cd
 from clusterdeck.cli import main
 from clusterdeck.engine.export.tables import chunks_of
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.journeys import supports, tables
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Store
 from clusterdeck.pages import journeys
 from clusterdeck.pages.view import Screen, View

@@ -11,11 +11,11 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.contract.params import declared
 from clusterdeck.engine.lessons import drawing
 from clusterdeck.engine.lessons.shapes import SHAPES, generate
-from clusterdeck.engine.params import declared
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.store import Store
 from clusterdeck.pages import learn
 from clusterdeck.pages.catalog import PAGES

@@ -8,9 +8,9 @@ import pytest
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import adjusted_rand_score
 
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.lessons import drawing
 from clusterdeck.engine.lessons.shapes import generate
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.pages.learn.contents import find
 from tests.lesson_screen import drawn
 

@@ -4,9 +4,9 @@ import pandas as pd
 from clusterdeck.engine import registry
 from clusterdeck.engine.clusters.hierarchical import tree_of
 from clusterdeck.engine.dataset import load
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.pages.diagnostics.row_names import GroupNames
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import clusterdeck as cd
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.hierarchy import NOT_A_HIERARCHY
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Store
 from clusterdeck.pages import data as data_page
 from clusterdeck.pages import rules

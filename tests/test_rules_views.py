@@ -9,10 +9,10 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 from clusterdeck.components.palette import GREY
-from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.patterns.sifting.listing import Column
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.store import Store
 from clusterdeck.pages import pattern_picks, pattern_table, rules
 from clusterdeck.pages.pattern_picks import pick

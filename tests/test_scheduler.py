@@ -16,12 +16,12 @@ from sklearn.datasets import make_blobs
 
 import clusterdeck as cd
 from clusterdeck.cli import main
-from clusterdeck.engine import batches
-from clusterdeck.engine.batches import Batch, each
 from clusterdeck.engine.clusters.centers.gap import gap_statistic
-from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.maps import autoencoder, tsne
 from clusterdeck.engine.remote import connect, link, scheduler, shelf, versions
+from clusterdeck.engine.running import batches
+from clusterdeck.engine.running.batches import Batch, each
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.sensitivity.course import Course, stable
 from clusterdeck.engine.sweep import Trial, readings, sweep
 from clusterdeck.engine.trust.verdict import verdict_on

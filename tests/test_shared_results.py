@@ -15,10 +15,11 @@ from flask import Flask
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clusterdeck.engine import registry, results, turns
-from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine import registry, results
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.queueing import Level
+from clusterdeck.engine.running import turns
+from clusterdeck.engine.running.jobs import CancelledError, Job
+from clusterdeck.engine.running.queueing import Level
 from clusterdeck.engine.store import Store
 from clusterdeck.web.door.rates import Rates
 from clusterdeck.web.drawings.tabs import Tabs

@@ -14,7 +14,7 @@ from werkzeug.exceptions import NotFound
 from werkzeug.middleware.http_proxy import ProxyMiddleware
 from werkzeug.test import Client
 
-from clusterdeck.engine.origin import home
+from clusterdeck.engine.reading.origin import home
 from clusterdeck.engine.store import folders
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site

@@ -8,10 +8,10 @@ from dataclasses import replace
 import pytest
 
 from clusterdeck.engine import dataset
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Entry, Store, entries, shelves
 
 CONTENT = b"id,x,y\n007,1.5,2\n008,3,5\n009,9,1\n"

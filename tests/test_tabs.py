@@ -13,11 +13,11 @@ from dash import html
 from markupsafe import Markup
 from plotly.io.json import to_json_plotly
 
-from clusterdeck.engine import parallel, turns
-from clusterdeck.engine.cache import MemoryCache
-from clusterdeck.engine.jobs import CancelledError
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.queueing import Level, Queue, Work
+from clusterdeck.engine.running import parallel, turns
+from clusterdeck.engine.running.cache import MemoryCache
+from clusterdeck.engine.running.jobs import CancelledError
+from clusterdeck.engine.running.lazy import cached_property
+from clusterdeck.engine.running.queueing import Level, Queue, Work
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.web.drawings import tabs as module
 from clusterdeck.web.drawings.part_json import part_json

@@ -18,11 +18,11 @@ import pytest
 
 import clusterdeck as cd
 from clusterdeck.cli import main
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.origin import home
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.origin import home
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Quota, Store, folders, room, shelves
 from clusterdeck.pages.analysis.panel import HOLDS_ROWS
 from clusterdeck.pages.catalog import PAGES

@@ -10,12 +10,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.cache import MemoryCache
 from clusterdeck.engine.demos import DEMOS
-from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.reading.limits import MAX_BYTES
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
+from clusterdeck.engine.running.cache import MemoryCache
+from clusterdeck.engine.running.jobs import CancelledError
 from clusterdeck.engine.store import Store
 from clusterdeck.web.drawings.tabs import FAULT, Tabs
 from clusterdeck.web.shell import create_site

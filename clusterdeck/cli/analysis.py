@@ -7,8 +7,8 @@ from typing import Any
 
 from clusterdeck.cli.description import printable
 from clusterdeck.cli.output import check_targets
-from clusterdeck.engine.features.stored import written
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.writing import written
 
 ROWS_ALONE = Problem("--with-rows goes with --save, which names the file to include them in.")
 

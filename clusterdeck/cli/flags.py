@@ -7,7 +7,7 @@ from decimal import Decimal, DecimalException
 from pathlib import Path
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.params import Param
+from clusterdeck.engine.contract.params import Param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import column, declared

@@ -8,9 +8,9 @@ from typing import Any
 from clusterdeck.cli import flags
 from clusterdeck.cli.description import printable
 from clusterdeck.cli.output import check_targets
-from clusterdeck.engine.features.stored import written
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import Result, run
+from clusterdeck.engine.writing import written
 
 ROWS_ALONE = Problem("--report-rows goes with --report, which names the file to list them in.")
 

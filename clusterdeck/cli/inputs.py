@@ -7,9 +7,9 @@ from clusterdeck.cli import flags
 from clusterdeck.cli.output import spare_input
 from clusterdeck.engine import dataset, results
 from clusterdeck.engine.features import stored
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.results import MapResult, Result
+from clusterdeck.engine.running.jobs import Job
 
 
 def recipe_of(arguments: Namespace) -> Recipe:

@@ -12,9 +12,9 @@ from clusterdeck.cli.description import printable
 from clusterdeck.engine.export.delimited import csv_text
 from clusterdeck.engine.export.files import format_of, write_table
 from clusterdeck.engine.export.tables import chunks_of
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.remote import connect
+from clusterdeck.engine.running.jobs import Job
 
 CANNOT_WRITE = Problem("Could not write {path}: {reason}.")
 ONE_FILE = Problem("{path} is named twice. Give each file a name of its own.")

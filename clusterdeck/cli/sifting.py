@@ -12,12 +12,12 @@ from clusterdeck.cli.description import print_notices, printable
 from clusterdeck.cli.inputs import grouped
 from clusterdeck.engine import results
 from clusterdeck.engine.export.tables import basket_table, pattern_table
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.sifting.wording import hidden_text
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import PatternResult, Result
 from clusterdeck.engine.results.rule import Rule
 from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.running.jobs import Job
 
 NEEDS_FLAG = Problem("{flag} goes with {other}. Add that, or leave it out.")
 NO_SUCH_RULE = Problem("There is no pattern number {number}: {count:,} are listed, counted from 1.")

@@ -10,13 +10,13 @@ from dash import ALL, ClientsideFunction, Dash, Input, Output, html
 from flask import Flask
 
 from clusterdeck.components.app_frame import DOCUMENT, app_frame
-from clusterdeck.engine.batches import Executor
-from clusterdeck.engine.held_store import HeldStore
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.remote import connect
+from clusterdeck.engine.running.batches import Executor
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Store
+from clusterdeck.engine.store.held import HeldStore
 from clusterdeck.pages.catalog import IN_HEADER, PAGES
 from clusterdeck.pages.data import next_steps
 from clusterdeck.pages.view import Page

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from clusterdeck.components import palette, readouts
 from clusterdeck.components.figure import plain
 from clusterdeck.components.sankey import shortened
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.patterns.journeys.labels import Label
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.cache import content_key
 
 # So many labels have a colour to themselves.
 NAMED = len(palette.GROUPS)

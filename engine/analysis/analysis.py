@@ -19,17 +19,18 @@ from clusterdeck.engine.analysis.contents import Contents, contents
 from clusterdeck.engine.analysis.record import Finding, Group, Record, Source
 from clusterdeck.engine.analysis.replay import Replay, can_replay_alone, replay, replay_alone
 from clusterdeck.engine.arrays import Codes
+from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.features.fitted import read_fitted
-from clusterdeck.engine.features.stored import recipe_text, written
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.features.stored import recipe_text
 from clusterdeck.engine.new_rows import as_rows
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.unpack import file_bytes
 from clusterdeck.engine.results import ClusterResult, Result
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.writing import written
 
 NOT_A_RESULT = Problem("An analysis takes what run or segments gives, not a {type}.")
 OTHER_DATA_SETS = Problem(

@@ -14,14 +14,14 @@ from clusterdeck.engine.analysis.models import Model, StoredRows
 from clusterdeck.engine.analysis.parts import Checksums, Grid, Numbers, Part, Wholes, require
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.kmedoids import medoid_rows
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.features.principal import projected
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.jobs import Job
 
 OTHER_FEATURES = Problem(
     "The new rows give other features than those that the groups were found in, so the saved "

@@ -7,16 +7,16 @@ import pandas as pd
 
 from clusterdeck.engine.analysis.record import Record
 from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.features.journeys import with_journeys
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.own_columns import beside
+from clusterdeck.engine.features.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 
 OTHER_PREPARATION = Problem(
     "{name} cannot be prepared as the first data was, so its rows cannot be compared with the "

@@ -6,10 +6,10 @@ import json
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Matrix
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.contract.inputs import Baskets, Features
 from clusterdeck.engine.features.prepared import Input
-from clusterdeck.engine.inputs import Baskets, Features
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)

@@ -12,7 +12,7 @@ from clusterdeck.engine.analysis.models.centers import held_out, lengths
 from clusterdeck.engine.analysis.parts import Grid, Numbers, Part, Wholes, require
 from clusterdeck.engine.arrays import Codes, Mask, Matrix
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
-from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.contract.inputs import Features
 
 
 class Extent(Part):

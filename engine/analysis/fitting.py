@@ -16,8 +16,8 @@ from clusterdeck.engine.clusters.density.reach import ROUNDING
 from clusterdeck.engine.clusters.kmedoids import medoid_rows
 from clusterdeck.engine.clusters.mixtures.mixture import Mixture
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.results import ClusterResult
 
 # The share of the rows that the nearest peak must get right to stand in for their climbs.

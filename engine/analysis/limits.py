@@ -8,8 +8,8 @@ from clusterdeck.engine.distances import links
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
 from clusterdeck.engine.features.categories import CategoryStep
 from clusterdeck.engine.features.cells import is_missing, levels_of
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.nearest import nearest_rows
+from clusterdeck.engine.running.jobs import Job
 
 # As a share of the widest feature's range: what rounding may add to a distance.
 SLACK = 1e-7

@@ -13,10 +13,10 @@ from clusterdeck.engine.analysis.assigner import Assigner
 from clusterdeck.engine.analysis.checksums import fingerprint
 from clusterdeck.engine.analysis.parts import Numbers, Part, Wholes, require
 from clusterdeck.engine.arrays import Array, Codes, Vector
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.params import Value
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.naming import Naming
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.params import Value
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import RESHAPED_BY
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result

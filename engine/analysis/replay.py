@@ -11,17 +11,17 @@ from clusterdeck.engine.analysis.models import StoredRows
 from clusterdeck.engine.analysis.record import Finding, Record
 from clusterdeck.engine.analysis.source import recipe_for_new_rows
 from clusterdeck.engine.arrays import Codes
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.features.fitted import read_fitted
 from clusterdeck.engine.features.journeys import THEN
 from clusterdeck.engine.features.matrix import described
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult, MapResult, Result
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 
 _MAP_TOLERANCE = 1e-6
 

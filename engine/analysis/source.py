@@ -16,8 +16,8 @@ from clusterdeck.engine.analysis.record import Record
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.features.stored import read_recipe
-from clusterdeck.engine.origin import Origin, home
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.origin import Origin, home
 from clusterdeck.engine.reading.table import unique_names
 from clusterdeck.engine.reading.unpack import file_bytes
 from clusterdeck.engine.recipe import Recipe

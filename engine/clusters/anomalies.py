@@ -10,16 +10,16 @@ from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.clusters.density.dbcv import dbcv_score
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering
+from clusterdeck.engine.contract.params import Context, Range, param, significant
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
 from clusterdeck.engine.neighbors.nearest import nearest_among
 from clusterdeck.engine.neighbors.spanning_tree import space_of
-from clusterdeck.engine.outcomes import NOISE, Clustering
-from clusterdeck.engine.params import Context, Range, param, significant
+from clusterdeck.engine.running.jobs import Job, stage
 
 # The default share is the first of these that leaves no more than `_RARE` of the rows out.
 _SHARES = (0.05, 0.02, 0.01, 0.005)

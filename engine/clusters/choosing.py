@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.reading.wording import counted
 
 # Density tells clusters apart in few columns, and needs rows to be measured by.

@@ -12,13 +12,13 @@ from clusterdeck.engine.clusters.density.defaults import Suggestion, suggest, su
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.one_radius import at_radius
 from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage, stage_key
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import NOISE, Clustering
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.running.jobs import Job, stage, stage_key
 
 ROW_TYPES = pd.CategoricalDtype(["core", "border", "noise"])
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.categories.levels import Cut, count_patterns, parted
 from clusterdeck.engine.clusters.categories.starts import MAIN_AXES
 from clusterdeck.engine.clusters.mixtures import tables
@@ -24,14 +23,15 @@ from clusterdeck.engine.clusters.mixtures.mixture import (
 from clusterdeck.engine.clusters.mixtures.model import Form, model_of
 from clusterdeck.engine.clusters.mixtures.numbers import MOST_CORRELATED
 from clusterdeck.engine.clusters.mixtures.search import Search
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract.chance import restarts_param, seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.wording import listed
+from clusterdeck.engine.running.jobs import Job, stage
 
 TOO_MANY_SAMPLES = Problem(
     "{count:,} new rows of {width:,} features are more than the limit of {limit:,} values. "

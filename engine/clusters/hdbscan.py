@@ -12,13 +12,13 @@ from clusterdeck.engine.clusters.density.dbcv import dbcv_score
 from clusterdeck.engine.clusters.density.defaults import usual_min_samples
 from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.clusters.density.scan import MOST_LISTED
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import NOISE, Clustering
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.running.jobs import Job
 
 
 def _default_min_samples(context: Context[Features]) -> int:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.clusters.centers.knee import whole_clouds
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.clusters.trees.findings import (
@@ -16,13 +15,14 @@ from clusterdeck.engine.clusters.trees.findings import (
 )
 from clusterdeck.engine.clusters.trees.linkages import GEOMETRIC, LINKAGES
 from clusterdeck.engine.clusters.trees.merge_tree import MergeTree, merge_tree
+from clusterdeck.engine.contract.chance import seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method, OwnScore, Sampled
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context, Range, param, significant
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method, OwnScore, Sampled
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, Range, param, significant
+from clusterdeck.engine.running.jobs import Job, stage
 
 _HEADROOM = 1.05
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Vector
-from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.centers import apart, constraints, starts
 from clusterdeck.engine.clusters.centers.each_k import for_each_k
 from clusterdeck.engine.clusters.centers.gap import gap_statistic
@@ -17,13 +16,14 @@ from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
 from clusterdeck.engine.clusters.centers.solution import LARGEST_K, Solution, solution, suggested_k
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import require_rows
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
+from clusterdeck.engine.contract.chance import restarts_param, seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.neighbors.distinct import count_distinct
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import Job, stage
 
 CLASSES = "classes"
 KEPT = "kept"

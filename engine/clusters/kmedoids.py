@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k, whole_clouds
 from clusterdeck.engine.clusters.kmeans import Elbow
 from clusterdeck.engine.clusters.medoids.search import best_medoids, search
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
+from clusterdeck.engine.contract.chance import seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method, OwnScore
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.metrics import metric_param, objections
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method, OwnScore
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.running.jobs import Job, stage
 
 _LARGEST_K = 20
 _TICKS_FOR_A_SET = 5

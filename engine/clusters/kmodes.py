@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters.categories import solution
 from clusterdeck.engine.clusters.categories.levels import Cut
 from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
 from clusterdeck.engine.clusters.kmeans import Elbow
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Method, OwnScore
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context
+from clusterdeck.engine.contract.chance import restarts_param, seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method, OwnScore
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context
+from clusterdeck.engine.running.jobs import Job
 
 CUT: Cut = "all"
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from clusterdeck.engine.chance import restarts_param, seed_param
 from clusterdeck.engine.clusters import kmodes
 from clusterdeck.engine.clusters.categories.levels import count_patterns, parted
 from clusterdeck.engine.clusters.mixtures import tables
@@ -22,11 +21,12 @@ from clusterdeck.engine.clusters.mixtures.mixture import (
 )
 from clusterdeck.engine.clusters.mixtures.model import Form
 from clusterdeck.engine.clusters.mixtures.search import Search
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract.chance import restarts_param, seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context, Range, param
+from clusterdeck.engine.running.jobs import Job
 
 _FORM = Form("all")
 # With fewer columns, many different sets of classes fit equally well.

@@ -14,12 +14,12 @@ from clusterdeck.engine.clusters.modes.trails import heights_at_points, spread_o
 from clusterdeck.engine.clusters.packing.boxes import spatial_order
 from clusterdeck.engine.clusters.packing.summary import Summary, summary
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context, Range, param, significant
 from clusterdeck.engine.neighbors.distinct import count_distinct
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, Range, param, significant
+from clusterdeck.engine.running.jobs import Job, stage
 
 _CELLS = 4096
 # Wider tables get fewer cells, to keep a step within this many multiplications.

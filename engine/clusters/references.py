@@ -10,8 +10,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.clusters.centers.search import main_axes
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job
 
 # More numbers than this are judged along their main axes, and so are more levels of categories.
 _MOST_COLUMNS = 64

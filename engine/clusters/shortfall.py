@@ -1,6 +1,6 @@
 """What is said when the data cannot give the number of clusters that was asked for."""
 
-from clusterdeck.engine.inputs import Features
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.problems import Problem
 
 TOO_FEW_ROWS = Problem("{k:,} clusters need {k:,} rows, but the data has {rows:,}. Lower k.")

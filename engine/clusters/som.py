@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes
-from clusterdeck.engine.chance import RESTARTS, seed_param
 from clusterdeck.engine.clusters.centers.lloyd import Cloud, assign, measure_groups
 from clusterdeck.engine.clusters.centers.search import Effort, best_fits
 from clusterdeck.engine.clusters.centers.solution import LARGEST_K, settle, suggested_k
 from clusterdeck.engine.clusters.lattice.training import Grid, topographic_error, trained
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method, OwnScore
+from clusterdeck.engine.contract.chance import RESTARTS, seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method, OwnScore
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context, param
+from clusterdeck.engine.features.own_columns import led_by
 from clusterdeck.engine.neighbors.distinct import count_distinct
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.own_columns import led_by
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.running.jobs import Job, stage
 
 _DEFAULT_SIDES = 4, 20
 _SLIDER_SIDES = 2, 30

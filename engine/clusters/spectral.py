@@ -7,22 +7,22 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Vector
-from clusterdeck.engine.chance import seed_param
 from clusterdeck.engine.clusters.cuts import eigengap, joining, splitting
 from clusterdeck.engine.clusters.cuts.links import normalized_cut
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
+from clusterdeck.engine.contract.chance import seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method, OwnScore
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.graphs import choice, similarity
 from clusterdeck.engine.graphs.similarity import Graph
 from clusterdeck.engine.graphs.spectrum import Spectrum, pieces_of, spectrum
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.neighbors.distinct import count_distinct
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, Range, param
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Eigenvectors are found for all k up to the first of these that is enough.
 _REACHES = (20, 50, 100, 200)

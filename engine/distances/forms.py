@@ -3,8 +3,8 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Mask, Matrix, Vector
+from clusterdeck.engine.contract.inputs import Features, Source
 from clusterdeck.engine.features.items import CROSSES, TICKS
-from clusterdeck.engine.inputs import Features, Source
 
 _ROUNDING = 8 * np.finfo(float).eps
 

@@ -7,7 +7,6 @@ from typing import Protocol
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.neighbors.kdtree import leaves_of
 from clusterdeck.engine.neighbors.lanes import (
     LANES,
@@ -22,7 +21,8 @@ from clusterdeck.engine.neighbors.lanes import (
     store,
     times,
 )
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks
 
 Lines = Callable[[Indices], Matrix]
 

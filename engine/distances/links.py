@@ -6,10 +6,10 @@ Where a ruler has `euclidean` coordinates, the indexes in `neighbors` are quicke
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Distances held by one task, and the most work in it, in units of `Gauge.cost`.
 _PAIRS_PER_TASK = 2**19

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.distances.forms import measurement
 from clusterdeck.engine.features.journeys import events_in
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.running.jobs import Job, stage
 
 METRICS = {
     "euclidean": "Euclidean",

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.params import NOT_OFFERED, significant
 from clusterdeck.engine.distances import forms, gauges
 from clusterdeck.engine.distances.gauges import Coordinates, Gauge, Lines
 from clusterdeck.engine.distances.metrics import objection
 from clusterdeck.engine.features.journeys import lettered
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import Distinct, distinct_rows
 from clusterdeck.engine.neighbors.ranges import column_ranges
-from clusterdeck.engine.params import NOT_OFFERED, significant
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Rows squared times `Gauge.cost`: some seconds.
 _AFFORDABLE = 4e10

@@ -14,9 +14,9 @@ from clusterdeck.engine.explanation.bins import MISSING, OTHER, binned, edges_of
 from clusterdeck.engine.features.cells import levels_of, numbers_of
 from clusterdeck.engine.features.columns import CONSTANT, Column
 from clusterdeck.engine.features.terms import BLOCK_CELLS, Terms, sample_of, words_in
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import NO_CATEGORY
+from clusterdeck.engine.running.jobs import Job, stage
 
 # What a word is made of, as a class that regular expressions and SQL's GLOB both read.
 LETTERS = "a-z0-9À-ỹ"

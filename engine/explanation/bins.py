@@ -3,8 +3,8 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks, spread
 
 BINS = 128
 OTHER, MISSING = BINS - 2, BINS - 1

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.attributes import Attributes, attributes_of
 from clusterdeck.engine.explanation.bins import MISSING, tally
@@ -16,11 +16,11 @@ from clusterdeck.engine.explanation.conditions import Rule, rows_meeting
 from clusterdeck.engine.explanation.findings import Finding, findings
 from clusterdeck.engine.explanation.rules import held_out_split, rule_for
 from clusterdeck.engine.explanation.spelling import brief_text
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import listed
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.lazy import cached_property
 
 NO_SUCH_GROUP = Problem("There is no group {number!r} here. Use one of {known}.")
 

@@ -8,7 +8,7 @@ import numpy as np
 import xxhash
 
 from clusterdeck.engine.arrays import Codes
-from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import quoted
 

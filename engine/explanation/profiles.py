@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.bins import MISSING
 from clusterdeck.engine.explanation.findings import Finding
 from clusterdeck.engine.explanation.groups import Groups
 from clusterdeck.engine.explanation.sql import Queries
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.own_columns import beside
+from clusterdeck.engine.features.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe.row_numbers import read_rows, row_runs
 from clusterdeck.engine.results.result import UNKNOWN_TABLE
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 
 NO_REST = Problem("All rows are chosen, so there are none to tell them from. Choose fewer.")
 OTHER_ROWS = Problem(

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.explanation.bins import tally
 from clusterdeck.engine.explanation.findings import Finding, findings
 from clusterdeck.engine.explanation.groups import Groups
 from clusterdeck.engine.explanation.spelling import exact_text, round_values
-from clusterdeck.engine.outcomes import NOISE
 
 # Further groups go by their numbers.
 _NAMED = 100

@@ -12,10 +12,10 @@ from clusterdeck.engine.explanation.examples import Examples, examples
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.profiles import Profiles
 from clusterdeck.engine.explanation.proposals import proposed_names
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.own_columns import beside
+from clusterdeck.engine.features.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.lazy import cached_property
 
 NOT_A_CLUSTERING = Problem('Segments are made from a clustering, such as data.run("kmeans", k=5).')
 

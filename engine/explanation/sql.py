@@ -12,9 +12,9 @@ from clusterdeck.engine.explanation.conditions import Condition, Range, Rule, ce
 from clusterdeck.engine.explanation.sql_cells import Cells, name_sql, text_sql
 from clusterdeck.engine.features import filters
 from clusterdeck.engine.features.cells import is_missing
-from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.recipe.row_numbers import row_runs
+from clusterdeck.engine.running.lazy import cached_property
 
 
 class Queries:

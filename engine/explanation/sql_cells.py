@@ -18,10 +18,10 @@ from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.explanation.attributes import LETTERS
 from clusterdeck.engine.explanation.spelling import date_text
 from clusterdeck.engine.features.cells import is_missing
-from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.reading.retyping import written
+from clusterdeck.engine.running.lazy import cached_property
 
 # A sign and a value, or IN or NOT IN and some values.
 Bound = tuple[str, float | list[float]]

@@ -12,9 +12,9 @@ import pyarrow as pa
 from clusterdeck.engine.export.delimited import csv_text
 from clusterdeck.engine.export.tables import Table, chunks_of
 from clusterdeck.engine.export.workbook import write_workbook
-from clusterdeck.engine.features.stored import written
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.table import unique_names
+from clusterdeck.engine.writing import written
 
 OTHER_FORMAT = Problem("A table cannot be written as {suffix}. Use .csv, .xlsx or .parquet.")
 

@@ -6,9 +6,9 @@ import pandas as pd
 
 from clusterdeck.engine import results
 from clusterdeck.engine.analysis.assigner import center_distances, own_center_distances
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.own_columns import beside
+from clusterdeck.engine.features.own_columns import beside
 from clusterdeck.engine.results import MapResult
 from clusterdeck.engine.trust.stability import stability
 

@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine import registry
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.traits import Trait, labelled
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.export.bundle import Bundle, Listed
 from clusterdeck.engine.features.stored import recipe_text
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.origin import home
 from clusterdeck.engine.patterns.sifting.sieve import Sieve, conditions, meeting
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.origin import home
 from clusterdeck.engine.recipe.reshaping import Reshaping
 from clusterdeck.engine.recipe.row_numbers import read_rows
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.results import ClusterResult, Result
 from clusterdeck.engine.results.shortlist import Shortlist
-from clusterdeck.engine.traits import Trait, labelled
 
 _WIDTH = 100
 _VARIABLES = {"clusters": "result", "maps": "embedding", "networks": "network"}

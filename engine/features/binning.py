@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.traits import Traits
+from clusterdeck.engine.contract.underlying import GAP, Binned, Curves
 from clusterdeck.engine.reading.groups import sequences_of
 from clusterdeck.engine.reading.levels import TEXT, Levels
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe.reshaping import Binning
-from clusterdeck.engine.traits import Traits
-from clusterdeck.engine.underlying import GAP, Binned, Curves
 
 # More columns than this are more likely many things of one kind than the measures of one thing.
 MOST_TOGETHER = 8

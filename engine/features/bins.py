@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Vector
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.numbers import number_names
+from clusterdeck.engine.running.jobs import Job
 
 TOO_FINE = Problem(
     "Natural breaks of {distinct:,} different numbers into {bins} ranges take too much memory. "

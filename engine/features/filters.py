@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Indices, Mask, Vector
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features.cells import at_rows, is_missing, levels_of, numbers_of, positions
 from clusterdeck.engine.features.names import spelled_as, unknown_column
 from clusterdeck.engine.features.numbers import raw_numbers
@@ -24,6 +23,7 @@ from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, quoted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.row_numbers import row_runs
+from clusterdeck.engine.running.cache import content_key
 
 BAD_CONDITION = Problem(
     "Cannot read the condition {text}. Write a column, a comparison and a value, as in "

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 from clusterdeck.engine.features.columns import Role
 from clusterdeck.engine.features.handling import TRANSFORMS
+from clusterdeck.engine.features.lasting import lasting_key
 from clusterdeck.engine.features.names import squeezed
 from clusterdeck.engine.features.numbers import NumberStep
 from clusterdeck.engine.features.preparation import Preparation
-from clusterdeck.engine.lasting import lasting_key
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Type
 from clusterdeck.engine.recipe import Recipe

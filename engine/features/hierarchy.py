@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.groups import baskets_of, owners
 from clusterdeck.engine.reading.hierarchy import MOST_LEVELS, Lineage

@@ -9,14 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.features.bins import learned_ranges
 from clusterdeck.engine.features.fitted import DAMAGED_RECIPE
 from clusterdeck.engine.features.hierarchy import Hierarchy, with_hierarchy
 from clusterdeck.engine.features.items import ColumnItems, column_items, row_baskets
+from clusterdeck.engine.features.lasting import lasting_key
 from clusterdeck.engine.features.names import spelled_as, unknown_column
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.lasting import lasting_key
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.groups import baskets_of, owners
@@ -26,6 +25,7 @@ from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.itemizing import Itemizing
 from clusterdeck.engine.recipe.setting import declared
+from clusterdeck.engine.running.cache import content_key
 
 NO_HIERARCHY = Problem("item_level needs a hierarchy. Give hierarchy or hierarchy_columns too.")
 TWO_HIERARCHIES = Problem("Give hierarchy or hierarchy_columns, not both.")

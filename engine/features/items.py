@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from clusterdeck.engine.arrays import Codes, Mask
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.features.bins import learned_ranges, own_ranges
 from clusterdeck.engine.features.cells import as_type
 from clusterdeck.engine.features.names import spelled_as, unknown_column
-from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.groups import baskets_of, owners

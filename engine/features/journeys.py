@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Features, Sequences
+from clusterdeck.engine.contract.inputs import Features, Sequences
 from clusterdeck.engine.reading.levels import TEXT
+from clusterdeck.engine.running.cache import content_key
 
 # Texts hold names and not codes, so that the journeys of two files can be compared. Thin spaces
 # are taken out of the names.

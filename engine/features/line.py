@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
 
 # Distinct values times k, at four bytes each.
 MOST_CELLS = 10**8

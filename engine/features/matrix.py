@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.contract.inputs import Features, Source
 from clusterdeck.engine.features.categories import CategoryStep
 from clusterdeck.engine.features.cells import as_type, codes_of, levels_of, strings_of
 from clusterdeck.engine.features.columns import Column
@@ -16,14 +17,13 @@ from clusterdeck.engine.features.preparation import Preparation, Step, fit
 from clusterdeck.engine.features.principal import Projection
 from clusterdeck.engine.features.terms import Wording
 from clusterdeck.engine.features.text import TextStep
-from clusterdeck.engine.inputs import Features, Source
-from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field, Type
 from clusterdeck.engine.reading.sources import read
 from clusterdeck.engine.reading.table import Table, unique_names
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.lazy import cached_property
 
 MISSING_COLUMNS = Problem(
     "The new rows lack {missing}, which the recipe needs. Their columns are {names}. Add or "

@@ -7,7 +7,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.features.prepared import Dataset
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 _LEAST_SIDE = 8
 _LOOKED_AT = 300

@@ -13,11 +13,11 @@ from clusterdeck.engine.features.handling import Handling
 from clusterdeck.engine.features.numbers import NumberStep, fit_number, raw_numbers, scaled
 from clusterdeck.engine.features.principal import Projection
 from clusterdeck.engine.features.text import TextStep, fit_text
-from clusterdeck.engine.parallel import blocks, spread
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.parallel import blocks, spread
 
 TOO_LARGE_UNSCALED = Problem(
     "{name} has values too large to measure distances with. Choose a scale other than none, or "

@@ -9,22 +9,22 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Baskets, Features, Sequences
+from clusterdeck.engine.contract.method import Method, Takes
+from clusterdeck.engine.contract.traits import labelled
 from clusterdeck.engine.features.advice import advice
 from clusterdeck.engine.features.columns import Column
 from clusterdeck.engine.features.itemizing import Origins, itemized
 from clusterdeck.engine.features.matrix import Preparer
 from clusterdeck.engine.features.reshaping import reshaped_inputs
-from clusterdeck.engine.inputs import Baskets, Features, Sequences
-from clusterdeck.engine.method import Method, Takes
-from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import as_column
+from clusterdeck.engine.reading.origin import Origin
 from clusterdeck.engine.reading.table import Guess, Table
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.traits import labelled
+from clusterdeck.engine.running.cache import content_key
 
 NOT_OFFERED = Problem("{name} is read as {kind}, which gives no {what}. {way_out}")
 ONE_ROW = Problem("{name} has only one row, so there is nothing to compare. Load more rows.")

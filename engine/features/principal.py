@@ -6,9 +6,9 @@ from typing import cast
 import numpy as np
 
 from clusterdeck.engine.arrays import Matrix, Vector
-from clusterdeck.engine.blas import one_blas_thread
-from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.contract.outcomes import Embedding
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.parallel import blocks, spread
 
 # So many stay in the processor's cache.
 _BLOCK_CELLS = 2**17

@@ -12,13 +12,13 @@ import pandas as pd
 import pyarrow as pa
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.durations import Duration
+from clusterdeck.engine.contract.durations import Duration
+from clusterdeck.engine.contract.inputs import Features, Sequences
+from clusterdeck.engine.contract.method import Takes
+from clusterdeck.engine.contract.traits import Trait, Traits
 from clusterdeck.engine.features.binning import binned
 from clusterdeck.engine.features.items import case_baskets
 from clusterdeck.engine.features.journeys import with_journeys
-from clusterdeck.engine.inputs import Features, Sequences
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.groups import owners, sequences_of
 from clusterdeck.engine.reading.levels import TEXT, Levels
@@ -26,7 +26,7 @@ from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.reshaping import Binning, Reshaping
 from clusterdeck.engine.recipe.setting import declared
-from clusterdeck.engine.traits import Trait, Traits
+from clusterdeck.engine.running.cache import content_key
 
 NO_SUCH_EVENT = Problem("{setting} names {name!r}, but there is no such event. Try {near}.")
 ALL_HIDDEN = Problem("hide leaves no event. Hide fewer.")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from clusterdeck.engine.arrays import Mask
+from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.features import filters
 from clusterdeck.engine.features.cells import as_type, is_missing
 from clusterdeck.engine.features.columns import (
@@ -22,7 +23,6 @@ from clusterdeck.engine.features.items import all_ticks, row_baskets
 from clusterdeck.engine.features.matrix import Preparer, matched
 from clusterdeck.engine.features.names import spelled_as, with_exact_names
 from clusterdeck.engine.features.prepared import Dataset, Input, assemble, own_rows
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.table import Table

@@ -7,7 +7,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.features.prepared import Dataset
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @stage

@@ -5,10 +5,10 @@ from typing import cast
 
 import numpy as np
 
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.features.journeys import dealt_anew
 from clusterdeck.engine.features.prepared import Dataset
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 _NOTICE = "Each feature column is shuffled on its own, so any pattern among columns is chance."
 

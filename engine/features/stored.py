@@ -1,14 +1,9 @@
 """A recipe as a file: its settings, and what it learned from the data that it was made on."""
 
-import contextlib
 import json
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import IO
 
 from clusterdeck.engine.features.fitted import (
     DAMAGED_RECIPE,
@@ -23,6 +18,7 @@ from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.unpack import file_bytes
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.itemizing import Itemizing
+from clusterdeck.engine.writing import written
 
 FORMAT, VERSION = "clusterdeck recipe", 1
 
@@ -30,7 +26,6 @@ NOT_A_RECIPE = Problem(
     "This is not a recipe, or it was cut short. Use a file that save_recipe or the Data page wrote."
 )
 NEWER_RECIPE = Problem("This recipe was saved by a newer clusterdeck. Upgrade to use it.")
-CANNOT_SAVE = Problem("Could not save the {what} as {path}: {reason}. Choose another place.")
 
 
 def pinned(data: Dataset, items: bool = True) -> Recipe:
@@ -108,26 +103,3 @@ def save_recipe(data: Dataset, path: str | os.PathLike[str]) -> None:
     text = recipe_text(data)
     with written(path, "recipe") as out:
         out.write(text.encode())
-
-
-@contextlib.contextmanager
-def written(path: str | os.PathLike[str], what: str) -> Iterator[IO[bytes]]:
-    """Written aside and then renamed, so that the file is never half there."""
-    target = Path(path).expanduser().resolve()
-    try:
-        if (given := Path(path)).exists() and not given.is_file():
-            # A pipe or a device, such as /dev/stdout, must not be replaced.
-            with given.open("wb") as out:
-                yield out
-            return
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as aside:
-            partial = Path(aside, "content")
-            with partial.open("wb") as out:
-                yield out
-                out.flush()
-                os.fsync(out.fileno())
-            with contextlib.suppress(FileNotFoundError):
-                shutil.copymode(target, partial)  # A private file stays private.
-            partial.replace(target)
-    except OSError as error:
-        raise CANNOT_SAVE.error(what=what, path=path, reason=error.strerror) from error

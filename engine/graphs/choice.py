@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.graphs import similarity
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.ranges import column_ranges
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.running.jobs import Job, stage
 
 NEIGHBORS = 10
 MOST_SLIDER_NEIGHBORS = 50

@@ -12,11 +12,11 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
-from clusterdeck.engine.blas import one_blas_thread
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.graphs.similarity import FULL_NODES, Sparse
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, spread
 
 # Graphs with up to so many links are polished until rounding stops it.
 _THOROUGH_LINKS = 100_000

@@ -7,9 +7,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.nearest import nearest_among, nearest_rows
 from clusterdeck.engine.neighbors.spanning_tree import space_of
+from clusterdeck.engine.running.jobs import Job, stage
 
 # In more columns, a spatial index has to measure nearly all pairs too.
 _INDEXED_COLUMNS = 16

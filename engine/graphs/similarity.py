@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Vector
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.params import significant
 from clusterdeck.engine.distances.links import line_tasks
 from clusterdeck.engine.distances.ruler import Ruler
 from clusterdeck.engine.graphs.nodes import Nodes, near, nodes_of, searchable_nodes
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import in_waves
-from clusterdeck.engine.params import significant
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import in_waves
 
 # A `scipy.sparse.csr_array`. scipy is imported late, and has no type hints.
 Sparse = Any

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Vector
+from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.graphs.eigen import Eigenpairs, lowest_eigenpairs
 from clusterdeck.engine.graphs.similarity import Graph
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -9,12 +9,12 @@ import pandas as pd
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.fitted import saved_measures
 from clusterdeck.engine.features.items import case_baskets
 from clusterdeck.engine.features.prepared import Builders, Dataset
 from clusterdeck.engine.features.reshaping import reshaped
-from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.derived import joined, with_edit_distance, with_skew_logged
 from clusterdeck.engine.kinds.events import EVENTS, log_sequences, read_log

@@ -1,8 +1,8 @@
 """Refusing a recipe that does not fit its table, before anything is built."""
 
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features import filters
 from clusterdeck.engine.features.names import with_exact_names
-from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.form import Form
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.table import Table

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.features.filters import conditions_on
 from clusterdeck.engine.kinds.cell_lists import SEPARATORS, list_columns
 from clusterdeck.engine.kinds.form import Form, fields_of
@@ -11,7 +12,6 @@ from clusterdeck.engine.kinds.panel import runs_in_time, series_columns
 from clusterdeck.engine.kinds.resolve import resolved
 from clusterdeck.engine.kinds.role_names import says
 from clusterdeck.engine.kinds.roles import repeats
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.table import Guess, Table
 from clusterdeck.engine.recipe import Recipe

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features import filters
 from clusterdeck.engine.features.prepared import Dataset
 from clusterdeck.engine.kinds.form import Form
@@ -14,6 +13,7 @@ from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.preparing import Preparing
 from clusterdeck.engine.recipe.setting import declared
+from clusterdeck.engine.running.cache import content_key
 
 
 def build_chosen(form: Form, table: Table, recipe: Recipe) -> Dataset:

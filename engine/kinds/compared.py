@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Features, Series
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Dataset
-from clusterdeck.engine.inputs import Features, Series
 from clusterdeck.engine.kinds.checks import check_settings
 from clusterdeck.engine.kinds.derived import prepared_view, view_table
 from clusterdeck.engine.kinds.form import fields_of
@@ -20,6 +19,7 @@ from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.cache import content_key
 
 SOME_ROWS = Problem(
     "Series are compared in the whole file, so only_rows does not apply. Go back to all rows, "

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.blas import one_blas_thread
+from clusterdeck.engine.running.blas import one_blas_thread
 
 _MOST_AXES = 30
 _ENOUGH = 0.999

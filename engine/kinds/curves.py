@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.traits import Trait, Traits
+from clusterdeck.engine.contract.underlying import Curves
 from clusterdeck.engine.features.binning import binned
-from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.form import fields_of
 from clusterdeck.engine.kinds.panel import Panel
@@ -17,8 +19,6 @@ from clusterdeck.engine.reading.dates import MICROSECONDS
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.reshaping import Binning
-from clusterdeck.engine.traits import Trait, Traits
-from clusterdeck.engine.underlying import Curves
 
 
 def level_events(key: str, table: Table, panel: Panel, recipe: Recipe, own_rows: bool) -> Sequences:

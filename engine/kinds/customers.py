@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Builders, Dataset
-from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.derived import joined, prepared_view, view_table, with_skew_logged

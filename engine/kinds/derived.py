@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.contract.inputs import Features, Sequences
 from clusterdeck.engine.features.filters import places
 from clusterdeck.engine.features.journeys import with_journeys
 from clusterdeck.engine.features.names import squeezed
 from clusterdeck.engine.features.prepared import Builders, Dataset, Input
 from clusterdeck.engine.features.rows import from_rows
-from clusterdeck.engine.inputs import Features, Sequences
 from clusterdeck.engine.kinds.facts import with_lists
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import number_field

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Indices, Vector
-from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.kinds.long_form import run_starts
 from clusterdeck.engine.reading.groups import sequences_of
 from clusterdeck.engine.reading.levels import Levels

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Vector
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.traits import Traits
 from clusterdeck.engine.features.columns import Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
-from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.cell_lists import BRACKETS, listed_items, separator_of
 from clusterdeck.engine.kinds.clock import DAY_OR_MONTH, measured, times_of
@@ -26,7 +27,6 @@ from clusterdeck.engine.reading.groups import baskets_of
 from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.traits import Traits
 
 _ROLES: tuple[Role, ...] = ("case", "event", "time", "basket", "quantity", "price", "amount")
 

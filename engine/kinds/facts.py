@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Vector
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Takes
+from clusterdeck.engine.contract.traits import Trait, Traits
 from clusterdeck.engine.features.prepared import Dataset, Input
-from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.form import Fields
 from clusterdeck.engine.kinds.long_form import Groups, telling_rows
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.numbers import number_names
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.traits import Trait, Traits
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.lazy import cached_property
 
 Builders = Mapping[str, Callable[[], Trait]]
 

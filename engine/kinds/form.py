@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.features.columns import Column, Role
 from clusterdeck.engine.features.prepared import Dataset
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.table import Table

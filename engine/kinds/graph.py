@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.contract.inputs import Edges, Features
 from clusterdeck.engine.features.columns import Column
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
-from clusterdeck.engine.inputs import Edges, Features
 from clusterdeck.engine.kinds.coordinates import walk_coordinates
 from clusterdeck.engine.kinds.derived import view_table
 from clusterdeck.engine.kinds.form import Form, filled

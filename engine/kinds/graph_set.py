@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine.contract.underlying import Graphs
 from clusterdeck.engine.features.columns import Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
@@ -22,7 +23,6 @@ from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, quoted
 from clusterdeck.engine.recipe import Recipe
-from clusterdeck.engine.underlying import Graphs
 
 ONE_END_LABELLED = Problem(
     "Nodes need labels at both ends of a link, or at neither. Set source_label and target_label."

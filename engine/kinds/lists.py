@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.features.columns import Column, Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.items import case_baskets
 from clusterdeck.engine.features.prepared import Dataset, Input, assemble
-from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds.cell_lists import BRACKETS, list_columns, listed_items, separator_of
 from clusterdeck.engine.kinds.elements import elements, packed
 from clusterdeck.engine.kinds.form import Form, columns_in_roles, fields_of, filled
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.groups import baskets_of, owners
 from clusterdeck.engine.reading.levels import TEXT, Levels

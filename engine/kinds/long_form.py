@@ -9,14 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
+from clusterdeck.engine.arrays import Array, Indices, Mask, Vector, sorted_set
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import NO_VALUE, Levels, Text, matches, tidied, without
 from clusterdeck.engine.reading.numbers import is_whole
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, skipped
-from clusterdeck.engine.unique import sorted_set
 
 NOTHING_USABLE = Problem("No row is left: {reasons} Choose other columns, or other settings.")
 

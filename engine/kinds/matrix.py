@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.features.columns import Column, Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.names import says_label
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
-from clusterdeck.engine.inputs import Features
 from clusterdeck.engine.kinds.coordinates import classical_scaling
 from clusterdeck.engine.kinds.derived import view_table
 from clusterdeck.engine.kinds.form import Form, filled

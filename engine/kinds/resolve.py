@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.names import with_exact_names
-from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds import graph, lists, matrix, rows
 from clusterdeck.engine.kinds.cases import as_cases
 from clusterdeck.engine.kinds.cell_lists import list_columns, separator_of

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.features.items import are_ticks, ticks_of
 from clusterdeck.engine.features.names import says_id, says_label
 from clusterdeck.engine.features.prepared import Builders, Dataset
@@ -12,7 +13,6 @@ from clusterdeck.engine.features.rows import from_rows
 from clusterdeck.engine.kinds.form import Fields, Form, fields_of, filled
 from clusterdeck.engine.kinds.role_names import says
 from clusterdeck.engine.kinds.roles import repeats
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.numbers import is_whole

@@ -7,11 +7,11 @@ from itertools import groupby
 import numpy as np
 import pyarrow as pa
 
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.items import case_baskets
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
 from clusterdeck.engine.features.rows import from_rows
-from clusterdeck.engine.inputs import Sequences
 from clusterdeck.engine.kinds.derived import with_edit_distance
 from clusterdeck.engine.kinds.form import Fields, Form, columns_in_roles, fields_of, filled
 from clusterdeck.engine.kinds.lists import BASKET_WAYS, NO_ITEMS

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Indices
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.features.filters import conditions_on
 from clusterdeck.engine.features.prepared import Builders, Dataset
-from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds.derived import joined, prepared_view, view_table
 from clusterdeck.engine.kinds.events import Log
 from clusterdeck.engine.kinds.form import Form, fields_of
 from clusterdeck.engine.kinds.long_form import Groups, group_facts, group_names
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, listed

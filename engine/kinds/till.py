@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.features.columns import Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Dataset, Input, assemble
-from clusterdeck.engine.inputs import Baskets, Sequences
 from clusterdeck.engine.kinds import events
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.cell_lists import listed_items
@@ -18,7 +19,6 @@ from clusterdeck.engine.kinds.facts import group_traits
 from clusterdeck.engine.kinds.form import Form, columns_in_roles, fields_of
 from clusterdeck.engine.kinds.long_form import NOTHING_USABLE, Groups, grouped
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.reading.groups import baskets_of
 from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.reading.table import Table

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.nearest import nearest_rows
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Triangles grow with the cube of this, and more balls could not be told apart.
 MOST_POINTS = 100

@@ -7,9 +7,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters import meanshift
 from clusterdeck.engine.clusters.modes.climb import KERNELS, Field, advance
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.running.jobs import Job, stage
 
 _KERNEL = KERNELS["gaussian"]
 # After these moves the climbers' places are kept, and after the last.

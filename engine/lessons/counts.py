@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @stage

@@ -10,10 +10,10 @@ from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.clusters.mixtures.mixture import Mixture
 from clusterdeck.engine.clusters.mixtures.model import Form, Model, model_of
 from clusterdeck.engine.clusters.mixtures.outlines import ellipses
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import distinct_rows
+from clusterdeck.engine.running.jobs import Job, stage
 
 MOST_ROUNDS = 300
 # A round that gains less log-likelihood is the last.

@@ -8,9 +8,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Indices, Mask
 from clusterdeck.engine.clusters import dbscan
 from clusterdeck.engine.clusters.density.reach import ROUNDING
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 # The most steps that the first clusters get. All further clusters share one.
 _STEPS = (7, 3, 1, 1)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Matrix
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.maps import tsne
 from clusterdeck.engine.neighbors.nearest import nearest_rows
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 POINTS = 240
 # An island ends at a gap this many times the usual distance to a nearest neighbour.

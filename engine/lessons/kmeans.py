@@ -8,10 +8,10 @@ from clusterdeck.engine.arrays import Codes, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.centers.lloyd import assign, measure_groups
 from clusterdeck.engine.clusters.centers.search import all_rows, first_centers
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.neighbors.distinct import count_distinct
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.validation.agreement import Agreement, misplaced
 
 TOO_FEW = Problem(

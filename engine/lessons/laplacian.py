@@ -6,12 +6,12 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.clusters import kmeans, spectral
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.graphs.similarity import Graph
 from clusterdeck.engine.graphs.spectrum import pieces_of, spectrum
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import count_distinct
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job, stage
 
 TOO_MANY_PARTS = Problem(
     "To cut into {k} parts, this lesson needs more than {k} different points. Draw some more, or "

@@ -6,15 +6,15 @@ from itertools import combinations
 from typing import Literal, cast
 
 from clusterdeck.engine.arrays import Indices, Mask
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.dataset import load
-from clusterdeck.engine.inputs import Baskets, Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Coded
 from clusterdeck.engine.patterns import holders
 from clusterdeck.engine.patterns.sequential import matching
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job, stage
 
 # A set's items in alphabetical order, or a sequence's events in theirs.
 Pattern = tuple[str, ...]

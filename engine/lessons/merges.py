@@ -7,9 +7,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Indices, Matrix
 from clusterdeck.engine.clusters.trees.merge_tree import MergeTree, merge_tree
 from clusterdeck.engine.clusters.trees.outline import Outline
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 LINKAGES = "single", "complete", "average", "ward"
 MOST_PAIRS = 150

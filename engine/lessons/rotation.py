@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Matrix, Vector
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.maps import pca
+from clusterdeck.engine.running.jobs import Job
 
 
 @dataclass(frozen=True, slots=True, eq=False)

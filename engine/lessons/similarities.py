@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Matrix, Vector
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.maps import tsne
 from clusterdeck.engine.maps.stochastic.affinities import Affinities, conditional
 from clusterdeck.engine.maps.stochastic.layout import EXAGGERATED_STEPS, STEPS
+from clusterdeck.engine.running.jobs import Job, stage
 
 # The steps after which the map is kept. The layout reads its divergence at each of them.
 KEPT_STEPS = (0, 25, 50, EXAGGERATED_STEPS, 150, 175, 250, STEPS)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.lessons.levels import Rows, baskets
 from clusterdeck.engine.patterns import rules
+from clusterdeck.engine.running.jobs import Job, stage
 
 WITH_TEA, WITHOUT_TEA = 30, 70
 _BREAD_WITH_TEA, _HONEY_WITH_TEA, _HONEY_WITHOUT_TEA = 24, 12, 3

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Floats32, Matrix, Vector
-from clusterdeck.engine.batches import whole
-from clusterdeck.engine.chance import seed_param
+from clusterdeck.engine.contract.chance import seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method, OwnScore
+from clusterdeck.engine.contract.outcomes import Embedding
+from clusterdeck.engine.contract.params import Context, param, significant
 from clusterdeck.engine.features.principal import principal_components
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.maps import pca
 from clusterdeck.engine.maps.axes import axis_names, check_columns, dimensions_param, signs
 from clusterdeck.engine.maps.neural.network import Network, weight_count
-from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.neighbors.distinct import distinct_rows
-from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.parallel import blocks
-from clusterdeck.engine.params import Context, param, significant
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.batches import whole
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks
 
 TOO_MUCH_TRAINING = Problem(
     "{steps:,} steps on a network of {weights:,} weights would take too long. "

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Matrix, Vector
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.params import param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.problems import Problem
 
 TOO_MANY_DIMENSIONS = Problem(

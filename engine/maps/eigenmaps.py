@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.graphs import choice, similarity
@@ -12,14 +15,11 @@ from clusterdeck.engine.graphs.eigen import lowest_eigenpairs
 from clusterdeck.engine.graphs.nodes import shortfall
 from clusterdeck.engine.graphs.similarity import Graph, Sparse
 from clusterdeck.engine.graphs.spectrum import pieces_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import axis_names, dimensions_param, signs
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
 from clusterdeck.engine.maps.manifold.neighborhoods import nearest_nodes
 from clusterdeck.engine.maps.manifold.pieces import blended, pieces_notice, side_by_side
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.engine.running.jobs import Job
 
 _TITLE = "Eigenmap"
 _PLACED_AMONG = 8

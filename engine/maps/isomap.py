@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.graphs.nodes import searchable_nodes, shortfall
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import dimensions_param
 from clusterdeck.engine.maps.manifold.classical import Classical
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
@@ -19,9 +20,8 @@ from clusterdeck.engine.maps.manifold.neighborhoods import (
     neighborhoods,
     neighbors_param,
 )
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Path lengths held at once: all pairs of up to 3,000 rows.
 MOST_PATHS = 3000**2

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from clusterdeck.engine.arrays import Indices, Matrix
-from clusterdeck.engine.blas import one_blas_thread
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.graphs.nodes import nodes_of, shortfall
 from clusterdeck.engine.graphs.similarity import Sparse
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import dimensions_param
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
 from clusterdeck.engine.maps.manifold.neighborhoods import (
@@ -23,9 +23,9 @@ from clusterdeck.engine.maps.manifold.reconstruction import (
     lines_matrix,
     mixing_weights,
 )
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Embedding
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.jobs import Job
 
 TOO_FEW_ROWS = Problem("LLE needs at least 2 different rows, and all of these are equal.")
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method, OwnScore, Sampled
+from clusterdeck.engine.contract.outcomes import Embedding
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.distances.links import line_tasks
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import dimensions_param
 from clusterdeck.engine.maps.manifold.classical import Classical
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit, landmarks
 from clusterdeck.engine.maps.manifold.majorization import majorized, settled
-from clusterdeck.engine.method import Method, OwnScore, Sampled
-from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.parallel import in_waves
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import in_waves
 
 EXACT_ROWS = 2000
 _NUDGE = 1e-6

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.features.principal import principal_components, projected
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import check_columns, dimensions_param
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.engine.running.jobs import Job
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.batches import whole
-from clusterdeck.engine.chance import seed_param
+from clusterdeck.engine.contract.chance import seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Embedding
+from clusterdeck.engine.contract.params import Range, param, significant
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.maps.nearby.placing import place_among
 from clusterdeck.engine.maps.nearby.search import MOST_LINKS, distinct_neighbors, search_notices
 from clusterdeck.engine.maps.nearby.start import (
@@ -26,11 +27,10 @@ from clusterdeck.engine.maps.nearby.start import (
 )
 from clusterdeck.engine.maps.stochastic.affinities import affinities
 from clusterdeck.engine.maps.stochastic.layout import EXAGGERATED_STEPS, STEPS, Layout
-from clusterdeck.engine.method import Method
 from clusterdeck.engine.neighbors.nearest import Neighbors
-from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.params import Range, param, significant
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.batches import whole
+from clusterdeck.engine.running.jobs import Job, stage
 
 TOO_FEW_ROWS = Problem("t-SNE needs at least 3 rows, and this data has {rows}. Use PCA instead.")
 PERPLEXITY_TOO_LARGE = Problem(

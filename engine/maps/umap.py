@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Matrix
-from clusterdeck.engine.chance import seed_param
+from clusterdeck.engine.contract.chance import seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Embedding
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.fuzzy import process, worker
 from clusterdeck.engine.maps.nearby.placing import place_among
 from clusterdeck.engine.maps.nearby.search import MOST_LINKS, distinct_neighbors, search_notices
@@ -20,11 +22,9 @@ from clusterdeck.engine.maps.nearby.start import (
     pca_start,
     sharing_notices,
 )
-from clusterdeck.engine.method import Method
 from clusterdeck.engine.neighbors.distinct import Distinct
-from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.params import Context, param
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job
 
 TOO_FEW_ROWS = Problem(
     "UMAP needs at least {needed} distinct rows, and this data has {rows}. Use PCA instead."

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Matrix, Vector
-from clusterdeck.engine.blas import one_blas_thread
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.parallel import blocks, spread
 
 _FEW_ROWS, _FEW_COLUMNS = 4000, 8
 _SAMPLED, _PROBES = 2048, 64

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Matrix
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks
 
 # Sorting whole rows is slow on longer tables.
 _SORTED_ROWS = 2**16

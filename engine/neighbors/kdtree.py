@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.neighbors.lanes import LANES, aligned
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks, spread
 
 LEAF = LANES
 

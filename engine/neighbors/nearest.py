@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.search_kernels import Search, ascending, empty_heaps
 from clusterdeck.engine.neighbors.space import Space
+from clusterdeck.engine.running.jobs import Job
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.neighbors.kdtree import LEAF
 from clusterdeck.engine.neighbors.lanes import (
     RUN,
@@ -28,6 +27,7 @@ from clusterdeck.engine.neighbors.walk import (
     stack_children,
     stack_home,
 )
+from clusterdeck.engine.running.compiling import kernel
 
 _STRIDE = 64
 _LONGEST_SORTED = 1024

@@ -11,13 +11,13 @@ from typing import TypeVar
 import numpy as np
 
 from clusterdeck.engine.arrays import Floats32, Indices, Matrix, Vector
-from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.neighbors import kdtree
 from clusterdeck.engine.neighbors.axes import axes_of
 from clusterdeck.engine.neighbors.ranges import column_ranges
 from clusterdeck.engine.neighbors.search_kernels import Search, search_block, search_tree
 from clusterdeck.engine.neighbors.walk import Index
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.parallel import blocks, spread
 
 T = TypeVar("T")
 Searcher = Callable[[Search], None]

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.neighbors.nearest import search_nearest
 from clusterdeck.engine.neighbors.search_kernels import Search, empty_heaps
 from clusterdeck.engine.neighbors.space import Space
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 TOO_FEW_ROWS = Problem("min_samples is {min_samples}, but there are only {rows} rows. Lower it.")
 

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.neighbors.kdtree import LEAF, KdTree
 from clusterdeck.engine.neighbors.lanes import filled, higher, load, lower, plus, squared_gap
+from clusterdeck.engine.running.compiling import kernel
 
 DEEPEST = 128
 

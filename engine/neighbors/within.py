@@ -8,8 +8,6 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.kdtree import LEAF
 from clusterdeck.engine.neighbors.lanes import below, filled, first_lane
 from clusterdeck.engine.neighbors.spanning_tree import find_root
@@ -21,7 +19,9 @@ from clusterdeck.engine.neighbors.walk import (
     stack_children,
     stack_home,
 )
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # In place of a group: there is none, or there may be several.
 NO_GROUP, SEVERAL = -1, -2

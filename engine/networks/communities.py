@@ -5,17 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from clusterdeck.engine.chance import seed_param
+from clusterdeck.engine.contract.chance import seed_param
+from clusterdeck.engine.contract.inputs import Edges, Features
+from clusterdeck.engine.contract.method import Method, OwnScore
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.graphs import choice, similarity
 from clusterdeck.engine.graphs.nodes import Nodes, near, searchable_nodes, shortfall
-from clusterdeck.engine.inputs import Edges, Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method, OwnScore
 from clusterdeck.engine.networks.network import Links, Network
 from clusterdeck.engine.networks.structure import leiden
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Neighbours are found for all slider positions up to the first of these that is enough.
 _REACHES = (16, choice.MOST_SLIDER_NEIGHBORS)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Edges
+from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.graphs.nodes import Nodes
 from clusterdeck.engine.graphs.similarity import Sparse
-from clusterdeck.engine.inputs import Edges
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 
 
 def sums_by(groups: Array, values: Array, count: int = 0) -> Vector:

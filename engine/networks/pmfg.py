@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.chance import seed_param
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
+from clusterdeck.engine.contract.chance import seed_param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.networks.markets import portfolios
 from clusterdeck.engine.networks.markets.changes import (
     READINGS,
@@ -22,9 +22,9 @@ from clusterdeck.engine.networks.markets.correlations import correlations, tamed
 from clusterdeck.engine.networks.markets.hybrid import hybrid_ranks, linked
 from clusterdeck.engine.networks.network import Network
 from clusterdeck.engine.networks.structure import leiden
-from clusterdeck.engine.params import Context, param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.jobs import Job, stage
 
 NO_SERIES = Problem(
     "This data has no series to correlate. Use prices or other series, or a correlation matrix."

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 
 @kernel()

@@ -7,14 +7,11 @@ from statistics import median_low
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import Contingency, RuleMeasures, rules_tried
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Coded, Patterns
-from clusterdeck.engine.parallel import blocks
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.measures import Contingency, RuleMeasures, rules_tried
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Coded, Patterns
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.search import Miner
 from clusterdeck.engine.patterns.sets import options
@@ -28,6 +25,9 @@ from clusterdeck.engine.patterns.variants import targets
 from clusterdeck.engine.patterns.variants.bounds import cut_short
 from clusterdeck.engine.patterns.variants.derived import DerivedSpeller, joined
 from clusterdeck.engine.patterns.variants.targets import Targets
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks
 
 _BLOCK = 2**12
 _MANY_BASKETS = 500

@@ -2,10 +2,10 @@
 
 import math
 
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.index import Index, build
 from clusterdeck.engine.patterns.search import Budget, Miner, Search
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 # A pass may overshoot the patterns it is after by this factor before it is given up.
 _SLACK = 1.5

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Patterns, Speller
-from clusterdeck.engine.params import Context, Range
+from clusterdeck.engine.contract.outcomes import Patterns, Speller
+from clusterdeck.engine.contract.params import Context, Range
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.descent import affordable, attempt
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.search import Budget, Miner, Search
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 # What one pass at the asked support may take, and the descent that stands in where that fails.
 _PASS_STEPS = 1.2e10

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.durations import Duration
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method, OwnScore
-from clusterdeck.engine.outcomes import Patterns, Speller
-from clusterdeck.engine.params import Context, Range, param, significant
+from clusterdeck.engine.contract.durations import Duration
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.method import Method, OwnScore
+from clusterdeck.engine.contract.outcomes import Patterns, Speller
+from clusterdeck.engine.contract.params import Context, Range, param, significant
 from clusterdeck.engine.patterns import effort, support
 from clusterdeck.engine.patterns.search import Miner
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
@@ -22,6 +21,7 @@ from clusterdeck.engine.patterns.windowed.growth import episode_miner
 from clusterdeck.engine.patterns.windowed.matches import match_frame, occurrences
 from clusterdeck.engine.patterns.windowed.windows import Windows, clock_of, windows
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.jobs import Job, stage
 
 UNITS = {
     "steps": Duration(1, "steps"),

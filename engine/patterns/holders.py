@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.sets.counting import count_sets
 from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 
 
 def count_holders(job: Job, baskets: Baskets, sets: Coded) -> Indices:

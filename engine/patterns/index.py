@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.compiling import kernel
 
 # Columns of the rows that miners emit. The last is only for those of closed patterns.
 PARENT, LAST, COUNT, LENGTH, BEST = range(5)

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.params import Context, Range
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Patterns
+from clusterdeck.engine.contract.params import Context, Range
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.search import Miner
 from clusterdeck.engine.patterns.sets import options
@@ -14,6 +13,7 @@ from clusterdeck.engine.patterns.sets.family import deepening
 from clusterdeck.engine.patterns.sets.naming import sets_in
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of, scope_of
 from clusterdeck.engine.patterns.spelling import ItemsetSpeller
+from clusterdeck.engine.running.jobs import Job, stage
 
 _SCOPED_BY = "keep", "min_length", "max_length", "group_minsup", "having", "blocked", "allowed"
 

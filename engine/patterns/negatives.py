@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clusterdeck.engine import measures
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.measures import Contingency, RuleMeasures, rules_tried
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Coded, Patterns
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract import measures
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.measures import Contingency, RuleMeasures, rules_tried
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Coded, Patterns
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.search import Miner
 from clusterdeck.engine.patterns.sets.ranking import item_counts
@@ -21,6 +20,7 @@ from clusterdeck.engine.patterns.variants.bounds import cut_short
 from clusterdeck.engine.patterns.variants.derived import DerivedSpeller, Lacking, singles
 from clusterdeck.engine.patterns.variants.meetings import Meetings, meetings
 from clusterdeck.engine.patterns.variants.shunning import Shunned, shunned
+from clusterdeck.engine.running.jobs import Job
 
 _RULES = "form", ("right", "left")
 _OPENING_ITEMS = 300

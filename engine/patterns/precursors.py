@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Vector
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method, OwnScore
-from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.method import Method, OwnScore
+from clusterdeck.engine.contract.outcomes import Patterns
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns import sequences as mining
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.cohorts import asking
@@ -29,6 +28,7 @@ from clusterdeck.engine.patterns.sequential.listing import Query, usual_miner
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
 from clusterdeck.engine.patterns.sifting.listing import SIGNIFICANCE
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Patterns times events that are compared by default, and the fewest and most patterns for that.
 _WORK, _FEWEST, _MOST = 1e9, 500, 10_000

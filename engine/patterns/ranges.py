@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.measures import Contingency, RuleMeasures
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Patterns
+from clusterdeck.engine.contract.params import Context, Range, param, significant
 from clusterdeck.engine.features.names import says_id
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import Contingency, RuleMeasures
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.parallel import CORES, blocks, spread
-from clusterdeck.engine.params import Context, Range, param, significant
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.variants import targets
 from clusterdeck.engine.patterns.variants.derived import DerivedSpeller, Within, singles
@@ -20,6 +18,8 @@ from clusterdeck.engine.patterns.variants.intervals import Column, Span, Tally
 from clusterdeck.engine.patterns.variants.targets import Targets
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.numbers import number_names
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import CORES, blocks, spread
 
 _MOST_CELLS = 2 * 10**8
 _NO_NUMBERS = "No number column has a value for each basket. Load a table with numbers."

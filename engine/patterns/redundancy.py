@@ -3,11 +3,11 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.patterns.sets.hashing import FREE, empty_table, item_keys, place
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks
 
 _BLOCK = 2**14
 _NEVER = 2**31 - 1

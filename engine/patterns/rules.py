@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Patterns
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.sets import options
 from clusterdeck.engine.patterns.sets.family import Chosen, deepening
@@ -24,6 +23,7 @@ from clusterdeck.engine.patterns.sets.rule_miner import (
 )
 from clusterdeck.engine.patterns.sets.rule_setting import Demands, opening, shape_of
 from clusterdeck.engine.patterns.sets.scope import LONGEST, miner_of
+from clusterdeck.engine.running.jobs import Job, stage
 
 # An itemset gives several rules, so the slider stops at fewer of them than for itemsets.
 _FLOOR_ITEMSETS = 60_000

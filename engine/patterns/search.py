@@ -10,9 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import CORES, spread
 from clusterdeck.engine.patterns.index import COUNT, LENGTH, Index, build
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import CORES, spread
 
 # A miner hands control back after so many patterns or steps. A step takes about a nanosecond.
 SLICE_PATTERNS = 2**13

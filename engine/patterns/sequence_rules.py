@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine import measures
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract import measures
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Patterns
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns import sequences as mining
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.cohorts.splitting import RuleSpeller, Splits, splits_of
@@ -23,6 +21,8 @@ from clusterdeck.engine.patterns.sequential.anchors import Anchors, anchored, ev
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
 from clusterdeck.engine.patterns.sequential.listing import Query, usual_miner
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 _USUAL_CONFIDENCE = 0.5
 # The default minconf is lowered until so many rules pass.

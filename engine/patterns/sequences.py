@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Patterns
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.cohorts.columns import pattern_columns
 from clusterdeck.engine.patterns.descent import affordable
@@ -27,6 +26,7 @@ from clusterdeck.engine.patterns.sequential.listing import (
     usual_miner,
 )
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
+from clusterdeck.engine.running.jobs import Job, stage
 
 _KEPT = {
     "closed": "Closed patterns only: none can be extended without losing a case.",

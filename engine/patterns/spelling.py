@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.contract.outcomes import Coded
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks, spread
 
 Spelled = dict[str, list[tuple[Any, ...]]]
 

@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Patterns
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.patterns import effort, support
 from clusterdeck.engine.patterns.journeys.frames import case_ids
 from clusterdeck.engine.patterns.linked.arcs import linked
 from clusterdeck.engine.patterns.linked.gspan import holders, subgraph_miner
 from clusterdeck.engine.patterns.linked.spelled import SubgraphSpeller
 from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.running.jobs import Job
 
 _OF_TRANSITIONS = (
     "Each case is a graph, with a node for each event and a link where one directly follows "

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns.descent import affordable
 from clusterdeck.engine.patterns.index import Index, at_least
 from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.running.jobs import Job, stage
 
 DEFAULT_LIMIT = 2_000_000
 LARGEST_LIMIT = 10_000_000

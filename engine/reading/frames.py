@@ -9,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import (
@@ -21,6 +20,7 @@ from clusterdeck.engine.reading.fields import (
 )
 from clusterdeck.engine.reading.levels import TEXT, Levels, Text
 from clusterdeck.engine.reading.table import NO_ROWS, Table, unique_names
+from clusterdeck.engine.running.cache import content_key
 
 BAD_ARRAY = Problem("An array needs rows and columns, but this one has shape {shape}. Reshape it.")
 BAD_CELLS = Problem("The cells of {name} cannot be read ({reason}). Convert or drop them.")

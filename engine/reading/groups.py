@@ -3,7 +3,7 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
-from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.reading.levels import Levels
 
 

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.frames import read_frame
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.unpack import DAMAGED
+from clusterdeck.engine.running.cache import content_key
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Indices, Vector
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.dates import is_date
 from clusterdeck.engine.reading.groups import baskets_of, owners, sequences_of
@@ -29,6 +28,7 @@ from clusterdeck.engine.reading.sample import BAD_QUOTES, Dialect, Row
 from clusterdeck.engine.reading.table import NO_ROWS, Table
 from clusterdeck.engine.reading.unpack import count_byte, count_lines
 from clusterdeck.engine.reading.wording import skipped
+from clusterdeck.engine.running.cache import content_key
 
 _ITEM_NAME = re.compile(rb"^@ITEM=(\d+)=(.+)$", re.MULTILINE)
 # SPMF's lines with utilities: "3 5:8:2 6" for a basket, "3[2] -1 5[6] -1 -2 SUtility:8" for a case.

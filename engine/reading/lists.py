@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.frames import read_array, read_frame
@@ -18,6 +17,7 @@ from clusterdeck.engine.reading.groups import baskets_of, owners, sequences_of
 from clusterdeck.engine.reading.levels import TEXT, Levels, Text
 from clusterdeck.engine.reading.lines import list_table
 from clusterdeck.engine.reading.table import NO_ROWS, Table
+from clusterdeck.engine.running.cache import content_key
 
 NOT_A_LIST = Problem(
     "Entry {position} is {value!r}, not a list. Give a list of items for each basket or sequence."

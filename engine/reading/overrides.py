@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.reading.fields import Field, Type, shown, text_field
 from clusterdeck.engine.reading.groups import baskets_of, owners, sequences_of
 from clusterdeck.engine.reading.levels import TEXT, Levels, Text, as_column, mask
@@ -20,6 +19,7 @@ from clusterdeck.engine.reading.retyping import retyped, written
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, Reading
+from clusterdeck.engine.running.cache import content_key
 
 
 def with_overrides(table: Table, how: Reading) -> Table:

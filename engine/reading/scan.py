@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Matrix
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.parallel import spread
 from clusterdeck.engine.reading.levels import TEXT, Text
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import spread
 
 _BLOCK_BYTES = 2**20
 _NEWLINE, _SPACE, _PLUS, _MINUS, _ZERO, _UPPER_E, _LOWER_E = b"\n +-0Ee"

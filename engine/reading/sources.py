@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading import archives, limits
 from clusterdeck.engine.reading.columnar import read_parquet
@@ -34,6 +33,7 @@ from clusterdeck.engine.reading.unpack import UNREADABLE, file_bytes, stream_byt
 from clusterdeck.engine.reading.weka import is_arff, read_arff
 from clusterdeck.engine.reading.workbook import OLD_EXCEL, read_workbook
 from clusterdeck.engine.recipe.reading import Reading
+from clusterdeck.engine.running.cache import content_key
 
 BAD_SOURCE = Problem(
     "Cannot load a {type}. Give a path, an open file, a DataFrame, a 2-D array or a list of lists."

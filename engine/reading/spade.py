@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.traits import Trait, Traits
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.groups import owners, sequences_of
 from clusterdeck.engine.reading.levels import Levels, as_column, mask, matches
@@ -15,7 +15,7 @@ from clusterdeck.engine.reading.lists import joined
 from clusterdeck.engine.reading.sample import Row
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import quoted, skipped
-from clusterdeck.engine.traits import Trait, Traits
+from clusterdeck.engine.running.cache import content_key
 
 BAD_SPADE = Problem(
     "The file is in SPADE's form (sequence, time, number of items, items), but line {line} is "

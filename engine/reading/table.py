@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from clusterdeck.engine.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.fields import Field
 

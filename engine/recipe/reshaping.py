@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from clusterdeck.engine.durations import read_duration
+from clusterdeck.engine.contract.durations import read_duration
 from clusterdeck.engine.recipe.setting import number, setting
 
 

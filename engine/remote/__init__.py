@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from clusterdeck.engine.batches import Executor
+    from clusterdeck.engine.running.batches import Executor
 
 
 def connect(scheduler: object) -> "Executor | None":

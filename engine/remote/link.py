@@ -12,12 +12,12 @@ from concurrent.futures import CancelledError, Future
 from functools import partial
 from typing import Any, TypeVar
 
-from clusterdeck.engine.batches import GoneError
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.remote import versions
 from clusterdeck.engine.remote.plain import Pieces
 from clusterdeck.engine.remote.shelf import Shelf
 from clusterdeck.engine.remote.worker import News, news_of
+from clusterdeck.engine.running.batches import GoneError
 
 T = TypeVar("T")
 

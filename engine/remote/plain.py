@@ -13,15 +13,15 @@ from typing import Any
 import pandas as pd
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.method import Method, Takes
+from clusterdeck.engine.contract.traits import Trait, Traits
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.features.prepared import Input
-from clusterdeck.engine.method import Method, Takes
-from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.origin import Origin
 from clusterdeck.engine.results import known_classes
+from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.sweep import Trial
-from clusterdeck.engine.traits import Trait, Traits
 
 # Data by its key.
 Pieces = dict[str, object]

@@ -10,15 +10,15 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from clusterdeck.engine import turns
-from clusterdeck.engine.batches import FAR_ROWS, Batch, CrowdedError, GoneError
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.features.prepared import Input
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.remote import plain
 from clusterdeck.engine.remote.link import Link
 from clusterdeck.engine.remote.worker import News, Task
+from clusterdeck.engine.running import turns
+from clusterdeck.engine.running.batches import FAR_ROWS, Batch, CrowdedError, GoneError
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 
 T = TypeVar("T")
 

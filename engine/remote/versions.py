@@ -6,8 +6,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from clusterdeck.engine.cache import source_key
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.cache import source_key
 
 OTHER_VERSION = Problem(
     "The Dask worker at {worker} has {theirs}, where this process has {ours}, so its results could "

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from clusterdeck.engine.arrays import Array, Matrix
-from clusterdeck.engine.batches import outcome
-from clusterdeck.engine.blas import one_blas_thread
-from clusterdeck.engine.cache import DEFAULT_BYTES, MemoryCache
-from clusterdeck.engine.jobs import CancelledError, Job, Progress
-from clusterdeck.engine.parallel import at_most
 from clusterdeck.engine.remote import plain
+from clusterdeck.engine.running.batches import outcome
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.cache import DEFAULT_BYTES, MemoryCache
+from clusterdeck.engine.running.jobs import CancelledError, Job, Progress
+from clusterdeck.engine.running.parallel import at_most
 
 # Data and indexes that are unused for this long leave the cluster.
 IDLE_SECONDS = 600

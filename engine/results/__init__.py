@@ -5,13 +5,13 @@ from typing import Any
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results.classes import known_classes
 from clusterdeck.engine.results.clusters import ClusterResult
 from clusterdeck.engine.results.maps import MapResult
 from clusterdeck.engine.results.networks import NetworkResult
 from clusterdeck.engine.results.patterns import PatternResult
 from clusterdeck.engine.results.result import Result
+from clusterdeck.engine.running.jobs import Job
 
 __all__ = [
     "ClusterResult",

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Codes, Mask
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.validation.agreement import Agreement, misplaced
 
 TABLE_TOO_LARGE = Problem(

@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes
+from clusterdeck.engine.contract.inputs import Features, Sequences
+from clusterdeck.engine.contract.method import Method, Sampled
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering, Embedding
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.distances.metrics import METRICS, usual_metric
 from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.features.own_columns import beside
 from clusterdeck.engine.features.words import top_words
-from clusterdeck.engine.inputs import Features, Sequences
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.method import Method, Sampled
-from clusterdeck.engine.outcomes import NOISE, Clustering, Embedding
-from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import picture
 from clusterdeck.engine.results.classes import Comparison, known_classes
 from clusterdeck.engine.results.profile import profile
 from clusterdeck.engine.results.result import Result, Tables
 from clusterdeck.engine.results.scores import Score
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.validation import spread
 from clusterdeck.engine.validation.separation import EXACT_ROWS, Separation, separation
 

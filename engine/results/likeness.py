@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from clusterdeck.engine.arrays import Array, Indices, Matrix
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.arrays import Array, Indices, Matrix, sorted_set
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.results.maps import MapResult
 from clusterdeck.engine.results.patterns import PatternResult
 from clusterdeck.engine.results.result import Result
-from clusterdeck.engine.unique import sorted_set
+from clusterdeck.engine.running.parallel import blocks
 from clusterdeck.engine.validation.agreement import Agreement
 
 COMPARED_ROWS = 100_000

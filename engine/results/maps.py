@@ -10,22 +10,22 @@ import pandas as pd
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Matrix, Vector
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Method, Sampled
+from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.distances.metrics import usual_metric
 from clusterdeck.engine.distances.ruler import Ruler, ruler
+from clusterdeck.engine.features.own_columns import beside
 from clusterdeck.engine.features.shuffling import shuffled
 from clusterdeck.engine.graphs.nodes import Nodes, near
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.method import Method, Sampled
 from clusterdeck.engine.new_rows import load_like
-from clusterdeck.engine.outcomes import Embedding
-from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.clusters import ClusterResult
 from clusterdeck.engine.results.result import Result, Tables
 from clusterdeck.engine.results.scores import Score
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.validation import map_quality
 from clusterdeck.engine.validation.map_quality import NEIGHBORS, Ranks, Shepard
 

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
-from clusterdeck.engine.lazy import cached_property
+from clusterdeck.engine.features.own_columns import beside
 from clusterdeck.engine.networks.drawing.layout import layout
 from clusterdeck.engine.networks.network import Network
 from clusterdeck.engine.networks.structure import centrality
 from clusterdeck.engine.networks.structure.leiden import modularity
-from clusterdeck.engine.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.classes import Comparison, known_classes
 from clusterdeck.engine.results.result import Result, Tables
 from clusterdeck.engine.results.scores import Score
+from clusterdeck.engine.running.lazy import cached_property
 
 UNKNOWN_CENTRALITY = Problem("There is no centrality called {name!r}. Use {known}.")
 

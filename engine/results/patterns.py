@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.results import second_look
 from clusterdeck.engine.results.result import Result
 from clusterdeck.engine.results.rule import Rule

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.outcomes import Clustering
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Codes
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.own_columns import beside
+from clusterdeck.engine.features.own_columns import beside
 
 
 def profile(data: Dataset, labels: Codes, most_columns: int | None = None) -> pd.DataFrame:

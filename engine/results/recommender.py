@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Coded
+from clusterdeck.engine.contract.params import Context, declared, param
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.features.reshaping import near_names
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.params import Context, declared, param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.sets.naming import sets_in
 from clusterdeck.engine.patterns.sifting import parting
@@ -31,7 +30,8 @@ from clusterdeck.engine.patterns.using.stock import Stock, stock_of
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import quoted
 from clusterdeck.engine.results import second_look
-from clusterdeck.engine.traits import Trait
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.lazy import cached_property
 
 if TYPE_CHECKING:
     from clusterdeck.engine.results.patterns import PatternResult

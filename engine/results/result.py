@@ -7,17 +7,17 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import Clustering, Embedding, Patterns
+from clusterdeck.engine.contract.params import Value
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.method import Method
+from clusterdeck.engine.features.own_columns import beside
 from clusterdeck.engine.networks.network import Network
-from clusterdeck.engine.outcomes import Clustering, Embedding, Patterns
-from clusterdeck.engine.own_columns import beside
-from clusterdeck.engine.params import Value
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.scores import Score, Scores
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 
 UNKNOWN_TABLE = Problem("This result has no table called {name!r}. It has {known}.")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Sampled
+from clusterdeck.engine.contract.method import Sampled
+from clusterdeck.engine.running.jobs import Job
 
 Value = float | list[float] | None
 

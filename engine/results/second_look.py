@@ -4,17 +4,17 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from clusterdeck.engine import dataset
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.params import Context, declared
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.features import stored
 from clusterdeck.engine.features.itemizing import cut_by_rows
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns.holders import recoded
 from clusterdeck.engine.patterns.sifting import parting
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted, listed
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 
 NOTHING_SHARED = Problem(
     "{name} has none of the mined items: it has {theirs}. Check that it is written like the mined "

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Mask
+from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.patterns.sifting import parting, recount
 from clusterdeck.engine.patterns.sifting.listing import Column, Listing, Spelling
 from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS, Sieve, exact_names, sifted
@@ -18,6 +17,7 @@ from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import second_look
 from clusterdeck.engine.results.rule import Rule
 from clusterdeck.engine.results.uses import Uses
+from clusterdeck.engine.running.lazy import cached_property
 
 if TYPE_CHECKING:
     from clusterdeck.engine.results.patterns import PatternResult

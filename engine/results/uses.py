@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.features.stored import written
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.parallel import blocks
-from clusterdeck.engine.params import Context, declared
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.params import Context, declared
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.patterns.sifting.recount import as_spelled
 from clusterdeck.engine.patterns.using import features, formats
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.recommender import Recommender
+from clusterdeck.engine.running.parallel import blocks
+from clusterdeck.engine.writing import written
 
 if TYPE_CHECKING:
     from clusterdeck.engine.results.patterns import PatternResult

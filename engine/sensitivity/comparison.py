@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Mask
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.own_columns import beside
+from clusterdeck.engine.contract.outcomes import NOISE
+from clusterdeck.engine.features.own_columns import beside
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult, NetworkResult
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.validation.agreement import Agreement
 
 NO_GROUPS = Problem("{what} gives no groups of rows. Use a clustering or a network's communities.")

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import CancelledError, Job
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.patterns.support import least_count
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.results.likeness import Partition, sampled_rows
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.sweep import (
     AGREEMENT,
     Passing,

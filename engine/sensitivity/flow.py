@@ -10,12 +10,12 @@ import pandas as pd
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.batches import Batch, each
+from clusterdeck.engine.contract.outcomes import NOISE
+from clusterdeck.engine.contract.params import Value
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.params import Value
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.batches import Batch, each
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.sensitivity.comparison import NO_GROUPS, grouped
 from clusterdeck.engine.sensitivity.course import Course, along, main_groups
 from clusterdeck.engine.sensitivity.ranges import spaced

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import Context, Param, Range
+from clusterdeck.engine.contract.params import Context, Param, Range
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.sweep import Trial
 
 EMPTY_RANGE = Problem("The range of {name} runs from {low:g} down to {high:g}. Start it lower.")

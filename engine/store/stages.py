@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from clusterdeck.engine import dataset
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.demos import DEMOS
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.origin import Origin
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.reading import Reading
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.store import ids
 from clusterdeck.engine.store.shelves import content_of
 

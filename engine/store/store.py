@@ -11,15 +11,15 @@ from typing import IO, Any
 
 from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.demos import DEMOS
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.origin import home
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.glimpse import first_lines
 from clusterdeck.engine.reading.limits import check_bytes
+from clusterdeck.engine.reading.origin import home
 from clusterdeck.engine.reading.unpack import UNREADABLE
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.recipe.shaping import Shaping
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import folders, ids, stages
 from clusterdeck.engine.store.entries import Entry
 from clusterdeck.engine.store.shelves import Shelves, damaged, missing

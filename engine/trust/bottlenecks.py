@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix
-from clusterdeck.engine.inputs import Edges
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Edges
+from clusterdeck.engine.running.jobs import Job
 
 # A walk gets all over a close-knit group at this rate or faster.
 _CLOSE_KNIT = 0.2

@@ -8,14 +8,14 @@ import pandas as pd
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.batches import aside
 from clusterdeck.engine.clusters.centers.constraints import write_groups
 from clusterdeck.engine.clusters.density.reach import reach
+from clusterdeck.engine.contract.inputs import Features, Source
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.inputs import Features, Source
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.batches import aside
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.trust.refits import (
     Fit,
     best_matches,

@@ -9,7 +9,7 @@ the balls are laid by a resample, and only rows that it did not see are counted.
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.trust.resamples import FOLDS, LEFT_OUT, Resamples
 from clusterdeck.engine.trust.stability import STABLE
 from clusterdeck.engine.trust.valleys import deviations

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.batches import aside
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.clusters.references import Shape
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.neighbors.spanning_tree import SpanningTree, spanning_tree
+from clusterdeck.engine.running.batches import aside
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 
 # Rows in a pass: few see narrow gaps, and many see through noise.
 _PASSES, _ROWS_PER_PASS = (2, 12, 50), 60

@@ -8,14 +8,14 @@ import numpy as np
 
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Edges, Features
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.inputs import Edges, Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.outcomes import NOISE, Clustering
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 
 NOT_A_CLUSTERING = Problem("Only a clustering can be judged, and {name} gives none. Use {known}.")
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix
-from clusterdeck.engine.batches import aside
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import NOISE, Clustering
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.batches import aside
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.trust.refits import Fit, best_matches, pool_of, some_rows
 from clusterdeck.engine.trust.rescaling import linked_share, rescaled
 

@@ -9,10 +9,10 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.clusters.centers import constraints
 from clusterdeck.engine.clusters.density.reach import reach
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.graphs.choice import NEIGHBORS
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.trust.refits import Fit
 
 # Counts of rows shrink with the sample, but not below these: fewer would measure only chance.

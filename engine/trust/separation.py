@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.clusters.references import Shape
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.kinds.coordinates import classical_scaling
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.trust.bottlenecks import without_bottleneck
 from clusterdeck.engine.trust.moats import moat, one_thread
 from clusterdeck.engine.trust.peaks import Regions, dense_regions

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.distances.links import nearest
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.parallel import blocks, in_waves
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks, in_waves
 from clusterdeck.engine.trust.refits import Fit, counterparts
 from clusterdeck.engine.trust.resamples import LEFT_OUT, Resamples, resamples
 

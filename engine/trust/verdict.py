@@ -10,9 +10,9 @@ import pandas as pd
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult, run
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.trust.dependence import dependence
 from clusterdeck.engine.trust.judgement import Level, judge
 from clusterdeck.engine.trust.refits import NOT_A_CLUSTERING, Fit

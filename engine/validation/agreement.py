@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
-from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.contract.outcomes import NOISE
 
 # Only this many of the largest classes and groups are paired off.
 _MATCHED = 1_000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
-from clusterdeck.engine.blas import one_blas_thread
+from clusterdeck.engine.running.blas import one_blas_thread
 
 _DISTANCES_PER_BLOCK = 250_000
 

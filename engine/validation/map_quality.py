@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.nearest import nearest_rows
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 NEIGHBORS = 10
 SAMPLE = 2000

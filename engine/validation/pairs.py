@@ -3,8 +3,8 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Vector
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job, stage
 
 _PAIRS = 5_000
 

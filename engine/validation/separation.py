@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import NOISE, Clustering
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.validation.blocks import distances_to_all, row_blocks
 
 EXACT_ROWS = 5_000

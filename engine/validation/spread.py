@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix
-from clusterdeck.engine.method import Sampled
-from clusterdeck.engine.outcomes import NOISE, Clustering
+from clusterdeck.engine.contract.method import Sampled
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering
 from clusterdeck.engine.validation.blocks import distances_to_all, row_blocks
 
 # S_Dbw counts rows between every two clusters.

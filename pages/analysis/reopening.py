@@ -7,8 +7,8 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from clusterdeck.engine.demos import DEMOS
-from clusterdeck.engine.origin import Origin
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.reading.origin import Origin
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.store import Entry, ids, links
 from clusterdeck.pages.carried import SHARING_PAGES, sharing

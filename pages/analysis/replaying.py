@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.export.bundle import Bundle
-from clusterdeck.engine.held_store import HeldStore
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import ids
+from clusterdeck.engine.store.held import HeldStore
 from clusterdeck.pages import bundling, segments
 from clusterdeck.pages.analysis import reopening
 from clusterdeck.pages.view import View

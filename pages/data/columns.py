@@ -13,8 +13,8 @@ from clusterdeck.engine.dataset import Column, Dataset, Table
 from clusterdeck.engine.features.handling import Handling
 from clusterdeck.engine.features.overview import spread_text
 from clusterdeck.engine.features.summaries import column_summaries
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.recipe.preparing import ROLE_SETTINGS
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.data import column_use
 from clusterdeck.pages.data.column_use import SETTINGS, TYPES
 from clusterdeck.pages.view import View

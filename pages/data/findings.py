@@ -10,9 +10,9 @@ from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.features.advice import Advice, advice
 from clusterdeck.engine.features.overview import row_account
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.kinds.choices import Offer
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages import other_views
 from clusterdeck.pages.view import View
 

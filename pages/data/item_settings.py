@@ -6,9 +6,9 @@ from markupsafe import Markup
 
 from clusterdeck.components import forms
 from clusterdeck.components.forms import tag
+from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.features.hierarchy import ALL, ITEMS
-from clusterdeck.engine.inputs import Baskets
 from clusterdeck.engine.reading.table import Guess
 from clusterdeck.engine.recipe.itemizing import cuts_text
 from clusterdeck.pages.data.column_use import SETTINGS

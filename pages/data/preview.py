@@ -10,10 +10,10 @@ from PIL import Image
 from clusterdeck.components import forms, readouts
 from clusterdeck.components.forms import tag
 from clusterdeck.components.raster import png_url
+from clusterdeck.engine.contract.inputs import Baskets, Features, Sequences
 from clusterdeck.engine.dataset import Dataset, Table
-from clusterdeck.engine.inputs import Baskets, Features, Sequences
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.store import Entry
 from clusterdeck.pages.row_map import cell_text
 from clusterdeck.pages.view import View

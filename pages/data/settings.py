@@ -7,13 +7,13 @@ from markupsafe import Markup
 from clusterdeck.components import forms
 from clusterdeck.components.forms import tag
 from clusterdeck.engine.dataset import Dataset, Table
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.kinds.choices import choices
 from clusterdeck.engine.reading.table import Guess
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.preparing import Preparing
 from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, SEPARATORS, Reading
 from clusterdeck.engine.recipe.setting import Setting, column, declared
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.data import column_use, item_settings
 from clusterdeck.pages.data.column_use import SETTINGS
 from clusterdeck.pages.view import View

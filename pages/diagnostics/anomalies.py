@@ -7,8 +7,8 @@ from clusterdeck.components import palette, readouts
 from clusterdeck.components.figure import Figure
 from clusterdeck.components.outliers import outlier_curves, outlier_rings, ranking
 from clusterdeck.engine.clusters import anomalies
+from clusterdeck.engine.contract.params import significant
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.params import significant
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.diagnostics.row_names import RowNames
 from clusterdeck.pages.diagnostics.scene import Scene, row_slots

@@ -9,8 +9,8 @@ from clusterdeck.components.figure import Figure, blank
 from clusterdeck.components.raster import png_url
 from clusterdeck.components.silhouette import silhouette_plot
 from clusterdeck.components.small_table import small_table, swatch
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import known_classes
 from clusterdeck.engine.results.profile import profile

@@ -9,7 +9,7 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.engine.clusters import gmm
 from clusterdeck.engine.clusters.mixtures import outlines
 from clusterdeck.engine.clusters.mixtures.mixture import Mixture
-from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.pages.diagnostics.scene import Scene
 from clusterdeck.pages.pictures import Layer, Paint, Plot
 

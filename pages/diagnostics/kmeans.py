@@ -4,7 +4,7 @@ from clusterdeck.components.curves import elbow_plot, gap_plot, restarts_plot, w
 from clusterdeck.components.figure import Figure, blank
 from clusterdeck.engine.clusters import kmeans
 from clusterdeck.engine.clusters.centers.gap import Gap, gap_statistic
-from clusterdeck.engine.jobs import CancelledError
+from clusterdeck.engine.running.jobs import CancelledError
 from clusterdeck.pages.diagnostics.scene import Scene
 from clusterdeck.pages.pictures import Plot, show_plot
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.clusters.trees.merge_tree import MergeTree
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.lazy import cached_property
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult, known_classes
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.pages.row_map import cell_text
 
 _LISTED = 3

@@ -9,7 +9,7 @@ import numpy as np
 from clusterdeck.components import palette
 from clusterdeck.components.scatter import Points, Viewport
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.params import Context
+from clusterdeck.engine.contract.params import Context
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.pages.cluster_map import ClusterMap
 from clusterdeck.pages.pictures import is_enlarged

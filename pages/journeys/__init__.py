@@ -15,9 +15,8 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.components.journeys.flows import flow_plot
 from clusterdeck.components.journeys.style import SPOT
 from clusterdeck.engine import registry
+from clusterdeck.engine.contract.params import Context, declared
 from clusterdeck.engine.export.tables import Table, Text, table_of
-from clusterdeck.engine.jobs import CancelledError, Progress
-from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.patterns.journeys.anchors import common_events
 from clusterdeck.engine.patterns.journeys.drawing import Drawing, shape_of
 from clusterdeck.engine.patterns.journeys.flows import step_flows
@@ -25,6 +24,7 @@ from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.running.jobs import CancelledError, Progress
 from clusterdeck.pages import pattern_picks, pattern_table, pattern_uses, strips
 from clusterdeck.pages.journeys import (
     clusters,

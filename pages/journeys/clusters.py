@@ -13,9 +13,8 @@ from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys.kinds import cluster_plot
 from clusterdeck.components.sankey import shortened
 from clusterdeck.engine import registry
+from clusterdeck.engine.contract.inputs import Features, Sequences
 from clusterdeck.engine.features.reshaping import reshaped
-from clusterdeck.engine.inputs import Features, Sequences
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.cohorts.typical import typical
 from clusterdeck.engine.patterns.journeys.flows import step_flows
 from clusterdeck.engine.patterns.journeys.labels import Cohort, Label, events_at, repeated_share
@@ -26,6 +25,7 @@ from clusterdeck.engine.recipe.preparing import Preparing
 from clusterdeck.engine.recipe.reshaping import Reshaping
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages import cluster, grouping, pattern_picks
 from clusterdeck.pages.carried import carried
 from clusterdeck.pages.journeys import events

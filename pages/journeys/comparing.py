@@ -6,10 +6,10 @@ import numpy as np
 
 from clusterdeck.components import controls
 from clusterdeck.components.controls import Control
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.journeys.labels import Cohort, cohort_of, everyone
-from clusterdeck.engine.traits import Trait
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages import grouping
 from clusterdeck.pages.view import View
 

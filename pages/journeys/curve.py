@@ -7,8 +7,8 @@ from clusterdeck.components import readouts
 from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys import streams
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.contract.underlying import Binned
 from clusterdeck.engine.patterns.windowed.matches import cases_of
-from clusterdeck.engine.underlying import Binned
 from clusterdeck.pages.journeys import events
 from clusterdeck.pages.journeys.matches import (
     Shown,

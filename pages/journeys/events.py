@@ -8,14 +8,14 @@ from markupsafe import Markup
 
 from clusterdeck.components import readouts
 from clusterdeck.components.journeys import pickers
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import Method
 from clusterdeck.engine.patterns.journeys.anchors import common_events
 from clusterdeck.engine.patterns.sequential.anchors import entries_of
 from clusterdeck.engine.recipe.reshaping import Binning, Reshaping
 from clusterdeck.engine.recipe.setting import declared
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.journeys import methods
 from clusterdeck.pages.pictures import declared_by
 from clusterdeck.pages.view import Settings, View

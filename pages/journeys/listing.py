@@ -10,7 +10,7 @@ from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys.flows import Strand, pattern_plot
 from clusterdeck.components.journeys.supports import support_plot
 from clusterdeck.engine.arrays import Indices, Mask, Vector
-from clusterdeck.engine.params import param
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.patterns.journeys.labels import Cohort, Label, repeated_share
 from clusterdeck.engine.patterns.journeys.supports import (
     containing,

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.journeys.funnel import Steps
 from clusterdeck.engine.patterns.sequential.coded import Moves, SequenceSpeller, coded_patterns
 from clusterdeck.engine.patterns.sifting.listing import Spelling
 from clusterdeck.engine.results import PatternResult
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.journeys import methods
 from clusterdeck.pages.pictures import declared_by
 

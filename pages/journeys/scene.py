@@ -12,12 +12,10 @@ from clusterdeck.components.controls import Control
 from clusterdeck.components.figure import Figure
 from clusterdeck.components.journeys.style import NAMED, Style
 from clusterdeck.engine import results
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.params import declared
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.params import declared
 from clusterdeck.engine.patterns.journeys.drawing import Drawing, shape_of
 from clusterdeck.engine.patterns.journeys.flows import Shape
 from clusterdeck.engine.patterns.journeys.funnel import Steps, cases_holding
@@ -25,6 +23,8 @@ from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.pages import grouping, pattern_picks, pattern_table
 from clusterdeck.pages.journeys import comparing, methods, picking, spots
 from clusterdeck.pages.pictures import declared_by

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from clusterdeck.components.journeys.flows import WITHOUT, spot_id, step_title
 from clusterdeck.components.journeys.style import NAMED, SPOT, slug
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys import flows
 from clusterdeck.engine.patterns.journeys.labels import Cohort, Label
 from clusterdeck.engine.patterns.journeys.transitions import cases_making, transitions
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.pages.view import View
 
 # A spot's title, labels and cases.

@@ -11,9 +11,9 @@ from markupsafe import Markup
 from clusterdeck.components.controls import Control
 from clusterdeck.components.figure import Figure
 from clusterdeck.components.learn.sheet import outlined
+from clusterdeck.engine.contract.params import Context, declared
 from clusterdeck.engine.lessons import drawing
 from clusterdeck.engine.lessons.shapes import EMPTY
-from clusterdeck.engine.params import Context, declared
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.pages.learn import points, ways
 from clusterdeck.pages.learn.contents import NAMES, find

@@ -7,9 +7,9 @@ import numpy as np
 from clusterdeck.components.figure import Figure, Trace
 from clusterdeck.components.learn import centers
 from clusterdeck.engine.arrays import Codes, Vector
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.lessons.kmeans import grouped
 from clusterdeck.engine.lessons.shapes import group_count
-from clusterdeck.engine.params import Context, param
 from clusterdeck.pages.learn.lesson import Scene
 
 LARGEST_K = 8

@@ -11,14 +11,14 @@ from clusterdeck.components.figure import Figure, Trace
 from clusterdeck.components.learn.sheet import sheet
 from clusterdeck.engine import dataset, results
 from clusterdeck.engine.arrays import Array, Codes, Matrix
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.lessons.shapes import EMPTY
-from clusterdeck.engine.method import Takes
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.pages.view import View
 
 P = TypeVar("P")

@@ -11,9 +11,9 @@ from markupsafe import Markup
 from clusterdeck.components.controls import Control
 from clusterdeck.components.forms import joined, tag
 from clusterdeck.engine.arrays import Codes, Matrix
+from clusterdeck.engine.contract.params import declared, param
 from clusterdeck.engine.lessons import drawing
 from clusterdeck.engine.lessons.shapes import EMPTY, NO_GROUP, SHAPES, generate
-from clusterdeck.engine.params import declared, param
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.store import NO_SUCH_TEXT, Entry
 from clusterdeck.pages.learn.lesson import COLUMNS, Panel, Sheet, recipe_for

@@ -9,7 +9,7 @@ from clusterdeck.components import controls
 from clusterdeck.components.controls import Control
 from clusterdeck.components.scatter import Points
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.params import declared, param
+from clusterdeck.engine.contract.params import declared, param
 from clusterdeck.pages.row_map import points_of
 from clusterdeck.pages.view import View
 

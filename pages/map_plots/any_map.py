@@ -9,7 +9,7 @@ from markupsafe import Markup
 from clusterdeck.components import map_marks, readouts
 from clusterdeck.components.figure import Figure
 from clusterdeck.components.map_marks import SmallMap
-from clusterdeck.engine.params import Context
+from clusterdeck.engine.contract.params import Context
 from clusterdeck.engine.problems import InputError
 from clusterdeck.pages import pictures
 from clusterdeck.pages.map_plots.scene import MapScene

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from clusterdeck.components.scatter import Points, Viewport
-from clusterdeck.engine.params import Context
+from clusterdeck.engine.contract.params import Context
 from clusterdeck.engine.results import MapResult
 from clusterdeck.pages.coloring import Coloring
 from clusterdeck.pages.map_parts.angle import Angle

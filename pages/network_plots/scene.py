@@ -6,7 +6,7 @@ from typing import Any
 
 from clusterdeck.components.scatter import Points, Viewport
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.params import Context
+from clusterdeck.engine.contract.params import Context
 from clusterdeck.engine.results import NetworkResult
 from clusterdeck.pages.view import View
 

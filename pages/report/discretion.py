@@ -9,8 +9,8 @@ from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.bins import MISSING
 from clusterdeck.engine.explanation.conditions import Choice
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.reading.wording import quoted
+from clusterdeck.engine.running.lazy import cached_property
 
 FEWEST_ROWS = 5
 

@@ -8,12 +8,12 @@ from markupsafe import Markup
 from clusterdeck.components import palette
 from clusterdeck.components.report import density
 from clusterdeck.components.small_table import small_table
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.explanation import shapes
 from clusterdeck.engine.explanation.conditions import Rule
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.rows import usual_map
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.trust.verdict import Verdict, verdict
 from clusterdeck.pages.report.discretion import Discretion
 from clusterdeck.pages.row_map import cell_text, points_of

@@ -8,12 +8,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from clusterdeck.components.small_table import small_table
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.arrays import sorted_set
 from clusterdeck.engine.export.tables import basket_table, pattern_text
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.rule import Rule
-from clusterdeck.engine.unique import sorted_set
+from clusterdeck.engine.running.cache import content_key
 from clusterdeck.pages import grouping, pattern_picks, pattern_tools, selection
 from clusterdeck.pages.pattern_picks import KNOWN, PATTERN, STARRED, button, pick
 from clusterdeck.pages.rules.mining import Mining

@@ -5,7 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from clusterdeck.engine.params import Param
+from clusterdeck.engine.contract.params import Param
 from clusterdeck.engine.patterns.sets import naming
 from clusterdeck.engine.problems import InputError
 from clusterdeck.pages import pattern_picks, pattern_tools

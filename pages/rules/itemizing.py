@@ -5,13 +5,13 @@ from typing import Any
 
 from clusterdeck.components import controls
 from clusterdeck.components.controls import Control
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.params import declared, param
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.features.hierarchy import ALL, ITEMS
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import declared, param
 from clusterdeck.engine.recipe import RESHAPED_BY
 from clusterdeck.engine.recipe.itemizing import cuts_text
+from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.view import Settings, View
 
 _FOLD = "Items: ranges, rare and common"

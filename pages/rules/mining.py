@@ -9,16 +9,16 @@ import numpy as np
 from clusterdeck.components import controls
 from clusterdeck.components.controls import Control
 from clusterdeck.engine import registry, results
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.params import declared
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.params import declared
 from clusterdeck.engine.patterns.sifting import parting
 from clusterdeck.engine.patterns.sifting.sieve import Sieve
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult, second_look
 from clusterdeck.engine.results.shortlist import Shortlist
-from clusterdeck.engine.traits import Trait
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.pages import grouping
 from clusterdeck.pages.rules import itemizing
 from clusterdeck.pages.view import Settings, View, method_choice

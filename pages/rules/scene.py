@@ -10,9 +10,9 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.components.rule_plots import marks
 from clusterdeck.components.rule_plots.marks import Item, Rule
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.patterns.sifting.listing import Listing
 from clusterdeck.engine.results.shortlist import Shortlist
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.pages import pattern_picks, pattern_table
 from clusterdeck.pages.pattern_picks import PATTERN, pick
 from clusterdeck.pages.rules.mining import Mining

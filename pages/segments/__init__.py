@@ -12,10 +12,10 @@ from clusterdeck.components import cards, export_menu, palette, readouts
 from clusterdeck.components.figure import blank, graph
 from clusterdeck.engine import registry
 from clusterdeck.engine.clusters.choosing import suggestions
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.explanation.profiles import explain_rows
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.export.tables import Table
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import MapResult

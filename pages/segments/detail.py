@@ -7,11 +7,11 @@ from markupsafe import Markup
 from clusterdeck.components import readouts
 from clusterdeck.components.forms import box, joined, select, tag
 from clusterdeck.components.small_table import swatch
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.explanation.conditions import Rule
 from clusterdeck.engine.explanation.findings import Finding
 from clusterdeck.engine.explanation.naming import LONGEST
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages import selection
 from clusterdeck.pages.carried import sharing

@@ -7,9 +7,9 @@ from markupsafe import Markup
 
 from clusterdeck.components.profiles import Group
 from clusterdeck.components.small_table import swatch
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.explanation.profiles import Profiles
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.engine.outcomes import NOISE
 from clusterdeck.pages.view import View
 
 SELECTION = "selection"

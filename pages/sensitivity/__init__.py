@@ -9,9 +9,9 @@ from markupsafe import Markup
 from clusterdeck.components import cards, controls, readouts
 from clusterdeck.components.controls import Control
 from clusterdeck.engine import registry
+from clusterdeck.engine.contract.method import Method
+from clusterdeck.engine.contract.params import declared
 from clusterdeck.engine.export.tables import Table
-from clusterdeck.engine.method import Method
-from clusterdeck.engine.params import declared
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import Result
 from clusterdeck.engine.sensitivity.comparison import Grouped, grouped

@@ -10,10 +10,10 @@ from clusterdeck.components.figure import Figure
 from clusterdeck.components.scatter import Viewport, scatter
 from clusterdeck.components.small_table import small_table
 from clusterdeck.engine.export.tables import pattern_table
-from clusterdeck.engine.jobs import CancelledError
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult
+from clusterdeck.engine.running.jobs import CancelledError
 from clusterdeck.pages import pictures, row_map, trust
 from clusterdeck.pages.diagnostics.scene import COLORS, row_slots
 from clusterdeck.pages.pictures import Plot

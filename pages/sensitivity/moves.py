@@ -6,7 +6,7 @@ from markupsafe import Markup
 from clusterdeck.components import palette, readouts
 from clusterdeck.components.small_table import small_table, swatch
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.outcomes import NOISE
+from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.sensitivity.comparison import Comparison
 from clusterdeck.pages.diagnostics.scene import COLORS

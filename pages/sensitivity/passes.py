@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.sensitivity.course import (
     Course,
     sparing,

@@ -5,7 +5,7 @@ from typing import Any
 
 from clusterdeck.components.scatter import Points
 from clusterdeck.engine import registry
-from clusterdeck.engine.method import Method
+from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.results import NetworkResult, Result
 from clusterdeck.engine.sensitivity.comparison import Grouped
 from clusterdeck.pages import cluster

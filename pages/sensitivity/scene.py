@@ -11,11 +11,11 @@ from clusterdeck.components.setting_grid import Side
 from clusterdeck.components.strip import TITLES
 from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.contract.params import Param, param
 from clusterdeck.engine.export.tables import Table
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.lazy import cached_property
-from clusterdeck.engine.params import Param, param
 from clusterdeck.engine.results import Result
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.sensitivity.comparison import Grouped, grouped
 from clusterdeck.engine.sensitivity.course import main_slider
 from clusterdeck.engine.sensitivity.ranges import sweep_values

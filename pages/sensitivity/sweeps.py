@@ -15,7 +15,7 @@ from clusterdeck.components.strip import COUNTS, stretch_text, value_text
 from clusterdeck.components.sweep_plot import Panel, sweep_plot
 from clusterdeck.engine import registry
 from clusterdeck.engine.export.tables import Table
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.sensitivity.course import (
     Course,
     Stretch,

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from sklearn.datasets import load_digits
 from sklearn.metrics import silhouette_score
 
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results import run
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Store
 from tests.browser import pictures
 from tests.browser.driver import PATIENCE_MS

@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 from hypothesis import strategies as st
 
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.running.cache import content_key
 from tests import builders
 
 ELEMENTS = st.sets(st.sampled_from("abc"), min_size=1, max_size=2)

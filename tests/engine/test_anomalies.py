@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from clusterdeck.engine.clusters.anomalies import METHOD, outlier_counts
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 from tests.engine.measured import ORACLE_METRICS, between_distances, measured
 from tests.engine.test_neighbors import tables

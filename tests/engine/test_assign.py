@@ -13,7 +13,7 @@ from clusterdeck.engine.analysis.models import rows as stored_rows
 from clusterdeck.engine.clusters import gmm
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.features.matrix import MISSING_COLUMNS
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.engine.analyses import people, reopened
 
 METHODS = registry.names("clusters")

@@ -5,9 +5,9 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 
 import clusterdeck as cd
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps import autoencoder
 from clusterdeck.engine.maps.neural.network import Network, weight_count
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
 ROWS = np.random.default_rng(0).normal(size=(120, 5)) * [1, 5, 0.5, 3, 1]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from clusterdeck.engine.cache import MemoryCache, size_in_bytes
+from clusterdeck.engine.running.cache import MemoryCache, size_in_bytes
 
 
 def words():

@@ -10,9 +10,9 @@ from sklearn import metrics
 from sklearn.datasets import make_blobs
 
 import clusterdeck as cd
+from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.validation import spread
 from clusterdeck.engine.validation.agreement import Agreement, misplaced
 from clusterdeck.engine.validation.separation import separation

@@ -9,10 +9,10 @@ from sklearn.datasets import make_blobs, make_moons
 
 import clusterdeck as cd
 from clusterdeck.engine.clusters.density import dbcv
+from clusterdeck.engine.contract.method import Sampled
+from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Sampled
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 

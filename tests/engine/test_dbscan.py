@@ -12,8 +12,8 @@ from sklearn.preprocessing import scale
 from clusterdeck.engine.clusters import dbscan
 from clusterdeck.engine.clusters.density.scan import TOO_MANY_NEIGHBORS
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 from tests.engine.measured import ORACLE_METRICS, between_distances, measured
 from tests.engine.test_neighbors import tables

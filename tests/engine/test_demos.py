@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from clusterdeck.engine.dataset import prepare
 from clusterdeck.engine.demos import DEMOS
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results import run
+from clusterdeck.engine.running.jobs import Job
 from tests.engine.loading import baskets, roles, sequences
 
 FOLDER = Path(__file__).parents[2] / "assets" / "demos"

@@ -9,14 +9,14 @@ import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
+from clusterdeck.engine.contract.params import NOT_OFFERED
 from clusterdeck.engine.dataset import load
 from clusterdeck.engine.distances.links import nearest, spanning_edges
 from clusterdeck.engine.distances.metrics import METRICS, objection
 from clusterdeck.engine.distances.ruler import distinct_under, ruler
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import NOT_OFFERED
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features as plain
 
 SCIPY = {name: name for name in ("euclidean", "sqeuclidean", "cosine", "correlation")} | {

@@ -10,10 +10,10 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 import clusterdeck as cd
-from clusterdeck.engine import parallel
 from clusterdeck.engine.clusters import gmm
 from clusterdeck.engine.clusters.mixtures import outlines
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running import parallel
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 COVARIANCES = ("full", "tied", "diag", "spherical")

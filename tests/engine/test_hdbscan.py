@@ -13,7 +13,7 @@ from sklearn.preprocessing import scale
 from clusterdeck.engine.clusters import dbscan, hdbscan
 from clusterdeck.engine.clusters.density.outline import outline
 from clusterdeck.engine.clusters.hdbscan import METHOD
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 from tests.engine.measured import ORACLE_METRICS, measured
 

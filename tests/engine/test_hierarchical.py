@@ -18,10 +18,10 @@ from clusterdeck.engine.clusters.shortfall import TOO_FEW_ROWS
 from clusterdeck.engine.clusters.trees.linkages import GEOMETRIC, LINKAGES
 from clusterdeck.engine.clusters.trees.merge_tree import merge_tree
 from clusterdeck.engine.clusters.trees.outline import outline
+from clusterdeck.engine.contract.params import NOT_OFFERED
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.jobs import CancelledError, Job
-from clusterdeck.engine.params import NOT_OFFERED
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from tests.builders import features
 from tests.engine.planted import TWO_TRIPLES, blobs, same_partition
 

@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns import holders
+from clusterdeck.engine.running.jobs import Job
 
 NAMES = tuple("abcdefgh")
 SETS = st.lists(st.sets(st.integers(0, len(NAMES) - 1), max_size=4), max_size=30)

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import BAD_VALUE
+from clusterdeck.engine.contract.params import BAD_VALUE
 from clusterdeck.engine.patterns.itemsets import METHOD as ITEMSETS
 from clusterdeck.engine.patterns.rules import METHOD as RULES
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
 BASKETS = st.lists(st.sets(st.sampled_from("abcdefg")), min_size=1, max_size=14)

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from clusterdeck.engine.cache import MemoryCache, content_key
-from clusterdeck.engine.jobs import CancelledError, Job, stage
-from clusterdeck.engine.parallel import spread
+from clusterdeck.engine.running.cache import MemoryCache, content_key
+from clusterdeck.engine.running.jobs import CancelledError, Job, stage
+from clusterdeck.engine.running.parallel import spread
 from tests import builders
 
 
@@ -117,7 +117,7 @@ def test_spread_keeps_order_when_nested_and_passes_errors_on():
 def test_compiled_code_is_kept_until_a_callee_in_another_file_changes(tmp_path):
     folder = tmp_path / "kernels"
     folder.mkdir()
-    header = "from clusterdeck.engine.compiling import kernel\n"
+    header = "from clusterdeck.engine.running.compiling import kernel\n"
     (folder / "outer.py").write_text(
         f"{header}from kernels.inner import inner\n@kernel()\ndef outer(): return inner()\n"
         "print(outer(), len(outer.stats.cache_hits))"

@@ -9,9 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import Context, declared
+from clusterdeck.engine.contract.params import Context, declared
 from clusterdeck.engine.patterns.journeys import states
 from clusterdeck.engine.patterns.journeys.anchors import NO_SUCH_ANCHOR, SIDES, Anchor
 from clusterdeck.engine.patterns.journeys.drawing import Drawing
@@ -24,6 +22,8 @@ from clusterdeck.engine.patterns.journeys.transitions import cases_making, trans
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
 # A step is its events and the wait before it. The first case makes sure of an "a" to anchor on.

@@ -8,7 +8,7 @@ import sys
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-SOURCE = """from clusterdeck.engine.compiling import kernel
+SOURCE = """from clusterdeck.engine.running.compiling import kernel
 
 @kernel()
 def double(number):

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
-from clusterdeck.engine import parallel
 from clusterdeck.engine.clusters.centers import lloyd
 from clusterdeck.engine.clusters.kmeans import METHOD, elbow
 from clusterdeck.engine.clusters.shortfall import TOO_FEW_ROWS
-from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running import parallel
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from tests.builders import features
 from tests.engine.planted import TWO_TRIPLES, blobs, same_partition
 

@@ -11,9 +11,9 @@ from sklearn.cluster import KMeans
 import clusterdeck as cd
 from clusterdeck.engine.clusters.centers import solution, starts
 from clusterdeck.engine.clusters.kmeans import METHOD
+from clusterdeck.engine.contract.params import NOT_OFFERED
 from clusterdeck.engine.features.line import Line
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import NOT_OFFERED
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 from tests.engine.planted import blobs, same_partition
 from tests.engine.test_kmeans import run, sse

@@ -16,8 +16,8 @@ from clusterdeck.engine.clusters.kmedoids import METHOD, elbow, medoid_rows
 from clusterdeck.engine.clusters.medoids import search
 from clusterdeck.engine.clusters.shortfall import TOO_FEW_ROWS
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 from tests.engine.planted import TWO_TRIPLES, blobs, same_partition
 

@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from clusterdeck.engine.clusters.centers.search import RANDOM, SPREAD_OUT, Effort
 from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.lessons import drawing, kmeans
 from clusterdeck.engine.lessons.shapes import EMPTY, SHAPES, SHEET, generate
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import run
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.pages.learn.lesson import data_of
 
 

@@ -13,12 +13,12 @@ from sklearn.cluster import DBSCAN
 from sklearn.decomposition import PCA
 from sklearn.manifold import _t_sne
 
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.params import declared
 from clusterdeck.engine.lessons import balls, illusions, rotation, shapes, similarities
 from clusterdeck.engine.maps import pca, tsne
-from clusterdeck.engine.params import declared
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.pages.learn.lessons import tsne as tsne_lesson
 from clusterdeck.pages.learn.lessons import tsne_misleads, umap
 from tests.lesson_screen import drawn

@@ -13,10 +13,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import kneighbors_graph
 
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.clusters import dbscan, gmm, hierarchical, meanshift, spectral
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.lessons.climbing import climbing, pulls
 from clusterdeck.engine.lessons.expectation import fitting, guessed_middles
 from clusterdeck.engine.lessons.growth import growth
@@ -24,6 +22,8 @@ from clusterdeck.engine.lessons.laplacian import TOO_MANY_PARTS, cutting
 from clusterdeck.engine.lessons.merges import LINKAGES, merging
 from clusterdeck.engine.lessons.shapes import generate
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 
 NO_CLICKS = np.empty((0, 2))
 # On a coarse grid, so that points repeat, line up and lie exactly on each other's rims.

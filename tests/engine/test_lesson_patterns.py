@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import clusterdeck as cd
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.lessons import levels, tea_rules
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.pages.learn.lessons.apriori import BASKETS, SETS
 from clusterdeck.pages.learn.lessons.sequence_candidates import VISITS
 from tests.lesson_screen import drawn

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from clusterdeck.engine.clusters import gmm, kmedoids, spectral
 from clusterdeck.engine.clusters.medoids import search as medoid_search
 from clusterdeck.engine.clusters.mixtures import search as mixture_search
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
 _RANDOM = np.random.default_rng(0)

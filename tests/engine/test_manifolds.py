@@ -10,10 +10,10 @@ from sklearn.datasets import make_blobs, make_swiss_roll
 import clusterdeck as cd
 from clusterdeck.engine import registry
 from clusterdeck.engine.graphs import nodes
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps import isomap, lle, mds
 from clusterdeck.engine.maps.manifold import neighborhoods
 from clusterdeck.engine.maps.nearby import placing
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
 MAPS = "pca", "mds", "isomap", "lle", "eigenmaps", "autoencoder"

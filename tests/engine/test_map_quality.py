@@ -9,10 +9,10 @@ from sklearn.manifold import trustworthiness
 from sklearn.neighbors import NearestNeighbors
 
 import clusterdeck as cd
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.results.maps import CANNOT_ALIGN
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.validation import map_quality
 from clusterdeck.engine.validation.map_quality import neighbor_recall
 

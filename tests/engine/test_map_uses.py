@@ -14,8 +14,8 @@ from clusterdeck.cli import main
 from clusterdeck.engine import dataset, registry
 from clusterdeck.engine.features.pixels import pixels_of
 from clusterdeck.engine.features.search import matching_rows
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 
 VALUES, BLOB = make_blobs(150, centers=8 * np.eye(3, 5) + [[0], [0], [6]], random_state=2)
 FRAME = pd.DataFrame(VALUES * [1, 10, 100, 1, 1], columns=list("abcde"))

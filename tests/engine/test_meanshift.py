@@ -7,10 +7,10 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import MeanShift
 from sklearn.metrics import adjusted_rand_score
 
-from clusterdeck.engine import parallel
 from clusterdeck.engine.clusters.meanshift import METHOD, Params, paths_uphill, row_densities
 from clusterdeck.engine.clusters.modes.surface import surface
-from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.running import parallel
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from tests.builders import features
 from tests.engine.planted import TWO_TRIPLES, blobs, same_partition
 

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from clusterdeck.engine import measures
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.measures import Contingency, RuleMeasures
+from clusterdeck.engine.contract import measures
+from clusterdeck.engine.contract.measures import Contingency, RuleMeasures
 from clusterdeck.engine.patterns import redundancy
 from clusterdeck.engine.patterns.rules import METHOD as RULES
 from clusterdeck.engine.patterns.sifting.chance import beating_chance
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
 

@@ -9,8 +9,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import clusterdeck as cd
 from clusterdeck.engine.distances import ruler as rulers
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.nearby import placing, search
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
 ROWS = np.random.default_rng(0).lognormal(0, 1, (80, 4))

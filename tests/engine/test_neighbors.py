@@ -7,16 +7,16 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from clusterdeck.engine import parallel
 from clusterdeck.engine.clusters.trees.merge_tree import merge_tree
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.graphs.nodes import searchable_nodes
-from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.neighbors import axes, distinct, space
 from clusterdeck.engine.neighbors.nearest import nearest_rows
 from clusterdeck.engine.neighbors.ranges import column_ranges
 from clusterdeck.engine.neighbors.spanning_tree import TOO_FEW_ROWS, spanning_tree
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running import parallel
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from tests import builders
 
 

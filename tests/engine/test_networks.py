@@ -12,9 +12,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
 import clusterdeck as cd
+from clusterdeck.engine.contract.inputs import Edges
 from clusterdeck.engine.graphs.similarity import TOO_MANY_LINKS
-from clusterdeck.engine.inputs import Edges
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.networks.drawing import layout as layouts
 from clusterdeck.engine.networks.drawing.forces import Repulsion
 from clusterdeck.engine.networks.drawing.ink import inked
@@ -22,6 +21,7 @@ from clusterdeck.engine.networks.network import Links, Network
 from clusterdeck.engine.networks.structure import paths as searches
 from clusterdeck.engine.networks.structure.centrality import centrality
 from clusterdeck.engine.networks.structure.leiden import communities, modularity
+from clusterdeck.engine.running.jobs import Job
 
 BLOBS = make_blobs(150, 4, centers=3, random_state=0)[0]
 

@@ -9,8 +9,8 @@ from clusterdeck.engine.clusters import dbscan
 from clusterdeck.engine.clusters.density.one_radius import at_radius
 from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.jobs import Job, stage_key
 from clusterdeck.engine.neighbors import axes
+from clusterdeck.engine.running.jobs import Job, stage_key
 from tests import builders
 from tests.engine.test_dbscan import assert_equals_scikit_learn
 from tests.engine.test_neighbors import near_a_subspace, tables

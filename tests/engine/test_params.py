@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clusterdeck.engine import params
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import Context, declared, param
+from clusterdeck.engine.contract import params
+from clusterdeck.engine.contract.params import Context, declared, param
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import Job
 
 WORDS = {"label": "Label", "help": "Help."}
 

@@ -7,9 +7,9 @@ import pytest
 
 from clusterdeck.engine.dataset import load, prepare
 from clusterdeck.engine.demos import DEMOS
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.registry import find
+from clusterdeck.engine.running.jobs import Job
 
 MULTI_ITEM = "cspade_test_multi_item.spmf.txt.gz"
 

@@ -7,9 +7,9 @@ import pytest
 from sklearn.decomposition import PCA
 
 import clusterdeck as cd
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps import axes, pca
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
 

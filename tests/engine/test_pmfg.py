@@ -10,11 +10,11 @@ import rustworkx as rx
 from scipy import stats
 
 import clusterdeck as cd
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.kinds import compared
 from clusterdeck.engine.networks import pmfg
 from clusterdeck.engine.networks.markets.correlations import correlations, window_weights
 from clusterdeck.engine.networks.markets.filters import filtered
+from clusterdeck.engine.running.jobs import Job
 
 PLAN = {"portfolio_size": 4, "window": 100, "hold": 40}
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact, hypergeom
 
 import clusterdeck as cd
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.cohorts.significance import excess, patterns_tried
 from clusterdeck.engine.patterns.precursors import METHOD, histories_of
+from clusterdeck.engine.running.jobs import Job
 from tests.engine.journeys import ELEMENTS, TIMINGS, expected, matches, size, timed
 
 CASES = st.lists(st.lists(st.tuples(ELEMENTS, st.integers(1, 3)), max_size=4), max_size=8)

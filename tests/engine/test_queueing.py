@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clusterdeck.engine.queueing import (
+from clusterdeck.engine.running.queueing import (
     LARGE_SECONDS,
     MOST_LARGE,
     MOST_LARGE_EACH,

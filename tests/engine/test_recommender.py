@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 import clusterdeck as cd
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.sifting import parting
 from clusterdeck.engine.patterns.using import hits, segments
 from clusterdeck.engine.patterns.using.ranking import Ranked, additions
 from clusterdeck.engine.results import recommender, uses
+from clusterdeck.engine.running.jobs import Job
 
 ITEMS = st.sets(st.sampled_from("abcdef"))
 

@@ -8,11 +8,11 @@ import pytest
 
 import clusterdeck as cd
 from clusterdeck.engine import registry
-from clusterdeck.engine.batches import outcome
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.table import NO_ROWS, PartError
 from clusterdeck.engine.remote import plain
+from clusterdeck.engine.running.batches import outcome
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.sweep import AGREEMENT, Trial, read
 from tests.test_contract import load
 

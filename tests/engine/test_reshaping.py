@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.cli import main
-from clusterdeck.engine.durations import BAD_DURATION
+from clusterdeck.engine.contract.durations import BAD_DURATION
 from clusterdeck.engine.features.reshaping import ALL_HIDDEN, NO_CASES, NO_PAUSES, NO_SUCH_EVENT
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.sequences import METHOD
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 from tests.engine.loading import baskets, from_file, loaded, refused, sequences
 
 LOG = """case,event,time,plan

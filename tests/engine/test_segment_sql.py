@@ -14,8 +14,8 @@ from clusterdeck.engine import dataset, results
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.profiles import explain_rows
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import Job
 
 ROWS = 240
 STEPS = np.arange(ROWS) % 12

@@ -16,9 +16,9 @@ from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.profiles import explain_rows
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.features import filters, stored
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.recipe import Recipe, row_numbers
+from clusterdeck.engine.running.jobs import Job
 
 
 def load(table, **recipe):

@@ -17,11 +17,11 @@ from sklearn.neighbors import NearestNeighbors
 import clusterdeck as cd
 from clusterdeck.cli import main
 from clusterdeck.engine import dataset
-from clusterdeck.engine.cache import MemoryCache
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.results import likeness
+from clusterdeck.engine.running.cache import MemoryCache
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.sensitivity import comparison, course, ranges
 from clusterdeck.engine.sweep import Trial, readings
 

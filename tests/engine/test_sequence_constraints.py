@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clusterdeck.engine.durations import BAD_DURATION, Duration, read_duration
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import NOT_OFFERED
+from clusterdeck.engine.contract.durations import BAD_DURATION, Duration, read_duration
+from clusterdeck.engine.contract.params import NOT_OFFERED
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.search import Search
 from clusterdeck.engine.patterns.sequences import METHOD
@@ -16,6 +15,7 @@ from clusterdeck.engine.patterns.sequential import listing
 from clusterdeck.engine.patterns.sequential.coded import Moves, coded_patterns
 from clusterdeck.engine.patterns.sequential.matching import count_holders, holders, match
 from clusterdeck.engine.patterns.sequential.timing import Timing
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 from tests.engine.journeys import ELEMENTS, TIMED_CASES, TIMINGS, expected, matches, timed
 from tests.engine.loading import from_file, refused

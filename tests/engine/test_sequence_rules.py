@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import clusterdeck as cd
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.journeys.tables import journey_frame
 from clusterdeck.engine.patterns.sequence_rules import METHOD
+from clusterdeck.engine.running.jobs import Job
 from tests.engine.journeys import ELEMENTS, TIMED_CASES, TIMINGS, expected, timed
 
 EVERY_EVENT = [({"a"}, 1), ({"b", "c"}, 2)]

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.search import Budget
 from clusterdeck.engine.patterns.sequences import METHOD
 from clusterdeck.engine.patterns.sequential import length_cap, listing
+from clusterdeck.engine.running.jobs import Job
 from tests import builders
 from tests.engine.loading import loaded
 

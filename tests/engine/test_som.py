@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 import clusterdeck as cd
 from clusterdeck.engine.clusters.lattice import training
 from clusterdeck.engine.clusters.som import METHOD
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 from tests.engine.planted import blobs
 from tests.engine.test_kmeans import sse

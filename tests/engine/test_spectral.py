@@ -16,16 +16,16 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
 import clusterdeck as cd
-from clusterdeck.engine import parallel
 from clusterdeck.engine.clusters import kmeans, spectral
 from clusterdeck.engine.clusters.cuts.links import sorted_similarity
 from clusterdeck.engine.clusters.spectral import METHOD
+from clusterdeck.engine.contract.inputs import Edges
+from clusterdeck.engine.contract.params import NOT_OFFERED
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.graphs import similarity
 from clusterdeck.engine.graphs.eigen import lowest_eigenpairs
-from clusterdeck.engine.inputs import Edges
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import NOT_OFFERED
+from clusterdeck.engine.running import parallel
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 from tests.engine.planted import blobs, same_partition
 

@@ -12,7 +12,7 @@ from sklearn.datasets import make_blobs
 
 import clusterdeck as cd
 from clusterdeck.engine import registry
-from clusterdeck.engine.jobs import CancelledError, Job
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.trust import dependence as leaving_out
 from clusterdeck.engine.trust import refits
 from clusterdeck.engine.trust.refits import Fit, best_matches, some_rows

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import clusterdeck as cd
 from clusterdeck import api
-from clusterdeck.engine import dataset
+from clusterdeck.engine import dataset, writing
 from clusterdeck.engine.features import cells, fitted, matrix, stored
 from tests.engine.loading import loaded, refused, roles, said
 
@@ -230,6 +230,6 @@ def test_a_failed_save_leaves_the_old_file(first, recipe, monkeypatch):
 
     before = recipe.read_text()
     monkeypatch.setattr(os, "fsync", full)
-    with refused(stored.CANNOT_SAVE, "No space"):
+    with refused(writing.CANNOT_SAVE, "No space"):
         cd.load(FIRST).save_recipe(recipe)
     assert (recipe.read_text(), list(recipe.parent.iterdir())) == (before, [recipe])

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import clusterdeck as cd
+from clusterdeck.engine.contract.traits import NO_SUCH_TRAIT
 from clusterdeck.engine.features.prepared import OTHER_ROWS
-from clusterdeck.engine.traits import NO_SUCH_TRAIT
 
 
 def values(trait):

@@ -9,8 +9,8 @@ import clusterdeck as cd
 from clusterdeck.engine.clusters.hierarchical import METHOD
 from clusterdeck.engine.clusters.trees.heat_map import heat_map
 from clusterdeck.engine.clusters.trees.outline import outline
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import Sampled
+from clusterdeck.engine.contract.method import Sampled
+from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 from tests.engine.planted import blobs
 from tests.engine.test_hierarchical import linkages, merging, run, tree_of

@@ -8,14 +8,14 @@ from sklearn.manifold import TSNE
 from sklearn.manifold._t_sne import _joint_probabilities
 
 import clusterdeck as cd
-from clusterdeck.engine import parallel
 from clusterdeck.engine.features.principal import principal_components
-from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.maps import tsne
 from clusterdeck.engine.maps.stochastic.affinities import affinities, conditional
 from clusterdeck.engine.maps.stochastic.layout import Layout
 from clusterdeck.engine.neighbors.nearest import nearest_rows
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running import parallel
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.validation.map_quality import neighbor_recall
 from tests import builders
 

@@ -16,12 +16,12 @@ from sklearn.datasets import load_digits
 from sklearn.manifold import trustworthiness
 
 from clusterdeck.engine.features.principal import principal_components
-from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.maps import umap
 from clusterdeck.engine.maps.fuzzy import process, worker
 from clusterdeck.engine.maps.nearby.start import pca_start
 from clusterdeck.engine.neighbors.distinct import distinct_rows
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from tests import builders
 
 DIGITS = load_digits().data[:600]
@@ -199,7 +199,7 @@ def test_a_busy_worker_ends_with_an_unguarded_script(tmp_path, ending):
     script = tmp_path / "script.py"
     script.write_text(
         "import concurrent.futures, os, time\n"
-        "from clusterdeck.engine.jobs import Job\n"
+        "from clusterdeck.engine.running.jobs import Job\n"
         "from clusterdeck.engine.maps.fuzzy import process\n"
         "print(process.run(Job(), sum, [1, 2]), flush=True)\n"
         "pool = concurrent.futures.ThreadPoolExecutor()\n"

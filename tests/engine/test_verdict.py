@@ -14,7 +14,7 @@ import clusterdeck as cd
 from benchmarks.clouds import SMOOTH, STEPPED, clouds
 from clusterdeck.cli import main
 from clusterdeck.engine.clusters.references import Shape
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.trust import valleys
 from clusterdeck.engine.trust.refits import NOT_A_CLUSTERING
 from clusterdeck.engine.trust.verdict import ALREADY_RUN

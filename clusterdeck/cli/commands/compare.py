@@ -11,10 +11,10 @@ from clusterdeck.cli.inputs import loaded, recipe_of
 from clusterdeck.cli.output import check_out, deliver, print_table, progress
 from clusterdeck.engine import dataset, results
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.sensitivity.comparison import Comparison, compare
 from clusterdeck.engine.sweep import Trial
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from clusterdeck.cli import flags, sifting
 from clusterdeck.cli.output import check_out, deliver, progress
-from clusterdeck.engine.params import declared
+from clusterdeck.engine.contract.params import declared
 from clusterdeck.engine.patterns.using.features import Width
 
 

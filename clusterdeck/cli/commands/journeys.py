@@ -6,7 +6,7 @@ from typing import cast
 from clusterdeck.cli import flags
 from clusterdeck.cli.inputs import grouped
 from clusterdeck.cli.output import check_out, deliver, progress
-from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys import tables
 
 

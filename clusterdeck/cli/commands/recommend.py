@@ -12,12 +12,12 @@ from clusterdeck.cli.description import printable
 from clusterdeck.cli.inputs import grouped
 from clusterdeck.cli.output import check_out, deliver, progress
 from clusterdeck.engine import registry
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.patterns.using.hits import HitRate
 from clusterdeck.engine.patterns.using.segments import position
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results.recommender import Recommender, as_text
 from clusterdeck.engine.results.wide import wide_recommender
+from clusterdeck.engine.running.jobs import Job
 
 NOTHING_ASKED = Problem("Give a basket with --basket, or ask for --hit-rate.")
 

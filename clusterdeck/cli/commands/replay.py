@@ -11,7 +11,7 @@ from clusterdeck.engine.analysis import Analysis, Replay
 from clusterdeck.engine.export.files import write_table
 from clusterdeck.engine.export.rows import full_rows
 from clusterdeck.engine.export.tables import table_of
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 
 _LISTED = 30
 

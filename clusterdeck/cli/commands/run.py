@@ -14,9 +14,9 @@ from clusterdeck.cli.output import aligned, check_out, print_table, progress
 from clusterdeck.engine import registry
 from clusterdeck.engine.export.files import OTHER_FORMAT, write_table
 from clusterdeck.engine.export.tables import pattern_table, table_of
-from clusterdeck.engine.features.stored import written
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
+from clusterdeck.engine.writing import written
 
 CANNOT_PLACE = Problem("--place goes without --table, and with a map: {maps}.")
 

@@ -15,9 +15,9 @@ from clusterdeck.cli.output import check_out, deliver, progress
 from clusterdeck.engine.explanation.naming import Naming
 from clusterdeck.engine.explanation.profiles import Profiles
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.running.jobs import Job
 
 NO_NUMBER = Problem("{flag} takes a cluster's number and a text, as in {flag} 0=Regulars.")
 

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from datetime import datetime
 from pathlib import Path
 
-from clusterdeck.engine.origin import home
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.reading.origin import home
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.store import folders, holdings
 from clusterdeck.engine.store.room import size_text

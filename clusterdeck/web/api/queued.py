@@ -6,7 +6,7 @@ from typing import ParamSpec
 
 from flask import Response, request
 
-from clusterdeck.engine.jobs import CancelledError
+from clusterdeck.engine.running.jobs import CancelledError
 from clusterdeck.web.door.refusals import RefusedError
 from clusterdeck.web.door.visitors import visitor
 from clusterdeck.web.drawings.tabs import Tabs

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 from flask import Blueprint, Response, abort, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
-from clusterdeck.engine import compile_notice, turns
-from clusterdeck.engine.batches import Executor
-from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.tables import Text
 from clusterdeck.engine.features.stored import recipe_text
-from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running import compile_notice, turns
+from clusterdeck.engine.running.batches import Executor
+from clusterdeck.engine.running.cache import Cache
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.store import Store, links
 from clusterdeck.pages import analysis, bundling
 from clusterdeck.pages.carried import SHARING_PAGES, sharing

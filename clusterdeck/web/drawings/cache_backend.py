@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from flask import Flask
 from flask_caching.backends.base import BaseCache
 
-from clusterdeck.engine.cache import MemoryCache
+from clusterdeck.engine.running.cache import MemoryCache
 
 if TYPE_CHECKING:
     from clusterdeck.web.team.results import SharedResults

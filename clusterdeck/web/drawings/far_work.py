@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from markupsafe import escape
 
-from clusterdeck.engine.batches import Batch, Executor, GoneError
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.batches import Batch, Executor, GoneError
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.pages.view import Screen
 
 T = TypeVar("T")

@@ -17,12 +17,12 @@ from typing import Any, Literal
 
 from cachetools import TTLCache
 
-from clusterdeck.engine import turns
-from clusterdeck.engine.cache import Cache, content_key
-from clusterdeck.engine.jobs import CancelledError, Job, Progress
-from clusterdeck.engine.parallel import CORES
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.queueing import Level, Queue, Work
+from clusterdeck.engine.running import turns
+from clusterdeck.engine.running.cache import Cache, content_key
+from clusterdeck.engine.running.jobs import CancelledError, Job, Progress
+from clusterdeck.engine.running.parallel import CORES
+from clusterdeck.engine.running.queueing import Level, Queue, Work
 from clusterdeck.pages.view import Screen
 from clusterdeck.web.door.refusals import RefusedError
 from clusterdeck.web.drawings.part_json import part_json

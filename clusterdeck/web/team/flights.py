@@ -10,9 +10,9 @@ import time
 from dataclasses import dataclass
 
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.cache import Cache
-from clusterdeck.engine.jobs import Flight, Job, Progress, flights, flights_elsewhere
-from clusterdeck.engine.queueing import Level, Queue, Turn, Work
+from clusterdeck.engine.running.cache import Cache
+from clusterdeck.engine.running.jobs import Flight, Job, Progress, flights, flights_elsewhere
+from clusterdeck.engine.running.queueing import Level, Queue, Turn, Work
 from clusterdeck.web.team.link import Link
 from clusterdeck.web.team.results import SharedResults
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import flask_caching
 from flask import Flask
 
-from clusterdeck.engine.cache import Cache
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.cache import Cache
 from clusterdeck.web.door.secret import secret
 
 if TYPE_CHECKING:

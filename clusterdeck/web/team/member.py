@@ -8,7 +8,7 @@ from functools import partial
 
 from cachetools import LRUCache
 
-from clusterdeck.engine.cache import Cache
+from clusterdeck.engine.running.cache import Cache
 from clusterdeck.web.door.rates import Rates
 from clusterdeck.web.drawings.tabs import Board, Tabs
 from clusterdeck.web.team.flights import SILENCE_SECONDS, SharedFlights

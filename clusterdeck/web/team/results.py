@@ -9,7 +9,7 @@ from typing import Any
 
 from cachetools import LRUCache, TTLCache
 
-from clusterdeck.engine.cache import size_in_bytes
+from clusterdeck.engine.running.cache import size_in_bytes
 from clusterdeck.web.team.link import KEPT_SECONDS, Link
 
 MOST_BYTES = 128 * 2**20

@@ -13,8 +13,8 @@ from typing import Any
 
 from numba.core.dispatcher import Dispatcher
 
-from clusterdeck.engine.cache import content_key, source_key
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.cache import content_key, source_key
+from clusterdeck.engine.running.jobs import Job
 
 Pieces = Sequence[bytes | memoryview]
 

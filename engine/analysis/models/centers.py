@@ -8,10 +8,10 @@ import numpy as np
 from clusterdeck.engine.analysis.parts import Grid, Part, Wholes, require
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.modes.assign import nearest_peaks
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, spread
 
 _CELLS_AT_ONCE = 2**20
 

@@ -7,10 +7,10 @@ import numpy as np
 from clusterdeck.engine.analysis.models.centers import held_out
 from clusterdeck.engine.analysis.parts import Grid, Grids, Numbers, Part, Wholes, require
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.blas import one_blas_thread
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 _ROWS_PER_TASK = 4096
 

@@ -12,13 +12,13 @@ from clusterdeck.engine.analysis.models.tree_search import nearest_by_tree
 from clusterdeck.engine.analysis.parts import Flags, Grid, Part, Wholes, require
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.clusters.modes.assign import nearest_peaks
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances import links
 from clusterdeck.engine.distances.gauges import Coordinates
 from clusterdeck.engine.distances.metrics import METRICS
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.nearby.search import nearest_known
+from clusterdeck.engine.running.jobs import Job
 
 # Up to so many stored rows, scanning their tiles beats building a tree over the new rows too.
 _SCANNED_ROWS = 4000

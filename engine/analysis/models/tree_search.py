@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.distances.gauges import CAPPED_SUM, LARGEST, ROOT_OF_SQUARES, Coordinates
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.kdtree import LEAF, KdTree, build
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 _ROWS_PER_TASK = 2048
 _DEEPEST = 128

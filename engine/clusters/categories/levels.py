@@ -8,11 +8,11 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.shortfall import shortfall_notice
-from clusterdeck.engine.inputs import Features, Source
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features, Source
 from clusterdeck.engine.neighbors.distinct import Distinct, count_distinct, distinct_rows
 from clusterdeck.engine.neighbors.ranges import column_ranges
 from clusterdeck.engine.reading.wording import listed
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Which number columns are given levels: those of two values in a table with categories, those
 # with very few values, or all.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from clusterdeck.engine.clusters.categories.levels import Cut, Variable, parted
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @stage

@@ -8,10 +8,10 @@ import pandas as pd
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters.categories.levels import Cut, parted
 from clusterdeck.engine.clusters.categories.naming import level_names
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.own_columns import led_by
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.features.own_columns import led_by
+from clusterdeck.engine.running.jobs import Job, stage
 
 # A mean so many deviations from that of all rows has the full contrast.
 _FULL_CONTRAST = 2

@@ -6,8 +6,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.tiles import tiled
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
 
 _LANES = 256
 # Comparisons in one kernel call, between two chances to cancel.

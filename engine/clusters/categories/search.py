@@ -17,8 +17,8 @@ from clusterdeck.engine.clusters.categories.prototypes import Fit, Table, descen
 from clusterdeck.engine.clusters.categories.starts import cloud_of, draw_sample, rough_groups
 from clusterdeck.engine.clusters.centers.lloyd import Cloud
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job, stage
 
 _SAMPLE_ROWS, _ROWS_PER_PROTOTYPE = 4096, 128
 _LLOYD_STEPS = (20, 1)

@@ -19,10 +19,10 @@ from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
 from clusterdeck.engine.clusters.kmeans import Elbow
 from clusterdeck.engine.clusters.shortfall import require_rows
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import Context, param
+from clusterdeck.engine.running.jobs import Job, stage
 
 LARGEST_K = 12
 MOST_CLUSTERS = 500

@@ -4,7 +4,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.centers.lloyd import Cloud, add_centers, descend
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 
 MAIN_AXES = 32
 

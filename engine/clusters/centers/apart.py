@@ -14,9 +14,9 @@ from clusterdeck.engine.clusters.centers.links import Links, broken
 from clusterdeck.engine.clusters.centers.lloyd import add_centers, assign, measure_groups
 from clusterdeck.engine.clusters.centers.search import Effort, all_rows, trials_for
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
 
 TOO_FEW_CLUSTERS = Problem(
     "With k = {k:,}, cannot_link {pairs} cannot all hold{joined}: they need more clusters. "

@@ -13,7 +13,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.clusters.centers.links import Links
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 _MOST_NODES = 20_000
 # Nodes times sides.

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from clusterdeck.engine.arrays import Vector
-from clusterdeck.engine.jobs import Job, Progress
-from clusterdeck.engine.parallel import spread
+from clusterdeck.engine.running.jobs import Job, Progress
+from clusterdeck.engine.running.parallel import spread
 
 
 def for_each_k(job: Job, text: str, largest: int, work: Callable[[Job, int], float]) -> Vector:

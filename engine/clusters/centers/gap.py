@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.batches import aside
 from clusterdeck.engine.clusters.centers.lloyd import Cloud
 from clusterdeck.engine.clusters.centers.search import Effort, best_fits
 from clusterdeck.engine.clusters.centers.solution import LARGEST_K
 from clusterdeck.engine.clusters.references import Shape
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.batches import aside
+from clusterdeck.engine.running.jobs import Job, stage
 
 _ROWS, _REFERENCES = 1500, 8
 _ROWS_PER_CLUSTER = 3

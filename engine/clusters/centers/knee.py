@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Matrix, Vector
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.contract.outcomes import Clustering
 
 # A knee is judged against so many further values of k.
 LOOK_AHEAD = 2

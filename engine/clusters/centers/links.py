@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.clusters.centers.constraints import (
     Groups,
     Pairs,
@@ -15,9 +14,10 @@ from clusterdeck.engine.clusters.centers.constraints import (
     require_within,
 )
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 ON_BOTH_SIDES = Problem("Row {row} is on both sides of cannot_link {pair}. Take it out of one.")
 CHAINED = Problem(

@@ -7,9 +7,9 @@ from numpy.typing import DTypeLike
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
 from clusterdeck.engine.clusters.packing.tiles import tile_distances, tiled, tiled_weights
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks
 
 _LANES = 256
 # Multiplications in one kernel call, between two chances to cancel: some tens of milliseconds.

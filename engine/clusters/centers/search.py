@@ -14,8 +14,8 @@ from clusterdeck.engine.clusters.centers.lloyd import (
     merged,
 )
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job, stage
 
 SPREAD_OUT, RANDOM, MERGE = "k-means++", "random", "merge"
 

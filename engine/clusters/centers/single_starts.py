@@ -7,8 +7,8 @@ from clusterdeck.engine.clusters.centers.each_k import for_each_k
 from clusterdeck.engine.clusters.centers.lloyd import descend, measure_groups
 from clusterdeck.engine.clusters.centers.search import Effort, all_rows, first_centers
 from clusterdeck.engine.clusters.centers.solution import tolerance_for
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @stage

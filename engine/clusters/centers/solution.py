@@ -18,11 +18,11 @@ from clusterdeck.engine.clusters.centers.lloyd import (
 from clusterdeck.engine.clusters.centers.search import SPREAD_OUT, Effort, all_rows, search
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import shortfall_notice
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.features.line import MOST_CELLS, Line
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import count_distinct, distinct_rows
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.running.jobs import Job, stage
 
 LARGEST_K = 20
 _FULLY_SETTLED_ROWS = 10_000

@@ -18,9 +18,9 @@ from clusterdeck.engine.clusters.centers.search import Effort, all_rows, trials_
 from clusterdeck.engine.clusters.centers.solution import Solution, settle
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import shortfall_notice
-from clusterdeck.engine.inputs import Features, Source
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features, Source
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job, stage
 
 BAD_CENTERS = Problem(
     'centers takes a DataFrame, a list of rows or text such as "1,2;3,4", with no cell missing. '

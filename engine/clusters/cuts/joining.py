@@ -9,7 +9,7 @@ from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.ruler import Ruler
 from clusterdeck.engine.graphs.similarity import Graph
 from clusterdeck.engine.graphs.spectrum import Pieces, pieces_of
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Below this share of the largest piece, and below the root of the row count, a piece is a stray.
 _STRAY_SHARE = 0.05

@@ -6,7 +6,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
 from clusterdeck.engine.graphs.similarity import Graph
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @dataclass(frozen=True, slots=True, eq=False)

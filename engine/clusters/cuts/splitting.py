@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Matrix
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
 from clusterdeck.engine.clusters.centers.search import Effort
 from clusterdeck.engine.clusters.centers.solution import solution
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.graphs.similarity import Graph
 from clusterdeck.engine.graphs.spectrum import Spectrum, pieces_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 _RESTARTS = 10
 

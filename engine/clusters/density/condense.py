@@ -10,9 +10,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Indices, Vector
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import OwnScore, Sampled
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering
 from clusterdeck.engine.distances.links import line_tasks, nearest
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.method import OwnScore, Sampled
-from clusterdeck.engine.outcomes import NOISE, Clustering
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
 
 _MOST_ROWS = 5000
 _FEWEST_ROWS = 500

@@ -14,10 +14,10 @@ from clusterdeck.engine.clusters.density.condense import Condensed, condensed, d
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.clusters.density.scan import MOST_LISTED
+from clusterdeck.engine.contract.params import Range, significant
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import Range, significant
+from clusterdeck.engine.running.jobs import Job, stage
 
 # The strength that a chance gap in a long, thin cluster seldom reaches.
 _CLEAR = 2.5

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.neighbors.nearest import search_nearest
 from clusterdeck.engine.neighbors.space import Space
 from clusterdeck.engine.neighbors.spanning_tree import space_of
 from clusterdeck.engine.neighbors.walk import Index
 from clusterdeck.engine.neighbors.within import SEVERAL, crowded, linked_groups
+from clusterdeck.engine.running.jobs import Job
 
 # Contested rows times their neighbours.
 _MOST_LISTED = 10**7

@@ -7,8 +7,8 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.clusters.density.scan import scan
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.spanning_tree import TOO_FEW_ROWS, spanning_tree
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Distances that differ by less than this share differ by rounding alone.
 ROUNDING = 1e-12

@@ -12,10 +12,10 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.distances.links import nearest, spanning_edges
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.spanning_tree import join_pairs
-from clusterdeck.engine.parallel import in_waves
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import in_waves
 
 TOO_MANY_NEIGHBORS = Problem(
     "min_samples is {min_samples:,}, but with {metric} distance and this many rows it can be "

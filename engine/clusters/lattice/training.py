@@ -10,9 +10,9 @@ from clusterdeck.engine.clusters.centers.lloyd import Cloud, assign, measure_gro
 from clusterdeck.engine.clusters.centers.search import main_axes
 from clusterdeck.engine.clusters.packing.summary import summary
 from clusterdeck.engine.clusters.packing.tiles import Frame, frame_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks, spread
 
 # The neighbourhood shrinks on a summary of the rows. The last epochs then see all of them.
 _SUMMARY_ROWS = 8192

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 # Partial sets times points: about a tenth of a second.
 _WORK = 3 * 10**8

@@ -9,8 +9,8 @@ from clusterdeck.engine.clusters.medoids.exhaustive import best_of_all, is_small
 from clusterdeck.engine.clusters.medoids.swaps import LANES, Choice, Table, descend
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import spread
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import spread
 
 _SAMPLE_ROWS = 1024
 _ROWS_PER_MEDOID = 4

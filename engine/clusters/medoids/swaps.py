@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.distances.links import line_tasks
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 LANES = 64
 # Far above any distance in a table, and still finite when weighted and summed.

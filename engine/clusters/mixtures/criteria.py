@@ -13,9 +13,9 @@ from clusterdeck.engine.clusters.categories.levels import count_patterns
 from clusterdeck.engine.clusters.centers.each_k import for_each_k
 from clusterdeck.engine.clusters.mixtures.model import model_of
 from clusterdeck.engine.clusters.mixtures.search import Search, fit_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.method import OwnScore
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.method import OwnScore
+from clusterdeck.engine.running.jobs import Job, stage
 
 LARGEST_K = 10
 

@@ -7,7 +7,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters.mixtures.model import Model
 from clusterdeck.engine.clusters.mixtures.passes import Rows
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.running.jobs import Job
 
 # The longest leap allowed grows by this factor when it succeeds, and shrinks when one fails.
 _GROWTH = 4.0

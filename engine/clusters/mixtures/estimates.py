@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 # Below this share of a squared mean, a variance is rounding error.
 _ROUNDING = 1e-13

@@ -14,9 +14,9 @@ from clusterdeck.engine.clusters.categories.levels import (
 from clusterdeck.engine.clusters.mixtures.model import Components, Model, model_of
 from clusterdeck.engine.clusters.mixtures.search import Search, fit_of
 from clusterdeck.engine.clusters.shortfall import require_rows
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import NOISE, Clustering
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import NOISE, Clustering
+from clusterdeck.engine.running.jobs import Job, stage
 
 MOST_COMPONENTS = 100
 

@@ -17,9 +17,9 @@ from clusterdeck.engine.clusters.copies import typical_copies
 from clusterdeck.engine.clusters.mixtures import estimates
 from clusterdeck.engine.clusters.mixtures.numbers import Numbers, numbers_of
 from clusterdeck.engine.clusters.mixtures.passes import GROUP, Rows
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.neighbors.distinct import distinct_rows
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Equal rows are copies if the columns' values could make this many times more distinct ones.
 _VARIETY = 20

@@ -8,8 +8,8 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.categories.starts import main_axes
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job
 
 # More columns are correlated only along their main axes.
 MOST_CORRELATED = 64

@@ -4,7 +4,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Matrix, Vector
 from clusterdeck.engine.clusters.mixtures.mixture import Mixture
-from clusterdeck.engine.outcomes import Clustering
+from clusterdeck.engine.contract.outcomes import Clustering
 
 COVERED = 0.95
 # How many deviations cover that share along one axis.

@@ -10,8 +10,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.tiles import tiled, tiled_weights
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks, spread
 
 # Terms are taken so many at a time.
 GROUP = 4

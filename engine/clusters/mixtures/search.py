@@ -12,8 +12,8 @@ from clusterdeck.engine.clusters.centers.lloyd import Cloud
 from clusterdeck.engine.clusters.mixtures.em import Fit, climb
 from clusterdeck.engine.clusters.mixtures.model import Form, Model, model_of
 from clusterdeck.engine.clusters.mixtures.passes import Rows
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.jobs import Job, stage
 
 _SAMPLE_ROWS, _ROWS_PER_COMPONENT, _ROWS_PER_TERM = 2048, 128, 3
 # A table of over twice so many rows is settled on so many, and has one round on all.

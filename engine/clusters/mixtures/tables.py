@@ -6,10 +6,10 @@ import pandas as pd
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.clusters.categories.naming import level_names
 from clusterdeck.engine.clusters.mixtures.mixture import Mixture
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import NOISE
-from clusterdeck.engine.own_columns import led_by
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import NOISE
+from clusterdeck.engine.features.own_columns import led_by
+from clusterdeck.engine.running.jobs import Job
 
 
 def memberships(mixture: Mixture) -> pd.DataFrame:

@@ -14,9 +14,9 @@ from clusterdeck.engine.clusters.packing.boxes import (
     list_cheapest,
     spatial_order,
 )
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Peaks times columns up to which a plain loop beats a scan of one tile.
 _FEW_PEAKS = 128

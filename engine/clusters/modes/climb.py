@@ -8,9 +8,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.packing.boxes import LANES, Boxes, box_distances, boxed
 from clusterdeck.engine.clusters.packing.tiles import tile_distances
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Multiplications in one task, if no tile can be skipped.
 WORK_PER_TASK = 5 * 10**7

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Matrix, Vector
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 # Grid steps across the window, and the most across the kernel's reach.
 _STEPS = 160

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.tiles import tiled, tiled_weights
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.neighbors import kdtree, lanes
 from clusterdeck.engine.neighbors.lanes import (
     below,
@@ -19,6 +18,7 @@ from clusterdeck.engine.neighbors.lanes import (
     store,
     times,
 )
+from clusterdeck.engine.running.compiling import kernel
 
 LANES = 128
 # The leeway of a slot that no search may find.

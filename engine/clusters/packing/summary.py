@@ -7,11 +7,11 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.tiles import frame_of
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.neighbors.distinct import count_distinct, distinct_rows
-from clusterdeck.engine.parallel import spread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import spread
 
 _TASKS = 8
 

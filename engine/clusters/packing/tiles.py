@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from clusterdeck.engine.arrays import Array, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.neighbors.lanes import aligned
 from clusterdeck.engine.neighbors.ranges import column_ranges
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 _MEDIAN_ROWS = 1000
 

@@ -21,9 +21,9 @@ from clusterdeck.engine.clusters.packing.boxes import (
     spatial_order,
 )
 from clusterdeck.engine.clusters.trees.merges import MERGING, Merges
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Multiplications between two chances to cancel.
 _WORK_PER_CALL = 2 * 10**8

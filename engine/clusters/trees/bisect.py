@@ -11,9 +11,9 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.trees.merges import Merges
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Clusters near the top, which a cut is likely to show, get many starts.
 _TOP_SHARE, _TOP_ROWS, _MANY_STARTS, _FEW_STARTS = 1 / 128, 8, 16, 2

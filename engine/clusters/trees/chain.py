@@ -12,11 +12,11 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.trees.merges import MERGING, Merges
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.distances.links import first_least
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # From this `Gauge.cost` on, lines are far cheaper in bulk, so all are measured first.
 DEAR = 110

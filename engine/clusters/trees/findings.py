@@ -8,7 +8,7 @@ from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k
 from clusterdeck.engine.clusters.trees.merge_tree import MergeTree
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 LARGEST_K = 30
 # A cut stands out if the next merge is this many times as high as the last.

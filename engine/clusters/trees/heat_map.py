@@ -8,9 +8,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Matrix
 from clusterdeck.engine.clusters.trees.merge_tree import MergeTree, merge_tree
 from clusterdeck.engine.clusters.trees.outline import Outline, outline
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job, stage
 
 # No bin reaches across the gaps between so many top branches.
 BRANCHES = 30

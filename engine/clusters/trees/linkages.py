@@ -12,13 +12,13 @@ from clusterdeck.engine.clusters.trees.bisect import bisect
 from clusterdeck.engine.clusters.trees.chain import DEAR, merge_chain
 from clusterdeck.engine.clusters.trees.merges import Merges
 from clusterdeck.engine.clusters.trees.wide_ward import merge_wide
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.params import significant
 from clusterdeck.engine.distances.links import nearest, spanning_edges
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.neighbors.axes import axes_of
 from clusterdeck.engine.neighbors.spanning_tree import spanning_tree
-from clusterdeck.engine.params import significant
+from clusterdeck.engine.running.jobs import Job
 
 LINKAGES = {
     "ward": "Ward",

@@ -6,10 +6,10 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Vector
 from clusterdeck.engine.clusters.trees.linkages import merges_of_rows
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.spanning_tree import find_root
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @dataclass(frozen=True, slots=True, eq=False)

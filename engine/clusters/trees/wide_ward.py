@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Floats32, Indices, Matrix, Vector
-from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.clusters.trees.merges import MERGING, Merges
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, spread
 
 # Searches per round. Few where merges are few: in wide data, many rows share one nearest.
 _FEWEST, _MOST, _PER_MERGE = 32, 512, 16

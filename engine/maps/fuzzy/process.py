@@ -12,10 +12,10 @@ from multiprocessing import Pipe
 from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
-from clusterdeck.engine import turns
-from clusterdeck.engine.jobs import CancelledError, Job
 from clusterdeck.engine.maps.fuzzy import worker
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running import turns
+from clusterdeck.engine.running.jobs import CancelledError, Job
 
 T = TypeVar("T")
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import axis_names, signs
 from clusterdeck.engine.maps.nearby.placing import with_new_rows
-from clusterdeck.engine.outcomes import Embedding
+from clusterdeck.engine.running.jobs import Job
 
 MOST_DIMENSIONS = 50
 _FEWEST_LANDMARKS = 300

@@ -5,15 +5,15 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.links import spanning_edges
 from clusterdeck.engine.distances.ruler import Ruler
 from clusterdeck.engine.graphs.nodes import Near, Nodes
 from clusterdeck.engine.graphs.similarity import Sparse
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.spanning_tree import join_pairs, spanning_tree
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks, spread
 
 _TASKS_PER_WAVE = 8
 _NODES_PER_TASK = 20_000

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Floats32, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, spread
 
 _MOST_STEPS = 1000
 # A step must gain this share of the squared distances.

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.ruler import Ruler
 from clusterdeck.engine.graphs.nodes import Near, Nodes, near
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.maps.nearby.search import nearest_known
-from clusterdeck.engine.params import param
+from clusterdeck.engine.running.jobs import Job, stage
 
 _USUAL, _MOST = 12, 100
 _SLIDER_TOP = 40

@@ -10,8 +10,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.graphs.similarity import Sparse
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.axes import signs
+from clusterdeck.engine.running.jobs import Job
 
 # The share of its square that a piece fills, across.
 _FILLED = 0.8

@@ -4,8 +4,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.graphs.similarity import Sparse
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Roweis and Saul's share of the trace, which settles the weights of more neighbours than columns.
 _RIDGE = 1e-3

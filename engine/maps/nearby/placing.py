@@ -10,14 +10,14 @@ from itertools import product
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Matrix
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.maps.nearby.search import nearest_known
 from clusterdeck.engine.maps.nearby.start import laid_out
-from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks
 
 NO_COLUMNS = Problem(
     "This map was made from given distances or links, which say nothing of how far a new row is "

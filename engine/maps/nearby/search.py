@@ -7,10 +7,10 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Indices, Matrix
 from clusterdeck.engine.distances import links
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.nearest import Neighbors, nearest_rows, search_nearest
 from clusterdeck.engine.neighbors.space import Space
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks
 
 # Rows times neighbours. Beyond this, a map needs several gigabytes.
 MOST_LINKS = 10**8

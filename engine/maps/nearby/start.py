@@ -7,13 +7,13 @@ laid out once, and its copies share the point.
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Matrix
+from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.params import Context
 from clusterdeck.engine.distances.ruler import distinct_under, ruler
 from clusterdeck.engine.features.principal import principal_components
-from clusterdeck.engine.inputs import Features
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.neighbors.distinct import Distinct
-from clusterdeck.engine.params import Context
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 def laid_out(job: Job, features: Features, metric: str) -> Distinct:

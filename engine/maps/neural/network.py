@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Floats32
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 _BATCH = 128
 # Divided by the root of a layer's inputs, so that wide and narrow layers learn alike.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Indices
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, spread
 
 _BISECTIONS = 20
 _BLOCK_LINKS = 2**16

@@ -7,8 +7,8 @@ plane's kernels without a trace of the third axis.
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Floats32, Indices
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.neighbors.kdtree import LEAF
+from clusterdeck.engine.running.compiling import kernel
 
 Axes = tuple[int, ...]
 

@@ -9,7 +9,7 @@ from clusterdeck.engine.arrays import Floats32
 from clusterdeck.engine.maps.stochastic import forces
 from clusterdeck.engine.maps.stochastic.affinities import Affinities
 from clusterdeck.engine.neighbors import kdtree
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.parallel import blocks, spread
 
 EXAGGERATED_STEPS, STEPS = 125, 500
 _STEPS_PER_TREE = 10

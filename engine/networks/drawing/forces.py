@@ -8,9 +8,9 @@ repels as one node (Barnes and Hut, 1986).
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.networks.structure.leiden import Level
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks, spread
 
 _LEAF = 16
 # A cell counts as one node from so many times its radius.

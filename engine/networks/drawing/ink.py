@@ -3,11 +3,11 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Edges
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Edges
 from clusterdeck.engine.networks.network import Links
-from clusterdeck.engine.parallel import spread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import spread
 
 _INVISIBLE = 0.003
 _SHEETS = 2

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.networks.drawing.forces import Repulsion, pulls
 from clusterdeck.engine.networks.drawing.packing import packed, part_sums
 from clusterdeck.engine.networks.network import Links, Network, sums_by
 from clusterdeck.engine.networks.structure.leiden import Level
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 # As many steps as visit so many links, between two bounds. A node costs as much as so many links.
 _STEPS, _GUIDED_STEPS = (6e7, 25, 120), (6e6, 15, 60)

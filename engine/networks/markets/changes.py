@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Series
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Series
 from clusterdeck.engine.networks.markets.splits import split_factors
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 READINGS = {
     "prices": "Prices: correlate their returns",

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix, Vector
-from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.kinds.series import without_jumps
+from clusterdeck.engine.running.blas import one_blas_thread
 
 # Over fewer common times, chance alone gives correlations that would outrank the real ones.
 _FEWEST_COMMON = 20

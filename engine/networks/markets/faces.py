@@ -8,7 +8,7 @@ now or after more links. The graph is stored as in planarity.py.
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Mask
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 
 @kernel()

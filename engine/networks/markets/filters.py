@@ -9,12 +9,12 @@ from itertools import combinations
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Edges
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Edges
 from clusterdeck.engine.networks.markets.faces import find_faces
 from clusterdeck.engine.networks.markets.planarity import is_planar
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks
 
 _PAIRS_PER_REPORT = 2000
 # Finding the faces anew costs about as much as so many failed tests.

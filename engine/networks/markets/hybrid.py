@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix, Vector
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.networks.markets.filters import filtered
 from clusterdeck.engine.networks.network import Links
 from clusterdeck.engine.networks.structure.centrality import centrality
+from clusterdeck.engine.running.jobs import Job
 
 _BELOW_ALL = -1.5
 # Strengths and lengths must be above 0, even at a correlation of -1 or 1.

@@ -7,7 +7,7 @@ to `ends[arc]`, and `arc ^ 1` is the same link the other way.
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 # A side is a chain of back arcs, kept as its lowest and its highest. A pair is two sides that
 # cannot lie on the same side of the search tree.

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Matrix
-from clusterdeck.engine.inputs import Series
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Series
 from clusterdeck.engine.networks.markets import correlations
 from clusterdeck.engine.networks.markets.changes import Changes
 from clusterdeck.engine.networks.markets.hybrid import hybrid_ranks, linked
+from clusterdeck.engine.running.jobs import Job, stage
 
 PORTFOLIOS = ("peripheral", "central", "random", "market")
 MEASURES = ("return", "risk", "ratio")

@@ -1,10 +1,10 @@
 """The centralities by name, each computed on first use."""
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.networks.network import Links, sums_by
 from clusterdeck.engine.networks.structure.eigenvector import eigenvector
 from clusterdeck.engine.networks.structure.paths import paths, pivots
+from clusterdeck.engine.running.jobs import Job, stage
 
 # What each one says of a node.
 CENTRALITIES = {

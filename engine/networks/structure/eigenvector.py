@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Vector
-from clusterdeck.engine.blas import one_blas_thread
 from clusterdeck.engine.graphs.similarity import Sparse
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.networks.network import Links
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.jobs import Job
 
 _DENSE_UP_TO = 64
 # A long chain or lattice has next to no gap below its first eigenvalue, so the work is bounded.

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Edges
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Edges
+from clusterdeck.engine.contract.outcomes import Clustering
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.networks.network import Links, sums_by
-from clusterdeck.engine.outcomes import Clustering
-from clusterdeck.engine.params import param
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Small graphs get more starts and more passes: as many as visit so many links, between two bounds.
 _STARTS, _PASSES = (200_000, 1, 6), (2_000_000, 2, 10)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.params import significant
 from clusterdeck.engine.networks.network import Links
-from clusterdeck.engine.parallel import CORES, blocks, spread
-from clusterdeck.engine.params import significant
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import CORES, blocks, spread
 
 # Links visited by all searches, and by one task. A node costs as much as so many links.
 _AFFORDABLE, _PER_TASK = 1e9, 1e7

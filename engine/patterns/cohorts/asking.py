@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.params import Context, param
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.patterns.cohorts.outcome import (
     Question,
     is_clock,

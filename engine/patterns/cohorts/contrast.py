@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.cohorts.histories import Histories
 from clusterdeck.engine.patterns.cohorts.significance import excess, patterns_tried
 from clusterdeck.engine.patterns.journeys.supports import as_cases, some_of
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.matching import holders, match
 from clusterdeck.engine.patterns.sequential.timing import Timing
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks
 
 # A lower minsup adds patterns at the end, so the earlier blocks are still at hand.
 _BLOCK = 32

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Mask, Vector
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.funnel import Steps
 from clusterdeck.engine.patterns.journeys.labels import Cohort, labels
 from clusterdeck.engine.patterns.journeys.waits import medians
 from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.running.jobs import Job, stage
 
 PLACES = {"anywhere": "Anywhere in a case", "start": "At the start of a case"}
 # In place of a label's number.

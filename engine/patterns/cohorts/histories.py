@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.cohorts.outcome import Outcome, Question, outcome_of
 from clusterdeck.engine.patterns.cohorts.parts import at_random, cut
 from clusterdeck.engine.patterns.elements import elements
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Mask
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.arrays import Indices, Mask, sorted_set
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.reading.wording import counted, listed
-from clusterdeck.engine.traits import Trait
-from clusterdeck.engine.unique import sorted_set
+from clusterdeck.engine.running.jobs import Job, stage
 
 _YES = ("yes", "true", "1", "y")
 # Added groups of these names come from the journeys themselves, so no event comes after them.

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.sequential.anchors import with_elements
 from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.running.cache import content_key
 
 
 def cut(sequences: Sequences, steps: Indices) -> Sequences:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Vector
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 # Up to this variance the distribution is worked out in full.
 _EXACT_VARIANCE = 400

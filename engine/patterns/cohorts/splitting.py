@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine import outcomes
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import Contingency
+from clusterdeck.engine.contract import outcomes
+from clusterdeck.engine.contract.measures import Contingency
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
 from clusterdeck.engine.patterns.spelling import Spelled
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @dataclass(frozen=True, slots=True, eq=False)

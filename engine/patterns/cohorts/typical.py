@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Vector
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.distances.ruler import text_gauge
 from clusterdeck.engine.features.journeys import journey_texts
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import blocks, in_waves
 from clusterdeck.engine.patterns.cohorts.parts import cut
 from clusterdeck.engine.patterns.journeys.labels import Cohort
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Pairs times `Gauge.cost`: about half a second.
 _AFFORDABLE = 2e9

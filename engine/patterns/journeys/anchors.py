@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.reshaping import near_names
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.journeys.labels import labels
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job, stage
 
 NO_SUCH_ANCHOR = Problem("No case has an event called {event!r} to line up on. Try {near}.")
 

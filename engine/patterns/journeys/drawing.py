@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import Context, Range, param
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns.journeys.anchors import AT_AN_EVENT, SIDES, Anchor, common_events
 from clusterdeck.engine.patterns.journeys.flows import WIDEST, Shape
 from clusterdeck.engine.patterns.journeys.states import AXES
+from clusterdeck.engine.running.jobs import Job, stage
 
 _DEEPEST = 100
 

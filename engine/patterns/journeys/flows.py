@@ -6,12 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Vector
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.anchors import ABSENT, Anchor, origins
 from clusterdeck.engine.patterns.journeys.labels import UNNAMED, Cohort, Label, labels
 from clusterdeck.engine.patterns.journeys.waits import medians
 from clusterdeck.engine.patterns.support import least_count
+from clusterdeck.engine.running.jobs import Job, stage
 
 WIDEST = 30
 # At each step the most common labels have the lanes below WIDEST, and the unnamed ones follow.

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.own_columns import led_by
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.features.own_columns import led_by
 from clusterdeck.engine.patterns.cohorts.following import ENDS, Following
 from clusterdeck.engine.patterns.cohorts.typical import Typical
 from clusterdeck.engine.patterns.journeys.flows import Flows

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.reshaping import near_names
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.journeys.labels import Cohort, Label
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.matching import Match, match
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.jobs import Job, stage
 
 UNKNOWN_STEP = Problem(
     "The pattern names {name!r}, but there is no such event. Try {near}. Write a pattern as "

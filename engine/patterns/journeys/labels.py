@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.lazy import cached_property
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.elements import elements, link_repeats
-from clusterdeck.engine.traits import Trait
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.lazy import cached_property
 
 # Up to so many different sets of simultaneous events are all named in full. Beyond that, a set
 # must make up this share of the steps with its most common event.

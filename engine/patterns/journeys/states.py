@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.anchors import ABSENT, Anchor, origins
 from clusterdeck.engine.patterns.journeys.labels import UNNAMED, Cohort, Label, labels
+from clusterdeck.engine.running.jobs import Job, stage
 
 AXES = {"step": "By step", "elapsed": "By time elapsed", "calendar": "By date"}
 ORDERS = {

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from clusterdeck.engine import outcomes
 from clusterdeck.engine.arrays import Indices, Mask
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.contract import outcomes
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.funnel import Steps, matched
 from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.matching import count_holders
 from clusterdeck.engine.patterns.sequential.timing import Timing
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks
 
 # A lower minsup adds patterns at the end, so the counts of earlier blocks are still at hand.
 _BLOCK = 256

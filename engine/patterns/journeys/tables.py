@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import Context, Param, declared, param
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.params import Context, Param, declared, param
 from clusterdeck.engine.patterns.cohorts.following import PLACES, following, prefix_of, seen_part
 from clusterdeck.engine.patterns.cohorts.typical import typical
 from clusterdeck.engine.patterns.journeys import frames
@@ -23,6 +22,7 @@ from clusterdeck.engine.patterns.journeys.transitions import transitions
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe.setting import is_several
+from clusterdeck.engine.running.jobs import Job
 
 UNKNOWN_JOURNEY_TABLE = Problem("There is no table of journeys called {name!r}. Use {known}.")
 NO_PATTERN = Problem('A funnel needs a pattern, such as "search -> cart -> buy".')

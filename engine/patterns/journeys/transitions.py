@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Vector
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.arrays import Indices, Vector, sorted_set
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.labels import UNNAMED, Cohort, Label, labels
 from clusterdeck.engine.patterns.journeys.waits import medians
-from clusterdeck.engine.unique import sorted_set
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.underlying import Graphs
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.groups import owners
-from clusterdeck.engine.underlying import Graphs
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 TOO_MANY_LINKS = Problem(
     "The cases have {count:,} transitions, and subgraphs takes {most:,}. Where many events share "

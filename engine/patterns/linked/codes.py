@@ -11,8 +11,8 @@ An embedding is a row (the embedding of the code before, its newest node). The f
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.linked.arcs import KIND_BITS, Arcs
+from clusterdeck.engine.running.compiling import kernel
 
 MOST_NODES = 32
 _FORWARD = 2 * MOST_NODES - 1

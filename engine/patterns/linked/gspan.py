@@ -5,8 +5,6 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.effort import enlarged
 from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.linked.arcs import KIND_BITS, Arcs, Linked
@@ -20,6 +18,8 @@ from clusterdeck.engine.patterns.linked.codes import (
     smallest,
 )
 from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 # A waiting subgraph has the columns of an emitted row, then its embeddings, then the first free.
 _FROM, _TO, _FREE = range(BEST, BEST + 3)

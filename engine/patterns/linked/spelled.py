@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.linked.arcs import Linked
 from clusterdeck.engine.patterns.linked.codes import MOST_NODES, parts
 from clusterdeck.engine.patterns.spelling import Spelled, named, paths
+from clusterdeck.engine.running.compiling import kernel
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Mask
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.patterns.index import Index
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks
 
 _BLOCK = 2**15
 

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.features.reshaping import events_named, near_names
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import Context, param
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.sequential.timing import WIDE, Timing, bounds
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.recipe.setting import is_several
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 # What a pattern has so far, as bits. Each event that it must contain has one of the higher ones.
 _OPENS, _CLOSES, _LATER_STEP = 1, 2, 4

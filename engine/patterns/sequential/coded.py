@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine import outcomes
 from clusterdeck.engine.arrays import Array, Codes, Indices
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract import outcomes
 from clusterdeck.engine.patterns.spelling import Spelled, paths
+from clusterdeck.engine.running.cache import content_key
 
 
 @dataclass(frozen=True, slots=True, eq=False)

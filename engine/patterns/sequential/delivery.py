@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.bits import ones
 from clusterdeck.engine.patterns.sequential.layout import (
     AFTER,
@@ -18,6 +17,7 @@ from clusterdeck.engine.patterns.sequential.layout import (
     WEIGHT,
     ZERO,
 )
+from clusterdeck.engine.running.compiling import kernel
 
 # Columns of `state`, by move: its bucket is filled from START up to FREE, by so many CASES.
 START, FREE, CASES, _LAST_CASE = range(4)

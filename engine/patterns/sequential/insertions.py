@@ -5,7 +5,6 @@ the steps before and the latest match of the rest. A slot is such a place, or a 
 """
 
 from clusterdeck.engine.arrays import Array, Codes
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.sequential.layout import (
     BEGIN,
     CASE,
@@ -16,6 +15,7 @@ from clusterdeck.engine.patterns.sequential.layout import (
     WEIGHT,
     ZERO,
 )
+from clusterdeck.engine.running.compiling import kernel
 
 # Columns of `tally`, by item: the visit of a case that last met it, and its cases in this slot.
 # A spare last row numbers the visits.

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.elements import case_weights, elements, link_repeats
 from clusterdeck.engine.patterns.sequential import timing as by_element
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Columns of `events`. REPEATS is 1 past the start of the last equal element in the case, or 0.
 # SKIP is the next position whose REPEATS is lower.

@@ -6,11 +6,11 @@ The limit bounds the number of patterns, but in very long cases not their size o
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.search import Budget, Search
 from clusterdeck.engine.patterns.sequential.prefixspan import Judging, sequence_miner
 from clusterdeck.engine.patterns.sequential.timing import Timing
+from clusterdeck.engine.running.jobs import Job, stage
 
 _LONGEST = 1000
 # Under timing, each item of a pattern can hold on to most positions. This bounds them all.

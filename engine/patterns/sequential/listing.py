@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.descent import affordable, attempt, covering_within, in_reach
 from clusterdeck.engine.patterns.index import Index
@@ -18,6 +16,8 @@ from clusterdeck.engine.patterns.sequential.anchors import Anchors, anchored, tr
 from clusterdeck.engine.patterns.sequential.length_cap import length_cap, usual_cap
 from clusterdeck.engine.patterns.sequential.prefixspan import Judging, sequence_miner
 from clusterdeck.engine.patterns.sequential.timing import Timing
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 # A search for a few patterns looks at this many times as many, and then at that many times more.
 _GROWTH = 4

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.timing import AFTER, REACH, SPAN, WIDE, Timing, bounds
 from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Ends each item's list of elements.
 _NOWHERE = 2**31 - 1

@@ -9,10 +9,7 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
 from clusterdeck.engine.patterns.sequential.delivery import (
@@ -32,6 +29,9 @@ from clusterdeck.engine.patterns.sequential.runs import (
     runs_of_step,
 )
 from clusterdeck.engine.patterns.sequential.timing import Timing
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
 
 _HEADER = 5
 

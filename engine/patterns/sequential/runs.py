@@ -6,7 +6,6 @@ rises from row to row.
 """
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.sequential.delivery import drop
 from clusterdeck.engine.patterns.sequential.layout import (
     AFTER,
@@ -20,6 +19,7 @@ from clusterdeck.engine.patterns.sequential.layout import (
     WIDE,
     ZERO,
 )
+from clusterdeck.engine.running.compiling import kernel
 
 # The last step lies from FIRST up to CAP, the next may lie from NEXT up to LIMIT, and the whole
 # pattern lies before FINISH.

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.durations import Duration, read_duration
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import NOT_OFFERED, Context, param
+from clusterdeck.engine.contract.durations import Duration, read_duration
+from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.contract.params import NOT_OFFERED, Context, param
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Columns of `bounds`, by element. If a step ends there, the next may begin at AFTER. If a step
 # begins there, it ends before WIDE and the next step before REACH; if a pattern does, before SPAN.

@@ -5,7 +5,7 @@ from itertools import chain
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 
 def packed(sets: tuple[tuple[int, ...], ...], items: int) -> Codes:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.bits import ones
 from clusterdeck.engine.patterns.sets.ranking import END, START, rank
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Each item's rank, the three arrays of a `Ranked`, and a bitset for each of the first ranks.
 Holdings = tuple[Codes, Array, Indices, Array, Array]

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.search import NEVER
 from clusterdeck.engine.patterns.sets.containment import largest_held, largest_in_each, packed
 from clusterdeck.engine.patterns.sets.counting import count_sets
 from clusterdeck.engine.patterns.sets.reach import reach, reach_maximal
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 _GROWTH = 4
 

@@ -7,7 +7,7 @@ look-up thus confuses two sets about once in 10^19 times.
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.compiling import kernel
+from clusterdeck.engine.running.compiling import kernel
 
 FREE = -1
 

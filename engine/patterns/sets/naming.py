@@ -15,7 +15,7 @@ from itertools import product
 from numbers import Real
 from typing import Any
 
-from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.problems import Problem
 
 Sets = tuple[tuple[int, ...], ...]

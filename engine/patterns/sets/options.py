@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.params import param
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.sets.family import Chosen
 from clusterdeck.engine.patterns.sets.naming import read_groups, read_sets
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of
+from clusterdeck.engine.running.jobs import Job
 
 
 def keep_param() -> Any:

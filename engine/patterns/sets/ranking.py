@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.patterns.bits import ones
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Columns of `holders`: where a basket starts in `ranks`, where the item lies, and where it ends.
 START, OWN, END = range(3)

@@ -7,9 +7,7 @@ index at hand can answer, a fresh search would have answered too.
 
 from dataclasses import dataclass
 
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job
+from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.patterns.descent import (
     OVERRUN,
     affordable,
@@ -22,6 +20,8 @@ from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.search import Budget, Miner
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of
 from clusterdeck.engine.patterns.support import head
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 
 # What one pass may take: so many steps, and more for each item in a basket.
 _STEPS = 6e9

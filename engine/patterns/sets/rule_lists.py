@@ -6,10 +6,9 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import Contingency, RuleMeasures
-from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.measures import Contingency, RuleMeasures
+from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.patterns.redundancy import earliest_general
 from clusterdeck.engine.patterns.sets.family import Chosen, Family
 from clusterdeck.engine.patterns.sets.rule_miner import (
@@ -20,6 +19,7 @@ from clusterdeck.engine.patterns.sets.rule_miner import (
     rounded_up,
 )
 from clusterdeck.engine.patterns.support import DEFAULT_LIMIT
+from clusterdeck.engine.running.jobs import Job, stage
 
 # The splits that may be tried, for each itemset that may be searched.
 _TRIES = 32

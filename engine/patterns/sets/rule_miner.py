@@ -6,11 +6,8 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import CORES, blocks, spread
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.sets.containment import largest_held
 from clusterdeck.engine.patterns.sets.counting import Holdings, count_one, holdings, no_holdings
 from clusterdeck.engine.patterns.sets.family import Family
@@ -18,6 +15,9 @@ from clusterdeck.engine.patterns.sets.hashing import FREE, empty_table, item_key
 from clusterdeck.engine.patterns.sets.ranking import item_counts
 from clusterdeck.engine.patterns.sets.scope import LONGEST, Scope
 from clusterdeck.engine.patterns.spelling import Spelled, named, paths
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import CORES, blocks, spread
 
 # Columns of a rule: its itemset's node, a bit for each of that one's items that is on the right,
 # the counts of both sides, of the left and of the right, and its length.

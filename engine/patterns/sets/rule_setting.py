@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import rules_tried
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.measures import rules_tried
 from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.descent import affordable
 from clusterdeck.engine.patterns.index import at_least
@@ -19,6 +17,8 @@ from clusterdeck.engine.patterns.sets.naming import sets_in
 from clusterdeck.engine.patterns.sets.ranking import item_counts
 from clusterdeck.engine.patterns.sets.rule_miner import BOTH, LEFT, Shape, find_rules
 from clusterdeck.engine.patterns.sets.scope import LONGEST, miner_of, scope_of
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 _OPENING_ITEMSETS = 15_000
 _OPENING_TRIES = 10**7

@@ -6,9 +6,7 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.patterns.search import NEVER, Miner
 from clusterdeck.engine.patterns.sets import naming
 from clusterdeck.engine.patterns.sets.closure import grow_closed
@@ -17,6 +15,8 @@ from clusterdeck.engine.patterns.sets.eclat import grow_all
 from clusterdeck.engine.patterns.sets.naming import Sets
 from clusterdeck.engine.patterns.sets.ranking import item_counts, rank
 from clusterdeck.engine.patterns.support import least_count
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 # A set of this many items comes after billions of its subsets, beyond any limit.
 LONGEST = 31

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Mask, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.measures import RuleMeasures
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.contract.measures import RuleMeasures
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks, spread
 
 _NO, _YES, _OPEN = range(3)
 _BLOCK = 2**16

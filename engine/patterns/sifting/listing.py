@@ -7,13 +7,13 @@ from typing import Any, cast
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import TITLES, RuleMeasures
-from clusterdeck.engine.outcomes import Coded, Patterns
+from clusterdeck.engine.contract.measures import TITLES, RuleMeasures
+from clusterdeck.engine.contract.outcomes import Coded, Patterns
 from clusterdeck.engine.patterns.sifting.chance import beating_chance
 from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 NO_SUCH_MEASURE = Problem("There is no measure called {name!r} here. Use {known}.")
 

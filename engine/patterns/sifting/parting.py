@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import param
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.params import param
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.holders import recoded
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted, listed, quoted
-from clusterdeck.engine.traits import Trait
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 NO_TIME = Problem(
     "The baskets have no time, so there is no later period. Name a date column, or hold out a "

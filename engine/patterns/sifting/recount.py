@@ -6,15 +6,15 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from clusterdeck.engine import measures
 from clusterdeck.engine.arrays import Array, Mask, Vector
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.measures import Contingency
-from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.contract import measures
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.measures import Contingency
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.holders import count_holders, recoded
 from clusterdeck.engine.patterns.sifting.listing import SIGNIFICANCE, Column, Listing
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 VERDICTS = ("no", "unclear", "weaker", "yes")
 _NO, _UNCLEAR, _WEAKER, _YES = range(4)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Mask
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns import redundancy
 from clusterdeck.engine.patterns.sifting.listing import Listing, Spelling
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import listed, quoted
+from clusterdeck.engine.running.jobs import Job, stage
 
 BAD_FILTER = Problem(
     "{text} is not a condition. Write them as lift >= 2, confidence > 80%, length = 3."

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.compiling import kernel
 from clusterdeck.engine.patterns.sifting.listing import Listing
+from clusterdeck.engine.running.compiling import kernel
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
-from clusterdeck.engine.inputs import Baskets, Sequences
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Coded, Patterns
-from clusterdeck.engine.parallel import blocks
-from clusterdeck.engine.params import param
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.outcomes import Coded, Patterns
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.patterns import holders
 from clusterdeck.engine.patterns.sequential import coded, matching
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.reading.table import unique_names
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks
 
 Lists = Baskets | Sequences
 # Names of items, or steps of such names.

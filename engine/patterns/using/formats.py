@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine import measures
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.measures import Contingency
-from clusterdeck.engine.outcomes import Patterns
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.contract import measures
+from clusterdeck.engine.contract.measures import Contingency
+from clusterdeck.engine.contract.outcomes import Patterns
+from clusterdeck.engine.running.parallel import blocks
 
 _BLOCK = 50_000
 # What Java reads as an int, and writes back the same.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Vector
-from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.reading.wording import counted
 
 SEGMENT_RULES, RULES = "segment's rules", "rules"

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.parallel import blocks, in_waves
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.bits import ones
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Each rule is tried on so many baskets at once, a bit for each.
 _WORD = 64

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.inputs import Baskets
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import listed, quoted
-from clusterdeck.engine.traits import Trait
 
 NO_SEGMENTS = Problem("To choose a segment or a customer, name the column of segments with by.")
 EITHER = Problem("Choose a segment or a customer, not both.")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from decimal import ROUND_CEILING, Context
 
-from clusterdeck.engine.outcomes import Patterns
+from clusterdeck.engine.contract.outcomes import Patterns
 
 
 def cut_short(patterns: Patterns, lost: float) -> Patterns:

@@ -7,12 +7,12 @@ from typing import Protocol
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Mask
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.outcomes import Coded
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.holders import holding, recoded
 from clusterdeck.engine.patterns.spelling import ListedSpeller
 from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.running.cache import content_key
 
 
 class Condition(Protocol):

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import blocks
+from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.patterns.sets.scope import kin
 from clusterdeck.engine.patterns.support import INCLUSIVE
 from clusterdeck.engine.patterns.variants.meetings import Meetings
 from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks
 
 _CELLS_AT_ONCE = 2**19
 

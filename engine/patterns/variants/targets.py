@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Mask
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.contract.outcomes import Coded
+from clusterdeck.engine.contract.params import Context, param
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.features.names import says_id, says_label, squeezed
-from clusterdeck.engine.inputs import Baskets
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.outcomes import Coded
-from clusterdeck.engine.params import Context, param
 from clusterdeck.engine.patterns.sets.naming import read_sets, sets_in
 from clusterdeck.engine.patterns.sets.ranking import item_counts
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.patterns.variants.derived import AtLevel, Condition, Having
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.engine.traits import Trait
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 MOST_OUTCOMES = 100
 _FEW_LEVELS = 10

@@ -16,15 +16,15 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.jobs import Job, stage
 from clusterdeck.engine.patterns.effort import enlarged
 from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
 from clusterdeck.engine.patterns.sets.scope import miner_of, scope_of
 from clusterdeck.engine.patterns.windowed.prefetch import prefetch
 from clusterdeck.engine.patterns.windowed.windows import Windows, as_baskets
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
 
 # A waiting episode has the columns of an emitted row, then its stretches, then the first free one.
 _FROM, _TO, _FREE = range(BEST, BEST + 3)

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.inputs import Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.arrays import Indices, sorted_set
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.frames import case_ids
 from clusterdeck.engine.patterns.windowed.windows import Windows
-from clusterdeck.engine.unique import sorted_set
+from clusterdeck.engine.running.jobs import Job, stage
 
 
 @stage

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Vector
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.durations import Duration
-from clusterdeck.engine.inputs import Baskets, Sequences
-from clusterdeck.engine.jobs import Job, stage
+from clusterdeck.engine.contract.durations import Duration
+from clusterdeck.engine.contract.inputs import Baskets, Sequences
+from clusterdeck.engine.contract.underlying import GAP
 from clusterdeck.engine.reading.groups import owners
-from clusterdeck.engine.underlying import GAP
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 # Beyond so many windows with events, or so many for each element, they slide in larger strides.
 _MOST_WINDOWS = 2**21

@@ -8,15 +8,14 @@ from markupsafe import Markup
 from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys import streams
 from clusterdeck.components.small_table import small_table
-from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.durations import Duration
+from clusterdeck.engine.arrays import Indices, sorted_set
+from clusterdeck.engine.contract.durations import Duration
 from clusterdeck.engine.patterns import episodes
 from clusterdeck.engine.patterns.journeys.anchors import common_events
 from clusterdeck.engine.patterns.journeys.frames import case_ids
 from clusterdeck.engine.patterns.journeys.labels import Label, events_at
 from clusterdeck.engine.patterns.windowed.matches import cases_of, elements_with, match_frame
 from clusterdeck.engine.problems import InputError
-from clusterdeck.engine.unique import sorted_set
 from clusterdeck.pages import pattern_picks
 from clusterdeck.pages.journeys.curve import SERIES
 from clusterdeck.pages.journeys.matches import (

@@ -9,7 +9,7 @@ from clusterdeck.components.controls import Control, choice
 from clusterdeck.components.figure import blank, plain
 from clusterdeck.components.journeys.bars import Bar, paired_bars
 from clusterdeck.components.sankey import shortened
-from clusterdeck.engine.inputs import Sequences
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.cohorts.histories import Histories
 from clusterdeck.engine.patterns.journeys.anchors import common_events
 from clusterdeck.engine.patterns.journeys.labels import Cohort

@@ -7,9 +7,9 @@ import numpy as np
 from markupsafe import Markup
 
 from clusterdeck.components.learn import centers
-from clusterdeck.engine.chance import RESTARTS
 from clusterdeck.engine.clusters.centers.search import Effort
 from clusterdeck.engine.clusters.centers.solution import suggested_k
+from clusterdeck.engine.contract.chance import RESTARTS
 from clusterdeck.engine.lessons import kmeans
 from clusterdeck.engine.lessons.shapes import generate
 from clusterdeck.engine.trust.verdict import verdict

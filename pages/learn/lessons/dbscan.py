@@ -20,9 +20,9 @@ from clusterdeck.components.learn.sheet import color_of
 from clusterdeck.components.palette import ACCENT, GREY, MARK
 from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.clusters import dbscan
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons.counts import cluster_counts
 from clusterdeck.engine.lessons.growth import Growth, Spurt, growth
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
 from clusterdeck.pages.learn.telling import PICKED_KEY, clicked_point

@@ -19,6 +19,7 @@ from clusterdeck.components.readouts import key
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.clusters import gmm
 from clusterdeck.engine.clusters.mixtures.outlines import COVERED
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons.expectation import (
     SETTLED,
     SPLIT_ROUNDS,
@@ -27,7 +28,6 @@ from clusterdeck.engine.lessons.expectation import (
     fitting,
     guessed_middles,
 )
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.clustered import LARGEST_K, k_param, start_param
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story

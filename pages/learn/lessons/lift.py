@@ -8,8 +8,8 @@ from markupsafe import Markup
 from clusterdeck.components import readouts
 from clusterdeck.components.learn.tea_rules import COLORS, chance_plot, squares
 from clusterdeck.components.small_table import small_table, swatch
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons.tea_rules import WITH_TEA, WITHOUT_TEA, TeaRule, tea_rules
-from clusterdeck.engine.params import param
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Step, Story
 
 BASKETS, CONFIDENCE, OTHERS, LIFT, SECOND_CONFIDENCE, SECOND_LIFT, RANKING = range(7)

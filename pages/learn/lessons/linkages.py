@@ -10,8 +10,8 @@ from clusterdeck.components.learn import linkages as marks
 from clusterdeck.components.learn.pen import paths
 from clusterdeck.components.palette import GREY
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons.merges import LINKAGES, MOST_PAIRS, Merge, Merging, merging
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.clustered import k_param
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story

@@ -12,9 +12,9 @@ from clusterdeck.components.learn.counts import count_curve
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.clusters import meanshift
 from clusterdeck.engine.clusters.modes.surface import surface
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons.climbing import Climbing, climbing, pulls
 from clusterdeck.engine.lessons.counts import cluster_counts
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
 from clusterdeck.pages.learn.telling import clicked_point

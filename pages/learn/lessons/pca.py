@@ -7,9 +7,9 @@ import numpy as np
 from clusterdeck.components import readouts
 from clusterdeck.components.learn import rotation
 from clusterdeck.components.learn.sheet import cloud
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons.rotation import cloud_of
 from clusterdeck.engine.lessons.shapes import SHEET
-from clusterdeck.engine.params import param
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
 
 BY_HAND, EVERY_ANGLE, BEST, HALF_TURNED, TURNED, DROPPED = 0, 1, 4, 5, 6, 7

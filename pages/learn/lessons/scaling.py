@@ -11,9 +11,9 @@ from clusterdeck.components.readouts import number_text
 from clusterdeck.components.small_table import small_table
 from clusterdeck.engine import results
 from clusterdeck.engine.arrays import Codes, Matrix
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons import kmeans
 from clusterdeck.engine.lessons.shapes import SHEET
-from clusterdeck.engine.params import param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.clustered import k_param, partition

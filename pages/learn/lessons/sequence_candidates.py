@@ -7,9 +7,9 @@ from markupsafe import Markup
 
 from clusterdeck.components.learn import candidates
 from clusterdeck.components.learn.candidates import Line, Node, Place
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons import levels
 from clusterdeck.engine.lessons.levels import Level, Pattern, Search, State
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Step, Story
 from clusterdeck.pages.learn.moments import Moments

@@ -14,8 +14,8 @@ from clusterdeck.components.learn.pen import dots, paths, ringed
 from clusterdeck.components.learn.sheet import cloud, thumbnail
 from clusterdeck.components.palette import ACCENT, MARK
 from clusterdeck.engine.arrays import Array, Codes, Matrix
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons.laplacian import Cutting, cutting
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.clustered import k_param
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story

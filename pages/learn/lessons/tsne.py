@@ -11,13 +11,13 @@ from clusterdeck.components.learn import similarities as plots
 from clusterdeck.components.learn.pen import picked, rounds
 from clusterdeck.components.learn.sheet import cloud
 from clusterdeck.components.palette import GREY
-from clusterdeck.engine.lazy import cached_property
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons import similarities
 from clusterdeck.engine.lessons.similarities import KEPT_STEPS, Frame
 from clusterdeck.engine.maps.nearby.start import laid_out
 from clusterdeck.engine.maps.stochastic.layout import EXAGGERATED_STEPS, STEPS
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
 from clusterdeck.pages.learn.telling import PICKED_KEY
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from clusterdeck.components.figure import Figure
 from clusterdeck.components.learn.illusions import gap_labels, half, side_by_side, width_labels
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons import illusions
 from clusterdeck.engine.lessons.illusions import ISLAND_GAP, POINTS, Picture
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Scene, Step, Story
 

@@ -11,10 +11,10 @@ from clusterdeck.components.learn.pen import picked, rounds
 from clusterdeck.components.palette import MARK
 from clusterdeck.components.small_table import small_table
 from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons import balls
 from clusterdeck.engine.lessons.balls import Course, Cover
 from clusterdeck.engine.lessons.shapes import COIL, true_places
-from clusterdeck.engine.params import param
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.pages.learn.lesson import Lesson, OwnData, Panel, Scene, Sheet, Step, Story
 from clusterdeck.pages.learn.telling import clicked_point

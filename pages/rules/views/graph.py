@@ -4,7 +4,7 @@ import numpy as np
 
 from clusterdeck.components.rule_plots import marks
 from clusterdeck.components.rule_plots.graph import item_graph
-from clusterdeck.engine.inputs import Edges
+from clusterdeck.engine.contract.inputs import Edges
 from clusterdeck.engine.networks.drawing.layout import layout
 from clusterdeck.engine.networks.network import Links, Network
 from clusterdeck.engine.reading.wording import counted

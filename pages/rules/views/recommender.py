@@ -10,9 +10,7 @@ from markupsafe import Markup
 
 from clusterdeck.components import readouts, recommendations
 from clusterdeck.engine import registry, results
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.lazy import cached_property
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.patterns.using.hits import RULES, SEGMENT_RULES, HitRate
 from clusterdeck.engine.patterns.using.segments import position
@@ -21,6 +19,8 @@ from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.results.recommender import Recommender, as_text
 from clusterdeck.engine.results.uses import uses_of
 from clusterdeck.engine.results.wide import wide_thresholds
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.pages import grouping, pattern_picks, pattern_table, pattern_tools
 from clusterdeck.pages.pattern_picks import BASKET, PATTERN, button, pick
 from clusterdeck.pages.pattern_uses import Downloads

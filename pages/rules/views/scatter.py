@@ -12,10 +12,10 @@ from clusterdeck.components.rule_plots import marks
 from clusterdeck.components.rule_plots.measure_axis import MeasureAxis
 from clusterdeck.components.scatter import Points, Viewport, scatter
 from clusterdeck.engine.arrays import Array, Indices
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.parallel import blocks
 from clusterdeck.engine.patterns.sifting.listing import Listing
 from clusterdeck.engine.patterns.sifting.wording import is_share
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks
 from clusterdeck.pages import pattern_picks, pattern_tools
 from clusterdeck.pages.pattern_picks import PATTERN, pick
 from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene

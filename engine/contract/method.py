@@ -7,8 +7,8 @@ from typing import Any, Generic, Literal, TypeVar
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.jobs import Job, stage
-from clusterdeck.engine.params import Context, Param, declared
+from clusterdeck.engine.contract.params import Context, Param, declared
+from clusterdeck.engine.running.jobs import Job, stage
 
 Data = TypeVar("Data")
 Params = TypeVar("Params")

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Vector
-from clusterdeck.engine.compiling import kernel
-from clusterdeck.engine.parallel import blocks, spread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks, spread
 
 _BLOCK = 2**14
 

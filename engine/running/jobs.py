@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from clusterdeck.engine import turns
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.blas import one_blas_thread
-from clusterdeck.engine.cache import Cache, MemoryCache, content_key, source_key
-from clusterdeck.engine.queueing import Turn
+from clusterdeck.engine.running import turns
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.cache import Cache, MemoryCache, content_key, source_key
+from clusterdeck.engine.running.queueing import Turn
 
 if TYPE_CHECKING:
-    from clusterdeck.engine.batches import Executor
+    from clusterdeck.engine.running.batches import Executor
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_ENGINE = Path(__file__).parent
+_ENGINE = Path(__file__).parents[1]
 _RELAY_SECONDS = 0.03
 
 

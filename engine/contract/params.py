@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 import numpy as np
 
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.running.jobs import Job
 
 Data = TypeVar("Data")
 Value = int | float | str | None

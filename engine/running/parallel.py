@@ -12,9 +12,9 @@ from contextvars import ContextVar, copy_context
 from operator import length_hint
 from typing import TypeVar
 
-from clusterdeck.engine import turns
-from clusterdeck.engine.jobs import Job
-from clusterdeck.engine.queueing import SLICE_SECONDS
+from clusterdeck.engine.running import turns
+from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.queueing import SLICE_SECONDS
 
 Task = TypeVar("Task")
 T = TypeVar("T")

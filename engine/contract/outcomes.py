@@ -10,7 +10,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
 
 if TYPE_CHECKING:
-    from clusterdeck.engine.measures import Contingency, RuleMeasures
+    from clusterdeck.engine.contract.measures import Contingency, RuleMeasures
 
 NOISE = -1
 
@@ -134,6 +134,6 @@ class Patterns:
     @property
     def _of_rules(self) -> "RuleMeasures | None":
         # Deferred: it loads numba, which reading a file does without.
-        from clusterdeck.engine.measures import RuleMeasures
+        from clusterdeck.engine.contract.measures import RuleMeasures
 
         return self.measures if isinstance(self.measures, RuleMeasures) else None

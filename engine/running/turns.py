@@ -8,7 +8,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 
-from clusterdeck.engine.queueing import Level, Queue, Turn, Work
+from clusterdeck.engine.running.queueing import Level, Queue, Turn, Work
 
 _REMIND_SECONDS = 0.05
 _turn: ContextVar[Turn | None] = ContextVar("turn", default=None)

@@ -9,15 +9,15 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.kernel_files import CheckedFiles
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.kernel_files import CheckedFiles
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _IMPORTS = re.compile(r"(?m)^from ([\w.]+) import (.*)").findall
 # These run kernels, and give them no code or constant.
 _AROUND_KERNELS = {
-    f"clusterdeck.engine.{name}" for name in ("cache", "jobs", "kernel_files", "parallel")
+    f"{__package__}.{name}" for name in ("cache", "jobs", "kernel_files", "parallel")
 }
 
 

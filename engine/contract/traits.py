@@ -6,10 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.cache import content_key
+from clusterdeck.engine.arrays import Codes, Indices, Vector, sorted_set
 from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.unique import sorted_set
+from clusterdeck.engine.running.cache import content_key
 
 NO_SUCH_TRAIT = Problem(
     "No column called {name!r} has one value for each basket or case. {way_out}"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from clusterdeck.engine.params import param
+from clusterdeck.engine.contract.params import param
 
 RESTARTS = 10
 

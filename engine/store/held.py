@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 
 from clusterdeck.engine import dataset
-from clusterdeck.engine.cache import content_key
 from clusterdeck.engine.dataset import Dataset, Table
-from clusterdeck.engine.jobs import Job
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.cache import content_key
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import Entry, Store
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Generator, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, TypeVar
 
-from clusterdeck.engine.blas import one_blas_thread
-from clusterdeck.engine.jobs import Job, stage_key
-from clusterdeck.engine.parallel import in_waves
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.jobs import Job, stage_key
+from clusterdeck.engine.running.parallel import in_waves
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
-from clusterdeck.engine.cache import content_key
-from clusterdeck.engine.traits import Traits
-from clusterdeck.engine.underlying import Binned, Graphs
+from clusterdeck.engine.contract.traits import Traits
+from clusterdeck.engine.contract.underlying import Binned, Graphs
+from clusterdeck.engine.running.cache import content_key
 
 
 @dataclass(frozen=True, slots=True)

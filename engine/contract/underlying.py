@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.traits import Traits
+from clusterdeck.engine.contract.traits import Traits
 
 # The event that stands between two stretches of a series, so that nothing seems to run on.
 GAP = "(gap)"

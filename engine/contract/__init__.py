@@ -1,0 +1,1 @@
+"""What a method declares, takes and gives."""
