@@ -3,7 +3,7 @@
 import numpy as np
 
 from clusterdeck.components.descent import descent_plot
-from clusterdeck.components.figure import Figure, Trace, axis, figure, level_line, pick_sets
+from clusterdeck.components.figure import Figure, Trace, axis, figure, level_line
 from clusterdeck.components.learn.pen import Shape, curve, dots, note, rounds, segments
 from clusterdeck.components.palette import GREY, GROUPS, MARK, translucent
 from clusterdeck.engine.arrays import Codes, Matrix, Vector
@@ -15,18 +15,6 @@ P_COLOR, Q_COLOR = MARK, GROUPS[6]
 BARS = 24
 # Rings at so many standard deviations, which shade into a bell.
 _RINGS = 0.5, 1, 1.5, 2
-
-
-def pickable(drawn: Figure, points: Matrix) -> Figure:
-    """A click sets the URL parameter `pick` to the number of the nearest point."""
-    targets = dots("targets", points, GREY, 1, opacity=0) | {"hoverinfo": "none"}
-    traces = [trace | {"hoverinfo": "skip"} for trace in drawn["data"]]
-    layout = {"hovermode": "closest", "hoverdistance": 60}
-    meta = drawn["layout"]["meta"] | pick_sets("pick")
-    return {
-        "data": [*traces, targets | {"customdata": list(map(str, range(len(points))))}],
-        "layout": drawn["layout"] | layout | {"meta": meta},
-    }
 
 
 def bell_rings(center: Vector, sigma: float) -> list[Shape]:

@@ -21,7 +21,7 @@ from clusterdeck.engine.running.batches import GoneError
 
 T = TypeVar("T")
 
-NO_DASK = Problem("A scheduler needs Dask. Install it with: pip install 'clusterdeck[dask]'")
+NO_DASK = Problem("A scheduler needs Dask. Install it with: pip install 'dask[distributed]'")
 UNREACHABLE = Problem(
     "No Dask scheduler answers at {address}. Check that it runs, and give its address as it prints "
     "it, such as tcp://10.0.0.5:8786."

@@ -1,18 +1,23 @@
+import pytest
+
 from tests.browser.test_learn import pixel
 
 
-def test_a_click_near_a_point_moves_the_bell_there(tab):
-    tab.open("learn?lesson=tsne&step=3")
-    before, targets = tab.text("caption"), tab.figure()["data"][-1]
-    point = targets["x"].index(max(targets["x"]))
-    place = targets["x"][point], targets["y"][point]
+def places(tab, name):
+    traces = [trace for trace in tab.figure()["data"] if trace["name"] == name]
+    return [place for trace in traces for place in zip(trace["x"], trace["y"], strict=True)]
+
+
+@pytest.mark.parametrize("step", [3, "end"])
+def test_a_click_near_a_point_picks_it_in_the_data_and_on_the_map(tab, step):
+    tab.open(f"learn?lesson=tsne&step={step}")
+    place = min(places(tab, "points"))
+    assert places(tab, "picked") != [place]
     across, down = pixel(tab, *place)
-    tab.page.mouse.click(across + 8, down, delay=100)
-    tab.page.wait_for_function("point => address.query.pick === point", arg=str(point))
-    tab.settled(step=3)
-    marked = tab.figure()["data"][-2]
-    assert (*marked["x"], *marked["y"]) == place
-    assert tab.text("caption") != before
+    tab.page.mouse.click(across - 2, down)
+    tab.page.wait_for_function("() => address.query.pick && !address.query.clicks")
+    tab.settled()
+    assert places(tab, "picked") == [pytest.approx(place, abs=1e-3)]
 
 
 def test_a_pruned_set_says_why_from_the_keyboard(tab):

@@ -14,9 +14,7 @@ from clusterdeck.web.door.secret import secret
 if TYPE_CHECKING:
     from clusterdeck.web.team.member import Member
 
-NO_EXTRA = Problem(
-    "--redis needs the redis package. Install clusterdeck with its extra: clusterdeck[redis]."
-)
+NO_EXTRA = Problem("--redis needs the redis package. Install it with: pip install redis")
 
 
 def join(url: str, home: Path) -> "Member":

@@ -11,6 +11,7 @@ from clusterdeck.components.learn import similarities as plots
 from clusterdeck.components.learn.pen import picked, rounds
 from clusterdeck.components.learn.sheet import cloud
 from clusterdeck.components.palette import GREY
+from clusterdeck.engine.arrays import Codes, Matrix
 from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.lessons import similarities
 from clusterdeck.engine.lessons.similarities import KEPT_STEPS, Frame
@@ -49,7 +50,12 @@ class _Course:
         # At first one in a sparse part, where even a narrow bell can be seen.
         sparse = self.bells[0].distances[:, -1].argsort()[len(kept) * 7 // 8]
         self.point = numbers.get(scene.view.query.get("pick", ""), int(sparse))
-        self.near = self.bells[-1].neighbors[self.point]
+        self.clicks = list(scene.clicks)
+
+    @property
+    def near(self) -> Codes:
+        neighbors: Codes = self.bells[-1].neighbors[self.point]
+        return neighbors
 
     @cached_property
     def descent(self) -> similarities.Descent:
@@ -57,8 +63,19 @@ class _Course:
 
     def show(self, step: int) -> Step:
         if step <= EVERY_BELL:
+            self.pick_among(self.points)
             return self.in_the_data(step)
-        return self.on_the_map(self.descent.frames[max(step - TAILS, 0)], step == TAILS)
+        frame = self.descent.frames[max(step - TAILS, 0)]
+        self.pick_among(None if step == TAILS else _placed(frame))
+        return self.on_the_map(frame, step == TAILS)
+
+    def pick_among(self, places: Matrix | None) -> None:
+        """Points move from step to step, so the URL keeps a clicked one's number, not its place."""
+        if self.clicks:
+            click = self.clicks.pop()
+            if places is not None:
+                self.point = int(np.linalg.norm(places - click, axis=1).argmin())
+            self.scene.view.remember(pick=str(self.point), clicks=None)
 
     def in_the_data(self, step: int) -> Step:
         shown, point, scene = self.bells[: step + 1], self.point, self.scene
@@ -99,7 +116,7 @@ class _Course:
             Panel("The picked point’s bell", plots.bell_plot(shown, point, reach)),
             Panel("Each neighbour’s weight", bars),
         ]
-        return Step(caption, plots.pickable(main, self.points), beside, self.key("The data"))
+        return Step(caption, main, beside, self.key("The data"))
 
     def on_the_map(self, frame: Frame, tails: bool) -> Step:
         p, q = self.descent.p(self.point)[self.near], frame.q(self.point)[self.near]
@@ -160,7 +177,7 @@ class _Course:
         )
 
     def map(self, frame: Frame) -> Figure:
-        points = frame.points / (np.ptp(frame.points) or 1)
+        points = _placed(frame)
         ties = plots.ties(
             points, self.point, self.near[: self.bells[-1].holding(self.point, _MOST)]
         )
@@ -169,13 +186,18 @@ class _Course:
         )
         for name in ("xaxis", "yaxis"):
             drawn["layout"][name]["visible"] = False
-        return plots.pickable(drawn, points)
+        return drawn
 
     def key(self, shown: str) -> Markup:
         count = len(self.points)
         # A stride of some three eighths visits every part of the data soon.
         other = readouts.button("Another point", "pick", str((self.point + count * 3 // 8) % count))
         return readouts.key(shown, ()) + PICKED_KEY + other
+
+
+def _placed(frame: Frame) -> Matrix:
+    places: Matrix = frame.points / (np.ptp(frame.points) or 1)
+    return places
 
 
 def _keyed(title: str, entries: list[tuple[str, str]]) -> Markup:
@@ -193,5 +215,6 @@ LESSON = Lesson(
     Params,
     tell,
     Sheet("uneven", size=90, noise=0.4, largest=300, fewest=11),
+    clicks=1,
     seconds=2.5,
 )
