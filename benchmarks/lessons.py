@@ -8,7 +8,7 @@ from benchmarks.slider import OURS, STEP
 from benchmarks.timing import Row
 from clusterdeck.engine.warm import is_warm, warm
 from clusterdeck.pages.learn.contents import NAMES
-from tests.browser.driver import Tab, chromium, dashboard
+from tests.browser.driver import PATIENCE_MS, Tab, chromium, dashboard
 
 _READ_MS = 150
 
@@ -29,5 +29,5 @@ def measure() -> Iterator[Row]:
 def _steps(tab: Tab, name: str) -> Iterator[float]:
     for _ in range(int(tab.open(f"learn?lesson={name}")["steps"]) - 1):
         tab.page.wait_for_timeout(_READ_MS)
-        yield tab.page.locator("body").evaluate(STEP, [OURS, "ArrowRight"])
+        yield tab.page.locator("body").evaluate(STEP, [OURS, "ArrowRight", PATIENCE_MS])
         tab.settled()

@@ -34,7 +34,7 @@ STEP = """async (thumb, [picture, key, patience]) => {
     const frame = () => new Promise(requestAnimationFrame);
     const before = read();
     const end = thumb.getAttribute(key === "ArrowLeft" ? "aria-valuemin" : "aria-valuemax");
-    if (thumb.getAttribute("aria-valuenow") === end) throw new Error("The slider is at its end.");
+    if (end && thumb.ariaValueNow === end) throw new Error("The slider is at its end.");
     const start = performance.now();
     thumb.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, cancelable: true}));
     while ([before, undefined].includes(read())) {

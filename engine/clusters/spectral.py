@@ -26,8 +26,6 @@ from clusterdeck.engine.running.jobs import Job, stage
 
 # Eigenvectors are found for all k up to the first of these that is enough.
 _REACHES = (20, 50, 100, 200)
-# The eigenvectors of a larger neighbour graph take a gigabyte, and hardly move a cut.
-_MOST_NODES = 200_000
 
 
 def _default_k(context: Context[Features]) -> int:
@@ -84,8 +82,7 @@ def graph_of(job: Job, features: Features, params: Params) -> Graph:
         return similarity.full_graph(job, measure, params.sigma)
     # The unnormalised Laplacian would cut off single rows with weak links.
     by_density = params.laplacian != "unnormalized"
-    neighbors = params.neighbors or choice.NEIGHBORS
-    return similarity.neighbor_graph(job, measure, neighbors, by_density, _MOST_NODES)
+    return similarity.neighbor_graph(job, measure, params.neighbors or choice.NEIGHBORS, by_density)
 
 
 def eigenvalues(job: Job, features: Features, params: Params) -> Vector:

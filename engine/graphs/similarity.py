@@ -26,6 +26,8 @@ TOO_MANY_LINKS = Problem(
 )
 
 FULL_NODES = 2000
+# The eigenvectors of a larger neighbour graph take a gigabyte, and hardly change.
+_MOST_NEIGHBOR_NODES = 200_000
 _MOST_NEIGHBOR_LINKS = 10**7
 _MOST_EPSILON_LINKS = 3 * 10**6
 _FIRST_LOOK = 32
@@ -67,16 +69,14 @@ class Graph:
 
 
 @stage
-def neighbor_graph(
-    job: Job, ruler: Ruler, neighbors: int, by_density: bool, most_nodes: int | None = None
-) -> Graph:
+def neighbor_graph(job: Job, ruler: Ruler, neighbors: int, by_density: bool) -> Graph:
     """Each node is linked to its nearest, more weakly the longer a link is for its two ends.
 
     That is the local scaling of Zelnik-Manor and Perona. A link that one end alone asks for
     counts half. Such a graph is as thick between clusters as inside them, so `by_density` also
     weakens the links of thin regions.
     """
-    nodes = searchable_nodes(job, ruler, most_nodes)
+    nodes = searchable_nodes(job, ruler, _MOST_NEIGHBOR_NODES)
     count, most = min(neighbors, len(nodes) - 1), _MOST_NEIGHBOR_LINKS // len(nodes)
     if count > most:
         raise TOO_MANY_LINKS.error(neighbors=neighbors, nodes=len(nodes), most=most)

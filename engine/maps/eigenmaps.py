@@ -23,8 +23,6 @@ from clusterdeck.engine.running.jobs import Job
 
 _TITLE = "Eigenmap"
 _PLACED_AMONG = 8
-# The eigenvectors of a larger graph take a gigabyte. Further rows are placed as new ones are.
-MOST_NODES = 200_000
 # A graph can have thousands of pieces so small that the sparse solver's set-up would dominate.
 _SMALL_PIECE = 50
 _REMEDIES = {"knn": "Neighbours", "epsilon": "Epsilon", "full": "Sigma"}
@@ -55,7 +53,7 @@ def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
 
 def _graph(job: Job, features: Features, measure: Ruler, params: Params) -> Graph:
     if params.neighbors is not None:
-        return similarity.neighbor_graph(job, measure, params.neighbors, False, MOST_NODES)
+        return similarity.neighbor_graph(job, measure, params.neighbors, False)
     if params.epsilon is not None:
         return similarity.epsilon_graph(job, measure, params.epsilon)
     if params.sigma is not None:

@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from clusterdeck.engine.clusters import gmm, kmedoids, spectral
 from clusterdeck.engine.clusters.medoids import search as medoid_search
 from clusterdeck.engine.clusters.mixtures import search as mixture_search
+from clusterdeck.engine.graphs import similarity
 from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
@@ -34,7 +35,7 @@ def test_a_sample_costs_next_to_nothing(method, module, threshold, score, monkey
 
 
 def test_landmarks_give_every_row_its_cluster_and_say_so(monkeypatch):
-    monkeypatch.setattr(spectral, "_MOST_NODES", 4000)
+    monkeypatch.setattr(similarity, "_MOST_NEIGHBOR_NODES", 4000)
     found = spectral.METHOD.run(Job(), DATA, k=3)
     assert adjusted_rand_score(GROUPS, found.labels) > 0.99
     assert any("4,000 landmarks" in notice for notice in found.notices)
