@@ -16,6 +16,14 @@ def cells(tab, row=0):
     return tab.page.locator(f"#rows .ag-row[row-index='{row}'] .ag-cell")
 
 
+def filled(tab):
+    """While its rows are fetched the grid shows one empty row, on which a key does nothing."""
+    tab.settled()
+    tab.page.wait_for_function(
+        "() => !tables.timer && dash_ag_grid.getApi('rows').getDisplayedRowAtIndex(0)?.data"
+    )
+
+
 def downloaded(tab, link="Download table"):
     with tab.page.expect_download() as download:
         tab.page.get_by_role("link", name=link, exact=True).click()
@@ -87,6 +95,8 @@ def test_a_rule_is_found_read_starred_and_dismissed_by_keyboard(tab, till):
     tab.page.get_by_label("Conditions on measures").fill("length = 2, lift >")
     expect(tab.page.locator("#headline")).to_have_text(f"1 of {len(mined)} rules")
     expect(tab.page.locator("#table-state")).to_contain_text("Not applied: 'lift >'")
+    filled(tab)
+    expect(cells(tab).nth(1)).to_have_text("tea")
     expect(cells(tab, 1)).to_have_count(0)
 
     rule = mined.rule("tea", "milk")
@@ -97,6 +107,7 @@ def test_a_rule_is_found_read_starred_and_dismissed_by_keyboard(tab, till):
     expect(tab.page.locator(".baskets li").first).to_contain_text(rule.baskets(True)["invoice"][0])
     expect(tab.page.get_by_role("button", name="Exceptions")).to_be_focused()
 
+    filled(tab)
     cells(tab).nth(1).press("s")
     expect(cells(tab).first).to_have_text("★")
     tab.step("minsup")
