@@ -1,4 +1,4 @@
-# A team server: nginx in front of several clusterdeck processes. See docs/team-server.md.
+# A team server: nginx in front of several clusterdeck processes. See docs/deployment/team-server.md.
 name: clusterdeck
 
 services:

@@ -1,4 +1,4 @@
-"""Write docs/parameters.md from the declarations: `python -m scripts.method_reference`."""
+"""Write docs/methods/parameters.md from the declarations: `python -m scripts.method_reference`."""
 
 from pathlib import Path
 
@@ -6,12 +6,12 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
 
-PAGE = Path(__file__).parents[1] / "docs" / "parameters.md"
+PAGE = Path(__file__).parents[1] / "docs/methods/parameters.md"
 
 INTRODUCTION = """# Parameters
 
 A parameter has one name in Python (`min_samples=5`), in a URL (`min_samples=5`) and on the
-command line (`--min-samples 5`). [Methods](methods.md) says how the defaults come from the data.
+command line (`--min-samples 5`). [Methods](README.md) says how the defaults come from the data.
 This page is written by `uv run python -m scripts.method_reference`.
 """
 

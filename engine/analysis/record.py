@@ -1,4 +1,4 @@
-"""The content of a saved analysis. docs/analysis.md describes each entry."""
+"""The content of a saved analysis. docs/formats.md describes each entry."""
 
 import hashlib
 import json

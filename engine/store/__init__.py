@@ -1,6 +1,6 @@
 """Uploaded files, recipes, selections and analyses, on disk and never in the evicting cache.
 
-docs/stored-data.md has the folders, the rules for removal and what a link gives.
+docs/deployment/stored-data.md has the folders, the rules for removal and what a link gives.
 """
 
 from clusterdeck.engine.store.entries import Entry
