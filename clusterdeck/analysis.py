@@ -55,7 +55,7 @@ class Analysis(analysis.Analysis):
 
     def report(self, path: Place, rows: bool = False, *, data: object = None) -> None:
         """Write one HTML file that opens offline. Only with `rows` does it show single rows."""
-        from clusterdeck.pages.report import report  # Deferred: it imports Dash.
+        from clusterdeck.pages.handing.report import report  # Deferred: it imports Dash.
 
         self._write_text(path, "report", report(self.bundle(data), rows))
 

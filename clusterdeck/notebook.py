@@ -18,8 +18,8 @@ from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.engine.running.batches import Executor
 from clusterdeck.engine.store.held import HeldStore
-from clusterdeck.pages import bundling
 from clusterdeck.pages.catalog import PAGES
+from clusterdeck.pages.handing import bundling
 from clusterdeck.pages.segments import names
 from clusterdeck.pages.view import Page, Screen, View
 from clusterdeck.web.door.visitors import LOCAL_USER

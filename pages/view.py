@@ -24,7 +24,7 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.store import Entry, Store, ids
-from clusterdeck.pages import other_views
+from clusterdeck.pages.shared import other_views
 
 Facts = list[tuple[str, str]]
 

@@ -7,7 +7,7 @@ from clusterdeck.engine.dataset import load
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.engine.running.jobs import Job
-from clusterdeck.pages.diagnostics.row_names import GroupNames
+from clusterdeck.pages.cluster.plots.row_names import GroupNames
 
 
 def test_every_branch_is_told_by_its_commonest_class():

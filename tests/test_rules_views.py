@@ -14,9 +14,10 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.store import Store
-from clusterdeck.pages import pattern_picks, pattern_table, rules
-from clusterdeck.pages.pattern_picks import pick
+from clusterdeck.pages import rules
 from clusterdeck.pages.rules.views import VIEWS, scatter
+from clusterdeck.pages.shared import pattern_picks, pattern_table
+from clusterdeck.pages.shared.pattern_picks import pick
 from clusterdeck.pages.view import Screen, View
 
 RULE = (("a=x",), ("b=x",))

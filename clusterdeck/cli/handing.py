@@ -48,7 +48,7 @@ def hand_over(arguments: Namespace, found: Any) -> None:
 
         _write(arguments.script, "script", script(bundle))
     if arguments.report:
-        from clusterdeck.pages.report import report
+        from clusterdeck.pages.handing.report import report
 
         _write(arguments.report, "report", report(bundle, arguments.report_rows))
 

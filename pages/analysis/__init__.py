@@ -18,8 +18,7 @@ from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.problems import InputError, Problem
-from clusterdeck.pages import saving
-from clusterdeck.pages.analysis import labelling, panel, reopening
+from clusterdeck.pages.analysis import labelling, panel, reopening, saving
 from clusterdeck.pages.view import Page, Screen, View
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.origin import Origin
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.store import Entry, ids, links
-from clusterdeck.pages.carried import SHARING_PAGES, sharing
+from clusterdeck.pages.shared.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.view import View
 
 if TYPE_CHECKING:

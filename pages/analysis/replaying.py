@@ -11,8 +11,9 @@ from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.store import ids
 from clusterdeck.engine.store.held import HeldStore
-from clusterdeck.pages import bundling, segments
+from clusterdeck.pages import segments
 from clusterdeck.pages.analysis import reopening
+from clusterdeck.pages.handing import bundling
 from clusterdeck.pages.view import View
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from clusterdeck.engine.features.overview import row_account
 from clusterdeck.engine.kinds.choices import Offer
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.running.jobs import Job, stage
-from clusterdeck.pages import other_views
+from clusterdeck.pages.shared import other_views
 from clusterdeck.pages.view import View
 
 # For what a data set offers, the page that takes it and the button that leads there.

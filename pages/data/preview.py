@@ -15,7 +15,7 @@ from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.store import Entry
-from clusterdeck.pages.row_map import cell_text
+from clusterdeck.pages.shared.row_map import cell_text
 from clusterdeck.pages.view import View
 
 _COLUMNS = 200

@@ -25,7 +25,6 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.engine.running.jobs import CancelledError, Progress
-from clusterdeck.pages import pattern_picks, pattern_table, pattern_uses, strips
 from clusterdeck.pages.journeys import (
     clusters,
     curve,
@@ -37,8 +36,9 @@ from clusterdeck.pages.journeys import (
     pictures,
 )
 from clusterdeck.pages.journeys.scene import Picture, Scene, style_of
-from clusterdeck.pages.pattern_tools import suggest_items
-from clusterdeck.pages.pictures import declared_by
+from clusterdeck.pages.shared import pattern_picks, pattern_table, pattern_uses, strips
+from clusterdeck.pages.shared.pattern_tools import suggest_items
+from clusterdeck.pages.shared.pictures import declared_by
 from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
 
 # For every method. Its own, from its file under `methods`, come before these.

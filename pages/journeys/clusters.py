@@ -26,10 +26,11 @@ from clusterdeck.engine.recipe.reshaping import Reshaping
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.engine.running.jobs import Job, stage
-from clusterdeck.pages import cluster, grouping, pattern_picks
-from clusterdeck.pages.carried import carried
+from clusterdeck.pages import cluster
 from clusterdeck.pages.journeys import events
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
+from clusterdeck.pages.shared import grouping, pattern_picks
+from clusterdeck.pages.shared.carried import carried
 from clusterdeck.pages.view import View
 
 # The gesture that clusters the journeys anew, and where the clustering travels in the URL.

@@ -10,7 +10,7 @@ from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.journeys.labels import Cohort, cohort_of, everyone
 from clusterdeck.engine.running.jobs import Job, stage
-from clusterdeck.pages import grouping
+from clusterdeck.pages.shared import grouping
 from clusterdeck.pages.view import View
 
 _OTHERS = "(all others)"

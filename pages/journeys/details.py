@@ -16,9 +16,9 @@ from clusterdeck.engine.patterns.journeys import frames
 from clusterdeck.engine.patterns.journeys.funnel import Stage, funnel
 from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages import grouping, pattern_picks, pattern_tools, selection
 from clusterdeck.pages.journeys import picking
 from clusterdeck.pages.journeys.scene import Scene
+from clusterdeck.pages.shared import grouping, pattern_picks, pattern_tools, selection
 from clusterdeck.pages.view import View
 
 # The gesture that makes the listed cases the shared selection.

@@ -17,7 +17,7 @@ from clusterdeck.engine.recipe.reshaping import Binning, Reshaping
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.journeys import methods
-from clusterdeck.pages.pictures import declared_by
+from clusterdeck.pages.shared.pictures import declared_by
 from clusterdeck.pages.view import Settings, View
 
 _SETTINGS = declared(Reshaping)

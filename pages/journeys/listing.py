@@ -21,9 +21,9 @@ from clusterdeck.engine.patterns.journeys.supports import (
 from clusterdeck.engine.patterns.sifting.listing import Column
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.shortlist import Shortlist
-from clusterdeck.pages import pattern_picks, pattern_table
 from clusterdeck.pages.journeys import picking
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
+from clusterdeck.pages.shared import pattern_picks, pattern_table
 from clusterdeck.pages.view import View
 
 _NOTHING_FLOWS = "No listed pattern has two steps. Lower minsup, or lift a filter."

@@ -16,9 +16,9 @@ from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.matching import match
 from clusterdeck.engine.patterns.sifting.listing import items_of
 from clusterdeck.engine.patterns.windowed.matches import match_frame
-from clusterdeck.pages import pattern_picks
 from clusterdeck.pages.journeys import listing, picking
 from clusterdeck.pages.journeys.scene import Scene
+from clusterdeck.pages.shared import pattern_picks
 
 # A zoom to a match shows so many times its length, or the usual step, on either side.
 _AROUND = 4

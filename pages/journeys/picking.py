@@ -10,7 +10,7 @@ from clusterdeck.engine.patterns.sifting.listing import Spelling
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.journeys import methods
-from clusterdeck.pages.pictures import declared_by
+from clusterdeck.pages.shared.pictures import declared_by
 
 
 def steps_of(method: str, spelling: Spelling | None) -> Steps | None:

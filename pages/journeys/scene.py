@@ -25,9 +25,9 @@ from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.lazy import cached_property
-from clusterdeck.pages import grouping, pattern_picks, pattern_table
 from clusterdeck.pages.journeys import comparing, methods, picking, spots
-from clusterdeck.pages.pictures import declared_by
+from clusterdeck.pages.shared import grouping, pattern_picks, pattern_table
+from clusterdeck.pages.shared.pictures import declared_by
 from clusterdeck.pages.view import Facts, Settings, View
 
 

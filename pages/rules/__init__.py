@@ -14,12 +14,12 @@ from clusterdeck.engine.export.tables import Table, Text, table_of
 from clusterdeck.engine.patterns.sifting.listing import Spelling
 from clusterdeck.engine.patterns.sifting.sieve import Sieve
 from clusterdeck.engine.results.shortlist import Shortlist
-from clusterdeck.pages import pattern_picks, pattern_table, pattern_uses, strips
-from clusterdeck.pages.pattern_tools import suggest_items
 from clusterdeck.pages.rules import detail, findings, item_lists
 from clusterdeck.pages.rules.mining import DEMO, Mining
 from clusterdeck.pages.rules.scene import Drawn, Scene
 from clusterdeck.pages.rules.views import VIEWS, recommender, scatter
+from clusterdeck.pages.shared import pattern_picks, pattern_table, pattern_uses, strips
+from clusterdeck.pages.shared.pattern_tools import suggest_items
 from clusterdeck.pages.view import Facts, Page, View
 
 # Beyond so many patterns, the summary of their items waits until the hand rests.

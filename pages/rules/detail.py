@@ -14,10 +14,10 @@ from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.rule import Rule
 from clusterdeck.engine.running.cache import content_key
-from clusterdeck.pages import grouping, pattern_picks, pattern_tools, selection
-from clusterdeck.pages.pattern_picks import KNOWN, PATTERN, STARRED, button, pick
 from clusterdeck.pages.rules.mining import Mining
 from clusterdeck.pages.rules.scene import Scene
+from clusterdeck.pages.shared import grouping, pattern_picks, pattern_tools, selection
+from clusterdeck.pages.shared.pattern_picks import KNOWN, PATTERN, STARRED, button, pick
 
 NOT_PICKED = Problem("No rule is picked at these settings. Click one in the table first.")
 

@@ -7,10 +7,10 @@ from clusterdeck.engine.export.tables import pattern_text
 from clusterdeck.engine.patterns.sifting import tallies
 from clusterdeck.engine.patterns.sifting.wording import hidden_text
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages import pattern_picks, pattern_table, pattern_tools
-from clusterdeck.pages.pattern_picks import PATTERN, STARRED, button, pick
 from clusterdeck.pages.rules.mining import REDUNDANT
 from clusterdeck.pages.rules.scene import Scene
+from clusterdeck.pages.shared import pattern_picks, pattern_table, pattern_tools
+from clusterdeck.pages.shared.pattern_picks import PATTERN, STARRED, button, pick
 
 _LISTED_ITEMS = 8
 _LISTED_STARS = 200

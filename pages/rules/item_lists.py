@@ -8,9 +8,9 @@ from markupsafe import Markup
 from clusterdeck.engine.contract.params import Param
 from clusterdeck.engine.patterns.sets import naming
 from clusterdeck.engine.problems import InputError
-from clusterdeck.pages import pattern_picks, pattern_tools
-from clusterdeck.pages.pattern_picks import pick
 from clusterdeck.pages.rules.mining import DEMO, Mining, methods
+from clusterdeck.pages.shared import pattern_picks, pattern_tools
+from clusterdeck.pages.shared.pattern_picks import pick
 from clusterdeck.pages.view import View, method_choice
 
 # The URL parameter with a freshly picked item: [list, item, joins the last entry, its support].

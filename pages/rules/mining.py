@@ -19,8 +19,8 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import PatternResult, second_look
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.engine.running.lazy import cached_property
-from clusterdeck.pages import grouping
 from clusterdeck.pages.rules import itemizing
+from clusterdeck.pages.shared import grouping
 from clusterdeck.pages.view import Settings, View, method_choice
 
 DEMO = "retail-baskets"

@@ -13,9 +13,9 @@ from clusterdeck.engine.arrays import Array, Indices
 from clusterdeck.engine.patterns.sifting.listing import Listing
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.engine.running.lazy import cached_property
-from clusterdeck.pages import pattern_picks, pattern_table
-from clusterdeck.pages.pattern_picks import PATTERN, pick
 from clusterdeck.pages.rules.mining import Mining
+from clusterdeck.pages.shared import pattern_picks, pattern_table
+from clusterdeck.pages.shared.pattern_picks import PATTERN, pick
 from clusterdeck.pages.view import View
 
 

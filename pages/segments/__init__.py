@@ -4,12 +4,14 @@ import contextlib
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 from dash import html
 from markupsafe import Markup
 
 from clusterdeck.components import cards, export_menu, palette, readouts
 from clusterdeck.components.figure import blank, graph
+from clusterdeck.components.forms import tag
 from clusterdeck.engine import registry
 from clusterdeck.engine.clusters.choosing import suggestions
 from clusterdeck.engine.contract.outcomes import NOISE
@@ -19,13 +21,15 @@ from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import MapResult
-from clusterdeck.pages import cluster, constraints, saving, selection, strips, trust
+from clusterdeck.pages import cluster
 from clusterdeck.pages import map as map_page
-from clusterdeck.pages.carried import carried
-from clusterdeck.pages.cluster_map import ClusterMap
-from clusterdeck.pages.color_matching import group_slots
+from clusterdeck.pages.cluster import constraints
 from clusterdeck.pages.segments import detail, names, plots
 from clusterdeck.pages.segments.scene import SELECTION, Scene
+from clusterdeck.pages.shared import selection, strips, trust
+from clusterdeck.pages.shared.carried import carried
+from clusterdeck.pages.shared.cluster_map import ClusterMap
+from clusterdeck.pages.shared.color_matching import group_slots
 from clusterdeck.pages.view import Page, Settings, View, method_choice
 
 _SOURCE_ROWS = "source_rows"
@@ -71,7 +75,7 @@ def draw(view: View) -> None:
     view.write("notices", readouts.notice_list(names.elsewhere(view, found) + found.notices))
     view.write(trust.LINE, "")
     view.write("hand-over", export_menu.shortcuts())
-    view.write("saving", saving.panel(view))
+    view.write("saving", _saving(view))
     forms = {
         "groups": detail.group_list(clusters, selected, scene),
         "segment-name": detail.name_box(scene),
@@ -151,6 +155,14 @@ def shown_map(view: View) -> MapResult | None:
         if other := carried(view, "map"):
             return map_page.result(other)
     return None
+
+
+def _saving(view: View) -> Markup:
+    """Nothing is computed until the link is followed."""
+    query = urlencode({"data": view.data_id, "saving": urlencode(view.query)})
+    about = tag("p", "A saved analysis labels other files with these groups.", class_="help")
+    link = {"href": f"analysis?{query}", "data_action": "saveAnalysis"}
+    return tag("a", "Save analysis…", class_="quiet", **link) + about
 
 
 PAGE = Page("segments", "Segments", "penguins", layout, draw, table=table)

@@ -13,9 +13,9 @@ from clusterdeck.engine.explanation.findings import Finding
 from clusterdeck.engine.explanation.naming import LONGEST
 from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages import selection
-from clusterdeck.pages.carried import sharing
 from clusterdeck.pages.segments.scene import SELECTION, Scene
+from clusterdeck.pages.shared import selection
+from clusterdeck.pages.shared.carried import sharing
 
 _FINDINGS, _OUTCOMES = 10, 6
 _LONGEST_QUERY = 20_000

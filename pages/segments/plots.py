@@ -10,10 +10,10 @@ from clusterdeck.components.profiles import Group
 from clusterdeck.components.small_table import small_table
 from clusterdeck.engine.explanation import shapes
 from clusterdeck.engine.explanation.segments import Segments
-from clusterdeck.pages.pictures import Plot
-from clusterdeck.pages.row_map import cell_text
 from clusterdeck.pages.segments import detail
 from clusterdeck.pages.segments.scene import Scene
+from clusterdeck.pages.shared.pictures import Plot
+from clusterdeck.pages.shared.row_map import cell_text
 
 _NO_COLUMNS = "This data has no columns to describe its groups by."
 _WHOLE = Group("", "", "All", "#6c757d")

@@ -16,9 +16,6 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import Result
 from clusterdeck.engine.sensitivity.comparison import Grouped, grouped
 from clusterdeck.engine.sweep import is_list
-from clusterdeck.pages import pictures, strips
-from clusterdeck.pages.cluster_map import ClusterMap
-from clusterdeck.pages.color_matching import group_slots
 from clusterdeck.pages.sensitivity import beside
 from clusterdeck.pages.sensitivity.flows import FLOW
 from clusterdeck.pages.sensitivity.grids import GRID
@@ -26,6 +23,9 @@ from clusterdeck.pages.sensitivity.pinned import COMPARE, PIN, pin_of
 from clusterdeck.pages.sensitivity.results import method_of, result
 from clusterdeck.pages.sensitivity.scene import RANGE_PREFIX, Mode, Range, Scene
 from clusterdeck.pages.sensitivity.sweeps import SWEEP
+from clusterdeck.pages.shared import pictures, strips
+from clusterdeck.pages.shared.cluster_map import ClusterMap
+from clusterdeck.pages.shared.color_matching import group_slots
 from clusterdeck.pages.view import Facts, Page, Settings, View
 
 _MODES = SWEEP, GRID, FLOW, COMPARE

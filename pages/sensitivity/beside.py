@@ -14,11 +14,11 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult
 from clusterdeck.engine.running.jobs import CancelledError
-from clusterdeck.pages import pictures, row_map, trust
-from clusterdeck.pages.diagnostics.scene import COLORS, row_slots
-from clusterdeck.pages.pictures import Plot
 from clusterdeck.pages.sensitivity.results import points_of
 from clusterdeck.pages.sensitivity.scene import Scene
+from clusterdeck.pages.shared import pictures, row_map, trust
+from clusterdeck.pages.shared.color_matching import COLORS, row_slots
+from clusterdeck.pages.shared.pictures import Plot
 from clusterdeck.pages.view import View
 
 _SIDE_PIXELS = 368, 380

@@ -9,8 +9,8 @@ from clusterdeck.engine.arrays import Array, Indices
 from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.sensitivity.comparison import Comparison
-from clusterdeck.pages.diagnostics.scene import COLORS
-from clusterdeck.pages.row_map import row_facts
+from clusterdeck.pages.shared.color_matching import COLORS
+from clusterdeck.pages.shared.row_map import row_facts
 
 _CROSSED_GROUPS = 12
 _LISTED_ROWS = 50

@@ -17,13 +17,13 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.sensitivity.comparison import Comparison, Grouped, compare
-from clusterdeck.pages import selection
-from clusterdeck.pages.carried import sharing
-from clusterdeck.pages.diagnostics.scene import COLORS, row_slots
-from clusterdeck.pages.row_map import row_facts
 from clusterdeck.pages.sensitivity.moves import details, group_name
 from clusterdeck.pages.sensitivity.results import points_of, result
 from clusterdeck.pages.sensitivity.scene import Mode, Scene
+from clusterdeck.pages.shared import selection
+from clusterdeck.pages.shared.carried import sharing
+from clusterdeck.pages.shared.color_matching import COLORS, row_slots
+from clusterdeck.pages.shared.row_map import row_facts
 from clusterdeck.pages.view import Facts, Screen, View
 
 PIN = "pin"

@@ -9,7 +9,7 @@ from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.results import NetworkResult, Result
 from clusterdeck.engine.sensitivity.comparison import Grouped
 from clusterdeck.pages import cluster
-from clusterdeck.pages.cluster_map import ClusterMap
+from clusterdeck.pages.shared.cluster_map import ClusterMap
 from clusterdeck.pages.view import View
 
 _FIRST_METHODS = {"features": "kmeans", "baskets": "rules", "sequences": "sequences"}

@@ -20,7 +20,7 @@ from clusterdeck.engine.sensitivity.comparison import Grouped, grouped
 from clusterdeck.engine.sensitivity.course import main_slider
 from clusterdeck.engine.sensitivity.ranges import sweep_values
 from clusterdeck.engine.sweep import AGREEMENT, Trial, is_list
-from clusterdeck.pages import strips
+from clusterdeck.pages.shared import strips
 from clusterdeck.pages.view import Facts, Settings, View
 
 RANGE_PREFIX = "sweep_"

@@ -9,7 +9,7 @@ from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel, Field, ValidationError
 
 from clusterdeck.engine.store import Store
-from clusterdeck.pages.given_away import given_away
+from clusterdeck.pages.handing.given_away import given_away
 from clusterdeck.web.door.origins import host_name
 from clusterdeck.web.door.refusals import RefusedError
 from clusterdeck.web.door.visitors import visitor

@@ -17,9 +17,10 @@ from clusterdeck.engine.running.batches import Executor
 from clusterdeck.engine.running.cache import Cache
 from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.store import Store, links
-from clusterdeck.pages import analysis, bundling
-from clusterdeck.pages.carried import SHARING_PAGES, sharing
+from clusterdeck.pages import analysis
 from clusterdeck.pages.catalog import PAGES
+from clusterdeck.pages.handing import bundling
+from clusterdeck.pages.shared.carried import SHARING_PAGES, sharing
 from clusterdeck.pages.view import Page, Screen, View
 from clusterdeck.web.api.downloads import attachment, download_of, slug
 from clusterdeck.web.api.queued import in_turn
@@ -179,7 +180,7 @@ def routes(site: Site) -> Blueprint:
     @api.get("/<name>/report")
     @queued
     def download_report(name: str) -> Response:
-        from clusterdeck.pages.report import report  # Deferred likewise.
+        from clusterdeck.pages.handing.report import report  # Deferred likewise.
 
         found, rows = bundle(name), request.args.get("single_rows") == "1"
         what = "report" + "-with-rows" * rows

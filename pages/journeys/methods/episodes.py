@@ -16,7 +16,6 @@ from clusterdeck.engine.patterns.journeys.frames import case_ids
 from clusterdeck.engine.patterns.journeys.labels import Label, events_at
 from clusterdeck.engine.patterns.windowed.matches import cases_of, elements_with, match_frame
 from clusterdeck.engine.problems import InputError
-from clusterdeck.pages import pattern_picks
 from clusterdeck.pages.journeys.curve import SERIES
 from clusterdeck.pages.journeys.matches import (
     clock_of,
@@ -32,6 +31,7 @@ from clusterdeck.pages.journeys.matches import (
     zoom_to,
 )
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
+from clusterdeck.pages.shared import pattern_picks
 from clusterdeck.pages.view import Facts, View
 
 LACKS = ("patterns",)

@@ -17,9 +17,9 @@ from clusterdeck.engine.patterns.precursors import histories_of
 from clusterdeck.engine.patterns.sequential.anchors import one_event
 from clusterdeck.engine.patterns.sifting.listing import SIGNIFICANCE
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages import grouping, pattern_picks
 from clusterdeck.pages.journeys import listing, picking
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
+from clusterdeck.pages.shared import grouping, pattern_picks
 
 EVENTS = ("giveaways",)
 SORT = "-z_score"

@@ -10,9 +10,9 @@ from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.patterns.linked.layout import positions
 from clusterdeck.engine.patterns.subgraphs import cases_holding, speller
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages import pattern_picks
 from clusterdeck.pages.journeys import listing
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
+from clusterdeck.pages.shared import pattern_picks
 
 LACKS = ("patterns", "curve")
 _CONSIDERED = 500

@@ -7,9 +7,9 @@ from clusterdeck.components.rule_plots import marks, matrix
 from clusterdeck.engine.patterns.sifting import tallies
 from clusterdeck.engine.patterns.sifting.wording import percent
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages import pattern_picks
-from clusterdeck.pages.pattern_picks import pick
 from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
+from clusterdeck.pages.shared import pattern_picks
+from clusterdeck.pages.shared.pattern_picks import pick
 
 _NO_PAIRS = "None of these has two items, so there are no pairs to show."
 

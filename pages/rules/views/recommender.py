@@ -21,12 +21,12 @@ from clusterdeck.engine.results.uses import uses_of
 from clusterdeck.engine.results.wide import wide_thresholds
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.lazy import cached_property
-from clusterdeck.pages import grouping, pattern_picks, pattern_table, pattern_tools
-from clusterdeck.pages.pattern_picks import BASKET, PATTERN, button, pick
-from clusterdeck.pages.pattern_uses import Downloads
 from clusterdeck.pages.rules import itemizing
 from clusterdeck.pages.rules.mining import Mining
 from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
+from clusterdeck.pages.shared import grouping, pattern_picks, pattern_table, pattern_tools
+from clusterdeck.pages.shared.pattern_picks import BASKET, PATTERN, button, pick
+from clusterdeck.pages.shared.pattern_uses import Downloads
 from clusterdeck.pages.view import View
 
 NAME = "recommender"

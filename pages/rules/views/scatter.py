@@ -16,9 +16,9 @@ from clusterdeck.engine.patterns.sifting.listing import Listing
 from clusterdeck.engine.patterns.sifting.wording import is_share
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.parallel import blocks
-from clusterdeck.pages import pattern_picks, pattern_tools
-from clusterdeck.pages.pattern_picks import PATTERN, pick
 from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
+from clusterdeck.pages.shared import pattern_picks, pattern_tools
+from clusterdeck.pages.shared.pattern_picks import PATTERN, pick
 
 # The URL parameter with the two measures that a lasso was drawn on, and its outline.
 _REGION = "region"

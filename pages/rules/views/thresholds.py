@@ -10,9 +10,9 @@ from clusterdeck.components.rule_plots import marks
 from clusterdeck.components.setting_grid import Side, setting_grid
 from clusterdeck.engine.patterns.support import INCLUSIVE
 from clusterdeck.engine.running.cache import content_key
-from clusterdeck.pages import pattern_table
 from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
 from clusterdeck.pages.rules.views import scatter
+from clusterdeck.pages.shared import pattern_table
 
 _COLUMNS, _ROWS = 12, 11
 # These change no count.

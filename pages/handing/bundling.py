@@ -1,0 +1,117 @@
+"""From the pages' URLs to what is handed over."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+
+from clusterdeck.engine.contract.params import declared
+from clusterdeck.engine.export.bundle import Bundle, Listed
+from clusterdeck.engine.patterns.sifting.parting import Holding, level_called
+from clusterdeck.engine.problems import InputError, Problem
+from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.results.shortlist import Look
+from clusterdeck.pages import journeys, network, rules, segments
+from clusterdeck.pages import map as map_page
+from clusterdeck.pages.journeys import listing
+from clusterdeck.pages.segments import names
+from clusterdeck.pages.sensitivity import results as sensitivity
+from clusterdeck.pages.shared import grouping, pattern_picks
+from clusterdeck.pages.shared.carried import carried
+from clusterdeck.pages.view import View
+
+NO_RESULT = Problem("This page shows no result. Go to one that does, such as Cluster.")
+
+# These URL parameters name a group.
+_LEVELS = "group", "versus"
+
+
+def bundle_of(view: View, page: str) -> Bundle:
+    """The page's result, with the clusters that it builds on or the views that build on it."""
+    if page in ("cluster", "segments"):
+        return _of_segments(names.after_edits(view)[0])
+    if page in _LISTERS:
+        shown = _clustering_in(view)
+        found = segments.segments(shown) if shown else None
+        colors = shown.query.get("colors", "") if shown else ""
+        return Bundle(view.data, found, patterns=(_LISTERS[page](view),), colors=colors)
+    result = result_of(view, page)
+    if isinstance(result, ClusterResult):
+        return _of_segments(view)
+    return Bundle.of(view.data, None, [result])
+
+
+def result_of(view: View, page: str) -> Any:
+    if page in _LISTERS:
+        return _LISTERS[page](view).shortlist.result
+    if page in ("cluster", "segments"):
+        return segments.segments(view).result
+    if page not in _RESULTS:
+        raise NO_RESULT.error()
+    return _RESULTS[page](view)
+
+
+def listed_in(views: Mapping[str, View]) -> Iterator[Listed]:
+    """The patterns of those pages. A page that could not take this data has shown none."""
+    for page in (page for page in _LISTERS if page in views):
+        with contextlib.suppress(InputError):
+            renamed = _under_present_names(views[page], views.get("segments"))
+            yield replace(_LISTERS[page](renamed or views[page]), is_outdated=not renamed)
+
+
+def _of_segments(view: View) -> Bundle:
+    views = {page: other for page in _LISTERS if (other := carried(view, page))}
+    mapped = segments.shown_map(view)
+    maps, patterns = (mapped,) if mapped else (), tuple(listed_in(views | {"segments": view}))
+    return Bundle(view.data, segments.segments(view), maps, patterns, view.query.get("colors", ""))
+
+
+def _under_present_names(view: View, present: View | None) -> View | None:
+    """Groups may be renamed after they were compared. None if they are other groups by now."""
+    if not (present and (shown := _clustering_in(view))):
+        return view
+    (then, old), (now, new) = (segments.segments(each).coded() for each in (shown, present))
+    if not np.array_equal(then, now):
+        return None
+    renamed = dict(zip(old, new, strict=True))
+    query = {n: renamed.get(v, v) if n in _LEVELS else v for n, v in view.query.items()}
+    return replace(view, query=query | {"clustering": urlencode(present.query)})
+
+
+def _clustering_in(view: View) -> View | None:
+    return carried(view, "cluster") if grouping.CLUSTER in view.query.values() else None
+
+
+def _rules(view: View) -> Listed:
+    shortlist, query, looks = rules.result(view).sifted, view.query, []
+    data = grouping.with_groups(view, *query.values()).data
+    if shortlist.others:
+        trait = shortlist.others.mined.traits[query["by"]]
+        level = level_called(trait, None)
+        looks.append(Look("compare", {"by": query["by"], "level": level}, data))
+    if shortlist.held:
+        holding = view.settings(declared(Holding), None, "check_").context
+        later = query["check"].partition(":")[2]
+        how = {"later": later} if later else {"seed": holding["seed"]}
+        looks.append(Look("check", {"held_out": holding["held_out"], **how}, data))
+    starred = pattern_picks.entries(view, pattern_picks.STARRED)
+    return Listed(replace(shortlist, looks=tuple(looks)), tuple(starred))
+
+
+def _journeys(view: View) -> Listed:
+    scene = journeys.scene_of(view)
+    drawing = {n: scene.drawing.context[n] for n in scene.drawing.given if n != "axis"}
+    starred = pattern_picks.entries(view, pattern_picks.STARRED)
+    listed = Listed(listing.shortlist(scene), tuple(starred), drawing)
+    if len(scene.groups) == 1:
+        return listed
+    by = scene.view.query["by"]
+    split = Look("compare", {"by": by}, grouping.with_groups(scene.view, by).data)
+    return replace(listed, compared=tuple(scene.groups), split=split)
+
+
+_LISTERS = {"rules": _rules, "journeys": _journeys}
+_RESULTS = {"map": map_page.result, "network": network.result, "sensitivity": sensitivity.result}

@@ -1,1 +1,0 @@
-"""The parts of the Map page: its colours, its angle, what is pointed out, and its tools."""

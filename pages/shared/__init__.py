@@ -1,0 +1,1 @@
+"""What several pages draw or read alike."""
