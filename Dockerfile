@@ -21,5 +21,7 @@ RUN python -m clusterdeck.engine.warm
 VOLUME /data
 EXPOSE 8050
 HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
-    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8050/healthz')"]
+    CMD ["python", "-c", "import os, http.client as http; \
+server = http.HTTPConnection('127.0.0.1', int(os.getenv('CLUSTERDECK_PORT') or 8050)); \
+server.request('GET', '/healthz'); exit(server.getresponse().status != 200)"]
 CMD ["clusterdeck", "serve", "--share", "--no-browser"]
