@@ -22,7 +22,7 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.web.door import secret
 from clusterdeck.web.door.access import Door
 from clusterdeck.web.door.rates import Rates
-from clusterdeck.web.running import listening, welcome
+from clusterdeck.web.running import listening, serve, welcome
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
 
@@ -56,6 +56,14 @@ def test_a_flag_wins_over_its_variable(monkeypatch):
 def test_a_bad_setting_is_named(words, capsys):
     assert main(words.split()) == 2
     assert capsys.readouterr().err.startswith(f"clusterdeck: {words.split()[0]} must be ")
+
+
+def test_the_compiler_runs_no_script_from_among_the_data(tmp_path, monkeypatch, capfd):
+    (tmp_path / "csv.py").write_text("raise SystemExit('a stranger')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(filter(None, sys.path)))
+    serve.start_compiler("no delay").wait()  # Its first act after its imports is to read that.
+    assert "no delay" in capfd.readouterr().err
 
 
 def test_servers_that_start_together_agree_on_a_private_secret(tmp_path):

@@ -1,5 +1,6 @@
 """Run the dashboard on a production WSGI server until it is stopped."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -40,11 +41,17 @@ def serve(file: Path | None, recipe: Recipe, settings: Settings, open_browser: b
 
     # The first picture is computed while the browser is still loading the page.
     site.draw(PAGES[home_page(site)], Ask(serial=1), LOCAL_USER, patience=0)
-    # Compiling holds the GIL, so another process fills the compile cache for the other methods.
-    compiler = subprocess.Popen([sys.executable, "-m", "clusterdeck.engine.warm", _HEAD_START])
+    compiler = start_compiler(_HEAD_START)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         server.run()
     finally:
         compiler.terminate()
         site.tabs.close()
+
+
+def start_compiler(delay: str) -> subprocess.Popen[bytes]:
+    """Compiling holds the GIL, so another process fills the compile cache for the other methods."""
+    # It imports from where this one does. Without -P, it would run a csv.py among the user's data.
+    command = [sys.executable, "-P", "-m", "clusterdeck.engine.warm", delay]
+    return subprocess.Popen(command, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)})
