@@ -22,6 +22,7 @@ from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.running.queueing import Level
 from clusterdeck.engine.store import Store
 from clusterdeck.web.door.rates import Rates
+from clusterdeck.web.drawings.cache_backend import cache_of
 from clusterdeck.web.drawings.tabs import Tabs
 from clusterdeck.web.team import flights, joining, link, seal
 from clusterdeck.web.team import results as shared_results
@@ -47,7 +48,7 @@ def join(redis, tmp_path, monkeypatch):
 
     def new_member(folder="home"):
         members.append(member := joining.join(redis.url, tmp_path / folder))
-        member.cache = joining.cache_of(Flask(__name__), member)
+        member.cache = cache_of(Flask(__name__), member.results)
         member.tabs = Tabs(member.cache)
         member.start(member.cache, member.tabs, Rates())
         return member
@@ -115,6 +116,19 @@ def test_a_slow_result_serves_present_and_later_members(join, redis):
     (name,) = redis.client.keys()
     assert name.startswith(b"clusterdeck:")
     assert 0 < redis.client.ttl(name) <= link.KEPT_SECONDS
+
+
+def test_after_a_purge_redis_holds_only_what_is_used_again(join, redis):
+    one, other, stranger = join(), join(), join("another folder")
+    for member, key in (one, "deleted"), (one, "kept"), (stranger, "foreign"):
+        slowly(member, key, np.arange(50_000))
+
+    def stored():
+        return {name.rpartition(b":")[2] for name in redis.client.scan_iter()}
+
+    other.results.purge()
+    wait_until(lambda: stored() == {b"foreign"})
+    wait_until(lambda: one.cache.get("kept") is not None and stored() == {b"foreign", b"kept"})
 
 
 def test_what_is_quick_large_or_not_plain_stays_local(join, redis, monkeypatch):

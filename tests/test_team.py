@@ -26,7 +26,7 @@ def is_frame(news):
 
 
 def test_a_map_from_one_process_is_collected_hovered_reused_and_deleted_in_the_other(team):
-    one, other, _ = team
+    one, other, redis = team
     visitor = Visitor(one)
     query = {"data": visitor.store_blobs(other, one, 600), "method": "tsne"}
     *_, drawn = visitor.follow(one, other, "map", query)
@@ -45,8 +45,11 @@ def test_a_map_from_one_process_is_collected_hovered_reused_and_deleted_in_the_o
     assert not any(map(is_frame, again))
     assert parts_of(again[-1])["figure:main-graph"] == parts_of(drawn)["figure:main-graph"]
 
-    # Both processes and Redis still hold the map.
+    # Under a key that no work which is still under way can write again.
+    redis.client.rpush(derived := redis.client.keys()[0] + b"0", b"cells")
     visitor.delete_everything(other)
+    wait_until(lambda: not redis.client.exists(derived))
+    # Both processes still hold the map in their memory.
     *_, refused = visitor.follow(one, other, "map", query)
     assert (refused["state"], "figure:main-graph" in parts_of(refused)) == ("failed", False)
     assert not any(hovered(one))

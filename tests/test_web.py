@@ -205,6 +205,20 @@ def test_hover_starts_no_work(client):
     assert client.post("/api/map/hover", json={"at": [0.5, 0.5]}).json == []
 
 
+@pytest.mark.parametrize(
+    ("route", "body"),
+    [("cluster/hover", '{"at": [NaN, 0]}'), ("link", '{"page": "/"}'), ("collect", "[]")],
+)
+def test_a_malformed_request_is_refused_in_words(client, route, body):
+    answer = client.post(f"/api/{route}", data=body, content_type="application/json")
+    assert (answer.status_code, "error" in answer.json) == (400, True)
+
+
+def test_a_download_states_its_length_under_any_server(client):
+    answer = client.get("/api/cluster/download?data=penguins")
+    assert int(answer.headers["Content-Length"]) == len(answer.data) > 344
+
+
 def test_a_file_name_cannot_shape_the_download_header(client):
     data = upload(client, AWKWARD_FILES["two rows"], name='a"; b=\r\nX: ü.csv')
     response = client.get(f"/api/cluster/download?data={data}&k=2")

@@ -27,10 +27,11 @@ from clusterdeck.web.door.access import door_of, guard, redirected
 from clusterdeck.web.door.headers import add_headers
 from clusterdeck.web.door.rates import rates_of
 from clusterdeck.web.door.visitors import LOCAL_USER
+from clusterdeck.web.drawings.cache_backend import cache_of
 from clusterdeck.web.drawings.tabs import Tabs
 from clusterdeck.web.running.tuning import tune_process
 from clusterdeck.web.settings import Settings
-from clusterdeck.web.team.joining import cache_of, join
+from clusterdeck.web.team.joining import join
 
 
 def create_site(
@@ -53,7 +54,7 @@ def create_site(
     server = Flask(__name__, static_folder=None)
     guard(server, settings, store.home)
     member = join(settings.redis, store.home) if settings.redis else None
-    cache = cache_of(server, member)
+    cache = cache_of(server, member.results if member else None)
 
     store = serving(store, settings)
     if file is not None:
@@ -63,7 +64,7 @@ def create_site(
     if member:
         member.start(cache, tabs, rates_of(server))
     server.register_blueprint(routes(site))
-    server.register_blueprint(own_data(site.store_of))
+    server.register_blueprint(own_data(site.store_of, site.forget_deleted))
     server.register_blueprint(links(settings, site.store_of))
     door_of(server).check_room = lambda visitor, size: site.store_of(visitor).check_room(size)
 

@@ -1,6 +1,7 @@
 """A table or a text as a file to download, named after its data."""
 
 import contextlib
+import os
 import re
 import tempfile
 import unicodedata
@@ -23,10 +24,14 @@ def download_of(table: Table | Text, name: str, what: str) -> Response:
             out.writelines(chunk.encode() for chunk in table.chunks)
         else:
             FORMATS[suffix].write(table, out)
+        size = out.seek(0, os.SEEK_END)
         out.seek(0)
         unless_sent.pop_all()
     media_type = "text/plain" if isinstance(table, Text) else FORMATS[suffix].media_type
-    return attachment(send_file(out, media_type), name, f"{what}.{suffix}")
+    response = send_file(out, media_type)
+    # Flask leaves it out for an open file, and by it the page decides whether to hold the download.
+    response.content_length = size
+    return attachment(response, name, f"{what}.{suffix}")
 
 
 def attachment(response: Response, name: str, ending: str) -> Response:

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from urllib.parse import urlencode
 
 from flask import Blueprint, Response, jsonify, request
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from clusterdeck.engine.store import Store
 from clusterdeck.pages.handing.given_away import given_away
 from clusterdeck.web.door.origins import host_name
-from clusterdeck.web.door.refusals import RefusedError
 from clusterdeck.web.door.visitors import visitor
 from clusterdeck.web.settings import Settings, is_loopback
 
@@ -64,10 +63,7 @@ def links(settings: Settings, store_of: Callable[[str], Store]) -> Blueprint:
 
     @api.post("/api/link")
     def link() -> Response:
-        try:
-            view = _View.model_validate(request.get_json())
-        except ValidationError as error:
-            raise RefusedError(400, str(error)) from error
+        view = _View.model_validate(request.get_json())
         base, token = _base(settings), {"token": settings.token} if settings.is_shared else {}
         plain, join = (
             f"{base}{view.page}?{urlencode(query)}".removesuffix("?")

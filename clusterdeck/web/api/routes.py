@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from flask import Blueprint, Response, abort, jsonify, request
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat
 
 from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.tables import Text
@@ -25,7 +25,6 @@ from clusterdeck.pages.view import Page, Screen, View
 from clusterdeck.web.api.downloads import attachment, download_of, slug
 from clusterdeck.web.api.queued import in_turn
 from clusterdeck.web.api.stored_data import draw_stored, unless_deleted
-from clusterdeck.web.door.refusals import RefusedError, answer
 from clusterdeck.web.door.visitors import visitor
 from clusterdeck.web.drawings.far_work import Reported
 from clusterdeck.web.drawings.tabs import Board, Tabs
@@ -53,7 +52,7 @@ class Ask(BaseModel):
     serial: int = 0
     # The digest of each part that it already shows.
     has: dict[str, str] = {}
-    at: tuple[float, float] = (0, 0)
+    at: tuple[FiniteFloat, FiniteFloat] = (0, 0)
     start: int = Field(default=0, ge=0)
     stop: int = Field(default=0, ge=0)
 
@@ -115,6 +114,10 @@ class Site:
         self.tabs.cancel_before(tab, serial)
         if self.member:
             self.member.cancel_before(tab, serial)
+
+    def forget_deleted(self) -> None:
+        if self.member:
+            self.member.results.purge()
 
 
 def routes(site: Site) -> Blueprint:
@@ -200,11 +203,6 @@ def routes(site: Site) -> Blueprint:
         if isinstance(content, bytes):
             return attachment(Response(content, mimetype="application/zip"), name, ending)
         return download_of(content, name, ending)
-
-    @api.errorhandler(InputError)
-    @api.errorhandler(ValidationError)
-    def refuse(error: Exception) -> Response:
-        return answer(RefusedError(400, str(error)))
 
     return api
 

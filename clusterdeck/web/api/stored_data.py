@@ -27,7 +27,9 @@ NO_ROOM_FOR_DOWNLOAD = (
 )
 
 _FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
-_NOTE = "stored:"
+# The part of a board that names what it is made from.
+_KIND = "stored"
+_NOTE = f"{_KIND}:"
 _OWN_WAY_OUT = "data", "analysis"
 _START_AFRESH = Markup(
     '<a href="data?data=penguins" data-page="data" data-data="penguins">Choose other data</a>'
@@ -49,7 +51,7 @@ def draw_stored(page: Page, view: View) -> None:
     """Pins to the drawing's board which stored things it is made from."""
     named = {"data": view.data_id, "analysis": view.query.get("analysis", "")}
     if found := _present(view.store, named):
-        view.screen.put(_NOTE.removesuffix(":"), "", found)
+        view.screen.put(_KIND, "", found)
     try:
         page.draw(view)
     except InputError as error:
@@ -80,7 +82,7 @@ def _present(store: Store, named: Mapping[str, str]) -> dict[str, str]:
     return found
 
 
-def own_data(store_of: Callable[[str], Store]) -> Blueprint:
+def own_data(store_of: Callable[[str], Store], on_deleted: Callable[[], None]) -> Blueprint:
     api = Blueprint("stored", __name__, url_prefix="/api")
 
     @api.get("/room")
@@ -128,9 +130,11 @@ def own_data(store_of: Callable[[str], Store]) -> Blueprint:
         holdings.delete(store_of(visitor()), known.get(kind) or abort(404), name)
         return jsonify(None)
 
-    @api.errorhandler(InputError)
-    def refuse(error: InputError) -> Response:
-        return answer(RefusedError(400, str(error)))
+    @api.after_request
+    def report_deletion(response: Response) -> Response:
+        if request.method == "DELETE" and response.status_code == 200:
+            on_deleted()
+        return response
 
     @api.app_errorhandler(OSError)
     def refuse_for_room(error: OSError) -> Response:

@@ -6,9 +6,10 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from flask import Flask, Response, g, request
+from pydantic import ValidationError
 from werkzeug import Request
 
-from clusterdeck.engine.problems import Problem
+from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.limits import MAX_BYTES
 from clusterdeck.web.door.origins import check_source
 from clusterdeck.web.door.rates import Rates, rates_of
@@ -148,6 +149,8 @@ def guard(server: Flask, settings: Settings, home: Path) -> None:
     server.before_request(door.admit)
     server.after_request(door.set_cookies)
     server.register_error_handler(RefusedError, answer)
+    for bad_input in InputError, ValidationError:
+        server.register_error_handler(bad_input, lambda bad: answer(RefusedError(400, str(bad))))
     server.register_error_handler(
         413, lambda _: answer(RefusedError(413, TOO_LARGE.format(most=_LARGEST_JSON_BYTES)))
     )

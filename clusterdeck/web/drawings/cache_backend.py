@@ -1,8 +1,9 @@
-"""flask-caching back ends that are bounded in bytes, and do not pickle on every hit."""
+"""The server's flask-caching back end. Its own ones count entries, and unpickle at every hit."""
 
 from typing import TYPE_CHECKING, Any
 
 from flask import Flask
+from flask_caching import Cache
 from flask_caching.backends.base import BaseCache
 
 from clusterdeck.engine.running.cache import MemoryCache
@@ -11,27 +12,22 @@ if TYPE_CHECKING:
     from clusterdeck.web.team.results import SharedResults
 
 
-class BoundedMemory(BaseCache):
-    """Entries are named by their content, so they never expire: they are only pushed out."""
+def cache_of(server: Flask, shared: "SharedResults | None") -> BaseCache:
+    config = {"CACHE_TYPE": f"{__name__}.Results", "CACHE_ARGS": [shared]}
+    # The back end itself, because drawings run outside Flask's application context.
+    with server.app_context():
+        return Cache(server, with_jinja2_ext=False, config=config).cache
 
-    def __init__(self) -> None:
+
+class Results(BaseCache):
+    """Memory that is bounded in bytes, and behind it any slow results of other processes.
+
+    Entries are named by their content, so they never expire: they are only pushed out.
+    """
+
+    def __init__(self, shared: "SharedResults | None") -> None:
         super().__init__(default_timeout=0)
-        self._memory = MemoryCache()
-
-    def get(self, key: str) -> Any:
-        return self._memory.get(key)
-
-    def set(self, key: str, value: Any, timeout: object = None) -> bool:
-        self._memory.set(key, value)
-        return True
-
-
-class MemoryAndRedis(BoundedMemory):
-    """Memory in front, and behind it the slow results of all processes."""
-
-    def __init__(self, shared: "SharedResults") -> None:
-        super().__init__()
-        self._shared = shared
+        self._memory, self._shared = MemoryCache(), shared
 
     @classmethod
     def factory(
@@ -40,13 +36,15 @@ class MemoryAndRedis(BoundedMemory):
         return cls(*args)
 
     def get(self, key: str) -> Any:
-        if (value := super().get(key)) is not None:
+        value = self._memory.get(key)
+        if self._shared and value is not None:
             self._shared.renew(key, value)
-        elif (value := self._shared.fetch(key)) is not None:
-            super().set(key, value)
+        elif self._shared and (value := self._shared.fetch(key)) is not None:
+            self._memory.set(key, value)
         return value
 
     def set(self, key: str, value: Any, timeout: object = None) -> bool:
-        super().set(key, value)
-        self._shared.offer(key, value)
+        self._memory.set(key, value)
+        if self._shared:
+            self._shared.offer(key, value)
         return True

@@ -128,6 +128,10 @@ class Link:
         change.expire(name, KEPT_SECONDS)
         return self._call(change.execute) is not None
 
+    def remove(self, keys: list[str]) -> None:
+        if keys:
+            self._call(lambda: self._bulk.unlink(*(self._entries + key for key in keys)))
+
     def _call(self, command: Callable[[], T]) -> T | None:
         try:
             return command() if self.is_up else None

@@ -5,6 +5,8 @@ import queue
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cachetools import LRUCache, TTLCache
@@ -33,11 +35,12 @@ class SharedResults:
         # The size of each result that is worth sharing.
         self._worthy: LRUCache[str, int] = LRUCache(_MOST_KEYS)
         self._unwritten: Counter[str] = Counter()
-        self._waiting_bytes = 0
-        self._waiting: queue.SimpleQueue[tuple[str, object, int] | None] = queue.SimpleQueue()
+        self._waiting_bytes = self._purges = 0
+        self._waiting: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         link.on("joined", self._list_all)
         link.on("stored", self._list)
         link.on("gone", self._unlist)
+        link.on("purge", self._queue_purge)
         threading.Thread(target=self._write_all, name="redis", daemon=True).start()
 
     def close(self) -> None:
@@ -76,6 +79,14 @@ class SharedResults:
             if key in self._worthy and key not in self._listed:
                 self._enqueue(key, value)
 
+    def purge(self) -> None:
+        """Take all results out of Redis, since no key tells which came from deleted data.
+
+        Each process does so after its own waiting writes, and puts back what it goes on using.
+        """
+        self._queue_purge()
+        self._link.tell("purge")
+
     def is_unwritten(self, key: str) -> bool:
         return key in self._unwritten
 
@@ -85,16 +96,14 @@ class SharedResults:
             self._listed[key] = False
             self._unwritten[key] += 1
             self._waiting_bytes += size
-            self._waiting.put((key, value, size))
+            self._waiting.put(partial(self._write, key, value, size))
 
     def _write_all(self) -> None:
-        while self._write_next():
-            pass
+        for task in iter(self._waiting.get, None):
+            task()
+            del task  # Or its result would be held until the next one comes.
 
-    def _write_next(self) -> bool:
-        if (waiting := self._waiting.get()) is None:
-            return False
-        key, value, size = waiting
+    def _write(self, key: str, value: object, size: int) -> None:
         try:
             pieces = self._link.sealed(key, value)
         except Exception as error:  # What pickle raises depends on what it meets.
@@ -106,7 +115,15 @@ class SharedResults:
         with self._lock:
             self._unwritten -= Counter([key])
             self._waiting_bytes -= size
-        return True
+
+    def _queue_purge(self) -> None:
+        self._purges += 1
+        self._waiting.put(partial(self._purge, self._purges))
+
+    def _purge(self, number: int) -> None:
+        if number == self._purges:  # Of several in line, the last does for all.
+            self._link.remove(self._link.keys())
+            self._list_all()
 
     def _list_all(self) -> None:
         keys = self._link.keys()
