@@ -22,7 +22,8 @@ KS = range(2, 21)
 
 # Run in a process of its own, so that the peak memory is that of this work alone.
 MILLION = """
-import re, time, numpy as np
+import time, numpy as np
+from benchmarks.timing import peak_megabytes
 from clusterdeck.engine.clusters import kmeans
 from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
@@ -33,7 +34,7 @@ kmeans.METHOD.run(Job(), features(rows[:100]))
 start = time.perf_counter()
 kmeans.elbow(Job(), data, 10, 0)
 print(time.perf_counter() - start)
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(peak_megabytes())
 """
 
 
@@ -97,9 +98,6 @@ def measure() -> Iterator[Row]:
     yield one_column()
     yield constrained(data.values)
 
-    if sys.platform == "linux":
-        seconds, kilobytes = map(
-            float, subprocess.check_output([sys.executable, "-c", MILLION]).split()
-        )
-        quality = f"peak memory {kilobytes / 1e6:.2f} GB"
-        yield Row("k-means, k = 1 to 20, 1,000,000 × 10", seconds, target="< 2 GB", quality=quality)
+    seconds, peak = subprocess.check_output([sys.executable, "-c", MILLION], text=True).split()
+    work = "k-means, k = 1 to 20, 1,000,000 × 10"
+    yield Row(work, float(seconds), target="< 2 GB", quality=f"peak {peak} MB")

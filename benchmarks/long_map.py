@@ -1,7 +1,5 @@
 """One map of 100,000 rows in a fresh process, with its frames and its peak memory."""
 
-import resource
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -9,9 +7,8 @@ from multiprocessing import get_context
 import numpy as np
 from sklearn.datasets import make_blobs
 
-from benchmarks.timing import Row, timed
+from benchmarks.timing import Row, peak_megabytes, timed
 from clusterdeck.engine import registry
-from clusterdeck.engine.maps.fuzzy import process
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.validation.map_quality import neighbor_recall
 from tests.builders import features
@@ -20,8 +17,7 @@ ROWS = 100_000
 
 
 def long_map(name: str, columns: int, **given: object) -> Row:
-    # A process starts at its parent's peak memory, and the fork server's is small.
-    with ProcessPoolExecutor(1, get_context("forkserver")) as fresh:
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
         return fresh.submit(_measure, name, columns, given).result()
 
 
@@ -32,15 +28,10 @@ def _measure(name: str, columns: int, given: dict[str, object]) -> Row:
     data, times = features(values), [time.perf_counter()]
     job = Job(on_frame=lambda _: times.append(time.perf_counter()))
     seconds, result = timed(lambda: method.run(job, data, **given))
-    peak = _peak() + (process.run(job, _peak) if name == "umap" else 0)
-    facts = [f"peak {peak:,.0f} MB", f"recall {neighbor_recall(values, result.coordinates):.3f}"]
+    peak = peak_megabytes()
+    facts = [f"peak {peak:,} MB", f"recall {neighbor_recall(values, result.coordinates):.3f}"]
     if len(times) > 2:
         first, moved = np.subtract(times[1:3], times[0])
         facts.append(f"{len(times) - 1} frames, from {first:.2f} s, moving from {moved:.1f} s")
     work = f"{method.title}, {ROWS:,} × {columns}"
     return Row(work, seconds, target="2 GB", quality="; ".join(facts))
-
-
-def _peak() -> float:
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit

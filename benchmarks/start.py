@@ -1,10 +1,13 @@
-"""From starting the command to the first picture in a browser that is already open."""
+"""From starting a command to its end, or to the first picture in a browser that is already open."""
 
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 
-from benchmarks.timing import SHARED_DATA, Row
+from benchmarks.timing import SHARED_DATA, Row, timed
 from tests.browser.driver import PATIENCE_MS, Tab, chromium, dashboard
 
 FILES = {
@@ -16,6 +19,14 @@ FILES = {
 
 
 def measure() -> Iterator[Row]:
+    iris = str(SHARED_DATA / "tables/iris.csv")
+    for work, words, target in (
+        ("import clusterdeck", ["-c", "import clusterdeck"], "0.5 s"),
+        ("clusterdeck --help", ["-m", "clusterdeck", "--help"], "0.5 s"),
+        ("clusterdeck run kmeans iris.csv", ["-m", "clusterdeck", "run", "kmeans", iris], "2 s"),
+    ):
+        run = partial(subprocess.check_output, [sys.executable, *words])
+        yield Row(f"`{work}`", timed(run, 3)[0], target=target)
     with chromium() as browser:
         for name, arguments in FILES.items():
             with tempfile.TemporaryDirectory() as home:

@@ -50,7 +50,7 @@ def ours(method: str, frame: pd.DataFrame, recipe: Recipe, **given: object) -> i
     return len(find(method).run(Job(), load(frame, recipe).take("sequences"), **given))
 
 
-def gspan(jar: Path, links: pd.DataFrame) -> tuple[float, int]:
+def gspan(jar: Path, links: pd.DataFrame, minsup: float) -> tuple[float, int]:
     """Seconds with Java's start, since its own clock counts whole ones, and the subgraphs."""
     lines = []
     for graph, own in links.groupby("graph"):
@@ -61,7 +61,7 @@ def gspan(jar: Path, links: pd.DataFrame) -> tuple[float, int]:
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder) / "in.txt", Path(folder) / "out.txt"
         source.write_text("\n".join(lines) + "\n")
-        options = str(GRAPH_MINSUP), "99", "false", "false", "false"
+        options = str(minsup), "99", "false", "false", "false"
         command = ["java", "-jar", jar, "run", "GSPAN", source, output, *options]
         seconds, _ = timed(partial(subprocess.run, command, capture_output=True, check=True))
         return seconds, len(re.findall(r"(?m)^t #", output.read_text()))
@@ -93,6 +93,6 @@ def measure() -> Iterator[Row]:
     if (jar := spmf_jar()) is None:
         yield Row(work, seconds, quality=f"{count:,} subgraphs")
     else:
-        theirs, their_count = gspan(jar, links)
+        theirs, their_count = gspan(jar, links, GRAPH_MINSUP)
         quality = f"{count:,} subgraphs against {their_count:,}"
         yield Row(work, seconds, "SPMF gSpan", theirs, "2x", quality)

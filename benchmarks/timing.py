@@ -1,10 +1,13 @@
 """What every benchmark shares: the row it reports, the clock and the data folder."""
 
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
+
+import psutil
 
 T = TypeVar("T")
 
@@ -31,6 +34,9 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     return best, result
 
 
-def peak_megabytes() -> int:
-    """Of this process, from Linux's count, which unlike `getrusage` leaves out its parent's."""
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 2**10
+def peak_megabytes(pid: int | None = None) -> int:
+    """Of a process and its children, by Linux's count: `getrusage` would start at the parent's."""
+    process = psutil.Process(pid)
+    family = process, *process.children(recursive=True)
+    statuses = "".join(Path(f"/proc/{each.pid}/status").read_text() for each in family)
+    return sum(map(int, re.findall(r"VmHWM:\s*(\d+)", statuses))) // 2**10

@@ -1,13 +1,22 @@
 """A method's page in Chromium: its first picture, a step of its first slider, and each view."""
 
 import statistics
+import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import urlencode
+
+import psutil
+from playwright.sync_api import Browser
+from playwright.sync_api import Error as BrowserError
 
 from benchmarks.slider import OURS, step
 from benchmarks.table.cases import Case
-from tests.browser.driver import Tab
+from benchmarks.table.figures import Figure
+from benchmarks.table.processes import OUR_SECONDS
+from benchmarks.timing import peak_megabytes
+from tests.browser.driver import Tab, dashboard
 
 _STEPS = 3
 # A result that comes so much later than the first frame has a line of its own, and is not repeated.
@@ -18,24 +27,36 @@ _OFFERED = "all => all.map((each) => [each.closest('[data-sets]').dataset.sets, 
 _ENDS = "now", "min", "max"
 
 
-def page_times(tab: Tab, page: str, query: dict[str, object]) -> Iterator[tuple[str, float]]:
+def figures(window: Browser, case: Case, file: Path) -> Iterator[Figure]:
+    """Each with the server's peak memory so far."""
+    with tempfile.TemporaryDirectory() as home, dashboard(home, file) as base:
+        server = max(psutil.Process().children(), key=psutil.Process.create_time)
+        tab = Tab(window, base)
+        tab.page.set_default_timeout(1000 * OUR_SECONDS)
+        try:
+            for what, seconds in _times(tab, case.page, {"method": case.method, **case.given}):
+                yield Figure(what, seconds, peak_megabytes(server.pid))
+        except BrowserError as error:
+            yield Figure("next picture", None, quality=error.message.splitlines()[0])
+        finally:
+            tab.page.context.close()
+
+
+def _times(tab: Tab, page: str, query: dict[str, object]) -> Iterator[tuple[str, float]]:
     """Comes from the Data page, as someone does who has just loaded the file."""
     tab.open("data")
     start = time.perf_counter()
     tab.page.evaluate("to => address.go(to[0], undefined, to[1])", [page, urlencode(query)])
     tab.page.locator(f".page.{page}").wait_for()
-    yield "first frame", _until(tab, f"{_FIGURE} || {OURS}") - start
-    yield "result", _until(tab, OURS) - start
+    framed, finished = _until(tab, f"{_FIGURE} || {OURS}"), _until(tab, OURS)
+    yield "first frame", framed - start
+    yield "result", finished - start
     _until_done(tab)
     yield from _step_times(tab)
     for name, value in tab.page.locator(_VIEWS).evaluate_all(_OFFERED):
         start = time.perf_counter()
         tab.page.evaluate("change => gate.set(change)", {name: value})
         yield f"view {value}", _until_done(tab) - start
-
-
-def method_times(tab: Tab, case: Case) -> Iterator[tuple[str, float]]:
-    return page_times(tab, case.page, {"method": case.method, **case.given})
 
 
 def _step_times(tab: Tab) -> Iterator[tuple[str, float]]:

@@ -1,10 +1,13 @@
 """What each method is run on, with which parameters, and on which page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmarks.table.inputs import GROUPS
 from clusterdeck.engine import registry
 
+# Pages that follow up on a clustering.
+OTHER_PAGES = "segments", "sensitivity"
+METHODS = *registry.FAMILIES, *OTHER_PAGES
 _KINDS = {
     **dict.fromkeys(("kprototypes", "kmodes", "latent_class", "contrasts", "ranges"), "mixed"),
     "pmfg": "prices",
@@ -30,6 +33,8 @@ class Case:
 
 
 def case_of(name: str) -> Case:
+    if name in OTHER_PAGES:
+        return replace(case_of("kmeans"), page=name)
     method, family = registry.find(name), registry.FAMILIES[name]
     page = _PAGES.get(family) or ("rules" if method.takes == "baskets" else "journeys")
     given = ({"k": GROUPS} if "k" in method.params else {}) | _AS_THE_PEER.get(name, {})

@@ -18,6 +18,8 @@ from benchmarks.table.peers import PEERS, OwnClock, scaled
 from benchmarks.timing import peak_megabytes, timed
 
 _JUDGED_ROWS = 1000
+_REPEATING_SECONDS, _MOST_REPEATS = 0.4, 20
+_IMPORT_SECONDS = 3
 
 
 def _ours(method: str, params: dict[str, Any], file: str) -> tuple[Any, Any]:
@@ -50,22 +52,33 @@ def _quality(found: Any, file: str) -> str:
     return f"trustworthiness {trustworthiness(scaled(table)[some], found[some]):.3f}"
 
 
+def _best(first: float, run: Callable[[], Any]) -> float:
+    """A short time varies most, so it is the best of as many runs as fit into a moment."""
+    repeats = min(int(_REPEATING_SECONDS / first), _MOST_REPEATS)
+    return min(first, timed(run, repeats)[0]) if repeats else first
+
+
 def main(side: str, method: str, small: str, file: str, params: str, seconds: str) -> None:
-    run: Callable[[str], Any] = partial(
-        _ours if side == "ours" else _peer, method, json.loads(params)
-    )
-    # Loads the modules and the compiled code, where that is soon done.
-    if side == "ours" or file == small:
-        run(small)
-    else:
-        import_module(PEERS[method].module)
+    given, peer = json.loads(params), PEERS.get(method)
+    run: Callable[..., Any] = partial(_ours if side == "ours" else _peer, method)
     # The signal's default action ends the process, even inside a library's C code.
-    signal.setitimer(signal.ITIMER_REAL, float(seconds))
-    taken, (found, resolved) = timed(partial(run, file), 3 if file == small else 1)
-    signal.setitimer(signal.ITIMER_REAL, 0)
+    allow = partial(signal.setitimer, signal.ITIMER_REAL)
+    if side == "peer":
+        import_module(peer.module)
+        allow(0 if peer.compiles else float(seconds) + _IMPORT_SECONDS)
+    # Loads the remaining modules and the compiled code.
+    run(given, small)
+    allow(float(seconds))
+    taken, (found, resolved) = timed(partial(run, given, file))
+    allow(0)
+    report = {"megabytes": peak_megabytes(), "params": dict(resolved)}
     if isinstance(found, OwnClock):
-        taken, found = found
-    report = {"seconds": taken, "megabytes": peak_megabytes(), "params": dict(resolved)}
+        report["seconds"], found = found
+    else:
+        report["seconds"] = _best(taken, partial(run, given, file))
+    if side == "ours" and peer and peer.told:
+        told = partial(run, given | {name: resolved[name] for name in peer.told}, file)
+        report["told"] = _best(timed(told)[0], told)
     print(json.dumps(report | {"quality": _quality(found, file)}, default=str))
 
 

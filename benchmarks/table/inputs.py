@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+ROWS = 1_000, 100_000, 1_000_000
+SHAPES = "narrow", "wide"
 GROUPS = 6
 _LATENT = 8
 Random = np.random.Generator

@@ -21,8 +21,12 @@ class Peer:
     module: str
     # Is given that module, the table and our parameters as they were resolved.
     run: Callable[[Any, pd.DataFrame, Params], Any]
+    # What we choose from the data and it must be told. We are then also timed when told the same.
+    told: tuple[str, ...] = ()
     # For what it does outside its own clock.
     spare_seconds: float = 0
+    # Its first call may take minutes.
+    compiles: bool = False
 
 
 class OwnClock(NamedTuple):
@@ -46,8 +50,10 @@ def _levels(table: pd.DataFrame) -> np.ndarray:
     return np.hstack([_codes(table), np.digitize(scaled(table), [-0.67, 0, 0.67])])
 
 
-def _labels(name: str, module: str, make: Callable[[Any, Params], Any], of: Any = scaled) -> Peer:
-    return Peer(name, module, lambda m, table, p: make(m, p).fit_predict(of(table)))
+def _labels(
+    name: str, module: str, make: Callable[[Any, Params], Any], of: Any = scaled, **more: Any
+) -> Peer:
+    return Peer(name, module, lambda m, table, p: make(m, p).fit_predict(of(table)), **more)
 
 
 def _map(name: str, module: str, make: Callable[[Any, Params], Any]) -> Peer:
@@ -105,14 +111,28 @@ def _som(module: Any, table: pd.DataFrame, p: Params) -> Any:
     return KMeans(p["k"], n_init=10).fit_predict(units)[pairwise_distances_argmin(values, units)]
 
 
-def _louvain(module: Any, table: pd.DataFrame, p: Params) -> Any:
-    from sklearn.neighbors import kneighbors_graph
+def _autoencoder(module: Any, table: pd.DataFrame, p: Params) -> Any:
+    values = scaled(table).astype(np.float32)
+    sizes = p["width"], p["width"] // 2, p["dimensions"], p["width"] // 2, p["width"]
+    net = module.MLPRegressor(hidden_layer_sizes=sizes, activation="tanh", random_state=0)
+    net.fit(values, values)
+    for weights, offsets in zip(net.coefs_[:3], net.intercepts_, strict=False):
+        values = np.tanh(values @ weights + offsets)
+    return values
 
-    graph = module.from_scipy_sparse_array(kneighbors_graph(scaled(table), p["neighbors"]))
-    labels = np.zeros(len(table), int)
-    for number, members in enumerate(module.community.louvain_communities(graph, seed=0)):
-        labels[list(members)] = number
-    return labels
+
+def _leiden(module: Any, table: pd.DataFrame, p: Params) -> Any:
+    from sklearnex.neighbors import NearestNeighbors
+
+    nearest = NearestNeighbors(n_neighbors=p["neighbors"]).fit(scaled(table)).kneighbors()[1]
+    pairs = np.column_stack([np.arange(len(table)).repeat(p["neighbors"]), nearest.ravel()])
+    graph = module.Graph(len(table), pairs).simplify()
+    return np.array(graph.community_leiden("modularity").membership)
+
+
+def _pmfg(module: Any, table: pd.DataFrame, p: Params) -> int:
+    returns = np.diff(np.log(table.drop(columns="date").to_numpy().T))
+    return len(module.plain_pmfg(np.corrcoef(returns), math.inf))
 
 
 def _pyfim(module: Any, table: pd.DataFrame, p: Params) -> int:
@@ -124,17 +144,36 @@ def _pyfim(module: Any, table: pd.DataFrame, p: Params) -> int:
     return len(module.fpgrowth(baskets, **settings))
 
 
-def _spmf(module: Any, table: pd.DataFrame, p: Params) -> OwnClock:
-    """PrefixSpan, which is its fastest on short cases. Events at one time are one element."""
+def _negatives(module: Any, table: pd.DataFrame, p: Params) -> int:
+    baskets, items = table["basket"].factorize()[0], table["item"].cat.codes
+    ticks = module.csr_array((np.ones(len(table), bool), (baskets, items))).astype(np.int32)
+    counts, size = ticks.sum(axis=0), ticks.shape[0]
+    frequent = np.flatnonzero(counts >= p["minsup"] * size - 1e-9)
+    met = (ticks[:, frequent].T @ ticks[:, frequent]).toarray()
+    expected = np.outer(counts[frequent], counts[frequent]) / size
+    apart = (expected >= p["min_expected"]) & (met <= p["max_lift"] * expected)
+    return int(np.count_nonzero(apart)) // 2
+
+
+def _jar(module: Any) -> Path:
     if not (jar := module.spmf_jar()):
         raise SystemExit("Install Java and set SPMF_JAR")
+    return jar
+
+
+def _gspan(module: Any, table: pd.DataFrame, p: Params) -> OwnClock:
+    return OwnClock(*module.gspan(_jar(module), table.assign(edge_label=0), p["minsup"]))
+
+
+def _prefixspan(module: Any, table: pd.DataFrame, p: Params) -> OwnClock:
+    """SPMF's fastest on short cases. Events at one time are one element."""
     rows = table.assign(event=table["event"].cat.codes + 1).drop_duplicates()
     rows = rows.sort_values(["case", "time", "event"])
     ends = np.where(rows["time"] == rows["time"].shift(-1), " ", " -1 ")
     ends = np.where(rows["case"] == rows["case"].shift(-1), ends, " -1 -2\n")
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "cases.txt")).write_text("".join(rows["event"].astype(str) + ends))
-        return OwnClock(*module.spmf(jar, "PrefixSpan", path, p["minsup"]))
+        return OwnClock(*module.spmf(_jar(module), "PrefixSpan", path, p["minsup"]))
 
 
 _INTELEX, _SKLEARN = "scikit-learn-intelex", "scikit-learn"
@@ -142,17 +181,21 @@ PEERS = {
     "kmeans": _labels(_INTELEX, "sklearnex.cluster", lambda m, p: m.KMeans(p["k"], n_init=10)),
     "gmm": _labels(_SKLEARN, "sklearn.mixture", lambda m, p: m.GaussianMixture(p["k"])),
     "hierarchical": Peer("fastcluster", "fastcluster", _ward),
-    "dbscan": Peer("dbscan, or intelex if wide", "dbscan", _dbscan),
-    "anomalies": Peer("dbscan, or intelex if wide", "dbscan", _dbscan),
+    "dbscan": Peer("dbscan; if wide, intelex", "dbscan", _dbscan, ("epsilon",)),
+    "anomalies": Peer("dbscan; if wide, intelex", "dbscan", _dbscan, ("radius",)),
     "hdbscan": _labels(
-        _SKLEARN,
-        "sklearn.cluster",
-        lambda m, p: m.HDBSCAN(p["min_cluster_size"], p["min_samples"], copy=False),
+        "fast_hdbscan",
+        "fast_hdbscan",
+        lambda m, p: m.HDBSCAN(
+            min_cluster_size=p["min_cluster_size"], min_samples=p["min_samples"]
+        ),
+        compiles=True,
     ),
     "meanshift": _labels(
         _SKLEARN,
         "sklearn.cluster",
         lambda m, p: m.MeanShift(bandwidth=p["bandwidth"], bin_seeding=True),
+        told=("bandwidth",),
     ),
     "spectral": _labels(
         _SKLEARN,
@@ -172,8 +215,12 @@ PEERS = {
     "isomap": _manifold("Isomap"),
     "lle": _manifold("LocallyLinearEmbedding"),
     "eigenmaps": _manifold("SpectralEmbedding"),
-    "communities": Peer("networkx", "networkx", _louvain),
-    "itemsets": Peer("pyfim", "fim", _pyfim),
-    "rules": Peer("pyfim", "fim", _pyfim),
-    "sequences": Peer("SPMF", "benchmarks.sequences", _spmf, spare_seconds=20),
+    "autoencoder": Peer(_SKLEARN, "sklearn.neural_network", _autoencoder),
+    "communities": Peer("igraph on intelex", "igraph", _leiden),
+    "pmfg": Peer("networkx", "benchmarks.pmfg", _pmfg),
+    "itemsets": Peer("pyfim", "fim", _pyfim, ("minsup",)),
+    "rules": Peer("pyfim", "fim", _pyfim, ("minsup", "minconf")),
+    "negatives": Peer("scipy", "scipy.sparse", _negatives, ("minsup",)),
+    "sequences": Peer("SPMF", "benchmarks.sequences", _prefixspan, ("minsup",), spare_seconds=8),
+    "subgraphs": Peer("SPMF", "benchmarks.streams", _gspan, ("minsup",), spare_seconds=30),
 }
