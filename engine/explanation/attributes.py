@@ -72,6 +72,7 @@ class Attributes:
     # By the position of a number or date. NaN is missing, and so is an infinite value.
     values: dict[int, Vector]
     ordered: Array
+    is_word: Array
     # Those that rules and names may use: the features, if there are any.
     usable: Array
 
@@ -96,7 +97,9 @@ def attributes_of(job: Job, data: Dataset) -> Attributes:
     table = np.ascontiguousarray(np.array(codes, np.uint8).reshape(-1, len(data.frame)).T)
     ordered = np.array([attribute.ordered for attribute in each], bool)
     features = np.array([attribute.clustered for attribute in each], bool)
-    return Attributes(data.key, tuple(each), table, values, ordered, features | ~features.any())
+    is_word = np.array([attribute.kind == "word" for attribute in each], bool)
+    usable = features | ~features.any()
+    return Attributes(data.key, tuple(each), table, values, ordered, is_word, usable)
 
 
 def measured(cells: Field, date_order: str | None) -> Vector:

@@ -41,7 +41,7 @@ def tally(codes: Array, rows: Indices) -> Matrix:
 
     def count(span: tuple[int, int]) -> Array:
         counts = np.zeros((codes.shape[1], BINS), np.int32)
-        _count(codes, rows[slice(*span)], counts)
+        add_counts(codes, rows[slice(*span)], counts)
         return counts
 
     parts = spread(count, blocks(len(rows), _ROWS_AT_ONCE))
@@ -60,7 +60,7 @@ def _search(numbers: Vector, edges: Vector, bins: Array) -> None:
 
 
 @kernel()
-def _count(codes: Array, rows: Indices, counts: Array) -> None:
+def add_counts(codes: Array, rows: Indices, counts: Array) -> None:
     for row in rows:
         for column in range(codes.shape[1]):
-            counts[column, codes[row, column]] += 1
+            counts[column, codes[np.uint64(row), column]] += 1

@@ -26,7 +26,9 @@ class Range(NamedTuple):
     missing: bool = False
 
     def holds(self, values: Array) -> Mask:
-        inside: Mask = (values >= self.low) & (values < self.high)
+        inside: Mask = values < self.high
+        if self.low > -inf:
+            inside &= values >= self.low
         return inside | np.isnan(values) if self.missing else inside
 
     def both(self, other: "Condition") -> "Range":

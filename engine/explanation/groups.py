@@ -7,13 +7,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.attributes import Attributes, attributes_of
 from clusterdeck.engine.explanation.bins import MISSING, tally
 from clusterdeck.engine.explanation.conditions import Rule, rows_meeting
 from clusterdeck.engine.explanation.findings import Finding, findings
+from clusterdeck.engine.explanation.gaps import ranked_gaps
 from clusterdeck.engine.explanation.rules import held_out_split, rule_for
 from clusterdeck.engine.explanation.spelling import brief_text
 from clusterdeck.engine.problems import Problem
@@ -25,7 +26,7 @@ from clusterdeck.engine.running.lazy import cached_property
 NO_SUCH_GROUP = Problem("There is no group {number!r} here. Use one of {known}.")
 
 T = TypeVar("T")
-_SHARES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+_SHARES = 0.05, 0.25, 0.5, 0.75, 0.95
 _LONG = 20_000
 
 
@@ -46,14 +47,12 @@ class Spread:
         known = np.sort(values)[: len(values) - np.count_nonzero(np.isnan(values))]
         if not len(known):
             return cls(*[np.nan] * 6)
-        places = _SHARES * (len(known) - 1)
-        below, above, past = (
-            known[places.astype(int)],
-            known[np.ceil(places).astype(int)],
-            places % 1,
-        )
-        marks = np.where(below == above, below, below * (1 - past) + above * past)
-        return cls(float((known / len(known)).sum()), *marks.tolist())
+        marks = []
+        for share in _SHARES:
+            at, past = divmod(share * (len(known) - 1), 1)
+            below, above = known.item(int(at)), known.item(int(at) + (past > 0))
+            marks.append(below if below == above else below * (1 - past) + above * past)
+        return cls(float((known / len(known)).sum()), *marks)
 
 
 class Groups:
@@ -93,9 +92,10 @@ class Groups:
 
     def median(self, number: int | None, at: int) -> float:
         """That of `spread`. In a long table, only the middle bins' values are sorted for it."""
-        counts = self.counts(number)[at, :MISSING].astype(int)
-        if (known := int(counts.sum())) < _LONG:
+        size = len(self.labels) if number is None else len(self.rows(number))
+        if size < _LONG or not (counts := self.counts(number)[at, :MISSING].astype(int)).any():
             return self.spread(number, at).median
+        known = int(counts.sum())
         places, ends = np.array([known - 1, known]) // 2, counts.cumsum()
         first, last = ends.searchsorted(places, "right")
         starts = np.append(0, self.counts(None)[at].cumsum()).astype(int)
@@ -136,11 +136,15 @@ class Groups:
     def findings(self, number: int) -> list[Finding]:
         """What sets the group apart from the other rows in each attribute, the most first."""
 
-        def compute() -> list[Finding]:
-            inside = self.counts(number)
-            return findings(self.attributes, inside, self.counts(None) - inside)
+        def compute() -> Array:
+            return self.gaps(number, self.counts(None) - self.counts(number))
 
-        return self._kept("findings", number, compute)
+        return list(findings(self._kept("gaps", number, compute)))
+
+    def gaps(self, number: int, others: Matrix) -> Array:
+        """Between the group and the rows that `others` counts."""
+        attributes = self.attributes
+        return ranked_gaps(attributes.ordered, attributes.is_word, self.counts(number), others)
 
     def rule(self, number: int) -> Rule:
         def compute() -> Rule:

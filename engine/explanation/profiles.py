@@ -47,11 +47,13 @@ class Profiles(Groups):
 
     def sql(self, number: int | None = None, table: str | None = None) -> str:
         """The query for the rows that meet one group's rule, or that labels all rows by rule."""
-        queries = Queries(self.data, self.attributes, table)
+        queries = self._queries
         if number is not None:
-            return self._kept(f"sql {table!r}", number, lambda: queries.rows(self.rule(number)))
+            return self._kept(
+                f"sql {table!r}", number, lambda: queries.rows(self.rule(number), table)
+            )
         numbers = [n for n in self._each("Finding rules") if n != NOISE] or [NOISE]
-        return queries.labelled({self.names[n]: self.rule(n) for n in numbers})
+        return queries.labelled({self.names[n]: self.rule(n) for n in numbers}, table)
 
     def coded(self) -> tuple[Codes, tuple[str, ...]]:
         """Each row's place in a list of the groups' names, and that list. Noise has none."""
@@ -87,6 +89,10 @@ class Profiles(Groups):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.data.name!r}: {len(self.sizes):,} groups>"
+
+    @cached_property
+    def _queries(self) -> Queries:
+        return Queries(self.data, self.attributes)
 
     def _tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
         return {"segments": self._segments, "profile": self._profile, "outcomes": self._outcomes}
@@ -166,20 +172,13 @@ class Profiles(Groups):
                 return float(self.shares(number, at)[level])
             return self.spread(number, at).mean if each[at].kind == "number" else np.nan
 
+        def line(number: int, at: int, level: int | None) -> tuple[object, ...]:
+            named = each[at].column, None if level is None else each[at].level(level)
+            means = value(number, at, level), value(None, at, level)
+            return number, self.names[number], *named, self.typical(number, at, level), *means
+
         each, levels = self.attributes.each, self.outcome_levels()
-        lines = [
-            (
-                *self._head(number).values(),
-                *(each[at].column, None if level is None else each[at].level(level)),
-                *(
-                    self.typical(number, at, level),
-                    value(number, at, level),
-                    value(None, at, level),
-                ),
-            )
-            for number in self._each("Describing the groups")
-            for at, level in levels
-        ]
+        lines = [line(n, *one) for n in self._each("Describing the groups") for one in levels]
         heads = ["cluster", "name", "column", "level", "typical", "mean", "mean_overall"]
         return pd.DataFrame(lines, columns=heads)
 

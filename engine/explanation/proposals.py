@@ -1,7 +1,7 @@
 """Names for groups, from what sets them apart."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -52,8 +52,9 @@ def _telling(groups: Groups, number: int) -> Iterator[Finding]:
     share = min(_RIVALS / max(len(rivals), 1), 1)
     rivals = rivals[np.random.default_rng(0).random(len(rivals)) < share]
     # A phrase says how the group stands among all rows, whichever rows it was chosen against.
-    overall = {each.at: each for each in groups.findings(number) if each.way != "same"}
-    every_bin, length, ranked = np.arange(inside.shape[1]), 0, groups.findings(number)
+    ranked: Iterable[Finding] = groups.findings(number)
+    overall = {each.at: each for each in ranked if each.way != "same"}
+    every_bin, length = np.arange(inside.shape[1]), 0
     for _ in range(_PHRASES):
         fitting = (
             found
@@ -73,7 +74,7 @@ def _telling(groups: Groups, number: int) -> Iterator[Finding]:
         rivals = rivals[best.holds(attributes.codes[rivals, best.at])]
         if len(rivals) <= _FEW * len(rows) * share:
             return
-        ranked = findings(attributes, inside, tally(attributes.codes, rivals))
+        ranked = findings(groups.gaps(number, tally(attributes.codes, rivals)))
 
 
 def _share_needed(groups: Groups, finding: Finding) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, reduce
-from math import inf, isfinite
+from math import inf, isfinite, isnan, ulp
 from operator import and_, or_
 
 import numpy as np
@@ -20,6 +20,7 @@ from clusterdeck.engine.explanation.conditions import (
     rows_meeting,
 )
 from clusterdeck.engine.explanation.spelling import round_values
+from clusterdeck.engine.explanation.thresholds import best_threshold, correlation
 from clusterdeck.engine.explanation.tree import Sample, best_leaves, narrowing
 
 HELD_OUT = 0.3
@@ -43,8 +44,8 @@ def held_out_split(groups: list[Indices]) -> tuple[Indices, Mask]:
 
 def rule_for(attributes: Attributes, member: Mask, learning: Indices, held: Mask) -> Rule:
     """Only `learning` rows shape the rule, and only `held` ones judge it."""
-    inside = member[learning]
-    members, others = learning[inside], learning[~inside]
+    inside = member.take(learning)
+    members, others = learning.compress(inside), learning.compress(~inside)
     clauses: list[Clause] = []
     if len(others) and attributes.each:
         taken = np.sort(members[:_MOST_MEMBERS]), np.sort(others[:_MOST_OTHERS])
@@ -56,7 +57,9 @@ def rule_for(attributes: Attributes, member: Mask, learning: Indices, held: Mask
     met = rows_meeting(attributes, clauses)
     hits, named, due = (np.count_nonzero(held & rows) for rows in (met & member, met, member))
     precision, recall = (int(hits) / int(of) if of and due else None for of in (named, due))
-    return Rule(tuple(clauses), tuple(lines), precision, recall, int(due), int(met.sum()))
+    return Rule(
+        tuple(clauses), tuple(lines), precision, recall, int(due), int(np.count_nonzero(met))
+    )
 
 
 def _shortest(attributes: Attributes, condition: Condition) -> Condition:
@@ -99,8 +102,11 @@ class _Editor:
         return self._rate(self._union(clauses))
 
     def _rate(self, met: int) -> float:
+        return correlation(*self._hits(met), self._sample.sizes)
+
+    def _hits(self, met: int) -> tuple[int, int]:
         hits = (met & self._members).bit_count()
-        return float(self._sample.score(hits, met.bit_count() - hits))
+        return hits, met.bit_count() - hits
 
     def _value(self, clauses: list[Clause]) -> float:
         return self._score(clauses) - self._worth * sum(map(_length, clauses))
@@ -151,34 +157,25 @@ class _Editor:
         if condition.missing:
             covered |= decided & self._rows(Range(condition.at, inf, missing=True))
         places = _places(decided & self._rows(Range(condition.at)), len(sample.rows))
-        values = sample.cells(condition.at)[places]
-        ordered = np.sort(values)
-        starts = np.flatnonzero(ordered[1:] > ordered[:-1]) + 1
-        distinct = np.append(ordered[:1], ordered[starts])
-        if len(distinct) < 2:
+        values = sample.cells(condition.at).take(places)
+        members = places.searchsorted(sample.members)
+        own, rest = np.sort(values[:members]), np.sort(values[members:])
+        sure = self._hits(covered)
+        bound, *near = best_threshold(own, rest, is_upper, sure, sample.sizes, slack or 0.0)
+        if isnan(bound):
             return condition
-        own = np.sort(values[: np.searchsorted(places, sample.members)])
-        gained = np.bincount(np.searchsorted(distinct, own), minlength=len(distinct)).cumsum()[:-1]
-        gained, taken = (gained, starts) if is_upper else (len(own) - gained, len(values) - starts)
-        hits = (covered & self._members).bit_count()
-        scores = sample.score(hits + gained, covered.bit_count() - hits + taken - gained)
-        best = int(scores.argmax())
-        bound = float(distinct[best + 1])
         if slack is not None:
-            worse = np.flatnonzero(scores < scores[best] - slack)
-            first = worse[worse < best].max(initial=-1) + 1
-            last = worse[worse > best].min(initial=len(scores))
-            attribute = sample.attributes.each[condition.at]
+            rounder = round_values(sample.attributes.each[condition.at], *near)
             every = sample.attributes.values[condition.at]
-            rounder = round_values(attribute, float(distinct[first]), float(distinct[last]))
             bound = next((each for each in rounder if _is_clear_of(each, every)), bound)
         return condition._replace(high=bound) if is_upper else condition._replace(low=bound)
 
 
 def _is_clear_of(bound: float, values: Array) -> bool:
     """Another program may read 0.29999999999999993 as 0.3, so 0.3 is then no threshold."""
-    margin = 8 * np.spacing(abs(bound))
-    return bool((values[(values > bound - margin) & (values < bound + margin)] == bound).all())
+    margin = 8 * ulp(bound)
+    near = (values > bound - margin) & (values < bound + margin)
+    return bool((values.compress(near) == bound).all())
 
 
 def _places(bits: int, count: int) -> Indices:

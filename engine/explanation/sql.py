@@ -18,19 +18,18 @@ from clusterdeck.engine.running.lazy import cached_property
 
 
 class Queries:
-    def __init__(self, data: Dataset, attributes: Attributes, table: str | None) -> None:
+    def __init__(self, data: Dataset, attributes: Attributes) -> None:
         self._data, self._attributes = data, attributes
         self._comma = any((g.setting, g.value) == ("decimal", "comma") for g in data.guesses)
-        self._from = f"FROM {name_sql(table or table_name(data))} AS t"
         self._columns: dict[str, Cells] = {}
 
-    def rows(self, rule: Rule) -> str:
+    def rows(self, rule: Rule, table: str | None) -> str:
         """The rows that meet a rule."""
         tests = [self._rule(rule, "\n  "), *self._filters]
         tests[0] = f"({tests[0]})" if len(rule.clauses) > 1 and self._filters else tests[0]
-        return f"{self._remark}SELECT *\n{self._from}\nWHERE " + "\n  AND ".join(tests) + ";"
+        return f"{self._remark}SELECT *\n{self._from(table)}\nWHERE " + "\n  AND ".join(tests) + ";"
 
-    def labelled(self, rules: Mapping[str, Rule]) -> str:
+    def labelled(self, rules: Mapping[str, Rule], table: str | None) -> str:
         """Every row, with the name of the most precise rule that it meets, or else NULL."""
         ranked = sorted(rules.items(), key=lambda pair: -(pair[1].precision or 0))
         indent = "\n    "
@@ -39,9 +38,11 @@ class Queries:
         while column in (each.name.lower() for each in self._data.columns):
             column += "_by_rule"
         where = "\nWHERE " + "\n  AND ".join(self._filters) if self._filters else ""
-        return (
-            f"{self._remark}SELECT *, CASE\n{''.join(cases)}END AS {column}\n{self._from}{where};"
-        )
+        chosen = f"SELECT *, CASE\n{''.join(cases)}END AS {column}"
+        return f"{self._remark}{chosen}\n{self._from(table)}{where};"
+
+    def _from(self, table: str | None) -> str:
+        return f"FROM {name_sql(table or table_name(self._data))} AS t"
 
     @property
     def _remark(self) -> str:

@@ -116,12 +116,8 @@ class Cells:
             trial.executemany("INSERT INTO t VALUES (?)", zip(cells))
             for test in tests:
                 met = np.zeros(len(cells), bool)
-                met[
-                    [
-                        row - 1
-                        for (row,) in trial.execute(f"SELECT {self._place} FROM t WHERE {test}")
-                    ]
-                ] = 1
+                rows = trial.execute(f"SELECT {self._place} - 1 FROM t WHERE {test}")
+                met[[row for (row,) in rows]] = True
                 found.append((test, np.flatnonzero(met != passes).tolist()))
                 if not found[-1][1]:
                     break
@@ -171,7 +167,8 @@ class Cells:
             return f"({', '.join(map(_number_sql, value))})"
         if self.field.type == "date":
             return text_sql(date_text(value))
-        text = _number_sql(value)
+        if (text := _number_sql(value)).removeprefix("-").isdecimal():
+            return text
         with closing(sqlite3.connect(":memory:")) as trial:
             if trial.execute(f"SELECT {text} = ?", [value]).fetchone()[0]:
                 return text
