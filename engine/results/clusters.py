@@ -26,6 +26,7 @@ from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.validation import spread
 from clusterdeck.engine.validation.separation import EXACT_ROWS, Separation, separation
+from clusterdeck.engine.validation.spread import Spread
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -95,6 +96,10 @@ class ClusterResult(Result[Clustering]):
         compute = partial(separation, self.job, ruler(self.job, features, metric), self.outcome)
         return self.job.cached(f"{self.key}:{features.key}:separation", compute)
 
+    def _spread_in(self, features: Features) -> Spread:
+        compute = partial(Spread.of, features.values, self.outcome)
+        return self.job.cached(f"{self.key}:{features.key}:spread", compute)
+
     def _from_pairs(self, found: Separation | None, name: str) -> float | Sampled | None:
         if found is None or (value := getattr(found, name)) is None:
             return None
@@ -125,9 +130,11 @@ class ClusterResult(Result[Clustering]):
                 lambda: self._from_pairs(self.separation, name), label, reading + by, without
             )
 
-        def of_means(score: Callable[..., Any], label: str, reading: str) -> Score:
-            compute = partial(score, self.input.values, self.outcome)
-            return Score(compute, label, reading + ("; Euclidean" if by else ""), without)
+        def of_means(score: Callable[[Spread], Any], label: str, reading: str) -> Score:
+            reading += "; Euclidean" if by else ""
+            return Score(lambda: score(self._spread_in(self.input)), label, reading, without)
+
+        s_dbw = partial(spread.s_dbw, values=self.input.values, labels=self.outcome.labels)
 
         return {
             "clusters": Score(lambda: self.count),
@@ -142,7 +149,7 @@ class ClusterResult(Result[Clustering]):
                 spread.calinski_harabasz, "Calinski–Harabasz", "higher is better"
             ),
             "dunn": of_pairs("dunn", "Dunn", "higher is better"),
-            "s_dbw": of_means(spread.s_dbw, "S_Dbw", "lower is better"),
+            "s_dbw": of_means(s_dbw, "S_Dbw", "lower is better"),
             "sse": of_means(spread.sse, "SSE", "lower is better, at one k"),
         }
 
@@ -155,7 +162,9 @@ class ClusterResult(Result[Clustering]):
             found = self._separation_in(features, usual_metric(features))
             return self._from_pairs(found, "silhouette")
 
-        davies_bouldin = partial(spread.davies_bouldin, features.values, self.outcome)
+        def davies_bouldin() -> float | None:
+            return spread.davies_bouldin(self._spread_in(features))
+
         return {
             "original_silhouette": Score(
                 silhouette, "Silhouette in the features", "higher is better", noise

@@ -22,6 +22,8 @@ _LEAST_SAMPLE = 500
 # To rank the neighbours of every row: the most pairs, and the most work in `Gauge.cost`.
 _MOST_RANKED_PAIRS, _MOST_WORK = 2 * 10**8, 10**10
 _LEAST_RIVALS = 200
+# Asked rows by rivals, whose distances stay in the processor's cache.
+_TILE = 32, 4096
 # Distances that differ by less than this share are equal but for rounding.
 _TIE = 1e-9
 
@@ -137,20 +139,21 @@ def _ranks(job: Job, measure: Ruler, coordinates: Matrix, asked: Indices, rivals
     if not count:
         return Ranks(ranks, rows)
     shown = nearest_rows(job, coordinates, count, asked).rows.astype(np.int64)
-    lines, is_rival = measure.against(rivals), np.isin(asked, rivals)[:, None]
+    is_rival = np.isin(asked, rivals)[:, None]
+    tiles = [measure.against(rivals[slice(*span)]) for span in blocks(len(rivals), _TILE[1])]
 
     def work(span: tuple[int, int]) -> None:
         part, own = slice(*span), np.arange(span[1] - span[0])
         block = measure.between(asked[part], shown[part].ravel())
         bounds = block.reshape(len(own), len(own), count)[own, own] * (1 - _TIE)
-        nearer = np.empty(bounds.shape, np.int64)
-        _count_below(lines(asked[part]), bounds, nearer)
+        nearer = np.zeros(bounds.shape, np.int64)
+        for lines in tiles:
+            _count_below(lines(asked[part]), bounds, nearer)
         # A row is not its own neighbour.
         nearer -= is_rival[part] & (bounds > 0)
         ranks[part] += nearer * ((rows - 1) / (len(rivals) - is_rival[part]))
 
-    tasks = blocks(len(asked), int(np.clip(2**21 // len(rivals), 4, 32)))
-    in_waves(job, "Judging the map", work, tasks)
+    in_waves(job, "Judging the map", work, blocks(len(asked), _TILE[0]))
     return Ranks(ranks, rows)
 
 
@@ -161,4 +164,4 @@ def _count_below(lines: Matrix, bounds: Matrix, counts: Array) -> None:
             bound, below = bounds[row, slot], 0
             for other in range(lines.shape[1]):
                 below += lines[row, other] < bound
-            counts[row, slot] = below
+            counts[row, slot] += below

@@ -77,6 +77,7 @@ def _sample_every_cluster(
     shares = np.ceil(sizes * (EXACT_ROWS / sizes.sum())).astype(np.int64)
     counts = np.minimum(sizes, np.maximum(shares, _LEAST_SAMPLED_PER_CLUSTER))
     shuffled = random.permutation(np.flatnonzero(labels != NOISE))
-    grouped = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    rank = np.arange(len(grouped)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    return grouped[rank < np.repeat(counts, sizes)], counts
+    # A stable sort of the narrowest type is a radix sort.
+    order = labels.astype(np.min_scalar_type(len(sizes))).take(shuffled).argsort(kind="stable")
+    skipped = np.cumsum(sizes - counts) - (sizes - counts)
+    return shuffled[order[np.arange(counts.sum()) + np.repeat(skipped, counts)]], counts

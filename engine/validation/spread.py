@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Indices, Matrix
+from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.contract.method import Sampled
 from clusterdeck.engine.contract.outcomes import NOISE, Clustering
+from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.validation.blocks import distances_to_all, row_blocks
 
 # S_Dbw counts rows between every two clusters.
@@ -18,98 +19,130 @@ _S_DBW_DISTANCES = 10_000_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Spread:
-    labels: Codes
+class Spread:
+    """A line per cluster."""
+
     sizes: Indices
-    # The means around that of all clustered rows, and each row around its own.
     means: Matrix
-    deviations: Matrix
+    # The means around that of all clustered rows.
+    offsets: Matrix
+    variances: Matrix
+    # The mean distance of a row from its cluster's mean.
+    radii: Vector
 
     @classmethod
-    def of(cls, values: Matrix, clustering: Clustering) -> "_Spread":
+    def of(cls, values: Matrix, clustering: Clustering) -> "Spread":
         labels, sizes = clustering.labels, clustering.sizes
-        if sizes.sum() < len(values):
-            values, labels = values[labels != NOISE], labels[labels != NOISE]
-        rows = values - values[0]
-        means = _means(rows, labels, sizes)
-        rows -= means.take(labels, axis=0)
-        return cls(labels, sizes, means - sizes @ means / len(rows), rows)
+
+        def moments(centers: Matrix) -> tuple[Matrix, Matrix, Vector]:
+            (sums, squares), lengths = np.zeros((2, *centers.shape)), np.zeros(len(sizes))
+            _add_deviations(values, labels, centers, sums, squares, lengths)
+            return sums / sizes[:, None], squares / sizes[:, None], lengths / sizes
+
+        # Sums around a row keep the digits that sums around 0 would lose.
+        origin = np.tile(values[np.argmax(labels != NOISE)], (len(sizes), 1))
+        shifts = moments(origin)[0]
+        rest, squares, radii = moments(means := origin + shifts)
+        offsets = shifts - sizes @ shifts / max(sizes.sum(), 1)
+        return cls(sizes, means, offsets, np.maximum(squares - rest**2, 0), radii)
 
     @property
     def within(self) -> float:
-        return float(np.einsum("ij,ij->", self.deviations, self.deviations))
+        return float(self.sizes @ self.variances.sum(axis=1))
 
 
-def comparable(clustering: Clustering) -> bool:
+def comparable(clusters: Clustering | Spread) -> bool:
     """There are two clusters or more, and not every row is one of its own."""
-    return bool(1 < len(clustering.sizes) < clustering.sizes.sum())
+    return bool(1 < len(clusters.sizes) < clusters.sizes.sum())
 
 
-def sse(values: Matrix, clustering: Clustering) -> float | None:
+def sse(spread: Spread) -> float | None:
     """The sum of squared distances from each row to the mean of its cluster."""
-    return _Spread.of(values, clustering).within if len(clustering.sizes) else None
+    return spread.within if len(spread.sizes) else None
 
 
-def calinski_harabasz(values: Matrix, clustering: Clustering) -> float | None:
+def calinski_harabasz(spread: Spread) -> float | None:
     """The variance between clusters over that within them."""
-    if not comparable(clustering):
+    if not comparable(spread):
         return None
-    spread = _Spread.of(values, clustering)
-    rows, count = len(spread.labels), len(spread.sizes)
-    between, within = float(spread.sizes @ np.square(spread.means).sum(axis=1)), spread.within
+    rows, count = int(spread.sizes.sum()), len(spread.sizes)
+    between, within = float(spread.sizes @ np.square(spread.offsets).sum(axis=1)), spread.within
     # What rounding leaves of clusters of equal rows is no spread to divide by.
     return between / (count - 1) / (within / (rows - count)) if within > 1e-26 * between else None
 
 
-def davies_bouldin(values: Matrix, clustering: Clustering) -> float | None:
+def davies_bouldin(spread: Spread) -> float | None:
     """Each cluster's spread against its distance to the most similar other, averaged."""
-    if not comparable(clustering):
+    if not comparable(spread):
         return None
-    spread, count = _Spread.of(values, clustering), len(clustering.sizes)
-    radii = np.bincount(spread.labels, np.linalg.norm(spread.deviations, axis=1)) / spread.sizes
+    count = len(spread.sizes)
     worst = np.empty(count)
     for block in row_blocks(np.arange(count), count):
-        gaps = distances_to_all(spread.means, block)
+        gaps = distances_to_all(spread.offsets, block)
         gaps[gaps == 0] = np.inf
-        worst[block] = ((radii[block, None] + radii) / gaps).max(axis=1)
+        worst[block] = ((spread.radii[block, None] + spread.radii) / gaps).max(axis=1)
     return float(worst.mean())
 
 
-def s_dbw(values: Matrix, clustering: Clustering) -> float | Sampled | None:
+def s_dbw(spread: Spread, values: Matrix, labels: Codes) -> float | Sampled | None:
     """Scatter within clusters plus density midway between them (Halkidi and Vazirgiannis, 2001).
 
     Where no row is near either of two means, their density counts as that of one row.
     """
-    count = len(clustering.sizes)
-    if not comparable(clustering) or count > S_DBW_CLUSTERS:
+    sizes, count = spread.sizes, len(spread.sizes)
+    if not comparable(spread) or count > S_DBW_CLUSTERS:
         return None
-    spread = _Spread.of(values, clustering)
-    variances = _means(np.square(spread.deviations), spread.labels, spread.sizes)
-    overall = spread.sizes @ (variances + np.square(spread.means)) / len(spread.labels)
+    overall = sizes @ (spread.variances + np.square(spread.offsets)) / sizes.sum()
     if not (unit := overall.max()):
         return None
-    scatters = np.linalg.norm(variances / unit, axis=1)
-    squared_radius = unit * scatters.sum() / count**2
+    scatters = np.linalg.norm(spread.variances / unit, axis=1)
+    squared_radius = float(unit * scatters.sum() / count**2)
 
-    # Rows of cluster i that are near the mean of j, and near the middle between the two means.
-    at_mean, midway, counted = np.empty((count, count)), np.empty((count, count)), 0
-    stride = -(-len(spread.labels) * count // _S_DBW_DISTANCES)
-    grouped = np.split(np.argsort(spread.labels, kind="stable"), np.cumsum(spread.sizes)[:-1])
-    for own, members in enumerate(grouped):
-        rows, gaps = spread.deviations[members[::stride]], spread.means - spread.means[own]
-        room = squared_radius - np.einsum("ij,ij->i", rows, rows)[:, None]
-        along, squares = rows @ gaps.T, np.einsum("ij,ij->i", gaps, gaps)
-        at_mean[own] = (squares - 2 * along <= room).mean(axis=0) * len(members)
-        midway[own] = (squares / 4 - along <= room).mean(axis=0) * len(members)
-        counted += len(rows)
+    stride = -(-int(sizes.sum()) * count // _S_DBW_DISTANCES)
+    near, counted = np.zeros((2, count, count)), -(-sizes // stride)
+    _count_near(values, labels, spread.means, squared_radius, stride, near)
+    at_mean, midway = near * (sizes / counted)[:, None]
     peaks = at_mean + at_mean.diagonal()
     ratios = (midway + midway.T) / np.maximum(peaks, peaks.T).clip(1)
     density = (ratios.sum() - ratios.trace()) / (count * (count - 1))
     score = float(scatters.mean() / np.linalg.norm(overall / unit) + density)
-    return score if stride == 1 else Sampled(score, counted)
+    return score if stride == 1 else Sampled(score, int(counted.sum()))
 
 
-def _means(rows: Matrix, labels: Codes, sizes: Indices) -> Matrix:
-    bins = labels.astype(np.intp)
-    means: Matrix = np.column_stack([np.bincount(bins, column) / sizes for column in rows.T])
-    return means
+@kernel()
+def _add_deviations(
+    values: Matrix, labels: Codes, centers: Matrix, sums: Matrix, squares: Matrix, lengths: Vector
+) -> None:
+    for row in range(len(values)):
+        if labels[row] != NOISE:
+            own, total = np.uint64(labels[row]), 0.0
+            for column in range(values.shape[1]):
+                deviation = values[row, column] - centers[own, column]
+                sums[own, column] += deviation
+                squares[own, column] += deviation * deviation
+                total += deviation * deviation
+            lengths[own] += np.sqrt(total)
+
+
+@kernel(fastmath=True)
+def _count_near(
+    values: Matrix, labels: Codes, means: Matrix, reach: float, stride: int, near: Matrix
+) -> None:
+    """Of every `stride`-th row of cluster i, those near the mean of j, and near midway to it."""
+    skipping = np.zeros(len(means), np.int64)
+    for row in range(len(values)):
+        own = labels[row]
+        if own == NOISE:
+            continue
+        skipping[own] -= 1
+        if skipping[own] >= 0:
+            continue
+        skipping[own] = stride - 1
+        for other in range(len(means)):
+            to_mean = to_middle = 0.0
+            for column in range(values.shape[1]):
+                there = values[row, column] - means[other, column]
+                to_mean += there**2
+                to_middle += (there + (values[row, column] - means[own, column])) ** 2
+            near[0, own, other] += to_mean <= reach
+            near[1, own, other] += to_middle <= 4 * reach

@@ -43,13 +43,14 @@ def test_scores_equal_their_definitions_with_noise_left_out(seed, rows, columns,
     kept = clustering.labels >= 0
     inside, labels, moved = values[kept], clustering.labels[kept], values + 1e6
 
+    near, far = (spread.Spread.of(each, clustering) for each in (values, moved))
     sse = sum(np.var(inside[labels == n], axis=0).sum() * (labels == n).sum() for n in set(labels))
-    assert spread.sse(moved, clustering) == pytest.approx(sse)
+    assert spread.sse(far) == pytest.approx(sse)
     davies_bouldin = metrics.davies_bouldin_score(inside, labels)
-    assert spread.davies_bouldin(values, clustering) == pytest.approx(davies_bouldin, rel=1e-4)
+    assert spread.davies_bouldin(near) == pytest.approx(davies_bouldin, rel=1e-4)
     calinski_harabasz = metrics.calinski_harabasz_score(inside, labels)
-    assert spread.calinski_harabasz(moved, clustering) == pytest.approx(calinski_harabasz, 1e-5)
-    assert spread.s_dbw(moved, clustering) == pytest.approx(plain_s_dbw(inside, labels))
+    assert spread.calinski_harabasz(far) == pytest.approx(calinski_harabasz, 1e-5)
+    assert spread.s_dbw(far, moved, clustering.labels) == pytest.approx(plain_s_dbw(inside, labels))
 
     same = labels[:, None] == labels
     for metric, scipy_name in ("euclidean", "euclidean"), ("manhattan", "cityblock"):
@@ -84,7 +85,7 @@ def test_sampled_scores_are_close_and_see_tiny_clusters(monkeypatch):
     exact = metrics.silhouette_score(values, groups)
     assert separated(values, clustering).silhouette == pytest.approx(exact, abs=0.02)
     monkeypatch.setattr(spread, "_S_DBW_DISTANCES", 12_000)
-    sampled = spread.s_dbw(values, clustering)
+    sampled = spread.s_dbw(spread.Spread.of(values, clustering), values, clustering.labels)
     assert sampled.value == pytest.approx(plain_s_dbw(values, groups), abs=0.03)
     assert sampled.rows < 4100
 
