@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from clusterdeck.engine.arrays import Codes, Matrix
 from clusterdeck.engine.features.cells import positions
-from clusterdeck.engine.reading.levels import Levels
+from clusterdeck.engine.reading.levels import TEXT, Levels
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,8 @@ class CategoryStep:
 
     def codes(self, levels: Levels) -> Codes:
         """Each row's place in `every_level`, or -1 if it has none."""
+        if not self.missing and levels.names.equals(pa.array(self.levels, TEXT)):
+            return levels.codes
         places = positions(levels, self.every_level)
         if self.other:
             places[places < 0] = len(self.levels)
@@ -64,6 +67,8 @@ class CategoryStep:
 
 
 def fit_category(name: str, levels: Levels, max_levels: int) -> CategoryStep:
-    kept = np.sort(np.argsort(-levels.counts(), kind="stable")[:max_levels])
-    names = tuple(levels.names.take(kept).to_pylist())
-    return CategoryStep(name, names, len(kept) < len(levels.names), bool((levels.codes < 0).any()))
+    kept = levels.names
+    if len(kept) > max_levels:
+        kept = kept.take(np.sort(np.argsort(-levels.counts(), kind="stable")[:max_levels]))
+    names = tuple(kept.to_pylist())
+    return CategoryStep(name, names, len(kept) < len(levels.names), bool(levels.codes.min() < 0))

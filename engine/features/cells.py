@@ -18,6 +18,7 @@ from clusterdeck.engine.reading.levels import (
     NO_NUMBER,
     TEXT,
     Levels,
+    level_sizes,
     tidied,
     without,
 )
@@ -47,23 +48,37 @@ def levels_of(field: Field) -> Levels:
     if field.levels is not None:
         return field.levels
     levels = field.as_written()
-    return levels if field.text is None else tidied(levels, NO_CATEGORY)[0]
+    return levels if field.written is None else tidied(levels, NO_CATEGORY)[0]
 
 
 def codes_of(field: Field) -> Codes:
     """A code per distinct value, and -1 for missing. Spares the naming of a million numbers."""
     if field.numbers is None:
         return levels_of(field).codes
-    return pd.factorize(field.numbers, sort=True)[0].astype(np.int32)
+    if (offsets := offsets_of(field)) is None:
+        return pd.factorize(field.numbers, sort=True)[0].astype(np.int32)
+    occurs = level_sizes(offsets, 0) > 0
+    return np.append(np.cumsum(occurs) - 1, -1).astype(np.int32).take(offsets)
+
+
+def offsets_of(field: Field) -> Indices | None:
+    """Whole numbers that lie close together, counted from the lowest, with -1 for missing.
+
+    Most numbered ids and classes are such codes already, and need no hashing.
+    """
+    assert field.numbers is not None
+    low, high = field.extent
+    if not (high < low + 4 * len(field.numbers) and field.is_whole):
+        return None
+    shifted = field.numbers - low
+    return (np.fmax(shifted, -1, out=shifted) if field.missing else shifted).astype(np.int64)
 
 
 def strings_of(field: Field) -> "pd.Series[str]":
     """With an empty string for a missing cell."""
-    if field.text is None:
-        levels = levels_of(field)
-        cells = levels.names.take(pa.array(levels.codes, mask=levels.codes < 0))
-    else:
-        cells = without(field.text, NO_CATEGORY)
+    cells = (
+        levels_of(field).spelled() if field.written is None else without(field.text, NO_CATEGORY)
+    )
     return pd.Series(cells.fill_null(""), dtype="str")
 
 
@@ -91,15 +106,13 @@ def at_rows(field: Field, rows: Indices, date_order: str | None) -> Field:
         with suppress(InputError):
             read = instants(without(field.text, NO_NUMBER), field.name, date_order)
             numbers = read.values if read.swapped is None else None
-    if levels is not None:
-        levels = Levels(levels.codes[rows], levels.names)
-        levels = levels.renamed(pc.if_else(levels.counts() > 0, levels.names, None))
-    text = None if field.text is None else field.text.take(rows)
-    part = replace(
-        field, numbers=None if numbers is None else numbers[rows], text=text, levels=levels
-    )
+    numbers = None if numbers is None else numbers[rows]
+    levels = None if levels is None else Levels(levels.codes[rows], levels.names).used()
+    text = None if field.written is None else field.text_at(rows)
     spelled = None if field.spelled is None else field.spelled.take(rows)
-    part = replace(part, spelled=spelled, whole=(field, rows))
+    part = replace(
+        field, numbers=numbers, written=text, levels=levels, spelled=spelled, whole=(field, rows)
+    )
     missing = int(is_missing(part).sum())
     strays = missing - without(text, NO_NUMBER).null_count if field.strays else 0
     return replace(part, missing=missing, strays=min(strays, field.strays))

@@ -131,12 +131,17 @@ def _left_out(field: Field, table: Table) -> Part | None:
         return ("id", _ALL_DIFFERENT) if distinct else ("ignored", _FREE_TEXT)
     if (numbers := field.numbers) is None:
         return None
-    counts = rows > 2 and numbers[0] in (0, 1) and numbers[-1] == numbers[0] + rows - 1
-    if counts and np.array_equal(numbers, numbers[0] + np.arange(rows)):
+    if counts_rows(numbers):
         return "id", _ROW_NUMBER
     if may_say_id(field.name) and _are_serial_numbers(numbers):
         return "id", "named like an id"
     return ("id", "row names, under an empty header") if _is_saved_index(field, table) else None
+
+
+def counts_rows(numbers: Vector) -> bool:
+    first = float(numbers[0])
+    spans = len(numbers) > 2 and first in (0, 1) and numbers[-1] == first + len(numbers) - 1
+    return bool(spans and (np.diff(numbers) == 1).all())
 
 
 def _are_serial_numbers(numbers: Vector) -> bool:
@@ -161,8 +166,8 @@ def _is_constant(field: Field) -> bool:
         return len(field.levels.names) == 1 and not field.missing
     if field.numbers is None:
         return False
-    tried = field.numbers[:_PROBE], field.numbers
-    return not any(np.fmin.reduce(part) < np.fmax.reduce(part) for part in tried)
+    low, high = field.extent
+    return not low < high
 
 
 def _is_prose(field: Field) -> bool:
@@ -179,5 +184,5 @@ def _is_saved_index(field: Field, table: Table) -> bool:
     first, second = unique_names(["", ""])
     if field.name != first or any(other.name == second for other in table.fields):
         return False
-    whole = field.numbers is not None and is_whole(field.numbers)
-    return whole and len(table.fields) > 1 and len(field.as_written().names) == len(table.frame)
+    named = field.is_whole and len(table.fields) > 1
+    return named and len(field.as_written().names) == len(table.frame)

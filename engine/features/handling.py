@@ -1,5 +1,6 @@
 """What is done to each feature column: whether it can be, and how that is told."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
@@ -64,7 +65,7 @@ class Handling:
         # The numbers of a view are counts and sums.
         if numbers is None or field.type != "numeric" or self.recipe.view:
             return 0
-        if not is_whole(numbers[:_PROBE]):
+        if not all(end.is_integer() or math.isinf(end) for end in field.extent):
             return 0
         if field.name in self._typed or field.name in self.orders or field.name in self._texts:
             return 0
@@ -134,8 +135,7 @@ class Handling:
                 "Missing categories are clustered as a level of their own": field.missing,
                 "Rare levels are clustered as one": rare,
             }
-        infinite = 0 if field.numbers is None else int(np.count_nonzero(np.isinf(field.numbers)))
         return {
             f"Missing numbers are filled with {_FILLS[self.recipe.impute]}": field.missing,
-            "Infinite values are set to the column's finite extremes": infinite,
+            "Infinite values are set to the column's finite extremes": field.infinite,
         }

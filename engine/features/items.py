@@ -150,10 +150,8 @@ def _words(field: Field) -> set[str]:
 
 def _levels(field: Field) -> Levels:
     # A number column keeps its text where some cells are no numbers, and those give no item.
-    return (
-        field.levels
-        or replace(field, text=None if field.type == "numeric" else field.text).as_written()
-    )
+    plain = replace(field, written=None) if field.type == "numeric" else field
+    return field.levels or plain.as_written()
 
 
 def _learned(

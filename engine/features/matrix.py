@@ -54,7 +54,7 @@ class Preparer:
     def _fitted(self) -> Preparation:
         if self.saved:
             return self.saved
-        found = fit(self.fields, self.recipe, common_scale=self.image is not None)
+        found = fit(self.fields, self.rows, self.recipe, common_scale=self.image is not None)
         if not self.recipe.pca:
             return found
         values = found.matrix(self.fields, self.rows, self.recipe.date_order)
@@ -136,7 +136,7 @@ def described(preparation: Preparation, key: str, values: Matrix) -> Features:
         names += step.names
         place = span.start, span.stop
         if isinstance(step, NumberStep):
-            factor[span], offset[span] = step.factor, step.offset
+            factor[span.start], offset[span.start] = step.factor, step.offset
             sources.append(Source(step.name, "number", *place, weight=step.weight))
         elif isinstance(step, CategoryStep):
             factor[span] = 1 / step.height

@@ -5,7 +5,6 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from clusterdeck.engine.problems import InputError, Problem
@@ -72,6 +71,7 @@ def says_id(name: str) -> bool:
     return bool(_ID(squeezed(name))) or words[0] == "id" or words[-1] in ("id", "uuid", "guid")
 
 
+@functools.lru_cache(maxsize=MAX_COLUMNS)
 def may_say_id(name: str) -> bool:
     return bool(_MAYBE_ID(squeezed(name)))
 
@@ -127,4 +127,4 @@ def with_exact_names(recipe: Recipe, names: list[str], part: type = Recipe) -> R
                 changes[name] = tuple(dict.fromkeys(exact(each, name) for each in value))
             else:
                 changes[name] = exact(value, name)
-    return replace(recipe, **changes)
+    return recipe.having(**changes)

@@ -1,18 +1,22 @@
 """A column of numbers, dates or ordered levels: filled, clipped, transformed and scaled."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Array, Vector
+from clusterdeck.engine.arrays import Array, Matrix, Vector
 from clusterdeck.engine.features.cells import levels_of, numbers_of, positions
 from clusterdeck.engine.reading.dates import DAY
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.recipe import Recipe
 
 _KNOTS = 1000
+# So many numbers stay in the processor's cache.
+_CACHED = 2**16
 # Within this range of sizes, squares neither overflow nor vanish.
 _MODERATE = 1e100
 _DAYS_OF_DATES = (-719_162, 2_932_896)
@@ -67,6 +71,10 @@ class NumberStep:
     def offset(self) -> float:
         return self.center * self.unit
 
+    @property
+    def transforms(self) -> bool:
+        return bool(self.clip or self.log or self.knots)
+
     def shaped(self, raw: Vector) -> Vector:
         """All but the scaling."""
         values = raw
@@ -83,10 +91,7 @@ class NumberStep:
         return np.interp(values, self.knots, self.ranks).clip(0, 1) if self.knots else values
 
     def forward(self, raw: Vector) -> Vector:
-        values = self.shaped(raw)
-        values = (values if self.unit == 1 else values / self.unit) - self.center
-        values /= self.spread
-        return values if self.weight == 1 else values * self.weight
+        return rescaled(np.array([self.shaped(raw)]), scales_of([self])).ravel()
 
     def restore(self, block: Array) -> Any:
         values = (block[:, 0] / self.weight * self.spread + self.center) * self.unit
@@ -102,6 +107,24 @@ class NumberStep:
             milliseconds = np.rint(values.clip(*_DAYS_OF_DATES) * (DAY / 1000))
             return milliseconds.astype("datetime64[ms]")
         return values
+
+
+def scales_of(steps: Sequence[NumberStep]) -> Array:
+    """Their units, centres, spreads and weights, each as a column."""
+    each = [(step.unit, step.center, step.spread, step.weight) for step in steps]
+    return np.array(each).reshape(-1, 4).T[..., None]
+
+
+def rescaled(lines: Matrix, scales: Array) -> Matrix:
+    """In place. There is a line of shaped values for each step."""
+    unit, center, spread, weight = scales
+    if (unit != 1).any():
+        lines /= unit
+    lines -= center
+    lines /= spread
+    if (weight != 1).any():
+        lines *= weight
+    return lines
 
 
 def raw_numbers(field: Field, order: tuple[str, ...], date_order: str | None) -> Vector:
@@ -128,8 +151,9 @@ def fit_number(
     field: Field, raw: Vector, order: tuple[str, ...], transforms: list[str], recipe: Recipe
 ) -> NumberStep:
     """All but the scale."""
-    low, high, fill = float(raw.min()), float(raw.max()), None
-    if not np.isfinite(high - low):
+    complete = raw is field.numbers and not field.missing
+    (low, high), fill = field.extent if complete else (float(raw.min()), float(raw.max())), None
+    if not math.isfinite(high - low):
         fill, known = fill_value(raw, recipe.impute), raw[np.isfinite(raw)]
         low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
     kind: Any = "ordered" if order else "date" if field.type == "date" else "number"
@@ -156,7 +180,7 @@ def fit_number(
 def scaled(step: NumberStep, raw: Vector, scale: str | None) -> NumberStep:
     if scale == "none":
         return step
-    if step.fill is None and not (step.clip or step.log or step.knots):
+    if step.fill is None and not step.transforms:
         values, low, high = raw, step.low, step.high
     else:
         values = step.shaped(raw)
@@ -172,10 +196,14 @@ def scaled(step: NumberStep, raw: Vector, scale: str | None) -> NumberStep:
         wide = upper - lower > max(-low, high) / unit / _MODERATE
         spread = upper - lower if wide else values.std()
     else:
-        center = values.mean()
-        gaps = values - center
-        spread = np.sqrt(np.einsum("i,i", gaps, gaps) / (len(gaps) - 1))
+        center = np.add.reduce(values) / len(values)
+        spread = math.sqrt(_squares(values, center) / (len(values) - 1))
     return replace(step, unit=unit, center=float(center), spread=float(spread))
+
+
+def _squares(values: Vector, center: float) -> float:
+    parts = (values[at : at + _CACHED] - center for at in range(0, len(values), _CACHED))
+    return sum(float(np.add.reduce(np.square(gaps, out=gaps))) for gaps in parts)
 
 
 def _unit(low: float, high: float) -> float:

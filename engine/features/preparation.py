@@ -1,21 +1,32 @@
 """All that is learned from a table's columns, and how it turns any rows into a matrix."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Array, Matrix, Vector
+from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.features.categories import CategoryStep, fit_category
 from clusterdeck.engine.features.cells import levels_of
 from clusterdeck.engine.features.handling import Handling
-from clusterdeck.engine.features.numbers import NumberStep, fit_number, raw_numbers, scaled
+from clusterdeck.engine.features.numbers import (
+    NumberStep,
+    fit_number,
+    raw_numbers,
+    rescaled,
+    scaled,
+    scales_of,
+)
 from clusterdeck.engine.features.principal import Projection
 from clusterdeck.engine.features.text import TextStep, fit_text
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import Field
+from clusterdeck.engine.reading.levels import Levels
+from clusterdeck.engine.reading.threads import each_column
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.running.parallel import blocks, spread
 
@@ -48,35 +59,42 @@ class Preparation:
     @property
     def width(self) -> int:
         """Before any projection."""
-        return sum(len(step.names) for step in self.steps)
+        return sum(map(_width, self.steps))
 
     def spans(self) -> Iterator[tuple[Step, slice]]:
         start = 0
         for step in self.steps:
-            yield step, slice(start, start := start + len(step.names))
+            yield step, slice(start, start := start + _width(step))
 
     def matrix(self, fields: Sequence[Field], rows: int, date_order: str | None) -> Matrix:
         """`fields` has one for each step, of the type that the step was fitted on."""
         width = self.width
         if rows * width > limits.MAX_CELLS:
             raise MATRIX_TOO_LARGE.error(rows=rows, width=width, limit=limits.MAX_CELLS)
-        sources = [_source(*pair, date_order) for pair in zip(self.steps, fields, strict=True)]
-        values, spans = np.empty((rows, width)), list(self.spans())
+        numbers, columns, others = [], [], []
+        for (step, span), field in zip(self.spans(), fields, strict=True):
+            if isinstance(step, NumberStep):
+                raw = raw_numbers(field, step.levels, date_order)
+                finite = raw is field.numbers and not (field.missing or field.infinite)
+                numbers.append((step, raw, finite and not step.transforms))
+                columns.append(span.start)
+            else:
+                others.append((_writer(step, levels_of(field)), span))
+        scales, runs = scales_of([step for step, _, _ in numbers]), _runs(columns)
+        values = np.zeros((rows, width)) if others else np.empty((rows, width))
 
         # A whole column of a C-ordered matrix would miss the cache in each row.
         @np.errstate(all="ignore")
         def fill(part: slice) -> None:
-            block = np.zeros((part.stop - part.start, width), order="F")
-            for (step, span), source in zip(spans, sources, strict=True):
-                if isinstance(step, NumberStep):
-                    block[:, span.start] = step.forward(source[0][part])
-                elif isinstance(step, CategoryStep):
-                    step.write(source[0][part], block[:, span])
-                else:
-                    block[:, span] = source[1].take(source[0][part], axis=0)
+            block = values[part]
+            shaped = [raw[part] if so else step.shaped(raw[part]) for step, raw, so in numbers]
+            lines = rescaled(np.array(shaped).reshape(-1, len(block)), scales)
+            for among, span in runs:
+                block[:, span] = lines[among].T
+            for write, span in others:
+                write(part, block[:, span])
             if not max(block.max(), -block.min()) <= _LARGEST:
                 raise TOO_LARGE_UNSCALED.error(name=self._largest(block))
-            values[part] = block
 
         size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // width) | 1
         spread(fill, [slice(*span) for span in blocks(rows, size)])
@@ -95,48 +113,68 @@ class Preparation:
         return next(s.name for s, span in spans if not np.abs(block[:, span]).max() <= _LARGEST)
 
 
-def _source(step: Step, field: Field, date_order: str | None) -> tuple[Array, ...]:
-    """An entry for each row; and for text, the features that those entries number."""
-    if isinstance(step, NumberStep):
-        return (raw_numbers(field, step.levels, date_order),)
-    levels = levels_of(field)
+def _width(step: Step) -> int:
+    return 1 if isinstance(step, NumberStep) else len(step.names)
+
+
+def _runs(columns: list[int]) -> list[tuple[slice, slice]]:
+    """Each run of neighbours: where it stands in the list, and the columns that it spans."""
+    starts = [at for at, column in enumerate(columns) if not at or column > columns[at - 1] + 1]
+    ends = pairwise([*starts, len(columns)])
+    return [(slice(a, b), slice(columns[a], columns[a] + b - a)) for a, b in ends]
+
+
+def _writer(step: CategoryStep | TextStep, levels: Levels) -> Callable[[slice, Matrix], None]:
+    """Writes the features of some rows into a block of zeros."""
     if isinstance(step, CategoryStep):
-        return (step.codes(levels),)
-    return levels.codes, step.forward(levels)
+        codes = step.codes(levels)
+        return lambda part, block: step.write(codes[part], block)
+    features = step.forward(levels)
+    return lambda part, block: np.copyto(block, features.take(levels.codes[part], axis=0))
 
 
-def fit(fields: Sequence[Field], recipe: Recipe, common_scale: bool = False) -> Preparation:
+def fit(fields: Sequence[Field], rows: int, recipe: Recipe, common_scale: bool) -> Preparation:
     """Without the projection, which is fitted on the matrix that this gives."""
     handling = Handling(recipe)
-    steps: list[Step] = []
-    numbers: dict[int, tuple[NumberStep, Vector]] = {}
-    for at, field in enumerate(fields):
+
+    def raw_of(field: Field) -> Vector:
+        return raw_numbers(field, handling.orders.get(field.name, ()), recipe.date_order)
+
+    def plain_step(field: Field) -> Step:
         if (way := handling.way(field)) == "text":
-            steps.append(fit_text(field.name, levels_of(field), recipe.text_dimensions))
-        elif way == "category":
-            steps.append(fit_category(field.name, levels_of(field), recipe.max_levels))
-        else:
-            order = handling.orders.get(field.name, ())
-            raw = raw_numbers(field, order, recipe.date_order)
-            step = fit_number(field, raw, order, handling.transforms(field.name), recipe)
-            numbers[at] = step if common_scale else scaled(step, raw, recipe.scale), raw
-            steps.append(step)
-    if common_scale and numbers:
-        pooled = np.concatenate([step.shaped(raw) for step, raw in numbers.values()])
+            return fit_text(field.name, levels_of(field), recipe.text_dimensions)
+        if way == "category":
+            return fit_category(field.name, levels_of(field), recipe.max_levels)
+        raw, order = raw_of(field), handling.orders.get(field.name, ())
+        step = fit_number(field, raw, order, handling.transforms(field.name), recipe)
+        return step if common_scale else scaled(step, raw, recipe.scale)
+
+    def numbers() -> Iterator[tuple[NumberStep, Vector]]:
+        pairs = zip(steps, fields, strict=True)
+        return ((step, raw_of(field)) for step, field in pairs if isinstance(step, NumberStep))
+
+    steps = each_column(plain_step, fields, rows)
+    if common_scale and (shaped := [step.shaped(raw) for step, raw in numbers()]):
+        pooled = np.concatenate(shaped)
         bounds = NumberStep("", "number", (), None, float(pooled.min()), float(pooled.max()))
         one = scaled(bounds, pooled, recipe.scale)
-        for at, (step, raw) in numbers.items():
-            numbers[at] = replace(step, unit=one.unit, center=one.center, spread=one.spread), raw
-    size = _typical_spread(list(numbers.values())) if len(numbers) < len(steps) else 1.0
-    for at, each in enumerate(steps):
-        each = numbers[at][0] if isinstance(each, NumberStep) else replace(each, size=size)
-        weight = handling.weights.get(each.name)
-        steps[at] = replace(each, weight=weight) if weight else each
-    return Preparation(tuple(steps))
+        scale: dict[str, Any] = {"unit": one.unit, "center": one.center, "spread": one.spread}
+        steps = [replace(s, **scale) if isinstance(s, NumberStep) else s for s in steps]
+    if not all(isinstance(step, NumberStep) for step in steps):
+        alike = recipe.scale in (None, "standard") and not common_scale
+        size = _typical_spread(numbers(), alike)
+        steps = [s if isinstance(s, NumberStep) else replace(s, size=size) for s in steps]
+    weights = handling.weights
+    return Preparation(
+        tuple(replace(s, weight=weights[s.name]) if s.name in weights else s for s in steps)
+    )
 
 
-def _typical_spread(numbers: list[tuple[NumberStep, Vector]]) -> float:
-    with np.errstate(all="ignore"):
-        every = [float(step.forward(raw).std()) for step, raw in numbers]
-    spreads = sorted(each for each in every if 1 / _LARGEST < each < _LARGEST)
+@np.errstate(all="ignore")
+def _typical_spread(numbers: Iterable[tuple[NumberStep, Vector]], alike: bool) -> float:
+    """`alike` says that all have the same, unless they are constant."""
+    every = (float(step.forward(raw).std()) for step, raw in numbers)
+    spreads = sorted(
+        islice((s for s in every if 1 / _LARGEST < s < _LARGEST), 1 if alike else None)
+    )
     return spreads[(len(spreads) - 1) // 2] if spreads else 1.0

@@ -168,7 +168,8 @@ class Dataset:
 
     def reshaped(self, **settings: object) -> "Dataset":
         """With some settings of `RESHAPED_BY` given anew. Nothing is read again."""
-        plain, recipe = replace(self.unshaped, origin=self.origin), self.recipe.changed(**settings)
+        plain = self if self._unshaped is None else replace(self._unshaped, origin=self.origin)
+        recipe = self.recipe.changed(**settings)
         if recipe == plain.recipe:
             return plain
         inputs: Builders = {what: partial(plain.take, what) for what in plain.offers}
@@ -267,9 +268,10 @@ def assemble(
 
 
 def own_rows(table: Table, columns: tuple[Column, ...]) -> pd.DataFrame:
-    frame = table.frame.copy(deep=False)
+    frame = table.frame
     for each, column in zip(table.fields, columns, strict=False):
         # As a number, the id NA would show as missing.
-        if column.role in ("id", "basket", "case") and each.text is not None and each.missing:
+        if column.role in ("id", "basket", "case") and each.missing and each.written is not None:
+            frame = frame.copy(deep=False)
             frame[each.name] = as_column(each.text)
     return frame

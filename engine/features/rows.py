@@ -49,7 +49,7 @@ def from_rows(key: str, table: Table, recipe: Recipe, source: Table | None = Non
         recipe = _with_own_orders(recipe, table)
 
     done = filters.conditions_on(source, recipe) if source else ()
-    undone = replace(recipe, where=tuple(text for text in recipe.where if text not in done))
+    undone = recipe.having(where=tuple(text for text in recipe.where if text not in done))
     filters.check_columns(undone, table)
     kept, notices = filters.selection(table, undone)
     kept, unchosen = filters.among_chosen(kept, recipe)
@@ -103,7 +103,7 @@ def _with_own_orders(recipe: Recipe, table: Table) -> Recipe:
         if f.order
     }
     orders = {name: order for name, order in given.items() if len(order) > 1}
-    return replace(recipe, ordered=tuple((orders | dict(recipe.ordered)).items()))
+    return recipe.having(ordered=tuple((orders | dict(recipe.ordered)).items()))
 
 
 def _pinned_parts(table: Table, fitted: Fitted) -> dict[str, Part]:

@@ -60,7 +60,6 @@ def _of_numbers(field: Field, date_order: str | None) -> dict[str, Any]:
     except InputError:  # Dates in two orders matter only once they are used.
         return _of_levels(levels_of(field))
     values = np.sort(values[np.isfinite(values)])
-    infinite = 0 if field.numbers is None else int(np.isinf(field.numbers).sum())
     if not len(values):
         return _of_levels(levels_of(field))
     distinct = 1 + int(np.count_nonzero(values[1:] != values[:-1]))
@@ -75,7 +74,7 @@ def _of_numbers(field: Field, date_order: str | None) -> dict[str, Any]:
         "high": ends[1].item(),
         "edges": edges.tolist(),
         "counts": np.diff([0, *np.searchsorted(values, edges[1:-1]), len(values)]).tolist(),
-        "other": infinite,
+        "other": field.infinite,
     }
 
 

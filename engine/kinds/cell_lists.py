@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.features.cells import levels_of
 from clusterdeck.engine.kinds.form import Fields
 from clusterdeck.engine.kinds.long_form import items_of
 from clusterdeck.engine.kinds.role_names import named_like, says
@@ -62,7 +63,7 @@ def listed_items(field: Field, separator: str | None) -> Listed:
 
 def separator_of(field: Field, *, asked: bool = False) -> str | None:
     """What separates the items, if the cells are lists. `asked`: the user says that they are."""
-    if field.text is None or field.type in ("numeric", "date"):
+    if field.written is None or field.type in ("numeric", "date"):
         return None
     cells = _sample(field)
     if len(cells) and matches(cells, _BRACKETED).mean() > 0.9:
@@ -87,10 +88,10 @@ def list_columns(fields: Fields, role: str = "list") -> list[str]:
 
 
 def _sample(field: Field) -> Text:
-    assert field.text is not None
     # The filled cells of a sparse column may all lie between those of an even sample.
-    text = field.text.drop_null() if field.text.null_count > len(field.text) / 2 else field.text
-    cells = text.take(np.arange(0, len(text), max(1, len(text) // _SAMPLE)))
+    codes = levels_of(field).codes
+    filled = np.flatnonzero(codes >= 0) if field.missing > len(codes) / 2 else range(len(codes))
+    cells = field.text_at(np.asarray(filled[:: max(1, len(filled) // _SAMPLE)]))
     return pc.utf8_slice_codeunits(without(cells, NO_VALUE).drop_null(), 0, 10_000)
 
 

@@ -1,7 +1,7 @@
 """A form is one way to take a table: the settings it has, how to infer them, and how to build."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from clusterdeck.engine.contract.method import Takes
@@ -40,7 +40,7 @@ def fields_of(table: Table, ignore: Iterable[str] = ()) -> Fields:
 
 def filled(recipe: Recipe, **inferred: Any) -> Recipe:
     """What the user has set stays."""
-    return replace(recipe, **{k: v for k, v in inferred.items() if getattr(recipe, k) is None})
+    return recipe.having(**{k: v for k, v in inferred.items() if getattr(recipe, k) is None})
 
 
 def numbers_in(fields: Fields, recipe: Recipe, setting: str) -> Any:

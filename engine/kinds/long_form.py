@@ -10,10 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector, sorted_set
+from clusterdeck.engine.features.cells import offsets_of
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
-from clusterdeck.engine.reading.levels import NO_VALUE, Levels, Text, matches, tidied, without
-from clusterdeck.engine.reading.numbers import is_whole
+from clusterdeck.engine.reading.levels import (
+    NO_VALUE,
+    Levels,
+    Text,
+    level_sizes,
+    matches,
+    tidied,
+    without,
+)
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.wording import counted, skipped
 
@@ -66,13 +74,9 @@ def grouped_codes(name: str, codes: Array, notices: list[str], gaps: Mapping[str
 
 def id_codes(field: Field) -> tuple[Array, list[str]]:
     """Small numbers in the order of the ids, with -1 for none. Not all of them need occur."""
-    if field.text is None and (numbers := field.numbers) is not None:
-        low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-        # Most numbered ids are such codes already, and need no hashing.
-        if high < low + 4 * len(numbers) and is_whole(numbers):
-            shifted = numbers - low
-            return np.fmax(shifted, -1, out=shifted).astype(np.int64), []
-        return pd.factorize(numbers, sort=True)[0], []
+    if field.written is None and field.numbers is not None:
+        codes = offsets_of(field)
+        return pd.factorize(field.numbers, sort=True)[0] if codes is None else codes, []
     ids, notices = ids_of(field)
     return ids.codes, notices
 
@@ -80,7 +84,7 @@ def id_codes(field: Field) -> tuple[Array, list[str]]:
 def count_ids(field: Field) -> int:
     if field.levels is not None:
         return len(field.levels.names)
-    return int(np.count_nonzero(np.bincount(id_codes(field)[0] + 1)[1:]))
+    return int(np.count_nonzero(level_sizes(id_codes(field)[0], 0)))
 
 
 def usable_rows(gaps: Mapping[str, Mask]) -> tuple[Mask, list[str]]:
@@ -97,7 +101,7 @@ def usable_rows(gaps: Mapping[str, Mask]) -> tuple[Mask, list[str]]:
 def ids_of(field: Field) -> tuple[Levels, list[str]]:
     """Ids are never merged or read as numbers: 007 is not 7."""
     levels = field.as_written()
-    if field.text is None:
+    if field.written is None:
         return levels, []
     levels = levels.renamed(without(levels.names, tuple(set(NO_VALUE) - {"na"})))
     at = pc.index(levels.names, "NA").as_py()
@@ -133,9 +137,9 @@ def id_column(names: Text) -> "pd.Series[Any]":
 def group_names(table: Table, field: Field, groups: Groups) -> "pd.Series[str]":
     """The id of each group, as the user's own table shows it."""
     first = groups.firsts()
-    if field.text is None:
+    if field.written is None:
         return table.frame[field.name].iloc[first].reset_index(drop=True)
-    names: pd.Series[str] = pc.utf8_trim_whitespace(field.text.take(first)).to_pandas()
+    names: pd.Series[str] = pc.utf8_trim_whitespace(field.text_at(first)).to_pandas()
     return names
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.features.columns import counts_rows
 from clusterdeck.engine.features.names import says_id, says_label
 from clusterdeck.engine.kinds.clock import DAY_OR_MONTH, times_of
 from clusterdeck.engine.kinds.form import NOT_NUMBERS, Fields, fields_of, filled, numbers_in
@@ -25,7 +26,7 @@ from clusterdeck.engine.kinds.long_form import (
     usable_rows,
 )
 from clusterdeck.engine.kinds.role_names import named_like, says
-from clusterdeck.engine.kinds.roles import clocks, could_name, counts_rows, is_aside, repeats
+from clusterdeck.engine.kinds.roles import clocks, could_name, is_aside, repeats
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import Field

@@ -60,7 +60,7 @@ def resolved(table: Table, recipe: Recipe) -> tuple[Form, Recipe]:
     kind = recipe.kind or _kind(table, recipe)
     if recipe.view and kind not in VIEW_KINDS[recipe.view]:
         kind = VIEW_KINDS[recipe.view][0]
-    form, recipe = _base_form(table, replace(recipe, kind=kind))
+    form, recipe = _base_form(table, recipe.having(kind=kind))
     if recipe.view == "cases":
         form = as_cases(form)
     elif recipe.view == "ticks":
@@ -70,7 +70,7 @@ def resolved(table: Table, recipe: Recipe) -> tuple[Form, Recipe]:
     recipe = form.infer(table, recipe)
     kept = ("kind", "view", *form.settings)
     others = {name: spec.default for name, spec in declared(Shaping).items() if name not in kept}
-    return form, replace(recipe, **others)
+    return form, recipe.having(**others)
 
 
 def _kind(table: Table, recipe: Recipe) -> str:

@@ -1,17 +1,14 @@
 """Which column plays which part in till lines and event logs."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.features.columns import counts_rows
 from clusterdeck.engine.features.names import says_id
 from clusterdeck.engine.kinds.form import Fields, fields_of
 from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.reading.fields import Field
-from clusterdeck.engine.reading.numbers import is_whole
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
 
@@ -45,7 +42,7 @@ def with_roles(
         roles[role] = _by_name(role, free)
         if role in main:
             roles[role] = roles[role] or _stand_in(role, free) or _by_cells(role, free, len(fields))
-    return replace(recipe, **roles)
+    return recipe.having(**roles)
 
 
 def long_kind(fields: Fields) -> str | None:
@@ -73,10 +70,11 @@ def long_kind(fields: Fields) -> str | None:
 def repeats(field: Field, share: float = 0) -> bool:
     """Whether more than this share of the filled cells repeat an earlier one."""
     if field.levels is not None:
-        return len(field.levels.names) < (1 - share) * int((field.levels.codes >= 0).sum())
-    cells = pa.array(field.numbers, from_pandas=True) if field.text is None else field.text
+        return len(field.levels.names) < (1 - share) * (len(field.levels.codes) - field.missing)
+    cells = field.numbers if field.written is None else field.text
+    assert cells is not None
     # The first rows usually tell.
-    parts = (part.drop_null() for part in (cells[:_PROBE], cells))
+    parts = (pa.array(part, from_pandas=True).drop_null() for part in (cells[:_PROBE], cells))
     return any(len(part.unique()) < (1 - share) * len(part) for part in parts)
 
 
@@ -87,17 +85,11 @@ def is_aside(field: Field) -> bool:
     if field.levels is not None:
         return len(field.levels.names) == 1
     assert field.numbers is not None
-    return counts_rows(field.numbers) or bool((field.numbers == field.numbers[0]).all())
-
-
-def counts_rows(numbers: Vector) -> bool:
-    return (
-        len(numbers) > 2 and numbers[0] in (0, 1) and bool((numbers[1:] == numbers[:-1] + 1).all())
-    )
+    return counts_rows(field.numbers) or (not field.missing and len({*field.extent}) == 1)
 
 
 def could_name(field: Field) -> bool:
-    return field.type != "date" and (field.numbers is None or is_whole(field.numbers))
+    return field.type != "date" and (field.numbers is None or field.is_whole)
 
 
 def _measures(field: Field) -> bool:

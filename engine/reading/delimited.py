@@ -1,7 +1,6 @@
 """CSV and its relatives, as a table."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice, zip_longest
 
@@ -17,11 +16,12 @@ from clusterdeck.engine.reading.cells import Hope, check_quotes, split_cells
 from clusterdeck.engine.reading.fields import Field, number_field, shown, text_field
 from clusterdeck.engine.reading.footer import filled_lines, table_end
 from clusterdeck.engine.reading.header import Header
-from clusterdeck.engine.reading.levels import TEXT, Text, mask
+from clusterdeck.engine.reading.levels import TEXT, Text, in_one_piece, mask
 from clusterdeck.engine.reading.numbers import Mark, usual_decimal_mark
 from clusterdeck.engine.reading.retyping import retyped
 from clusterdeck.engine.reading.sample import Dialect, Row
 from clusterdeck.engine.reading.table import NO_ROWS, Guess, Table, unique_names
+from clusterdeck.engine.reading.threads import each_column
 from clusterdeck.engine.reading.totals import summing_rows
 from clusterdeck.engine.reading.unpack import count_lines, line_start
 from clusterdeck.engine.reading.wording import quoted, skipped
@@ -37,7 +37,6 @@ _FRACTION = re.compile(r"\.\d*[1-9]").search
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}$)\d").search
 # NumPy and others write their header as a comment.
 _COMMENTED = re.compile(r"# \S+$").match
-_ROWS_FOR_THREADS = 5000
 
 
 def read_delimited(
@@ -102,11 +101,10 @@ def read_delimited(
         if at in header.types:
             field = retyped(field, header.types[at], text, mark)
         if names[at].casefold() in typed:
-            field = replace(field, text=text)
+            field = replace(field, written=text)
         return replace(field, heading=headings.get(names[at], "")), shown(field, text)
 
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        columns = list((pool.map if lines > _ROWS_FOR_THREADS else map)(column, used))
+    columns = each_column(column, used, lines)
     frame = pd.DataFrame({field.name: values for field, values in columns}, copy=False)
     notices = [
         *_aside(header.titles, "above the data"),
@@ -140,7 +138,7 @@ def _headings(data: bytes, line: int, dialect: Dialect) -> dict[str, str]:
 
 
 def _cell_text(column: pa.ChunkedArray, dialect: Dialect) -> Text:
-    text = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    text = in_one_piece(column)
     if dialect.line_break:
         return pc.replace_substring(text, dialect.line_break, "\n")
     # ="007" is how an export keeps Excel from dropping the zeros.

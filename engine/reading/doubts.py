@@ -40,7 +40,7 @@ def with_counted_dates(table: Table) -> Table:
             return field
         if not _NAMED_AS_DATE(field.name):
             return field
-        least, most = np.fmin.reduce(field.numbers), np.fmax.reduce(field.numbers)
+        least, most = field.extent
         if any(low <= least and most <= high for low, high in _COUNTED_DATES):
             with suppress(InputError):
                 if (found := retyped(field, "date")).missing == field.missing:
@@ -140,9 +140,7 @@ def _suspected_code(field: Field) -> str | None:
     if field.type != "numeric" or field.numbers is None:
         return None
     numbers = field.numbers
-    # A code that fills enough of a long column is also among any large part of it.
-    probe = numbers[:: (len(numbers) // _PROBED_ROWS) | 1]
-    for value in (np.fmin.reduce(probe), np.fmax.reduce(probe)):
+    for value in field.extent:
         if _CODE(code := f"{value:.7g}"):
             count = np.count_nonzero(numbers == value)
             frequent = count >= max(_LEAST_CELLS, _LEAST_SHARE * len(numbers))

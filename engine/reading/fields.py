@@ -1,5 +1,6 @@
 """One column, and the type that its cells show."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -31,6 +32,7 @@ from clusterdeck.engine.reading.numbers import (
     written_numbers,
 )
 from clusterdeck.engine.reading.wording import counted, quoted
+from clusterdeck.engine.running.lazy import cached_property
 
 Type = Literal["numeric", "category", "text", "date"]
 
@@ -44,15 +46,15 @@ _FEW_LEVELS = 20
 _MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^[A-Z]\w+\.? |^\d+E\d+$|\d [°\pL]|\d[°\pL/]+\s*$"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Field:
     name: str
     type: Type
     missing: int
     # Numbers, or dates that came as such (in microseconds). NaN is missing.
     numbers: Vector | None = None
-    # The cells as written, unless `numbers` says all that they say.
-    text: Text | None = None
+    # The cells as written, unless `numbers` says all that they say. A category's are codes.
+    written: Text | Levels | None = None
     # Of category and text columns.
     levels: Levels | None = None
     # Cells of a number column that hold something else; they count as missing too.
@@ -70,10 +72,37 @@ class Field:
     spelled: Text | None = None
     whole: "tuple[Field, Indices] | None" = None
 
+    @property
+    def text(self) -> Text | None:
+        """`written`, spelled out for each row."""
+        return self.written.spelled() if isinstance(self.written, Levels) else self.written
+
+    def text_at(self, rows: Indices) -> Text:
+        assert self.written is not None
+        cells = self.written
+        return cells.spelled(rows) if isinstance(cells, Levels) else cells.take(rows)
+
+    @cached_property
+    def extent(self) -> tuple[float, float]:
+        """The lowest and the highest of `numbers`, or NaN if all are missing."""
+        assert self.numbers is not None
+        return float(np.fmin.reduce(self.numbers)), float(np.fmax.reduce(self.numbers))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.numbers is not None and is_whole(self.numbers)
+
+    @property
+    def infinite(self) -> int:
+        """How many cells are."""
+        if self.numbers is None or not any(map(math.isinf, self.extent)):
+            return 0
+        return int(np.count_nonzero(np.isinf(self.numbers)))
+
     def as_written(self) -> Levels:
         """The distinct values, with nothing taken for a marker or merged."""
-        if self.text is not None:
-            return Levels.of(self.text)
+        if self.written is not None:
+            return self.written if isinstance(self.written, Levels) else Levels.of(self.written)
         assert self.numbers is not None
         codes, distinct = pd.factorize(self.numbers, sort=True)
         return Levels(codes.astype(np.int32), number_names(distinct))
@@ -83,19 +112,18 @@ def number_field(name: str, numbers: Vector, text: Text | None = None) -> Field:
     return Field(name, "numeric", int(np.count_nonzero(np.isnan(numbers))), numbers, text)
 
 
-def category_field(
-    name: str, text: Text, *, maybe_text: bool = False, written: Levels | None = None
-) -> Field:
-    """`written` are the levels of `text`, where they are known."""
-    levels, remark = tidied(written or Levels.of(text), NO_CATEGORY)
+def category_field(name: str, cells: Text | Levels, *, maybe_text: bool = False) -> Field:
+    written = cells if isinstance(cells, Levels) else Levels.of(cells)
+    levels, remark = tidied(written, NO_CATEGORY)
     missing = int(np.count_nonzero(levels.codes < 0))
-    distinct, filled = len(levels.names), len(text) - missing
-    free = maybe_text and (distinct > max(_FEW_LEVELS, filled / 2) or distinct == filled > 3)
-    return Field(name, "text" if free else "category", missing, None, text, levels, remark=remark)
+    distinct, filled = len(levels.names), len(levels.codes) - missing
+    if maybe_text and (distinct > max(_FEW_LEVELS, filled / 2) or distinct == filled > 3):
+        return Field(name, "text", missing, None, cells, levels, remark=remark)
+    return Field(name, "category", missing, None, written, levels, remark=remark)
 
 
-def text_field(name: str, text: Text, mark: Mark = POINT) -> Field:
-    """The field that these cells spell. An empty cell is null."""
+def text_field(name: str, text: Text, mark: Mark = POINT, coded: Levels | None = None) -> Field:
+    """The field that these cells spell, with null for empty. `coded` are their levels, if known."""
     numbers = plain_numbers(text, mark)
     if numbers is not None:
         return _numbers_or_codes(name, text, text, numbers)
@@ -105,10 +133,10 @@ def text_field(name: str, text: Text, mark: Mark = POINT) -> Field:
     dated = bool(probe) and sum(map(is_date, probe)) >= _MOSTLY * len(probe)
     unit = shared_unit(probe)
     if not (dated or unit or sum(map(is_number, probe)) > len(probe) / 2):
-        return category_field(name, text, maybe_text=True)
+        return category_field(name, coded or text, maybe_text=True)
     cells = without(text, NO_NUMBER)
     if dated:
-        return Field(name, "date", cells.null_count, text=text)
+        return Field(name, "date", cells.null_count, written=text)
     if unit:
         cells = pc.replace_substring_regex(cells, rf"\Q{unit}\E$", "")
     numbers = plain_numbers(cells, mark)
@@ -170,14 +198,14 @@ def shown(field: Field, written: Text | None) -> "Array | pd.api.extensions.Exte
     """The column for a frame: numbers as numbers, unless that would lose something."""
     numbers = field.numbers
     if numbers is None or field.strays or field.type == "date":
-        return as_column(field.text)
+        return as_column(field.text if written is None else written)
     if written is not None and _says_more(written):
         return as_column(written)
-    if not is_whole(numbers):
+    if not field.is_whole:
         return numbers
-    largest = max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))
+    largest = max(map(abs, field.extent))
     if largest >= EXACT_BELOW:
-        return numbers if field.text is None or np.isinf(largest) else as_column(field.text)
+        return numbers if field.written is None or np.isinf(largest) else as_column(field.text)
     if not field.missing:
         return numbers.astype(np.int64)
     return pd.arrays.IntegerArray(np.nan_to_num(numbers).astype(np.int64), np.isnan(numbers))

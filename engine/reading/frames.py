@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import (
@@ -18,8 +18,9 @@ from clusterdeck.engine.reading.fields import (
     number_field,
     text_field,
 )
-from clusterdeck.engine.reading.levels import TEXT, Levels, Text
+from clusterdeck.engine.reading.levels import TEXT, Levels, Text, in_one_piece
 from clusterdeck.engine.reading.table import NO_ROWS, Table, unique_names
+from clusterdeck.engine.reading.threads import each_column
 from clusterdeck.engine.running.cache import content_key
 
 BAD_ARRAY = Problem("An array needs rows and columns, but this one has shape {shape}. Reshape it.")
@@ -41,12 +42,12 @@ def read_frame(frame: pd.DataFrame, name: str, key: str | None = None) -> Table:
         # `insert` would warn about a frame with over a hundred columns.
         cells = {label: level.array for label, level in zip(added, levels, strict=True)}
         frame = pd.concat([pd.DataFrame(cells, frame.index), frame], axis="columns")
-    fields = tuple(_field(str(label), column) for label, column in frame.items())
+    columns = [(str(label), column) for label, column in frame.items()]
+    fields = tuple(each_column(lambda pair: series_field(*pair), columns, len(frame)))
     if key is None:
-        index = (
-            frame.index if isinstance(frame.index, pd.RangeIndex) else _bytes(_text(frame.index))
-        )
-        parts = [(f.name, f.type, f.order, f.numbers, _bytes(f.text)) for f in fields]
+        counting = isinstance(frame.index, pd.RangeIndex)
+        index = frame.index if counting else _bytes(_text(frame.index))
+        parts = [(f.name, f.type, f.order, f.numbers, *_content(f.written)) for f in fields]
         key = content_key(index, list(frame.dtypes), *(part for each in parts for part in each))
     marked = row_names(fields[: len(added)])
     return Table(key, name, frame, fields, marked=marked, from_index=tuple(added))
@@ -98,7 +99,7 @@ def _decoded(array: Array) -> Array:
     return array
 
 
-def _field(name: str, column: pd.Series) -> Field:
+def series_field(name: str, column: pd.Series) -> Field:
     try:
         return _typed_field(name, column)
     except (ValueError, OverflowError, RecursionError) as error:
@@ -110,16 +111,19 @@ def _typed_field(name: str, column: pd.Series) -> Field:
     if kind in "iuf":
         with np.errstate(invalid="ignore", over="ignore"):
             numbers = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
-        inexact = kind != "f" and (np.abs(numbers) >= EXACT_BELOW).any()
-        return number_field(name, numbers, _text(column) if inexact else None)
+        return converted_field(name, numbers, column)
     if kind == "m":
         return number_field(name, column.dt.total_seconds().to_numpy(float, na_value=np.nan))
     if kind == "M":
-        moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).dt.as_unit("us").to_numpy()
-        numbers = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
+        zoned = not isinstance(column.dtype, np.dtype)
+        plain = pd.to_datetime(column, utc=True).dt.tz_localize(None) if zoned else column
+        moments = np.asarray(pd.DatetimeIndex(plain).as_unit("us"))
+        numbers = moments.view(np.int64).astype(float)
+        numbers[np.isnat(moments)] = np.nan
         return replace(number_field(name, numbers), type="date")
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return _categorical_field(name, column)
+        levels = Levels(column.cat.codes.to_numpy().astype(np.int32), _text(column.cat.categories))
+        return categorical_field(name, levels, bool(column.cat.ordered))
     if kind == "O" and not isinstance(column.dtype, pd.StringDtype):
         cells = column.tolist()
         if any(issubclass(each, _LISTS) for each in set(map(type, cells))):
@@ -127,15 +131,16 @@ def _typed_field(name: str, column: pd.Series) -> Field:
     return text_field(name, _text(column))
 
 
-def _categorical_field(name: str, column: pd.Series) -> Field:
-    """From its codes, so that each level is spelled only once."""
-    spelled, codes = _text(column.cat.categories), column.cat.codes.to_numpy()
-    places = pa.array(codes, mask=codes < 0)
-    used = Levels.of(places)
-    written = Levels(used.codes, spelled.take(used.names))
-    field = category_field(name, spelled.take(places), written=written)
-    order = tuple(spelled.to_pylist()) if column.cat.ordered else ()
-    return replace(field, declared=True, order=order)
+def converted_field(name: str, numbers: Vector, column: "pd.Series | Array") -> Field:
+    """`numbers` is `column` in floats, which would lose the last digits of long ids."""
+    field = number_field(name, numbers)
+    inexact = max(map(abs, field.extent)) >= EXACT_BELOW and column.dtype.kind != "f"
+    return replace(field, written=_text(column)) if inexact else field
+
+
+def categorical_field(name: str, declared: Levels, ordered: bool) -> Field:
+    order = tuple(declared.names.to_pylist()) if ordered else ()
+    return replace(category_field(name, declared.used()), declared=True, order=order)
 
 
 def _list_field(name: str, cells: list[object], absent: list[bool]) -> Field:
@@ -162,17 +167,21 @@ def _plain(value: object) -> object:
     return None if value is pd.NA or value is pd.NaT else str(value)
 
 
-def _text(values: "pd.Series | pd.Index") -> Text:
+def _text(values: Any) -> Text:
     if isinstance(values, pd.MultiIndex):
         values = values.to_flat_index()
     try:
         text = pa.array(values if values.dtype.kind in "iu" else values.astype("str")).cast(TEXT)
     except UnicodeError:  # Binary cells, such as hashes or shapes.
         text = pa.array(values.map(ascii, na_action="ignore"), TEXT)
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    return in_one_piece(text)
 
 
-def _bytes(text: Text | None) -> Array | None:
-    if text is None:
-        return None
+def _content(cells: Text | Levels | None) -> tuple[Array, ...]:
+    if isinstance(cells, Levels):
+        return cells.codes, _bytes(cells.names)
+    return () if cells is None else (_bytes(cells),)
+
+
+def _bytes(text: Text) -> Array:
     return np.frombuffer(pa.record_batch([text], names=["text"]).serialize(), np.uint8)

@@ -1,5 +1,6 @@
 """Text as codes into its distinct values, so that each value is cleaned only once."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Codes, Indices, Mask
+from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.reading.wording import counted, quoted
 
 # An Arrow array of `TEXT`.
@@ -22,7 +23,8 @@ _FORMULA_ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "
 NO_NUMBER = (*NO_CATEGORY, *_FORMULA_ERRORS, "none", "nil", "missing", "unknown", "k.a.", "n.d.")
 
 # Shorter values are codes, in which case can matter: "a" and "A", "mW" and "MW".
-_SHORTEST_WORD = 3
+_SHORTEST_WORD = pa.scalar(3)
+_PROBE = 4096
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,20 +36,59 @@ class Levels:
 
     @classmethod
     def of(cls, text: Text) -> "Levels":
-        encoded = text.dictionary_encode()
-        codes = encoded.indices.fill_null(-1) if text.null_count else encoded.indices
-        return cls(codes.to_numpy(), encoded.dictionary)
+        """Of text, or of an Arrow dictionary array, whose names need not all be in use."""
+        encoded = in_one_piece(text).dictionary_encode()
+        names = encoded.dictionary
+        return cls(_codes(encoded.indices), names if names.type == TEXT else names.cast(TEXT))
 
     def counts(self) -> Indices:
-        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+        return level_sizes(self.codes, len(self.names))
+
+    def spelled(self, rows: Array | slice = slice(None)) -> Text:
+        codes = self.codes[rows]
+        return self.names.take(pa.array(codes, mask=codes < 0))
+
+    def used(self) -> "Levels":
+        """Without the names that no row has."""
+        # Few names tend to show in the first rows.
+        for codes in self.codes[:_PROBE], self.codes:
+            if (occurs := level_sizes(codes, len(self.names)) > 0).all():
+                return self
+        return Levels(self._moved(np.cumsum(occurs, dtype=np.int32) - 1), self.names.filter(occurs))
 
     def renamed(self, names: Text) -> "Levels":
         """With a new name for each old one, sorted. Equal names merge, and a null is missing."""
-        distinct = names.drop_null().unique().sort()
-        moves = pc.index_in(names, distinct).fill_null(-1).to_numpy()
+        distinct = (names.drop_null() if names.null_count else names).unique().sort()
+        if distinct.equals(names):
+            return Levels(self.codes, distinct)
+        return Levels(self._moved(_codes(pc.index_in(names, distinct))), distinct)
+
+    def _moved(self, moves: Codes) -> Codes:
         # Arrow takes by 32-bit codes as they are, where NumPy would first widen them.
-        codes = pa.array(np.append(np.int32(-1), moves)).take(self.codes + np.int32(1))
-        return Levels(codes.to_numpy(zero_copy_only=False, writable=True), distinct)
+        return _codes(pa.array(np.append(np.int32(-1), moves)).take(self.codes + np.int32(1)))
+
+
+def level_sizes(codes: Array, count: int) -> Indices:
+    """How many rows have each of `count` levels. Those with -1 have none."""
+    return np.bincount(np.add(codes, 1, dtype=np.int64), minlength=count + 1)[1:]
+
+
+def _codes(places: pa.Array) -> Codes:
+    places = places if places.type == pa.int32() else places.cast(pa.int32())
+    return writable(places.fill_null(-1) if places.null_count else places)
+
+
+def writable(numbers: pa.Array) -> Array:
+    """Without a copy if possible. Arrow's own view is read-only, which kernels do not take."""
+    kind, start = np.dtype(numbers.type.to_pandas_dtype()), numbers.offset
+    values = np.frombuffer(numbers.buffers()[1] or b"", kind, start + len(numbers))[start:]
+    return values if values.flags.writeable else values.copy()
+
+
+def in_one_piece(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
 def as_column(text: Text) -> pd.api.extensions.ExtensionArray:
@@ -55,7 +96,7 @@ def as_column(text: Text) -> pd.api.extensions.ExtensionArray:
 
 
 def mask(flags: Any) -> Mask:
-    return np.asarray(flags.fill_null(False), dtype=bool)
+    return np.asarray(flags.fill_null(False) if flags.null_count else flags, dtype=bool)
 
 
 def matches(text: Text, pattern: str) -> Mask:
@@ -65,20 +106,27 @@ def matches(text: Text, pattern: str) -> Mask:
 def without(text: Text, markers: tuple[str, ...]) -> Text:
     """Trimmed, and null where it is one of the lower-case `markers`."""
     text = pc.utf8_trim_whitespace(text)
-    marked = pc.is_in(pc.ascii_lower(text), pa.array(markers, TEXT))
+    marked = pc.is_in(pc.ascii_lower(text), options=_among(markers))
     return pc.if_else(marked, None, text) if marked.true_count else text
+
+
+@functools.cache
+def _among(markers: tuple[str, ...]) -> pc.SetLookupOptions:
+    return pc.SetLookupOptions(pa.array(markers, TEXT))
 
 
 def tidied(levels: Levels, markers: tuple[str, ...]) -> tuple[Levels, str]:
     """Sorted levels, each word in its most frequent spelling, and a remark if any changed."""
     names = without(levels.names, markers)
-    folded = pc.utf8_lower(pc.utf8_normalize(names, "NFKD"))
+    is_ascii = pc.string_is_ascii(names).false_count == 0
+    folded = pc.ascii_lower(names) if is_ascii else pc.utf8_lower(pc.utf8_normalize(names, "NFKD"))
+    stems = pc.utf8_rtrim(folded, ".")
+    if len(stems.drop_null().unique()) == len(names) - names.null_count:
+        return levels.renamed(names), ""
     words = pc.and_(
         pc.greater_equal(pc.utf8_length(names), _SHORTEST_WORD), pc.invert(pc.utf8_is_digit(names))
     )
-    keys = Levels.of(pc.if_else(words, pc.utf8_rtrim(folded, "."), names))
-    if len(keys.names) == len(names) - names.null_count:
-        return levels.renamed(names), ""
+    keys = Levels.of(pc.if_else(words, stems, names))
     ranking = pa.table({"count": levels.counts(), "name": names})
     ranking = ranking.append_column("plain", pc.equal(names, folded))
     keys_in_turn = [("count", "descending"), ("plain", "descending"), ("name", "ascending")]

@@ -104,15 +104,14 @@ def _number(code: str, mark: Mark) -> float:
 
 
 def _blanked(field: Field, gaps: Mask, mark: Mark) -> Field:
-    text = None if field.text is None else pc.if_else(gaps, None, field.text)
+    text = None if field.written is None else pc.if_else(gaps, None, field.text)
     if field.numbers is not None and not field.strays:
         numbers = np.where(gaps, np.nan, field.numbers)
-        return replace(field, numbers=numbers, text=text, missing=int(np.isnan(numbers).sum()))
+        return replace(field, numbers=numbers, written=text, missing=int(np.isnan(numbers).sum()))
     if field.levels is not None and (field.declared or field.lists):
         codes = np.where(gaps, np.int32(-1), field.levels.codes)
-        levels = Levels(codes, field.levels.names)
-        levels = levels.renamed(pc.if_else(levels.counts() > 0, levels.names, None))
-        return replace(field, text=text, levels=levels, missing=int((codes < 0).sum()))
+        levels = Levels(codes, field.levels.names).used()
+        return replace(field, written=text, levels=levels, missing=int((codes < 0).sum()))
     # Without the codes, the other cells may turn out to be numbers or dates.
     fresh = text_field(field.name, text, mark)
     return retyped(fresh, field.type, text, mark) if field.declared else fresh

@@ -39,7 +39,7 @@ def retyped(field: Field, type: Type, text: Text | None = None, mark: Mark = POI
 
 
 def written(field: Field) -> Text:
-    if field.text is not None:
+    if field.written is not None:
         return field.text
     assert field.numbers is not None
     if field.type != "date":
@@ -68,7 +68,7 @@ def _dated(field: Field, text: Text) -> Field:
     cells = without(text, NO_NUMBER)
     moments = instants(cells, name, None).values
     remark = stray_remark(_strays(name, cells, moments, "date"), "date")
-    return Field(name, "date", int(np.isnan(moments).sum()), text=text, remark=remark)
+    return Field(name, "date", int(np.isnan(moments).sum()), written=text, remark=remark)
 
 
 def _counted_moments(numbers: Vector) -> tuple[Vector, str]:

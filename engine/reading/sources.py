@@ -13,7 +13,6 @@ import pandas as pd
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading import archives, limits
-from clusterdeck.engine.reading.columnar import read_parquet
 from clusterdeck.engine.reading.documents import json_text, read_json
 from clusterdeck.engine.reading.doubts import (
     with_counted_dates,
@@ -26,10 +25,17 @@ from clusterdeck.engine.reading.images import is_image, read_image, read_pixels
 from clusterdeck.engine.reading.lists import read_lists
 from clusterdeck.engine.reading.npy import NPY, npy_array
 from clusterdeck.engine.reading.overrides import with_overrides
+from clusterdeck.engine.reading.parquet import is_parquet, read_parquet
 from clusterdeck.engine.reading.parts import read_part
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.reading.text import read_text
-from clusterdeck.engine.reading.unpack import UNREADABLE, file_bytes, stream_bytes, utf8_lines
+from clusterdeck.engine.reading.unpack import (
+    UNREADABLE,
+    content_of,
+    opened,
+    stream_bytes,
+    utf8_lines,
+)
 from clusterdeck.engine.reading.weka import is_arff, read_arff
 from clusterdeck.engine.reading.workbook import OLD_EXCEL, read_workbook
 from clusterdeck.engine.recipe.reading import Reading
@@ -52,7 +58,7 @@ def read(
         source = io.StringIO(source)
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
-        return read_bytes(file_bytes(path), kind, name or path.name, how)
+        return _read_file(path, kind, name or path.name, how)
     if isinstance(source, bytes):
         limits.check_bytes(len(source), "holds")
         return read_bytes(source, kind, name or "data", how)
@@ -64,6 +70,16 @@ def read(
 def read_bytes(raw: bytes, kind: str | None, name: str, how: Reading | None = None) -> Table:
     how = how or Reading()
     return _settled(_read_packed(raw, kind, name, how, 0), how)
+
+
+def _read_file(path: Path, kind: str | None, name: str, how: Reading) -> Table:
+    with opened(path) as (file, size):
+        # NumPy asks for large pages, which fill several times as fast. Only text needs bytes.
+        columnar = size and is_parquet(file.peek())
+        raw = np.fromfile(file, np.uint8, size) if columnar else content_of(file, size)
+    if isinstance(raw, bytes):
+        return read_bytes(raw, kind, name, how)
+    return _settled(read_parquet(_key(raw, how), name, raw), how)
 
 
 def _read_stream(stream: IO[Any], kind: str | None, name: str | None, how: Reading) -> Table:
@@ -132,7 +148,7 @@ def _read_packed(raw: bytes, kind: str | None, name: str, how: Reading, depth: i
     return read_part(read_member, member, names, "member", how.sheet)
 
 
-def _key(raw: bytes, how: Reading) -> str:
+def _key(raw: bytes | Array, how: Reading) -> str:
     return content_key(np.frombuffer(raw, np.uint8), how)
 
 
@@ -140,7 +156,7 @@ def _read_plain(raw: bytes, kind: str | None, name: str, how: Reading) -> Table:
     if raw.startswith(NPY):
         return _read_array(npy_array(raw), kind, name)
     key = _key(raw, how)
-    if raw.startswith(b"PAR1") and b"\0" in raw:
+    if is_parquet(raw):
         return read_parquet(key, name, raw)
     if raw.startswith(OLD_EXCEL):
         return read_workbook(key, name, raw, len(raw), kind, how)

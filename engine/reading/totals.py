@@ -60,7 +60,7 @@ def _summing_names(cells: pa.Table) -> dict[int, str]:
     """A Total that recurs, as beside Male and Female, is a level that the user may be after."""
     found: dict[int, str] = {}
     for column in (each for each in cells.columns[:_NAMING_COLUMNS] if each.type == TEXT):
-        levels = Levels.of(column.combine_chunks())
+        levels = Levels.of(column)
         once = matches(levels.names, f"{_SUM}|{_MEAN}") & (levels.counts() == 1)
         telling = np.append(once | matches(levels.names, _SUBTOTAL), False)
         found |= {int(at): column[at].as_py() for at in np.flatnonzero(telling[levels.codes])}

@@ -2,17 +2,19 @@
 
 import codecs
 import io
+import os
 import re
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import pyarrow as pa
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.table import Guess
+from clusterdeck.engine.running.parallel import spread
 
 UNREADABLE = Problem("Cannot open {path}: {reason}. Check the path.")
 DAMAGED = Problem("The {format} file is damaged or cut short ({reason}). Export it again.")
@@ -56,31 +58,37 @@ _TEXT_FORMATS = {
 
 
 def file_bytes(path: Path) -> bytes:
+    with opened(path) as (file, size):
+        return content_of(file, size)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[io.BufferedReader, int]]:
+    """With its size, which is 0 for a pipe or a device."""
     if "\0" in str(path):
         raise UNREADABLE.error(path=repr(str(path)), reason="no file has such a name")
     try:
-        limits.check_bytes(size := path.stat().st_size, "holds")
-        if size > 2 * _SHARE_BYTES:
-            return _read_in_shares(path, size)
         with path.open("rb") as file:
-            # A pipe or a device has no size.
-            return file.read() if path.is_file() else stream_bytes(file, "holds")
+            limits.check_bytes(size := os.fstat(file.fileno()).st_size, "holds")
+            yield file, size
     except OSError as error:
         raise UNREADABLE.error(path=path, reason=str(error.strerror).lower()) from error
 
 
-def _read_in_shares(path: Path, size: int) -> bytes:
-    """Reading is mostly the first touch of fresh memory, which threads can share."""
+def content_of(file: io.BufferedReader, size: int) -> bytes:
+    if size <= 2 * _SHARE_BYTES:
+        return file.read() if size else stream_bytes(file, "holds")
+    # Reading is mostly the first touch of fresh memory, which threads can share.
     kept = io.BytesIO(bytes(size))
-    with kept.getbuffer() as view, ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with kept.getbuffer() as view:
 
         def fill(start: int) -> int:
-            with path.open("rb") as file, view[start : start + _SHARE_BYTES] as share:
-                file.seek(start)
-                return file.readinto(share)
+            with Path(file.name).open("rb") as own, view[start : start + _SHARE_BYTES] as share:
+                own.seek(start)
+                return own.readinto(share)
 
-        if sum(pool.map(fill, range(0, size, _SHARE_BYTES))) < size:
-            raise UNREADABLE.error(path=path, reason="it changed while it was read")
+        if sum(spread(fill, range(0, size, _SHARE_BYTES))) < size:
+            raise UNREADABLE.error(path=file.name, reason="it changed while it was read")
     return kept.getvalue()
 
 

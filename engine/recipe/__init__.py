@@ -1,7 +1,8 @@
 """How a source is read, shaped and prepared. Imports nothing heavy: flags derive from it."""
 
+import copy
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from clusterdeck.engine.problems import Problem
@@ -36,7 +37,13 @@ class Recipe(Preparing, Itemizing, Reshaping, Shaping, Reading):
             if name not in known:
                 raise UNKNOWN_ARGUMENT.error(name=name, known=", ".join(known))
             changes[name] = known[name].default if value is None else known[name].parse(value)
-        return replace(self, **changes)
+        return self.having(**changes)
+
+    def having(self, **exact: Any) -> "Recipe":
+        """As `dataclasses.replace`, which takes ten times as long over so many fields."""
+        recipe = copy.copy(self)
+        vars(recipe).update(exact)
+        return recipe
 
     def role_changes(self, columns: str | Collection[str], role: str) -> dict[str, Any]:
         """The settings that give these columns a role, and leave the others as they are."""

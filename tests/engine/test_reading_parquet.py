@@ -1,6 +1,11 @@
-"""What pandas keeps in a Parquet file's metadata, and not in its columns."""
+"""Parquet: its encodings and types, and what pandas keeps in its metadata."""
 
+import io
+
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from tests.engine.loading import from_file, loaded, roles
@@ -19,3 +24,41 @@ def test_a_saved_frame_reads_as_the_frame_itself(index):
     assert saved.take("features").names == given.take("features").names
     if index.name:
         assert saved.frame["who"].tolist() == list(index)
+
+
+def parquet(table, **options):
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(table, out, **options)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_text_is_read_in_each_encoding(encoding):
+    shops = ["north", "south", None, "north", "south", "north"]
+    table = pa.table({"shop": shops, "size": [1.5, 4.0, 2.5, 9.0, 3.0, 7.0]})
+    data = from_file(parquet(table, use_dictionary=False, column_encoding={"shop": encoding}))
+    assert data.frame["shop"].fillna("-").tolist() == [shop or "-" for shop in shops]
+    assert data.take("features").names[:2] == ("shop=north", "shop=south")
+
+
+@pytest.mark.parametrize("group_rows", [7, 1000])
+def test_every_type_reads_as_pandas_reads_it(group_rows, tmp_path):
+    random, grades = np.random.default_rng(0), ["low", "unused", "mid", "high"]
+    frame = pd.DataFrame(
+        {
+            "single": random.normal(size=40).astype(np.float32),
+            "gapped": np.where(np.arange(40) % 9, random.normal(size=40), np.nan),
+            "count": random.integers(99, size=40),
+            "long": 2**60 + np.arange(40),
+            "word": sorted(random.choice(["oak", "elm", "Elm", "ash"], 40), reverse=True),
+            "grade": pd.Categorical.from_codes(random.choice([-1, 0, 2, 3], 40), grades, True),
+            "kind": pd.Categorical.from_codes(random.choice([0, 3], 40), grades),
+            "day": pd.date_range("2024-01-01", periods=40, tz="Asia/Tokyo"),
+        }
+    )
+    frame.to_parquet(path := tmp_path / "table", row_group_size=group_rows)
+    ours, given = loaded(path), loaded(frame)
+    pd.testing.assert_frame_equal(ours.frame, pd.read_parquet(path))
+    assert ours.columns == given.columns
+    pd.testing.assert_frame_equal(ours.feature_frame(), given.feature_frame())
+    assert ours.cells("long").text[39].as_py() == str(2**60 + 39)

@@ -1,0 +1,128 @@
+"""Parquet files."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.columnar import Cells, read_columns
+from clusterdeck.engine.reading.levels import TEXT, Levels
+from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.unpack import DAMAGED
+
+_BATCH_ROWS = 2**16
+# Below this, handing the columns to threads takes longer than decoding them.
+_CELLS_FOR_THREADS = 200_000
+_FAULTS = (
+    pa.ArrowException,
+    OSError,
+    ValueError,
+    OverflowError,
+    LookupError,
+    TypeError,
+    AttributeError,
+)
+
+
+def is_parquet(raw: bytes) -> bool:
+    """A CSV file's first column may be called PAR1, too."""
+    return raw.startswith(b"PAR1") and b"\0" in raw
+
+
+def read_parquet(key: str, name: str, raw: bytes | Array) -> Table:
+    try:
+        cells, schema = _parquet_cells(pa.py_buffer(raw))
+        index, others = _as_pandas_saved(cells, schema)
+        return read_columns(key, name, [*index, *others], len(index))
+    except InputError:
+        raise
+    except _FAULTS as error:
+        raise DAMAGED.error(format="Parquet", reason=str(error).strip()) from error
+
+
+def _as_pandas_saved(cells: pa.Table, schema: pa.Schema) -> tuple[list[tuple[str, Cells]], ...]:
+    """The columns of the index, and the others, with what pandas keeps only in the metadata."""
+    about = schema.pandas_metadata or {}
+    coded = {
+        c.get("field_name") for c in about.get("columns", []) if c["pandas_type"] == "categorical"
+    }
+    saved, index, others = about.get("index_columns", []), [], []
+    for declared, column in zip(schema, cells.columns, strict=True):
+        name, typed = declared.name, _as_declared(column, declared.type)
+        # Parquet remembers categories of text, but not of numbers.
+        if name in coded and pa.types.is_primitive(declared.type):
+            typed = column.combine_chunks().dictionary_encode()
+        label = "" if name.startswith("__index_level_") else name
+        (index if name in saved else others).append((label, typed))
+    # An index that counts evenly, as customer numbers often do, is saved as its ends and step.
+    for span in [each for each in saved if isinstance(each, dict) and each["name"] is not None]:
+        numbers, label = range(span["start"], span["stop"], span["step"]), str(span["name"])
+        if len(numbers) == len(cells) and label not in schema.names:
+            index = [(label, pa.array(np.arange(numbers.start, numbers.stop, numbers.step)))]
+    return index, others
+
+
+def _as_declared(column: pa.ChunkedArray, declared: pa.DataType) -> Cells:
+    """Texts were read as codes. They stay so, which spares finding their levels again."""
+    if not isinstance(column.type, pa.DictionaryType):
+        return column
+    if isinstance(declared, pa.DictionaryType):
+        return column if column.type.ordered == declared.ordered else column.cast(declared)
+    return Levels.of(column) if declared in (pa.string(), TEXT) else column.cast(declared)
+
+
+def _parquet_cells(raw: pa.Buffer) -> tuple[pa.Table, pa.Schema]:
+    import pyarrow.parquet  # Deferred to keep start-up fast.
+
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(raw))
+    about, schema = file.metadata, file.schema_arrow
+    groups = [about.row_group(at) for at in range(about.num_row_groups)]
+    rows = max(about.num_rows, sum(group.num_rows for group in groups))
+    limits.check_shape(rows, about.num_columns)
+    limits.check_bytes(sum(group.total_byte_size for group in groups), "unpacks to")
+    coded, batch_rows = _plan(file.schema, groups, rows)
+    if coded:
+        file = pyarrow.parquet.ParquetFile(
+            pa.BufferReader(raw), metadata=about, read_dictionary=coded
+        )
+    batches, size = [], 0
+    threads = rows * about.num_columns > _CELLS_FOR_THREADS
+    for batch in file.iter_batches(batch_rows, use_threads=threads):
+        batch.validate(full=True)
+        limits.check_bytes(size := size + _spelled_size(batch), "unpacks to")
+        batches.append(batch)
+    return pa.Table.from_batches(batches) if batches else schema.empty_table(), schema
+
+
+def _plan(schema: Any, groups: list[Any], rows: int) -> tuple[list[int], int]:
+    """The columns to read as codes, and how many rows can be read at once within the limits.
+
+    A file stores a repeated text once, so it must be counted before it is spelled out for each row.
+    """
+    coded, at_once = [], max(rows, 1)
+    for at, column in enumerate(schema):
+        if column.path != column.name or column.physical_type == "FIXED_LEN_BYTE_ARRAY":
+            at_once = min(at_once, _BATCH_ROWS)
+        elif column.physical_type == "BYTE_ARRAY":
+            chunks = [group.column(at) for group in groups]
+            encodings = {name for chunk in chunks for name in chunk.encodings}
+            # Arrow cannot read the delta encodings as codes.
+            deltas = encodings & {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
+            if not deltas and column.logical_type.type in ("STRING", "NONE"):
+                coded.append(at)
+            elif encodings - {"RLE", "BIT_PACKED", "DELTA_LENGTH_BYTE_ARRAY"}:
+                longest = max(1, *(chunk.total_uncompressed_size for chunk in chunks))
+                at_once = min(at_once, limits.MAX_BYTES // longest + 1)
+    return coded, at_once
+
+
+def _spelled_size(batch: pa.RecordBatch) -> int:
+    size: int = batch.get_total_buffer_size()
+    for column in (each for each in batch.columns if isinstance(each, pa.DictionaryArray)):
+        lengths = pc.binary_length(column.dictionary)
+        size += pc.sum(lengths.take(column.indices)).as_py() or 0
+    return size
