@@ -20,7 +20,7 @@ from clusterdeck.cli import main
 from clusterdeck.engine.explanation.naming import fingerprint
 from clusterdeck.pages.catalog import PAGES
 from clusterdeck.pages.handing import bundling
-from clusterdeck.pages.handing.report.discretion import Discretion
+from clusterdeck.pages.handing.discretion import Discretion
 from clusterdeck.web.api.routes import Ask
 from clusterdeck.web.door.visitors import LOCAL_USER
 from clusterdeck.web.shell import create_site

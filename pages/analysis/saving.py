@@ -9,7 +9,7 @@ from clusterdeck.engine.results import Result
 from clusterdeck.engine.store import ids, links
 from clusterdeck.pages import journeys, rules, segments
 from clusterdeck.pages import map as map_page
-from clusterdeck.pages.handing.report.discretion import FEWEST_ROWS, Discretion
+from clusterdeck.pages.handing.discretion import FEWEST_ROWS, Discretion
 from clusterdeck.pages.segments import names
 from clusterdeck.pages.shared.carried import carried
 from clusterdeck.pages.view import View

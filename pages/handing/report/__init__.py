@@ -15,7 +15,7 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.results import PatternResult, Result
-from clusterdeck.pages.handing.report.discretion import FEWEST_ROWS, Discretion
+from clusterdeck.pages.handing.discretion import FEWEST_ROWS, Discretion
 from clusterdeck.pages.handing.report.groups import Groups
 from clusterdeck.pages.handing.report.patterns import patterns_of
 

@@ -15,7 +15,7 @@ from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.rows import usual_map
 from clusterdeck.engine.trust.verdict import Verdict, verdict
-from clusterdeck.pages.handing.report.discretion import Discretion
+from clusterdeck.pages.handing.discretion import Discretion
 from clusterdeck.pages.shared.row_map import cell_text, points_of
 
 _LISTED, _COMPARED, _MEASURES, _FINDINGS, _OUTCOMES, _CELLS = 30, 10, 18, 5, 3, 7

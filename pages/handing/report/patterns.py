@@ -15,7 +15,7 @@ from clusterdeck.engine.export.bundle import Listed
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.pages import journeys
-from clusterdeck.pages.handing.report.discretion import Discretion
+from clusterdeck.pages.handing.discretion import Discretion
 from clusterdeck.pages.shared import pattern_table
 
 _LISTED, _WORDED, _SANKEY_PIXELS = 20, 5, (900, 470)

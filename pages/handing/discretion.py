@@ -1,4 +1,4 @@
-"""What a report keeps back, so that it gives no individual row away."""
+"""What a report or a saved analysis keeps back, so that it gives no single row away."""
 
 import math
 import re
