@@ -108,7 +108,13 @@ const address = {
     this.write();
     const url = new URL(this.target(page || this.page, data), location);
     for (const [name, value] of new URLSearchParams(extra)) url.searchParams.set(name, value);
-    history.pushState(null, "", url);
+    this.open(url);
+  },
+
+  // Exactly this view, without what its page last showed.
+  open(href) {
+    this.write();
+    history.pushState(null, "", href);
     this.enter();
   },
 
@@ -125,24 +131,11 @@ const address = {
   },
 };
 
-// Resolves with the first truthy value of `test`, which is tried once a frame.
-function until(test, seconds = 60) {
-  const deadline = performance.now() + 1000 * seconds;
-  return new Promise((resolve) => {
-    const attempt = () => {
-      const value = test();
-      if (value || performance.now() > deadline) resolve(value);
-      else requestAnimationFrame(attempt);
-    };
-    attempt();
-  });
-}
-
 addEventListener("popstate", () => address.enter());
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest?.("a[data-page]");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const link = followedLink(event, "a[data-page]");
+  if (!link) return;
   event.preventDefault();
   address.go(link.dataset.page, link.dataset.data ?? address.shown().data, link.dataset.with);
 });

@@ -18,6 +18,11 @@ const storage = (() => {
 const files = {
   request: null,
 
+  pick(use) {
+    const input = make("input", { type: "file", onchange: () => input.files[0] && use(input.files[0]) });
+    input.click();
+  },
+
   // `steps` are changes of the recipe with which the file is to be read.
   upload(file, steps = null) {
     this.send(file, async (received) => {
@@ -26,10 +31,8 @@ const files = {
       if (address.page === "analysis" && address.query.analysis) return gate.set({ new_file: received, new_name: name });
       // The current data stays in the address until the new file has been read.
       const query = { data: address.query.data ?? null, file: received, name };
-      address.write();
       const edit = steps && JSON.stringify(steps);
-      history.pushState(null, "", address.href("data", address.merge(query, { edit })));
-      address.enter();
+      address.open(address.href("data", address.merge(query, { edit })));
     });
   },
 
@@ -37,12 +40,12 @@ const files = {
   async send(file, then) {
     if (!file || !gate.isOpen) return;
     const limit = Number(document.getElementById("top").dataset.maxBytes);
-    const tooLarge = `It is larger than ${(limit / 2 ** 30).toFixed(0)} GB. Load a sample of its rows, or fewer columns.`;
+    const tooLarge = `It is larger than ${(limit / 2 ** 30).toFixed(0)} GiB. Load a sample of its rows, or fewer columns.`;
     if (file.size > limit) return this.refuse(file, tooLarge);
 
     try {
       // A large file that does not fit is refused before it travels.
-      if (file.size > ASKED_ABOVE_BYTES) await myData.ask(`room?bytes=${file.size}`);
+      if (file.size > ASKED_ABOVE_BYTES) await ask(`room?bytes=${file.size}`);
     } catch (error) {
       return this.refuse(file, error.message);
     }
@@ -85,6 +88,10 @@ const files = {
     this.list(false);
   },
 
+  putFirst(name, data) {
+    this.keep([{ name, data }, ...this.recent().filter((other) => other.data !== data)]);
+  },
+
   // A file's entry follows its preparation.
   follow(before, data) {
     this.keep(this.recent().map((file) => (file.data === before ? { ...file, data } : file)));
@@ -94,7 +101,7 @@ const files = {
   prepared(before, data) {
     const { file, name, edit } = address.query;
     if (file) {
-      this.keep([{ name, data }, ...this.recent().filter((other) => other.data !== data)]);
+      this.putFirst(name, data);
       address.left.delete(`data ${before}`);
     } else if (data !== address.query.data) {
       this.follow(before, data);
@@ -107,8 +114,7 @@ const files = {
 
   list(unfold = true) {
     const links = this.recent().map(({ name, data }) => {
-      const link = document.createElement("a");
-      Object.assign(link, { textContent: name, title: name, href: address.href("data", { data }) });
+      const link = make("a", { title: name, href: address.href("data", { data }) }, name);
       Object.assign(link.dataset, { page: "data", data });
       return link;
     });

@@ -3,24 +3,6 @@
 
 const COLLECT_MS = 50;
 
-// The server's own words for a request that it refused, if it gave any.
-async function refusal(response) {
-  const { error } = await response.json().catch(() => ({}));
-  const said = error ?? `The server answered ${response.status}.`;
-  return Object.assign(new Error(said), { isExplained: Boolean(error) });
-}
-
-async function post(route, body, options = {}) {
-  const response = await fetch(`api/${route}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-    ...options,
-  });
-  if (!response.ok) throw await refusal(response);
-  return response.json();
-}
-
 const gate = {
   tab: crypto.getRandomValues(new Uint32Array(4)).join("-"),
   serial: 0,
@@ -122,7 +104,7 @@ const gate = {
 };
 
 function save(href, download = "") {
-  Object.assign(document.createElement("a"), { href, download }).click();
+  make("a", { href, download }).click();
 }
 
 document.addEventListener("change", ({ target }) => {
@@ -143,8 +125,9 @@ const actions = {
   },
 };
 
-document.addEventListener("click", (event) => {
-  actions[event.target.closest?.("[data-action]")?.dataset.action]?.();
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest?.("[data-action]");
+  actions[button?.dataset.action]?.(button);
 });
 
 // A button or list with `data-sets` puts its value into that URL parameter.

@@ -117,7 +117,7 @@ const graphs = {
 
   showTooltip(facts, { x, y }) {
     const tooltip = document.getElementById("tooltip");
-    const cell = (textContent) => Object.assign(document.createElement("span"), { textContent });
+    const cell = (textContent) => make("span", { textContent });
     const isPicture = ([name, value]) => !name && value.startsWith("data:image/png;base64,");
     const picture = (src) => Object.assign(new Image(), { src, alt: "The row as an image" });
     tooltip.replaceChildren(...facts.flatMap((fact) => (isPicture(fact) ? picture(fact[1]) : fact.map(cell))));

@@ -7,19 +7,13 @@ const handing = {
   // A fetched file is held in memory, so a larger one is left to the browser.
   mostHeldBytes: 1e8,
 
-  make(tag, properties, ...children) {
-    const made = Object.assign(document.createElement(tag), properties);
-    made.append(...children);
-    return made;
-  },
-
   // `ways` maps each button's label to what gives [file name, content].
   line(title, ways) {
     const buttons = Object.entries(ways).map(([label, get]) => {
       const properties = { className: "quiet", ariaLabel: `${title} as ${label}`, onclick: () => this.save(title, get) };
-      return this.make("button", properties, label);
+      return make("button", properties, label);
     });
-    return this.make("li", {}, this.make("span", { title }, title), ...buttons);
+    return make("li", {}, make("span", { title }, title), ...buttons);
   },
 
   // Each [title, address] of a table that this page offers.
@@ -52,11 +46,11 @@ const handing = {
   },
 
   documents(query) {
-    const rows = this.make("input", { type: "checkbox" });
+    const rows = make("input", { type: "checkbox" });
     const get = (what, more) => this.fetch(address.href(`api/${address.page}/${what}`, { ...query, ...more }));
     const report = [
       this.line("Report", { HTML: () => get("report", { single_rows: Number(rows.checked) }) }),
-      this.make("li", {}, this.make("label", {}, rows, " Let the report show individual rows")),
+      make("li", {}, make("label", {}, rows, " Let the report show individual rows")),
     ];
     const hasReport = !["map", "network"].includes(address.page);
     return [...(hasReport ? report : []), this.line("Script that repeats this view", { Python: () => get("script") })];
@@ -72,8 +66,8 @@ const handing = {
       Figures: pictures.plots().map((plot) => this.figureLine(plot)),
       Tables: query ? [...this.tables(query)].map((table) => this.tableLine(table)) : [],
     }).filter(([, lines]) => lines.length);
-    const note = this.make("p", { role: "status" }, sections.length ? "" : "There is no result on this page yet.");
-    menu.replaceChildren(...sections.flatMap(([title, lines]) => [this.make("h2", {}, title), this.make("ul", {}, ...lines)]), note);
+    const note = make("p", { role: "status" }, sections.length ? "" : "There is no result on this page yet.");
+    menu.replaceChildren(...sections.flatMap(([title, lines]) => [make("h2", {}, title), make("ul", {}, ...lines)]), note);
     menu.showPopover();
     menu.querySelector("button")?.focus();
   },
@@ -103,7 +97,7 @@ const handing = {
   // From a link on the page. The menu's place shows how far a slow one has come.
   async download(href) {
     const menu = document.getElementById("export");
-    const note = this.make("p", { role: "status" }, "Preparing the download…");
+    const note = make("p", { role: "status" }, "Preparing the download…");
     menu.replaceChildren(note);
     const timer = setTimeout(() => note.isConnected && menu.showPopover(), QUIET_DOWNLOAD_MS);
     try {
@@ -140,8 +134,8 @@ const handing = {
 };
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest?.('a[download][href^="api/"]');
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const link = followedLink(event, 'a[download][href^="api/"]');
+  if (!link) return;
   event.preventDefault();
   handing.download(link.href);
 });

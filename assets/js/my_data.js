@@ -15,12 +15,6 @@ const myData = {
   listed: [],
   gone: new Set(),
 
-  async ask(route, method = "GET") {
-    const response = await fetch(`api/${route}`, { method });
-    if (!response.ok) throw await refusal(response);
-    return response.json();
-  },
-
   when: (seconds) => new Date(1000 * seconds).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
 
   size(bytes) {
@@ -31,7 +25,7 @@ const myData = {
   async show(done = "") {
     const note = document.getElementById("my-data-note");
     try {
-      const { items, used, quota, visitor } = await this.ask("stored");
+      const { items, used, quota, visitor } = await ask("stored");
       const room = quota ? `${this.size(used.size)} of ${this.size(quota.size)} used` : `${this.size(used.size)} used`;
       const count = `${used.count.toLocaleString()}${quota ? ` of ${quota.count.toLocaleString()}` : ""} item${used.count === 1 && !quota ? "" : "s"}`;
       document.getElementById("room-used").textContent = [room, count, visitor && `visitor ${visitor}`].filter(Boolean).join(" · ");
@@ -48,14 +42,12 @@ const myData = {
   },
 
   table(items) {
-    const { make } = handing;
     if (!items.length) return make("p", {}, "Nothing is stored. Files that you load and analyses that you save will be listed here.");
     const heads = ["Kind", "Name", "Size", "Stored", "Action"].map((text) => make("th", { scope: "col" }, text));
     return make("table", {}, make("thead", {}, make("tr", {}, ...heads)), make("tbody", {}, ...items.map((item) => this.line(item))));
   },
 
   line(item, isOfFile = false) {
-    const { make } = handing;
     const [kind, opens, along] = STORED_KINDS[item.kind];
     const [title, about] = isOfFile ? [item.about, ""] : [item.name, item.about];
     const link = opens(item);
@@ -72,7 +64,7 @@ const myData = {
 
   unfolder(line, recipes) {
     let lines = [];
-    const button = handing.make("button", { className: "quiet", ariaExpanded: "false" }, `${recipes.length.toLocaleString()} recipes`);
+    const button = make("button", { className: "quiet", ariaExpanded: "false" }, `${recipes.length.toLocaleString()} recipes`);
     button.onclick = () => {
       for (const each of lines) each.remove();
       lines = lines.length ? [] : recipes.map((each) => this.line(each, true));
@@ -85,7 +77,7 @@ const myData = {
   async delete(route, what, along) {
     if (!confirm(`Delete ${what} for good? ${along}`)) return;
     this.hasDeleted = true;
-    const done = await this.ask(route, "DELETE").then(() => `Deleted ${what}.`, (error) => error.message);
+    const done = await ask(route, { method: "DELETE" }).then(() => `Deleted ${what}.`, (error) => error.message);
     await this.show(done);
     document.querySelector('[data-action="closeMyData"]').focus();
   },

@@ -84,7 +84,7 @@ const pictures = {
     body.append(...graph.childNodes);
     whole.append(paper, body, words);
     // Text can only be measured in the page.
-    const stage = Object.assign(document.createElement("div"), { className: "offstage" });
+    const stage = make("div", { className: "offstage" });
     document.body.appendChild(stage).append(whole);
     try {
       const [left, top, right, bottom] = this.extent(whole, size);

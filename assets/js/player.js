@@ -86,7 +86,7 @@ const lessons = {
   async askFor(needs) {
     const heading = await until(() => document.querySelector(".page.data .panel > :first-child"));
     const words = `Load ${needs}, or choose a demo. The lesson’s view then opens on it.`;
-    heading?.after(handing.make("p", { id: "task", role: "status" }, words));
+    heading?.after(make("p", { id: "task", role: "status" }, words));
   },
 
   loaded(data) {
@@ -111,7 +111,7 @@ const lessons = {
 Object.assign(parts.kinds, {
   lesson: (_, state) => lessons.show(state),
   kept(_, { name, data, href }) {
-    files.keep([{ name, data }, ...files.recent().filter((other) => other.data !== data)]);
+    files.putFirst(name, data);
     address.change({ keep: null });
     lessons.open(href);
   },
@@ -142,8 +142,8 @@ document.addEventListener("click", (event) => {
   // A demo or an earlier file does as well as a new one.
   if (other?.matches(":is(#recent, #demos) [data-data]")) lessons.loaded(other.dataset.data);
   else if (other) lessons.afterLoading = null;
-  const link = event.target.closest?.("a[data-own]");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const link = followedLink(event, "a[data-own]");
+  if (!link) return;
   event.preventDefault();
   lessons.open(link.href);
   lessons.afterLoading = link.dataset.afterLoading;

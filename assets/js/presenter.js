@@ -47,7 +47,6 @@ const presenter = {
   },
 
   showCode({ join, base, token, code, gives, error }) {
-    const { make } = handing;
     const panel = document.getElementById("joining");
     const [picture, link, words] = ["img", "a", "p"].map((tag) => panel.querySelector(tag));
     const isShown = Boolean(code && token);
@@ -71,8 +70,7 @@ const presenter = {
     panel.showPopover();
     field.focus();
     field.select();
-    // `navigator.clipboard` is missing over plain http, which is how a class connects.
-    const done = document.execCommand("copy") ? "Copied." : "Copy this link.";
+    const done = copySelection() ? "Copied." : "Copy this link.";
     const reach = { plain: "It opens for anyone who has joined this server.", join: "It lets anyone in who has it." };
     const alone = "It opens on this computer alone, unless clusterdeck is started with --share.";
     note.textContent = links.error?.message ?? `${done} ${links.token ? `${reach[kind]} ${links.gives}` : alone}`;

@@ -98,16 +98,10 @@ const recipe = {
 
   // For a value that a list does not offer.
   typeInstead(select) {
-    const box = Object.assign(document.createElement("input"), { type: "text" });
+    const box = make("input", { type: "text" });
     for (const { name, value } of select.attributes) box.setAttribute(name, value);
     select.replaceWith(box);
     box.focus();
-  },
-
-  pickFile(use) {
-    const input = Object.assign(document.createElement("input"), { type: "file" });
-    input.onchange = () => input.files[0] && use(input.files[0]);
-    input.click();
   },
 };
 
@@ -154,14 +148,14 @@ Object.assign(actions, {
   "level-keep": () => document.getElementById("level-order").close("keep"),
   "level-cancel": () => document.getElementById("level-order").close(),
   "open-recipe": () =>
-    recipe.pickFile(async (file) => {
+    files.pick(async (file) => {
       if (file.size > LARGEST_RECIPE_BYTES) return files.refuse(file, "It is too large to be a recipe.");
       recipe.step({ recipe: await file.text() });
     }),
-  "open-hierarchy": () => recipe.pickFile((file) => files.send(file, (hierarchy) => recipe.step({ hierarchy }))),
+  "open-hierarchy": () => files.pick((file) => files.send(file, (hierarchy) => recipe.step({ hierarchy }))),
   "reuse-recipe": () => {
     const like = document.querySelector("#data-name a")?.dataset.data;
-    if (like) recipe.pickFile((file) => files.upload(file, [{ like }]));
+    if (like) files.pick((file) => files.upload(file, [{ like }]));
   },
 });
 
@@ -203,8 +197,8 @@ document.addEventListener("click", (event) => {
 document.addEventListener(
   "click",
   (event) => {
-    const link = event.target.closest?.("a[data-page]");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const link = followedLink(event, "a[data-page]");
+    if (!link) return;
     if (address.page !== "data") return void (recipe.then = "returns" in link.dataset ? address.page : null);
     if (!gate.busy || !address.query.edit || link.dataset.page === "data") {
       return address.change({ file: null, name: null, edit: null });

@@ -6,12 +6,8 @@ parts.kinds.open = (page, data) => {
   address.go(page, data);
 };
 
-actions.place = () => {
-  const input = Object.assign(document.createElement("input"), { type: "file" });
-  input.onchange = () => {
-    const [file] = input.files;
+actions.place = () =>
+  files.pick((file) => {
     const { visit } = address;
     files.send(file, (received) => visit === address.visit && gate.set({ new_file: received, new_name: file.name }));
-  };
-  input.click();
-};
+  });

@@ -7,21 +7,16 @@ const analyses = {
   },
 
   open(query) {
-    address.write();
-    history.pushState(null, "", address.href("analysis", query));
-    address.enter();
+    address.open(address.href("analysis", query));
   },
 
   async list() {
     const holder = document.getElementById("analyses");
     if (!holder) return;
-    const stored = await myData.ask("analyses").catch(() => []);
+    const stored = await ask("analyses").catch(() => []);
     const links = stored.map(({ id, name, summary, saved }) => {
-      const [link, about] = ["a", "small"].map((tag) => document.createElement(tag));
-      about.textContent = `${summary} · ${myData.when(saved)}`;
-      Object.assign(link, { href: address.href("analysis", { analysis: id }), title: about.textContent });
-      link.append(name, about);
-      return link;
+      const title = `${summary} · ${myData.when(saved)}`;
+      return make("a", { href: address.href("analysis", { analysis: id }), title }, name, make("small", {}, title));
     });
     holder.replaceChildren(...links);
   },
@@ -38,11 +33,11 @@ parts.kinds.analysis = (_, { data, views }) => {
 
 Object.assign(actions, {
   labelFile: () => actions.browse(),
-  findData: () => recipe.pickFile((file) => files.send(file, (source) => gate.set({ source }))),
+  findData: () => files.pick((file) => files.send(file, (source) => gate.set({ source }))),
   async forgetAnalysis() {
     const id = address.query.analysis;
     if (!confirm("Delete this saved analysis? Its data and any downloaded copy stay.")) return;
-    await myData.ask(`stored/analyses/${encodeURIComponent(id)}`, "DELETE").then(
+    await ask(`stored/analyses/${encodeURIComponent(id)}`, { method: "DELETE" }).then(
       () => address.go("data", address.shown().data),
       (error) => progress.show({ state: "failed", text: error.message }),
     );
@@ -51,8 +46,9 @@ Object.assign(actions, {
 
 // The link's own address is that of the last drawing, which a rename may have overtaken.
 document.addEventListener("click", (event) => {
-  if (!event.target.closest?.('[data-action="saveAnalysis"]') || event.ctrlKey || event.metaKey) return;
+  const link = followedLink(event, '[data-action="saveAnalysis"]');
+  if (!link) return;
   event.preventDefault();
-  const { data } = Object.fromEntries(new URL(event.target.closest("a").href).searchParams);
+  const { data } = Object.fromEntries(new URL(link.href).searchParams);
   analyses.open({ data, saving: new URLSearchParams(address.query).toString() });
 });

@@ -23,10 +23,9 @@ parts.kinds.go = (_, { page, data }) => {
   address.go(page, data);
 };
 
-actions.copySql = () => {
-  const query = document.activeElement.closest(".sql")?.querySelector("pre");
-  getSelection().selectAllChildren(query);
-  navigator.clipboard?.writeText(query.textContent).catch(() => {});
+actions.copySql = (button) => {
+  getSelection().selectAllChildren(button.closest(".sql").querySelector("pre"));
+  copySelection();
 };
 
 document.addEventListener("change", ({ target }) => target.dataset?.does && segments.edit(target));

@@ -81,7 +81,7 @@ const strips = {
   },
 
   button(className, textContent, ariaLabel, data) {
-    const button = Object.assign(document.createElement("button"), { className, textContent, ariaLabel });
+    const button = make("button", { className, textContent, ariaLabel });
     Object.assign(button.dataset, data);
     return button;
   },

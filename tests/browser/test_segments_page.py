@@ -14,6 +14,18 @@ def labelled_rows(tab):
     return pd.read_csv(downloaded(tab, tab.page.locator("#download").click))
 
 
+def test_a_query_is_copied_also_where_a_click_gives_no_focus(tab):
+    """As in Safari."""
+    tab.page.context.grant_permissions(["clipboard-read"])
+    tab.open("segments?data=penguins&method=kmeans&k=3")
+    query = tab.page.locator("#segment .sql")
+    query.locator("summary").click()
+    query.locator("button").evaluate("button => (document.activeElement.blur(), button.click())")
+    copied = tab.page.evaluate("navigator.clipboard.readText()")
+    assert copied == query.locator("pre").inner_text()
+    assert "SELECT" in copied
+
+
 def test_names_and_merges_stay_with_their_clustering(tab):
     tab.open("segments?data=penguins&method=kmeans&k=4")
     groups, name = tab.page.locator("#groups button"), tab.page.get_by_label("Name of the group")
