@@ -10,7 +10,7 @@ from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.params import significant
 from clusterdeck.engine.distances.links import line_tasks
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.graphs.nodes import Nodes, near, nodes_of, searchable_nodes
+from clusterdeck.engine.graphs.nodes import Nodes, near, neighborhoods, nodes_of, searchable_nodes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.running.cache import content_key
@@ -28,6 +28,7 @@ TOO_MANY_LINKS = Problem(
 FULL_NODES = 2000
 # The eigenvectors of a larger neighbour graph take a gigabyte, and hardly change.
 _MOST_NEIGHBOR_NODES = 200_000
+_QUICKLY_SEARCHED = 5000
 _MOST_NEIGHBOR_LINKS = 10**7
 _MOST_EPSILON_LINKS = 3 * 10**6
 _FIRST_LOOK = 32
@@ -69,18 +70,21 @@ class Graph:
 
 
 @stage
-def neighbor_graph(job: Job, ruler: Ruler, neighbors: int, by_density: bool) -> Graph:
+def neighbor_graph(
+    job: Job, ruler: Ruler, neighbors: int, by_density: bool, most_nodes: int | None = None
+) -> Graph:
     """Each node is linked to its nearest, more weakly the longer a link is for its two ends.
 
     That is the local scaling of Zelnik-Manor and Perona. A link that one end alone asks for
     counts half. Such a graph is as thick between clusters as inside them, so `by_density` also
     weakens the links of thin regions.
     """
-    nodes = searchable_nodes(job, ruler, _MOST_NEIGHBOR_NODES)
+    nodes = searchable_nodes(job, ruler, most_nodes or _MOST_NEIGHBOR_NODES)
     count, most = min(neighbors, len(nodes) - 1), _MOST_NEIGHBOR_LINKS // len(nodes)
     if count > most:
         raise TOO_MANY_LINKS.error(neighbors=neighbors, nodes=len(nodes), most=most)
-    found = near(job, ruler, nodes, count)
+    # A short table is searched again sooner than further.
+    found = (neighborhoods if len(nodes) > _QUICKLY_SEARCHED else near)(job, ruler, nodes, count)
     # With square roots, a node's degree grows with its rows as it would if they were nearly equal.
     weights, sizes = np.ones(found.nodes.shape), np.sqrt(nodes.counts)
     if found.distances.any():
@@ -153,7 +157,8 @@ def given_graph(job: Job, features: Features) -> Graph:
 @stage
 def usual_epsilon(job: Job, ruler: Ruler) -> float:
     """A radius in which nearly all rows have a few neighbours."""
-    return significant(_reach(job, ruler, searchable_nodes(job, ruler), 7, 0.9))
+    nodes = searchable_nodes(job, ruler, _MOST_NEIGHBOR_NODES)
+    return significant(_reach(job, ruler, nodes, 7, 0.9))
 
 
 @stage
@@ -177,7 +182,7 @@ def _most_within(nodes: int) -> int:
 
 def _epsilon_nodes(job: Job, ruler: Ruler, epsilon: float) -> Nodes:
     """Landmarks where the typical row has too many links, if they would still have enough."""
-    nodes = searchable_nodes(job, ruler)
+    nodes = searchable_nodes(job, ruler, _MOST_NEIGHBOR_NODES)
     some, others = (nodes.rows[:: 1 + len(nodes) // count] for count in _PROBES)
     share = np.median((ruler.between(some, others) <= epsilon).sum(axis=1) - 1) / len(others)
     for count in len(nodes), *_EPSILON_LANDMARKS:

@@ -13,14 +13,16 @@ from clusterdeck.engine.contract.method import Method, OwnScore
 from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.contract.params import Context, param, significant
 from clusterdeck.engine.features.principal import principal_components
+from clusterdeck.engine.graphs.landmarks import drawn
 from clusterdeck.engine.maps import pca
 from clusterdeck.engine.maps.axes import axis_names, check_columns, dimensions_param, signs
-from clusterdeck.engine.maps.neural.network import Network, weight_count
+from clusterdeck.engine.maps.neural.network import Network, shuffled_batches, weight_count
 from clusterdeck.engine.neighbors.distinct import distinct_rows
+from clusterdeck.engine.neighbors.ranges import column_ranges
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.running.batches import whole
 from clusterdeck.engine.running.jobs import Job, stage
-from clusterdeck.engine.running.parallel import blocks
+from clusterdeck.engine.running.parallel import blocks, spread
 
 TOO_MUCH_TRAINING = Problem(
     "{steps:,} steps on a network of {weights:,} weights would take too long. "
@@ -31,7 +33,7 @@ _MOST_STEPS, _MOST_WEIGHTS, _MOST_WORK = 10**6, 2 * 10**7, 10**11
 _CURVE_POINTS = 100
 _ROWS_AT_ONCE = 4096
 _ORIENTING_ROWS = 2000
-_FRAME_SECONDS = 0.1
+_FRAME_SECONDS, _FRAME_ROWS = 0.1, 20_000
 
 
 def _usual_steps(context: Context[Features]) -> int:
@@ -67,38 +69,22 @@ class Params:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Encoder:
+class _Scale:
     """The network sees centred rows with a mean square of 1, so its loss is a share."""
 
-    network: Network
     origin: Vector
+    # 0 where the rows do not vary.
     unit: float
 
     def inputs(self, values: Matrix) -> Floats32:
-        inputs = np.empty(values.shape, np.float32)
-        for start, stop in blocks(len(values), _ROWS_AT_ONCE):
-            inputs[start:stop] = ((values[start:stop] - self.origin) / self.unit).clip(-1e15, 1e15)
-        return inputs
-
-    def points(self, features: Features, inputs: Floats32) -> Matrix:
-        """The codes of `inputs`, turned so that the data's own are widest along the first axis."""
-        some = features.values[:: 1 + len(features) // _ORIENTING_ROWS]
-        codes = self.network.encode(self.inputs(some)).astype(float)
-        turned = principal_components(codes, codes.shape[1])
-        assert turned.projection
-        middle, basis = turned.projection
-        spans = blocks(len(inputs), _ROWS_AT_ONCE)
-        codes = np.vstack([self.network.encode(inputs[start:stop]) for start, stop in spans])
-        return np.asarray((codes - middle) @ (basis * signs(some, turned.coordinates)))
+        return ((values - self.origin) / (self.unit or 1)).clip(-1e15, 1e15).astype(np.float32)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Trained:
-    encoder: _Encoder
+    network: Network
     coordinates: Matrix
     losses: Vector
-    # None where the rows do not vary.
-    error: float | None
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:
@@ -108,12 +94,22 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
     pca.check_own_columns(features)
-    encoder = _trained(job, features, params).encoder
-    return encoder.points(features, encoder.inputs(new))
+    return _points(job, features, _trained(job, features, params).network, new)
+
+
+@stage
+def _misfit(job: Job, features: Features, params: Params) -> float:
+    network, scale = _trained(job, features, params).network, _scale(job, features)
+
+    def squares(span: tuple[int, int]) -> float:
+        inputs = scale.inputs(features.values[slice(*span)])
+        return float(np.square(network.rebuild(inputs) - inputs).sum(dtype=float))
+
+    return sum(spread(squares, blocks(len(features), _ROWS_AT_ONCE))) / features.values.size
 
 
 def reconstruction_error(job: Job, features: Features, params: Params) -> float | None:
-    return _trained(job, features, params).error
+    return _misfit(job, features, params) if _scale(job, features).unit else None
 
 
 def pca_error(job: Job, features: Features, params: Params) -> float | None:
@@ -142,38 +138,62 @@ def _widths(features: Features, params: Params) -> list[int]:
     return [*widths, params.dimensions]
 
 
-def _center_and_unit(values: Matrix) -> tuple[Vector, float]:
-    gaps = values - values[0]
-    shift = gaps.mean(axis=0)
-    gaps -= shift
-    peak = float(max(gaps.max(), -gaps.min())) or 1.0
-    gaps /= peak
-    return values[0] + shift, peak * float(np.sqrt(np.einsum("ij,ij", gaps, gaps) / gaps.size))
+@stage
+def _scale(job: Job, features: Features) -> _Scale:
+    values, spans = features.values, blocks(len(features), _ROWS_AT_ONCE)
+    low, high = column_ranges(values)
+    # In shares of the widest range, the squares of very large or small numbers stay in range.
+    peak = float((high - low).max()) or 1.0
+
+    def gaps(span: tuple[int, int], origin: Vector) -> Matrix:
+        return np.asarray((values[slice(*span)] - origin) / peak)
+
+    mean = low + peak * sum(spread(lambda span: gaps(span, low).sum(axis=0), spans)) / len(values)
+    squares = sum(spread(lambda span: np.square(gaps(span, mean)).sum(), spans))
+    return _Scale(mean, peak * float(np.sqrt(squares / values.size)))
+
+
+def _points(job: Job, features: Features, network: Network, values: Matrix) -> Matrix:
+    """The codes of `values`, turned so that the data's own are widest along the first axis."""
+    scale, some = _scale(job, features), features.values[:: 1 + len(features) // _ORIENTING_ROWS]
+    turned = principal_components(
+        network.encode(scale.inputs(some)).astype(float), network.widths[-1]
+    )
+    assert turned.projection
+    middle, basis = turned.projection
+    basis, points = basis * signs(some, turned.coordinates), np.empty((len(values), len(basis)))
+
+    def encode(span: tuple[int, int]) -> None:
+        part = slice(*span)
+        points[part] = (network.encode(scale.inputs(values[part])) - middle) @ basis
+
+    spread(encode, blocks(len(values), _ROWS_AT_ONCE))
+    return points
 
 
 @stage
 def _trained(job: Job, features: Features, params: Params) -> _Trained:
     random = np.random.default_rng(params.seed)
     network = Network.random(_widths(features, params), random)
-    origin, unit = _center_and_unit(features.values)
-    encoder, distinct = _Encoder(network, origin, unit or 1.0), distinct_rows(job, features)
-    inputs = encoder.inputs(features.values)
-
-    def frame() -> Matrix:
-        return encoder.points(features, inputs)[distinct.firsts[distinct.groups]]
-
+    scale, shown = _scale(job, features), features.values[drawn(len(features), _FRAME_ROWS)]
+    batches = (
+        scale.inputs(features.values[rows]) for rows in shuffled_batches(len(features), random)
+    )
     losses, due = np.empty(params.training_steps), 0.0
-    for step, loss in enumerate(network.train(inputs, params.training_steps, random)):
+    for step, loss in enumerate(network.train(batches, params.training_steps)):
         losses[step] = loss
         job.check()
         if (now := time.monotonic()) >= due:
+            job.preview(_points(job, features, network, shown))
             job.report("Training the auto-encoder", step / params.training_steps)
-            job.preview(frame())
-            # Frames of a long table must not take most of the time.
+            # Frames of a wide table must not take most of the time.
             due = now + max(_FRAME_SECONDS, 5 * (time.monotonic() - now))
-    parts = (inputs[start:stop] for start, stop in blocks(len(inputs), _ROWS_AT_ONCE))
-    misfit = sum(np.square(network.rebuild(part) - part).sum(dtype=float) for part in parts)
-    return _Trained(encoder, frame(), losses, float(misfit / inputs.size) if unit else None)
+    # A product's rounding depends on a row's position, and equal rows must stay equal.
+    distinct, points = (
+        distinct_rows(job, features),
+        _points(job, features, network, features.values),
+    )
+    return _Trained(network, points[distinct.firsts[distinct.groups]], losses)
 
 
 _LOST = "share of the variance lost"

@@ -12,17 +12,16 @@ from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.graphs import choice, similarity
 from clusterdeck.engine.graphs.eigen import lowest_eigenpairs
+from clusterdeck.engine.graphs.landmarks import BRISK_NODES, Landmarks
 from clusterdeck.engine.graphs.nodes import shortfall
 from clusterdeck.engine.graphs.similarity import Graph, Sparse
 from clusterdeck.engine.graphs.spectrum import pieces_of
 from clusterdeck.engine.maps.axes import axis_names, dimensions_param, signs
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
-from clusterdeck.engine.maps.manifold.neighborhoods import nearest_nodes
-from clusterdeck.engine.maps.manifold.pieces import blended, pieces_notice, side_by_side
+from clusterdeck.engine.maps.manifold.pieces import pieces_notice, side_by_side
 from clusterdeck.engine.running.jobs import Job
 
 _TITLE = "Eigenmap"
-_PLACED_AMONG = 8
 # A graph can have thousands of pieces so small that the sparse solver's set-up would dominate.
 _SMALL_PIECE = 50
 _REMEDIES = {"knn": "Neighbours", "epsilon": "Epsilon", "full": "Sigma"}
@@ -48,12 +47,12 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
 
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
-    return _fit(job, features, params).place(features, new, params.dimensions)
+    return _fit(job, features, params).place(job, features, new, params.dimensions)
 
 
 def _graph(job: Job, features: Features, measure: Ruler, params: Params) -> Graph:
     if params.neighbors is not None:
-        return similarity.neighbor_graph(job, measure, params.neighbors, False)
+        return similarity.neighbor_graph(job, measure, params.neighbors, False, BRISK_NODES)
     if params.epsilon is not None:
         return similarity.epsilon_graph(job, measure, params.epsilon)
     if params.sigma is not None:
@@ -81,18 +80,13 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
     known = features.values[nodes.rows]
     points = side_by_side(job, graph.matrix(), pieces, known, params.dimensions, solve)
 
-    def extend(together: Ruler, rows: Indices) -> Matrix:
-        others, distances = nearest_nodes(job, together, rows, nodes, _PLACED_AMONG)
-        ratios = np.maximum(distances[:, :1], 1e-300) / np.maximum(distances, 1e-300)
-        weights = ratios**2 * (pieces[others] == pieces[others[:, :1]])
-        return blended(points, others, weights, distances)
-
     remedy = f"Raise {_REMEDIES[params.graph]} to link them." if params.graph in _REMEDIES else ""
     notices = graph.notices[len(nodes.notices) :] + pieces_notice(pieces, remedy)
     notices += shortfall(nodes, params.neighbors or 0)
     if not all(exact):
         notices += ("Approximate: the eigenvectors of this graph are not refined to the end.",)
-    return Fit(measure, nodes.rows, points, extend, notices)
+    marks = Landmarks(nodes.key, nodes.rows, nodes.of_row, is_sample=bool(nodes.notices))
+    return Fit(measure, marks, points, notices, pieces=pieces)
 
 
 METHOD = Method(

@@ -10,23 +10,20 @@ from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.graphs.nodes import searchable_nodes, shortfall
+from clusterdeck.engine.graphs.landmarks import BRISK_NODES, landmarks_of
+from clusterdeck.engine.graphs.nodes import searchable, shortfall
 from clusterdeck.engine.maps.axes import dimensions_param
 from clusterdeck.engine.maps.manifold.classical import Classical
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
 from clusterdeck.engine.maps.manifold.geodesics import joined_graph, shortest_paths
-from clusterdeck.engine.maps.manifold.neighborhoods import (
-    nearest_nodes,
-    neighborhoods,
-    neighbors_param,
-)
+from clusterdeck.engine.maps.manifold.neighborhoods import nearest_marks, neighbors_param
+from clusterdeck.engine.maps.nearby.search import nearest_known
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Path lengths held at once: all pairs of up to 3,000 rows.
 MOST_PATHS = 3000**2
 _FEWEST_SOURCES = 60
-MOST_NODES = MOST_PATHS // _FEWEST_SOURCES
 _PATHS_AT_ONCE = 2**17
 
 
@@ -42,17 +39,18 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
 
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
-    return _fit(job, features, params).place(features, new, params.dimensions)
+    return _fit(job, features, params).place(job, features, new, params.dimensions)
 
 
 def _fit(job: Job, features: Features, params: Params) -> Fit:
     measure = ruler(job, features, params.metric)
-    nodes = searchable_nodes(job, measure, MOST_NODES)
-    near = neighborhoods(job, measure, nodes, params.neighbors)
+    nodes = landmarks_of(job, measure, searchable(job, measure, BRISK_NODES))
+    near = nearest_marks(job, measure, nodes, params.neighbors)
     links, pieces = joined_graph(job, measure, nodes, near)
     # In a random order, known lines soon cut the later searches short.
     sources = np.random.default_rng(0).permutation(len(nodes))
-    sources = sources[: max(MOST_PATHS // len(nodes), _FEWEST_SOURCES)]
+    rows = len(features) if nodes.is_sample else len(nodes)
+    sources = sources[: max(MOST_PATHS // rows, _FEWEST_SOURCES)]
     paths = shortest_paths(job, links, sources)
     classical = Classical.of(paths.take(sources, axis=1), params.dimensions)
     at_once = 1 + _PATHS_AT_ONCE // len(sources)
@@ -71,7 +69,8 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
         points = classical.points[np.argsort(sources)]
 
     def extend(together: Ruler, rows: Indices) -> Matrix:
-        entries, steps = nearest_nodes(job, together, rows, nodes, params.neighbors)
+        count = min(params.neighbors, len(nodes))
+        entries, steps = nearest_known(job, together, rows, nodes.rows, count)
         placed, onward = np.empty((len(rows), points.shape[1])), paths.T.copy()
 
         def work(span: tuple[int, int]) -> None:
@@ -84,7 +83,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
         in_waves(job, "Placing the rows", work, blocks(len(rows), at_once))
         return placed
 
-    return Fit(measure, nodes.rows, points, extend, notices)
+    return Fit(measure, nodes, points, notices, None if nodes.is_sample else extend)
 
 
 METHOD = Method(

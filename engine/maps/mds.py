@@ -11,15 +11,19 @@ from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.distances.links import line_tasks
 from clusterdeck.engine.distances.metrics import metric_param
-from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
+from clusterdeck.engine.distances.ruler import Ruler, ruler
+from clusterdeck.engine.graphs.landmarks import drawn, sample_of
 from clusterdeck.engine.maps.axes import dimensions_param
 from clusterdeck.engine.maps.manifold.classical import Classical
-from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit, landmarks
+from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
 from clusterdeck.engine.maps.manifold.majorization import majorized, settled
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import in_waves
 
 EXACT_ROWS = 2000
+_FEWEST_LANDMARKS = 300
+# Placing a row takes many steps against each landmark.
+_MOST_PLACED_PAIRS = 2 * 10**8
 _NUDGE = 1e-6
 
 
@@ -45,7 +49,7 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
 
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
-    return _fit(job, features, params).place(features, new, params.dimensions)
+    return _fit(job, features, params).place(job, features, new, params.dimensions)
 
 
 def stress(job: Job, features: Features, params: Params) -> float | Sampled | None:
@@ -67,16 +71,17 @@ def stress(job: Job, features: Features, params: Params) -> float | Sampled | No
 def _fit(job: Job, features: Features, params: Params) -> Fit:
     job.report("Measuring the distances")
     measure = ruler(job, features, params.metric)
-    rows = landmarks(measure, np.arange(len(features)), EXACT_ROWS)
+    marks = sample_of(job, measure, _count_landmarks(measure))
+    # Copies are laid out too, so that they weigh.
+    rows = drawn(len(features), len(marks.of_drawn))
+    firsts = np.unique(marks.of_drawn, return_index=True)[1]
     distances = measure.between(rows, rows)
     classical = Classical.of(distances, params.dimensions)
     points = classical.points
     if params.scaling == "metric":
         # Majorisation parts rows only if they start apart. Different rows must, and equal ones not.
         nudges = np.random.default_rng(0).normal(0, _NUDGE * distances.max(), points.shape)
-        groups = distinct_under(job, measure).groups[rows]
-        _, firsts, copies = np.unique(groups, return_index=True, return_inverse=True)
-        points = majorized(job, distances, (points + nudges)[firsts[copies]])
+        points = majorized(job, distances, (points + nudges)[firsts[marks.of_drawn]])
 
     def extend(together: Ruler, others: Indices) -> Matrix:
         placed, lines = np.empty((len(others), points.shape[1])), together.against(rows)
@@ -89,7 +94,15 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
         in_waves(job, "Placing the rows", work, line_tasks(together, len(others), len(rows)))
         return placed
 
-    return Fit(measure, rows, points, extend)
+    return Fit(measure, marks, points[firsts], extend=extend)
+
+
+def _count_landmarks(measure: Ruler) -> int:
+    """All rows, or as many as all can be measured against in some seconds."""
+    if len(measure) <= min(EXACT_ROWS, measure.exact_rows):
+        return len(measure)
+    pairs = min(measure.exact_rows**2 // 2, _MOST_PLACED_PAIRS)
+    return min(EXACT_ROWS, max(pairs // len(measure), _FEWEST_LANDMARKS))
 
 
 METHOD: Method[Features, Params, Embedding] = Method(

@@ -32,7 +32,7 @@ def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
 
 def check_own_columns(features: Features) -> None:
     """The coordinates that stand in for distances or links differ from one file to the next."""
-    from clusterdeck.engine.maps.nearby.placing import NO_COLUMNS  # Deferred: it loads numba.
+    from clusterdeck.engine.maps.nearby.anchors import NO_COLUMNS  # Deferred: it loads numba.
 
     if features.distances is not None or features.edges is not None:
         raise NO_COLUMNS.error()

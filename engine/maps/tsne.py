@@ -15,15 +15,18 @@ from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.contract.params import Range, param, significant
 from clusterdeck.engine.distances.metrics import metric_param
-from clusterdeck.engine.distances.ruler import ruler
-from clusterdeck.engine.maps.nearby.placing import place_among
-from clusterdeck.engine.maps.nearby.search import MOST_LINKS, distinct_neighbors, search_notices
+from clusterdeck.engine.distances.ruler import Ruler, ruler
+from clusterdeck.engine.graphs.landmarks import Landmarks, landmarks_param
+from clusterdeck.engine.maps.axes import axis_names
+from clusterdeck.engine.maps.nearby.placing import for_all_rows, place_among
+from clusterdeck.engine.maps.nearby.search import MOST_LINKS, neighbors_of
 from clusterdeck.engine.maps.nearby.start import (
+    MOST_LAID_OUT,
     count_laid_out,
-    for_all_rows,
+    frame_of,
     laid_out,
+    layout_notices,
     pca_start,
-    sharing_notices,
 )
 from clusterdeck.engine.maps.stochastic.affinities import affinities
 from clusterdeck.engine.maps.stochastic.layout import EXAGGERATED_STEPS, STEPS, Layout
@@ -95,6 +98,7 @@ class Params:
         label="Learning rate",
         help="The size of a step. With none, it follows the number of rows.",
     )
+    landmarks: int = landmarks_param(MOST_LAID_OUT)
     seed: int = seed_param("Another seed gives another start.")
 
 
@@ -113,18 +117,17 @@ def curve_table(curve: dict[int, float], params: Params) -> pd.DataFrame:
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
     coordinates = METHOD.solve(job, features, params).coordinates
-    return place_among(job, features, params.metric, coordinates, new)
+    marks = laid_out(job, features, params.metric, params.landmarks)
+    return place_among(job, features, params.metric, marks, coordinates, new)
 
 
 @stage
 def _descent(job: Job, features: Features, params: Params) -> tuple[Embedding, dict[int, float]]:
     """The map, and its divergence after so many steps."""
-    measure = ruler(job, features, params.metric)
-    distinct = laid_out(job, features, params.metric)
-    rows = len(distinct)
-    _check(len(features), rows, params.perplexity)
-    notices = sharing_notices(distinct) + search_notices(job, measure)
-    axes = tuple(f"t-SNE {axis + 1}" for axis in range(params.dimensions))
+    marks = laid_out(job, features, params.metric, params.landmarks)
+    rows, axes = len(marks), axis_names("t-SNE", params.dimensions)
+    _check(len(marks.of_drawn), rows, params.perplexity)
+    notices = layout_notices(job, features, params.metric, marks)
     if rows == 1:
         return Embedding(np.zeros((len(features), len(axes))), axes, {"kl": 0.0}, notices), {0: 0.0}
     if params.perplexity > rows - 1:
@@ -132,41 +135,46 @@ def _descent(job: Job, features: Features, params: Params) -> tuple[Embedding, d
         notices += (f"Perplexity was lowered to {params.perplexity:g} to suit the distinct rows.",)
 
     layout, steps = begin(job, features, params)
-    points = layout.points
     shown = -math.inf
     for step, _ in enumerate(steps):
         job.check()
         if time.monotonic() - shown >= _FRAME_SECONDS:
             shown = time.monotonic()
             job.report("Laying out t-SNE", step / STEPS)
-            job.preview(for_all_rows(distinct, points))
-    scores = {"kl": layout.curve[STEPS]}
-    return Embedding(for_all_rows(distinct, points), axes, scores, notices), layout.curve
+            job.preview(frame_of(marks, layout.points))
+    coordinates = for_all_rows(job, ruler(job, features, params.metric), marks, layout.points)
+    return Embedding(coordinates, axes, {"kl": layout.curve[STEPS]}, notices), layout.curve
 
 
 def begin(job: Job, features: Features, params: Params) -> tuple[Layout, Iterator[None]]:
-    """The distinct rows at their start, and the steps that will move them."""
-    distinct, random = laid_out(job, features, params.metric), np.random.default_rng(params.seed)
+    """The rows that are laid out at their start, and the steps that will move them."""
+    marks = laid_out(job, features, params.metric, params.landmarks)
+    random = np.random.default_rng(params.seed)
     if params.start == "pca":
-        first = pca_start(job, features, params.metric, params.dimensions)
+        first = pca_start(job, features, params.metric, marks, params.dimensions)
     else:
-        first = random.normal(size=(len(distinct), params.dimensions))
+        first = random.normal(size=(len(marks), params.dimensions))
     points = (first * _START_SPREAD).astype(np.float32, order="C")
-    job.preview(for_all_rows(distinct, points))
+    job.preview(frame_of(marks, points))
 
-    near = attracting(job, features, params.metric, params.perplexity)
+    near = _nearest(job, ruler(job, features, params.metric), marks, params.perplexity)
     layout = Layout(points, affinities(job, near.rows, near.distances, params.perplexity))
     return layout, layout.steps(random, params.exaggeration, params.learning_rate)
 
 
 def attracting(job: Job, features: Features, metric: str, perplexity: float) -> Neighbors:
-    """The neighbours that pull on each distinct row, from one search for the whole slider."""
-    rows = len(laid_out(job, features, metric))
+    """The neighbours that pull on each distinct row."""
+    return _nearest(job, ruler(job, features, metric), laid_out(job, features, metric), perplexity)
+
+
+def _nearest(job: Job, measure: Ruler, marks: Landmarks, perplexity: float) -> Neighbors:
+    """One search serves the slider up to the usual perplexity, and another the rest of it."""
+    ahead = _USUAL_PERPLEXITY if perplexity <= _USUAL_PERPLEXITY else _slider(len(marks))[1]
     used, searched = (
-        min(math.ceil(value * _NEIGHBORS_PER_PERPLEXITY), rows - 1)
-        for value in (perplexity, max(perplexity, _slider(rows)[1]))
+        min(math.ceil(value * _NEIGHBORS_PER_PERPLEXITY), len(marks) - 1)
+        for value in (perplexity, max(perplexity, ahead))
     )
-    near = distinct_neighbors(job, ruler(job, features, metric), searched)
+    near = neighbors_of(job, measure, marks, searched)
     return Neighbors(near.rows[:, :used], near.distances[:, :used], near.unit)
 
 

@@ -12,17 +12,19 @@ from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import ruler
+from clusterdeck.engine.graphs.landmarks import Landmarks, drawn, landmarks_param
+from clusterdeck.engine.maps.axes import axis_names
 from clusterdeck.engine.maps.fuzzy import process, worker
-from clusterdeck.engine.maps.nearby.placing import place_among
-from clusterdeck.engine.maps.nearby.search import MOST_LINKS, distinct_neighbors, search_notices
+from clusterdeck.engine.maps.nearby.placing import for_all_rows, place_among
+from clusterdeck.engine.maps.nearby.search import MOST_LINKS, neighbors_of
 from clusterdeck.engine.maps.nearby.start import (
+    MOST_LAID_OUT,
     count_laid_out,
-    for_all_rows,
+    frame_of,
     laid_out,
+    layout_notices,
     pca_start,
-    sharing_notices,
 )
-from clusterdeck.engine.neighbors.distinct import Distinct
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.running.jobs import Job
 
@@ -41,11 +43,15 @@ SUPERVISED = (
 
 _FEWEST_ROWS = 4
 _USUAL_NEIGHBORS = 15
+# Neighbours are searched up to this, or else up to the slider's top end.
+_FIRST_REACH = 30
+# Of more rows the layout takes seconds, in which the page shows its start.
+_SLOW_ROWS = 10_000
 
 
 def _most_neighbors(distinct: int) -> int:
-    """The slider's top end, which is also how many neighbours are kept per row."""
-    return max(min(distinct - 1, 100 if distinct <= 100_000 else 30), 2)
+    """The slider's top end."""
+    return max(min(distinct - 1, 100 if distinct <= MOST_LAID_OUT else _FIRST_REACH), 2)
 
 
 def _no_labels(context: Context[Features], supervision: str) -> str | None:
@@ -83,12 +89,13 @@ class Params:
     dimensions: int = param(
         2, legal=(1, 100), folded=True, label="Dimensions", help="Axes of the map."
     )
+    landmarks: int = landmarks_param(MOST_LAID_OUT)
     seed: int = seed_param("Another seed gives another layout.")
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:
-    measure, distinct = ruler(job, features, params.metric), laid_out(job, features, params.metric)
-    rows, notices = len(distinct), sharing_notices(distinct) + search_notices(job, measure)
+    marks = laid_out(job, features, params.metric, params.landmarks)
+    rows, notices = len(marks), layout_notices(job, features, params.metric, marks)
     if rows < _FEWEST_ROWS:
         raise TOO_FEW_ROWS.error(needed=_FEWEST_ROWS, rows=rows)
     neighbors = min(params.neighbors, rows - 1)
@@ -99,23 +106,28 @@ def answer(job: Job, features: Features, params: Params) -> Embedding:
 
     classes = None
     if params.supervision == "labels" and features.classes is not None:
-        classes, notices = _agreed(features.classes, distinct), (SUPERVISED, *notices)
+        classes, notices = _agreed(features.classes, marks), (SUPERVISED, *notices)
 
+    start = pca_start(job, features, params.metric, marks, params.dimensions)
+    if rows > _SLOW_ROWS:
+        job.preview(frame_of(marks, start))
     process.started()  # It compiles while the neighbours are searched.
+    measure = ruler(job, features, params.metric)
+    reach = _FIRST_REACH if neighbors <= _FIRST_REACH else max(neighbors, _most_neighbors(rows))
     # As in umap-learn, a row counts as one of its own neighbours.
-    near = distinct_neighbors(job, measure, max(neighbors, _most_neighbors(rows)) - 1)
+    near = neighbors_of(job, measure, marks, min(reach, rows) - 1)
     graph = near.rows[:, : neighbors - 1], near.distances[:, : neighbors - 1]
-    start = pca_start(job, features, params.metric, params.dimensions)
     # An axis that PCA leaves flat would stay flat.
     nudged = start + np.random.default_rng(params.seed).normal(0, 1e-3, start.shape)
     points = process.run(job, worker.lay_out, *graph, nudged, classes, params.min_dist, params.seed)
-    axes = tuple(f"UMAP {axis + 1}" for axis in range(params.dimensions))
-    return Embedding(for_all_rows(distinct, _turned(points, start)), axes, notices=notices)
+    coordinates = for_all_rows(job, measure, marks, _turned(points, start))
+    return Embedding(coordinates, axis_names("UMAP", params.dimensions), notices=notices)
 
 
 def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
     coordinates = METHOD.solve(job, features, params).coordinates
-    return place_among(job, features, params.metric, coordinates, new)
+    marks = laid_out(job, features, params.metric, params.landmarks)
+    return place_among(job, features, params.metric, marks, coordinates, new)
 
 
 def warm_up() -> None:
@@ -123,11 +135,14 @@ def warm_up() -> None:
     process.started(unasked=True)
 
 
-def _agreed(classes: Codes, distinct: Distinct) -> Codes:
-    """The class of each distinct row: unknown where its copies disagree, or none has one."""
-    agreed = np.full(len(distinct), -1, np.int32)
-    np.maximum.at(agreed, distinct.groups, classes)
-    agreed[distinct.groups[(classes >= 0) & (classes != agreed[distinct.groups])]] = -1
+def _agreed(classes: Codes, marks: Landmarks) -> Codes:
+    """The class of each of `marks`: unknown where its copies disagree, or none has one."""
+    classes, agreed = (
+        classes[drawn(len(classes), len(marks.of_drawn))],
+        np.full(len(marks), -1, np.int32),
+    )
+    np.maximum.at(agreed, marks.of_drawn, classes)
+    agreed[marks.of_drawn[(classes >= 0) & (classes != agreed[marks.of_drawn])]] = -1
     return agreed
 
 

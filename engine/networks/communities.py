@@ -11,15 +11,15 @@ from clusterdeck.engine.contract.method import Method, OwnScore
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.graphs import choice, similarity
-from clusterdeck.engine.graphs.nodes import Nodes, near, searchable_nodes, shortfall
+from clusterdeck.engine.graphs.landmarks import BRISK_NODES, landmarks_param
+from clusterdeck.engine.graphs.nodes import Nodes, neighborhoods, searchable_nodes, shortfall
 from clusterdeck.engine.networks.network import Links, Network
 from clusterdeck.engine.networks.structure import leiden
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.running.jobs import Job, stage
 
-# Neighbours are found for all slider positions up to the first of these that is enough.
-_REACHES = (16, choice.MOST_SLIDER_NEIGHBORS)
 _MOST_NEIGHBOR_LINKS = 5 * 10**6
+_ALWAYS_ALLOWED = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,7 @@ class Params:
     epsilon: float | None = choice.epsilon_param()
     sigma: float | None = choice.sigma_param()
     metric: str = metric_param()
+    landmarks: int | None = landmarks_param(BRISK_NODES, only_if=("graph", ("knn",)))
     seed: int = seed_param("For the search and the layout.")
 
 
@@ -47,8 +48,8 @@ def _graph(job: Job, features: Features, params: Params) -> Network:
         links = Links.of(features.edges, len(features))
         return Network(links, links.parts)
     measure = ruler(job, features, params.metric)
-    if params.neighbors:
-        nodes = searchable_nodes(job, measure)
+    if params.neighbors and params.landmarks:
+        nodes = searchable_nodes(job, measure, params.landmarks)
         links, notices = _neighbor_links(measure, nodes, params.neighbors, job), nodes.notices
         notices += shortfall(nodes, params.neighbors)
     else:
@@ -65,12 +66,10 @@ def _graph(job: Job, features: Features, params: Params) -> Network:
 def _neighbor_links(measure: Ruler, nodes: Nodes, neighbors: int, job: Job) -> Links:
     """Two nodes are linked if either is among the other's nearest."""
     size = len(nodes)
-    count, most = min(neighbors, size - 1), _MOST_NEIGHBOR_LINKS // size
-    if count > max(most, _REACHES[0]):
-        most = max(most, _REACHES[0])
+    most = max(_MOST_NEIGHBOR_LINKS // size, _ALWAYS_ALLOWED)
+    if min(neighbors, size - 1) > most:
         raise similarity.TOO_MANY_LINKS.error(neighbors=neighbors, nodes=size, most=most)
-    reach = min(next((reach for reach in _REACHES if reach >= count), count), size - 1)
-    own, others = np.arange(size)[:, None], near(job, measure, nodes, reach).nodes[:, :count]
+    own, others = np.arange(size)[:, None], neighborhoods(job, measure, nodes, neighbors).nodes
     pairs = np.sort(np.minimum(own, others) * size + np.maximum(own, others), axis=None)
     pairs = pairs[np.diff(pairs, prepend=-1) > 0]
     return Links.of(Edges(pairs // size, pairs % size, np.ones(len(pairs))), size)

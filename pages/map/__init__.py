@@ -14,6 +14,7 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.features.pixels import pixels_of
+from clusterdeck.engine.graphs.landmarks import drawn
 from clusterdeck.engine.maps import umap
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.wording import counted
@@ -75,7 +76,8 @@ def draw(view: View) -> None:
         fits = frame.shape[1] == len(angle.basis)
         names = [f"{method.title} {n + 1}" for n in range(frame.shape[1])]
         points = angle.points(frame, names) if fits else frame_points(frame, method.title)
-        _plot(view, points, shades, Paint())
+        shown = shades.slots[drawn(len(shades.slots), len(frame))], shades.colors
+        _plot(view, points, shades, Paint(colors=shown))
 
     with view.frames(passing):
         found = _shown(view)
@@ -173,7 +175,7 @@ def _draw_map(scene: MapScene, layer: Layer[MapScene], points: Points) -> None:
 def _plot(view: View, points: Points, shades: Coloring, paint: Paint) -> None:
     """The headline changes with the picture, so that it never stands over the other map."""
     colors, viewport = paint.colors or (shades.slots, shades.colors), viewport_of(view, points)
-    drawn = scatter(points, *colors, viewport, paint.marks, paint.strength)
+    figure = scatter(points, *colors, viewport, paint.marks, paint.strength)
     method = registry.find(view.option("method", _METHODS))
     title = f"{method.title} of {counted(len(view.data), view.data.unit)}"
     if _is_shuffled(view):
@@ -181,9 +183,9 @@ def _plot(view: View, points: Points, shades: Coloring, paint: Paint) -> None:
     else:
         view.write("headline", title)
         view.write("noise", readouts.button("Shuffle columns", "shuffled", "1"))
-        drawn["layout"]["meta"]["pointed"] = pointing.CLICK
-        drawn = selection.lassoable(view, drawn)
-    view.plot("main-graph", drawn)
+        figure["layout"]["meta"]["pointed"] = pointing.CLICK
+        figure = selection.lassoable(view, figure)
+    view.plot("main-graph", figure)
     view.write("key", paint.key)
     view.write("side-title", readouts.title(shades.title, shades.hint))
     view.write("legend", readouts.legend(shades.groups, len(shades.slots)))

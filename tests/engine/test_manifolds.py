@@ -11,8 +11,7 @@ import clusterdeck as cd
 from clusterdeck.engine import registry
 from clusterdeck.engine.graphs import nodes
 from clusterdeck.engine.maps import isomap, lle, mds
-from clusterdeck.engine.maps.manifold import neighborhoods
-from clusterdeck.engine.maps.nearby import placing
+from clusterdeck.engine.maps.nearby import anchors
 from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
@@ -157,15 +156,6 @@ def test_landmarks_agree_with_the_exact_map_and_are_announced(name, given, monke
     assert 0 < misfit(rough.coordinates, exact.coordinates) < 0.1
 
 
-def test_isomap_places_the_rows_beyond_its_graph_alike_by_scan_and_by_index(monkeypatch):
-    monkeypatch.setattr(isomap, "MOST_NODES", 1000)
-    scanned = run("isomap", ROLL, neighbors=8)
-    monkeypatch.setattr(neighborhoods, "_SCANNED_NODES", 0)
-    assert run("isomap", ROLL, neighbors=8).coordinates == pytest.approx(scanned.coordinates)
-    assert "1,000 landmarks" in scanned.notices[0]
-    assert abs(spearmanr(scanned.coordinates[:, 0], ALONG)[0]) > 0.99
-
-
 def test_lle_unrolls_from_landmarks(monkeypatch):
     monkeypatch.setattr(lle, "EXACT_ROWS", 1000)
     monkeypatch.setattr(lle, "EXACT_NARROW_ROWS", 1000)
@@ -188,4 +178,4 @@ def test_a_map_of_given_distances_refuses_new_rows(name):
     distances = squareform(pdist(CLOUD[:20]))
     with pytest.raises(cd.InputError) as caught:
         cd.load(distances, kind="distances").run(name).place(distances)
-    assert caught.value.problem is placing.NO_COLUMNS
+    assert caught.value.problem is anchors.NO_COLUMNS

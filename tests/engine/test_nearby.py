@@ -9,7 +9,9 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import clusterdeck as cd
 from clusterdeck.engine.distances import ruler as rulers
-from clusterdeck.engine.maps.nearby import placing, search
+from clusterdeck.engine.graphs.landmarks import landmarks_of
+from clusterdeck.engine.maps.nearby import anchors, placing, search
+from clusterdeck.engine.maps.nearby.start import laid_out
 from clusterdeck.engine.running.jobs import Job
 from tests import builders
 
@@ -18,10 +20,13 @@ SCIPY_NAMES = {"manhattan": "cityblock", "maximum": "chebyshev"}
 METRICS = ["euclidean", "sqeuclidean", "manhattan", "maximum", "cosine", "correlation"]
 
 
+def neighbors(measure, count):
+    return search.neighbors_of(Job(), measure, landmarks_of(Job(), measure, len(measure)), count)
+
+
 @pytest.mark.parametrize("metric", METRICS)
 def test_neighbours_are_those_of_brute_force(metric):
-    measure = rulers.ruler(Job(), builders.features(ROWS), metric)
-    near = search.distinct_neighbors(Job(), measure, 9)
+    near = neighbors(rulers.ruler(Job(), builders.features(ROWS), metric), 9)
     distances = cdist(ROWS, ROWS, SCIPY_NAMES.get(metric, metric))
     assert np.array_equal(near.rows, distances.argsort(axis=1)[:, 1:10])
     assert np.allclose(near.distances * near.unit, np.sort(distances)[:, 1:10], rtol=1e-5)
@@ -30,12 +35,12 @@ def test_neighbours_are_those_of_brute_force(metric):
 def test_a_long_table_is_searched_by_region_and_says_so(monkeypatch):
     rows = make_blobs(4000, 4, centers=6, random_state=0)[0]
     measure = rulers.ruler(Job(), builders.features(rows), "manhattan")
-    exact = search.distinct_neighbors(Job(), measure, 10)
-    assert not search.search_notices(Job(), measure)
+    exact = neighbors(measure, 10)
+    assert not search.search_notices(measure, 4000)
     monkeypatch.setattr(rulers, "_AFFORDABLE", 1e4)
     monkeypatch.setattr(search, "_FEWEST_CANDIDATES", 500)
-    near = search.distinct_neighbors(Job(), measure, 10)
-    assert "may miss some" in search.search_notices(Job(), measure)[-1]
+    near = neighbors(measure, 10)
+    assert "may miss some" in search.search_notices(measure, 4000)[-1]
     assert 0.95 < (near.rows[:, :, None] == exact.rows[:, None]).any(axis=2).mean() < 1
 
 
@@ -66,7 +71,8 @@ def test_a_mapped_row_lands_on_itself_and_no_new_row_moves_another(metric):
     points = (known @ np.random.default_rng(1).normal(size=(rows.shape[1], 2))).repeat(2, axis=0)
 
     def place(new):
-        return placing.place_among(Job(), features, metric, points, new)
+        marks = laid_out(Job(), features, metric)
+        return placing.place_among(Job(), features, metric, marks, points, new)
 
     assert np.allclose(place(known), points[::2])
     wild = np.ones_like(rows[:1]) if metric == "jaccard" else rows[:1] * [1e6, 1, 1, -1e3]
@@ -85,7 +91,7 @@ def test_placing_is_refused_where_new_rows_cannot_be_measured():
     matrix = cdist(ROWS, ROWS)
     with pytest.raises(cd.InputError) as caught:
         cd.load(matrix, kind="distances").run("tsne").place(matrix)
-    assert caught.value.problem is placing.NO_COLUMNS
+    assert caught.value.problem is anchors.NO_COLUMNS
 
     names = pd.DataFrame(
         {"name": [f"{a} {b}" for a in ("red", "tan") for b in ("ox", "fox", "cat")]}
@@ -93,4 +99,4 @@ def test_placing_is_refused_where_new_rows_cannot_be_measured():
     result = cd.load(names, text=["name"]).run("tsne", metric="levenshtein")
     with pytest.raises(cd.InputError) as caught:
         result.place(names)
-    assert caught.value.problem is placing.NO_TEXTS
+    assert caught.value.problem is anchors.NO_TEXTS

@@ -77,12 +77,12 @@ def test_a_perplexity_step_searches_nothing_and_equals_a_fresh_run(monkeypatch):
     first = run(DIGITS, job, perplexity=10).coordinates
     assert "Finding nearest neighbours" in seen
     seen.clear()
-    second = run(DIGITS, job, perplexity=100).coordinates
+    second = run(DIGITS, job, perplexity=30).coordinates
     assert "Finding nearest neighbours" not in seen
     assert all(np.corrcoef(first[:, axis], second[:, axis])[0, 1] > 0.6 for axis in range(2))
 
     monkeypatch.setattr(parallel, "CORES", 1)
-    assert np.array_equal(run(DIGITS, perplexity=100).coordinates, second)
+    assert np.array_equal(run(DIGITS, perplexity=30).coordinates, second)
     assert not np.array_equal(run(DIGITS, job, perplexity=10, seed=1).coordinates, first)
 
 

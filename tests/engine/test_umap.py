@@ -18,8 +18,7 @@ from sklearn.manifold import trustworthiness
 from clusterdeck.engine.features.principal import principal_components
 from clusterdeck.engine.maps import umap
 from clusterdeck.engine.maps.fuzzy import process, worker
-from clusterdeck.engine.maps.nearby.start import pca_start
-from clusterdeck.engine.neighbors.distinct import distinct_rows
+from clusterdeck.engine.maps.nearby.start import laid_out, pca_start
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.running.jobs import CancelledError, Job
 from tests import builders
@@ -76,7 +75,7 @@ def test_it_is_umap_learns_own_map_from_the_same_start_turned(metric, dimensions
     # The power of two by which the worker divides them.
     distances /= 2 ** np.ceil(np.log2(np.sort(distances)[:, 1:12].mean()))
     features = replace(builders.features(rows), classes=classes)
-    start = pca_start(Job(), features, metric, dimensions)
+    start = pca_start(Job(), features, metric, laid_out(Job(), features, metric), dimensions)
     start = start + np.random.default_rng(3).normal(0, 1e-3, start.shape)
 
     def oracle(seed):
@@ -113,17 +112,17 @@ def test_supervision_pulls_even_random_labels_apart_and_says_so():
 def test_copies_that_disagree_have_no_label():
     rows = builders.features([0, 0, 1, 1, 2, 2, 3, 4])
     classes = np.array([0, 1, 1, -1, 2, 2, -1, 0], np.int32)
-    distinct = distinct_rows(Job(), rows)
-    assert umap._agreed(classes, distinct)[distinct.groups].tolist() == [-1, -1, 1, 1, 2, 2, -1, 0]
+    marks = laid_out(Job(), rows, "euclidean")
+    assert umap._agreed(classes, marks)[marks.of_drawn].tolist() == [-1, -1, 1, 1, 2, 2, -1, 0]
 
 
-def test_both_sliders_use_one_neighbour_search():
+def test_nearby_positions_of_both_sliders_use_one_neighbour_search():
     seen = []
     job = Job(on_progress=lambda progress: seen.append(progress.text))
     run(DIGITS[:150], job)
     assert "Finding nearest neighbours" in seen
     seen.clear()
-    run(DIGITS[:150], job, neighbors=100, min_dist=0.5)
+    run(DIGITS[:150], job, neighbors=30, min_dist=0.5)
     assert "Finding nearest neighbours" not in seen
 
 

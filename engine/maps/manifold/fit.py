@@ -5,59 +5,57 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.arrays import Array, Indices, Matrix
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
+from clusterdeck.engine.graphs.landmarks import Landmarks
 from clusterdeck.engine.maps.axes import axis_names, signs
-from clusterdeck.engine.maps.nearby.placing import with_new_rows
+from clusterdeck.engine.maps.manifold.blending import blended, mixes_of, mixes_of_all
+from clusterdeck.engine.maps.nearby.anchors import landmarks_notice, with_new_rows
 from clusterdeck.engine.running.jobs import Job
 
 MOST_DIMENSIONS = 50
-_FEWEST_LANDMARKS = 300
+
+# Where some rows lie, by a ruler that has the mapped table's rows first.
+Extension = Callable[[Ruler, Indices], Matrix]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Fit:
     ruler: Ruler
     # The rows that were laid out together, and where.
-    rows: Indices
+    marks: Landmarks
     points: Matrix
-    # Where other rows lie, by a ruler that has the rows of `ruler` first.
-    extend: Callable[[Ruler, Indices], Matrix]
     notices: tuple[str, ...] = ()
+    # The method's own rule for other rows. Without one, they are blended from their nearest.
+    extend: Extension | None = None
+    # Per point, where the map is in pieces that no row may fall between.
+    pieces: Array | None = None
 
     def embedding(self, job: Job, features: Features, title: str, dimensions: int) -> Embedding:
-        distinct, notices = distinct_under(job, self.ruler), self.notices + self.ruler.notices
-        points = np.empty((len(distinct), self.points.shape[1]))
-        points[distinct.groups[self.rows]] = self.points
-        others = np.ones(len(distinct), bool)
-        others[distinct.groups[self.rows]] = False
-        if others.any():
-            points[others] = self.extend(self.ruler, distinct.firsts[others])
-            notice = (
-                f"Approximate: {len(self.rows):,} landmarks, drawn from the {len(features):,} "
-                "rows, were laid out. The other rows were placed among them."
-            )
-            notices = (notice, *notices)
-        if 0 < (used := int(np.count_nonzero(np.ptp(points, axis=0)))) < dimensions:
+        notices = landmarks_notice(self.marks, self.ruler) + self.notices + self.ruler.notices
+        if 0 < (used := int(np.count_nonzero(np.ptp(self.points, axis=0)))) < dimensions:
             notices += (f"The rows fill only {used} of the {dimensions} dimensions.",)
-        coordinates = self._finished(features, points, dimensions)[distinct.groups]
-        return Embedding(coordinates, axis_names(title, dimensions), notices=notices)
+        points = self._finished(features, self.points, dimensions)
+        if not self.marks.is_sample:
+            points = points[self.marks.of_drawn]
+        elif self.extend:
+            distinct = distinct_under(job, self.ruler)
+            placed = self.extend(self.ruler, distinct.firsts)
+            points = self._finished(features, placed, dimensions)[distinct.groups]
+        else:
+            points = blended(points, mixes_of_all(job, self.ruler, self.marks), self.pieces)
+        return Embedding(points, axis_names(title, dimensions), notices=notices)
 
-    def place(self, features: Features, new: Matrix, dimensions: int) -> Matrix:
-        together = with_new_rows(features, self.ruler.metric, new)
-        points = self.extend(together, np.arange(len(features), len(together)))
+    def place(self, job: Job, features: Features, new: Matrix, dimensions: int) -> Matrix:
+        together, rows = with_new_rows(features, self.ruler.metric, new)
+        if self.extend:
+            points = self.extend(together, rows)
+        else:
+            points = blended(self.points, mixes_of(job, together, rows, self.marks), self.pieces)
         return self._finished(features, points, dimensions)
 
     def _finished(self, features: Features, points: Matrix, dimensions: int) -> Matrix:
-        facing = signs(features.values[self.rows], self.points)
+        facing = signs(features.values[self.marks.rows], self.points)
         return np.pad(points * facing, ((0, 0), (0, dimensions - len(facing))))
-
-
-def landmarks(ruler: Ruler, rows: Indices, most: int) -> Indices:
-    """All of `rows`, or a fixed sample that all can be measured against in some seconds."""
-    if len(rows) <= min(most, ruler.exact_rows):
-        return rows
-    count = min(most, max(ruler.exact_rows**2 // (2 * len(rows)), _FEWEST_LANDMARKS))
-    return np.sort(np.random.default_rng(0).permutation(rows)[:count])

@@ -8,7 +8,8 @@ from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.links import spanning_edges
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.graphs.nodes import Near, Nodes
+from clusterdeck.engine.graphs.landmarks import Landmarks
+from clusterdeck.engine.graphs.nodes import Near
 from clusterdeck.engine.graphs.similarity import Sparse
 from clusterdeck.engine.neighbors.spanning_tree import join_pairs, spanning_tree
 from clusterdeck.engine.running.compiling import kernel
@@ -19,7 +20,7 @@ _TASKS_PER_WAVE = 8
 _NODES_PER_TASK = 20_000
 
 
-def joined_graph(job: Job, ruler: Ruler, nodes: Nodes, near: Near) -> tuple[Sparse, int]:
+def joined_graph(job: Job, ruler: Ruler, nodes: Landmarks, near: Near) -> tuple[Sparse, int]:
     """Symmetric link lengths, and the number of pieces that the shortest bridges have joined."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
@@ -55,7 +56,7 @@ def shortest_paths(job: Job, links: Sparse, sources: Indices) -> Matrix:
 
 
 @stage
-def _tree(job: Job, ruler: Ruler, nodes: Nodes) -> tuple[Indices, Indices, Vector]:
+def _tree(job: Job, ruler: Ruler, nodes: Landmarks) -> tuple[Indices, Indices, Vector]:
     """The minimum spanning tree of the nodes, its edges ascending."""
     if ruler.euclidean is None:
         return spanning_edges(job, ruler, nodes.rows)

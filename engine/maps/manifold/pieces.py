@@ -51,12 +51,6 @@ def pieces_notice(pieces: Array, remedy: str) -> tuple[str, ...]:
     return (notice.strip(),) if pieces.any() else ()
 
 
-def blended(points: Matrix, others: Indices, weights: Matrix, distances: Matrix) -> Matrix:
-    """Weighted means of the points of `others`. A row that equals its nearest takes that point."""
-    means = np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), points[others])
-    return np.where(distances[:, :1] > 0, means, points[others[:, 0]])
-
-
 def _shelved(sides: Vector, dimensions: int) -> Matrix:
     """The centres of squares in lines, the largest first. One dimension has a single line."""
     centers = np.zeros((len(sides), max(dimensions, 2)))

@@ -1,34 +1,78 @@
 """Each row as a weighted mean of its neighbours, and the points that keep those weights best."""
 
+from functools import partial
+
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Indices, Mask, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
 from clusterdeck.engine.graphs.similarity import Sparse
+from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Roweis and Saul's share of the trace, which settles the weights of more neighbours than columns.
 _RIDGE = 1e-3
-_CELLS_PER_TASK = 2**18
+_CELLS_PER_TASK = 2**21
 _DENSE_NODES = 120
 
 
-def mixing_weights(job: Job, own: Matrix, known: Matrix, others: Array, used: Mask) -> Matrix:
-    """The weights by which the `used` of `known[others]` add up closest to each row of `own`."""
+def mixing_weights(
+    job: Job, values: Matrix, rows: Indices, known: Matrix, others: Array, used: Mask
+) -> Matrix:
+    """The weights by which the `used` of `known[others]` add up closest to each of `rows`."""
     weights, count = np.empty(others.shape), others.shape[1]
+    given = np.ascontiguousarray(others, np.int32), np.ascontiguousarray(used)
+    tasks = blocks(len(rows), 1 + _CELLS_PER_TASK // (count**2 * max(count, values.shape[1])))
+    in_waves(
+        job, "Weighing the neighbours", partial(_mix, values, rows, known, *given, weights), tasks
+    )
+    return weights
 
-    def work(span: tuple[int, int]) -> None:
-        part = slice(*span)
-        gaps = (known[others[part]] - own[part, None]) * used[part, :, None]
-        gaps /= np.maximum(np.abs(gaps).max(axis=(1, 2), keepdims=True), 1e-300)
-        gram = gaps @ gaps.swapaxes(1, 2)
-        diagonal = np.einsum("ijj->ij", gram)
-        diagonal += _RIDGE * np.maximum(diagonal.sum(axis=1, keepdims=True), 1)
-        weights[part] = np.linalg.solve(gram, used[part, :, None].astype(float))[:, :, 0]
 
-    tasks = blocks(len(own), 1 + _CELLS_PER_TASK // (count * max(count, own.shape[1])))
-    in_waves(job, "Weighing the neighbours", work, tasks)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+@kernel(fastmath=True)
+def _mix(
+    values: Matrix,
+    rows: Indices,
+    known: Matrix,
+    others: Codes,
+    used: Mask,
+    weights: Matrix,
+    span: tuple[int, int],
+) -> None:
+    """Solves the gaps' Gram matrix against ones. It is positive definite, so without pivots."""
+    count, width = others.shape[1], values.shape[1]
+    gaps, gram = np.empty((count, width)), np.empty((count, count))
+    for row in range(span[0], span[1]):
+        own, mix, reach, trace = values[rows[row]], weights[row], 1e-300, 0.0
+        for one in range(count):
+            other, mix[one] = known[others[row, one]], used[row, one]
+            for column in range(width):
+                gaps[one, column] = (other[column] - own[column]) * mix[one]
+                reach = max(reach, abs(gaps[one, column]))
+        for one in range(count):
+            for column in range(width):
+                gaps[one, column] /= reach
+            for two in range(one + 1):
+                product = 0.0
+                for column in range(width):
+                    product += gaps[one, column] * gaps[two, column]
+                gram[two, one] = product
+            trace += gram[one, one]
+        for one in range(count):
+            gram[one, one] += _RIDGE * max(trace, 1)
+            for two in range(one + 1, count):
+                factor = gram[one, two] / gram[one, one]
+                mix[two] -= factor * mix[one]
+                for later in range(two, count):
+                    gram[two, later] -= factor * gram[one, later]
+        total = 0.0
+        for one in range(count - 1, -1, -1):
+            for two in range(one + 1, count):
+                mix[one] -= gram[one, two] * mix[two]
+            mix[one] /= gram[one, one]
+            total += mix[one]
+        for one in range(count):
+            mix[one] /= total
 
 
 def lines_matrix(others: Array, weights: Array) -> Sparse:

@@ -1,4 +1,4 @@
-"""What t-SNE and UMAP start from: the distinct rows and their PCA.
+"""What t-SNE and UMAP lay out, the distinct rows or landmarks, and where those start.
 
 Copies of a row would use up each other's neighbours and drift off as false islands. So a row is
 laid out once, and its copies share the point.
@@ -11,36 +11,45 @@ from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.params import Context
 from clusterdeck.engine.distances.ruler import distinct_under, ruler
 from clusterdeck.engine.features.principal import principal_components
-from clusterdeck.engine.neighbors.distinct import Distinct
+from clusterdeck.engine.graphs.landmarks import Landmarks, landmarks_of
+from clusterdeck.engine.maps.nearby.anchors import landmarks_notice
+from clusterdeck.engine.maps.nearby.search import search_notices
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.running.jobs import Job, stage
 
+MOST_LAID_OUT = 100_000
 
-def laid_out(job: Job, features: Features, metric: str) -> Distinct:
-    return distinct_under(job, ruler(job, features, metric))
+
+def laid_out(job: Job, features: Features, metric: str, most: int = MOST_LAID_OUT) -> Landmarks:
+    return landmarks_of(job, ruler(job, features, metric), most)
 
 
 def count_laid_out(context: Context[Features]) -> int:
-    return len(laid_out(context.job, context.data, context["metric"]))
+    return len(laid_out(context.job, context.data, context["metric"], context["landmarks"]))
 
 
-def for_all_rows(distinct: Distinct, points: Array) -> Matrix:
-    return points.take(distinct.groups, axis=0).astype(np.float64)
+def frame_of(marks: Landmarks, points: Array) -> Matrix:
+    """A point for each of the rows that were `drawn`."""
+    return points.take(marks.of_drawn, axis=0).astype(np.float64)
 
 
-def sharing_notices(distinct: Distinct) -> tuple[str, ...]:
-    if len(distinct) == len(distinct.groups):
-        return ()
-    points = counted(len(distinct), "point")
-    return (f"Equal rows lie on each other: {points} for {len(distinct.groups):,} rows.",)
+def layout_notices(job: Job, features: Features, metric: str, marks: Landmarks) -> tuple[str, ...]:
+    measure = ruler(job, features, metric)
+    notices = landmarks_notice(marks, measure) + search_notices(measure, len(marks))
+    if (distinct := len(distinct_under(job, measure))) == len(features):
+        return notices
+    points = counted(distinct, "point")
+    return f"Equal rows lie on each other: {points} for {len(features):,} rows.", *notices
 
 
 @stage
-def pca_start(job: Job, features: Features, metric: str, dimensions: int) -> Matrix:
-    """The distinct rows on the PCA map, with a spread of 1 along the first axis."""
-    values = (ruler(job, features, metric).euclidean or features).values
-    kept = min(dimensions, values.shape[1])
+def pca_start(job: Job, features: Features, metric: str, marks: Landmarks, axes: int) -> Matrix:
+    """`marks` on the PCA map, with a spread of 1 along the first axis."""
+    values, rows = (ruler(job, features, metric).euclidean or features).values, marks.rows
+    if marks.is_sample:
+        values, rows = values[rows], np.arange(len(rows))
+    kept = min(axes, values.shape[1])
     points = principal_components(values, kept).coordinates
-    points = points[laid_out(job, features, metric).firsts] / (np.abs(points).max() or 1)
+    points = points[rows] / (np.abs(points).max() or 1)
     points -= points.mean(axis=0)
-    return np.pad(points / (points[:, 0].std() or 1), ((0, 0), (0, dimensions - kept)))
+    return np.pad(points / (points[:, 0].std() or 1), ((0, 0), (0, axes - kept)))

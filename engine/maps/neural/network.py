@@ -59,17 +59,14 @@ class Network:
                     blame *= np.subtract(1, signal, out=signal)
         return loss
 
-    def train(self, rows: Floats32, steps: int, random: np.random.Generator) -> Iterator[float]:
-        """Adam on shuffled batches, at a rate that rises and then falls to 0. Yields each loss."""
+    def train(self, batches: Iterator[Floats32], steps: int) -> Iterator[float]:
+        """Adam, at a rate that rises and then falls to 0. Yields each loss."""
         gradient, rates = (Network(self.widths, np.empty_like(self.weights)) for _ in range(2))
         for layer in rates._layers:
             layer[:] = _RATE / math.sqrt(max(len(layer), _BATCH // 8))
         moments = np.zeros((2, len(self.weights)), np.float32)
-        batches: list[Array] = []
         for step in range(1, steps + 1):
-            if not batches:
-                batches = np.array_split(random.permutation(len(rows)), -(-len(rows) // _BATCH))
-            yield self.loss(rows.take(batches.pop(), axis=0), gradient)
+            yield self.loss(next(batches), gradient)
             share = step / (steps + 1)
             pace = min(share / _WARM_UP, 1, 2 * (1 - share))
             pace *= math.sqrt(1 - float(_SQUARE_DECAY) ** step) / (1 - float(_MEAN_DECAY) ** step)
@@ -82,6 +79,14 @@ class Network:
             signal += layer[-1]
             signals.append(np.tanh(signal, out=signal) if number % self._code else signal)
         return signals
+
+
+def shuffled_batches(rows: int, random: np.random.Generator) -> Iterator[Array]:
+    """Without end, each round through all rows in a new order."""
+    count = -(-rows // _BATCH)
+    while True:
+        order = random.permutation(rows)
+        yield from (order[first::count] for first in range(count))
 
 
 def weight_count(widths: Sequence[int]) -> int:

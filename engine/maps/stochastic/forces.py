@@ -143,13 +143,18 @@ def attract(
     pulls: Floats32,
 ) -> None:
     deep = len(axes) == 3
+    # In the plane, both coordinates of a point are fetched as one word.
+    words = points.ravel()[: points.size // 2 * 2].view(np.uint64)
     for row in range(first, end):
         x, y, z = points[row, 0], points[row, 1], points[row, -1]
         pull_x = pull_y = pull_z = _ZERO
         for link in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             other = np.uint32(others[link])
-            dx, dy = x - points[other, 0], y - points[other, 1]
-            dz = z - points[other, 2] if deep else _ZERO
+            if deep:
+                dx, dy, dz = x - points[other, 0], y - points[other, 1], z - points[other, 2]
+            else:
+                low, high = np.uint32(words[other]), np.uint32(words[other] >> np.uint64(32))
+                dx, dy, dz = x - low.view(np.float32), y - high.view(np.float32), _ZERO
             strength = weights[link] / (_ONE + dx * dx + dy * dy + dz * dz)
             pull_x += strength * dx
             pull_y += strength * dy

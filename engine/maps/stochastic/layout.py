@@ -14,6 +14,7 @@ from clusterdeck.engine.running.parallel import blocks, spread
 EXAGGERATED_STEPS, STEPS = 125, 500
 _STEPS_PER_TREE = 10
 _STEPS_PER_READING = 25
+_FEWEST_PER_TASK, _MOST_TASKS = 750, 8
 _JITTER = 1e-6
 
 
@@ -28,7 +29,9 @@ class Layout:
         self._entropy = -float((affinities.weights * np.log(affinities.weights)).sum())
         rows, width = points.shape
         self._axes = tuple(range(width))
-        self._tasks = blocks(rows, max(rows // 8 + 1, 1024))
+        # A power of two, which keeps any usual number of cores equally busy.
+        tasks = 2 ** int(math.log2(min(max(rows // _FEWEST_PER_TASK, 1), _MOST_TASKS)))
+        self._tasks = blocks(rows, -(-rows // tasks))
         self._pulls = np.empty((rows, width), np.float32)
         self._pushes = np.empty((rows, width + 1), np.float32)
         self._lined = np.empty((width, rows), np.float32)

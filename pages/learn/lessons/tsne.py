@@ -41,7 +41,7 @@ class Params:
 class _Course:
     def __init__(self, scene: Scene[Params]) -> None:
         self.scene, job = scene, scene.job
-        kept = laid_out(job, scene.features, "euclidean").firsts
+        kept = laid_out(job, scene.features, "euclidean").rows
         self.points, self.groups = scene.points[kept], scene.groups[kept]
         self.perplexity = min(scene.params.perplexity, (len(kept) - 1) // 2)
         self.ladder = np.geomspace(2, self.perplexity, WIDENINGS).round().astype(int).tolist()
