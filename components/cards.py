@@ -28,7 +28,9 @@ def card(head: list[Any], body: Any, area: str) -> html.Section:
 
 def side_panel(question: str, *more: Any, below: Any = None) -> html.Aside:
     """The page's question, its controls, and the notices on what is shown."""
-    parts = [html.H1(question), html.Div(id="controls"), *more, html.Ul(id="notices"), below]
+    title = html.Summary(["How the data was prepared", html.Small(id="left-out")])
+    notices = html.Ul(id="notices"), html.Details([title, html.Ul(id="prepared")])
+    parts = [html.H1(question), html.Div(id="controls"), *more, *notices, below]
     return html.Aside(parts, className="panel")
 
 

@@ -24,8 +24,9 @@ def descent_plot(curve: pd.DataFrame) -> Figure:
         end, factor = int(early["step"].max()), early["exaggeration"].max()
         band = {"x0": 0, "x1": end, "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 0}}
         shapes.append({"type": "rect", "fillcolor": "rgba(134,142,150,0.14)", **band})
-        label = {"text": f"exaggerated<br>{factor:g} times", "yref": "paper", "yanchor": "bottom"}
-        notes.append({"x": end / 2, "y": 0, "font": {"size": 11}, **label})
+        # Beside the band, which a small figure makes narrower than these words.
+        beside = {"x": end, "xanchor": "left", "y": 1, "yref": "paper", "yanchor": "top"}
+        notes.append({"text": f"← exaggerated {factor:g} times", "font": {"size": 11}, **beside})
     return figure(
         [line],
         xaxis=axis("Step", fixedrange=True),

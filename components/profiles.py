@@ -20,6 +20,7 @@ _SHADING = {"zmin": -1, "zmax": 1, "colorscale": _SCALE, "showscale": False, "xg
 _WORD_STARTS = re.compile(r"(?<=[ _-])|(?<=[a-z])(?=[A-Z])")
 _LETTER_PIXELS = 6.8
 _SIDE_LETTERS = 28
+_ROOMY_PIXELS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +48,14 @@ def heat_map(
     titles: Sequence[str],
     leans: Matrix,
     texts: Sequence[Sequence[str]],
-    width: int,
+    size: tuple[int, int],
 ) -> Figure:
     """A row per title and a column per group. `leans` run from -1 to 1."""
+    width, height = size
     left = _margin(titles, _SIDE_LETTERS)
     letters = int((width - left) / len(groups) / _LETTER_PIXELS)
-    fits = letters >= max(len(text) for row in texts for text in row) - 1
+    spare = letters - max(len(text) for row in texts for text in row)
+    is_roomy = spare >= 4 and height / len(titles) >= _ROOMY_PIXELS
     cells = {
         "type": "heatmap",
         "z": leans.round(3).tolist(),
@@ -60,8 +63,8 @@ def heat_map(
         "hovertext": [[f"{plain(g.name)}<br>{plain(t)}" for g in groups] for t in titles],
         "customdata": [[group.value or None for group in groups]] * len(titles),
         "hovertemplate": "%{hovertext}: %{text}<extra></extra>",
-        "texttemplate": "%{text}" * fits,
-        "textfont": {"size": 11},
+        "texttemplate": "%{text}" * (spare >= -1),
+        "textfont": {"size": 14 if is_roomy else 11},
         **_SHADING,
     }
     heads = [_head(group, letters) for group in groups]
@@ -74,7 +77,7 @@ def heat_map(
     lines = max(head.count("<br>") for head in heads) + 1
     return figure(
         [cells],
-        margin={"l": left, "r": 10, "t": 8 + 14 * lines, "b": 8},
+        margin={"l": left, "r": 10, "t": 12 + 14 * lines, "b": 8},
         xaxis=_listed(heads, side="top", tickfont={"size": 11 if letters > 2 else 8}),
         yaxis=_listed([plain(title, _SIDE_LETTERS) for title in titles], autorange="reversed"),
         shapes=frames,
@@ -229,7 +232,7 @@ def _wrapped(text: str, letters: int, lines: int) -> str:
 
 def _listed(labels: Sequence[str], **settings: Any) -> dict[str, Any]:
     ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels), "ticks": ""}
-    return axis("", **{**ticks, "showgrid": False, **settings})
+    return axis("", **{**ticks, "showgrid": False, "ticklabelstandoff": 4, **settings})
 
 
 def _margin(labels: Sequence[str], most: int) -> int:

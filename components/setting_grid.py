@@ -15,6 +15,7 @@ from clusterdeck.engine.arrays import Matrix
 
 _SCALE = [[0, "#eef4fa"], [0.35, "#9cc5e4"], [0.7, "#3583bf"], [1, "#0b3a6b"]]
 _MOST_TICKS = 11
+_ROOMY_COLUMNS = 14
 _MOST_LABELLED = 260
 
 
@@ -89,7 +90,8 @@ def setting_grid(
     }
     if scores.size <= _MOST_LABELLED:
         short = [[_short(value, is_count) for value in line] for line in scores.tolist()]
-        grid |= {"text": short, "texttemplate": "%{text}", "textfont": {"size": 10}}
+        font = {"size": 12 if len(across.values) <= _ROOMY_COLUMNS else 10}
+        grid |= {"text": short, "texttemplate": "%{text}", "textfont": font}
     return figure(
         [grid, *_here(across.place, up.place)],
         xaxis=across.ticks(),

@@ -14,8 +14,12 @@ def small_table(
     rows: Iterable[Sequence[object]],
     strong: Container[tuple[int, int]] = (),
     caption: str = "",
+    current: Container[int] = (),
 ) -> Markup:
-    """Each row starts with its heading. `strong` has the (row, column) of cells that stand out."""
+    """Each row starts with its heading. `strong` has the (row, column) of cells that stand out.
+
+    The `current` rows are those of the result on screen.
+    """
 
     def line(row: int, cells: Sequence[object]) -> Markup:
         first = Markup('<th scope="row" title="{}">{}</th>')
@@ -24,7 +28,8 @@ def small_table(
             for at, cell in enumerate(cells[1:])
         )
         title = cells[0].striptags() if isinstance(cells[0], Markup) else cells[0]
-        return Markup("<tr>{}{}</tr>").format(first.format(title, cells[0]), Markup().join(rest))
+        start = Markup('<tr aria-current="true">' if row in current else "<tr>")
+        return start + first.format(title, cells[0]) + Markup().join(rest) + Markup("</tr>")
 
     head = Markup().join(Markup('<th scope="col">{}</th>').format(text) for text in heads)
     body = Markup().join(line(row, cells) for row, cells in enumerate(rows))

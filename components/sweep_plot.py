@@ -88,9 +88,14 @@ def sweep_plot(
 
     tall = {"yref": "paper", "y0": 0, "y1": 1}
     band = {"type": "rect", "layer": "below", "line": {"width": 0}, **tall}
-    band["fillcolor"] = palette.translucent(_STABLE, 0.17)
-    shapes = [band | {"name": "stable", "x0": s.first - 0.4, "x1": s.last + 0.4} for s in stretches]
-    if (place := side.place) is not None:
+    place, shapes = side.place, []
+    for each in stretches:
+        # Seen from close by, the stretches fill the plot, and the slider's own must stand out.
+        is_here = place is not None and each.first <= place <= each.last
+        fill = palette.translucent(_STABLE, 0.26 if is_here else 0.1)
+        ends = {"x0": each.first - 0.4, "x1": each.last + 0.4}
+        shapes.append(band | ends | {"name": "stable", "fillcolor": fill})
+    if place is not None:
         line = {"color": palette.MARK, "width": 1.5, "dash": "dash"}
         shapes.append(
             {"type": "line", "name": "here", "x0": place, "x1": place, "line": line, **tall}

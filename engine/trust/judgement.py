@@ -127,13 +127,13 @@ def _without_two_clusters(fit: Fit, apart: Separation) -> Judgement:
 
 def _without_gaps(fit: Fit, jaccard: Vector, apart: Separation) -> Judgement:
     reasons = [
-        "The rows do not thin out between the clusters by more than they do in references "
-        "without clusters that have this data’s shape."
+        "Between the clusters, the rows thin out no more than in reference data "
+        "of the same shape that has no clusters."
     ]
     if (mean := np.average(jaccard, weights=fit.found.sizes)) >= STABLE:
         reasons.append(
             f"The cut comes back in resamples (Jaccard {mean:.2f}), but so does a cut through one "
-            "cloud. It may serve to share out the rows; it does not show kinds of row."
+            "cloud. The groups can serve as segments, but their borders are not in the data."
         )
     else:
         reasons.append(f"Nor do the clusters come back well in resamples: Jaccard is {mean:.2f}.")

@@ -1,6 +1,6 @@
 """Another file under the saved groups: how many rows each gets, and those that fit none."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from markupsafe import Markup
 
-from clusterdeck.components import readouts
+from clusterdeck.components import palette, readouts
 from clusterdeck.components.forms import joined, tag
-from clusterdeck.components.small_table import small_table
+from clusterdeck.components.small_table import small_table, swatch
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.pages.analysis.panel import download_link
 from clusterdeck.pages.analysis.reopening import summary
@@ -61,7 +61,7 @@ def show(view: View, analysis: "Analysis", found: Labelled | None) -> None:
     file = {name: view.query.get(name, "") for name in ("new_file", "new_name")}
     again = tag("button", "Label another file…", class_="quiet", data_action="labelFile")
     view.write("labelling", again + download_link(view, "Download labelled rows", **file))
-    view.write("labelled", joined([_counts(found.counts), _strays(found.rows)]))
+    view.write("labelled", joined([_counts(analysis, found.counts), _strays(found.rows)]))
 
 
 def _invitation(analysis: "Analysis") -> Markup:
@@ -75,22 +75,38 @@ def _invitation(analysis: "Analysis") -> Markup:
 def _groups(analysis: "Analysis") -> Markup:
     groups, total = analysis.record.groups, analysis.record.source.count or 1
     largest = max((group.size for group in groups), default=0) / total
+    name = _namer(analysis)
     lines = (
-        (g.name, g.number, f"{g.size:,}", _share(g.size / total, largest), g.note)
+        (name(g.number, g.name), f"{g.size:,}", _share(g.size / total, largest), g.note)
         for g in groups[:_GROUPS]
     )
-    heads = "Group", "Number", "Rows", "Share", "Note" * any(group.note for group in groups)
+    heads = "Group", "Rows", "Share", "Note" * any(group.note for group in groups)
     return _table(heads, lines, len(groups)) if groups else Markup()
 
 
-def _counts(counts: pd.DataFrame) -> Markup:
+def _counts(analysis: "Analysis", counts: pd.DataFrame) -> Markup:
+    name = _namer(analysis)
     largest = float(counts[["share", "share_before"]].to_numpy().max())
     lines = (
-        (name, number, f"{rows:,}", _share(now, largest), _share(then, largest), f"{strays:,}")
-        for number, name, rows, now, then, strays in counts.head(_GROUPS).itertuples(index=False)
+        (name(at, text), f"{rows:,}", _share(now, largest), _share(then, largest), f"{strays:,}")
+        for at, text, rows, now, then, strays in counts.head(_GROUPS).itertuples(index=False)
     )
-    heads = "Group", "Number", "Rows", "Share now", "Share when saved", "Fit none"
+    heads = "Group", "Rows", "Share now", "Share when saved", "Fit none"
     return _table(heads, lines, len(counts))
+
+
+def _namer(analysis: "Analysis") -> Callable[[int, str], Markup]:
+    """A group with the colour and the number that it has on the Segments page."""
+    spelled = analysis.record.views.get("segments", {}).get("colors", "")
+    slots = palette.slots_from(spelled, _GROUPS)
+
+    def name(number: int, text: str) -> Markup:
+        if number < 0:
+            return swatch(palette.GREY, text)
+        slot = slots[number] if number < len(slots) else number % len(palette.GROUPS)
+        return swatch(palette.GROUPS[slot], f"{number} · {text}")
+
+    return name
 
 
 def _table(heads: tuple[str, ...], lines: Iterable[Sequence[object]], count: int) -> Markup:

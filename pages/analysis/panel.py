@@ -8,7 +8,7 @@ from markupsafe import Markup
 from clusterdeck.components.forms import joined, tag
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages.analysis.reopening import Views
+from clusterdeck.pages.analysis.reopening import Views, title
 from clusterdeck.pages.view import View
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _LINKED = "segments", "cluster", "map", "rules", "journeys", "network"
 def holdings(view: View, analysis: "Analysis", views: Views, problem: str) -> Markup:
     record, source = analysis.record, analysis.record.source
     results = (
-        tag("li", [tag("b", each.title), f": {each.outcome}", tag("small", each.setting.text)])
+        tag("li", [tag("b", title(each)), f": {each.outcome}", tag("small", each.setting.text)])
         for each in record.findings
     )
     size, is_own = counted(source.count, source.unit), view.store.owns(view.query["analysis"])

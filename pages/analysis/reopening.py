@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from clusterdeck.engine import registry
 from clusterdeck.engine.demos import DEMOS
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.origin import Origin
@@ -16,6 +17,7 @@ from clusterdeck.pages.view import View
 
 if TYPE_CHECKING:
     from clusterdeck.engine.analysis import Analysis
+    from clusterdeck.engine.analysis.record import Finding
 
 NOT_HERE = Problem("The data of this analysis, {name}, is not stored here. Choose its file first.")
 
@@ -71,8 +73,14 @@ def summary(analysis: "Analysis") -> str:
     """Tells it from others of the same data."""
     record = analysis.record
     groups = sum(group.number >= 0 for group in record.groups)
-    held = ", ".join(finding.title for finding in record.findings)
+    held = ", ".join(map(title, record.findings))
     return f"{counted(groups, 'group')}, {held}" if record.clustering else held
+
+
+def title(finding: "Finding") -> str:
+    """As in the list of methods. A later release may have saved one that is not there."""
+    names = [setting.method for setting in (finding.setting, finding.on) if setting]
+    return " on ".join(registry.find(n).title if n in registry.FAMILIES else n for n in names)
 
 
 def _candidates(view: View, analysis: "Analysis") -> Iterator[tuple[str | None, str | None]]:

@@ -7,7 +7,6 @@ from typing import Any, cast
 
 import numpy as np
 from dash import html
-from markupsafe import Markup
 
 from clusterdeck.components import cards, palette, readouts
 from clusterdeck.components.scatter import Points, center_marks, scatter
@@ -22,7 +21,7 @@ from clusterdeck.engine.results import ClusterResult
 from clusterdeck.pages.cluster import constraints
 from clusterdeck.pages.cluster.plots import any_method
 from clusterdeck.pages.cluster.plots.scene import Scene
-from clusterdeck.pages.shared import pictures, selection, strips, trust
+from clusterdeck.pages.shared import notices, pictures, selection, strips, trust
 from clusterdeck.pages.shared.cluster_map import ClusterMap
 from clusterdeck.pages.shared.color_matching import COLORS, group_slots, row_slots
 from clusterdeck.pages.shared.pictures import Layer, Paint
@@ -84,8 +83,8 @@ def draw(view: View) -> None:
     view.remember(**{name: str(found.params[name]) for name in method.held})
     scene = _draw_map(view, found, settings.context, row_map, layer, steered)
 
-    view.write("notices", _notices(found, row_map))
-    view.write(trust.LINE, "")
+    notices.show(view, found, found.notices + row_map.notices(), bool(found.outcome.notices))
+    trust.show_known_line(view, found)
     view.write("tables", readouts.table_menu(found.tables))
     plots = *any_method.LEADING_PLOTS, *_declared(method.name, "PLOTS"), *any_method.PLOTS
     side = pictures.choose_plot(view, plots)
@@ -128,15 +127,6 @@ def _draw_map(
     paint = selection.standing_out(paint, selection.selected(view), len(found.input))
     plot(points, constraints.shown_on(paint, view, points) if steered else paint)
     return scene
-
-
-def _notices(found: ClusterResult, row_map: ClusterMap) -> Markup:
-    """The method's first one stays in sight, however long the panel is."""
-    notices = list(dict.fromkeys(found.notices + row_map.notices()))
-    if not found.outcome.notices:
-        return readouts.notice_list(notices)
-    first = Markup('<li class="pinned">{}</li>').format(notices[0])
-    return first + readouts.notice_list(notices[1:])
 
 
 def _declared(method: str, name: str) -> Any:

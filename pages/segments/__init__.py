@@ -26,7 +26,7 @@ from clusterdeck.pages import map as map_page
 from clusterdeck.pages.cluster import constraints
 from clusterdeck.pages.segments import detail, names, plots
 from clusterdeck.pages.segments.scene import SELECTION, Scene
-from clusterdeck.pages.shared import selection, strips, trust
+from clusterdeck.pages.shared import notices, selection, strips, trust
 from clusterdeck.pages.shared.carried import carried
 from clusterdeck.pages.shared.cluster_map import ClusterMap
 from clusterdeck.pages.shared.color_matching import group_slots
@@ -72,8 +72,8 @@ def draw(view: View) -> None:
     view.write("groups-title", _title(found))
     lines = [_SOURCE_ROWS] * (view.data.is_derived and scene is clusters)
     view.write("tables", readouts.table_menu([*scene.found.tables, *lines]))
-    view.write("notices", readouts.notice_list(names.elsewhere(view, found) + found.notices))
-    view.write(trust.LINE, "")
+    notices.show(view, result, names.elsewhere(view, found) + found.notices)
+    trust.show_known_line(view, result)
     view.write("hand-over", export_menu.shortcuts())
     view.write("saving", _saving(view))
     forms = {

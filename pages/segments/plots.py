@@ -41,8 +41,8 @@ def _telling(scene: Scene, most: int) -> list[shapes.Measure]:
 
 
 def _heat_map(scene: Scene) -> Figure:
-    found, numbers, (width, height) = scene.found, scene.numbers, scene.view.size
-    measures = _telling(scene, max((height - 70) // _ROW_PIXELS, 4))
+    found, numbers, size = scene.found, scene.numbers, scene.view.size
+    measures = _telling(scene, max((size[1] - 70) // _ROW_PIXELS, 4))
     if not measures:
         return blank(_NO_COLUMNS)
     leans = np.array([[*(found.lean(n, *each) for n in numbers), 0] for each in measures])
@@ -52,7 +52,7 @@ def _heat_map(scene: Scene) -> Figure:
         "° " * (not attribute.clustered) + attribute.title_of(level)
         for attribute, (_, level) in zip(attributes, measures, strict=True)
     ]
-    return profiles.heat_map([*map(scene.group, numbers), _WHOLE], titles, leans, texts, width)
+    return profiles.heat_map([*map(scene.group, numbers), _WHOLE], titles, leans, texts, size)
 
 
 def _distribution(scene: Scene) -> Figure:

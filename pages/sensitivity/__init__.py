@@ -23,7 +23,7 @@ from clusterdeck.pages.sensitivity.pinned import COMPARE, PIN, pin_of
 from clusterdeck.pages.sensitivity.results import method_of, result
 from clusterdeck.pages.sensitivity.scene import RANGE_PREFIX, Mode, Range, Scene
 from clusterdeck.pages.sensitivity.sweeps import SWEEP
-from clusterdeck.pages.shared import pictures, strips
+from clusterdeck.pages.shared import notices, pictures, strips
 from clusterdeck.pages.shared.cluster_map import ClusterMap
 from clusterdeck.pages.shared.color_matching import group_slots
 from clusterdeck.pages.view import Facts, Page, Settings, View
@@ -85,7 +85,7 @@ def draw(view: View) -> None:
         scene = replace(scene, slots=group_slots(view, found, lambda v: grouped(result(v))))
     mode = _mode(scene)
     view.write("modes", _mode_buttons(scene, mode))
-    view.write("notices", readouts.notice_list([*found.notices, *_redundancy(found)]))
+    notices.show(view, found, [*found.notices, *_redundancy(found)])
     for element in "tables", "selection":
         view.write(element, "")
     finish_side = beside.draw(scene)

@@ -141,10 +141,11 @@ def _headline(scene: Scene, course: Course, stretches: Sequence[Stretch]) -> str
 
 def _findings(scene: Scene, course: Course, stretches: Sequence[Stretch], rows: Rows) -> Markup:
     """The stable stretches. Where there can be none, every setting with its scores."""
+    here = scene.found.params[course.name]
     if not _is_ordered(scene) or course.name == "k":
-        table = tables.settings(course, rows, scene.title)
+        table = tables.settings(course, rows, scene.title, here)
     else:
-        table = tables.stretches(course, stretches, scene.range.is_set)
+        table = tables.stretches(course, stretches, scene.range.is_set, here)
     if stretches:
         scene.view.write("tables", readouts.table_menu(["stable"]))
     return tables.gap_list(rows, [course.name]) + table

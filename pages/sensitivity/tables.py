@@ -22,17 +22,29 @@ _NO_STRETCH = (
 )
 
 
-def settings(course: Course, rows: Rows, title: Callable[[str], str]) -> Markup:
-    scores = [score for score in course.scores if score != "complete"]
+def settings(course: Course, rows: Rows, title: Callable[[str], str], here: Any) -> Markup:
+    """Without a column that says nothing: no noise anywhere, or as many clusters as asked for."""
+    idle = {
+        "complete": True,
+        "noise_share": not any(row.get("noise_share") for row in rows),
+        "clusters": course.name == "k" and all(row.get("clusters") == row["k"] for row in rows),
+    }
+    scores = [score for score in course.scores if not idle.get(score)]
     lines = [
         [_use(course, at), *(score_text(row, score) for score in scores)]
         for at, row in enumerate(rows)
     ]
-    return small_table([course.name, *map(title, scores)], lines)
+    current = [at for at, value in enumerate(course.values) if value == here]
+    return small_table([course.name, *map(title, scores)], lines, current=current)
 
 
-def stretches(course: Course, found: Sequence[Stretch], is_narrowed: bool) -> Markup:
-    values = course.values
+def stretches(course: Course, found: Sequence[Stretch], is_narrowed: bool, here: Any) -> Markup:
+    values, found = course.values, sorted(found, key=lambda stretch: -stretch.settings)
+    current = [
+        at
+        for at, s in enumerate(found)
+        if here is not None and values[s.first] <= here <= values[s.last]
+    ]
 
     def closer(stretch: Stretch) -> Markup:
         room = max(stretch.settings // 8, 2)
@@ -47,10 +59,11 @@ def stretches(course: Course, found: Sequence[Stretch], is_narrowed: bool) -> Ma
             _use(course, s.middle),
             closer(s),
         ]
-        for s in sorted(found, key=lambda stretch: -stretch.settings)
+        for s in found
     ]
     heads = [f"Stable stretches of {course.name}", "Settings", "Agreement", "Middle", "Range"]
-    table = small_table(heads, lines) if lines else Markup("<p>{}</p>").format(_NO_STRETCH)
+    none = Markup("<p>{}</p>").format(_NO_STRETCH)
+    table = small_table(heads, lines, current=current) if lines else none
     return table + Markup("<p>{}</p>").format(_ranged("Show the whole range", "", "")) * is_narrowed
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from dash import html
 from markupsafe import Markup
 
-from clusterdeck.components import cards, readouts
+from clusterdeck.components import cards
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.export.tables import pattern_text
 from clusterdeck.engine.patterns.sifting.listing import Column, Listing
@@ -21,7 +21,7 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import PatternResult
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.engine.running.cache import content_key
-from clusterdeck.pages.shared import pattern_picks, pattern_tools
+from clusterdeck.pages.shared import notices, pattern_picks, pattern_tools
 from clusterdeck.pages.shared.pattern_picks import KNOWN, STARRED
 from clusterdeck.pages.view import View
 
@@ -118,7 +118,7 @@ def show_table(view: View, shortlist: Shortlist, more: Sequence[Markup] = ()) ->
     view.screen.put("table", "rows", table)
     faults = [fault for _, fault in _conditions(view, listing) if fault]
     pattern_tools.show(view, shortlist, measures, faults, more)
-    view.write("notices", readouts.notice_list(shortlist.notices))
+    notices.show(view, shortlist.result, shortlist.notices)
 
 
 def table_rows(view: View, shortlist: Shortlist, start: int, stop: int) -> pd.DataFrame:

@@ -9,8 +9,9 @@ from clusterdeck.components import export_menu, trust
 from clusterdeck.components.figure import Figure, blank
 from clusterdeck.components.scatter import Viewport, scatter
 from clusterdeck.engine.arrays import Array
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import ClusterResult
-from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.jobs import CancelledError, Job
 from clusterdeck.engine.trust.dependence import dependence
 from clusterdeck.engine.trust.stability import stability
 from clusterdeck.engine.trust.valleys import Valley
@@ -42,6 +43,14 @@ class Shown:
 
 def verdict_card(view: View, result: ClusterResult) -> Markup:
     return trust.verdict_card(verdict(view.job, result))
+
+
+def show_known_line(view: View, result: ClusterResult) -> None:
+    """A verdict that has been reached stays on screen through a zoom or a click on a group."""
+    try:
+        view.write(LINE, trust.verdict_line(verdict(view.from_cache(view.query).job, result)))
+    except (CancelledError, InputError):
+        view.write(LINE, "")
 
 
 def show_line(view: View, result: ClusterResult, job: Job) -> None:

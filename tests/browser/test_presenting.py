@@ -22,6 +22,11 @@ COVERED = """() => {
     }).map((part) => part.className);
 }"""
 
+IS_ON_TOP = """(control) => {
+    const { x, y, width, height } = control.getBoundingClientRect();
+    return control.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}"""
+
 
 @pytest.fixture(scope="module")
 def visit(browser, tmp_path_factory):
@@ -77,6 +82,14 @@ def test_a_student_follows_the_code_of_the_presenters_view(visit, tmp_path):
     expect(student.page.locator("#alert")).to_contain_text("Reload the page to join again")
     student.page.locator("#top").get_by_role("link", name="Map").click()
     expect(student.page.get_by_label("Token")).to_be_visible()
+
+
+def test_the_drawing_tools_and_sliders_are_in_sight_above_the_code(visit):
+    tab = visit()
+    tab.open(f"learn?lesson=scaling&present=1&token={TOKEN}")
+    expect(tab.page.get_by_alt_text("QR code")).to_be_visible()
+    for control in tab.page.get_by_role("button", name="Draw"), tab.slider("noise"):
+        assert control.evaluate(IS_ON_TOP)
 
 
 def test_every_page_is_presented_large_and_fits(tab):

@@ -1,0 +1,43 @@
+"""The notices beside a result: its own in sight, and those on its data in a fold."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from clusterdeck.components import readouts
+from clusterdeck.engine import registry
+from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.results import ClusterResult, Result
+from clusterdeck.pages.view import View
+
+# Distances that are in the unit of the features. The others have a unit of their own.
+_LENGTHS = "euclidean", "manhattan", "maximum"
+
+
+def show(view: View, found: Result[Any], said: Sequence[str], pinned: bool = False) -> None:
+    """`said` has the result's notices and the page's. A `pinned` first one stays in sight."""
+    on_data = dict.fromkeys(found.data.notices_on(registry.find(found.method).takes))
+    own = [notice for notice in dict.fromkeys(said) if notice not in on_data] + _units(found)
+    first = Markup('<li class="pinned">{}</li>').format(own.pop(0)) if pinned and own else Markup()
+    view.write("notices", first + readouts.notice_list(own))
+    lost = int(np.count_nonzero(found.data.source_rows < 0))
+    view.write("left-out", f"{counted(lost, 'row')} left out" * bool(lost))
+    view.write("prepared", readouts.notice_list(each for each in on_data if each in said))
+
+
+def _units(found: Result[Any]) -> list[str]:
+    """A radius of 0.1 beside axes that run to 600 needs a word."""
+    if not isinstance(found, ClusterResult):
+        return []
+    features, params = found.input, found.params
+    numbers = [source.start for source in features.sources if source.type == "number"]
+    if params.get("metric", "euclidean") not in _LENGTHS or (features.factor[numbers] == 1).all():
+        return []
+    return [
+        f"{spec.label} is measured after scaling, not in the columns’ own units. "
+        "Scaling is set on the Data page."
+        for name, spec in registry.find(found.method).params.items()
+        if spec.length and params[name] is not None
+    ]
