@@ -9,10 +9,10 @@ from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.dataset import load
-from clusterdeck.engine.patterns import holders
 from clusterdeck.engine.patterns.sequential import matching
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.timing import Timing
+from clusterdeck.engine.patterns.sets import holders
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.running.jobs import Job, stage
 

@@ -12,15 +12,15 @@ from clusterdeck.engine.contract.measures import Contingency, RuleMeasures, rule
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Coded, Patterns
 from clusterdeck.engine.contract.params import Context, Range, param
-from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.search import Miner
+from clusterdeck.engine.patterns.mining.spelling import paths
 from clusterdeck.engine.patterns.sets import options
 from clusterdeck.engine.patterns.sets.counting import count_sets
 from clusterdeck.engine.patterns.sets.family import deepening
 from clusterdeck.engine.patterns.sets.naming import sets_in
 from clusterdeck.engine.patterns.sets.ranking import item_counts
 from clusterdeck.engine.patterns.sets.scope import LONGEST, Scope, miner_of, scope_of
-from clusterdeck.engine.patterns.spelling import paths
 from clusterdeck.engine.patterns.variants import targets
 from clusterdeck.engine.patterns.variants.bounds import cut_short
 from clusterdeck.engine.patterns.variants.derived import DerivedSpeller, joined

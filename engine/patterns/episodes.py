@@ -12,11 +12,11 @@ from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.method import Method, OwnScore
 from clusterdeck.engine.contract.outcomes import Patterns, Speller
 from clusterdeck.engine.contract.params import Context, Range, param, significant
-from clusterdeck.engine.patterns import effort, support
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining import effort, support
+from clusterdeck.engine.patterns.mining.search import Miner
+from clusterdeck.engine.patterns.mining.spelling import ItemsetSpeller
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
 from clusterdeck.engine.patterns.sifting.listing import items_of
-from clusterdeck.engine.patterns.spelling import ItemsetSpeller
 from clusterdeck.engine.patterns.windowed.growth import episode_miner
 from clusterdeck.engine.patterns.windowed.matches import match_frame, occurrences
 from clusterdeck.engine.patterns.windowed.windows import Windows, clock_of, windows

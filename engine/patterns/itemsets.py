@@ -6,13 +6,13 @@ from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.contract.params import Context, Range
-from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.search import Miner
+from clusterdeck.engine.patterns.mining.spelling import ItemsetSpeller
 from clusterdeck.engine.patterns.sets import options
 from clusterdeck.engine.patterns.sets.family import deepening
 from clusterdeck.engine.patterns.sets.naming import sets_in
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of, scope_of
-from clusterdeck.engine.patterns.spelling import ItemsetSpeller
 from clusterdeck.engine.running.jobs import Job, stage
 
 _SCOPED_BY = "keep", "min_length", "max_length", "group_minsup", "having", "blocked", "allowed"

@@ -11,11 +11,11 @@ from clusterdeck.engine.contract.measures import Contingency, RuleMeasures, rule
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Coded, Patterns
 from clusterdeck.engine.contract.params import Context, Range, param
-from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.search import Miner
+from clusterdeck.engine.patterns.mining.spelling import ListedSpeller
 from clusterdeck.engine.patterns.sets.ranking import item_counts
 from clusterdeck.engine.patterns.sets.scope import LONGEST, miner_of, scope_of
-from clusterdeck.engine.patterns.spelling import ListedSpeller
 from clusterdeck.engine.patterns.variants.bounds import cut_short
 from clusterdeck.engine.patterns.variants.derived import DerivedSpeller, Lacking, singles
 from clusterdeck.engine.patterns.variants.meetings import Meetings, meetings

@@ -14,14 +14,14 @@ from clusterdeck.engine.contract.method import Method, OwnScore
 from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns import sequences as mining
-from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.cohorts import asking
 from clusterdeck.engine.patterns.cohorts.contrast import contrasted, telling
 from clusterdeck.engine.patterns.cohorts.histories import Histories, histories
 from clusterdeck.engine.patterns.cohorts.outcome import outcome_of
-from clusterdeck.engine.patterns.descent import affordable
 from clusterdeck.engine.patterns.journeys.frames import case_frame
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.descent import affordable
+from clusterdeck.engine.patterns.mining.search import Miner
 from clusterdeck.engine.patterns.sequential.anchors import Anchors
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller, coded_patterns
 from clusterdeck.engine.patterns.sequential.listing import Query, usual_miner

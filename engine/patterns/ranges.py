@@ -11,7 +11,7 @@ from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.contract.params import Context, Range, param, significant
 from clusterdeck.engine.features.names import says_id
-from clusterdeck.engine.patterns import support
+from clusterdeck.engine.patterns.mining import support
 from clusterdeck.engine.patterns.variants import targets
 from clusterdeck.engine.patterns.variants.derived import DerivedSpeller, Within, singles
 from clusterdeck.engine.patterns.variants.intervals import Column, Span, Tally

@@ -12,7 +12,7 @@ from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.contract.params import Context, Range, param
-from clusterdeck.engine.patterns import support
+from clusterdeck.engine.patterns.mining import support
 from clusterdeck.engine.patterns.sets import options
 from clusterdeck.engine.patterns.sets.family import Chosen, deepening
 from clusterdeck.engine.patterns.sets.naming import entries

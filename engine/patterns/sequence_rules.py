@@ -11,15 +11,15 @@ from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns import sequences as mining
-from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.cohorts.splitting import RuleSpeller, Splits, splits_of
-from clusterdeck.engine.patterns.descent import affordable
-from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.journeys.tables import TABLES
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.descent import affordable
+from clusterdeck.engine.patterns.mining.index import Index
+from clusterdeck.engine.patterns.mining.search import Miner
 from clusterdeck.engine.patterns.sequential.anchors import Anchors, anchored, event_param
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
 from clusterdeck.engine.patterns.sequential.listing import Query, usual_miner
+from clusterdeck.engine.patterns.sequential.splitting import RuleSpeller, Splits, splits_of
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage

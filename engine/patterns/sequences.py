@@ -11,13 +11,13 @@ from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.contract.params import Context, Range, param
-from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.cohorts.columns import pattern_columns
-from clusterdeck.engine.patterns.descent import affordable
 from clusterdeck.engine.patterns.journeys.tables import TABLES
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.descent import affordable
+from clusterdeck.engine.patterns.mining.search import Miner
 from clusterdeck.engine.patterns.sequential.anchors import Anchors, event_param
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
+from clusterdeck.engine.patterns.sequential.columns import pattern_columns
 from clusterdeck.engine.patterns.sequential.listing import (
     Listing,
     Query,

@@ -10,12 +10,12 @@ from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.contract.params import Context, param
-from clusterdeck.engine.patterns import effort, support
 from clusterdeck.engine.patterns.journeys.frames import case_ids
 from clusterdeck.engine.patterns.linked.arcs import linked
 from clusterdeck.engine.patterns.linked.gspan import holders, subgraph_miner
 from clusterdeck.engine.patterns.linked.spelled import SubgraphSpeller
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining import effort, support
+from clusterdeck.engine.patterns.mining.search import Miner
 from clusterdeck.engine.running.jobs import Job
 
 _OF_TRANSITIONS = (

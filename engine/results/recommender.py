@@ -13,7 +13,7 @@ from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.contract.params import Context, declared, param
 from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.features.reshaping import near_names
-from clusterdeck.engine.patterns import support
+from clusterdeck.engine.patterns.mining import support
 from clusterdeck.engine.patterns.sets.naming import sets_in
 from clusterdeck.engine.patterns.sifting import parting
 from clusterdeck.engine.patterns.sifting.listing import Listing, Spelling

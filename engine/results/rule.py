@@ -9,11 +9,11 @@ import pandas as pd
 from clusterdeck.engine.arrays import Array, Indices, Mask
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
-from clusterdeck.engine.patterns.holders import holding
+from clusterdeck.engine.patterns.mining.spelling import named
+from clusterdeck.engine.patterns.sets.holders import holding
 from clusterdeck.engine.patterns.sifting import wording
 from clusterdeck.engine.patterns.sifting.listing import SIGNIFICANCE, Listing, Spelling
 from clusterdeck.engine.patterns.sifting.recount import as_spelled, compared
-from clusterdeck.engine.patterns.spelling import named
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.lazy import cached_property
 

@@ -9,7 +9,7 @@ from clusterdeck.engine.contract.params import Context, declared
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.features import stored
 from clusterdeck.engine.features.itemizing import cut_by_rows
-from clusterdeck.engine.patterns.holders import recoded
+from clusterdeck.engine.patterns.sets.holders import recoded
 from clusterdeck.engine.patterns.sifting import parting
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted, listed

@@ -6,7 +6,7 @@ from clusterdeck.engine import registry
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.params import Context
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.patterns import support
+from clusterdeck.engine.patterns.mining import support
 from clusterdeck.engine.results.patterns import PatternResult
 from clusterdeck.engine.results.recommender import FEWEST_HOLDERS, Recommender
 from clusterdeck.engine.running.jobs import Job

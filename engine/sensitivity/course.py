@@ -12,7 +12,7 @@ import pandas as pd
 from clusterdeck.engine import registry
 from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.patterns.support import least_count
+from clusterdeck.engine.patterns.mining.support import least_count
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.results.likeness import Partition, sampled_rows
 from clusterdeck.engine.running.cache import content_key

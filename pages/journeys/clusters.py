@@ -15,10 +15,10 @@ from clusterdeck.components.sankey import shortened
 from clusterdeck.engine import registry
 from clusterdeck.engine.contract.inputs import Features, Sequences
 from clusterdeck.engine.features.reshaping import reshaped
-from clusterdeck.engine.patterns.cohorts.typical import typical
 from clusterdeck.engine.patterns.journeys.flows import step_flows
 from clusterdeck.engine.patterns.journeys.labels import Cohort, Label, events_at, repeated_share
 from clusterdeck.engine.patterns.journeys.tables import journey_frame
+from clusterdeck.engine.patterns.journeys.typical import typical
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.preparing import Preparing

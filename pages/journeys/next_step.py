@@ -9,9 +9,9 @@ from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys.bars import Bar, panel_bars
 from clusterdeck.components.journeys.style import group_title, named
 from clusterdeck.components.sankey import shortened
-from clusterdeck.engine.patterns.cohorts import following as engine
-from clusterdeck.engine.patterns.cohorts.following import ENDS, PLACES, Following, Prefix
+from clusterdeck.engine.patterns.journeys import following as engine
 from clusterdeck.engine.patterns.journeys.anchors import common_events
+from clusterdeck.engine.patterns.journeys.following import ENDS, PLACES, Following, Prefix
 from clusterdeck.engine.patterns.journeys.funnel import Steps, read_pattern
 from clusterdeck.engine.patterns.journeys.labels import ENDED, OTHER, Label, labels
 from clusterdeck.engine.patterns.journeys.tables import journey_frame

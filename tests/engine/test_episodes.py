@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import clusterdeck as cd
-from clusterdeck.engine.patterns import effort
+from clusterdeck.engine.patterns.mining import effort
 from clusterdeck.engine.patterns.windowed import windows
 
 LOGS = st.lists(

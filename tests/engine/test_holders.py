@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
-from clusterdeck.engine.patterns import holders
+from clusterdeck.engine.patterns.sets import holders
 from clusterdeck.engine.running.jobs import Job
 
 NAMES = tuple("abcdefgh")

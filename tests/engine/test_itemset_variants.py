@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clusterdeck.engine.patterns import support
 from clusterdeck.engine.patterns.itemsets import METHOD as ITEMSETS
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.search import Search
 from clusterdeck.engine.patterns.rules import METHOD as RULES
-from clusterdeck.engine.patterns.search import Search
 from clusterdeck.engine.patterns.sets import counting, reach, rule_lists, rule_miner
 from clusterdeck.engine.running.jobs import Job
 from tests import builders

@@ -14,7 +14,7 @@ from clusterdeck.cli import main
 from clusterdeck.engine.distances.ruler import text_gauge
 from clusterdeck.engine.features.journeys import THEN, journey_texts
 from clusterdeck.engine.features.shuffling import shuffled
-from clusterdeck.engine.patterns.cohorts import typical
+from clusterdeck.engine.patterns.journeys import typical
 from clusterdeck.engine.patterns.journeys.tables import journey_frame
 from clusterdeck.engine.running.jobs import Job
 from tests import builders

@@ -11,8 +11,8 @@ from scipy import stats
 
 from clusterdeck.engine.contract import measures
 from clusterdeck.engine.contract.measures import Contingency, RuleMeasures
-from clusterdeck.engine.patterns import redundancy
 from clusterdeck.engine.patterns.rules import METHOD as RULES
+from clusterdeck.engine.patterns.sets import redundancy
 from clusterdeck.engine.patterns.sifting.chance import beating_chance
 from clusterdeck.engine.running.jobs import Job
 from tests import builders

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clusterdeck.engine.patterns import search, support
-from clusterdeck.engine.patterns.support import least_count, round_support
+from clusterdeck.engine.patterns.mining import search, support
+from clusterdeck.engine.patterns.mining.support import least_count, round_support
 from clusterdeck.engine.registry import find
 from clusterdeck.engine.running.jobs import CancelledError, Job
 from tests import builders

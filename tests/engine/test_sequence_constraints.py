@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from clusterdeck.engine.contract.durations import BAD_DURATION, Duration, read_duration
 from clusterdeck.engine.contract.params import NOT_OFFERED
-from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.search import Search
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.search import Search
 from clusterdeck.engine.patterns.sequences import METHOD
 from clusterdeck.engine.patterns.sequential import listing
 from clusterdeck.engine.patterns.sequential.coded import Moves, coded_patterns

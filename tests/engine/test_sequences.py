@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clusterdeck.engine.patterns.search import Budget
+from clusterdeck.engine.patterns.mining.search import Budget
 from clusterdeck.engine.patterns.sequences import METHOD
 from clusterdeck.engine.patterns.sequential import length_cap, listing
 from clusterdeck.engine.running.jobs import Job

@@ -1,1 +1,1 @@
-"""What comes next in a case, what precedes an outcome, and which cases are alike."""
+"""What precursors are found with: an outcome, the histories before it, and the test."""

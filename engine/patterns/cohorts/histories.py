@@ -11,8 +11,8 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.cohorts.outcome import Outcome, Question, outcome_of
-from clusterdeck.engine.patterns.cohorts.parts import at_random, cut
-from clusterdeck.engine.patterns.elements import elements
+from clusterdeck.engine.patterns.sequential.elements import elements
+from clusterdeck.engine.patterns.sequential.parts import at_random, cut
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage
 

@@ -10,7 +10,7 @@ from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.anchors import ABSENT, Anchor, origins
 from clusterdeck.engine.patterns.journeys.labels import UNNAMED, Cohort, Label, labels
 from clusterdeck.engine.patterns.journeys.waits import medians
-from clusterdeck.engine.patterns.support import least_count
+from clusterdeck.engine.patterns.mining.support import least_count
 from clusterdeck.engine.running.jobs import Job, stage
 
 WIDEST = 30

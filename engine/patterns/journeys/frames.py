@@ -10,13 +10,13 @@ import pandas as pd
 from clusterdeck.engine.arrays import Array, Indices
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.own_columns import led_by
-from clusterdeck.engine.patterns.cohorts.following import ENDS, Following
-from clusterdeck.engine.patterns.cohorts.typical import Typical
 from clusterdeck.engine.patterns.journeys.flows import Flows
+from clusterdeck.engine.patterns.journeys.following import ENDS, Following
 from clusterdeck.engine.patterns.journeys.funnel import Stage
 from clusterdeck.engine.patterns.journeys.labels import Cohort, Label, Labels
 from clusterdeck.engine.patterns.journeys.states import States, Timeline
 from clusterdeck.engine.patterns.journeys.transitions import Transitions
+from clusterdeck.engine.patterns.journeys.typical import Typical
 from clusterdeck.engine.reading.groups import owners
 
 

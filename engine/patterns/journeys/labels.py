@@ -8,7 +8,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.traits import Trait
-from clusterdeck.engine.patterns.elements import elements, link_repeats
+from clusterdeck.engine.patterns.sequential.elements import elements, link_repeats
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.lazy import cached_property

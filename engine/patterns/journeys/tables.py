@@ -10,15 +10,15 @@ import pandas as pd
 
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.params import Context, Param, declared, param
-from clusterdeck.engine.patterns.cohorts.following import PLACES, following, prefix_of, seen_part
-from clusterdeck.engine.patterns.cohorts.typical import typical
 from clusterdeck.engine.patterns.journeys import frames
 from clusterdeck.engine.patterns.journeys.drawing import Drawing, anchor_of, shape_of
 from clusterdeck.engine.patterns.journeys.flows import step_flows
+from clusterdeck.engine.patterns.journeys.following import PLACES, following, prefix_of, seen_part
 from clusterdeck.engine.patterns.journeys.funnel import Steps, cases_holding, funnel, read_pattern
 from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
 from clusterdeck.engine.patterns.journeys.states import Timeline, states
 from clusterdeck.engine.patterns.journeys.transitions import transitions
+from clusterdeck.engine.patterns.journeys.typical import typical
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe.setting import is_several

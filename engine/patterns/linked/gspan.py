@@ -5,8 +5,6 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.patterns.effort import enlarged
-from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
 from clusterdeck.engine.patterns.linked.arcs import KIND_BITS, Arcs, Linked
 from clusterdeck.engine.patterns.linked.codes import (
     BEFORE,
@@ -17,7 +15,9 @@ from clusterdeck.engine.patterns.linked.codes import (
     opening_move,
     smallest,
 )
-from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
+from clusterdeck.engine.patterns.mining.effort import enlarged
+from clusterdeck.engine.patterns.mining.index import BEST, COUNT, LAST, LENGTH, PARENT
+from clusterdeck.engine.patterns.mining.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.contract.outcomes import Coded
-from clusterdeck.engine.patterns.index import Index
 from clusterdeck.engine.patterns.linked.arcs import Linked
 from clusterdeck.engine.patterns.linked.codes import MOST_NODES, parts
-from clusterdeck.engine.patterns.spelling import Spelled, named, paths
+from clusterdeck.engine.patterns.mining.index import Index
+from clusterdeck.engine.patterns.mining.spelling import Spelled, named, paths
 from clusterdeck.engine.running.compiling import kernel
 
 

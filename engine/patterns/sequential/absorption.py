@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Mask
-from clusterdeck.engine.patterns.index import Index
+from clusterdeck.engine.patterns.mining.index import Index
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import blocks

@@ -13,7 +13,7 @@ from clusterdeck.engine.arrays import Codes, Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.features.reshaping import events_named, near_names
-from clusterdeck.engine.patterns.index import Index
+from clusterdeck.engine.patterns.mining.index import Index
 from clusterdeck.engine.patterns.sequential.timing import WIDE, Timing, bounds
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.recipe.setting import is_several

@@ -11,7 +11,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract import outcomes
-from clusterdeck.engine.patterns.spelling import Spelled, paths
+from clusterdeck.engine.patterns.mining.spelling import Spelled, paths
 from clusterdeck.engine.running.cache import content_key
 
 

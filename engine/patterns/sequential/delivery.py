@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.engine.arrays import Array
-from clusterdeck.engine.patterns.bits import ones
+from clusterdeck.engine.patterns.mining.bits import ones
 from clusterdeck.engine.patterns.sequential.layout import (
     AFTER,
     CASE,

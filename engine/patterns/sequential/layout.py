@@ -7,8 +7,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
-from clusterdeck.engine.patterns.elements import case_weights, elements, link_repeats
 from clusterdeck.engine.patterns.sequential import timing as by_element
+from clusterdeck.engine.patterns.sequential.elements import case_weights, elements, link_repeats
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.running.compiling import kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.contract.inputs import Sequences
-from clusterdeck.engine.patterns.search import Budget, Search
+from clusterdeck.engine.patterns.mining.search import Budget, Search
 from clusterdeck.engine.patterns.sequential.prefixspan import Judging, sequence_miner
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.running.jobs import Job, stage

@@ -7,10 +7,15 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
-from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.descent import affordable, attempt, covering_within, in_reach
-from clusterdeck.engine.patterns.index import Index
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.descent import (
+    affordable,
+    attempt,
+    covering_within,
+    in_reach,
+)
+from clusterdeck.engine.patterns.mining.index import Index
+from clusterdeck.engine.patterns.mining.search import Miner
 from clusterdeck.engine.patterns.sequential.absorption import best_extensions
 from clusterdeck.engine.patterns.sequential.anchors import Anchors, anchored, trimmed
 from clusterdeck.engine.patterns.sequential.length_cap import length_cap, usual_cap

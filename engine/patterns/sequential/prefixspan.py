@@ -10,8 +10,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
-from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
-from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
+from clusterdeck.engine.patterns.mining.index import BEST, COUNT, LAST, LENGTH, PARENT
+from clusterdeck.engine.patterns.mining.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
 from clusterdeck.engine.patterns.sequential.delivery import (
     CASES,
     FREE,

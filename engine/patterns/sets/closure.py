@@ -9,9 +9,9 @@ allows neither short cut, as a later item may rule it out.
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
-from clusterdeck.engine.patterns.bits import ones
-from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
-from clusterdeck.engine.patterns.search import NEVER, SLICE_PATTERNS, SLICE_STEPS, Slices
+from clusterdeck.engine.patterns.mining.bits import ones
+from clusterdeck.engine.patterns.mining.index import BEST, COUNT, LAST, LENGTH, PARENT
+from clusterdeck.engine.patterns.mining.search import NEVER, SLICE_PATTERNS, SLICE_STEPS, Slices
 from clusterdeck.engine.patterns.sets.containment import completes, is_listed
 from clusterdeck.engine.patterns.sets.ranking import END, intersect, mark_items, tally_items
 from clusterdeck.engine.running.compiling import kernel

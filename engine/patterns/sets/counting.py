@@ -5,7 +5,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
-from clusterdeck.engine.patterns.bits import ones
+from clusterdeck.engine.patterns.mining.bits import ones
 from clusterdeck.engine.patterns.sets.ranking import END, START, rank
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage

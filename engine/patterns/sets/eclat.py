@@ -7,8 +7,8 @@ thus as short as its rarest item allows, which suits sparse and dense data alike
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
-from clusterdeck.engine.patterns.index import COUNT, LAST, LENGTH, PARENT
-from clusterdeck.engine.patterns.search import NEVER, SLICE_PATTERNS, SLICE_STEPS, Slices
+from clusterdeck.engine.patterns.mining.index import COUNT, LAST, LENGTH, PARENT
+from clusterdeck.engine.patterns.mining.search import NEVER, SLICE_PATTERNS, SLICE_STEPS, Slices
 from clusterdeck.engine.patterns.sets.containment import completes
 from clusterdeck.engine.patterns.sets.ranking import OWN, intersect, mark_items, tally_items
 from clusterdeck.engine.running.compiling import kernel

@@ -8,8 +8,8 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
-from clusterdeck.engine.patterns.index import Index
-from clusterdeck.engine.patterns.search import NEVER
+from clusterdeck.engine.patterns.mining.index import Index
+from clusterdeck.engine.patterns.mining.search import NEVER
 from clusterdeck.engine.patterns.sets.containment import largest_held, largest_in_each, packed
 from clusterdeck.engine.patterns.sets.counting import count_sets
 from clusterdeck.engine.patterns.sets.reach import reach, reach_maximal

@@ -8,7 +8,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.params import param
-from clusterdeck.engine.patterns import support
+from clusterdeck.engine.patterns.mining import support
 from clusterdeck.engine.patterns.sets.family import Chosen
 from clusterdeck.engine.patterns.sets.naming import read_groups, read_sets
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of

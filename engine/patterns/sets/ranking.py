@@ -6,7 +6,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract.inputs import Baskets
-from clusterdeck.engine.patterns.bits import ones
+from clusterdeck.engine.patterns.mining.bits import ones
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
 

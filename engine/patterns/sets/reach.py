@@ -8,7 +8,7 @@ index at hand can answer, a fresh search would have answered too.
 from dataclasses import dataclass
 
 from clusterdeck.engine.contract.inputs import Baskets
-from clusterdeck.engine.patterns.descent import (
+from clusterdeck.engine.patterns.mining.descent import (
     OVERRUN,
     affordable,
     at_hand,
@@ -16,10 +16,10 @@ from clusterdeck.engine.patterns.descent import (
     one_pass,
     remember,
 )
-from clusterdeck.engine.patterns.index import Index
-from clusterdeck.engine.patterns.search import Budget, Miner
+from clusterdeck.engine.patterns.mining.index import Index
+from clusterdeck.engine.patterns.mining.search import Budget, Miner
+from clusterdeck.engine.patterns.mining.support import head
 from clusterdeck.engine.patterns.sets.scope import Scope, miner_of
-from clusterdeck.engine.patterns.support import head
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job
 

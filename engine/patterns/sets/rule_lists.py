@@ -9,8 +9,9 @@ from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.measures import Contingency, RuleMeasures
 from clusterdeck.engine.contract.outcomes import Patterns
-from clusterdeck.engine.patterns.redundancy import earliest_general
+from clusterdeck.engine.patterns.mining.support import DEFAULT_LIMIT
 from clusterdeck.engine.patterns.sets.family import Chosen, Family
+from clusterdeck.engine.patterns.sets.redundancy import earliest_general
 from clusterdeck.engine.patterns.sets.rule_miner import (
     NODE,
     RuleSpeller,
@@ -18,7 +19,6 @@ from clusterdeck.engine.patterns.sets.rule_miner import (
     find_rules,
     rounded_up,
 )
-from clusterdeck.engine.patterns.support import DEFAULT_LIMIT
 from clusterdeck.engine.running.jobs import Job, stage
 
 # The splits that may be tried, for each itemset that may be searched.

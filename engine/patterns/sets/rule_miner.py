@@ -8,13 +8,13 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Codes, Indices, Vector
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
+from clusterdeck.engine.patterns.mining.spelling import Spelled, named, paths
 from clusterdeck.engine.patterns.sets.containment import largest_held
 from clusterdeck.engine.patterns.sets.counting import Holdings, count_one, holdings, no_holdings
 from clusterdeck.engine.patterns.sets.family import Family
 from clusterdeck.engine.patterns.sets.hashing import FREE, empty_table, item_keys, place
 from clusterdeck.engine.patterns.sets.ranking import item_counts
 from clusterdeck.engine.patterns.sets.scope import LONGEST, Scope
-from clusterdeck.engine.patterns.spelling import Spelled, named, paths
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.parallel import CORES, blocks, spread

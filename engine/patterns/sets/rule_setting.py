@@ -8,9 +8,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.measures import rules_tried
-from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.descent import affordable
-from clusterdeck.engine.patterns.index import at_least
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.descent import affordable
+from clusterdeck.engine.patterns.mining.index import at_least
 from clusterdeck.engine.patterns.sets.containment import packed
 from clusterdeck.engine.patterns.sets.family import gather
 from clusterdeck.engine.patterns.sets.naming import sets_in

@@ -7,14 +7,14 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
 from clusterdeck.engine.contract.inputs import Baskets
-from clusterdeck.engine.patterns.search import NEVER, Miner
+from clusterdeck.engine.patterns.mining.search import NEVER, Miner
+from clusterdeck.engine.patterns.mining.support import least_count
 from clusterdeck.engine.patterns.sets import naming
 from clusterdeck.engine.patterns.sets.closure import grow_closed
 from clusterdeck.engine.patterns.sets.containment import packed
 from clusterdeck.engine.patterns.sets.eclat import grow_all
 from clusterdeck.engine.patterns.sets.naming import Sets
 from clusterdeck.engine.patterns.sets.ranking import item_counts, rank
-from clusterdeck.engine.patterns.support import least_count
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage
 

@@ -8,7 +8,7 @@ from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.contract.traits import Trait
-from clusterdeck.engine.patterns.holders import recoded
+from clusterdeck.engine.patterns.sets.holders import recoded
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted, listed, quoted
 from clusterdeck.engine.running.cache import content_key

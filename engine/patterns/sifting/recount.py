@@ -11,7 +11,7 @@ from clusterdeck.engine.contract import measures
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.measures import Contingency
 from clusterdeck.engine.contract.outcomes import Coded
-from clusterdeck.engine.patterns.holders import count_holders, recoded
+from clusterdeck.engine.patterns.sets.holders import count_holders, recoded
 from clusterdeck.engine.patterns.sifting.listing import SIGNIFICANCE, Column, Listing
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage

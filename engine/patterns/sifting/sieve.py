@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Mask
-from clusterdeck.engine.patterns import redundancy
+from clusterdeck.engine.patterns.sets import redundancy
 from clusterdeck.engine.patterns.sifting.listing import Listing, Spelling
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import listed, quoted

@@ -11,9 +11,9 @@ from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.contract.outcomes import Coded, Patterns
 from clusterdeck.engine.contract.params import param
-from clusterdeck.engine.patterns import holders
 from clusterdeck.engine.patterns.sequential import coded, matching
 from clusterdeck.engine.patterns.sequential.timing import Timing
+from clusterdeck.engine.patterns.sets import holders
 from clusterdeck.engine.reading.table import unique_names
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import blocks

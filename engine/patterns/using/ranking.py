@@ -9,7 +9,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract.outcomes import Coded
-from clusterdeck.engine.patterns.bits import ones
+from clusterdeck.engine.patterns.mining.bits import ones
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import blocks, in_waves

@@ -9,8 +9,8 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
-from clusterdeck.engine.patterns.holders import holding, recoded
-from clusterdeck.engine.patterns.spelling import ListedSpeller
+from clusterdeck.engine.patterns.mining.spelling import ListedSpeller
+from clusterdeck.engine.patterns.sets.holders import holding, recoded
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.running.cache import content_key
 

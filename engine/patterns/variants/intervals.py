@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
-from clusterdeck.engine.patterns.support import INCLUSIVE
+from clusterdeck.engine.patterns.mining.support import INCLUSIVE
 
 # The first and the last of a tally's values.
 Span = tuple[int, int]

@@ -7,11 +7,11 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
+from clusterdeck.engine.patterns.mining.spelling import paths
 from clusterdeck.engine.patterns.sets.counting import Holdings, holdings
 from clusterdeck.engine.patterns.sets.family import deepening
 from clusterdeck.engine.patterns.sets.ranking import END, START, item_counts
 from clusterdeck.engine.patterns.sets.scope import scope_of
-from clusterdeck.engine.patterns.spelling import paths
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.parallel import blocks, in_waves

@@ -7,8 +7,8 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Mask
 from clusterdeck.engine.contract.inputs import Baskets
+from clusterdeck.engine.patterns.mining.support import INCLUSIVE
 from clusterdeck.engine.patterns.sets.scope import kin
-from clusterdeck.engine.patterns.support import INCLUSIVE
 from clusterdeck.engine.patterns.variants.meetings import Meetings
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.running.jobs import Job, stage

@@ -16,11 +16,11 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.patterns.effort import enlarged
-from clusterdeck.engine.patterns.index import BEST, COUNT, LAST, LENGTH, PARENT
-from clusterdeck.engine.patterns.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
+from clusterdeck.engine.patterns.mining.effort import enlarged
+from clusterdeck.engine.patterns.mining.index import BEST, COUNT, LAST, LENGTH, PARENT
+from clusterdeck.engine.patterns.mining.prefetch import prefetch
+from clusterdeck.engine.patterns.mining.search import SLICE_PATTERNS, SLICE_STEPS, Miner, Slices
 from clusterdeck.engine.patterns.sets.scope import miner_of, scope_of
-from clusterdeck.engine.patterns.windowed.prefetch import prefetch
 from clusterdeck.engine.patterns.windowed.windows import Windows, as_baskets
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.compiling import kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from clusterdeck.components.rule_plots import marks
 from clusterdeck.components.setting_grid import Side, setting_grid
-from clusterdeck.engine.patterns.support import INCLUSIVE
+from clusterdeck.engine.patterns.mining.support import INCLUSIVE
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.pages.rules.scene import Drawn, RulesView, Scene
 from clusterdeck.pages.rules.views import scatter

@@ -9,8 +9,8 @@ from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.distances.ruler import text_gauge
 from clusterdeck.engine.features.journeys import journey_texts
-from clusterdeck.engine.patterns.cohorts.parts import cut
 from clusterdeck.engine.patterns.journeys.labels import Cohort
+from clusterdeck.engine.patterns.sequential.parts import cut
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.parallel import blocks, in_waves
 

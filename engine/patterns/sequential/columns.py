@@ -5,13 +5,13 @@ import pandas as pd
 
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.journeys import THEN, THIN
-from clusterdeck.engine.patterns.cohorts.parts import at_random
-from clusterdeck.engine.patterns.descent import affordable
+from clusterdeck.engine.patterns.mining.descent import affordable
+from clusterdeck.engine.patterns.mining.support import OPENING_STEPS
 from clusterdeck.engine.patterns.sequential.coded import Moves, SequenceSpeller
 from clusterdeck.engine.patterns.sequential.matching import holders
+from clusterdeck.engine.patterns.sequential.parts import at_random
 from clusterdeck.engine.patterns.sequential.prefixspan import sequence_miner
 from clusterdeck.engine.patterns.sequential.timing import Timing
-from clusterdeck.engine.patterns.support import OPENING_STEPS
 from clusterdeck.engine.running.jobs import Job
 
 _LONGEST, _CANDIDATES, _JUDGED_CASES = 3, 4000, 4000

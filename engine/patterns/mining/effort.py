@@ -9,10 +9,10 @@ import numpy as np
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.contract.outcomes import Patterns, Speller
 from clusterdeck.engine.contract.params import Context, Range
-from clusterdeck.engine.patterns import support
-from clusterdeck.engine.patterns.descent import affordable, attempt
-from clusterdeck.engine.patterns.index import Index
-from clusterdeck.engine.patterns.search import Budget, Miner, Search
+from clusterdeck.engine.patterns.mining import support
+from clusterdeck.engine.patterns.mining.descent import affordable, attempt
+from clusterdeck.engine.patterns.mining.index import Index
+from clusterdeck.engine.patterns.mining.search import Budget, Miner, Search
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices
-from clusterdeck.engine.patterns.index import COUNT, LENGTH, Index, build
+from clusterdeck.engine.patterns.mining.index import COUNT, LENGTH, Index, build
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import CORES, spread
 

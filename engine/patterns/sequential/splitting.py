@@ -7,9 +7,9 @@ import numpy as np
 from clusterdeck.engine.arrays import Codes, Indices
 from clusterdeck.engine.contract import outcomes
 from clusterdeck.engine.contract.measures import Contingency
-from clusterdeck.engine.patterns.index import Index
+from clusterdeck.engine.patterns.mining.index import Index
+from clusterdeck.engine.patterns.mining.spelling import Spelled
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
-from clusterdeck.engine.patterns.spelling import Spelled
 from clusterdeck.engine.running.jobs import Job, stage
 
 

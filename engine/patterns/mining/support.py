@@ -11,9 +11,9 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes
 from clusterdeck.engine.contract.params import Context, Range, param
-from clusterdeck.engine.patterns.descent import affordable
-from clusterdeck.engine.patterns.index import Index, at_least
-from clusterdeck.engine.patterns.search import Miner
+from clusterdeck.engine.patterns.mining.descent import affordable
+from clusterdeck.engine.patterns.mining.index import Index, at_least
+from clusterdeck.engine.patterns.mining.search import Miner
 from clusterdeck.engine.running.jobs import Job, stage
 
 DEFAULT_LIMIT = 2_000_000

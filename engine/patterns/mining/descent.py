@@ -2,8 +2,8 @@
 
 import math
 
-from clusterdeck.engine.patterns.index import Index, build
-from clusterdeck.engine.patterns.search import Budget, Miner, Search
+from clusterdeck.engine.patterns.mining.index import Index, build
+from clusterdeck.engine.patterns.mining.search import Budget, Miner, Search
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage
 
