@@ -186,8 +186,7 @@ def _frequent(
     holders = [np.empty(0, np.int64)]
     for first, stop in blocks(len(nodes), _BLOCK):
         job.report("Counting in the other groups", first / len(nodes))
-        starts = sets.starts[first : stop + 1]
-        block = Coded(starts - starts[0], sets.items[starts[0] : starts[-1]])
+        block = sets.take(np.arange(first, stop))
         key = content_key("holders", group.everyone, block.starts, block.items)
         holders.append(job.cached(key, partial(count_sets, job, group.everyone, block)))
     return sets, family.count[nodes].astype(np.int64), np.concatenate(holders), chosen.first_lost

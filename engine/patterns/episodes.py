@@ -118,7 +118,7 @@ class Params:
 
 def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
     found = windows(job, sequences, params.width)
-    miner, items, possible = episode_miner(job, found, params.episode == "serial")
+    miner, items, possible, _ = episode_miner(job, found, params.episode == "serial")
     mined = effort.mine(job, miner, possible, params.minsup, params.max_length, params.limit)
     parent, last = mined.index.parent[: mined.size], items[mined.index.last[: mined.size]]
     spell: Speller = ItemsetSpeller(
@@ -169,6 +169,7 @@ METHOD: Method[Sequences, Params, Patterns] = Method(
     "sequences",
     Params,
     answer,
+    prefetch="window",
     tables={"matches": _match_table},
     scores={"windows": OwnScore("Windows", "what supports are shares of", _window_count)},
 )

@@ -22,9 +22,7 @@ from clusterdeck.engine.patterns.journeys.frames import case_frame
 from clusterdeck.engine.patterns.mining import support
 from clusterdeck.engine.patterns.mining.descent import affordable
 from clusterdeck.engine.patterns.mining.search import Miner
-from clusterdeck.engine.patterns.sequential.anchors import Anchors
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller, coded_patterns
-from clusterdeck.engine.patterns.sequential.listing import Query, usual_miner
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
 from clusterdeck.engine.patterns.sifting.listing import SIGNIFICANCE
 from clusterdeck.engine.reading.wording import counted
@@ -53,10 +51,9 @@ def _budget(past: Histories) -> int:
 
 def _search(context: Context[Sequences]) -> tuple[Miner, int] | None:
     past = histories_of(context.job, context.data, context.__getitem__)
-    query = Query(Timing.of(context), Anchors(), "all", 1, context["max_length"])
     if not len(past.mined.items):
         return None
-    return usual_miner(context.job, past.mined, query), _budget(past)
+    return mining.plain_miner(context, past.mined), _budget(past)
 
 
 def _default_minsup(context: Context[Sequences]) -> float:
@@ -114,12 +111,10 @@ class Params:
 
 def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
     past = histories_of(job, sequences, partial(getattr, params))
-    shared = "minsup", "contiguous", "min_gap", "max_gap", "window", "max_span", "max_length"
-    given = {name: getattr(params, name) or "none" for name in shared}
     limit = min(params.limit, _TYPED * _budget(past))
     if obstacle := _obstacle(past):
         return _nothing(sequences, (obstacle, *past.notices))
-    mined = mining.METHOD.run(job, past.mined, **given, limit=limit)
+    mined = mining.plain_patterns(job, past.mined, params, limit)
     spell = mined.spell
     assert isinstance(spell, SequenceSpeller)
     tests = contrasted(job, past, coded_patterns(mined), Timing.of(params))

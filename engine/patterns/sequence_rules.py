@@ -13,12 +13,10 @@ from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns import sequences as mining
 from clusterdeck.engine.patterns.journeys.tables import TABLES
 from clusterdeck.engine.patterns.mining import support
-from clusterdeck.engine.patterns.mining.descent import affordable
 from clusterdeck.engine.patterns.mining.index import Index
 from clusterdeck.engine.patterns.mining.search import Miner
 from clusterdeck.engine.patterns.sequential.anchors import Anchors, anchored, event_param
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
-from clusterdeck.engine.patterns.sequential.listing import Query, usual_miner
 from clusterdeck.engine.patterns.sequential.splitting import RuleSpeller, Splits, splits_of
 from clusterdeck.engine.patterns.sequential.timing import Timing, contiguous_param, timing_param
 from clusterdeck.engine.running.cache import content_key
@@ -27,42 +25,32 @@ from clusterdeck.engine.running.jobs import Job, stage
 _USUAL_CONFIDENCE = 0.5
 # The default minconf is lowered until so many rules pass.
 _ENOUGH_RULES = 20
-# Where few of the patterns visited give a rule, the opening search visits this many times more.
-_WIDER = 16
 _ONE_STEP = "No case has two steps, so nothing follows anything. See cases as sequences."
 _NO_RULE = "No rule is that frequent. Lower minsup, or loosen the constraints."
 
 
-def _miner(context: Context[Sequences]) -> Miner:
-    query = Query(Timing.of(context), Anchors(), "all", 1, context["max_length"])
-    return usual_miner(context.job, context.data, query)
-
-
 def _defaults(context: Context[Sequences]) -> tuple[float, float]:
     events = (context[name] for name in ("contains", "starts_with", "ends_with"))
-    return _opening(context.job, _miner(context), Anchors.named(context.data.names, *events))
+    miner = mining.plain_miner(context, context.data)
+    return _opening(context.job, miner, Anchors.named(context.data.names, *events))
 
 
 @stage
 def _opening(job: Job, miner: Miner, anchors: Anchors) -> tuple[float, float]:
     """A support and a confidence that give a readable number of rules."""
-    wanted = support.OPENING_PATTERNS
-    for visited in (2 * wanted, 2 * wanted * _WIDER):
-        index = affordable(job, miner, visited, support.OPENING_STEPS)
-        counts = _rules(job, index, anchors, len(miner.root_counts)).counts(index.count, miner.rows)
-        if len(counts) * _WIDER >= wanted:
-            break
-    if not len(counts):
-        floor = max(min(index.complete_from, miner.top_count), 1)
-        return support.round_support(floor, floor, miner.rows), _USUAL_CONFIDENCE
-    minsup = support.support_for(counts.both, index.complete_from, wanted, miner.rows)
+    kinds = len(miner.root_counts)
+    index = support.opening_index(job, miner, lambda it: _rules(job, it, anchors, kinds).whole)
+    rules = _rules(job, index, anchors, kinds)
+    minsup = support.support_among(miner, index, rules.whole)
+    counts = rules.counts(index.count, miner.rows)
     frequent = counts.take(counts.both >= support.least_count(minsup, miner.rows))
     reached = np.sort(measures.confidence(frequent))[-_ENOUGH_RULES:].min(initial=1)
     return minsup, min(math.floor(20 * reached) / 20, _USUAL_CONFIDENCE)
 
 
 def _minsup_range(context: Context[Sequences]) -> Range:
-    return support.support_range(context.job, _miner(context), _defaults(context)[0], 2)
+    miner = mining.plain_miner(context, context.data)
+    return support.support_range(context.job, miner, _defaults(context)[0], 2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,15 +80,11 @@ class Params:
 
 
 def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
-    shared = "minsup", "contiguous", "min_gap", "max_gap", "window", "max_span", "max_length"
-    given = {name: getattr(params, name) for name in shared}
-    mined = mining.METHOD.run(
-        job, sequences, **given, limit=max(params.limit, support.DEFAULT_LIMIT)
-    )
+    mined = mining.plain_patterns(job, sequences, params, max(params.limit, support.DEFAULT_LIMIT))
     tree, size = mined.spell, len(mined)
     assert isinstance(tree, SequenceSpeller)
     count, length = mined.measures["count"], mined.measures["length"]
-    key = content_key(sequences, *given.values(), size)
+    key = content_key(sequences, Timing.of(params), params.minsup, params.max_length, size)
     index = Index(key, tree.parent[:size], tree.move[:size], count, length, 0)
 
     anchors = Anchors.named(sequences.names, params.contains, params.starts_with, params.ends_with)

@@ -1,19 +1,20 @@
 """Sequential patterns: the events that many cases go through in the same order."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Patterns
 from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns.journeys.tables import TABLES
 from clusterdeck.engine.patterns.mining import support
-from clusterdeck.engine.patterns.mining.descent import affordable
+from clusterdeck.engine.patterns.mining.index import Index
 from clusterdeck.engine.patterns.mining.search import Miner
 from clusterdeck.engine.patterns.sequential.anchors import Anchors, event_param
 from clusterdeck.engine.patterns.sequential.coded import SequenceSpeller
@@ -33,9 +34,6 @@ _KEPT = {
     "maximal": "Maximal patterns only: none can be extended and stay frequent.",
 }
 _UNDER_GAPS = " A new step between two others changes the gaps, and so is no extension."
-_TIES = "More patterns are as frequent as the last. The shortest were kept."
-# Where few of the patterns visited are listed, the opening search visits this many times more.
-_WIDER = 16
 
 
 def _query(sequences: Sequences, timing: Timing, value: Callable[[str], Any]) -> Query:
@@ -53,19 +51,12 @@ def _opening_support(job: Job, sequences: Sequences, query: Query) -> float:
     miner = usual_miner(job, sequences, query)
     if not query.sifts:
         return support.opening_support(job, miner)
-    wanted = support.OPENING_PATTERNS
-    for visited in (2 * wanted, 2 * wanted * _WIDER):
-        index = affordable(job, miner, visited, support.OPENING_STEPS)
-        rows = kept_rows(job, miner, index, query, len(index), index.complete_from)
-        if len(rows) * _WIDER >= wanted:
-            break
-    if not len(rows):
-        floor = max(min(index.complete_from, miner.top_count), 1)
-        return support.round_support(floor, floor, miner.rows)
-    first_longer = int(np.argmax(index.length[rows] > 1))
-    return support.support_for(
-        index.count[rows], index.complete_from, wanted, miner.rows, first_longer
-    )
+
+    def listed(index: Index) -> Indices:
+        return kept_rows(job, miner, index, query, len(index), index.complete_from)
+
+    index = support.opening_index(job, miner, listed)
+    return support.support_among(miner, index, listed(index))
 
 
 def _opening(context: Context[Any]) -> float:
@@ -141,6 +132,18 @@ def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
     )
 
 
+def plain_miner(context: Context[Sequences], sequences: Sequences) -> Miner:
+    """For a method that builds on all patterns of these cases, under its timing and max_length."""
+    query = Query(Timing.of(context), Anchors(), "all", 1, context["max_length"])
+    return usual_miner(context.job, sequences, query)
+
+
+def plain_patterns(job: Job, sequences: Sequences, params: object, limit: int) -> Patterns:
+    """What that miner finds at the method's minsup."""
+    shared = "minsup", "max_length", *(field.name for field in fields(Timing))
+    return METHOD.run(job, sequences, limit=limit, **{n: getattr(params, n) for n in shared})
+
+
 def _shortfall(found: Listing, query: Query, wanted: int, topped: bool) -> tuple[int, list[str]]:
     """The count of the first pattern that is missing, or 0, and the notice for that."""
     enough = len(found.rows) > wanted - topped
@@ -150,7 +153,7 @@ def _shortfall(found: Listing, query: Query, wanted: int, topped: bool) -> tuple
         return 0, []
     top_count, last, first_lost = found.index.count[found.rows[[0, wanted - 1, wanted]]].tolist()
     if topped:
-        return 0, [_TIES] * (last == first_lost)
+        return 0, [support.TIES.format("patterns")] * (last == first_lost)
     return first_lost, [
         support.cut_notice(f"{wanted:,} patterns", first_lost, top_count, found.miner.rows)
     ]
@@ -177,7 +180,7 @@ def _why_empty(miner: Miner, query: Query, least: int) -> str:
     return "No pattern that meets the constraints is that frequent. Lower minsup or loosen them."
 
 
-METHOD = Method(
+METHOD: Method[Sequences, Params, Patterns] = Method(
     "sequences",
     "Sequential patterns",
     "Events that often follow each other.",

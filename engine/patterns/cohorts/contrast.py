@@ -8,8 +8,7 @@ from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.cohorts.histories import Histories
 from clusterdeck.engine.patterns.cohorts.significance import excess, patterns_tried
-from clusterdeck.engine.patterns.journeys.supports import as_cases, some_of
-from clusterdeck.engine.patterns.sequential.coded import Moves
+from clusterdeck.engine.patterns.sequential.coded import Moves, as_cases
 from clusterdeck.engine.patterns.sequential.matching import holders, match
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.running.jobs import Job, stage
@@ -25,7 +24,7 @@ def contrasted(job: Job, past: Histories, patterns: Moves, timing: Timing) -> di
     quiet, parts = replace(job, on_progress=lambda _: None), [np.empty((3, 0))]
     for start, stop in blocks(len(patterns), _BLOCK):
         job.report("Comparing with the other cases", start / len(patterns))
-        parts.append(_tested(quiet, past, some_of(patterns, np.arange(start, stop)), timing))
+        parts.append(_tested(quiet, past, patterns.take(np.arange(start, stop)), timing))
     others_support, chances, deviations = np.hstack(parts)
     lengths, cases = np.diff(patterns.starts), past.cases
     widest = len(cases.names) if timing.window else np.diff(cases.element_starts).max(initial=1)

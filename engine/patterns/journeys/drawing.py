@@ -26,6 +26,11 @@ def _default_depth(context: Context[Sequences]) -> int:
     return min(max(_depths(context.job, context.data)[0], 2), most)
 
 
+def side_by_side_depth(context: Context[Sequences]) -> int:
+    """The default for several diagrams, where more steps leave no room for their names."""
+    return min(_default_depth(context), 2 if context["anchor"] == "around" else 4)
+
+
 def _depth_range(context: Context[Sequences]) -> Range:
     most = 10 if context["anchor"] == "around" else 20
     return 2, min(max(_depths(context.job, context.data)[1], 3), most)

@@ -9,7 +9,7 @@ from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.funnel import Steps
 from clusterdeck.engine.patterns.journeys.labels import Cohort, labels
-from clusterdeck.engine.patterns.journeys.waits import medians
+from clusterdeck.engine.patterns.journeys.waits import unsorted_medians
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.running.jobs import Job, stage
 
@@ -66,8 +66,7 @@ def following(job: Job, sequences: Sequences, cohort: Cohort, prefix: Prefix) ->
     waits = np.full(len(named), np.nan)
     if sequences.times is not None and (prefix.steps or not prefix.at_start):
         gaps = sequences.times[nexts] - sequences.times[nexts - 1]
-        order = np.argsort(gaps)
-        waits = medians(named.number[nexts[order]], gaps[order], len(named))
+        waits = unsorted_medians(named.number[nexts], gaps, len(named))
     counts = np.append(np.bincount(named.number[nexts], minlength=len(named)), ends)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     numbers = np.where(order == len(named), ENDS, order)

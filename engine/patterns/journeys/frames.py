@@ -63,7 +63,7 @@ def state_frame(sequences: Sequences, found: States, timeline: Timeline) -> pd.D
     if name == "step":
         at = at.astype(np.int64) + timeline.anchor.step(0)
     elif sequences.dated:
-        name, at = (name, _dates(at)) if name == "time" else (f"{name}_seconds", at)
+        name, at = (name, as_dates(at)) if name == "time" else (f"{name}_seconds", at)
     shares = counts / max(found.counts[0].sum(), 1)
     return pd.DataFrame(
         {name: at, "state": _texts(found.labels)[state], "count": counts, "share": shares}
@@ -95,7 +95,7 @@ def case_frame(sequences: Sequences, rows: Indices) -> pd.DataFrame:
     if cases.times is not None:
         times, empty = np.append(cases.times, np.nan), starts[:-1] == starts[1:]
         began = np.where(empty, np.nan, times[starts[:-1]])
-        frame["began"] = _dates(began) if cases.dated else began
+        frame["began"] = as_dates(began) if cases.dated else began
         frame["duration"] = times[starts[1:] - 1] - began
         frame = _timed(frame, sequences, "duration")
     joined = np.diff(owners(cases.element_starts), prepend=-1) == 0
@@ -146,5 +146,5 @@ def _timed(frame: pd.DataFrame, sequences: Sequences, *lengths: str) -> pd.DataF
     return frame.rename(columns={name: f"{name}_seconds" for name in lengths if sequences.dated})
 
 
-def _dates(seconds: Array) -> Any:
+def as_dates(seconds: Array) -> Any:
     return pd.to_datetime(np.round(seconds * 1e6), unit="us")

@@ -7,7 +7,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Vector, sorted_set
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.labels import UNNAMED, Cohort, Label, labels
-from clusterdeck.engine.patterns.journeys.waits import medians
+from clusterdeck.engine.patterns.journeys.waits import unsorted_medians
 from clusterdeck.engine.running.jobs import Job, stage
 
 
@@ -35,8 +35,7 @@ def transitions(job: Job, sequences: Sequences, cohort: Cohort, most: int) -> Tr
     pairs, waits, _ = _pairs(job, sequences, cohort, most)
     distinct, group, counts = np.unique(pairs, return_inverse=True, return_counts=True)
     timed = np.flatnonzero(~np.isnan(waits))
-    order = timed[np.argsort(waits[timed])]
-    middle = medians(group[order], waits[order], len(distinct))
+    middle = unsorted_medians(group[timed], waits[timed], len(distinct))
     return Transitions(names, distinct // len(names), distinct % len(names), counts, middle)
 
 

@@ -5,6 +5,11 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Vector
 
 
+def unsorted_medians(groups: Indices, waits: Vector, count: int) -> Vector:
+    order = np.argsort(waits)
+    return medians(groups[order], waits[order], count)
+
+
 def medians(groups: Indices, rising: Vector, count: int) -> Vector:
     """The median of `rising` in each of `count` groups, and NaN for an empty one."""
     sizes = np.bincount(groups, minlength=count)

@@ -10,8 +10,12 @@ from clusterdeck.engine.running.jobs import Job, stage
 # A pass may overshoot the patterns it is after by this factor before it is given up.
 _SLACK = 1.5
 _SPARE_PATTERNS = 1000
-# Each pass of a descent aims at this many times the patterns of the one before.
+# Each pass of a descent aims at up to this many times the steps of the one before.
 _GROWTH = 4
+# Setting a pass up takes about as long as so many steps.
+_SETUP_STEPS = 2e5
+# Of a descent's steps, the share that its last pass aims at, and the share that is near enough.
+_AIMED, _ENOUGH = 0.6, 0.4
 # The last pass of a descent may take this many times the steps meant for all those before.
 OVERRUN = 3
 # A trial on one thread gets this many times fewer steps than a pass.
@@ -123,11 +127,13 @@ def _descend(job: Job, miner: Miner, too_low: int, wanted: int, steps: float = m
     """
     index = _empty(miner)
     budget = _budget(wanted, OVERRUN * steps)
-    spent = steps_per_pattern = 0.0
+    spent, last, power = 0.0, 0.0, 1.0
     while len(index) <= wanted and index.complete_from - too_low > 1:
-        if spent > steps and index.length.max(initial=0) > 1:
+        is_dear = spent > steps or last > _ENOUGH * steps
+        if is_dear and index.length.max(initial=0) > 1:
             break
-        least = _next_count(index, wanted)
+        room = math.inf if is_dear else _AIMED * steps / (last + 1)
+        least = _next_count(index, wanted, room, power)
         if least <= too_low:
             least = _between(too_low, index.complete_from)
         search = Search(miner, least)
@@ -135,26 +141,35 @@ def _descend(job: Job, miner: Miner, too_low: int, wanted: int, steps: float = m
         if deeper is None:
             # An estimate, because the steps of a pass that was given up depend on thread timing.
             # Its patterns were rarer, and so cheaper, than those of the pass before.
-            spent += steps_per_pattern * budget.patterns / _GROWTH
+            spent += last / max(len(index), 1) * budget.patterns / _GROWTH
             too_low = least
-        else:
-            spent += search.steps
-            index, steps_per_pattern = deeper, search.steps / max(len(deeper), 1)
+            continue
+        if len(deeper) > len(index) > 0:
+            dearer = (search.steps + _SETUP_STEPS) / (last + _SETUP_STEPS)
+            power = min(max(math.log(dearer, len(deeper) / len(index)), 0.4), 1)
+        index, last, spent = deeper, search.steps, spent + search.steps
     return index
 
 
-def _next_count(index: Index, wanted: int) -> int:
-    """Extrapolate the number of patterns as a power of the count."""
+def _next_count(index: Index, wanted: int, room: float, power: float) -> int:
+    """On the way to `wanted` patterns, or to `room` times the steps if that comes first.
+
+    The number of patterns is taken to be a power of the count, and their steps to be this `power`
+    of their number. In large data it is well below 1, as rare patterns are cheap.
+    """
     reached = index.complete_from
     if not len(index):
         return reached - 1
     ratio = 0.75
-    if len(index) >= _GROWTH**2 and index.count[len(index) // _GROWTH] > reached:
-        growth = math.sqrt(_SLACK) * wanted / len(index)
-        passes = math.ceil(math.log(growth, _GROWTH))
-        ratio = reached / int(index.count[len(index) // _GROWTH])
-        ratio **= math.log(growth, _GROWTH) / passes
-    return max(1, min(round(reached * max(ratio, 1 / _GROWTH)), reached - 1))
+    if len(index) >= _GROWTH and (higher := int(index.count[len(index) // _GROWTH])) > reached:
+        # Each growth is counted in powers of `_GROWTH`.
+        patterns = math.log(math.sqrt(_SLACK) * wanted / len(index), _GROWTH)
+        growth = min(patterns, math.log(room, _GROWTH) / power)
+        # A short list says little about a far longer one.
+        most = min(1 / power, math.log(len(index), _GROWTH))
+        aimed = (reached / higher) ** (growth / math.ceil(growth / most))
+        ratio = aimed if len(index) >= _GROWTH**2 else min(max(aimed, 0.5), ratio)
+    return max(1, min(round(reached * max(ratio, 1 / _GROWTH**1.5)), reached - 1))
 
 
 @stage

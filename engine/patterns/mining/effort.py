@@ -75,12 +75,11 @@ def mine(
         index = affordable(job, miner, limit, _DESCENT_STEPS)
     size, first_lost = support.head(index, least, limit)
     notices = []
-    if first_lost:
+    if index.frequent(least) > limit:
         notices.append(
             support.cut_notice(f"{limit:,} patterns", first_lost, miner.top_count, miner.rows)
         )
-    elif least < index.complete_from:
-        first_lost = index.complete_from - 1
+    elif first_lost:
         notices.append(_gave_up(miner, first_lost))
     elif not size:
         notices.append(support.empty_notice(miner))

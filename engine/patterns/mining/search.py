@@ -19,7 +19,7 @@ SLICE_PATTERNS = 2**13
 SLICE_STEPS = 2**23
 NEVER = 2**31
 
-_TREES = 24
+MOST_TREES = 24
 _ROUND_SECONDS = 0.1
 
 Slices = Iterator[tuple[Codes, int]]
@@ -41,6 +41,8 @@ class Miner:
     top_count: int
     longest: int
     grow: Callable[[int, int, Indices], Slices]
+    # Into how many runs the roots are cut, for the cores to share.
+    trees: int = MOST_TREES
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +62,7 @@ class Search:
         if tie_length is not None:
             self._needed[tie_length + 1 :] += 1
         self._needed[miner.longest + 1 :] = NEVER
-        spans = _spans(miner.root_counts, least)
+        spans = _spans(miner, least)
         self._trees: list[list[Codes]] = [[] for _ in spans]
         self._waiting = deque(enumerate(miner.grow(*span, self._needed) for span in spans))
         # Totals by tree, so that no two threads add to one number.
@@ -77,7 +79,7 @@ class Search:
 
         `in_order` uses one thread, so that even the point of giving up is always the same.
         """
-        lanes = range(1 if in_order else CORES)
+        lanes = range(1 if in_order else min(CORES, len(self._trees)))
         try:
             while self._waiting and self._within(budget):
                 job.report(
@@ -130,11 +132,11 @@ class Search:
                 self._needed[self._tie_length] = self._least + 1
 
 
-def _spans(root_counts: Indices, least: int) -> list[tuple[int, int]]:
+def _spans(miner: Miner, least: int) -> list[tuple[int, int]]:
     """Runs of roots, each with about the same total count."""
-    frequent = np.flatnonzero(root_counts >= least)
+    frequent = np.flatnonzero(miner.root_counts >= least)
     if not len(frequent):
         return []
-    totals = np.cumsum(root_counts[frequent])
-    firsts = frequent[np.searchsorted(totals, np.arange(_TREES) * totals[-1] // _TREES, "right")]
-    return list(pairwise([*np.unique(firsts).tolist(), int(frequent[-1]) + 1]))
+    totals = miner.root_counts[frequent].cumsum()
+    cuts = totals.searchsorted(np.arange(miner.trees) * totals[-1] // miner.trees, "right")
+    return list(pairwise([*dict.fromkeys(frequent[cuts].tolist()), int(frequent[-1]) + 1]))

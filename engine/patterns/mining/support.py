@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Codes
+from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.patterns.mining.descent import affordable
 from clusterdeck.engine.patterns.mining.index import Index, at_least
@@ -21,11 +21,14 @@ LARGEST_LIMIT = 10_000_000
 # Thresholds are lowered by this factor, so that a value exactly on one passes.
 INCLUSIVE = 1 - 1e-12
 STOPPED = "The search stopped at the limit of"
+TIES = "More {} are as frequent as the last. The shortest were kept."
 NO_ITEMS = "The data holds no items. Check how the file was read."
 
 # A page opens on about so many patterns, and its slider reaches down to about so many.
 OPENING_PATTERNS = 2000
-OPENING_STEPS = 3e8
+OPENING_STEPS = 4e8
+# Where few of the patterns visited are listed, the opening search visits this many times more.
+_WIDER = 16
 _FLOOR_PATTERNS = 200_000
 _FLOOR_STEPS = 1.1e9
 
@@ -117,10 +120,24 @@ def support_for(counts: Codes, floor: int, wanted: int, rows: int, must_reach: i
 def opening_support(job: Job, miner: Miner) -> float:
     """A minsup with a readable number of patterns, some of them longer than one item."""
     index = affordable(job, miner, 2 * OPENING_PATTERNS, OPENING_STEPS)
-    if not len(index):
-        return round_support(miner.top_count, miner.top_count, miner.rows)
-    first_longer = int(np.argmax(index.length > 1))
-    return support_for(index.count, index.complete_from, OPENING_PATTERNS, miner.rows, first_longer)
+    return support_among(miner, index, np.arange(len(index)))
+
+
+def opening_index(job: Job, miner: Miner, listed: Callable[[Index], Indices]) -> Index:
+    """One to choose a default from, for a method that lists only some of its rows."""
+    index = affordable(job, miner, 2 * OPENING_PATTERNS, OPENING_STEPS)
+    if len(listed(index)) * _WIDER >= OPENING_PATTERNS:
+        return index
+    return affordable(job, miner, 2 * OPENING_PATTERNS * _WIDER, OPENING_STEPS)
+
+
+def support_among(miner: Miner, index: Index, rows: Indices) -> float:
+    """As `opening_support`, of these rows. With none, it is as low as the index reaches."""
+    if not len(rows):
+        floor = min(index.complete_from, miner.top_count)
+        return round_support(floor, floor, miner.rows)
+    counts, first_longer = index.count[rows], int(np.argmax(index.length[rows] > 1))
+    return support_for(counts, index.complete_from, OPENING_PATTERNS, miner.rows, first_longer)
 
 
 @stage
@@ -137,9 +154,10 @@ def support_range(
 
 
 def head(index: Index, least: int, limit: int) -> tuple[int, int]:
-    """How many patterns to keep, and the count of the first one lost to the limit, or 0."""
-    frequent = index.frequent(least)
-    return (limit, int(index.count[limit])) if frequent > limit else (frequent, 0)
+    """How many patterns to keep, and the highest count from `least` up that may lack some, or 0."""
+    if (frequent := index.frequent(least)) > limit:
+        return limit, int(index.count[limit])
+    return frequent, index.complete_from - 1 if least < index.complete_from else 0
 
 
 def count_measures(counts: Codes, rows: int) -> dict[str, Array]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract import outcomes
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.mining.spelling import Spelled, paths
 from clusterdeck.engine.running.cache import content_key
 
@@ -32,6 +33,10 @@ class Moves:
     def key(self) -> str:
         return content_key(self.starts, self.moves)
 
+    def take(self, rows: Indices) -> "Moves":
+        taken = outcomes.Coded(self.starts, self.moves).take(rows)
+        return Moves(taken.starts, taken.items)
+
     @classmethod
     def of(cls, names: Sequence[str], patterns: Iterable[Iterable[Iterable[str]]]) -> "Moves":
         """From steps of names. One that is not in `names` gets a code that nothing matches."""
@@ -43,6 +48,13 @@ class Moves:
                 moves += [2 * item + (at == 0) for at, item in enumerate(items)]
             starts.append(len(moves))
         return cls(np.array(starts, np.int64), np.array(moves, np.int32))
+
+
+def as_cases(names: tuple[str, ...], patterns: Moves) -> Sequences:
+    """So that patterns can be searched for others."""
+    opening = np.append(np.flatnonzero(patterns.moves & 1), len(patterns.moves))
+    firsts = np.searchsorted(opening, patterns.starts)
+    return Sequences(patterns.key, firsts, opening, patterns.moves >> 1, names)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,6 +6,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.patterns.mining.bits import ones
+from clusterdeck.engine.patterns.mining.prefetch import prefetch
 from clusterdeck.engine.patterns.sequential.layout import (
     AFTER,
     CASE,
@@ -21,6 +22,8 @@ from clusterdeck.engine.running.compiling import kernel
 
 # Columns of `state`, by move: its bucket is filled from START up to FREE, by so many CASES.
 START, FREE, CASES, _LAST_CASE = range(4)
+# Ends lie far apart in tables that outgrow the cache, so their rows are asked for in advance.
+_AHEAD, _EVENTS_A_LINE = 8, 6
 
 
 @kernel(inline=True)
@@ -39,7 +42,11 @@ def deliver(
     """
     seen = skips = ZERO
     scanned = np.uint32(0)
-    for end in ends:
+    for place, end in enumerate(ends):
+        ahead = ends[min(place + _AHEAD, len(ends) - 1)]
+        prefetch(links, ahead)
+        prefetch(events, ahead + 1)
+        prefetch(events, ahead + _EVENTS_A_LINE)
         case = links[end, CASE] + 1, links[end, WEIGHT]
         after, reach = links[end, AFTER], links[end, REACH]
         for at in range(end + 1, links[end, END]):

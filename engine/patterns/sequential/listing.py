@@ -143,8 +143,6 @@ def _sifted(
         visited = min(visited, most)
         index = cover(visited)
         looked_at, first_lost = support.head(index, least, visited)
-        if not first_lost and index.complete_from > least:
-            first_lost = index.complete_from - 1
         floor = max(least, first_lost + 1)
         # Of the patterns that tie with the first one lost, the extensions are not all known.
         size = looked_at if query.keep == "all" else index.frequent(floor)

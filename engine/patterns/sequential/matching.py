@@ -5,12 +5,13 @@ it further on, as in GSP, so the match found is the earliest there is.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.patterns.sequential.bitmaps import bitmaps, find
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.timing import AFTER, REACH, SPAN, WIDE, Timing, bounds
 from clusterdeck.engine.reading.groups import owners
@@ -21,6 +22,8 @@ from clusterdeck.engine.running.parallel import blocks, in_waves
 # Ends each item's list of elements.
 _NOWHERE = 2**31 - 1
 _ITEMS_PER_TASK = 2**24
+_BITS_A_STEP = 64
+_UNRECORDED = np.empty((0, 0), bool)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,8 +43,7 @@ class Match:
         return whole
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Postings:
+class _Postings(NamedTuple):
     """Item `i` is in the `elements` from `starts[i]` on. A spare last item is in none."""
 
     starts: Indices
@@ -53,39 +55,48 @@ def match(job: Job, sequences: Sequences, moves: Codes, timing: Timing) -> Match
     moves = np.array(moves, np.int32)
     reached = np.zeros(len(sequences), np.int32)
     places = np.full((2, len(sequences), np.count_nonzero(moves & 1)), -1, np.int32)
-    lists, limits = _postings(job, sequences), bounds(job, sequences, timing)
-    _follow(lists.starts, lists.elements, lists.case, limits, moves, reached, places)
+    _follow(*_postings(job, sequences), bounds(job, sequences, timing), moves, reached, places)
     return Match(reached, places[0], places[1])
 
 
 def holders(job: Job, sequences: Sequences, patterns: Moves, timing: Timing) -> Mask:
     """A row for each pattern, and a column for each case."""
     held = np.empty((len(patterns), len(sequences)), bool)
-    _match_all(job, sequences, patterns, timing, held)
+    count_holders(job, sequences, patterns, timing, held)
     return held
 
 
-def count_holders(job: Job, sequences: Sequences, patterns: Moves, timing: Timing) -> Indices:
-    """For each pattern, how many cases hold it."""
+def count_holders(
+    job: Job, sequences: Sequences, patterns: Moves, timing: Timing, held: Mask = _UNRECORDED
+) -> Indices:
+    """For each pattern, how many cases hold it. Fills `held` too, if it has rows."""
     counts = np.empty(len(patterns), np.int64)
-    _match_all(job, sequences, patterns, timing, counts)
+    size = 1 + _ITEMS_PER_TASK // max(len(sequences.items), 2**12)
+    if timing == Timing():
+        maps = bitmaps(job, sequences)
+
+        def work(part: slice) -> None:
+            find(maps, patterns.starts[part.start :], patterns.moves, counts[part], held[part])
+
+    else:
+        given = *_postings(job, sequences), bounds(job, sequences, timing)
+        no_places = np.empty((2, 0, 0), np.int32)
+
+        def work(part: slice) -> None:
+            for pattern in range(part.start, part.stop):
+                reached = np.zeros(len(sequences), np.int32)
+                steps, counts[pattern] = _follow(*given, patterns[pattern], reached, no_places)
+                held[pattern : pattern + 1] = reached == steps if len(held) else False
+
+    in_waves(job, "Matching patterns", work, [slice(*each) for each in blocks(len(patterns), size)])
     return counts
 
 
-def _match_all(job: Job, sequences: Sequences, patterns: Moves, timing: Timing, out: Array) -> None:
-    lists, limits = _postings(job, sequences), bounds(job, sequences, timing)
-    unrecorded = np.empty((2, 0, 0), np.int32)
-
-    def work(block: tuple[int, int]) -> None:
-        for pattern in range(*block):
-            reached, moves = np.zeros(len(sequences), np.int32), patterns[pattern]
-            steps, count = _follow(
-                lists.starts, lists.elements, lists.case, limits, moves, reached, unrecorded
-            )
-            out[pattern] = count if out.ndim == 1 else reached == steps
-
-    size = 1 + _ITEMS_PER_TASK // max(len(sequences.items), 2**12)
-    in_waves(job, "Matching patterns", work, blocks(len(patterns), size))
+def matching_steps(sequences: Sequences, timing: Timing) -> Indices:
+    """By item, about how many steps it adds to `count_holders` for a pattern that has it."""
+    sizes = np.bincount(sequences.items, minlength=len(sequences.names) + 1)
+    bits = len(sequences.element_starts) + len(sequences)
+    return np.full_like(sizes, bits // _BITS_A_STEP) if timing == Timing() else sizes
 
 
 @stage

@@ -78,7 +78,7 @@ def sets_in(text: str | None, baskets: Baskets, parameter: str) -> Sets:
 
 def supports_in(text: str | None, baskets: Baskets) -> dict[int, float]:
     """The support asked of each item that is in a group: the lowest, if it is in several."""
-    groups = sorted(groups_in(text or ""), key=lambda group: -group[1])
+    groups = sorted(groups_in(text) if text else (), key=lambda group: -group[1])
     return {
         code: share
         for items, share in groups

@@ -81,7 +81,7 @@ def cut(
     notices = []
     if settled and wanted == params.top:
         if first_cut and first_cut == family.count[nodes[wanted - 1]]:
-            notices.append(f"More {what} are as frequent as the last. The shortest were kept.")
+            notices.append(support.TIES.format(what))
         return Cut(kept, True, True, None, tuple(notices))
     lost = max(first_cut, first_lost)
     if not lost:

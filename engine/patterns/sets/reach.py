@@ -71,9 +71,7 @@ def _budget(baskets: Baskets, size: int) -> Budget:
 
 
 def _head(index: Index, least: int, size: int) -> Reach:
-    nodes, first_lost = head(index, least, size)
-    unknown = index.complete_from - 1 if least < index.complete_from else 0
-    return Reach(index, nodes, first_lost or unknown)
+    return Reach(index, *head(index, least, size))
 
 
 def _within(job: Job, miner: Miner, budget: Budget) -> Index:

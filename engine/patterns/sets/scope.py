@@ -7,7 +7,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask
 from clusterdeck.engine.contract.inputs import Baskets
-from clusterdeck.engine.patterns.mining.search import NEVER, Miner
+from clusterdeck.engine.patterns.mining.search import MOST_TREES, NEVER, Miner
 from clusterdeck.engine.patterns.mining.support import least_count
 from clusterdeck.engine.patterns.sets import naming
 from clusterdeck.engine.patterns.sets.closure import grow_closed
@@ -20,6 +20,8 @@ from clusterdeck.engine.running.jobs import Job, stage
 
 # A set of this many items comes after billions of its subsets, beyond any limit.
 LONGEST = 31
+# With fewer entries than this, a tree takes longer to set up than to search.
+_ENTRIES_A_TREE = 4096
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -116,6 +118,7 @@ def miner_of(
         partial(grow_closed, *data, int(usable), only_maximal)
         if closed
         else partial(grow_all, *data),
+        min(len(baskets.items) // _ENTRIES_A_TREE + 1, MOST_TREES),
     )
 
 

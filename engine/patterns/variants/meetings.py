@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract.inputs import Baskets
@@ -10,7 +11,8 @@ from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.mining.spelling import paths
 from clusterdeck.engine.patterns.sets.counting import Holdings, holdings
 from clusterdeck.engine.patterns.sets.family import deepening
-from clusterdeck.engine.patterns.sets.ranking import END, START, item_counts
+from clusterdeck.engine.patterns.sets.hashing import item_keys
+from clusterdeck.engine.patterns.sets.ranking import END, OWN, START, item_counts
 from clusterdeck.engine.patterns.sets.scope import scope_of
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
@@ -70,10 +72,9 @@ def _meetings(job: Job, baskets: Baskets, longest: int, least: int) -> Meetings:
 
 
 def _rests(sets: Coded) -> Indices:
-    members = [tuple(each.tolist()) for each in np.split(sets.items, sets.starts[1:-1])]
-    row_of = {each: row for row, each in enumerate(members)}
-    smaller = (each[:at] + each[at + 1 :] for each in members for at in range(len(each)))
-    return np.fromiter((row_of.get(each, -1) for each in smaller), np.int64)
+    keys = item_keys(int(sets.items.max(initial=0)) + 1)[sets.items, 0]
+    sums = np.add.reduceat(keys, sets.starts[:-1])
+    return pd.Index(sums).get_indexer(pd.Index(np.repeat(sums, sets.lengths) - keys))
 
 
 @kernel()
@@ -93,8 +94,9 @@ def _tally(
             wanted[rank_of[items[at]]] = 1
         size = starts[row + 1] - starts[row]
         for holder in range(holder_starts[rarest[row]], holder_starts[rarest[row] + 1]):
-            found = 0
-            for at in range(holders[holder, START], holders[holder, END]):
+            # The others lie before the rarest.
+            found = 1
+            for at in range(holders[holder, START], holders[holder, OWN] if size > 1 else 0):
                 found += wanted[ranks[at]]
             if found == size:
                 for at in range(holders[holder, START], holders[holder, END]):

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Indices, Mask
+from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Vector
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.patterns.mining.support import INCLUSIVE
 from clusterdeck.engine.patterns.sets.scope import kin
 from clusterdeck.engine.patterns.variants.meetings import Meetings
 from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.parallel import blocks
 
@@ -44,32 +45,54 @@ def shunned(
         int(np.count_nonzero(c >= least)) for c in (table.set_counts, table.item_counts)
     )
     places = np.arange(table.sets.starts[height]) if in_context else table.sets.starts[:height]
-    set_of = owners(table.sets.starts)
+    set_of, totals = owners(table.sets.starts), table.item_counts.astype(np.int32)
     for first, stop in blocks(len(places), _CELLS_AT_ONCE // max(width, 1) + 1) or [(0, 0)]:
         job.report("Comparing with chance", first / max(len(places), 1))
         place = places[first:stop]
         sets, context = set_of[place], table.rest[place] if in_context else np.full(len(place), -1)
         rows = np.where(context < 0, len(baskets), table.set_counts[context])
-        with_item = np.broadcast_to(table.item_counts[:width], (len(place), width))
-        if in_context:
-            with_item = np.where(context[:, None] < 0, with_item, table.together[context, :width])
-        expected = with_item * (table.set_counts[sets] / rows)[:, None]
-        together = table.together[sets, :width]
-        rare = (together * INCLUSIVE <= max_lift * expected) & (together < expected * INCLUSIVE)
-        at, item = np.nonzero(rare & (expected >= min_expected * INCLUSIVE))
+        is_rare = np.empty((len(place), width), bool)
+        shares, bounds = table.set_counts[sets] / rows, (float(min_expected), float(max_lift))
+        _judge(table.together, totals, sets, context, shares, *bounds, is_rare)
+        at, item = np.divmod(np.flatnonzero(is_rare), max(width, 1))
         telling = ~_by_definition(job, baskets, table, sets[at], table.items[item])
         at, item = at[telling], item[telling]
-        met = together[at, item].astype(np.int64)
-        yield Shunned(sets[at], item, place[at], met, with_item[at, item], rows[at])
+        met = table.together[sets[at], item].astype(np.int64)
+        within = np.where(
+            context[at] < 0, table.item_counts[item], table.together[context[at], item]
+        )
+        yield Shunned(sets[at], item, place[at], met, within, rows[at])
+
+
+@kernel()
+def _judge(
+    together: Codes,
+    totals: Codes,
+    sets: Indices,
+    context: Indices,
+    shares: Vector,
+    min_expected: float,
+    max_lift: float,
+    is_rare: Mask,
+) -> None:
+    for row in range(len(sets)):
+        met, within = together[sets[row]], totals if context[row] < 0 else together[context[row]]
+        for item in range(is_rare.shape[1]):
+            expected = within[item] * shares[row]
+            is_rare[row, item] = (
+                (met[item] * INCLUSIVE <= max_lift * expected)
+                & (met[item] < expected * INCLUSIVE)
+                & (expected >= min_expected * INCLUSIVE)
+            )
 
 
 def _by_definition(
     job: Job, baskets: Baskets, table: Meetings, sets: Indices, items: Array
 ) -> Mask:
     """Whether a set holds another level of the item's column, or its group or a member of it."""
-    columns, related = _ties(job, baskets)
-    if not len(sets) or not (baskets.columns or len(related)):
+    if not len(sets) or not (baskets.columns or baskets.groups):
         return np.zeros(len(sets), bool)
+    columns, related = _ties(job, baskets)
     members = table.sets.take(sets)
     other = np.repeat(items, members.lengths).astype(np.int64)
     tied = columns[members.items] == columns[other]

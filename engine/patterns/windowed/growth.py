@@ -53,6 +53,8 @@ class Prepared(NamedTuple):
     items: Codes
     # The longest episode that there could be.
     possible: int
+    # What the miner holds on to, where the cache can weigh it.
+    held: object
 
 
 def _longest_possible(found: Windows, serial: bool) -> int:
@@ -69,9 +71,8 @@ def episode_miner(job: Job, found: Windows, serial: bool) -> Prepared:
     possible = _longest_possible(found, serial)
     if not serial and (baskets := as_baskets(found)):
         sets = miner_of(job, baskets, scope_of(job, baskets))
-        return Prepared(
-            replace(sets, rows=found.count), np.arange(found.kinds, dtype=np.int32), possible
-        )
+        items = np.arange(found.kinds, dtype=np.int32)
+        return Prepared(replace(sets, rows=found.count), items, possible, ())
     # A parallel episode grows from its rarest event, which has the fewest stretches.
     by_rank = np.argsort(np.bincount(found.items, minlength=found.kinds), kind="stable")
     ranks = np.argsort(by_rank).astype(np.int32)[found.items]
@@ -90,7 +91,7 @@ def episode_miner(job: Job, found: Windows, serial: bool) -> Prepared:
     grow = partial(_grow, stream, stretches, starts, counts)
     key, top = content_key(found, serial), int(counts.max(initial=0))
     miner = Miner(key, found.count, counts, top, longest, grow)
-    return Prepared(miner, by_rank.astype(np.int32), possible)
+    return Prepared(miner, by_rank.astype(np.int32), possible, (events, stretches))
 
 
 def _grow(

@@ -5,7 +5,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Indices, sorted_set
 from clusterdeck.engine.contract.inputs import Sequences
-from clusterdeck.engine.patterns.journeys.frames import case_ids
+from clusterdeck.engine.patterns.journeys.frames import as_dates, case_ids
 from clusterdeck.engine.patterns.windowed.windows import Windows
 from clusterdeck.engine.running.jobs import Job, stage
 
@@ -52,7 +52,7 @@ def match_frame(sequences: Sequences, matches: Indices) -> pd.DataFrame:
         if sequences.times is None:
             frame[name] = elements - sequences.case_starts[cases] + 1
         elif sequences.dated:
-            frame[name] = pd.to_datetime(np.round(sequences.times[elements] * 1e6), unit="us")
+            frame[name] = as_dates(sequences.times[elements])
         else:
             frame[name] = sequences.times[elements]
     return frame
