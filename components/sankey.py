@@ -16,6 +16,8 @@ _TITLE_PIXELS, _BETWEEN_PIXELS = 18, 28
 _THICKNESS, _LARGEST_GAP = 12, 12
 _LINE_PIXELS, _LETTER_PIXELS, _CAPITAL_PIXELS = 14, 6.2, 7.4
 _MOST_LINES = 3
+# Where names are long, the gap that two columns of them share is this many times the others.
+_LAST_GAP = 1.7
 _LONG_NAME, _SHORTEST_STEM = 12, 6
 
 
@@ -75,20 +77,21 @@ def sankeys(diagrams: Sequence[Diagram], size: tuple[int, int], **layout: Any) -
     above["yshift"] = 4
     for place, (diagram, its_shares) in enumerate(zip(diagrams, shares, strict=True)):
         left, columns = place * (each + _BETWEEN_PIXELS), len(diagram.columns)
-        pitch = (each - _THICKNESS) / max(columns - 1, 1)
         if diagram.title:
             title = f"<b>{plain(diagram.title, int(each / _CAPITAL_PIXELS))}</b>"
             notes.append(above | {"text": title, "x": left / width, "xanchor": "left"})
             notes[-1]["yshift"] = _TITLE_PIXELS + 4
         if not diagram.bands:
             continue
-        trace, tall = _trace(diagram, [share * scale for share in its_shares], each, pitch, gap)
+        lefts = _lefts(diagrams, columns, each - _THICKNESS)
+        pitch = lefts[1]
+        trace, tall = _trace(diagram, [share * scale for share in its_shares], each, lefts, gap)
         # Plotly stretches the fullest column to its domain, so the domain sets the scale.
         across = [left / width, min((left + each) / width, 1)]
         traces.append(trace | {"domain": {"x": across, "y": [max(1 - tall / height, 0), 1]}})
         for column, text in list(enumerate(diagram.columns))[:: 1 + int(24 / pitch)]:
             side = {0: "left", columns - 1: "right"}.get(column, "center")
-            x = left + column * pitch + _THICKNESS * {"left": 0, "center": 0.5, "right": 1}[side]
+            x = left + lefts[column] + _THICKNESS * {"left": 0, "center": 0.5, "right": 1}[side]
             short = text if pitch > 70 else text.split()[-1]
             notes.append(above | {"text": plain(short), "x": x / width, "xanchor": side})
     hidden = {"visible": False}
@@ -103,6 +106,14 @@ def shortened(text: str, letters: int) -> str:
     return (
         text if len(text) <= letters else f"{text[: letters - 1 - tail]}…{text[len(text) - tail :]}"
     )
+
+
+def _lefts(diagrams: Sequence[Diagram], columns: int, width: float) -> list[float]:
+    """Where each column begins. The last one's names stand to its left, facing those before."""
+    gaps = max(columns - 1, 1)
+    longest = max(len(box.name) * _letter(box) for each in diagrams for box in each.boxes)
+    extra = (_LAST_GAP - 1) * (2 * longest > width / gaps)
+    return [*(column * width / (gaps + extra) for column in range(gaps)), width]
 
 
 def _shares(diagram: Diagram) -> list[float]:
@@ -121,29 +132,29 @@ def _stacks(diagram: Diagram, sizes: Sequence[float]) -> dict[int, list[float]]:
 
 
 def _trace(
-    diagram: Diagram, heights: list[float], width: float, pitch: float, gap: float
+    diagram: Diagram, heights: list[float], width: float, lefts: list[float], gap: float
 ) -> tuple[Trace, float]:
     """The diagram with boxes of these heights in pixels, and the height of it all."""
     bands, last = diagram.bands, len(diagram.columns) - 1
-    boxes = _without_stem(diagram.boxes, (pitch - _THICKNESS) / 2)
+    boxes = _without_stem(diagram.boxes, (lefts[1] - _THICKNESS) / 2)
     tall = max(sum(stack) + (len(stack) - 1) * gap for stack in _stacks(diagram, heights).values())
     tops: Counter[Any] = Counter()
-    middles, names = [], []
+    middles, names, every = [], [], {box.name for box in boxes}
     for box, height in zip(boxes, heights, strict=True):
         middles.append(tops[box.column] + height / 2)
         tops.update({box.column: height + gap})
     lines = [min(max(int((size + gap) / _LINE_PIXELS), 1), _MOST_LINES) for size in heights]
     for at, box in enumerate(boxes):
-        # The last column's names stand to its left, and share that room with the one before.
         facing = [
             len(other.name) * _letter(other)
             for there, other in enumerate(boxes if box.column >= last - 1 else ())
             if {box.column, other.column} == {last - 1, last}
             and abs(middles[at] - middles[there]) < (lines[at] + lines[there]) * _LINE_PIXELS / 2
         ]
-        room = pitch - _THICKNESS - 8
+        before = min(box.column, len(lefts) - 2)
+        room = lefts[before + 1] - lefts[before] - _THICKNESS - 8
         room -= min(max(facing) + 8, room / 2 + 3) if facing else 0
-        names.append(_fitted(box, int(room / _letter(box)), lines[at]))
+        names.append(_fitted(box, int(room / _letter(box)), lines[at], every))
     hover = {
         "hovertemplate": "%{customdata[1]}<extra></extra>",
         "hoverlabel": {**LIGHT_HOVER, "bordercolor": palette.GREY, "align": "left"},
@@ -158,7 +169,7 @@ def _trace(
             "color": [box.color for box in boxes],
             "customdata": [[box.pick, box.hover] for box in boxes],
             # A node's position is its centre.
-            "x": [(box.column * pitch + _THICKNESS / 2) / width for box in boxes],
+            "x": [(lefts[box.column] + _THICKNESS / 2) / width for box in boxes],
             "y": [middle / tall for middle in middles],
             "align": "left",
             "pad": gap,
@@ -194,7 +205,8 @@ def _letter(box: Box) -> float:
     return _CAPITAL_PIXELS if box.name.isupper() else _LETTER_PIXELS
 
 
-def _fitted(box: Box, letters: int, lines: int) -> str:
+def _fitted(box: Box, letters: int, lines: int, every: set[str]) -> str:
+    """Cut at the end, unless it would then read like another of `every` name."""
     if letters < 3:
         return ""
     wrapped = [box.name] if len(box.name) <= letters else textwrap.wrap(box.name, letters)
@@ -204,7 +216,12 @@ def _fitted(box: Box, letters: int, lines: int) -> str:
         kept, rest = wrapped[: lines - 1] if may_wrap else [], box.name
         for line in kept:
             rest = rest.lstrip()[len(line.lstrip()) :].lstrip()
-        wrapped = [*kept, shortened(rest, letters)]
+        seen = box.name[: len(box.name) - len(rest) + letters - 1]
+        is_clear = len(rest) > letters and sum(name.startswith(seen) for name in every) == 1
+        wrapped = [
+            *kept,
+            f"{rest[: letters - 1].rstrip()}…" if is_clear else shortened(rest, letters),
+        ]
     if box.note and len(wrapped) < lines and len(box.note) <= letters:
         wrapped.append(box.note)
     text = "<br>".join(plain(line, len(line)) for line in wrapped)

@@ -1,7 +1,7 @@
 """The Journeys page: what follows what?"""
 
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -50,7 +50,7 @@ PICTURES = (
     pictures.INDEX,
     pictures.STATES,
     next_step.NEXT,
-    clusters.CLUSTERS,
+    clusters.SIDE_BY_SIDE,
 )
 
 _OF_ONE_METHOD = ("plot", "sort", "minsup", "filter", "columns", "zoom", pattern_picks.PATTERN)
@@ -83,22 +83,25 @@ def draw(view: View) -> None:
     view = scene.view
     view.show_controls(_controls(scene, picture))
     events.show_narrowing(view, scene.method, scene.mining)
-    for settings in (_drawing(scene, set(picture.uses) - {"anchor_event"}), *own):
+    for settings in (_only(scene.drawing, set(picture.uses) - {"anchor_event"}), *own):
         view.show_values(settings)
     _refuse_illegal(scene, own)
 
+    # The search for the floor of minsup's slider takes several times as long as the result.
+    has_floor = _is_at_hand(scene, lambda it: [*map(it.mining.context.stops, it.method.params)])
     if picture.needs_patterns:
-        found = _mine(scene)
+        found = _mine(scene, has_floor)
         _show(scene, picture)
     else:
         # It waits for no mining, not even for the search for a default minsup.
-        first = scene if _has_minsup(scene) else replace(scene, is_early=True)
+        has_minsup = _is_at_hand(scene, lambda quick: quick.shape)
+        first = scene if has_minsup else replace(scene, is_early=True)
         _show(first, picture)
         with _shown_meanwhile(view):
-            found = _mine(scene)
+            found = _mine(scene, has_floor)
         if first.is_early:
             _show(scene, picture)
-    shown = _drawing(scene, picture.uses), *own
+    shown = _only(scene.drawing, picture.uses), *own
     drawn = {s.prefix + name: s.context[name] for s in shown for name in s.shown}
     # Counting within groups or at a spot can take long, so then the headline follows.
     if scene.spot is None and len(scene.groups) == 1:
@@ -108,6 +111,9 @@ def draw(view: View) -> None:
     view.write("tables", readouts.table_menu(_tables(scene, picture)))
     listing.show(scene)
     suggest_items(view, Shortlist(scene.found))
+    if not has_floor:
+        view.screen.pause()
+        view.show_values(_usual(scene))
     strips.finish(view, (scene.found, scene.mining))
 
 
@@ -179,9 +185,9 @@ def _picture(scene: Scene) -> Picture:
     return offered[scene.view.option("plot", list(offered))]
 
 
-def _drawing(scene: Scene, names: Collection[str]) -> Settings:
-    params = {name: spec for name, spec in scene.drawing.params.items() if name in names}
-    return replace(scene.drawing, params=params)
+def _only(settings: Settings, names: Collection[str]) -> Settings:
+    params = {name: spec for name, spec in settings.params.items() if name in names}
+    return replace(settings, params=params)
 
 
 def _replaced(scene: Scene) -> dict[str, Control | None]:
@@ -189,11 +195,9 @@ def _replaced(scene: Scene) -> dict[str, Control | None]:
     return dict(own(scene)) if own else {}
 
 
-def _usual(scene: Scene) -> Settings:
+def _usual(scene: Scene, *without: str) -> Settings:
     """The method's parameters that have the usual controls."""
-    replaced = _replaced(scene)
-    params = {name: spec for name, spec in scene.mining.params.items() if name not in replaced}
-    return replace(scene.mining, params=params)
+    return _only(scene.mining, scene.mining.params.keys() - {*_replaced(scene), *without})
 
 
 def _controls(scene: Scene, picture: Picture) -> list[Control]:
@@ -201,7 +205,7 @@ def _controls(scene: Scene, picture: Picture) -> list[Control]:
     mining = [*filter(None, _replaced(scene).values()), *mining]
     drawing = [
         _event_list(scene) if c.name == "anchor_event" else replace(c, folded=c.name == "width")
-        for c in _drawing(scene, picture.uses).controls()
+        for c in _only(scene.drawing, picture.uses).controls()
     ]
     own = [control for settings in picture.settings(scene) for control in settings.controls()]
     comparing = [replace(c, clears=(*c.clears, SPOT)) for c in scene.comparison.controls]
@@ -240,12 +244,13 @@ def _refuse_illegal(scene: Scene, own: Sequence[Settings]) -> None:
         raise
 
 
-def _has_minsup(scene: Scene) -> bool:
+def _is_at_hand(scene: Scene, look_up: Callable[[Scene], object]) -> bool:
     """Whether it is known without a search."""
     quick = scene.view.from_cache(scene.view.query)
     quick.data = scene.view.data
     with contextlib.suppress(CancelledError):
-        return bool(Scene(quick, scene.method).shape)
+        look_up(Scene(quick, scene.method))
+        return True
     return False
 
 
@@ -266,8 +271,8 @@ def _shown_meanwhile(view: View) -> Iterator[None]:
         view.job.on_progress = report
 
 
-def _mine(scene: Scene) -> PatternResult:
-    scene.view.show_values(_usual(scene))
+def _mine(scene: Scene, has_floor: bool) -> PatternResult:
+    scene.view.show_values(_usual(scene, *["minsup"] * (not has_floor)))
     return scene.found
 
 

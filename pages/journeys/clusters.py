@@ -28,7 +28,7 @@ from clusterdeck.engine.results import ClusterResult
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages import cluster
 from clusterdeck.pages.journeys import events
-from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
+from clusterdeck.pages.journeys.scene import CLUSTERS, Drawn, Picture, Scene
 from clusterdeck.pages.shared import grouping, pattern_picks
 from clusterdeck.pages.shared.carried import carried
 from clusterdeck.pages.view import View
@@ -38,15 +38,13 @@ _BY, _CLUSTERING = "cluster_by", "clustering"
 _WAYS = {"edits": "By edit distance", "patterns": "By patterns"}
 _METRICS = {"edits": "levenshtein", "patterns": "jaccard"}
 _FIRST = "first_cluster"
-# Side by side, more steps leave no room for their names.
-_DEPTH = "4"
-_SIDE_BY_SIDE, _LARGEST_K, _MOSTLY, _NAME_LETTERS = 3, 12, 0.5, 26
+_IN_SIGHT, _LARGEST_K, _MOSTLY, _NAME_LETTERS = 3, 12, 0.5, 26
 _LINK = Markup('<a href="{0}?{1}" data-page="{0}" data-with="{2}">{3}</a>')
 
 
 def prepared(view: View) -> View:
     """For this picture, the view of data that has a row for each case, and a clustering of them."""
-    if view.query.get("plot") != CLUSTERS.name or len(view.data) < 2:
+    if view.query.get("plot") != CLUSTERS or len(view.data) < 2:
         return view
     asked, way = view.query.get(_BY), _way_of(view)
     is_new = asked in _WAYS or not ("features" in view.data.offers and carried(view, "cluster"))
@@ -57,7 +55,6 @@ def prepared(view: View) -> View:
     recipe = _recipe(view, wanted, is_ready=wanted == way)
     if is_new:
         changes[_CLUSTERING] = urlencode({"method": "kmedoids", "metric": _METRICS[wanted]})
-        changes["depth"] = view.query.get("depth", _DEPTH)
     if recipe == view.entry.recipe:
         return view.changed(**changes)
     data_id = view.store.save(view.job, replace(view.entry, recipe=recipe, guessed=()))
@@ -106,14 +103,14 @@ def _draw(scene: Scene) -> Drawn:
     if not every:
         return Drawn(blank("The clustering has no cluster. Choose another way."), tools=tools)
     pages = {
-        str(at): " to ".join(dict.fromkeys(map(str, (at, min(at + _SIDE_BY_SIDE, len(every)) - 1))))
-        for at in range(0, len(every), _SIDE_BY_SIDE)
+        str(at): " to ".join(dict.fromkeys(map(str, (at, min(at + _IN_SIGHT, len(every)) - 1))))
+        for at in range(0, len(every), _IN_SIGHT)
     }
     first = scene.view.option(_FIRST, list(pages))
     if len(pages) > 1:
         titles = {at: f"Showing {span}" for at, span in pages.items()}
         tools += readouts.chooser(_FIRST, "Clusters in sight", titles, first)
-    groups = every[int(first) :][:_SIDE_BY_SIDE]
+    groups = every[int(first) :][:_IN_SIGHT]
     is_collapsed = bool(repeated_share(job, sequences) > _MOSTLY)
     drawn = _collapsed(job, sequences) if is_collapsed else sequences
     flows = [
@@ -176,8 +173,8 @@ def _table(scene: Scene) -> pd.DataFrame:
     return journey_frame(scene.job, scene.sequences, "typical", {}, groups)
 
 
-CLUSTERS = Picture(
-    "clusters",
+SIDE_BY_SIDE = Picture(
+    CLUSTERS,
     "Clusters",
     _draw,
     ("anchor", "anchor_event", "depth", "width"),

@@ -55,6 +55,9 @@ def _pair(job: Job, trait: Trait, group: str, versus: str) -> tuple[Cohort, Coho
     level, is_rest = trait.levels.index(group), versus not in trait.levels
     rival = level if is_rest else trait.levels.index(versus)
     pair = cohort_of(trait, level), cohort_of(trait, rival, is_rest)
-    if trait.name == grouping.SELECTION and not is_rest:
-        return Cohort(group, pair[0].rows), Cohort(versus, pair[1].rows)
+    if trait.is_added and trait.name in (grouping.SELECTION, grouping.CLUSTER):
+        # Their levels speak for themselves.
+        return Cohort(group, pair[0].rows), Cohort(
+            "All others" if is_rest else versus, pair[1].rows
+        )
     return pair

@@ -16,7 +16,6 @@ from clusterdeck.engine.patterns.journeys.supports import (
     containing,
     countable,
     counts_among,
-    some_of,
 )
 from clusterdeck.engine.patterns.sifting.listing import Column
 from clusterdeck.engine.reading.wording import counted
@@ -122,17 +121,16 @@ def _recounted(scene: Scene) -> tuple[Indices, int] | None:
     steps = tuple(label.events for label in spot.labels if label.events) if spot else ()
     rows = np.flatnonzero(containing(job, scene.sequences.names, patterns, steps))
     cohorts = [spot.cases] if spot else scene.groups
-    size = countable(job, scene.searched, cohorts, some_of(patterns, rows))
+    size = countable(job, scene.searched, cohorts, patterns.take(rows), scene.timing)
     return rows[:size], len(rows) - size
 
 
 def _in_groups(scene: Scene, rows: Indices) -> tuple[Mask, dict[str, Column]]:
     columns, within = {}, np.zeros(len(scene.found), bool)
     within[rows] = True
-    is_long = max(len(group.name) for group in scene.groups) > _TITLE_LETTERS
     for side, group in zip(("left", "right"), scene.groups, strict=True):
         reading = f"Support among the {counted(len(group), 'case')} with {group.name}"
-        title = f"{side.capitalize()} group" if is_long else group.name
+        title = f"{side.capitalize()} group" if len(group.name) > _TITLE_LETTERS else group.name
         columns[f"support_{side}"] = Column(title, _shares(scene, group, rows), reading, True)
     left, right = columns.values()
     reading = "Support on the left minus support on the right"
@@ -154,7 +152,7 @@ def _shares(scene: Scene, cases: Cohort, rows: Indices) -> Vector:
 
 
 def _counts(scene: Scene, cases: Cohort, rows: Indices) -> Indices:
-    patterns = some_of(picking.coded(scene.job, scene.found), rows)
+    patterns = picking.coded(scene.job, scene.found).take(rows)
     return counts_among(scene.job, scene.searched, cases, patterns, scene.timing)
 
 

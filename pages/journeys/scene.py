@@ -1,7 +1,7 @@
 """What the pictures of the Journeys page are drawn from, and how one is declared."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
@@ -16,7 +16,7 @@ from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.params import declared
 from clusterdeck.engine.dataset import Dataset
-from clusterdeck.engine.patterns.journeys.drawing import Drawing, shape_of
+from clusterdeck.engine.patterns.journeys.drawing import Drawing, shape_of, side_by_side_depth
 from clusterdeck.engine.patterns.journeys.flows import Shape
 from clusterdeck.engine.patterns.journeys.funnel import Steps, cases_holding
 from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
@@ -29,6 +29,9 @@ from clusterdeck.pages.journeys import comparing, methods, picking, spots
 from clusterdeck.pages.shared import grouping, pattern_picks, pattern_table
 from clusterdeck.pages.shared.pictures import declared_by
 from clusterdeck.pages.view import Facts, Settings, View
+
+# The picture with a diagram for each cluster.
+CLUSTERS = "clusters"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,10 @@ class Scene:
 
     @cached_property
     def drawing(self) -> Settings:
-        return self.settings(Drawing)
+        params = declared(Drawing)
+        if len(self.groups) > 1 or self.view.query.get("plot") == CLUSTERS:
+            params = params | {"depth": replace(params["depth"], default=side_by_side_depth)}
+        return self.view.settings(params, self.sequences)
 
     @cached_property
     def mined(self) -> View:
