@@ -92,7 +92,7 @@ def from_landmarks(shape: str, rows: Matrix) -> Iterator[Row]:
     for name, title, module, limits in (
         ("mds", "2,000 landmarks", mds, {"EXACT_ROWS": 2000}),
         ("isomap", "90 landmarks", isomap, {"MOST_PATHS": 90 * len(rows)}),
-        ("lle", "3,000 landmarks", lle, {"EXACT_ROWS": 3000, "EXACT_NARROW_ROWS": 3000}),
+        ("lle", "from landmarks", lle, {"EXACT_ROWS": 3000, "EXACT_NARROW_ROWS": 3000}),
     ):
         with mock.patch.multiple(module, **limits):
             seconds, rough = ours(name, rows)

@@ -1,8 +1,8 @@
 """The lowest eigenpairs of a connected graph's Laplacian, from coarse to fine.
 
-Strongly linked nodes are joined until the graph is small enough for a dense solver. On the way
-back, each level polishes the vectors of the coarser one with a Chebyshev polynomial that damps
-the rest of the spectrum. Unlike a factorisation, this costs the same in any number of columns.
+A small or thin graph is factorised. In any other, strongly linked nodes are joined until it is
+small enough for a dense solver. On the way back, each level polishes the vectors of the coarser one
+with a Chebyshev polynomial that damps the rest of the spectrum.
 """
 
 import math
@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
+from clusterdeck.engine.graphs.banded import lowest_vectors
 from clusterdeck.engine.graphs.similarity import FULL_NODES, Sparse
 from clusterdeck.engine.running.blas import one_blas_thread
 from clusterdeck.engine.running.compiling import kernel
@@ -24,6 +25,8 @@ _MOST_ROUNDS = 40
 # The lowest vector may outgrow the highest by e to this power, and they still stay independent.
 _GROWTH = 7.0
 _DENSE_NODES = 400
+# Factors pay for a few vectors, between so many nodes.
+_FACTORED_VECTORS, _FACTORED_NODES = 6, range(150, 20_000)
 # Links per node from which a dense solver is the quicker.
 _DENSE_DEGREE = 150
 _LINKS_PER_TASK = 50_000
@@ -55,26 +58,49 @@ def lowest_eigenpairs(job: Job, links: Sparse, masses: Vector, count: int) -> Ei
     """Fewer than `count` if there are fewer nodes."""
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-    # Linked nodes then lie close in memory.
+    # Linked nodes then lie close in memory, and their links in a band.
     order = reverse_cuthill_mckee(links, symmetric_mode=True)
+    links, masses = links[order][:, order], masses[order]
     polish = _THOROUGH if links.nnz <= _THOROUGH_LINKS else _QUICK
     with one_blas_thread():
-        found = _solve(job, links[order][:, order], masses[order], count, polish)
+        found = _factored(links, masses, count) or _solve(job, links, masses, count, polish)
     vectors = np.empty((len(order), min(count, len(order))))
     vectors[order] = found.vectors[:, :count]
     return Eigenpairs(np.maximum(found.values[:count], 0), vectors, found.exact)
 
 
+def _laplacian(links: Sparse, masses: Vector) -> Sparse:
+    """Divided on both sides by the roots of the masses. `links` have no loops."""
+    from scipy.sparse import diags_array
+
+    laplacian, roots = diags_array(links.sum(axis=1), format="csr") - links, np.sqrt(masses)
+    laplacian.data /= np.repeat(roots, np.diff(laplacian.indptr)) * roots[laplacian.indices]
+    return laplacian
+
+
+def _without_loops(links: Sparse) -> Sparse:
+    from scipy.sparse import diags_array
+
+    return links - diags_array(loops) if (loops := links.diagonal()).any() else links
+
+
+def _factored(links: Sparse, masses: Vector, count: int) -> Eigenpairs | None:
+    if count > _FACTORED_VECTORS or len(masses) not in _FACTORED_NODES:
+        return None
+    laplacian = _laplacian(_without_loops(links), masses)
+    if (vectors := lowest_vectors(laplacian, count)) is None:
+        return None
+    values, turn = np.linalg.eigh(vectors.T @ (laplacian @ vectors))
+    return Eigenpairs(values, vectors @ turn / np.sqrt(masses)[:, None])
+
+
 def _solve(job: Job, links: Sparse, masses: Vector, count: int, polish: _Polish) -> Eigenpairs:
     from scipy.linalg import eigh
-    from scipy.sparse import csr_array, diags_array
+    from scipy.sparse import csr_array
 
     job.report("Finding eigenvectors")
-    nodes, roots = len(masses), np.sqrt(masses)
-    width = min(count + max(polish.spare, count // 8), nodes)
-    links = links - diags_array(links.diagonal())
-    laplacian = (diags_array(links.sum(axis=1)) - links).tocsr()
-    laplacian.data /= np.repeat(roots, np.diff(laplacian.indptr)) * roots[laplacian.indices]
+    nodes, roots, links = len(masses), np.sqrt(masses), _without_loops(links)
+    width, laplacian = min(count + max(polish.spare, count // 8), nodes), _laplacian(links, masses)
     crowded = nodes <= FULL_NODES and links.nnz > _DENSE_DEGREE * nodes
     if crowded or nodes <= max(_DENSE_NODES, 4 * width):
         values, vectors = eigh(laplacian.toarray(), subset_by_index=(0, width - 1))

@@ -37,7 +37,7 @@ _FRAME_SECONDS, _FRAME_ROWS = 0.1, 20_000
 
 
 def _usual_steps(context: Context[Features]) -> int:
-    return int(significant(float(np.clip(3 * len(context.data), 400, 3000)), 1))
+    return int(significant(float(np.clip(2 * len(context.data) / 3, 400, 3000)), 1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ class Params:
     training_steps: int = param(
         _usual_steps,
         legal=(1, None),
-        slider=lambda context: (50, 4 * _usual_steps(context)),
+        slider=(50, 10_000),
         log=True,
         label="Steps",
         help="Batches of up to 128 rows to learn from.",

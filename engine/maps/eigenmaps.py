@@ -19,11 +19,12 @@ from clusterdeck.engine.graphs.spectrum import pieces_of
 from clusterdeck.engine.maps.axes import axis_names, dimensions_param, signs
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
 from clusterdeck.engine.maps.manifold.pieces import pieces_notice, side_by_side
+from clusterdeck.engine.running.blas import one_blas_thread
 from clusterdeck.engine.running.jobs import Job
 
 _TITLE = "Eigenmap"
-# A graph can have thousands of pieces so small that the sparse solver's set-up would dominate.
-_SMALL_PIECE = 50
+# Up to so many nodes, the sparse solver's set-up would take longer than a dense solver.
+_SMALL_PIECE = 200
 _REMEDIES = {"knn": "Neighbours", "epsilon": "Epsilon", "full": "Sigma"}
 
 
@@ -66,16 +67,20 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
     nodes, pieces, exact = graph.nodes, pieces_of(job, graph).of_node, []
 
     def solve(links: Sparse, members: Indices) -> Matrix:
-        links = links / links.data.max()
+        from scipy.linalg import eigh
+
+        links, count = links / links.data.max(), min(params.dimensions + 1, len(members))
         degrees = links.sum(axis=1)
         if len(members) <= _SMALL_PIECE:
             roots = np.sqrt(degrees)[:, None]
-            vectors = np.linalg.eigh(-links.toarray() / roots / roots.T).eigenvectors / roots
+            with one_blas_thread():
+                found = eigh(-links.toarray() / roots / roots.T, subset_by_index=(0, count - 1))
+            vectors = found[1] / roots
         else:
-            found = lowest_eigenpairs(job, links, degrees, params.dimensions + 1)
-            vectors = found.vectors
-            exact.append(found.exact)
-        return np.asarray(vectors[:, 1 : params.dimensions + 1] * np.sqrt(degrees.sum()))
+            pairs = lowest_eigenpairs(job, links, degrees, count)
+            vectors = pairs.vectors
+            exact.append(pairs.exact)
+        return np.asarray(vectors[:, 1:] * np.sqrt(degrees.sum()))
 
     known = features.values[nodes.rows]
     points = side_by_side(job, graph.matrix(), pieces, known, params.dimensions, solve)

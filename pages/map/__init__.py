@@ -44,7 +44,7 @@ _HOVER_COLUMNS = 10
 
 def layout() -> list[Any]:
     head = cards.reset_zoom(), cards.download("Download coordinates"), html.Span(id="tables")
-    quality = [html.H2("How faithful is the map?"), html.Span(id="noise")]
+    quality = [html.H2("Faithfulness"), html.Span(id="noise")]
     own = html.Div(id="selection"), html.Div(id="map-tools")
     return [
         cards.side_panel("What does the data look like?", *own),

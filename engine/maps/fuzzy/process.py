@@ -28,8 +28,12 @@ WAITING = "Waiting for an earlier UMAP layout"
 LAYING_OUT = "Laying out UMAP"
 _POLL_SECONDS = 0.05
 _ATTEMPTS = 2
-# Idle OpenMP threads would spin, on the cores that the sliders need.
-_ENVIRONMENT = {"OMP_WAIT_POLICY": "passive"}
+_ENVIRONMENT = {
+    # Idle OpenMP threads would spin, on the cores that the sliders need.
+    "OMP_WAIT_POLICY": "passive",
+    # Or else a `random.py` in the working folder would be run.
+    "PYTHONSAFEPATH": "1",
+}
 
 
 class _Process:

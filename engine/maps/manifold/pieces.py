@@ -28,7 +28,7 @@ def side_by_side(
 ) -> Matrix:
     """`solve` maps a piece, from its part of `matrix` and its nodes. `values` fix the signs."""
     order, sizes = np.argsort(pieces, kind="stable"), np.bincount(pieces)
-    matrix, ends = matrix[order][:, order], np.cumsum(sizes)
+    matrix, ends = matrix[order][:, order] if len(sizes) > 1 else matrix, np.cumsum(sizes)
     sides = np.sqrt(sizes / len(pieces))
     centers, points = _shelved(sides, dimensions), np.zeros((len(pieces), dimensions))
     for piece in np.flatnonzero(sizes > 1):

@@ -17,7 +17,7 @@ from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
 
 # Small graphs get more starts and more passes: as many as visit so many links, between two bounds.
-_STARTS, _PASSES = (200_000, 1, 6), (2_000_000, 2, 10)
+_STARTS, _PASSES = (20_000, 1, 6), (600_000, 2, 10)
 _WORTH_A_PASS = 1e-4
 # A gain below this share of a node's strength is rounding, and could make it move for ever.
 _ROUNDING = 1e-12

@@ -10,6 +10,4 @@ def _kl_curve(scene: MapScene) -> Figure:
     return descent_plot(scene.found.table("kl_curve"))
 
 
-PLOTS = (
-    Plot("kl", "KL curve", "A curve that ends level has settled. Lower is better.", _kl_curve),
-)
+PLOTS = (Plot("kl", "KL curve", "level at the end once it has settled", _kl_curve),)
