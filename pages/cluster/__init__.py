@@ -16,6 +16,7 @@ from clusterdeck.engine.clusters.choosing import suggestions
 from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.contract.params import Context
 from clusterdeck.engine.export.tables import Table, table_of
+from clusterdeck.engine.graphs import landmarks
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult
 from clusterdeck.pages.cluster import constraints
@@ -118,7 +119,11 @@ def _draw_map(
         view.write("key", paint.key)
         _summarize(view, found, colors)
 
-    with view.frames(lambda frame: plot(row_map.frame_points(frame), Paint())):
+    def passing(frame: Matrix) -> None:
+        shown = by_cluster[0][landmarks.drawn(len(by_cluster[0]), len(frame))]
+        plot(row_map.frame_points(frame), Paint(colors=(shown, shades)))
+
+    with view.frames(passing):
         points = row_map.points()
     scene = Scene(view, found, context, slots, row_map, points, viewport_of(view, points), shades)
     paint, centers = layer.paint(scene), found.outcome.centers
