@@ -88,7 +88,7 @@ its own, which on Linux gets 1 GiB of memory plus 16 times the unpacked size.
 | segments of a recommender | {n("patterns.using.segments:_MOST_SEGMENTS")} |
 | rows × patterns, as features | {n("results.uses:_MOST_CELLS")} |
 
-A search is cut short instead of refused. At `limit` patterns ({n("patterns.support:DEFAULT_LIMIT")} by default), or at a
+A search is cut short instead of refused. At `limit` patterns ({n("patterns.mining.support:DEFAULT_LIMIT")} by default), or at a
 bound on its work, it keeps the most frequent. Then `complete` is false, and `complete_from` is the
 support from which nothing is missing. The page of each miner has its bounds.
 
