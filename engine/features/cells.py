@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Codes, Indices, Mask, Vector
+from clusterdeck.engine.features.ranks import order_codes, ranks
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.dates import DAY, instants
 from clusterdeck.engine.reading.fields import Field, Type, number_field
@@ -18,7 +19,6 @@ from clusterdeck.engine.reading.levels import (
     NO_NUMBER,
     TEXT,
     Levels,
-    level_sizes,
     tidied,
     without,
 )
@@ -55,23 +55,7 @@ def codes_of(field: Field) -> Codes:
     """A code per distinct value, and -1 for missing. Spares the naming of a million numbers."""
     if field.numbers is None:
         return levels_of(field).codes
-    if (offsets := offsets_of(field)) is None:
-        return pd.factorize(field.numbers, sort=True)[0].astype(np.int32)
-    occurs = level_sizes(offsets, 0) > 0
-    return np.append(np.cumsum(occurs) - 1, -1).astype(np.int32).take(offsets)
-
-
-def offsets_of(field: Field) -> Indices | None:
-    """Whole numbers that lie close together, counted from the lowest, with -1 for missing.
-
-    Most numbered ids and classes are such codes already, and need no hashing.
-    """
-    assert field.numbers is not None
-    low, high = field.extent
-    if not (high < low + 4 * len(field.numbers) and field.is_whole):
-        return None
-    shifted = field.numbers - low
-    return (np.fmax(shifted, -1, out=shifted) if field.missing else shifted).astype(np.int64)
+    return ranks(order_codes(field.numbers))[0].astype(np.int32)
 
 
 def strings_of(field: Field) -> "pd.Series[str]":
@@ -96,6 +80,13 @@ def positions(levels: Levels, known: Sequence[str]) -> Codes:
         place = np.full(len(both), -1, dtype=np.int32)
         place[merged[: len(known)]] = np.arange(len(known))
         found[others] = place[merged[len(known) :]]
+    if (others := found < 0).any():
+        # A short code in another case, unless that is ambiguous, as where both mW and MW occur.
+        folded = pc.utf8_lower(wanted)
+        codes = Levels.of(folded).codes
+        free = (np.bincount(codes)[codes] == 1) & ~np.isin(np.arange(len(known)), found)
+        names = pc.utf8_lower(levels.names.filter(others))
+        found[others] = pc.index_in(names, pc.if_else(free, folded, None)).fill_null(-1)
     return found
 
 
@@ -126,7 +117,7 @@ def as_type(field: Field, wanted: Type, known: Sequence[str]) -> Field:
         typed = retyped(field, wanted)
         respell = field.type == "numeric" and field.text is None
         return replace(typed, levels=_respelled(levels_of(typed), known)) if respell else typed
-    rows = len(is_missing(field))
+    rows = field.rows
     typed = replace(number_field(field.name, np.full(rows, np.nan)), type=wanted)
     if field.levels is not None:
         with suppress(InputError):  # No cell fits, which among very few may be a slip.

@@ -69,10 +69,11 @@ class Handling:
             return 0
         if field.name in self._typed or field.name in self.orders or field.name in self._texts:
             return 0
-        for part in (numbers[:_PROBE], numbers):
-            distinct = pd.unique(part[np.isfinite(part)])
-            if len(distinct) > MOST_CODES:
-                return 0
+        if len(set(filter(math.isfinite, numbers[:_PROBE].tolist()))) > MOST_CODES:
+            return 0
+        distinct = pd.unique(numbers[np.isfinite(numbers)])
+        if len(distinct) > MOST_CODES:
+            return 0
         repeats = 3 * len(distinct) <= len(numbers) - field.missing
         return len(distinct) if len(distinct) > 1 and repeats and is_whole(distinct) else 0
 

@@ -137,10 +137,9 @@ def ticks_of(field: Field, *, counts: bool = False) -> Mask | None:
         return np.array([*names, False]).take(field.levels.codes)
     if field.numbers is None or field.type != "numeric":
         return None
-    parts = () if counts else (field.numbers[:100], field.numbers)
-    if any(((part != 0) & (part != 1) & ~np.isnan(part)).any() for part in parts):
+    if not counts and (set(field.extent) - {0, 1} and field.missing < field.rows):
         return None
-    return field.numbers > 0
+    return field.numbers > 0 if counts or field.is_whole else None
 
 
 def _words(field: Field) -> set[str]:

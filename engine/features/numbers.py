@@ -15,6 +15,7 @@ from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.recipe import Recipe
 
 _KNOTS = 1000
+_SCALING = np.divide, np.subtract, np.divide, np.multiply
 # So many numbers stay in the processor's cache.
 _CACHED = 2**16
 # Within this range of sizes, squares neither overflow nor vanish.
@@ -117,13 +118,9 @@ def scales_of(steps: Sequence[NumberStep]) -> Array:
 
 def rescaled(lines: Matrix, scales: Array) -> Matrix:
     """In place. There is a line of shaped values for each step."""
-    unit, center, spread, weight = scales
-    if (unit != 1).any():
-        lines /= unit
-    lines -= center
-    lines /= spread
-    if (weight != 1).any():
-        lines *= weight
+    for apply, by, idle in zip(_SCALING, scales, (1, 0, 1, 1), strict=True):
+        if np.count_nonzero(by != idle):
+            apply(lines, by, out=lines)
     return lines
 
 

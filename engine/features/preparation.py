@@ -44,7 +44,7 @@ Step = NumberStep | CategoryStep | TextStep
 # Sums of squared differences stay finite below this.
 _LARGEST = 1e140
 _BLOCK_CELLS = 2**17
-_LEAST_BLOCK_ROWS = 4096
+_LEAST_BLOCK_ROWS = 512
 
 
 @dataclass(frozen=True, slots=True)

@@ -129,7 +129,8 @@ class Dataset:
 
     def traced(self, frame: pd.DataFrame, rows: Indices) -> "Dataset":
         """With `frame` as the source. `rows` leads from it to the present source, or is -1."""
-        return replace(self, _source=(frame, np.append(self.source_rows, -1).take(rows)))
+        rows = rows if self._source is None else np.append(self._source[1], -1).take(rows)
+        return replace(self, _source=(frame, rows))
 
     def offering(
         self, builders: Builders, notices_as: Mapping[Takes, tuple[str, ...]] | None = None

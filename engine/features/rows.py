@@ -155,7 +155,8 @@ def _items(
     spare = []
     if recipe.columns is None:
         # A class makes a fine item, and so does a product that is in every basket.
-        constant_too = recipe.kind == "baskets" or all_ticks(features)
+        constant = any(column.note == CONSTANT for column in columns)
+        constant_too = constant and (recipe.kind == "baskets" or all_ticks(features))
         spare = [LIKE_A_LABEL, CONSTANT] if constant_too else [LIKE_A_LABEL]
     gives = [column.role == "feature" or column.note in spare for column in columns]
     unused = [f"{c.name} ({c.note})" for c, so in zip(columns, gives, strict=True) if not so]

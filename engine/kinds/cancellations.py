@@ -1,11 +1,10 @@
 """Till lines that give money back: no purchases, but they do lower what a customer spent."""
 
 import numpy as np
-import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Mask
 from clusterdeck.engine.kinds.form import Fields, numbers_in
-from clusterdeck.engine.reading.levels import Levels, mask, matches
+from clusterdeck.engine.reading.levels import matches
 from clusterdeck.engine.recipe import Recipe
 
 _SAMPLE = 200
@@ -32,12 +31,11 @@ def cancelled(fields: Fields, recipe: Recipe) -> dict[str, Mask]:
 
 def _marked_with_c(fields: Fields, basket: str) -> Mask | None:
     """C536379, where most invoices are plain numbers."""
-    if (text := fields[basket].text) is None:
+    if (field := fields[basket]).written is None:
         return None
-    sample = text.take(np.linspace(0, len(text) - 1, _SAMPLE).astype(np.int64))
+    sample = field.text_at(np.linspace(0, field.rows - 1, _SAMPLE).astype(np.int64))
     if matches(sample, r"^\s*\d+\s*$").mean() < 1 / 2:
         return None
-    marked = mask(pc.starts_with(pc.ascii_ltrim_whitespace(text), "C"))
-    suspects = Levels.of(text.filter(marked))
-    marked[marked] = matches(suspects.names, r"^\s*C\d+\s*$")[suspects.codes]
-    return marked if marked.any() else None
+    ids = field.as_written()
+    marked = matches(ids.names, r"^\s*C\d+\s*$")
+    return np.append(marked, False).take(ids.codes) if marked.any() else None

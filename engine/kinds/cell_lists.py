@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.features.cells import levels_of
+from clusterdeck.engine.arrays import Array, Indices
+from clusterdeck.engine.features.cells import is_missing
 from clusterdeck.engine.kinds.form import Fields
 from clusterdeck.engine.kinds.long_form import items_of
 from clusterdeck.engine.kinds.role_names import named_like, says
@@ -25,6 +25,7 @@ BRACKETS = "[]"
 SEPARATORS = (BRACKETS, ";", "|", "→", "->", ">", "\n", ",")
 
 _SAMPLE = 300
+_TELLING = re.compile("|".join(map(re.escape, [*"[({", *SEPARATORS]))).search
 _BRACKETED = r"(?s)^(?:frozenset\(\{|c\(|[\[({])(.*?)(?:\}\)|[\])}])$"
 _RECORD = r"""^\[?\s*\{\s*["'][^"']*["']\s*:"""
 _TOKENS = re.compile(
@@ -43,6 +44,12 @@ class Listed:
     places: Indices
     items: Levels
     notices: list[str]
+    # If not, item `i` is the cell of row `i`.
+    is_split: bool = False
+
+    def spread(self, values: Array) -> Array:
+        """From a value for each row of the table to one for each item."""
+        return values[self.rows] if self.is_split else values
 
 
 def listed_items(field: Field, separator: str | None) -> Listed:
@@ -50,7 +57,7 @@ def listed_items(field: Field, separator: str | None) -> Listed:
     cells = field.as_written()
     if not separator:
         rows = np.arange(len(cells.codes))
-        return Listed(rows, np.zeros_like(rows), *items_of(field.name, cells))
+        return Listed(rows, np.broadcast_to(0, len(rows)), *items_of(field.name, cells))
     starts, places, written = _split(without(cells.names, NO_VALUE).fill_null(""), separator)
     items, notices = items_of(field.name, written)
     # Each distinct cell was split once, and each row now takes the items of its own.
@@ -58,7 +65,7 @@ def listed_items(field: Field, separator: str | None) -> Listed:
     row_starts = np.append(0, np.cumsum(lengths))
     rows = owners(row_starts)
     at = np.arange(len(rows)) + (starts[cells.codes] - row_starts[:-1])[rows]
-    return Listed(rows, places[at], Levels(items.codes[at], items.names), notices)
+    return Listed(rows, places[at], Levels(items.codes[at], items.names), notices, is_split=True)
 
 
 def separator_of(field: Field, *, asked: bool = False) -> str | None:
@@ -66,7 +73,9 @@ def separator_of(field: Field, *, asked: bool = False) -> str | None:
     if field.written is None or field.type in ("numeric", "date"):
         return None
     cells = _sample(field)
-    if len(cells) and matches(cells, _BRACKETED).mean() > 0.9:
+    if not _TELLING("".join(cells.to_pylist())):
+        return None
+    if matches(cells, _BRACKETED).mean() > 0.9:
         return None if matches(cells, _RECORD).any() else BRACKETS
     named = asked or says("list", field.name) or says("path", field.name)
     for separator in SEPARATORS[1:]:
@@ -89,9 +98,9 @@ def list_columns(fields: Fields, role: str = "list") -> list[str]:
 
 def _sample(field: Field) -> Text:
     # The filled cells of a sparse column may all lie between those of an even sample.
-    codes = levels_of(field).codes
-    filled = np.flatnonzero(codes >= 0) if field.missing > len(codes) / 2 else range(len(codes))
-    cells = field.text_at(np.asarray(filled[:: max(1, len(filled) // _SAMPLE)]))
+    sparse = field.missing > field.rows / 2
+    filled = np.flatnonzero(~is_missing(field)) if sparse else range(field.rows)
+    cells = field.text_at(np.asarray(filled[:: max(1, len(filled) // _SAMPLE)], np.int64))
     return pc.utf8_slice_codeunits(without(cells, NO_VALUE).drop_null(), 0, 10_000)
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Array, Indices, Mask
+from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Builders, Dataset
+from clusterdeck.engine.features.ranks import run_starts
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.clock import measured
 from clusterdeck.engine.kinds.derived import joined, prepared_view, view_table, with_skew_logged
@@ -20,7 +21,6 @@ from clusterdeck.engine.kinds.long_form import (
     group_names,
     grouped_codes,
     id_codes,
-    run_starts,
 )
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
 from clusterdeck.engine.kinds.till import till_baskets, till_journeys
@@ -30,8 +30,8 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 
 _ROLES = ("customer", "basket", "time", *MONEY)
-# A sum that is this small beside its refunds is a purchase and its refund, but for rounding.
-_ROUNDING = 1e-12
+# Amounts of money have no more.
+_DECIMALS = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -56,7 +56,7 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     codes, remarks = id_codes(owner)
     buys = np.zeros(codes.max() + 2, dtype=bool)
     buys[codes[~refund]] = True
-    gaps = {"of customers who only cancelled": ~buys[codes]}
+    gaps = {"of customers who only cancelled": (~buys).take(codes)}
     customers = grouped_codes(owner.name, codes, remarks, gaps)
     places = customers.places(length)
 
@@ -143,11 +143,18 @@ def _spend(fields: Fields, recipe: Recipe, customer: Indices, refund: Mask) -> I
     cost[unknown] = 0
     # A cancelled line is taken off, whichever sign the file gives it.
     cost[refund] = -np.abs(cost[refund])
-    sums = np.bincount(customer + 1, cost)[1:]
-    refunds = np.bincount(customer[refund] + 1, cost[refund], len(sums) + 1)[1:]
-    sums[np.abs(sums) < -_ROUNDING * refunds] = 0
+    sums = _sums(customer + 1, cost)[1:]
     notices = _unknown(unknown & (customer >= 0), formula, "spend")
     yield _Measure("spend", sums, f"spend is the sum of {formula}", notices)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _sums(group: Indices, amounts: Vector) -> Vector:
+    """4310 and not 4310.000000000001, where the two differ by no more than adding floats can."""
+    sums, sizes = np.bincount(group, amounts), np.bincount(group, np.abs(amounts))
+    error = (np.bincount(group) + 3) * sizes * 2.0**-53
+    rounded = sums.round(_DECIMALS) + 0.0
+    return np.where(np.abs(rounded - sums) < error, rounded, sums)
 
 
 def _unknown(gaps: Mask, name: str | None, measure: str) -> list[str]:

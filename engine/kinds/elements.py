@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Indices, Vector
 from clusterdeck.engine.contract.inputs import Sequences
-from clusterdeck.engine.kinds.long_form import run_starts
+from clusterdeck.engine.features.ranks import grid_steps, run_starts
+from clusterdeck.engine.features.ranks import ranks as ranked
 from clusterdeck.engine.reading.groups import sequences_of
 from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.recipe import Recipe
@@ -15,11 +15,14 @@ from clusterdeck.engine.recipe import Recipe
 
 def elements(case: Indices, times: Array) -> tuple[Indices, Indices]:
     """The element of each event, and the case of each element."""
-    # Lines of one order or visit tend to stand together, and then only the first needs sorting.
-    starts = run_starts(case, times)
-    rank, distinct = pd.factorize(times[starts], sort=True)
-    pairs, element = np.unique(case[starts] * len(distinct) + rank, return_inverse=True)
-    return element[np.cumsum(starts) - 1], pairs // len(distinct)
+    if not len(case):
+        return case, case
+    steps = grid_steps(times, 2**62 // (int(case.max()) + 1))
+    steps = np.unique(times, return_inverse=True)[1] if steps is None else steps
+    element, count = ranked(case * (steps.max() + 1) + steps)
+    case_of = np.empty(count, dtype=np.int64)
+    case_of[element] = case
+    return element, case_of
 
 
 def packed(

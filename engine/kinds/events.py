@@ -18,7 +18,7 @@ from clusterdeck.engine.kinds.derived import using_rows
 from clusterdeck.engine.kinds.elements import elements, packed
 from clusterdeck.engine.kinds.facts import group_traits
 from clusterdeck.engine.kinds.form import Fields, Form, columns_in_roles, fields_of, numbers_in
-from clusterdeck.engine.kinds.long_form import Groups, grouped, grouped_codes
+from clusterdeck.engine.kinds.long_form import Groups, grouped, grouped_codes, kept_of
 from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
 from clusterdeck.engine.problems import InputError
@@ -57,7 +57,7 @@ def read_log(table: Table, recipe: Recipe) -> Log:
         remarks += [f"The time of an event is {recipe.time} with {partner}."] * bool(partner)
     named = found.items.codes >= 0
     empty = np.ones(length, dtype=bool)
-    empty[found.rows[named]] = False
+    empty[found.rows[kept_of(named)]] = False
     gaps = {f"with no {recipe.event}": empty}
     gaps[f"with no readable {recipe.time}"] = np.isnan(times.values)
     gaps = cancelled(fields, recipe) | gaps
@@ -65,8 +65,8 @@ def read_log(table: Table, recipe: Recipe) -> Log:
         cases = grouped(fields[recipe.case], gaps)
     else:
         cases = grouped_codes("case", np.zeros(length, np.int64), [], gaps)
-    case = cases.places(length)[found.rows]
-    kept = np.flatnonzero(named & (case >= 0))
+    case = found.spread(cases.places(length))
+    kept = kept_of(named & (case >= 0))
     events = Levels(found.items.codes[kept], found.items.names)
     return Log(cases, found.rows[kept], case[kept], events, times, (*cases.notices, *remarks))
 

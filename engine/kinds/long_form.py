@@ -10,14 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector, sorted_set
-from clusterdeck.engine.features.cells import offsets_of
+from clusterdeck.engine.features.ranks import order_codes, ranks
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import (
     NO_VALUE,
     Levels,
     Text,
-    level_sizes,
     matches,
     tidied,
     without,
@@ -42,9 +41,15 @@ class Groups:
 
     def places(self, length: int) -> Indices:
         """For each of the table's `length` rows, its group or -1."""
+        if length == len(self.rows):
+            return self.group
         places = np.full(length, -1)
         places[self.rows] = self.group
         return places
+
+    def members(self, values: Array) -> Array:
+        """Of a value for each of the table's rows, those of `rows`."""
+        return values if len(values) == len(self.rows) else values[self.rows]
 
     def firsts(self) -> Indices:
         """The first row of each group."""
@@ -55,7 +60,7 @@ class Groups:
     def extreme(self, pick: np.ufunc, values: Vector) -> Vector:
         """With `np.fmin` or `np.fmax`: of each group's known values, or else NaN."""
         found = np.full(self.count, np.nan)
-        pick.at(found, self.group, values[self.rows])
+        pick.at(found, self.group, self.members(values))
         return found
 
 
@@ -67,16 +72,14 @@ def grouped(field: Field, gaps: Mapping[str, Mask]) -> Groups:
 def grouped_codes(name: str, codes: Array, notices: list[str], gaps: Mapping[str, Mask]) -> Groups:
     usable, left_out = usable_rows({f"with no {name}": codes < 0, **gaps})
     rows = np.flatnonzero(usable)
-    codes = codes if len(rows) == len(codes) else codes[rows]
-    numbers = np.cumsum(np.bincount(codes) > 0) - 1
-    return Groups(rows, numbers[codes], int(numbers[-1]) + 1, (*notices, *left_out))
+    group, count = ranks(codes if len(rows) == len(codes) else codes[rows])
+    return Groups(rows, group, count, (*notices, *left_out))
 
 
 def id_codes(field: Field) -> tuple[Array, list[str]]:
     """Small numbers in the order of the ids, with -1 for none. Not all of them need occur."""
     if field.written is None and field.numbers is not None:
-        codes = offsets_of(field)
-        return pd.factorize(field.numbers, sort=True)[0] if codes is None else codes, []
+        return order_codes(field.numbers), []
     ids, notices = ids_of(field)
     return ids.codes, notices
 
@@ -84,7 +87,12 @@ def id_codes(field: Field) -> tuple[Array, list[str]]:
 def count_ids(field: Field) -> int:
     if field.levels is not None:
         return len(field.levels.names)
-    return int(np.count_nonzero(level_sizes(id_codes(field)[0], 0)))
+    return ranks(id_codes(field)[0])[1]
+
+
+def kept_of(kept: Mask) -> Indices | slice:
+    """To index with, which copies nothing where all are kept."""
+    return slice(None) if kept.all() else np.flatnonzero(kept)
 
 
 def usable_rows(gaps: Mapping[str, Mask]) -> tuple[Mask, list[str]]:
@@ -165,11 +173,12 @@ def telling_rows(field: Field, groups: Groups) -> Indices | None:
     # A column that varies tends to show it in the first rows.
     for stop in (_PROBE, len(groups.rows)):
         rows, group = groups.rows[:stop], groups.group[:stop]
-        known = values[rows] >= 0 if numbers is None else ~np.isnan(values[rows])
-        rows, group = rows[known], group[known]
+        cells = values[rows]
+        known = kept_of(cells >= 0 if numbers is None else ~np.isnan(cells))
+        rows, group, cells = rows[known], group[known], cells[known]
         telling = np.full(groups.count, -1)
         telling[group] = rows
-        mixed = sorted_set(group[values[telling[group]] != values[rows]])
+        mixed = sorted_set(group[values[telling][group] != cells])
         if len(mixed):
             # A group of one row cannot vary, so it is no evidence.
             tested = groups.count if stop < len(groups.rows) else (np.bincount(group) > 1).sum()
@@ -177,8 +186,3 @@ def telling_rows(field: Field, groups: Groups) -> Indices | None:
                 return None
         telling[mixed] = -1
     return telling
-
-
-def run_starts(*columns: Array) -> Mask:
-    """True where a row of sorted columns differs from the one before."""
-    return np.append(True, np.logical_or.reduce([column[1:] != column[:-1] for column in columns]))

@@ -12,6 +12,7 @@ import pandas as pd
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.features.columns import counts_rows
 from clusterdeck.engine.features.names import says_id, says_label
+from clusterdeck.engine.features.ranks import order_codes, ranks
 from clusterdeck.engine.kinds.clock import DAY_OR_MONTH, times_of
 from clusterdeck.engine.kinds.form import NOT_NUMBERS, Fields, fields_of, filled, numbers_in
 from clusterdeck.engine.kinds.long_form import (
@@ -22,6 +23,7 @@ from clusterdeck.engine.kinds.long_form import (
     id_codes,
     id_column,
     ids_of,
+    kept_of,
     names_merged,
     usable_rows,
 )
@@ -67,8 +69,8 @@ def looks_like_series(fields: Fields, rows: int) -> bool:
         name = next(field for field in others if field.type != "numeric")
         if name.levels is None:
             return False
-        series, times = name.levels.codes + np.int64(1), pd.factorize(id_codes(fields[time])[0])[0]
-        count, span = len(name.levels.names), times.max() + 1
+        series, count = name.levels.codes + np.int64(1), len(name.levels.names)
+        times, span = ranks(id_codes(fields[time])[0] + 1)
         full = rows >= max(_FEWEST_TIMES * count, count * span / 3)
         once = full and np.bincount(series * span + times).max() == 1
         return bool(once and count >= _FEWEST_SERIES and not says_label(name.name))
@@ -172,10 +174,11 @@ def read_panel(table: Table, recipe: Recipe) -> Panel:
     usable, notices = usable_rows({f"with no readable {recipe.time}": np.isnan(clock)})
     time_of, times = _axis(table, recipe, clock, np.flatnonzero(usable))
     cells = (np.arange(len(chosen))[:, None] * len(times) + time_of[usable]).ravel()
-    values, merged = _gridded(cells, _stacked(chosen)[:, usable].ravel(), len(chosen), len(times))
-    if others := [
-        n for n in fields if n not in {recipe.time, *recipe.ignore, *(f.name for f in chosen)}
-    ]:
+    values, merged = _gridded(
+        cells, _stacked(chosen)[:, kept_of(usable)].ravel(), len(chosen), len(times)
+    )
+    taken = {recipe.time, *recipe.ignore, *(field.name for field in chosen)}
+    if others := [name for name in fields if name not in taken]:
         notices.append(f"Not taken as series: {listed(others)}.")
     order = f"by {recipe.time}" if recipe.time else "as the rows are"
     summary = f"Read as a series in each number column, ordered {order}."
@@ -206,8 +209,8 @@ def _long(table: Table, recipe: Recipe) -> Panel:
         clock[groups.rows] = pd.Series(groups.group).groupby(groups.group).cumcount()
     time_of, times = _axis(table, recipe, clock, groups.rows)
     limits.check_shape(groups.count * len(times))
-    cells = groups.group * len(times) + time_of[groups.rows]
-    values, merged = _gridded(cells, numbers[groups.rows], groups.count, len(times))
+    cells = groups.group * len(times) + groups.members(time_of)
+    values, merged = _gridded(cells, groups.members(numbers), groups.count, len(times))
     series = group_facts(table, groups, (recipe.series, recipe.time, recipe.value))
     series.insert(0, name.name, id_column(ids.names.take(ids.codes[groups.firsts()])))
     order = f"by {recipe.time}" if recipe.time else "as the rows are"
@@ -226,7 +229,7 @@ def _clock(table: Table, recipe: Recipe) -> Vector:
         return np.where(levels.codes < 0, np.nan, pd.factorize(levels.codes)[0])
     times = times_of(fields, recipe.time, recipe.date_order)[0]
     if times.swapped is not None:
-        one, other = (pd.factorize(each, sort=True)[0] for each in (times.values, times.swapped))
+        one, other = (ranks(order_codes(each))[0] for each in (times.values, times.swapped))
         if not np.array_equal(one, other):
             raise DAY_OR_MONTH.error(example=times.example, name=recipe.time)
     return times.values
@@ -234,15 +237,14 @@ def _clock(table: Table, recipe: Recipe) -> Vector:
 
 def _axis(table: Table, recipe: Recipe, clock: Vector, rows: Indices) -> tuple[Indices, pd.Series]:
     """For each row its time, or -1 if it is not among `rows`; and each time as it is written."""
-    codes, distinct = pd.factorize(clock[rows], sort=True)
-    times = Groups(rows, codes, len(distinct), ())
+    times = Groups(rows, *ranks(order_codes(clock[rows])), ())
     if recipe.time is None:
         return times.places(len(clock)), pd.Series(np.arange(1, times.count + 1), name="time")
-    written = table.frame[recipe.time].iloc[times.firsts()].reset_index(drop=True)
-    if (
-        fields_of(table)[recipe.time].type == "date" and written.duplicated().any()
-    ):  # The date and the time of day are two columns.
-        written = pd.Series(pd.to_datetime(distinct, unit="us"), name=recipe.time)
+    firsts = times.firsts()
+    written = table.frame[recipe.time].iloc[firsts].reset_index(drop=True)
+    # The date and the time of day may be two columns.
+    if fields_of(table)[recipe.time].type == "date" and written.duplicated().any():
+        written = pd.Series(pd.to_datetime(clock[firsts], unit="us"), name=recipe.time)
     return times.places(len(clock)), written
 
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from clusterdeck.engine.features.columns import counts_rows
 from clusterdeck.engine.features.names import says_id
+from clusterdeck.engine.features.ranks import order_codes, ranks
 from clusterdeck.engine.kinds.form import Fields, fields_of
 from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.reading.fields import Field
+from clusterdeck.engine.reading.levels import Levels
 from clusterdeck.engine.reading.table import Table
 from clusterdeck.engine.recipe import Recipe
 
@@ -71,11 +72,17 @@ def repeats(field: Field, share: float = 0) -> bool:
     """Whether more than this share of the filled cells repeat an earlier one."""
     if field.levels is not None:
         return len(field.levels.names) < (1 - share) * (len(field.levels.codes) - field.missing)
-    cells = field.numbers if field.written is None else field.text
-    assert cells is not None
     # The first rows usually tell.
-    parts = (pa.array(part, from_pandas=True).drop_null() for part in (cells[:_PROBE], cells))
-    return any(len(part.unique()) < (1 - share) * len(part) for part in parts)
+    return any(_repeat(field, stop, share) for stop in (_PROBE, None))
+
+
+def _repeat(field: Field, stop: int | None, share: float) -> bool:
+    if (cells := field.written) is None:
+        assert field.numbers is not None
+        codes = order_codes(field.numbers[:stop])
+    else:
+        codes = cells.codes[:stop] if isinstance(cells, Levels) else Levels.of(cells[:stop]).codes
+    return bool(ranks(codes)[1] < (1 - share) * np.count_nonzero(codes >= 0))
 
 
 def is_aside(field: Field) -> bool:

@@ -69,8 +69,10 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
 
 def _returns(panel: Panel, name: str) -> Panel:
     void = panel.values <= 0
-    logs = pd.DataFrame(np.log(np.where(void, np.nan, panel.values)).T)
-    values = (logs - logs.ffill().shift()).to_numpy().T[:, 1:]
+    logs = np.log(np.where(void, np.nan, panel.values) if void.any() else panel.values)
+    gaps = np.isnan(logs)
+    last = pd.DataFrame(logs.T, copy=False).ffill().to_numpy().T if gaps.any() else logs
+    values = logs[:, 1:] - last[:, :-1]
     known = ~np.isnan(values)
     if not known.any():
         raise NO_RETURNS.error(name=name)
@@ -78,9 +80,9 @@ def _returns(panel: Panel, name: str) -> Panel:
         *panel.notices,
         "Each value is a return: the logarithm of a price over the one before.",
     ]
-    if count := int(void.sum()):
+    if count := int(np.count_nonzero(void)):
         notices.append(f"Taken as missing, being 0 or less: {counted(count, 'price')}.")
-    if count := int((known & logs.isna().to_numpy().T[:, :-1]).sum()):
+    if count := int(np.count_nonzero(known & gaps[:, :-1])):
         notices.append(
             f"Measured across a gap, from the last known price: {counted(count, 'return')}."
         )
@@ -109,7 +111,7 @@ def _row_per_time(key: str, source: Table, table: Table, panel: Panel, recipe: R
 
 def _row_per_series(key: str, source: Table, table: Table, panel: Panel, recipe: Recipe) -> Dataset:
     scale, returns = recipe.scale or "standard", recipe.view == "returns"
-    series = pd.DataFrame(panel.values.T)
+    series = pd.DataFrame(panel.values.T, copy=False)
     notices = [*panel.notices, "Each row is one series. Set row_per to time to compare the times."]
     if returns:
         series, jumps = without_jumps(series)
@@ -147,17 +149,20 @@ def without_jumps(returns: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """One unadjusted split would outweigh years of a stock's ordinary moves."""
     values = returns.to_numpy()
     # A pegged rate stands still on most days, which says nothing about the size of its moves.
-    moves = np.sort(np.where(values.T == 0, np.nan, values.T))
+    moves = np.where(values.T == 0, np.nan, values.T)
+    moves.sort()
     last = np.count_nonzero(~np.isnan(moves), axis=1) - 1
     low, middle, high = (moves[np.arange(len(moves)), (last * n + 2) // 4] for n in (1, 2, 3))
     reach = np.where(high > low, _JUMP * _DEVIATION_PER_QUARTILES * (high - low), np.inf)
     far = (np.abs(values - middle) > reach) & (values != 0)
+    if not far.any():
+        return returns, []
     notice = (
         f"Pulled in to {_JUMP} robust deviations, as a split or a slip would outweigh all else: "
         f"{counted(int(far.sum()), 'return')} of {far.any(axis=0).sum():,} series."
     )
-    pulled = np.where(far, middle + np.copysign(reach, values - middle), values)
-    return pd.DataFrame(pulled), [notice] * bool(far.any())
+    pulled = np.where(far, values.clip(middle - reach, middle + reach), values)
+    return pd.DataFrame(pulled, copy=False), [notice]
 
 
 def _centre_and_spread(series: pd.DataFrame, scale: str) -> tuple[pd.Series, pd.Series]:
@@ -176,8 +181,10 @@ def _centre_and_spread(series: pd.DataFrame, scale: str) -> tuple[pd.Series, pd.
 
 def _gaps_filled(series: pd.DataFrame, *, smooth: bool) -> tuple[Matrix, list[str]]:
     """With a row for each series. A level runs on through a gap; a return does not."""
-    notices, gaps = [], int(series.isna().to_numpy().sum())
-    if gaps and smooth:
+    notices, gaps = [], int(np.count_nonzero(np.isnan(series.to_numpy())))
+    if not gaps:
+        return series.to_numpy().T, []
+    if smooth:
         series = series.interpolate(limit_area="inside")
     if outside := int(series.isna().to_numpy().sum()):
         short = int(series.isna().any().sum())

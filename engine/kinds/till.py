@@ -11,13 +11,14 @@ from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.features.columns import Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Dataset, Input, assemble
+from clusterdeck.engine.features.ranks import run_starts
 from clusterdeck.engine.kinds import events
 from clusterdeck.engine.kinds.cancellations import cancelled
 from clusterdeck.engine.kinds.cell_lists import listed_items
 from clusterdeck.engine.kinds.derived import using_rows
 from clusterdeck.engine.kinds.facts import group_traits
 from clusterdeck.engine.kinds.form import Form, columns_in_roles, fields_of
-from clusterdeck.engine.kinds.long_form import NOTHING_USABLE, Groups, grouped
+from clusterdeck.engine.kinds.long_form import NOTHING_USABLE, Groups, grouped, kept_of
 from clusterdeck.engine.kinds.roles import MONEY, with_roles
 from clusterdeck.engine.reading.groups import baskets_of
 from clusterdeck.engine.reading.levels import Levels
@@ -35,16 +36,17 @@ def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Basket
     fields = fields_of(table)
     groups = grouped(fields[recipe.basket], cancelled(fields, recipe))
     found = listed_items(fields[recipe.item], recipe.item_separator)
-    basket = groups.places(len(table.frame))[found.rows]
-    kept = np.flatnonzero((basket >= 0) & (found.items.codes >= 0))
-    bare = len(groups.rows) - np.count_nonzero(np.diff(found.rows[kept], prepend=-1))
+    basket = found.spread(groups.places(len(table.frame)))
+    kept = kept_of((basket >= 0) & (found.items.codes >= 0))
+    rows = found.rows[kept]
+    bare = len(groups.rows) - (np.count_nonzero(run_starts(rows)) if len(rows) else 0)
     notices = [*groups.notices, *skipped(int(bare), "row", f"with no {recipe.item}")]
-    if not len(kept):
+    if not len(rows):
         raise NOTHING_USABLE.error(reasons=" ".join(notices))
     items = Levels(found.items.codes[kept], found.items.names)
     baskets = baskets_of(f"{key}:baskets", basket[kept], groups.count, items)
     baskets = replace(baskets, traits=group_traits(fields, groups, recipe.basket, recipe))
-    return replace(groups, notices=(*notices, *found.notices)), baskets, found.rows[kept]
+    return replace(groups, notices=(*notices, *found.notices)), baskets, rows
 
 
 def till_journeys(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Sequences]:

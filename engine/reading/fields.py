@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ class Field:
     missing: int
     # Numbers, or dates that came as such (in microseconds). NaN is missing.
     numbers: Vector | None = None
-    # The cells as written, unless `numbers` says all that they say. A category's are codes.
+    # The cells as written, unless `numbers` says all that they say. As codes, where known.
     written: Text | Levels | None = None
     # Of category and text columns.
     levels: Levels | None = None
@@ -76,6 +76,11 @@ class Field:
     def text(self) -> Text | None:
         """`written`, spelled out for each row."""
         return self.written.spelled() if isinstance(self.written, Levels) else self.written
+
+    @property
+    def rows(self) -> int:
+        cells: Any = self.written if self.numbers is None else self.numbers
+        return len(cells.codes if isinstance(cells, Levels) else cells)
 
     def text_at(self, rows: Indices) -> Text:
         assert self.written is not None
@@ -134,22 +139,26 @@ def text_field(name: str, text: Text, mark: Mark = POINT, coded: Levels | None =
     unit = shared_unit(probe)
     if not (dated or unit or sum(map(is_number, probe)) > len(probe) / 2):
         return category_field(name, coded or text, maybe_text=True)
-    cells = without(text, NO_NUMBER)
     if dated:
-        return Field(name, "date", cells.null_count, written=text)
-    if unit:
-        cells = pc.replace_substring_regex(cells, rf"\Q{unit}\E$", "")
-    numbers = plain_numbers(cells, mark)
+        return Field(name, "date", without(text, NO_NUMBER).null_count, written=text)
+
+    def bare(cells: Text) -> Text:
+        cells = without(cells, NO_NUMBER)
+        return pc.replace_substring_regex(cells, rf"\Q{unit}\E$", "") if unit else cells
+
+    numbers = plain_numbers(cells := bare(text), mark)
     if numbers is not None:
         return replace(_numbers_or_codes(name, text, cells, numbers), spelled=text)
-    written, filled = written_numbers(cells, mark), cells.drop_null()
-    strays = cells.filter(np.isnan(written.values)).drop_null()
+    coded = coded or Levels.of(text)
+    found = written_numbers(names := bare(coded.names), mark)
+    numbers = np.append(found.values, np.nan).take(coded.codes)
+    strays, filled = cells.filter(np.isnan(numbers)).drop_null(), len(cells) - cells.null_count
     # Among a few values, one that recurs is a level, as in 1, 2, 3+. A lone slip never is.
-    few = len(strays) > 1 and len(filled.unique()) <= _FEW_LEVELS
-    if not few and len(strays) <= max((1 - _MOSTLY) * len(filled), len(filled) >= 5):
-        field = _numbers_or_codes(name, text, cells, written.values, strays, written.remark)
-        return replace(field, spelled=text)
-    return category_field(name, text, maybe_text=True)
+    few = len(strays) > 1 and len(names.drop_null().unique()) <= _FEW_LEVELS
+    if not few and len(strays) <= max((1 - _MOSTLY) * filled, filled >= 5):
+        field = _numbers_or_codes(name, text, cells, numbers, strays, found.remark)
+        return replace(field, written=None if field.written is None else coded, spelled=text)
+    return category_field(name, coded, maybe_text=True)
 
 
 def _probe(text: Text) -> list[str]:

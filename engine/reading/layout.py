@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from itertools import chain, pairwise
+from collections.abc import Callable
+from itertools import accumulate, chain, islice, pairwise
 
 from clusterdeck.engine.reading.dates import is_date
 from clusterdeck.engine.reading.header import find_header
@@ -77,17 +78,18 @@ def are_delimited_lists(rows: list[Row], asked: bool, headless: bool) -> bool:
     `headless` that no row holds names.
     """
     rows = list(filter(any, rows))
-    lists = [[cell for cell in row if cell.lower() not in NO_VALUE] for row in rows]
-    cells = [cell for items in lists for cell in items][:_JUDGED_CELLS]
+    blank = {cell for cell in set(chain(*rows)) if cell.lower() in NO_VALUE}
+    lists = [[cell for cell in row if cell not in blank] for row in rows] if blank else rows
+    cells = Counter(islice(chain(*lists), _JUDGED_CELLS))
     ragged = _usual_share(list(map(len, rows))) < 0.9
     # Codes can look like measurements, as a diagnosis 401.9 does, so the user's word counts.
-    measured = sum(map(bool, map(_MEASUREMENT, cells))) > len(cells) / 10
+    measured = _fill_a_tenth(cells, _MEASUREMENT)
     if not cells or (measured and not (asked and _usual_share(list(map(len, lists))) < 0.7)):
         return False
     packed = sum(row[: len(items)] == items for row, items in zip(rows, lists, strict=True))
     if packed < 0.9 * len(rows) and not ragged:
         return False
-    numbers = sum(map(is_number, cells)) > len(cells) / 10
+    numbers = _fill_a_tenth(cells, is_number)
     named, lengths = not headless and _has_names(rows), list(map(len, lists))
     if not ragged and _has_typed_column(rows[1:], named):
         return False
@@ -95,7 +97,7 @@ def are_delimited_lists(rows: list[Row], asked: bool, headless: bool) -> bool:
     if packed == len(rows) and lengths.count(max(lengths)) < len(rows) / 2:
         # Lengths that differ only by a last column are a table's with few notes in it.
         varied = min(lengths) == 1 or len(set(lengths[1:])) > 2
-        signs = (varied and share_items(lists)) or lengths.count(1) > len(rows) / 5
+        signs = lengths.count(1) > len(rows) / 5 or (varied and share_items(lists))
         if not named or (not numbers and (signs or (asked and len(set(lengths)) > 2))):
             return True
     if named or ragged:
@@ -107,6 +109,12 @@ def are_delimited_lists(rows: list[Row], asked: bool, headless: bool) -> bool:
     # Two unrelated columns are till lines: a basket's number and an item.
     words = headless and not any(map(str.isdigit, "".join(row[0] for row in rows)))
     return len(rows[0]) != 2 or words or share_items(lists)
+
+
+def _fill_a_tenth(cells: Counter[str], fits: Callable[[str], object]) -> bool:
+    sums = accumulate(count for cell, count in cells.items() if fits(cell))
+    tenth = cells.total() / 10
+    return any(count > tenth for count in sums)
 
 
 def _has_typed_column(body: list[Row], named: bool) -> bool:
@@ -134,14 +142,15 @@ def list_start(rows: list[Row], headless: bool) -> int:
     while start < len(rows) - 1 and "".join(rows[start]).startswith(("# ", "sep=")):
         start += 1
     top = [cell for cell in rows[start] if cell]
+    counting, titled = top == list(map(str, range(len(top)))), all(map(_ITEM_HEADING, top))
+    if headless or len(top) < 2 or not (counting or titled):
+        return start
     rest = [[cell for cell in row if cell] for row in rows[start + 1 :]]
-    counting = top == list(map(str, range(len(top)))) and not numbered_rows(rest)
     # Items can be called item1 and item2 too, but then they turn up again.
-    titled = all(map(_ITEM_HEADING, top)) and not any(map(_ITEM_HEADING, chain(*rest)))
-    headed = not headless and len(top) > 1 and (counting or titled)
+    recur = numbered_rows(rest) if counting else any(map(_ITEM_HEADING, chain(*rest)))
     distinct = all(len(set(row)) == len(row) for row in rest)
     uneven = len(set(map(len, rest))) > 1
-    return start + (headed and distinct and uneven and share_items(rest))
+    return start + (not recur and distinct and uneven and share_items(rest))
 
 
 def _has_names(rows: list[Row]) -> bool:

@@ -24,7 +24,11 @@ NO_NUMBER = (*NO_CATEGORY, *_FORMULA_ERRORS, "none", "nil", "missing", "unknown"
 
 # Shorter values are codes, in which case can matter: "a" and "A", "mW" and "MW".
 _SHORTEST_WORD = pa.scalar(3)
+# Answers are words however short: these, and the letters of a column that has only one such pair.
+_ANSWERS = pa.array(["no", "ok", "ja", "si", "si\u0301"], TEXT)
+_LETTER_PAIRS = {"y", "n"}, {"j", "n"}, {"t", "f"}, {"m", "f"}, {"m", "w"}
 _PROBE = 4096
+_STRINGS = pd.StringDtype(na_value=np.nan)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,7 +96,7 @@ def in_one_piece(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def as_column(text: Text) -> pd.api.extensions.ExtensionArray:
-    return pd.array(text, dtype="str")
+    return pd.array(text, dtype=_STRINGS)
 
 
 def mask(flags: Any) -> Mask:
@@ -121,11 +125,13 @@ def tidied(levels: Levels, markers: tuple[str, ...]) -> tuple[Levels, str]:
     is_ascii = pc.string_is_ascii(names).false_count == 0
     folded = pc.ascii_lower(names) if is_ascii else pc.utf8_lower(pc.utf8_normalize(names, "NFKD"))
     stems = pc.utf8_rtrim(folded, ".")
-    if len(stems.drop_null().unique()) == len(names) - names.null_count:
+    distinct = stems.drop_null().unique()
+    if len(distinct) == len(names) - names.null_count:
         return levels.renamed(names), ""
-    words = pc.and_(
-        pc.greater_equal(pc.utf8_length(names), _SHORTEST_WORD), pc.invert(pc.utf8_is_digit(names))
-    )
+    long = pc.greater_equal(pc.utf8_length(names), _SHORTEST_WORD)
+    paired = len(distinct) == 2 and set(distinct.to_pylist()) in _LETTER_PAIRS
+    answers = pc.is_in(stems, distinct if paired else _ANSWERS)
+    words = pc.or_(pc.and_not(long, pc.utf8_is_digit(names)), answers)
     keys = Levels.of(pc.if_else(words, stems, names))
     ranking = pa.table({"count": levels.counts(), "name": names})
     ranking = ranking.append_column("plain", pc.equal(names, folded))

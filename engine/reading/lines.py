@@ -1,14 +1,15 @@
 """Files with one basket or one sequence a line."""
 
 import re
-from itertools import islice
+import string
+from itertools import islice, takewhile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Indices, Vector
+from clusterdeck.engine.arrays import Array, Indices, Vector
 from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.dates import is_date
@@ -41,7 +42,7 @@ def without_utilities(data: bytes, head: bytes) -> bytes | None:
     """The plain form of an SPMF file that gives each item a utility, if this is one."""
     if b" SUtility:" in head:
         return _CASE_UTILITIES.sub(b"", data)
-    found = _BASKET_UTILITIES.findall(head)
+    found = _BASKET_UTILITIES.findall(head) if b":" in head else []
     paired = all(items.count(b" ") == utilities.count(b" ") for items, utilities in found)
     # With one item on every line, they are times of day.
     if paired and len(found) == head.count(b":") / 2 and any(b" " in items for items, _ in found):
@@ -114,10 +115,9 @@ def read_separated(
         cells = pa.array(rows, pa.large_list(TEXT))
         lines = pc.binary_join(cells, pa.scalar(dialect.delimiter, TEXT))
     else:
-        lines = text_lines(data)[start:]
-        cells = pc.split_pattern(lines, dialect.delimiter)
-    lines = pc.utf8_trim(lines, f" \t\xa0{dialect.delimiter}")
-    kept = mask(pc.not_equal(lines, ""))
+        lines, cells = (each[start:] for each in _split(data, dialect.delimiter))
+    lines = pc.utf8_trim(lines, f"{string.whitespace}\xa0{dialect.delimiter}")
+    kept = np.asarray(pc.binary_length(lines)) > 0
     notices = [
         *skipped(sum(map(any, sample[:start])), "line", "above the data"),
         *skipped(int((~kept).sum()), "empty line"),
@@ -125,18 +125,38 @@ def read_separated(
     if _start_with_names(list(filter(any, sample[start:]))):
         cells = pc.list_slice(cells, 1)
         notices.append("The first cell of each line is its number or date, and is not an item.")
-    starts, words = _flat(cells if kept.all() else cells.filter(kept))
-    return item_lists(key, name, lines.filter(kept), starts, words, ordered, notices)
+    if not kept.all():
+        lines, cells = lines.filter(kept), cells.filter(kept)
+    return item_lists(key, name, lines, *_flat(cells), ordered, notices)
+
+
+def _split(data: bytes, delimiter: str) -> tuple[Text, pa.Array]:
+    """The lines, and the cells of each with a line break after them. Arrow is twice as slow."""
+    limits.check_shape(count_lines(data))
+    codes = np.frombuffer(data.removesuffix(b"\n") + b"\n", np.uint8)
+    ends = np.flatnonzero((codes == ord("\n")) | (codes == ord(delimiter)))
+    lasts = np.flatnonzero(codes[ends] == ord("\n"))
+    alike = codes.copy()
+    alike[ends] = ord("\n")
+    cells = pa.LargeListArray.from_arrays(np.append(0, lasts + 1), _pieces(alike, ends))
+    return _pieces(codes, ends[lasts]), cells
+
+
+def _pieces(codes: Array, ends: Indices) -> Text:
+    """Each up to and with the byte at its end."""
+    offsets = pa.py_buffer(np.append(0, ends + 1))
+    return pa.Array.from_buffers(TEXT, len(ends), [None, offsets, pa.py_buffer(codes)])
 
 
 def _start_with_names(rows: list[Row]) -> bool:
     """Whether each list starts with a date or a running number, such as T17, before its words."""
-    firsts, rest = [row[0] for row in rows], {cell for row in rows for cell in row[1:] if cell}
-    numbered = [_NUMBERED(cell) for cell in firsts]
-    numbers = [int(found[1]) for found in numbered if found]
+    firsts = [row[0] for row in rows]
+    numbers = [int(found[1]) for found in takewhile(bool, map(_NUMBERED, firsts)) if found]
     counting = len(numbers) == len(rows) and set(np.diff(numbers)) == {1}
-    alike = any(_NUMBERED(cell) or is_date(cell) for cell in rest)
-    return len(rows) > 2 and bool(rest) and not alike and (counting or all(map(is_date, firsts)))
+    if len(rows) < 3 or not (counting or all(map(is_date, firsts))):
+        return False
+    rest = {cell for row in rows for cell in row[1:] if cell}
+    return bool(rest) and not any(_NUMBERED(cell) or is_date(cell) for cell in rest)
 
 
 def _check_items(data: bytes, delimiter: str) -> None:
@@ -146,10 +166,9 @@ def _check_items(data: bytes, delimiter: str) -> None:
 
 def text_lines(data: bytes) -> Text:
     limits.check_shape(count_lines(data))
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
-    offsets = pa.py_buffer(np.concatenate([[0], ends, [len(data)]]))
-    lines = pa.Array.from_buffers(TEXT, len(ends) + 1, [None, offsets, pa.py_buffer(data)])
-    return pc.ascii_trim_whitespace(lines)
+    codes = np.frombuffer(data, np.uint8)
+    ends = np.append(np.flatnonzero(codes[:-1] == ord("\n")), len(codes) - 1)
+    return pc.ascii_trim_whitespace(_pieces(codes, ends))
 
 
 def _content_lines(data: bytes, numbered: bool) -> tuple[Text, list[str]]:
@@ -171,7 +190,8 @@ def _content_lines(data: bytes, numbered: bool) -> tuple[Text, list[str]]:
 def _flat(cells: pa.Array) -> tuple[Indices, Levels]:
     if not len(cells):
         raise NO_ROWS.error()
-    return np.asarray(cells.offsets, dtype=np.int64), Levels.of(cells.flatten())
+    starts = np.asarray(cells.offsets, dtype=np.int64)
+    return starts - starts[0], Levels.of(cells.flatten())
 
 
 def _declared(names: Text, data: bytes) -> Text:
@@ -206,5 +226,5 @@ def item_lists(
 
 def list_table(name: str, lines: Text, lists: Baskets | Sequences, notices: list[str]) -> Table:
     heading = "items" if isinstance(lists, Baskets) else "events"
-    frame = pd.DataFrame({heading: as_column(lines)})
+    frame = pd.DataFrame({heading: as_column(lines)}, copy=False)
     return Table(lists.key, name, frame, lists=lists, notices=tuple(notices))

@@ -85,7 +85,12 @@ def shared_unit(cells: Sequence[str]) -> str | None:
 
 def usual_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> Mark:
     """From the cells of a sample that leave no doubt."""
-    cells = {cell for column in columns for cell in column if _MARKED(cell)}
+    cells = set(filter(_MARKED, set().union(*columns)))
+    # Where each has one point and no comma, a number that cannot have thousands settles it.
+    joined = "".join(cells)
+    plain = "," not in joined and joined.count(".") == len(cells)
+    if plain and any(_POINT(cell) and not _COMMA(cell) for cell in cells):
+        return POINT
     if lead := sum(bool(_COMMA(cell)) - bool(_POINT(cell)) for cell in cells):
         return Mark("," if lead > 0 else ".")
     either = sorted(cell for cell in cells if _POINT(cell) and _COMMA(cell))

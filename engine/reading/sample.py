@@ -129,12 +129,13 @@ def _has_delimiter(text: str) -> bool:
 def _is_number_column(text: str) -> bool:
     """One name above numbers, whose commas are then no separators."""
     name, *lines = text.strip().split("\n")
-    numbers = [is_number(line.strip()) for line in lines if line.strip()]
-    return not _has_delimiter(name) and not is_number(name) and bool(numbers) and all(numbers)
+    if _has_delimiter(name) or is_number(name) or not lines:
+        return False
+    return all(map(is_number, filter(None, map(str.strip, lines))))
 
 
 def sample_rows(head: bytes, dialect: Dialect) -> list[Row]:
-    rows = [[cell.strip() for cell in row] for _, row in dialect.rows(head)]
+    rows = [list(map(str.strip, row)) for _, row in dialect.rows(head)]
     if not any(map(any, rows)):
         raise EMPTY_FILE.error()
     limits.check_shape(1, min(len(row) for row in rows if any(row)))

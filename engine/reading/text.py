@@ -59,15 +59,16 @@ def read_text(
         if not filled_lines(data[start : line_start(data, how.header + 1)]):
             raise NO_HEADER.error(line=how.header)
         data, above = _without_top(data, start)
-    if dialect is None and how.separator != "none" and (plain := unwrapped(data)):
-        data = plain
+    head = head_of(data)
+    if dialect is None and how.separator != "none" and (plain := unwrapped(data, head)):
+        data, head = plain, head_of(plain)
         above.append("Took off the quotes around whole rows. Set separator to none to keep them.")
-    if dialect is None and kind != "table" and (plain := without_utilities(data, head_of(data))):
-        data = plain
+    if dialect is None and kind != "table" and (plain := without_utilities(data, head)):
+        data, head = plain, head_of(plain)
         above.append("Left out the utilities of the items.")
     if dialect is None and how.separator is not None:
         dialect = Dialect(SEPARATORS.get(how.separator, how.separator))
-    table = _read_lines(key, name, data, kind, how, dialect)
+    table = _read_lines(key, name, data, head, kind, how, dialect)
     guesses = {guess.setting: guess for guess in table.guesses}
     for setting, given in (("header", how.header), ("footer", how.footer)):
         if given is not None:
@@ -105,9 +106,14 @@ def _single_spaced(data: bytes) -> bytes:
 
 
 def _read_lines(
-    key: str, name: str, data: bytes, kind: str | None, how: Reading, dialect: Dialect | None
+    key: str,
+    name: str,
+    data: bytes,
+    head: bytes,
+    kind: str | None,
+    how: Reading,
+    dialect: Dialect | None,
 ) -> Table:
-    head = head_of(data)
     tail = tail_of(data, head)
     words = layout.word_rows(head + tail)
     asked, ordered = kind in ("baskets", "sequences"), kind == "sequences"

@@ -3,17 +3,15 @@
 import re
 
 from clusterdeck.engine.reading.numbers import is_number
-from clusterdeck.engine.reading.sample import head_of
 
 _WRAPPED = re.compile(rb'(?m)^"((?:[^"\n]++|"")*+)"$')
 _QUOTED = re.compile(rb'"[^"\n]*"')
 _LEAST_SHARE = 0.9
 
 
-def unwrapped(data: bytes) -> bytes | None:
+def unwrapped(data: bytes, head: bytes) -> bytes | None:
     """Without the quotes around whole lines, if those then have as many cells as all the others."""
-    head = head_of(data)
-    inner = [_inner(found) for found in _WRAPPED.finditer(head)]
+    inner = [_inner(found) for found in _WRAPPED.finditer(head)] if b'"' in head else []
     if not inner or all(is_number(line.decode()) for line in inner):
         return None
     lines = [_QUOTED.sub(b"", line) for line in _WRAPPED.sub(_inner, head).split(b"\n") if line]

@@ -249,3 +249,11 @@ def test_published_values(shared):
     assert values(shared / "shapes/s1.csv").shape == (5000, 2)
     assert len(loaded(shared / "baskets/income_survey.csv.gz").take("baskets").names) == 84
     assert len(loaded(shared / "baskets/titanic.csv").take("baskets").names) == 10
+
+
+@pytest.mark.parametrize(
+    ("cells", "levels"), [("Yes yes No no NO", 2), ("Y y N n", 2), ("A a B b", 4), ("mW MW", 2)]
+)
+def test_short_answers_merge_across_case_and_codes_do_not(cells, levels):
+    data = loaded(pd.DataFrame({"answer": cells.split() * 3}))
+    assert data.cleaned("answer").nunique() == levels

@@ -216,3 +216,14 @@ def test_online_retail_agrees_with_pandas(shared):
 def test_a_view_does_not_depend_on_the_order_of_the_lines(view):
     one, other = (loaded(lines, view=view).frame for lines in (TILL, TILL[::-1]))
     pd.testing.assert_frame_equal(one, other)
+
+
+def test_spend_is_the_sum_of_the_written_amounts():
+    random = np.random.default_rng(0)
+    cents, who = random.integers(1, 5000, 3000), random.integers(9, size=3000)
+    lines = pd.DataFrame({"customer": who, "quantity": 3, "price": cents / 100})
+    spend = loaded(lines, view="customers").frame["spend"]
+    assert spend.tolist() == (np.bincount(who, 3 * cents) / 100).tolist()
+    assert spend.tolist() != np.bincount(who, 3 * lines["price"]).tolist()
+    thirds = pd.DataFrame({"customer": [1, 2], "amount": [1e6 / 3, 1e-9]})
+    assert loaded(thirds, view="customers").frame["spend"].tolist() == [1e6 / 3, 1e-9]

@@ -1,6 +1,7 @@
 """Parquet: its encodings and types, and what pandas keeps in its metadata."""
 
 import io
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,9 @@ def test_every_type_reads_as_pandas_reads_it(group_rows, tmp_path):
             "day": pd.date_range("2024-01-01", periods=40, tz="Asia/Tokyo"),
         }
     )
+    frame["ticked"] = frame["count"] > 30
+    frame["date"] = frame["day"].dt.date
+    frame["price"] = [Decimal(int(count)) / 100 for count in frame["count"]]
     frame.to_parquet(path := tmp_path / "table", row_group_size=group_rows)
     ours, given = loaded(path), loaded(frame)
     pd.testing.assert_frame_equal(ours.frame, pd.read_parquet(path))

@@ -233,3 +233,21 @@ def test_a_failed_save_leaves_the_old_file(first, recipe, monkeypatch):
     with refused(writing.CANNOT_SAVE, "No space"):
         cd.load(FIRST).save_recipe(recipe)
     assert (recipe.read_text(), list(recipe.parent.iterdir())) == (before, [recipe])
+
+
+@pytest.mark.parametrize(
+    ("known", "new", "same"),
+    [
+        (["Yes", "No"], ["yes", "no", "NO"], ["Yes", "No", "No"]),
+        (["M", "F"], ["m", "f", "F"], ["M", "F", "F"]),
+        (["NY", "CA"], ["ny", "ca"], ["NY", "CA"]),
+        (["mW", "kW"], ["mW", "MW"], ["mW", "unseen"]),
+        (["mW", "MW"], ["mw", "MW"], ["unseen", "MW"]),
+    ],
+)
+def test_short_levels_match_in_another_case_unless_that_is_ambiguous(known, new, same):
+    first = cd.load(pd.DataFrame({"answer": known * 3, "size": np.arange(6.0) ** 2}))
+    found, expected = (
+        first.transform(pd.DataFrame({"answer": a, "size": 1.5})) for a in (new, same)
+    )
+    pd.testing.assert_frame_equal(found, expected)
