@@ -18,7 +18,7 @@ from clusterdeck.engine.remote.scheduler import Scheduler
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.sweep import sweep
 from clusterdeck.engine.trust.verdict import verdict_on
-from tests.dask_cluster import Cluster
+from tests.scheduler.cluster import Cluster
 
 Work = Callable[[Job, Dataset], Any]
 

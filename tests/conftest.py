@@ -1,3 +1,5 @@
+import contextlib
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -23,6 +25,15 @@ def shared():
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("CLUSTERDECK_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def serve():
+    """Starts a shared server, and gives its owner and two visitors."""
+    from tests.visiting import shared_server
+
+    with contextlib.ExitStack() as stack:
+        yield partial(shared_server, stack)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -27,6 +27,12 @@ def test_importing_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+def test_the_pages_load_no_method_before_the_first_picture():
+    slow = {"sklearn", "scipy.sparse", "clusterdeck.engine.analysis"}
+    code = f"import sys, clusterdeck.pages.catalog; print({slow} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
 def test_noise_is_left_out_of_the_silhouette_which_may_be_undefined():
     data = cd.load(LINE, scale="none")
     scores = data.run("dbscan", epsilon=1.5, min_samples=2).scores

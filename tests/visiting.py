@@ -7,7 +7,11 @@ from urllib.parse import urlencode
 
 import numpy as np
 
+from clusterdeck.engine.reading.origin import home
+from clusterdeck.web.door.access import door_of
 from clusterdeck.web.drawings.tabs import FAULT
+from clusterdeck.web.settings import Settings
+from clusterdeck.web.shell import create_site
 
 TOKEN = "open-sesame-42"
 LEFT = "-99_-99_0_-99_0_99_-99_99"
@@ -20,6 +24,18 @@ def points(rows=200, seed=0):
     random = np.random.default_rng(seed)
     values = random.normal(size=(rows, 2)) + 9 * random.integers(2, size=(rows, 1))
     return ("x,y\n" + "".join(f"{x:.6f},{y:.6f}\n" for x, y in values)).encode()
+
+
+def on_disk(folder=None):
+    return {path: path.read_bytes() for path in (folder or home()).rglob("*") if path.is_file()}
+
+
+def shared_server(stack, file=None, **flags):
+    """The owner of a new server that ends with `stack`, and two visitors."""
+    server, site = create_site(file, settings=Settings.read(token=TOKEN, **flags))
+    stack.callback(site.tabs.close)
+    owner = Visitor(server.test_client(), {"owner": door_of(server).keys.owner_key})
+    return owner, Visitor(server.test_client()), Visitor(server.test_client())
 
 
 class Visitor:

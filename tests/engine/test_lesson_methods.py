@@ -25,7 +25,6 @@ from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job
 
-NO_CLICKS = np.empty((0, 2))
 # On a coarse grid, so that points repeat, line up and lie exactly on each other's rims.
 DRAWINGS = st.lists(
     st.tuples(st.integers(0, 9), st.integers(0, 3)), min_size=3, max_size=40

@@ -10,7 +10,7 @@ import pytest
 
 import clusterdeck as cd
 from clusterdeck.engine.maps.fuzzy import process, worker
-from tests.dask_cluster import until
+from tests.scheduler.cluster import until
 
 ROWS = np.random.default_rng(0).normal(size=(60, 3))
 

@@ -10,7 +10,7 @@ import threading
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def until(condition, seconds=120):
@@ -72,7 +72,7 @@ class Cluster:
 
     def _start(self, *words):
         return subprocess.Popen(
-            [sys.executable, "-m", "tests.dask_cluster", *words],
+            [sys.executable, "-m", "tests.scheduler.cluster", *words],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -6,7 +6,7 @@ import time
 
 from clusterdeck.engine.running import parallel
 from clusterdeck.engine.running.jobs import stage
-from tests.dask_cluster import until
+from tests.scheduler.cluster import until
 
 
 @stage
