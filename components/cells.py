@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from clusterdeck.components.figure import Figure, Trace, axis, figure, plain
+from clusterdeck.components.figure import Figure, Trace, axis, broken, figure, plain
 from clusterdeck.components.palette import ACCENT, MUTED, translucent
 from clusterdeck.engine.arrays import Array
 
@@ -42,7 +40,5 @@ def square_figure(
 
 def segments(name: str, x: Array, y: Array, color: str, width: float) -> Trace:
     """A line for each row of `x` and `y`, which hold its two ends."""
-    breaks = np.full((len(x), 1), None)
-    across, up = (np.hstack([ends, breaks]).ravel().tolist() for ends in (x, y))
     look = {"mode": "lines", "line": {"color": color, "width": width}, "hoverinfo": "skip"}
-    return {"type": "scatter", "name": name, "x": across, "y": up, **look}
+    return {"type": "scatter", "name": name, "x": broken(x), "y": broken(y), **look}

@@ -10,7 +10,9 @@ from clusterdeck.components.figure import (
     Trace,
     axis,
     click_sets,
+    counting_axis,
     figure,
+    here_mark,
     level_line,
     log_axis,
 )
@@ -29,10 +31,10 @@ def elbow_plot(elbow: Elbow, k: int, measure: str = "SSE", reached: float | None
     hover = {"hovertemplate": f"k = %{{x}}: {measure} %{{y:,.4~r}}<extra></extra>"}
     traces = [_line(elbow.ks, elbow.sse) | {"mode": "lines+markers", **hover}]
     if k in sse:
-        traces.append(_here(k, sse[k] if reached is None else reached))
+        traces.append(here_mark(k, sse[k] if reached is None else reached))
     return figure(
         traces,
-        xaxis=_k_axis(len(sse)),
+        xaxis=counting_axis("k", len(sse)),
         yaxis=axis(measure, rangemode="tozero", fixedrange=True),
         annotations=[_suggestion(elbow.suggested, sse[elbow.suggested], len(sse))],
         meta=click_sets("k", "x", whole=True),
@@ -52,13 +54,13 @@ def gap_plot(gap: Gap, k: int) -> Figure:
     hover = {"hovertemplate": "k = %{x}: gap %{y:.2f}<extra></extra>", "error_y": errors}
     traces = [_line(gap.ks, gap.gaps) | {"mode": "lines+markers", **hover}]
     if k <= len(gap.ks):
-        traces.append(_here(k, gap.gaps[k - 1]))
+        traces.append(here_mark(k, gap.gaps[k - 1]))
     # A fixed least height, or the wiggles of data without clusters would look like peaks.
     low, high = (gap.gaps - gap.errors).min(), max((gap.gaps + gap.errors).max(), _LEAST_GAP_AXIS)
     suggestion = _suggestion(gap.suggested, gap.gaps[gap.suggested - 1], len(gap.ks))
     return figure(
         traces,
-        xaxis=_k_axis(len(gap.ks)),
+        xaxis=counting_axis("k", len(gap.ks)),
         yaxis=axis("Gap", range=[low - 0.05 * high, 1.25 * high], fixedrange=True),
         shapes=[level_line(0, GREY)],
         annotations=[suggestion | {"ay": 44 if gap.suggested > 1 else -36}],
@@ -78,10 +80,6 @@ def _suggestion(k: int, height: float, largest: int) -> dict[str, Any]:
         "arrowwidth": 1,
         "arrowcolor": MUTED,
     }
-
-
-def _k_axis(largest: int) -> dict[str, Any]:
-    return axis("k", range=[0.51, largest + 0.49], dtick=1 + largest // 11, fixedrange=True)
 
 
 def restarts_plot(reached: Mapping[str, Vector], kept: float) -> Figure:
@@ -146,15 +144,3 @@ def distance_plot(
 def _line(x: Array, y: Array) -> Trace:
     style = {"line": {"color": ACCENT, "width": 2}, "marker": {"size": 5}}
     return {"type": "scatter", "mode": "lines", "x": x.tolist(), "y": y.tolist(), **style}
-
-
-def _here(x: float, y: float) -> Trace:
-    marker = {"size": 12, "color": MARK}
-    return {
-        "type": "scatter",
-        "name": "here",
-        "x": [x],
-        "y": [y],
-        "marker": marker,
-        "hoverinfo": "skip",
-    }

@@ -10,6 +10,9 @@ from typing import Any
 
 from dash import dcc
 
+from clusterdeck.components.palette import MARK
+from clusterdeck.engine.arrays import Array
+
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
@@ -17,6 +20,7 @@ MARGIN = {"l": 56, "r": 14, "t": 10, "b": 42}
 GRID_COLOR = "rgba(134,142,150,0.16)"
 LIGHT_HOVER = {"bgcolor": "#fff", "font": {"color": "#212529"}}
 _CLEAR = "rgba(0,0,0,0)"
+_DASHED = {"width": 1.5, "dash": "dash"}
 _LONGEST_LABEL = 60
 
 
@@ -64,7 +68,30 @@ def log_axis(
 def level_line(height: float, color: str) -> dict[str, Any]:
     """A dashed line across the plot."""
     across = {"xref": "paper", "x0": 0, "x1": 1, "y0": height, "y1": height}
-    return {"type": "line", **across, "line": {"color": color, "width": 1.5, "dash": "dash"}}
+    return {"type": "line", **across, "line": {"color": color, **_DASHED}}
+
+
+def upright_line(x: float, color: str) -> dict[str, Any]:
+    """A dashed line up the plot."""
+    up = {"yref": "paper", "x0": x, "x1": x, "y0": 0, "y1": 1}
+    return {"type": "line", **up, "line": {"color": color, **_DASHED}}
+
+
+def counting_axis(title: str, largest: int, **settings: Any) -> dict[str, Any]:
+    """For the whole numbers from 1, such as k."""
+    steps = {"range": [0.51, largest + 0.49], "dtick": 1 + largest // 11}
+    return axis(title, fixedrange=True, **steps, **settings)
+
+
+def here_mark(x: float, y: float) -> Trace:
+    """Where the sliders stand, on a curve."""
+    look = {"marker": {"size": 12, "color": MARK}, "hoverinfo": "skip"}
+    return {"type": "scatter", "name": "here", "x": [x], "y": [y], **look}
+
+
+def broken(lines: Array) -> list[float | None]:
+    """One coordinate of a trace that draws each row of `lines` as a line of its own."""
+    return [value for stops in lines.tolist() for value in (*stops, None)]
 
 
 def click_sets(name: str, along: str, whole: bool = False) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from clusterdeck.components import readouts
-from clusterdeck.components.figure import MARGIN, Figure, Trace, plain
+from clusterdeck.components.figure import MARGIN, Figure, Trace, broken, plain
 from clusterdeck.components.palette import ACCENT, GREY, MARK, MUTED
 from clusterdeck.components.scatter import Points, Viewport, dots_image, scatter
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
@@ -31,9 +31,8 @@ def rings(points: Points, rows: Indices, name: str, size: int = 13) -> Trace:
 
 
 def spokes(points: Points, row: int, others: Indices) -> Trace:
-    x, y = (
-        [end for to in at[others] for end in (at[row], to, None)] for at in (points.x, points.y)
-    )
+    ends = np.column_stack([np.full(len(others), row), others])
+    x, y = broken(points.x[ends]), broken(points.y[ends])
     line = {"color": MARK, "width": 1}
     return {"type": "scatter", "name": "spokes", "mode": "lines", "x": x, "y": y, "line": line}
 

@@ -1,7 +1,15 @@
 """A mixture's pictures: BIC and AIC over k, and its outlines and new rows on the map."""
 
-from clusterdeck.components.figure import Figure, Trace, axis, click_sets, figure
-from clusterdeck.components.palette import ACCENT, GREY, MARK, MUTED, translucent
+from clusterdeck.components.figure import (
+    Figure,
+    Trace,
+    axis,
+    click_sets,
+    counting_axis,
+    figure,
+    here_mark,
+)
+from clusterdeck.components.palette import ACCENT, GREY, MUTED, translucent
 from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.clusters.mixtures.criteria import LARGEST_K, Criteria
 
@@ -23,8 +31,7 @@ def criteria_plot(criteria: Criteria, k: int, suggested: int) -> Figure:
 
     traces = [curve("AIC", criteria.aic, GREY, "dot"), curve("BIC", bic, ACCENT, "solid")]
     if k in ks:
-        here = {"x": [k], "y": [float(bic[k - 1])], "marker": {"size": 12, "color": MARK}}
-        traces.append({"type": "scatter", "name": "here", "hoverinfo": "skip", **here})
+        traces.append(here_mark(k, float(bic[k - 1])))
     still_falling = criteria.best == suggested == ks[-1] == LARGEST_K
     height = (bic[suggested - 1] - criteria.aic.min()) / (bic.max() - criteria.aic.min() or 1)
     suggestion = {
@@ -42,7 +49,7 @@ def criteria_plot(criteria: Criteria, k: int, suggested: int) -> Figure:
     corner = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 1, "showarrow": False}
     return figure(
         traces,
-        xaxis=axis("k", range=[0.51, len(ks) + 0.49], dtick=1 + len(ks) // 11, fixedrange=True),
+        xaxis=counting_axis("k", len(ks)),
         yaxis=axis("lower is better", fixedrange=True),
         annotations=[suggestion, {"text": names, **corner}],
         meta=click_sets("k", "x", whole=True),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-from clusterdeck.components.figure import MARGIN, Figure, Trace, plain
+from clusterdeck.components.figure import MARGIN, Figure, Trace, broken, plain
 from clusterdeck.components.raster import FAINTEST, png_url
 from clusterdeck.components.scatter import MARKERS_UP_TO, Points, Viewport, scatter
 from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
@@ -58,7 +58,7 @@ def network(
     """The weights of `links` say how plainly to draw them, from 0 to 1. Some are `stressed`."""
     points, strength = nodes.points, nodes.strength
     across, down = viewport.pixels(points.x, points.y)
-    inside = (across >= 0) & (across < viewport.width) & (down >= 0) & (down < viewport.height)
+    inside = viewport.holds(across, down)
     importance = np.zeros(len(inside)) if nodes.importance is None else nodes.importance
     ranked = np.flatnonzero(inside)
     standing = importance if strength is None else importance + 2 * strength
@@ -147,18 +147,14 @@ def _names(nodes: Nodes, ranked: Indices, across: Vector, top: Vector, viewport:
 def _lines(points: Points, links: Edges, opacity: float) -> list[Trace]:
     shades = np.ceil(np.sqrt(links.weights) * _OPACITIES)
     fullest = opacity * float(np.clip(14 / np.sqrt(len(shades) + 1), 0.3, 0.8))
-
-    def broken(values: Vector, shade: float) -> list[float | None]:
-        ends = (values[end[shades == shade]].tolist() for end in (links.sources, links.targets))
-        return [value for pair in zip(*ends, strict=True) for value in (*pair, None)]
-
+    ends = np.column_stack([links.sources, links.targets])
     return [
         {
             "type": "scatter",
             "name": "links",
             "mode": "lines",
-            "x": broken(points.x, shade),
-            "y": broken(points.y, shade),
+            "x": broken(points.x[ends[shades == shade]]),
+            "y": broken(points.y[ends[shades == shade]]),
             "line": {"color": f"rgb{_LINK_COLOR}", "width": 0.9},
             "opacity": fullest * (shade / _OPACITIES) ** 2,
         }
@@ -173,15 +169,4 @@ def _link_image(across: Vector, down: Vector, links: Edges, viewport: Viewport) 
     cover = np.sqrt(ink / (ink + 4 * usual))
     image = Image.fromarray((cover * 32).astype(np.uint8))
     image.putpalette([part for step in range(32) for part in (*_LINK_COLOR, 6 * step)], "RGBA")
-    left, right, bottom, top = viewport.window
-    return {
-        "source": png_url(image),
-        "x": left,
-        "y": top,
-        "sizex": right - left,
-        "sizey": top - bottom,
-        "xref": "x",
-        "yref": "y",
-        "sizing": "stretch",
-        "layer": "below",
-    }
+    return viewport.backdrop(png_url(image))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from markupsafe import Markup
 
-from clusterdeck.components.figure import Figure, Trace, click_sets, figure, log_axis
+from clusterdeck.components.figure import Figure, Trace, click_sets, figure, here_mark, log_axis
 from clusterdeck.components.palette import ACCENT, GREY, MARK
 from clusterdeck.components.readouts import number_text
 from clusterdeck.engine.arrays import Indices, Vector
@@ -56,14 +56,7 @@ def outlier_curves(
         }
 
     now = max(int(counts[share][radii.searchsorted(radius)]), _NONE)
-    here: Trace = {
-        "type": "scatter",
-        "name": "here",
-        "x": [radius],
-        "y": [now],
-        "hoverinfo": "skip",
-    }
-    here |= {"marker": {"size": 12, "color": MARK}, "showlegend": False}
+    here = here_mark(radius, now) | {"showlegend": False}
     top = np.log10(max(max(each.max() for each in counts.values()), 1)) + 0.1
     ticks = [10**power for power in range(int(top) + 1)]
     marks = {"tickvals": [_NONE, *ticks], "ticktext": ["0", *(f"{tick:,}" for tick in ticks)]}

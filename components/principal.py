@@ -9,7 +9,9 @@ from clusterdeck.components.figure import (
     Figure,
     Trace,
     axis,
+    broken,
     click_sets,
+    counting_axis,
     figure,
     level_line,
     plain,
@@ -42,10 +44,9 @@ def scree_plot(shares: Vector, kept: int) -> Figure:
         "line": {"color": MARK, "width": 2},
         "hovertemplate": "up to PC%{x}: %{y:.1%}<extra></extra>",
     }
-    across = {"range": [0.51, len(shares) + 0.49], "dtick": 1 + len(shares) // 11}
     return figure(
         [bars | {"x": numbers}, total | {"x": numbers}],
-        xaxis=axis("Component", showgrid=False, fixedrange=True, **across),
+        xaxis=counting_axis("Component", len(shares), showgrid=False),
         yaxis=axis("Share of the variance", tickformat=".0%", range=[0, 1.04], fixedrange=True),
         meta=click_sets("dimensions", "x", whole=True),
     )
@@ -97,10 +98,7 @@ def biplot(names: Sequence[str], directions: Matrix, viewport: Viewport) -> list
     middles, ends = _label_places(tips, widths, low, high)
 
     def strokes(name: str, starts: Matrix, stops: Matrix, **style: object) -> Trace:
-        x, y = (
-            [end for pair in zip(one, other, strict=True) for end in (*pair, None)]
-            for one, other in zip((starts * pixel).T, (stops * pixel).T, strict=True)
-        )
+        x, y = map(broken, np.array([starts * pixel, stops * pixel]).T)
         return {"type": "scatter", "name": name, "mode": "lines", "x": x, "y": y, **style}
 
     heads: Trace = {"symbol": "arrow", "angleref": "previous", "size": [0, 11, 0] * len(tips)}

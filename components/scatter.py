@@ -10,7 +10,7 @@ import numpy as np
 
 from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure, log_axis
 from clusterdeck.components.raster import FAINTEST, raster
-from clusterdeck.engine.arrays import Array, Indices, Vector
+from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 
 MARKERS_UP_TO = 2_000
 _PADDING = 0.04
@@ -49,9 +49,18 @@ class Viewport:
 
     def pixels(self, x: Any, y: Any) -> tuple[Array, Array]:
         left, right, bottom, top = self.window
-        return (x - left) * (self.width / (right - left)), (top - y) * (
-            self.height / (top - bottom)
-        )
+        across, down = self.width / (right - left), self.height / (top - bottom)
+        return (x - left) * across, (top - y) * down
+
+    def holds(self, across: Array, down: Array) -> Mask:
+        return (across >= 0) & (across < self.width) & (down >= 0) & (down < self.height)
+
+    def backdrop(self, source: str) -> dict[str, Any]:
+        """An image that fills the window, behind the traces."""
+        left, right, bottom, top = self.window
+        box = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
+        placed = {"xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
+        return {"source": source, **box, **placed}
 
     def nearest(self, points: Points, at: tuple[float, float]) -> int | None:
         """The point next to `at`, which is a share of the plot's width and height."""
@@ -77,11 +86,7 @@ def scatter(
     if len(shown) <= MARKERS_UP_TO:
         traces = _markers(points, shown, slots[shown], colors, strength)
     else:
-        placed: dict[str, Any] = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
-        placed |= {"xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
-        source = _image(points, shown, slots, colors, viewport, strength)
-        images = [{"source": source, **placed}]
-
+        images = [viewport.backdrop(_image(points, shown, slots, colors, viewport, strength))]
     x_axis = axis(points.titles[0], range=[left, right], type="linear")
     return figure(
         [*traces, *overlay],
@@ -117,8 +122,7 @@ def center_marks(x: Vector, y: Vector, colors: Sequence[str]) -> Trace:
 
 def _in_sight(points: Points, viewport: Viewport, strength: Vector | None) -> Indices:
     """In the order of drawing, the faintest first."""
-    across, down = viewport.pixels(points.x, points.y)
-    inside = (across >= 0) & (across < viewport.width) & (down >= 0) & (down < viewport.height)
+    inside = viewport.holds(*viewport.pixels(points.x, points.y))
     order = _shuffled(len(inside))
     shown = order if inside.all() else order[inside[order]]
     if strength is not None:

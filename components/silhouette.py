@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clusterdeck.components.figure import Figure, Trace, axis, figure
+from clusterdeck.components.figure import Figure, Trace, axis, figure, upright_line
 from clusterdeck.components.palette import MARK
 from clusterdeck.engine.arrays import Vector
 
@@ -31,7 +31,6 @@ def silhouette_plot(
             traces.append({"type": "scatter", "mode": "lines", **outline, **look, **hover})
         top += height + _GAP
     least = min((scored.min() for scored in widths if len(scored)), default=0)
-    upright = {"type": "line", "x0": mean, "x1": mean, "yref": "paper", "y0": 0, "y1": 1}
     ticks = {"tickvals": middles, "ticktext": list(map(str, range(len(middles))))}
     return figure(
         traces,
@@ -39,5 +38,5 @@ def silhouette_plot(
             f"Silhouette (mean {mean:.2f})", range=[min(least, 0) - 0.03, 1], fixedrange=True
         ),
         yaxis=axis("Cluster", range=[top, -_GAP], showgrid=False, fixedrange=True, **ticks),
-        shapes=[upright | {"line": {"color": MARK, "width": 1.5, "dash": "dash"}}],
+        shapes=[upright_line(mean, MARK)],
     )

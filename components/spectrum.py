@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from clusterdeck.components.cells import cells, color_bar, segments, square_figure
-from clusterdeck.components.figure import Figure, axis, click_sets, figure, log_axis
+from clusterdeck.components.figure import (
+    Figure,
+    axis,
+    click_sets,
+    counting_axis,
+    figure,
+    log_axis,
+    upright_line,
+)
 from clusterdeck.components.palette import ACCENT, GREY, MARK, MUTED, translucent
 from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.clusters.cuts.links import SortedSimilarity
@@ -29,15 +37,13 @@ def eigenvalue_plot(values: Vector, k: int, suggested: int) -> Figure:
     rings |= {"x": numbers[low].tolist(), "y": [10**foot] * int(low.sum())}
     rings |= {"marker": {"symbol": "circle-open", "size": 8, "color": colors[low].tolist()}}
     at, left = suggested + 0.5, suggested > 0.7 * len(values)
-    gap = {"type": "line", "yref": "paper", "x0": at, "x1": at, "y0": 0, "y1": 1}
     label = {"x": at, "y": 1, "yref": "paper", "yanchor": "top", "showarrow": False}
-    reach = [0.51, len(values) + 0.49]
     return figure(
         [bars | hover, rings | hover],
-        xaxis=axis("k", range=reach, dtick=1 + len(values) // 11, fixedrange=True),
+        xaxis=counting_axis("k", len(values)),
         yaxis=log_axis("Eigenvalue", foot, top + 0.12 * (top - foot), "~g", fixedrange=True)
         | {"dtick": 1 if top - foot > 2 else "D2", "tickformat": ".0e" if foot < -4 else "~g"},
-        shapes=[gap | {"line": {"color": MARK, "width": 1.5, "dash": "dash"}}],
+        shapes=[upright_line(at, MARK)],
         annotations=[label | {"text": f"gap: {suggested}", "xanchor": "right" if left else "left"}],
         meta=click_sets("k", "x", whole=True),
     )

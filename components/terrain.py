@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clusterdeck.components.figure import Trace
-from clusterdeck.engine.arrays import Array, Matrix, Vector
+from clusterdeck.components.figure import Trace, broken
+from clusterdeck.engine.arrays import Matrix, Vector
 from clusterdeck.engine.clusters.modes.surface import Surface
 
 # Mid grey reads on both themes.
@@ -35,17 +35,13 @@ def contours(density: Surface) -> Trace:
 def paths(x: Matrix, y: Matrix, colors: Sequence[str]) -> list[Trace]:
     """A line of `x` and `y` per path, with a dot where it starts. One trace holds a colour."""
     shades = np.array(colors)
-
-    def joined(lines: Array) -> list[float | None]:
-        return [value for stops in lines.tolist() for value in (*stops, None)]
-
     traces: list[Trace] = [
         {
             "type": "scatter",
             "name": "paths",
             "mode": "lines",
-            "x": joined(x[shades == shade]),
-            "y": joined(y[shades == shade]),
+            "x": broken(x[shades == shade]),
+            "y": broken(y[shades == shade]),
             "line": {"color": shade, "width": 2},
         }
         for shade in dict.fromkeys(colors)
