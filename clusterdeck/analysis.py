@@ -1,13 +1,12 @@
 """The Python door to what is handed over: saved analyses, rows, scripts and reports."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from clusterdeck.engine import analysis
-from clusterdeck.engine.analysis.analysis import NO_CLUSTERING, OVER_DATA
+from clusterdeck.engine.analysis.analysis import NO_CLUSTERING
 from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.files import write_table
 from clusterdeck.engine.export.rows import full_rows
@@ -18,7 +17,6 @@ from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.results import Result
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.engine.running.jobs import Job
-from clusterdeck.engine.writing import written
 
 __all__ = ["Analysis", "open_analysis", "write"]
 
@@ -67,10 +65,7 @@ class Analysis(analysis.Analysis):
         return replayed_bundle(Job(), self, self.data(data))
 
     def _write_text(self, path: Place, what: str, text: str) -> None:
-        was = self.record.source.path
-        if was and Path(path).expanduser().resolve() == Path(was).resolve():
-            raise OVER_DATA.error(path=path)
-        with written(path, what) as out:
+        with self._written(path, what) as out:
             out.write(text.encode())
 
 

@@ -103,8 +103,7 @@ class Clusterer(_Assigning):
         return self
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        if self.method not in (known := registry.names("clusters")):
-            raise registry.UNKNOWN_METHOD.error(name=self.method, known=", ".join(known))
+        method = registry.find(self.method, "clusters").name
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
             validate_data(self, X, skip_check_array=True)
         else:
@@ -114,7 +113,7 @@ class Clusterer(_Assigning):
         # Left to itself, `load` might take a square of numbers for distances, or ids for events.
         as_table = {} if settings.get("view") else {"kind": "table"}
         data = dataset.load(X, Recipe.of(**as_table | settings))
-        self.analysis_ = Analysis(results.run(Job(), data, self.method, params))
+        self.analysis_ = Analysis(results.run(Job(), data, method, params))
         self.labels_ = _per_row(data, self.analysis_.labels, NOISE)
         return self
 

@@ -52,8 +52,8 @@ def names(family: str) -> list[str]:
     return [name for name, its_family in FAMILIES.items() if its_family == family]
 
 
-def find(name: str) -> "Method[Any, Any, Any]":
-    if name not in FAMILIES:
-        raise UNKNOWN_METHOD.error(name=name, known=", ".join(FAMILIES))
+def find(name: str, family: str | None = None) -> "Method[Any, Any, Any]":
+    if name not in (known := names(family) if family else FAMILIES):
+        raise UNKNOWN_METHOD.error(name=name, known=", ".join(known))
     method: Method[Any, Any, Any] = import_module(f"{__package__}.{FAMILIES[name]}.{name}").METHOD
     return method

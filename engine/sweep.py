@@ -57,15 +57,10 @@ class Trial:
         """`without` these, and without what a change of them outdates in the dashboard."""
         declared = registry.find(self.method).params
         choices = {name for name in names if declared[name].choices}
-        outdated = [
-            name
-            for name, spec in declared.items()
-            if spec.length or spec.instead_of or (spec.only_if and spec.only_if[0] in choices)
-        ]
+        bound = (n for n, spec in declared.items() if spec.only_if and spec.only_if[0] in choices)
+        outdated = {*lengths_in(declared), *bound} if choices else set()
         kept = self.without(*names).given
-        return replace(
-            self, given={n: v for n, v in kept.items() if not choices or n not in outdated}
-        )
+        return replace(self, given={n: v for n, v in kept.items() if n not in outdated})
 
     @property
     def source(self) -> Dataset:
@@ -156,6 +151,11 @@ class Passing:
             self._before, self._own = self._own, {}
         else:
             self._own[key] = value
+
+
+def lengths_in(params: Mapping[str, Param]) -> tuple[str, ...]:
+    """Those like a radius or a cut's height, whose unit a distance, a map or a scaling sets."""
+    return tuple(name for name, spec in params.items() if spec.length or spec.instead_of)
 
 
 def is_list(spec: Param) -> bool:

@@ -24,6 +24,7 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.lazy import cached_property
 from clusterdeck.engine.store import Entry, Store, ids
+from clusterdeck.engine.sweep import lengths_in
 from clusterdeck.pages.shared import other_views
 
 Facts = list[tuple[str, str]]
@@ -105,11 +106,10 @@ class Settings:
     def controls(self, clears: tuple[str, ...] = ()) -> list[Control]:
         rivals = {name: spec.instead_of for name, spec in self.params.items() if spec.instead_of}
         rivals |= {other: name for name, other in rivals.items()}
-        # A cut's height or a radius is in units that a choice such as the distance sets.
-        measured = [name for name, spec in self.params.items() if spec.instead_of or spec.length]
+        measured = lengths_in(self.params)
 
         def control(name: str, spec: Param) -> Control:
-            outdated = measured if spec.choices else [rivals[name]] if name in rivals else []
+            outdated = measured if spec.choices else (rivals[name],) if name in rivals else ()
             keys = (*clears, *(self.prefix + other for other in outdated))
             offered = replace(spec, choices=self.context.offered(name))
             return controls.for_param(self.prefix + name, offered, keys)
@@ -131,7 +131,7 @@ class View:
     by_series: bool = False
     # Is told the query of each finished picture.
     on_painted: Callable[[Mapping[str, str]], None] = lambda _: None
-    # How long `as_painted` may compute: another server process keeps its quick stages to itself.
+    # To get a picture on screen again: the process that drew it keeps its quick stages to itself.
     recall_seconds: float = 0
     _controls: set[str] = field(default_factory=set)
     _remembered: dict[str, str | None] = field(default_factory=dict)
@@ -194,16 +194,15 @@ class View:
             self.write("way-out", button.format(name))
             raise
 
-    def from_cache(self, query: Mapping[str, str]) -> "View":
-        """A view that draws nothing, and raises `CancelledError` rather than compute a stage."""
-        job = Job(self.job.cache, is_cancelled=lambda: True)
-        return replace(self, query=query, job=job, screen=Screen(), _remembered={})
+    def aside(self, query: Mapping[str, str]) -> "View":
+        """Another view of this data, which draws nothing."""
+        return replace(self, query=query, screen=Screen(), previous=None, _remembered={})
 
-    def as_painted(self, query: Mapping[str, str]) -> "View":
-        """As `from_cache`, for a picture that is on screen, whichever process drew it."""
-        view, until = self.from_cache(query), time.monotonic() + self.recall_seconds
-        view.job.is_cancelled = lambda: time.monotonic() >= until
-        return view
+    def from_cache(self, query: Mapping[str, str], seconds: float = 0) -> "View":
+        """An `aside` that raises `CancelledError` rather than compute for more than `seconds`."""
+        until = time.monotonic() + seconds
+        job = Job(self.job.cache, is_cancelled=lambda: time.monotonic() >= until)
+        return replace(self.aside(query), job=job)
 
     def show_controls(self, shown: Sequence[Control]) -> None:
         self.screen.put("controls", "controls", controls.panel(shown))
@@ -234,6 +233,12 @@ class View:
                 state["box"] = settings.given.get(name, state["box"])
             self.screen.put("state", settings.prefix + name, state)
 
+    def show_settled(self, settings: Settings, found: results.Result[Any]) -> None:
+        """Set the sliders that the result implies, and hold in the URL what its method asks."""
+        if implied := getattr(found.outcome, "implied", None):
+            self.show_values(settings, implied)
+        self.remember(**{n: str(found.params[n]) for n in registry.find(found.method).held})
+
     def plot(self, graph: str, figure: Figure) -> None:
         self.screen.put("figure", graph, figure)
 
@@ -262,6 +267,12 @@ class View:
         if params and not self.screen.is_outdated():
             self.on_painted({n: v for n, v in {**self.query, **self._remembered}.items() if v})
         self.screen.ready()
+
+    def painted_result(self, found: results.Result[Any], **more: object) -> None:
+        """`painted`, with long values as the URL has them."""
+        params = registry.find(found.method).params.items()
+        lists = {name: self.query.get(name) for name, spec in params if spec.read}
+        self.painted({"method": found.method, **found.params, **lists, **more})
 
     @contextlib.contextmanager
     def frames(self, draw: Callable[[Any], None]) -> Iterator[None]:

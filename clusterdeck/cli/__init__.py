@@ -17,9 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parse(list(sys.argv[1:] if argv is None else argv))
-        import_module(
-            "clusterdeck.engine.running.compile_notice"
-        ).watch()  # Deferred: it loads numba.
+        # Deferred: it loads numba.
+        import_module("clusterdeck.engine.running.compile_notice").watch()
         status: int | None = arguments.execute(arguments)
         sys.stdout.flush()
         return status or 0

@@ -78,10 +78,9 @@ def params_of(arguments: argparse.Namespace) -> dict[str, str]:
 def map_of(text: str, family: str = "maps") -> tuple[str, dict[str, str]]:
     """The method and parameters that `umap:neighbors=30,min_dist=0` stands for."""
     name, _, listed = text.partition(":")
-    if name not in (known := registry.names(family)):
-        raise registry.UNKNOWN_METHOD.error(name=name, known=", ".join(known))
+    method = registry.find(name, family).name
     pairs = (pair.partition("=") for pair in names(listed))
-    return name, {parameter.replace("-", "_"): value for parameter, _, value in pairs}
+    return method, {parameter.replace("-", "_"): value for parameter, _, value in pairs}
 
 
 def swept(text: str) -> str | Iterable[str]:

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any, Self
@@ -165,10 +166,7 @@ class Analysis:
         With `rows`, the whole data goes along, so that it replays anywhere. Without, there are
         only the rows that the method labels by, if any, and that is logged as a warning.
         """
-        target, was = Path(path).expanduser(), self.record.source.path
-        if was and target.resolve() == Path(was).resolve():
-            raise OVER_DATA.error(path=path)
-        with written(path, "analysis") as out:
+        with self._written(path, "analysis") as out:
             said = self.write(out, rows)
         if said.includes_rows and not rows:
             _log.warning("Saved %s. %s", path, said.text)
@@ -218,6 +216,14 @@ class Analysis:
         if self.record.clustering is None:
             return NO_CLUSTERING.error(held=self._held)
         return None if self.record.assigner else NO_COLUMNS.error(name=self.record.source.name)
+
+    def _written(
+        self, path: str | os.PathLike[str], what: str
+    ) -> AbstractContextManager[IO[bytes]]:
+        was = self.record.source.path
+        if was and Path(path).expanduser().resolve() == Path(was).resolve():
+            raise OVER_DATA.error(path=path)
+        return written(path, what)
 
     @property
     def _dataset(self) -> Dataset:

@@ -78,12 +78,11 @@ class MapResult(Result[Embedding]):
 
     def cluster(self, method: str, **params: object) -> ClusterResult:
         """Cluster the coordinates. Scores named `original_…` judge that in the data's features."""
-        if method not in (known := registry.names("clusters")):
-            raise registry.UNKNOWN_METHOD.error(name=method, known=", ".join(known))
+        declared = registry.find(method, "clusters")
         notice = f"Clustered on the coordinates of the {self._declared.title} map."
         data = self.data.offering({"features": lambda: self.features})
         data = replace(data, key=self.key, notices=(notice, *self.notices))
-        return ClusterResult(self.job, data, registry.find(method), params, on=self)
+        return ClusterResult(self.job, data, declared, params, on=self)
 
     def place(self, new: object) -> pd.DataFrame:
         """New rows, from anything that `load` takes, with their places on this map."""

@@ -66,7 +66,7 @@ def usable_notices(data: Dataset) -> tuple[str, ...]:
 def show_views(view: View, table: Table | None, recipe: Recipe) -> None:
     offers = other_views.offered(view.job, table, recipe) if table else ()
     cards = (_offer(each, at) for at, each in enumerate(offers) if len(offers) > 1)
-    view.screen.put("form", "offers", forms.joined(cards))
+    view.write("offers", forms.joined(cards), kind="form")
 
 
 def show_notes(view: View, notices: Iterable[str], offered: Iterable[Advice] = ()) -> None:
@@ -74,7 +74,7 @@ def show_notes(view: View, notices: Iterable[str], offered: Iterable[Advice] = (
         step = {"advice": [each.action, each.column]}
         return tag("li", [each.text, forms.step_button(each.action, step, class_="quiet")])
 
-    view.screen.put("form", "fixes", forms.joined(map(item, offered)))
+    view.write("fixes", forms.joined(map(item, offered)), kind="form")
     view.write("notices", readouts.notice_list(notices))
 
 

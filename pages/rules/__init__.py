@@ -79,7 +79,7 @@ def draw(view: View) -> None:
     is_picked = pattern_picks.PATTERN in view.query
     if is_picked:
         detail.show(scene)
-    view.painted({"method": found.method, **found.params, **mining.lists})
+    view.painted_result(found)
     if not is_picked:
         if len(found) > _SUMMED_AT_ONCE:
             view.screen.pause()

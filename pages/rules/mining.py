@@ -83,12 +83,6 @@ class Mining:
     def settings(self) -> Settings:
         return self._settings_on(self.data.take("baskets"))
 
-    @property
-    def lists(self) -> dict[str, str | None]:
-        """The parameters that may be stored under an id, as the URL has them."""
-        params = self.method.params.items()
-        return {name: self.view.query.get(name) for name, spec in params if spec.read}
-
     def run(self, **changes: object) -> Shortlist:
         """Unless the URL says to keep them, without the redundant rules."""
         given = {**self.settings.given, **changes}

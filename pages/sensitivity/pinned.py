@@ -17,6 +17,7 @@ from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.setting import declared
 from clusterdeck.engine.sensitivity.comparison import Comparison, Grouped, compare
+from clusterdeck.engine.sweep import lengths_in
 from clusterdeck.pages.sensitivity.moves import details, group_name
 from clusterdeck.pages.sensitivity.results import points_of, result
 from clusterdeck.pages.sensitivity.scene import Mode, Scene
@@ -24,7 +25,7 @@ from clusterdeck.pages.shared import selection
 from clusterdeck.pages.shared.carried import sharing
 from clusterdeck.pages.shared.color_matching import COLORS, row_slots
 from clusterdeck.pages.shared.row_map import row_facts
-from clusterdeck.pages.view import Facts, Screen, View
+from clusterdeck.pages.view import Facts, View
 
 PIN = "pin"
 
@@ -102,11 +103,10 @@ def _hover(scene: Scene, at: tuple[float, float]) -> Facts:
 def _comparison(scene: Scene) -> Comparison:
     view = scene.view
     query = dict(parse_qsl(view.query.get(PIN) or pin_of(view, scene.grouped)))
-    pinned = replace(view, query=query, screen=Screen(), previous=None, _remembered={})
+    pinned = view.aside(query)
     if (scale := view.option("pin_scale", list(_scalings(view)))) != _AS_LOADED:
         # A radius or a height is in the units of the scaling that it was chosen for.
-        params = registry.find(query.get("method", scene.found.method)).params
-        lengths = [name for name, spec in params.items() if spec.length or spec.instead_of]
+        lengths = lengths_in(registry.find(query.get("method", scene.found.method)).params)
         pinned.query = {name: text for name, text in query.items() if name not in lengths}
         pinned.entry = replace(view.entry, recipe=view.entry.recipe.changed(scale=scale))
     return compare(result(pinned), scene.found)

@@ -103,9 +103,7 @@ class Scene:
         return TITLES.get(score) or declared[score].label
 
     def painted(self, **more: object) -> None:
-        declared = self.settings.params
-        lists = {name: self.view.query.get(name) for name in declared if declared[name].read}
-        self.view.painted({"method": self.found.method, **self.found.params, **lists, **more})
+        self.view.painted_result(self.found, **more)
 
 
 @dataclass(frozen=True)

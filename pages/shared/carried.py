@@ -1,11 +1,10 @@
 """What the other pages last showed of this data. The browser carries it in the URL."""
 
-from dataclasses import replace
 from functools import cache
 from urllib.parse import parse_qsl
 
 from clusterdeck.engine import registry
-from clusterdeck.pages.view import Screen, View
+from clusterdeck.pages.view import View
 
 # The URL parameter that holds each page's own query. The browser's script has the same table.
 _OPTIONS = {"cluster": "clustering", "map": "mapping", "rules": "mining", "journeys": "following"}
@@ -19,7 +18,7 @@ def carried(view: View, page: str) -> View | None:
         return None
     query = dict(parse_qsl(view.query[_OPTIONS[page]]))
     shared = {name: view.query[name] for name in ("data", "selection") if name in view.query}
-    return replace(view, query=query | shared, screen=Screen(), previous=None, _remembered={})
+    return view.aside(query | shared)
 
 
 @cache

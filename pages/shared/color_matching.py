@@ -40,7 +40,7 @@ def _matched(view: View, found: Grouping, result: Callable[[View], Grouping]) ->
     """Colours follow the picture on screen. With none there, they come from the URL."""
     if view.previous is not None and view.previous.get("data") == view.query.get("data"):
         try:
-            before = result(view.as_painted(view.previous))
+            before = result(view.from_cache(view.previous, view.recall_seconds))
         except (CancelledError, InputError):
             pass  # It has left the cache, and colours alone are not worth computing it again.
         else:

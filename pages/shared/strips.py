@@ -112,11 +112,14 @@ def _prefetch(job: Job, each: _Strip) -> None:
 
 def _fill_early(view: View, job: Job, strips: Sequence[_Strip]) -> None:
     """What proves slow after all, as on many rows, must not be under way at the next step."""
-    until = time.monotonic() + _EARLY_SECONDS
-    brief = replace(job, is_cancelled=lambda: job.is_cancelled() or time.monotonic() > until)
-    try:
+
+    def fill(by: Job) -> None:
         for each in strips:
-            _fill(view, brief, each, _early(job, each))
+            _fill(view, by, each, _early(job, each))
+
+    until = time.monotonic() + _EARLY_SECONDS
+    try:
+        fill(replace(job, is_cancelled=lambda: job.is_cancelled() or time.monotonic() > until))
     except CancelledError:
         if view.screen.is_outdated():
             raise
@@ -124,8 +127,7 @@ def _fill_early(view: View, job: Job, strips: Sequence[_Strip]) -> None:
             _show(view, each)
         view.screen.ready()
         _linger(view)
-        for each in strips:
-            _fill(view, job, each, _early(job, each))
+        fill(job)
 
 
 def _early(job: Job, each: _Strip) -> list[int]:

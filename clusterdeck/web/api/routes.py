@@ -146,7 +146,8 @@ def routes(site: Site) -> Blueprint:
     @queued
     def hover(name: str) -> Response:
         page, ask = _page(name), _ask()
-        view = replace(site.view(page, ask.query, visitor()), size=ask.size).as_painted(ask.query)
+        view = replace(site.view(page, ask.query, visitor()), size=ask.size)
+        view = view.from_cache(ask.query, view.recall_seconds)
         try:
             return jsonify((page.hover or abort(404))(view, ask.at))
         except (CancelledError, InputError):
