@@ -8,6 +8,8 @@ from sklearn.cluster import MeanShift
 from sklearn.metrics import adjusted_rand_score
 
 from clusterdeck.engine.clusters.meanshift import METHOD, Params, paths_uphill, row_densities
+from clusterdeck.engine.clusters.modes.assign import nearest_peaks
+from clusterdeck.engine.clusters.modes.bandwidth import RUNG, scan
 from clusterdeck.engine.clusters.modes.surface import surface
 from clusterdeck.engine.running import parallel
 from clusterdeck.engine.running.jobs import CancelledError, Job
@@ -199,3 +201,15 @@ def test_default_finds_groups_under_long_tails_and_none_in_tails_alone():
     found = run(both / both.std(axis=0))
     assert adjusted_rand_score(shops, found.labels) > 0.75
     assert run(spending / spending.std(axis=0)).sizes[0] > 475
+
+
+@pytest.mark.parametrize("count", [1, 7, 64, 300])
+def test_each_point_finds_its_nearest_peak(count):
+    peaks, points = np.split(np.random.default_rng(count).normal(size=(count + 1000, 5)), [count])
+    assert np.array_equal(nearest_peaks(Job(), peaks, points), cdist(points, peaks).argmin(axis=1))
+
+
+def test_of_two_equally_steady_stretches_the_finer_gives_the_bandwidth():
+    counts = iter([1, 1, 2, 2, 2, 4, 6, 6, 6, 600])
+    ladder = scan(lambda _: np.full(count := next(counts), 600 // count), 1.0, 600)
+    assert ladder.steadiest == pytest.approx(RUNG**-7)

@@ -66,8 +66,10 @@ def _steadiest(counts: list[int], peaks: list[int]) -> int:
     stretches = [_stretch(counts, rung) for rung, count in enumerate(counts) if count > 1]
     if not stretches:
         return max(0, counts.count(1) - 2)
-    long = [stretch for stretch in stretches if len(stretch) >= _LONG_STRETCH]
-    stretch = long[-1] if long else max(stretches, key=len)
+    enough = min(max(map(len, stretches)), _LONG_STRETCH)
+    longest = [stretch for stretch in stretches if len(stretch) >= enough]
+    # One or two rungs alike are chance, and there the widest is the safest.
+    stretch = longest[-1 if enough >= _SHORT_STRETCH else 0]
     usual = np.bincount([counts[rung] for rung in stretch]).argmax()
     rungs = [rung for rung in stretch if counts[rung] == usual]
     # Of those, the ones with the fewest strays.
