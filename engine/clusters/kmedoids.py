@@ -16,7 +16,7 @@ from clusterdeck.engine.contract.method import Method, OwnScore
 from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.distances.links import nearest
-from clusterdeck.engine.distances.metrics import metric_param, objections
+from clusterdeck.engine.distances.metrics import metric_param, objection
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under, ruler
 from clusterdeck.engine.running.jobs import Job, stage
 
@@ -37,11 +37,11 @@ def _k_range(context: Context[Features]) -> Range:
 
 
 def _suited_metric(context: Context[Features]) -> str | None:
-    if context.data.by_events and not objections(context.job, context.data)["levenshtein"]:
+    if context.data.by_events and not objection(context.job, context.data, "levenshtein"):
         return "levenshtein"
     types = {source.type for source in context.data.sources}
     if types == {"number"}:
-        all_ticks = not objections(context.job, context.data)["jaccard"]
+        all_ticks = not objection(context.job, context.data, "jaccard")
         return "jaccard" if all_ticks and len(context.data.sources) >= _TICKS_FOR_A_SET else None
     return "gower" if "category" in types and "text" not in types else None
 

@@ -23,6 +23,8 @@ METRICS = {
 }
 # Rows times the square of their mean length.
 _MOST_EDIT_WORK = 100_000 * 200**2
+_LONG_JOURNEYS = "the journeys are too long. Collapse repeats, or set case_columns to patterns."
+_LONG_TEXTS = "the texts are too long to compare letter by letter. Use cosine, or fewer rows."
 
 
 def metric_param(
@@ -41,7 +43,7 @@ def metric_param(
     return param(
         default,
         choices=METRICS,
-        objection=lambda context, metric: objections(context.job, context.data)[metric],
+        objection=lambda context, metric: objection(context.job, context.data, metric),
         folded=folded,
         only_if=only_if,
         label="Distance",
@@ -56,7 +58,7 @@ def usual_metric(features: Features) -> str:
     return "precomputed" if is_matrix else "euclidean"
 
 
-def objection(features: Features, metric: str) -> str | None:
+def objection(job: Job, features: Features, metric: str) -> str | None:
     """Why a distance is not valid for this data, with the way out."""
     if features.distances is not None:
         # Euclidean distances between the coordinates mimic the file's. Others would not.
@@ -68,22 +70,26 @@ def objection(features: Features, metric: str) -> str | None:
     if metric == "levenshtein":
         if features.texts is None:
             return "no text column is a feature. Name one in text."
-        if features.by_events:
-            if events_in(features.texts) ** 2 > _MOST_EDIT_WORK * len(features):
-                return (
-                    "the journeys are too long. Collapse repeats, or set case_columns to patterns."
-                )
-        elif len(features) * features.texts.str.len().fillna(0).mean() ** 2 > _MOST_EDIT_WORK:
-            return "the texts are too long to compare letter by letter. Use cosine, or fewer rows."
+        if _too_long(job, features):
+            return _LONG_JOURNEYS if features.by_events else _LONG_TEXTS
     if metric == "cosine" and width < 2:
         return "an angle needs at least two columns. Use euclidean."
     if metric == "correlation" and width < 3:
         return "a correlation between rows needs at least three columns. Use euclidean."
-    if metric == "jaccard" and (name := measurement(features)):
+    if metric == "jaccard" and (name := _measurement(job, features)):
         return f"{name} is neither a tick nor a category. Leave it out, or use gower."
     return None
 
 
 @stage
-def objections(job: Job, features: Features) -> dict[str, str | None]:
-    return {metric: objection(features, metric) for metric in METRICS}
+def _too_long(job: Job, features: Features) -> bool:
+    texts = features.texts
+    assert texts is not None
+    length = events_in(texts) if features.by_events else texts.str.len().sum()
+    return bool(float(length) ** 2 > _MOST_EDIT_WORK * len(features))
+
+
+@stage
+def _measurement(job: Job, features: Features) -> str:
+    """The name of a column that says more than present or absent, or else no text."""
+    return measurement(features) or ""

@@ -21,6 +21,13 @@ from clusterdeck.engine.running.jobs import Job, stage
 _AFFORDABLE = 4e10
 # The distance is this multiple of the squared distance in `Ruler.euclidean`.
 _OF_SQUARE = {"sqeuclidean": 1.0, "cosine": 0.5, "correlation": 0.5}
+# The distances that take the features as they are.
+_PLAIN = {
+    "euclidean": gauges.ROOT_OF_SQUARES,
+    "sqeuclidean": gauges.SQUARES,
+    "manhattan": gauges.CAPPED_SUM,
+    "maximum": gauges.LARGEST,
+}
 _BY_EVENTS = (
     "Journeys are as far apart as the events that must be added, dropped or replaced to make them "
     "equal. The columns play no part."
@@ -68,25 +75,54 @@ class Ruler:
         return distance
 
 
-@stage
 def ruler(job: Job, features: Features, metric: str) -> Ruler:
-    if reason := objection(features, metric):
+    if reason := objection(job, features, metric):
         raise NOT_OFFERED.error(name="metric", value=metric, reason=reason)
+    # A plain ruler holds only the features, for which the cache must not be charged again.
+    make = _plain_ruler if metric in _PLAIN else _made_ruler
+    return make(job, features, metric)
+
+
+def _plain_ruler(job: Job, features: Features, metric: str) -> Ruler:
+    extreme = metric == "euclidean" and not 1e-100 < _widest_range(job, features) < 1e100
+    gauge = _rescaled(job, features) if extreme else Coordinates(features.values, _PLAIN[metric])
+    same = features if metric in ("euclidean", "sqeuclidean") else None
+    return Ruler(f"{features.key}:{metric}", metric, gauge, same, (), len(features))
+
+
+@stage
+def _widest_range(job: Job, features: Features) -> float:
+    low, high = column_ranges(features.values)
+    return float((high - low).max())
+
+
+@stage
+def _rescaled(job: Job, features: Features) -> Coordinates:
+    """Scaling by a power of two rounds nothing, and keeps the squares of tiny gaps above 0."""
+    values, unit = features.values, math.ldexp(1.0, math.frexp(_widest_range(job, features))[1])
+    return Coordinates((values - values[0]) / unit, gauges.ROOT_OF_SQUARES, unit)
+
+
+@stage
+def _made_ruler(job: Job, features: Features, metric: str) -> Ruler:
     key = f"{features.key}:{metric}"
     if metric in ("cosine", "correlation"):
         points, flat = forms.directions(features, centred=metric == "correlation")
         gauge = Coordinates(points, gauges.SQUARES, _OF_SQUARE[metric])
         notices = _direction_notices(features, metric, flat)
         return Ruler(key, metric, gauge, Features.of(key, points), notices, len(features))
-    same = features if metric in ("euclidean", "sqeuclidean") else None
     notices = (_BY_EVENTS,) * (metric == "levenshtein" and features.by_events)
-    return Ruler(key, metric, _gauge(features, metric), same, notices, len(features))
+    return Ruler(key, metric, _gauge(features, metric), None, notices, len(features))
+
+
+def distinct_under(job: Job, ruler: Ruler) -> Distinct:
+    """The rows that this distance can tell apart."""
+    return distinct_rows(job, ruler.euclidean) if ruler.euclidean else _distinct(job, ruler)
 
 
 @stage
-def distinct_under(job: Job, ruler: Ruler) -> Distinct:
-    """The rows that this distance can tell apart."""
-    return distinct_rows(job, ruler.euclidean or Features.of(ruler.key, ruler.gauge.identity))
+def _distinct(job: Job, ruler: Ruler) -> Distinct:
+    return distinct_rows(job, Features.of(ruler.key, ruler.gauge.identity))
 
 
 def text_gauge(texts: "pd.Series[str]", by_events: bool) -> Gauge:
@@ -98,7 +134,6 @@ def text_gauge(texts: "pd.Series[str]", by_events: bool) -> Gauge:
 
 
 def _gauge(features: Features, metric: str) -> Gauge:
-    values = features.values
     if metric == "precomputed":
         assert features.distances is not None
         return gauges.Given(np.ascontiguousarray(features.distances, dtype=float))
@@ -109,19 +144,8 @@ def _gauge(features: Features, metric: str) -> Gauge:
         has = forms.presence(features)
         padded = np.pad(has, ((0, 0), (0, 64 - has.shape[1] % 64)))
         return gauges.Sets(np.ascontiguousarray(np.packbits(padded, axis=1)).view(np.uint64))
-    if metric == "gower":
-        points, caps = forms.gower_shares(features)
-        return Coordinates(points, gauges.CAPPED_SUM, caps=caps)
-    if metric == "euclidean":
-        # Scaling by a power of two rounds nothing, and keeps the squares of tiny gaps above 0.
-        low, high = column_ranges(values)
-        reach = float((high - low).max())
-        if not 1e-100 < reach < 1e100:
-            unit = math.ldexp(1.0, math.frexp(reach)[1])
-            return Coordinates((values - values[0]) / unit, gauges.ROOT_OF_SQUARES, unit)
-        return Coordinates(values, gauges.ROOT_OF_SQUARES)
-    rules = {"sqeuclidean": gauges.SQUARES, "manhattan": gauges.CAPPED_SUM}
-    return Coordinates(values, rules.get(metric, gauges.LARGEST))
+    points, caps = forms.gower_shares(features)
+    return Coordinates(points, gauges.CAPPED_SUM, caps=caps)
 
 
 def _direction_notices(features: Features, metric: str, flat: int) -> tuple[str, ...]:

@@ -126,7 +126,7 @@ def test_levenshtein_equals_its_recursive_definition():
 
 def test_only_valid_distances_are_offered():
     def valid(features):
-        return {metric for metric in METRICS if not objection(features, metric)}
+        return {metric for metric in METRICS if not objection(Job(), features, metric)}
 
     values = np.random.default_rng(3).normal(size=(9, 3))
     always = {"euclidean", "sqeuclidean", "manhattan", "maximum", "gower"}
