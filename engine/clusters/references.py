@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
-from clusterdeck.engine.clusters.centers.search import main_axes
+from clusterdeck.engine.clusters.centers.search import SEARCH_COLUMNS
 from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.neighbors.axes import main_axes
 from clusterdeck.engine.running.jobs import Job
 
 # More numbers than this are judged along their main axes, and so are more levels of categories.
@@ -49,13 +50,13 @@ class Shape:
         ]
         values = np.delete(values, [at for span in spans for at in span], axis=1)
         if values.shape[1] > _MOST_COLUMNS:
-            values = values @ _main_axes(job, values, random)
+            values = values @ _main_axes(job, values)
         spread = [_spread(column, random) for column in values.T]
         categories += [column[:, None] for column, levels in spread if levels <= 2]
         numbers = [column for column, levels in spread if levels > 2]
         rest, axes = np.hstack([values[:, :0], *categories]), None
         if rest.shape[1] > _MOST_COLUMNS:
-            rest = rest @ (axes := _main_axes(job, rest, random))
+            rest = rest @ (axes := _main_axes(job, rest))
         quantiles = np.array([*map(_single_peaked, numbers)])
         mixing = _mixing(values[:, [levels > 2 for _, levels in spread]])
         points = np.column_stack([*numbers, rest])
@@ -79,9 +80,10 @@ class Shape:
         return drawn
 
 
-def _main_axes(job: Job, values: Matrix, random: np.random.Generator) -> Matrix:
+def _main_axes(job: Job, values: Matrix) -> Matrix:
+    job.report("Finding the main axes")
     sample = values[:: 1 + len(values) // _AXES_ROWS]
-    return main_axes(job, sample - sample.mean(axis=0), random)
+    return main_axes(sample - sample.mean(axis=0), SEARCH_COLUMNS)
 
 
 def _spread(column: Vector, random: np.random.Generator) -> tuple[Vector, int]:

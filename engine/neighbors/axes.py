@@ -61,7 +61,7 @@ def axes_of(values: Matrix) -> Axes | None:
     origin = np.median(sample[:_PROBES], axis=0)
     sample = sample - origin
     with one_blas_thread():
-        basis = _leading(sample) * _SHRINK
+        basis = main_axes(sample - sample.mean(axis=0), _MOST_AXES, steps=2) * _SHRINK
         turned, squares = sample @ basis, np.einsum("ij,ij->i", sample, sample)
         apart = squares[:_PROBES, None] + squares - 2 * sample[:_PROBES] @ sample.T
     np.fill_diagonal(apart, np.inf)
@@ -77,12 +77,11 @@ def axes_of(values: Matrix) -> Axes | None:
     return Axes(origin, basis[:, : best + 1].copy(), reads[best], reads[best] * near)
 
 
-def _leading(sample: Matrix) -> Matrix:
-    """Orthonormal columns close to the principal axes, by two steps of the power method."""
-    width = sample.shape[1]
-    centered = sample - sample.mean(axis=0)
-    span = np.random.default_rng(0).normal(size=(width, min(width, _MOST_AXES)))
-    for _ in range(2):
+def main_axes(centered: Matrix, most: int, steps: int = 3) -> Matrix:
+    """Orthonormal columns close to the principal axes, the widest first, by the power method."""
+    width = centered.shape[1]
+    span = np.random.default_rng(0).normal(size=(width, min(width, most)))
+    for _ in range(steps):
         span = np.linalg.qr(centered.T @ (centered @ span))[0]
     within = centered @ span
     leading: Matrix = span @ np.linalg.eigh(within.T @ within)[1][:, ::-1]

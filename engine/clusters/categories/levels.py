@@ -182,7 +182,7 @@ def _levels(
 ) -> tuple[Variable, Array]:
     """Numbered without those that no row has."""
     present = np.bincount(levels) > 0
-    codes = (present.cumsum() - 1)[levels]
+    codes = (present.cumsum(dtype=np.int32) - 1)[levels]
     examples = np.empty(present.sum(), np.int64)
     examples[codes] = np.arange(len(codes))
     return Variable(name, span, weight, values[examples, span], values[examples, span]), codes
@@ -192,7 +192,7 @@ def _ranges(column: Vector, name: str, span: slice, weight: float) -> tuple[Vari
     ordered = np.sort(column)
     lows = _range_starts(ordered)
     highs = np.append(ordered[np.searchsorted(ordered, lows[1:]) - 1], ordered[-1])
-    codes = (column >= lows[1:, None]).sum(axis=0)
+    codes = (column >= lows[1:, None]).sum(axis=0, dtype=np.int32)
     return Variable(name, span, weight, lows[:, None], highs[:, None]), codes
 
 

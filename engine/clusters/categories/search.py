@@ -125,7 +125,8 @@ def _sample(
 ) -> tuple[Table, Cloud]:
     table = rows_of(job, features, cut, gamma).table
     numbers, variables = table.starts[0], parted(job, features, cut).variables
-    chosen, weights = draw_sample(table.points[:, :numbers], table.weights, size, seed)
+    squares = np.einsum("ij,ij->i", table.points[:, :numbers], table.points[:, :numbers])
+    chosen, weights = draw_sample(squares, table.weights, size, seed)
     points = table.points[chosen]
     heights = np.repeat(np.sqrt(table.costs / 2), np.diff(table.starts))
     places = np.hstack([points[:, :numbers], one_hot(points[:, numbers:], variables) * heights])

@@ -46,10 +46,8 @@ def solution(job: Job, features: Features, search: Search, k: int) -> Solution:
     if count_patterns(job, features, search.cut, k + 1) <= k:
         labels, cost = patterns(job, features, search.cut).groups.astype(np.int32), 0.0
     else:
-        rows, fit = (
-            rows_of(job, features, search.cut, search.gamma),
-            best_fit(job, features, search, k),
-        )
+        rows = rows_of(job, features, search.cut, search.gamma)
+        fit = best_fit(job, features, search, k)
         labels, cost = fit.labels[rows.point_of], fit.cost * rows.unit**2
     centers = np.empty((labels.max() + 1, features.values.shape[1]))
     measure_groups(features.values, labels, centers)

@@ -4,21 +4,27 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.centers.lloyd import Cloud, add_centers, descend
+from clusterdeck.engine.neighbors.axes import main_axes
 from clusterdeck.engine.running.jobs import Job
 
 MAIN_AXES = 32
 
 _MOST_COLUMNS, _AXIS_ROWS, _LEAST_LENGTH = 128, 10_000, 1e-4
+# The last axes that are sought are the least accurate, so some more are.
+_SPARE_AXES = 10
 _FAR_SHARE = 0.25
 _TOLERANCE = 1e-3
 
 
-def draw_sample(numbers: Matrix, weights: Vector, size: int, seed: int) -> tuple[Indices, Vector]:
-    """Rows, and weights that add up to about `size`. Far rows are favoured, so none is missed."""
+def draw_sample(squares: Vector, weights: Vector, size: int, seed: int) -> tuple[Indices, Vector]:
+    """Rows, and weights that add up to about `size`.
+
+    Rows with high `squares` of their distance from the middle are favoured, so none is missed.
+    """
     if len(weights) <= 1.5 * size:
         return np.arange(len(weights)), weights
     random = np.random.default_rng(seed)
-    chances, far = weights / weights.sum(), weights * np.einsum("ij,ij->i", numbers, numbers)
+    chances, far = weights / weights.sum(), weights * squares
     if far.sum() > 0:
         chances = (1 - _FAR_SHARE) * chances + _FAR_SHARE * far / far.sum()
     order = random.permutation(len(weights))
@@ -33,18 +39,17 @@ def cloud_of(places: Matrix, weights: Vector) -> Cloud:
     """Wide rows are grouped along their main axes."""
     places = places / (np.abs(places).max() or 1.0)
     if min(places.shape) > _MOST_COLUMNS:
-        places = main_axes(places - places.mean(axis=0))[0]
+        places = on_main_axes(places - places.mean(axis=0))[0]
     return Cloud.of(places, weights, "float32")
 
 
-def main_axes(centered: Matrix) -> tuple[Matrix, Matrix]:
+def on_main_axes(centered: Matrix) -> tuple[Matrix, Matrix]:
     """The rows along the axes, and the axes. Those that hold only rounding error are left out."""
-    from sklearn.utils.extmath import randomized_svd
-
     spaced = centered[:: 1 + len(centered) // _AXIS_ROWS]
-    _, lengths, axes = randomized_svd(spaced, MAIN_AXES, n_iter=3, random_state=0)
-    axes = axes[lengths >= lengths[0] * _LEAST_LENGTH]
-    return centered @ axes.T, axes
+    axes = main_axes(spaced, MAIN_AXES + _SPARE_AXES)[:, :MAIN_AXES]
+    lengths = np.linalg.norm(spaced @ axes, axis=0)
+    axes = axes[:, lengths >= lengths[0] * _LEAST_LENGTH]
+    return centered @ axes, axes.T.copy()
 
 
 def rough_groups(job: Job, cloud: Cloud, k: int, random: np.random.Generator, steps: int) -> Codes:

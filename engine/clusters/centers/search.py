@@ -15,15 +15,17 @@ from clusterdeck.engine.clusters.centers.lloyd import (
 )
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.neighbors.axes import main_axes
 from clusterdeck.engine.running.jobs import Job, stage
 
 SPREAD_OUT, RANDOM, MERGE = "k-means++", "random", "merge"
+# The main axes that stand in for a wide table.
+SEARCH_COLUMNS = 48
 
 _SAMPLE_ROWS = 4096
 _ROWS_PER_CENTER = 128
 _STRATA = 32
 _FEW_ROWS = 100
-_SEARCH_COLUMNS = 48
 _TOLERANCE = 1e-4
 _IMPROVED = 2
 _FINALISTS = 6
@@ -160,24 +162,15 @@ def _sample(job: Job, features: Features, size: int, seed: int, precision: str) 
     else:
         rows, weights = _draw(job, all_rows(job, features, precision), size, random)
     points = frame_of(job, features).enter(features.values[rows])
-    if min(points.shape) <= 2 * _SEARCH_COLUMNS:
+    if min(points.shape) <= 2 * SEARCH_COLUMNS:
         return Sample(Cloud.of(points, weights, precision))
     center = np.average(points, axis=0, weights=weights)
     points -= center
     weighted = points * np.sqrt(weights)[:, None]
-    basis = main_axes(job, weighted, random)
+    job.report("Finding the main axes")
+    basis = main_axes(weighted, SEARCH_COLUMNS)
     residual = float(np.square(weighted - weighted @ basis @ basis.T).sum())
     return Sample(Cloud.of(points @ basis, weights, precision), (center, basis.T), residual)
-
-
-def main_axes(job: Job, centered: Matrix, random: np.random.Generator) -> Matrix:
-    """Orthonormal columns that span about the directions of most variance, in no set order."""
-    job.report("Finding the main axes")
-    basis = random.standard_normal((centered.shape[1], _SEARCH_COLUMNS))
-    for _ in range(3):
-        job.check()
-        basis = np.linalg.qr(centered.T @ (centered @ basis)).Q
-    return basis
 
 
 def _draw(job: Job, cloud: Cloud, size: int, random: np.random.Generator) -> tuple[Indices, Vector]:

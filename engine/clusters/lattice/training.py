@@ -7,10 +7,11 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.centers.lloyd import Cloud, assign, measure_groups
-from clusterdeck.engine.clusters.centers.search import main_axes
+from clusterdeck.engine.clusters.centers.search import SEARCH_COLUMNS
 from clusterdeck.engine.clusters.packing.summary import summary
 from clusterdeck.engine.clusters.packing.tiles import Frame, frame_of
 from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.neighbors.axes import main_axes
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.parallel import blocks, spread
 
@@ -125,15 +126,17 @@ def _main_coordinates(job: Job, features: Features) -> tuple[Matrix, Vector, Mat
     cells = summary(job, features, _SUMMARY_ROWS)
     centered = cells.points - np.average(cells.points, axis=0, weights=cells.weights)
     weighted = centered * np.sqrt(cells.weights)[:, None]
-    basis = main_axes(job, weighted, np.random.default_rng(0))
-    along = centered @ (basis @ np.linalg.svd(weighted @ basis, full_matrices=False).Vh.T)
+    job.report("Finding the main axes")
+    along = centered @ main_axes(weighted, SEARCH_COLUMNS)
     # An axis has no sign of its own, and libraries differ in the one they give.
     signs = np.sign(along[np.abs(along).argmax(axis=0), np.arange(along.shape[1])])
     return cells.points, cells.weights, along * signs
 
 
 def _sums(weighted: Matrix, units: Codes, side: int) -> Matrix:
-    return np.array([np.bincount(units, column, side**2) for column in weighted.T], float).T
+    means = np.empty((side**2, weighted.shape[1]))
+    measure_groups(weighted, units, means)
+    return means * np.bincount(units, minlength=side**2)[:, None]
 
 
 def _smoothed(sums: Matrix, masses: Array, side: int, reach: float) -> Matrix:

@@ -81,10 +81,8 @@ def own_scores(search_of: Callable[[Any], Search]) -> dict[str, OwnScore[Feature
 
 
 def _criteria(job: Job, features: Features, search: Search, ks: range) -> Criteria:
-    model, fits = (
-        model_of(job, features, search.form),
-        [fit_of(job, features, search, k) for k in ks],
-    )
+    model = model_of(job, features, search.form)
+    fits = [fit_of(job, features, search, k) for k in ks]
     likelihoods = np.array([fit.likelihood for fit in fits]) * model.copies
     likelihoods += len(features) * model.numbers.log_density
     parameters = [model.parameters(len(fit.sums) - search.form.noise) for fit in fits]

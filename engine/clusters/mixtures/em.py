@@ -21,6 +21,8 @@ class Fit:
 
     sums: Matrix
     likelihood: float
+    # Says so if it has not settled on all rows.
+    notices: tuple[str, ...] = ()
 
 
 def climb(job: Job, model: Model, rows: Rows, sums: Matrix, tolerance: float, rounds: int) -> Fit:

@@ -108,12 +108,11 @@ def mixture_of(job: Job, features: Features, search: Search, k: int) -> Mixture:
 
 def clustering_of(job: Job, features: Features, search: Search, k: int) -> Clustering:
     require_rows(features, k)
-    clustering, mixture = (
-        _assigned(job, features, search, k)[0],
-        mixture_of(job, features, search, k),
-    )
+    clustering = _assigned(job, features, search, k)[0]
+    mixture = mixture_of(job, features, search, k)
     cut, numbers = search.form.cut, mixture.model.numbers
     notices = [*shortfall_notices(job, features, cut, k), *parted(job, features, cut).notices]
+    notices += fit_of(job, features, search, k).notices
     if idle := len(mixture) - len(clustering.sizes):
         notices.append(
             f"Of the {len(mixture)} components, {idle} won no row, because another is more likely "

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Indices, Matrix
 from clusterdeck.engine.clusters.categories.levels import (
     Cut,
     Variable,
@@ -54,8 +54,6 @@ class Model:
     variables: tuple[Variable, ...]
     # Where each variable's terms start, and where the last ones end.
     starts: Indices
-    points: Matrix
-    weights: Vector
     rows: Rows
     # Each input row's point, where equal rows are one point.
     point_of: Indices | slice
@@ -107,14 +105,17 @@ class Model:
 def model_of(job: Job, features: Features, form: Form) -> Model:
     parts = parted(job, features, form.cut)
     numbers, values = numbers_of(job, features, parts.numbers, form.covariance)
-    points = np.column_stack([np.ones(len(features)), values, parts.codes])
-    weights = np.ones(len(points))
+    firsts, weights = np.arange(len(features)), np.ones(len(features))
     point_of: Indices | slice = slice(None)
     copies = _copies(job, features, numbers)
     if copies > 1 or not len(numbers):
         distinct = patterns(job, features, form.cut)
-        points, point_of = points[distinct.firsts], distinct.groups
+        firsts, point_of = distinct.firsts, distinct.groups
         weights = np.bincount(point_of) / copies
+
+    def points(part: slice) -> Matrix:
+        chosen = firsts[part]
+        return np.column_stack([np.ones(len(chosen)), values[chosen], parts.codes[chosen]])
 
     width, block = len(numbers), _block(form, len(numbers))
     terms = [(column, 0) for column in range(width + 1)]
@@ -128,8 +129,7 @@ def model_of(job: Job, features: Features, form: Form) -> Model:
     columns = rows.tiles[:, 1 : width + 1]
     box = np.array([columns.min(axis=(0, 2)) - margin, columns.max(axis=(0, 2)) + margin])
     starts = products + level_starts(parts.variables)
-    held = points, weights, rows, point_of, copies
-    return Model(form, numbers, parts.variables, starts, *held, box)
+    return Model(form, numbers, parts.variables, starts, rows, point_of, copies, box)
 
 
 def _copies(job: Job, features: Features, numbers: Numbers) -> int:

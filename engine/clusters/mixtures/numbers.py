@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
-from clusterdeck.engine.clusters.categories.starts import main_axes
+from clusterdeck.engine.clusters.categories.starts import on_main_axes
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.running.jobs import Job
@@ -74,7 +74,7 @@ def numbers_of(
         origin = origin + middle * frame.unit
         points -= middle
         whole = np.einsum("ij,ij", points, points)
-        points, axes = main_axes(points)
+        points, axes = on_main_axes(points)
         left = max(float(whole - np.einsum("ij,ij", points, points)), 0.0) / len(points)
         others = len(columns) - len(axes)
         variance = max(left / others, _LEAST_VARIANCE * points.var(), _LEAST_SPREAD**2)
@@ -111,10 +111,8 @@ def _spread_and_step(values: Vector) -> tuple[float, float]:
     if len(values) == 1:
         return _LEAST_SPREAD, 0.0
     tenth = len(values) // 10
-    steps = np.sort(np.diff(values))
-    return max((values[-1 - tenth] - values[tenth]) / 2, _LEAST_SPREAD), steps[
-        (len(steps) - 1) // 2
-    ]
+    spread, steps = (values[-1 - tenth] - values[tenth]) / 2, np.sort(np.diff(values))
+    return max(spread, _LEAST_SPREAD), steps[(len(steps) - 1) // 2]
 
 
 def _find_spikes(values: Vector, counts: Indices, spikes: Matrix) -> None:

@@ -4,12 +4,14 @@ A component's log density is a weighted sum of terms: 1, each number, products o
 and a 0 or 1 for each level. The sums of the same terms are all that is needed to estimate it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
 from clusterdeck.engine.clusters.packing.tiles import tiled, tiled_weights
+from clusterdeck.engine.neighbors.lanes import aligned
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.parallel import blocks, spread
 
@@ -35,9 +37,18 @@ class Rows:
     products: int
 
     @classmethod
-    def of(cls, points: Matrix, weights: Vector, terms: Indices, products: int) -> "Rows":
-        tiles = tiled(points, _LANES), tiled_weights(weights, _LANES)
-        return cls(*tiles, len(points), float(weights.sum()), terms, products)
+    def of(
+        cls, points: Callable[[slice], Matrix], weights: Vector, terms: Indices, products: int
+    ) -> "Rows":
+        """`points` gives the rows a part at a time, so that only the tiles hold them all."""
+        padded = tiled_weights(weights, _LANES)
+        tiles = aligned((len(padded), points(slice(1)).shape[1], _LANES))
+        for first, end in blocks(len(tiles), _TILES_AT_ONCE):
+            tiles[first:end] = tiled(points(slice(first * _LANES, end * _LANES)), _LANES)
+        return cls(tiles, padded, len(weights), float(weights.sum()), terms, products)
+
+    def points(self, chosen: Indices) -> Matrix:
+        return self.tiles[chosen // _LANES, :, chosen % _LANES]
 
     def expect(self, coefficients: Matrix) -> tuple[float, Matrix]:
         """The log-likelihood, and each component's sums under it."""

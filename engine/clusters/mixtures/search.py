@@ -1,17 +1,17 @@
 """The search for the most likely mixture: many starts on a sample, and the best on all rows."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Matrix, Vector
-from clusterdeck.engine.clusters.categories.levels import count_patterns, one_hot, patterns
-from clusterdeck.engine.clusters.categories.starts import cloud_of, draw_sample, rough_groups
-from clusterdeck.engine.clusters.centers.lloyd import Cloud
+from clusterdeck.engine.arrays import Array, Matrix
+from clusterdeck.engine.clusters.categories.levels import count_patterns, patterns
+from clusterdeck.engine.clusters.categories.starts import rough_groups
 from clusterdeck.engine.clusters.mixtures.em import Fit, climb
 from clusterdeck.engine.clusters.mixtures.model import Form, Model, model_of
 from clusterdeck.engine.clusters.mixtures.passes import Rows
+from clusterdeck.engine.clusters.mixtures.sample import Sample, drawn_rows, sample_of
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.running.jobs import Job, stage
 
@@ -43,15 +43,6 @@ class Search(NamedTuple):
     seed: int
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Sample:
-    rows: Rows
-    weights: Vector
-    # The rows as k-means sees them, which suggests starts: as scaled, and decorrelated.
-    places: Matrix
-    clouds: tuple[Cloud, Cloud]
-
-
 @stage
 def fit_of(job: Job, features: Features, search: Search, k: int) -> Fit:
     """With fewer than `k` components if there are fewer rows that differ."""
@@ -66,16 +57,21 @@ def fit_of(job: Job, features: Features, search: Search, k: int) -> Fit:
     size = _SAMPLE_ROWS
     while size < max(k * _ROWS_PER_COMPONENT, len(rows.terms) * _ROWS_PER_TERM):
         size *= 2
-    sample = _sample(job, features, search.form, size, search.seed)
+    sample = sample_of(job, features, search.form, size, search.seed)
     best, *others = _finalists(job, model, sample, search, k)
     # A sample can misjudge fits. But those that differ only by chance are not worth a long race.
     least = 0 if k * len(rows.terms) <= _CHEAP_TERMS else rows.products / 2
     rivals = [fit for fit in others if best.likelihood - fit.likelihood > least]
-    if rows.count <= 2 * max(size, _SETTLING_ROWS):
+    if rows.count <= 2 * (settling := max(size, _SETTLING_ROWS)):
         return _settled(job, model, rows, sample.rows, [best, *rivals])
-    many = _sample(job, features, search.form, max(size, _SETTLING_ROWS), search.seed).rows
+    many = drawn_rows(job, features, search.form, settling, search.seed)
     sums = _settled(job, model, many, sample.rows, [best, *rivals]).sums
-    return climb(job, model, rows, sums * (rows.total / many.total), _chance(model), 1)
+    fit = climb(job, model, rows, sums * (rows.total / many.total), _chance(model), 1)
+    notice = (
+        f"Approximate: the mixture was fitted to a sample of about {settling:,} rows, and "
+        f"then refined in a few steps on all {len(features):,}. Every row is scored by it."
+    )
+    return replace(fit, notices=(notice,))
 
 
 def _settled(job: Job, model: Model, rows: Rows, sample: Rows, fits: list[Fit]) -> Fit:
@@ -96,7 +92,7 @@ def _chance(model: Model) -> float:
     return _CHANCE * terms * min(rows.count / _MANY_ROWS, 1) ** 4
 
 
-def _finalists(job: Job, model: Model, sample: _Sample, search: Search, k: int) -> list[Fit]:
+def _finalists(job: Job, model: Model, sample: Sample, search: Search, k: int) -> list[Fit]:
     """The few most likely fits to the sample, the best first."""
     random, rows = np.random.default_rng([search.seed, k]), sample.rows
 
@@ -140,7 +136,7 @@ def _start(model: Model, rows: Rows, shares: Array) -> Matrix:
 
 
 def _split(
-    sample: _Sample, shares: Matrix, k: int, random: np.random.Generator
+    sample: Sample, shares: Matrix, k: int, random: np.random.Generator
 ) -> tuple[Matrix, int]:
     """The shares with half of a component moved to a new first one, and where the other half is."""
     weighted = shares[:k] * sample.weights + 1e-12
@@ -155,7 +151,7 @@ def _split(
     return np.vstack([half, shares]), split + 1
 
 
-def _joined(model: Model, sample: _Sample, sums: Matrix, half: int) -> Matrix:
+def _joined(model: Model, sample: Sample, sums: Matrix, half: int) -> Matrix:
     """The sums with the pair joined that loses least by it, other than the two halves."""
     count = len(sums) - model.form.noise
     shares = sample.rows.shares(model.estimate(sums).coefficients)[:count]
@@ -170,26 +166,3 @@ def _joined(model: Model, sample: _Sample, sums: Matrix, half: int) -> Matrix:
     loss = single[ones] + single[others] - joined + _ENTROPY_PER_OVERLAP * overlap[ones, others]
     best = loss.argmin()
     return np.vstack([every[best], np.delete(sums, [ones[best], others[best]], axis=0)])
-
-
-@stage
-def _sample(job: Job, features: Features, form: Form, size: int, seed: int) -> _Sample:
-    model = model_of(job, features, form)
-    rows, last = model.rows, len(model.numbers) + 1
-    whole = model.estimate(rows.sums(np.ones((1 + form.noise, rows.count))))
-    white = model.points[:, 1:last] - whole.means[0]
-    root = whole.roots[0]
-    if model.block > 1:
-        white = white @ np.linalg.inv(root).T
-    else:
-        white /= root.T
-    chosen, weights = draw_sample(white, model.weights, size, seed)
-    points = model.points[chosen]
-    if len(chosen) < rows.count:
-        rows = Rows.of(points, weights, rows.terms, rows.products)
-    numbers, levels = points[:, 1:last], one_hot(points[:, last:], model.variables)
-    if last > 1:
-        numbers = numbers * (model.numbers.units / np.median(model.numbers.units))
-    places = np.hstack([numbers, levels])
-    clouds = cloud_of(places, weights), cloud_of(np.hstack([white[chosen], levels]), weights)
-    return _Sample(rows, weights, places, clouds)
