@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # umap-learn is slow to compile, and has a process of its own, which the Map page starts.
 _ON_DEMAND = ("umap",)
 # Long and wide tables have kernels of their own.
-_SHAPES = (300, 2), (300, 40), (11_000, 2)
+_SHAPES = (300, 2), (300, 120), (11_000, 2)
 # Settings with kernels of their own, beside those that a choice offers.
 _RARER: tuple[tuple[str, dict[str, object]], ...] = (
     ("tsne", {"dimensions": 3}),

@@ -9,7 +9,8 @@ import pandas as pd
 from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.clusters.density.dbcv import dbcv_score
 from clusterdeck.engine.clusters.density.line_up import line
-from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
+from clusterdeck.engine.clusters.density.one_radius import at_first_radius, by_first_rows
+from clusterdeck.engine.clusters.density.reach import ROUNDING, reach, searchable
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import NOISE, Clustering
@@ -109,24 +110,29 @@ def _suggestion(job: Job, measure: Ruler) -> _Suggestion:
     return _Suggestion(radius, share, (significant(ends[0], 2), significant(ends[1], 2)))
 
 
-def _components(job: Job, measure: Ruler, radius: float) -> Indices:
+def _components(job: Job, measure: Ruler, radius: float) -> tuple[Indices, tuple[str, ...]]:
+    """A number that linked rows share, and a notice if the links are approximate."""
+    longest = math.nextafter(radius * (1 - ROUNDING), 0)
+    if found := at_first_radius(job, measure, longest, 1):
+        return found[0], ()
     order = line(job, measure, 1)
-    return np.cumsum(order.gaps >= radius * (1 - ROUNDING), dtype=np.int64).take(order.places)
+    groups = np.cumsum(order.gaps > longest, dtype=np.int64).take(order.places)
+    return groups, reach(job, measure, 1).notices
 
 
 def answer(job: Job, features: Features, params: Params) -> Clustering:
     measure = ruler(job, features, params.metric)
-    tree, groups = reach(job, measure, 1), _components(job, measure, params.radius)
+    groups, notices = _components(job, measure, params.radius)
     least = least_rows(params.share, len(features))
     outlying = (np.bincount(groups) < least).take(groups)
-    notices = (*tree.notices, *measure.notices)
+    notices += measure.notices
     if outlying.all():
         notices = (
             f"Every row is an outlier: no linked group has {least:,} rows, so the scores are "
             "distances to the nearest other row. Raise radius, or lower share.",
             *notices,
         )
-        scores = np.full(len(features), np.inf)
+        tree, scores = reach(job, measure, 1), np.full(len(features), np.inf)
         for ends in tree.sources, tree.targets:
             np.minimum.at(scores, ends, tree.weights)
     else:
@@ -134,15 +140,15 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
         scores[outlying], estimated = _to_background(job, measure, outlying)
         notices += estimated
     groups[outlying] = NOISE
-    found = Clustering.from_groups(groups, notices=notices)
+    found = Clustering.from_groups(by_first_rows(groups), notices=notices)
     return replace(found, row_values={"outlier_score": scores})
 
 
 def _to_background(job: Job, measure: Ruler, outlying: Mask) -> tuple[Vector, tuple[str, ...]]:
     """Each outlier's distance to the nearest other row, and a notice if that is an estimate."""
     outliers = np.flatnonzero(outlying)
-    if measure.euclidean is not None:
-        space = space_of(job, measure.euclidean)
+    if (points := searchable(job, measure)) is not None:
+        space = space_of(job, points)
         return measure.from_euclidean(nearest_among(job, space, outliers, ~outlying)[1]), ()
     background, notices = np.flatnonzero(~outlying), []
     most = max(measure.exact_rows**2 // (16 * len(outliers) or 1), _FEWEST_SAMPLED)
@@ -161,7 +167,7 @@ def ranked_outliers(job: Job, features: Features, params: Params) -> Indices:
 
 def _outlier_table(job: Job, features: Features, params: Params) -> pd.DataFrame:
     rows = ranked_outliers(job, features, params)
-    groups = _components(job, ruler(job, features, params.metric), params.radius)
+    groups, _ = _components(job, ruler(job, features, params.metric), params.radius)
     ranking = {
         "rank": np.arange(1, len(rows) + 1),
         "row": rows + 1,

@@ -10,7 +10,7 @@ from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.clusters.density.dbcv import dbcv_score
 from clusterdeck.engine.clusters.density.defaults import Suggestion, suggest, suggested_min_samples
 from clusterdeck.engine.clusters.density.line_up import line
-from clusterdeck.engine.clusters.density.one_radius import at_radius
+from clusterdeck.engine.clusters.density.one_radius import at_first_radius, by_first_rows
 from clusterdeck.engine.clusters.density.reach import ROUNDING, reach
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.method import Method
@@ -18,12 +18,11 @@ from clusterdeck.engine.contract.outcomes import NOISE, Clustering
 from clusterdeck.engine.contract.params import Context, Range, param
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.running.jobs import Job, stage, stage_key
+from clusterdeck.engine.running.jobs import Job, stage
 
 ROW_TYPES = pd.CategoricalDtype(["core", "border", "noise"])
 
 _MOST_SLIDER_SAMPLES = 100
-_LONG_ROWS = 50_000
 
 
 def default_min_samples(context: Context[Features]) -> int:
@@ -71,9 +70,7 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
     if params.min_samples > rows:
         notice = f"Every row is noise: min_samples is above the {rows:,} rows. Lower it."
         return _typed(np.full(rows, NOISE), np.full(rows, 2, np.int8), (notice,))
-    if _is_one_off(job, measure, params) and (
-        found := at_radius(job, features, params.epsilon, params.min_samples)
-    ):
+    if found := at_first_radius(job, measure, params.epsilon, params.min_samples):
         linked, core = found
         return _typed(linked, (~core).view(np.int8) + (linked < 0).view(np.int8), measure.notices)
     tree, order = reach(job, measure, params.min_samples), line(job, measure, params.min_samples)
@@ -87,21 +84,9 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
     return _typed(groups, types, (*tree.notices, *measure.notices))
 
 
-def _is_one_off(job: Job, measure: Ruler, params: Params) -> bool:
-    """The first epsilon on a long table without an index. A second one will build it."""
-    if len(measure) < _LONG_ROWS or measure.metric != "euclidean":
-        return False
-    first = job.cached(stage_key(_is_one_off, measure, params.min_samples), lambda: params.epsilon)
-    indexed = job.cache.get(stage_key(reach, measure, params.min_samples)) is not None
-    return first == params.epsilon and not indexed
-
-
 def _typed(groups: Array, types: Array, notices: tuple[str, ...]) -> Clustering:
-    if len(groups) >= _LONG_ROWS:
-        # Clusters of one size go by their first rows, whichever way they were found.
-        groups = np.where(groups < 0, NOISE, pd.factorize(groups)[0])
     row_type = cast("Array", pd.Categorical.from_codes(types, dtype=ROW_TYPES, validate=False))
-    found = Clustering.from_groups(groups, notices=notices)
+    found = Clustering.from_groups(by_first_rows(groups), notices=notices)
     return replace(found, row_values={"row_type": row_type})
 
 

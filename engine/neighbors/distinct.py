@@ -32,8 +32,9 @@ def distinct_rows(job: Job, features: Features) -> Distinct:
 
 @stage
 def count_distinct(job: Job, features: Features, enough: int) -> int:
-    """The number of distinct rows, up to `enough`. The first few rows usually settle it."""
-    if len(_distinct(features.values[: 8 * enough])) >= enough:
+    """The number of distinct rows, up to `enough`. A few cells or rows usually settle it."""
+    head = features.values[: 8 * enough]
+    if len(np.unique(head[:, 0])) >= enough or len(_distinct(head)) >= enough:
         return enough
     return min(enough, len(distinct_rows(job, features)))
 

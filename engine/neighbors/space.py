@@ -22,7 +22,8 @@ from clusterdeck.engine.running.parallel import blocks, spread
 T = TypeVar("T")
 Searcher = Callable[[Search], None]
 
-_WIDEST_TREE = 32
+# On a short table, a tree that rules out little costs no more than the products' many passes.
+_WIDEST_TREE, _WIDEST_SHORT_TREE, _SHORT_ROWS = 32, 100, 4000
 _GLANCED_ROWS = 256
 _TASKS_PER_WAVE = 8
 _BLOCK = 2048
@@ -38,6 +39,8 @@ class Space:
     unit: float
     points: "Index | _Wide"
     task_size: int
+    # The columns that a search is expected to read for each row; 0 where it reads next to none.
+    read: float
 
     @classmethod
     def of(cls, values: Matrix) -> "Space":
@@ -48,21 +51,25 @@ class Space:
             values = values.compress(varying, axis=1) if len(low) else np.zeros((len(values), 1))
         unit = math.ldexp(0.5, math.frexp(np.maximum(-low, high).max(initial=0))[1])
         rows, width = values.shape
-        narrow, spaced = width <= _WIDEST_TREE, values[:: 1 + rows // _GLANCED_ROWS]
+        narrow = width <= (_WIDEST_SHORT_TREE if rows <= _SHORT_ROWS else _WIDEST_TREE)
+        spaced = values[:: 1 + rows // _GLANCED_ROWS]
         # A tree over the columns parts ticks and levels cleanly, and any other axes blur them.
         ticks = np.count_nonzero(((spaced == low) | (spaced == high)).all(axis=0))
         values = np.ascontiguousarray(values / unit)
         axes = None if narrow and ticks > width / 3 else axes_of(values)
         if narrow and not (axes and axes.read_if_near < width):
             tree, order = kdtree.build(values, at_steps=True)
-            return cls(order, unit, Index(tree, tree.leaves, 0.0), 2048 if width <= 3 else 512)
+            index, read = Index(tree, tree.leaves, 0.0), axes.read if axes else 0.0
+            return cls(order, unit, index, 2048 if width <= 3 else 512, read)
         # Products read a column about twice as fast, and a tree does worse between far groups.
-        if axes and axes.read < (width + 20) / 4:
+        by_products = (width + 20) / 4
+        if axes and axes.read < by_products:
             tree, order = kdtree.build(axes.turned(values))
             slack = axes.slack(low / unit, high / unit)
-            return cls(order, unit, Index(tree, kdtree.leaves_of(values, order), slack), 512)
+            index = Index(tree, kdtree.leaves_of(values, order), slack)
+            return cls(order, unit, index, 512, axes.read)
         task_size = int(np.clip(4e9 // (rows * (width + 100)), 32, 256))
-        return cls(np.arange(rows), unit, _Wide.of(values), task_size)
+        return cls(np.arange(rows), unit, _Wide.of(values), task_size, by_products)
 
     def __len__(self) -> int:
         return len(self.order)

@@ -30,6 +30,8 @@ _CELLS_PER_TASK = 2**15
 
 def crowded(job: Job, index: Index, limit: float, enough: int, count: int) -> Mask:
     """Which of the `count` points have `enough` within the limit, themselves included."""
+    if enough == 1:
+        return np.ones(count, np.bool_)
     everyone, tallies = _bits(np.ones(count, np.bool_)), np.zeros(count, np.int64)
     tally = partial(_tally, index, limit, enough, everyone, everyone, tallies[:0], tallies)
     in_waves(job, "Counting neighbours", tally, _tasks(index))
@@ -55,7 +57,7 @@ def linked_groups(job: Job, index: Index, limit: float, members: Mask) -> Indice
 
 
 def _bits(chosen: Mask) -> Indices:
-    padded = np.pad(chosen, (0, -len(chosen) % LEAF))
+    padded = np.append(chosen, np.zeros(-len(chosen) % LEAF, np.bool_))
     return np.packbits(padded, bitorder="little").view(f"<u{LEAF // 8}").astype(np.int64)
 
 

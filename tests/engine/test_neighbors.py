@@ -24,7 +24,8 @@ from tests import builders
 def tables(draw):
     """Narrow and wide, smooth and full of ties, in one heap and in distant ones."""
     random = np.random.default_rng(draw(st.integers(0, 999)))
-    shape = draw(st.sampled_from([2, 3, 31, 33, 150, 700])), draw(st.sampled_from([1, 2, 5, 40]))
+    widths = st.sampled_from([1, 2, 5, 40, 101])
+    shape = draw(st.sampled_from([2, 3, 31, 33, 150, 700])), draw(widths)
     rows = random.normal(size=shape) * 2
     rows += random.integers(0, 5, (shape[0], 1)) * draw(st.sampled_from([0, 20, 1e6]))
     if draw(st.booleans()):
@@ -57,7 +58,7 @@ def test_nearest_rows_equal_brute_force(rows, count):
     assert all(len(set(line)) == count for line in found.rows.tolist())
 
 
-@pytest.mark.parametrize("width", [3, 40])
+@pytest.mark.parametrize("width", [3, 40, 101])
 def test_some_rows_can_be_asked_in_any_order(width):
     rows, asked = np.random.default_rng(0).normal(size=(2500, width)), np.array([2400, 3, 77])
     expected = cdist(rows[asked], rows).argsort()[:, 1:6]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clusterdeck.engine.clusters import dbscan
+from clusterdeck.engine.clusters import anomalies, dbscan
 from clusterdeck.engine.clusters.density.one_radius import at_radius
 from clusterdeck.engine.clusters.density.reach import reach
 from clusterdeck.engine.distances.ruler import ruler
@@ -17,8 +17,8 @@ from tests.engine.test_neighbors import near_a_subspace, tables
 
 
 @pytest.fixture(autouse=True, scope="module")
-def every_table_is_long():
-    with mock.patch.object(dbscan, "_LONG_ROWS", 0), mock.patch.object(axes, "_FEW_ROWS", 100):
+def short_tables_get_axes():
+    with mock.patch.object(axes, "_FEW_ROWS", 100):
         yield
 
 
@@ -38,6 +38,17 @@ def assert_equals_the_index(rows, epsilon, min_samples):
 )
 def test_any_table_gets_the_labels_of_the_index(rows, epsilon, min_samples):
     assert_equals_the_index(rows, epsilon, min(min_samples, len(rows)))
+
+
+@given(tables(), st.sampled_from([1e-300, 0.25, 1, 2, 3, 13, 1e300]))
+def test_any_table_gets_the_outliers_of_the_index(rows, radius):
+    data, job = builders.features(rows), Job()
+    reach(job, ruler(job, data, "euclidean"), 1)
+    cut, direct = (
+        anomalies.METHOD.run(each, data, radius=radius, share=0.1) for each in (job, Job())
+    )
+    assert np.array_equal(direct.labels, cut.labels)
+    assert np.array_equal(direct.row_values["outlier_score"], cut.row_values["outlier_score"])
 
 
 @pytest.mark.parametrize(

@@ -3,18 +3,38 @@
 import math
 
 import numpy as np
+import pandas as pd
 
-from clusterdeck.engine.arrays import Codes, Indices, Mask, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
+from clusterdeck.engine.clusters.density.reach import reach, searchable
 from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.contract.outcomes import NOISE
+from clusterdeck.engine.distances.ruler import Ruler
 from clusterdeck.engine.neighbors.nearest import search_nearest
 from clusterdeck.engine.neighbors.space import Space
 from clusterdeck.engine.neighbors.spanning_tree import space_of
 from clusterdeck.engine.neighbors.walk import Index
 from clusterdeck.engine.neighbors.within import SEVERAL, crowded, linked_groups
-from clusterdeck.engine.running.jobs import Job
+from clusterdeck.engine.running.jobs import Job, stage_key
 
 # Contested rows times their neighbours.
 _MOST_LISTED = 10**7
+
+
+def at_first_radius(
+    job: Job, measure: Ruler, radius: float, min_samples: int
+) -> tuple[Indices, Mask] | None:
+    """`at_radius`, or None if there is an index, or a second radius shows that one will pay."""
+    if measure.metric != "euclidean" or job.cache.get(stage_key(reach, measure, min_samples)):
+        return None
+    first = job.cached(stage_key(at_first_radius, measure, min_samples), lambda: radius)
+    points = searchable(job, measure) if first == radius else None
+    return None if points is None else at_radius(job, points, radius, min_samples)
+
+
+def by_first_rows(groups: Array) -> Indices:
+    """Numbered as they appear, so that clusters of one size rank alike however they were found."""
+    return np.where(groups < 0, NOISE, pd.factorize(groups)[0])
 
 
 def at_radius(

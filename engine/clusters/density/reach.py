@@ -6,12 +6,15 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.clusters.density.scan import scan
+from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
-from clusterdeck.engine.neighbors.spanning_tree import TOO_FEW_ROWS, spanning_tree
+from clusterdeck.engine.neighbors.spanning_tree import TOO_FEW_ROWS, space_of, spanning_tree
 from clusterdeck.engine.running.jobs import Job, stage
 
 # Distances that differ by less than this share differ by rounding alone.
 ROUNDING = 1e-12
+# Rows squared times `Space.read`: a minute or two.
+_MOST_READ = 2e12
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,14 +32,22 @@ class Reach:
     notices: tuple[str, ...] = ()
 
 
+def searchable(job: Job, ruler: Ruler) -> Features | None:
+    """The coordinates for exact searches, unless there are none or those would take too long."""
+    points = ruler.euclidean
+    if points is None or len(points) ** 2 * space_of(job, points).read > _MOST_READ:
+        return None
+    return points
+
+
 @stage
 def reach(job: Job, ruler: Ruler, min_samples: int) -> Reach:
     """With `min_samples` 1, the weights are plain distances."""
     if min_samples > len(ruler):
         raise TOO_FEW_ROWS.error(min_samples=min_samples, rows=len(ruler))
-    if ruler.euclidean is None:
+    if (points := searchable(job, ruler)) is None:
         return _scanned(job, ruler, min_samples)
-    tree = spanning_tree(job, ruler.euclidean, min_samples)
+    tree = spanning_tree(job, points, min_samples)
 
     def radii(squares: Vector) -> Vector:
         # The least radius whose square covers it, so that radii compare as their squares do.

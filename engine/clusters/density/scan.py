@@ -1,4 +1,4 @@
-"""Mutual reachability under a distance that no spatial index serves.
+"""Mutual reachability under a distance, or in so many columns, that no spatial index serves.
 
 All pairs are measured where that is affordable. Otherwise the rows are assigned to sampled
 landmarks, and each is measured against those that share a landmark with it.
@@ -19,7 +19,7 @@ from clusterdeck.engine.running.parallel import in_waves
 
 TOO_MANY_NEIGHBORS = Problem(
     "min_samples is {min_samples:,}, but with {metric} distance and this many rows it can be "
-    "{most:,} at most. Lower it, or use euclidean."
+    "{most:,} at most. Lower it, or use euclidean distance on fewer columns."
 )
 
 # Rows times neighbours that may be listed.

@@ -27,8 +27,8 @@ from clusterdeck.engine.running.parallel import blocks, in_waves
 
 # Multiplications between two chances to cancel.
 _WORK_PER_CALL = 2 * 10**8
-# Tiles are packed afresh when this share of their clusters is left.
-_REPACK_AT = 0.75
+# Tiles are packed afresh when this share of their clusters is left, if they are many.
+_REPACK_AT, _LEAST_REPACKED = 0.75, 8 * LANES
 # Partners listed by one search. Those in reserve spare most of the repeated searches.
 _LISTED = 4
 _PROBES = 8
@@ -82,7 +82,7 @@ def merge_centers(job: Job, points: Matrix, weights: Vector, linkage: str) -> Me
             seek = partial(_seek_all, boxes, clusters)
             in_waves(job, "Finding the closest rows", seek, blocks(total, per_call))
         queue = _queue(costs[:, 0].copy())
-        stop = total - (int(len(live) * _REPACK_AT) if len(live) > 4 * LANES else 1)
+        stop = total - (int(len(live) * _REPACK_AT) if len(live) > _LEAST_REPACKED else 1)
         while done < stop:
             job.report(MERGING, done / total)
             done = _join_centers(boxes, clusters, queue, merges, ward, midway, done, stop, per_call)

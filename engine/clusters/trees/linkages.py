@@ -38,8 +38,8 @@ _CHAIN_ROWS, _STAND_INS = 20_000, 10_000
 _BOXED_ROWS, _PRODUCT_ROWS = 100_000, 60_000
 # Rows squared times columns: some seconds at worst, with boxes and with matrix products.
 _BOXED_WORK, _PRODUCT_WORK = 50_000**2 * 20, 50_000**2 * 200
-# Boxes beat products on up to so many columns, if a search reads no more than so many.
-_BOXED_COLUMNS, _COLUMNS_READ = 100, 10
+# Boxes beat products on up to so many columns, if a search reads few or the table is short.
+_BOXED_COLUMNS, _COLUMNS_READ, _SHORT_ROWS = 100, 10, 1500
 # The share of leaders that are not drawn, but are the rows furthest from those that are.
 _FAR_SHARE = 0.1
 
@@ -88,9 +88,9 @@ def _merge_means(job: Job, points: Matrix, weights: Vector, linkage: str) -> Mer
     width, share = points.shape[1], 1.0
     if width <= _BOXED_COLUMNS and (axes := axes_of(points)) and axes.read_if_near < width / 2:
         points, share = axes.completed().turned(points), axes.read_if_near / width
+    doubtful = width > _COLUMNS_READ and len(points) > _SHORT_ROWS
     if linkage == "ward" and (
-        width > _BOXED_COLUMNS
-        or (width > _COLUMNS_READ and share * columns_read(points) > _COLUMNS_READ)
+        width > _BOXED_COLUMNS or (doubtful and share * columns_read(points) > _COLUMNS_READ)
     ):
         return merge_wide(job, points, weights)
     return merge_centers(job, points, weights, linkage)
