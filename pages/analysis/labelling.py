@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -32,6 +33,8 @@ class Labelled:
     notices: list[str]
     counts: pd.DataFrame
     rows: pd.DataFrame
+    # The columns that say which row is which.
+    ids: list[str]
 
 
 def labelled(view: View, analysis: "Analysis") -> Labelled | None:
@@ -42,7 +45,8 @@ def labelled(view: View, analysis: "Analysis") -> Labelled | None:
     def compute() -> Labelled:
         view.job.report(f"Labelling {name}")
         found = analysis.assign(received.content(), job=view.job, name=name)
-        return Labelled(name, found.headline, found.notices, found.counts(), found.to_frame())
+        ids = [column.name for column in found.data.columns if column.role == "id"]
+        return Labelled(name, found.headline, found.notices, found.counts(), found.to_frame(), ids)
 
     try:
         received = view.store.received(file)
@@ -61,7 +65,7 @@ def show(view: View, analysis: "Analysis", found: Labelled | None) -> None:
     file = {name: view.query.get(name, "") for name in ("new_file", "new_name")}
     again = tag("button", "Label another file…", class_="quiet", data_action="labelFile")
     view.write("labelling", again + download_link(view, "Download labelled rows", **file))
-    view.write("labelled", joined([_counts(analysis, found.counts), _strays(found.rows)]))
+    view.write("labelled", joined([_counts(analysis, found.counts), _strays(found)]))
 
 
 def _invitation(analysis: "Analysis") -> Markup:
@@ -121,11 +125,12 @@ def _share(share: float, largest: float) -> Markup:
     return tag("span", [tag("span", readouts.share_text(share)), tag("span", bar)], class_="share")
 
 
-def _strays(rows: pd.DataFrame) -> Markup:
-    strays = rows[rows["fits_none"].fillna(False).to_numpy(bool)]
+def _strays(found: Labelled) -> Markup:
+    strays = found.rows[found.rows["fits_none"].fillna(False).to_numpy(bool)]
     if strays.empty:
         return tag("p", "Every row fits its group.")
-    own = strays.head(_STRAYS).iloc[:, :-3].iloc[:, :_COLUMNS]
+    ids_first = np.argsort(~strays.columns[:-3].isin(found.ids), kind="stable")
+    own = strays.iloc[:_STRAYS, ids_first[:_COLUMNS]]
     lines = (
         (name, *("" if pd.isna(cell) is True else _text(cell) for cell in cells))
         for name, cells in zip(strays["cluster_name"], own.itertuples(index=False), strict=False)

@@ -69,8 +69,10 @@ def test_an_analysis_is_saved_reopens_after_a_restart_and_labels_a_file(browser,
     drop(tab, bare, "holdings", "not stored here")
     new = people(50, seed=1)
     new.loc[:2, "age"] = 70
-    new.to_csv(path := tmp_path / "next month.csv", sep=";", index=False)
+    named = new.assign(customer_id=[f"C{row}" for row in new.index])
+    named.to_csv(path := tmp_path / "next month.csv", sep=";", index=False)
     drop(tab, path, "headline", "50 rows labelled, of which 3 fit no group")
+    assert "Nearest group\tcustomer_id\tage" in tab.text("labelled")
     rows = pd.read_csv(downloaded(tab, "Download labelled rows", tmp_path))
     assert (rows["cluster"] == cd.open_analysis(bare).assign(new).labels).all()
     assert NAME in set(rows["cluster_name"])
