@@ -54,14 +54,16 @@ class Eigenpairs:
     exact: bool = True
 
 
-def lowest_eigenpairs(job: Job, links: Sparse, masses: Vector, count: int) -> Eigenpairs:
-    """Fewer than `count` if there are fewer nodes."""
+def lowest_eigenpairs(
+    job: Job, links: Sparse, masses: Vector, count: int, rough: bool = False
+) -> Eigenpairs:
+    """Fewer than `count` if there are fewer nodes. `rough` ones are polished only briefly."""
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
     # Linked nodes then lie close in memory, and their links in a band.
     order = reverse_cuthill_mckee(links, symmetric_mode=True)
     links, masses = links[order][:, order], masses[order]
-    polish = _THOROUGH if links.nnz <= _THOROUGH_LINKS else _QUICK
+    polish = _QUICK if rough or links.nnz > _THOROUGH_LINKS else _THOROUGH
     with one_blas_thread():
         found = _factored(links, masses, count) or _solve(job, links, masses, count, polish)
     vectors = np.empty((len(order), min(count, len(order))))

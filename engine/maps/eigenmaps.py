@@ -65,6 +65,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
     measure = ruler(job, features, params.metric or "euclidean")
     graph = _graph(job, features, measure, params)
     nodes, pieces, exact = graph.nodes, pieces_of(job, graph).of_node, []
+    marks = Landmarks(nodes.key, nodes.rows, nodes.of_row, is_sample=bool(nodes.notices))
 
     def solve(links: Sparse, members: Indices) -> Matrix:
         from scipy.linalg import eigh
@@ -77,7 +78,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
                 found = eigh(-links.toarray() / roots / roots.T, subset_by_index=(0, count - 1))
             vectors = found[1] / roots
         else:
-            pairs = lowest_eigenpairs(job, links, degrees, count)
+            pairs = lowest_eigenpairs(job, links, degrees, count, rough=marks.is_sample)
             vectors = pairs.vectors
             exact.append(pairs.exact)
         return np.asarray(vectors[:, 1:] * np.sqrt(degrees.sum()))
@@ -88,9 +89,8 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
     remedy = f"Raise {_REMEDIES[params.graph]} to link them." if params.graph in _REMEDIES else ""
     notices = graph.notices[len(nodes.notices) :] + pieces_notice(pieces, remedy)
     notices += shortfall(nodes, params.neighbors or 0)
-    if not all(exact):
+    if not (all(exact) or marks.is_sample):
         notices += ("Approximate: the eigenvectors of this graph are not refined to the end.",)
-    marks = Landmarks(nodes.key, nodes.rows, nodes.of_row, is_sample=bool(nodes.notices))
     return Fit(measure, marks, points, notices, pieces=pieces)
 
 
