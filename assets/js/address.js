@@ -120,6 +120,8 @@ const address = {
 
   async enter() {
     gate.stop();
+    // They hold the downloads and the link of the view that is being left.
+    for (const menu of document.querySelectorAll(":popover-open")) menu.hidePopover();
     this.unnamed = {};
     this.page = location.pathname.split("/").pop();
     this.query = presenter.take(Object.fromEntries(new URLSearchParams(location.search)));

@@ -141,4 +141,3 @@ document.addEventListener("click", (event) => {
 });
 
 actions.export = () => handing.open();
-addEventListener("popstate", () => document.getElementById("export").hidePopover());

@@ -184,3 +184,12 @@ def test_a_refusal_is_shown_in_the_menu_and_show_follows_the_browser(
         tab.page.get_by_role("button", name="Labelled rows as Excel").click()
         tab.page.locator("#export").get_by_text("32,767 characters").wait_for()
         tab.page.context.close()
+
+
+def test_the_export_menu_does_not_outlast_its_data(tab, tmp_path):
+    (path := tmp_path / "other.csv").write_text("x,y\n1,2\n3,5\n4,4\n")
+    tab.open("data?data=penguins")
+    tab.page.get_by_role("button", name="Export", exact=True).click()
+    assert tab.page.locator("#export").is_visible()
+    tab.upload(path)
+    assert tab.page.locator("#export").is_hidden()
