@@ -1,5 +1,6 @@
 """Write docs/methods/parameters.md from the declarations: `python -m scripts.method_reference`."""
 
+import re
 from pathlib import Path
 
 from clusterdeck.engine import registry
@@ -11,9 +12,15 @@ PAGE = Path(__file__).parents[1] / "docs/methods/parameters.md"
 INTRODUCTION = """# Parameters
 
 A parameter has one name in Python (`min_samples=5`), in a URL (`min_samples=5`) and on the
-command line (`--min-samples 5`). [Methods](README.md) says how the defaults come from the data.
+command line (`--min-samples 5`). Each method's own page says how its defaults come from the data.
 This page is written by `uv run python -m scripts.method_reference`.
 """
+
+
+def page_of(method: str) -> str:
+    """The link in the row of the methods' contents that names it."""
+    contents = PAGE.with_name("README.md").read_text("utf-8")
+    return re.findall(rf"`{method}`.*\| (\[.*\)) \|", contents)[0]
 
 
 def reference() -> str:
@@ -22,7 +29,7 @@ def reference() -> str:
         choices = ", ".join(f"`{choice}`" for choice in setting.choices)
         lines.append(f"| `{setting.name}` | {choices} | {setting.help} |")
     for method in map(registry.find, registry.FAMILIES):
-        lines += [f"\n## `{method.name}`\n\n{method.summary}\n"]
+        lines += [f"\n## `{method.name}`\n\n{method.summary} See {page_of(method.name)}.\n"]
         lines += ["| Parameter | Values | Default | Meaning |", "|---|---|---|---|"]
         lines += [
             f"| `{name}` | {spec.legal_text} | {spec.default_text} | {spec.help} |"
