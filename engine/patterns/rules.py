@@ -17,10 +17,7 @@ from clusterdeck.engine.patterns.sets import options
 from clusterdeck.engine.patterns.sets.family import Chosen, deepening
 from clusterdeck.engine.patterns.sets.naming import entries
 from clusterdeck.engine.patterns.sets.rule_lists import Ask, as_patterns, rules_of
-from clusterdeck.engine.patterns.sets.rule_miner import (
-    NODE,
-    Shape,
-)
+from clusterdeck.engine.patterns.sets.rule_miner import NODE, Shape
 from clusterdeck.engine.patterns.sets.rule_setting import Demands, opening, shape_of
 from clusterdeck.engine.patterns.sets.scope import LONGEST, miner_of
 from clusterdeck.engine.running.jobs import Job, stage

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from clusterdeck.components import controls
 from clusterdeck.components.controls import Control
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.journeys.labels import Cohort, cohort_of, everyone
+from clusterdeck.engine.patterns.sifting.names import level_sizes
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.shared import grouping
 from clusterdeck.pages.view import View
@@ -25,11 +24,8 @@ class Comparison:
 def chosen(view: View, sequences: Sequences) -> Comparison:
     """The URL's `group` of `by` against its `versus`: at first the other one, or all others."""
     trait, control = grouping.choose(view, "sequences")
-    if trait is None:
-        return Comparison((_everyone(view.job, sequences),), [control])
-    sizes = np.bincount(trait.codes + 1, minlength=len(trait.levels) + 1)[1:]
-    levels = [level for level, size in zip(trait.levels, sizes, strict=True) if size]
-    if not levels:
+    sizes = {} if trait is None else level_sizes(trait)
+    if trait is None or not (levels := list(sizes)):
         return Comparison((_everyone(view.job, sequences),), [control])
     group = view.option("group", levels)
     rivals = [level for level in levels if level != group]
@@ -40,7 +36,7 @@ def chosen(view: View, sequences: Sequences) -> Comparison:
         controls.choice("versus", "On the right", {each: each for each in rivals}, versus),
     ]
     # Two levels that hold every case leave nothing to choose.
-    is_plain = len(levels) == 2 and sizes.sum() == len(sequences)
+    is_plain = len(levels) == 2 and sum(sizes.values()) == len(sequences)
     return Comparison(_pair(view.job, trait, group, versus), [control, *lists * (not is_plain)])
 
 

@@ -61,6 +61,24 @@ def test_timing_equals_brute_force_and_the_matcher_agrees(cases, timing):
     assert counts.tolist() == found.measures["count"].tolist()
 
 
+@settings(max_examples=20)
+@given(st.integers(0, 999))
+def test_bitmaps_agree_with_the_matcher_across_words_and_for_rare_and_absent_events(seed):
+    random, odds = np.random.default_rng(seed), 0.4 ** np.arange(9)
+
+    def steps(count):
+        sizes = random.integers(1, 3, count)
+        return [random.choice(list("abcdefghi"), size, p=odds / odds.sum()) for size in sizes]
+
+    lengths = random.choice([0, 1, 5, 63, 64, 150], 12)
+    data = builders.sequences([[set(step) for step in steps(length)] for length in lengths])
+    sought = [*map(steps, random.integers(1, 6, 30)), [["a"], ["g"]], [["a"], ["z"]]]
+    patterns = Moves.of(data.names, sought)
+    one_by_one = [match(Job(), data, patterns[at], Timing()).holds for at in range(len(sought))]
+    assert holders(Job(), data, patterns, Timing()).tolist() == np.array(one_by_one).tolist()
+    assert count_holders(Job(), data, patterns, Timing()).tolist() == np.sum(one_by_one, 1).tolist()
+
+
 @settings(max_examples=150)
 @given(TIMED_CASES, SIFTINGS, st.booleans())
 def test_pruned_or_not_a_search_equals_brute_force_at_every_support(cases, sifting, pruned):

@@ -119,6 +119,16 @@ def test_a_support_that_takes_too_many_steps_gives_the_list_of_a_higher_one(keep
     assert listed == mined(cases, minsup=found.complete_from, **given)
 
 
+def test_long_cases_that_all_share_a_few_patterns_still_give_a_long_list(monkeypatch):
+    odds = 1 / np.arange(1, 21)
+    cases = np.random.default_rng(0).choice(20, (400, 60), p=odds / odds.sum()).tolist()
+    data = builders.sequences([[[event] for event in case] for case in cases])
+    monkeypatch.setattr(listing, "_STEPS_PER_PATTERN", 30)
+    found = METHOD.run(Job(), data, minsup=0.01, max_length=30)
+    assert len(found) > 5 * len(METHOD.run(Job(), data, minsup=1, max_length=30))
+    assert found.complete_from < 1
+
+
 def test_equal_cases_all_count():
     cases = [["ab", "c"]] * 5 + [["a", "bc"]] * 3 + [["c", "ab"]] * 2 + [[]]
     assert mined(cases, minsup=0.01) == enumerated(cases, 1)

@@ -102,9 +102,6 @@ def _matched(are_whole: bool, others: int, members: int) -> str:
         text = (
             "The outcome comes where other cases end, so whole ones of equal length are compared."
         )
-    alone = [f"{members:,} with the outcome"] * (members > 0) + [f"{others:,} without"] * (
-        others > 0
-    )
-    return text + f" Cases that have no match count in no test: {' and '.join(alone)}." * bool(
-        alone
-    )
+    counts = {"with the outcome": members, "without": others}
+    alone = " and ".join(f"{count:,} {which}" for which, count in counts.items() if count)
+    return f"{text} Cases that have no match count in no test: {alone}." if alone else text

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Mask, sorted_set
+from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.traits import Trait
+from clusterdeck.engine.patterns.sequential.elements import cases_with
+from clusterdeck.engine.patterns.sifting.names import level_sizes
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.reading.wording import counted, listed
@@ -60,14 +62,11 @@ def likely_target(job: Job, sequences: Sequences) -> str | None:
 
 def likely_level(trait: Trait) -> str | None:
     """Yes, or else the rarer of two, or else the first. A date needs none: to have one is it."""
-    sizes = np.bincount(trait.codes + 1, minlength=len(trait.levels) + 1)[1:]
-    present = np.flatnonzero(sizes)
-    if trait.dated or not len(present):
+    if trait.dated or not (sizes := level_sizes(trait)):
         return None
-    if len(present) > 2:
-        return trait.levels[int(present[0])]
-    levels = [trait.levels[code] for code in present[np.argsort(sizes[present], kind="stable")]]
-    return str(next((level for level in levels if level.casefold() in _YES), levels[0]))
+    if len(sizes) > 2:
+        return next(iter(sizes))
+    return min(sizes, key=lambda level: (level.casefold() not in _YES, sizes[level]))
 
 
 def is_clock(sequences: Sequences, trait: Trait) -> bool:
@@ -161,9 +160,8 @@ def _marks(inside: Indices, outside: Indices, members: Mask) -> Mask:
 
 def _cases_with(sequences: Sequences, group: Mask) -> Indices:
     """For each event, how many of the group's cases have it."""
-    case, kinds = _case_of_items(sequences), len(sequences.names)
-    pairs = sorted_set((case * kinds + sequences.items)[group[case]])
-    return np.bincount(pairs % kinds, minlength=kinds)
+    case = _case_of_items(sequences)
+    return cases_with(sequences.items[group[case]], case[group[case]], len(sequences.names))
 
 
 def _case_of_items(sequences: Sequences) -> Indices:

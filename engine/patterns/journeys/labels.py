@@ -8,7 +8,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.traits import Trait
-from clusterdeck.engine.patterns.sequential.elements import elements, link_repeats
+from clusterdeck.engine.patterns.sequential.elements import cases_with, elements
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.lazy import cached_property
@@ -107,10 +107,8 @@ def labels(job: Job, sequences: Sequences) -> Labels:
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     rank = np.empty(len(counts), np.int64)
     rank[order] = np.arange(len(order))
-    number, previous = rank[merged], np.full(len(merged), -1)
-    link_repeats(number, found.case, np.full(len(order), -1), previous)
-    example = found.example[np.minimum(order, kinds - 1)]
-    cases = np.bincount(number[previous < 0])
+    number, example = rank[merged], found.example[np.minimum(order, kinds - 1)]
+    cases = cases_with(number, found.case, len(order))
     return Labels(number, found.case, cases, example, np.maximum(order - kinds, -1))
 
 

@@ -16,6 +16,8 @@ _GROWTH = 4
 _SETUP_STEPS = 2e5
 # Of a descent's steps, the share that its last pass aims at, and the share that is near enough.
 _AIMED, _ENOUGH = 0.6, 0.4
+# A descent multiplies the count by these: while it has to guess, and at the least.
+_STRIDE, _LEAST_RATIO = 0.75, 1 / 8
 # The last pass of a descent may take this many times the steps meant for all those before.
 OVERRUN = 3
 # A trial on one thread gets this many times fewer steps than a pass.
@@ -125,51 +127,52 @@ def _descend(job: Job, miner: Miner, too_low: int, wanted: int, steps: float = m
     Passes grow geometrically, so all of them cost little more than the last. A depth-first
     search that raised its threshold as it went would drown in rare patterns first.
     """
-    index = _empty(miner)
-    budget = _budget(wanted, OVERRUN * steps)
-    spent, last, power = 0.0, 0.0, 1.0
-    while len(index) <= wanted and index.complete_from - too_low > 1:
+    index, budget = _empty(miner), _budget(wanted, OVERRUN * steps)
+    spent, last, power, stride = 0.0, 0.0, 1.0, _STRIDE
+    while len(index) <= wanted and (reached := index.complete_from) - too_low > 1:
         is_dear = spent > steps or last > _ENOUGH * steps
         if is_dear and index.length.max(initial=0) > 1:
             break
-        room = math.inf if is_dear else _AIMED * steps / (last + 1)
-        least = _next_count(index, wanted, room, power)
+        ratio = _ratio(index, wanted, math.inf if is_dear else _AIMED * steps / (last + 1), power)
+        is_guess = ratio is None or len(index) < _GROWTH**2
+        if ratio is None or is_guess:
+            ratio = min(max(ratio or stride, stride**2), stride) if len(index) else 1
+        least = max(1, min(round(reached * ratio), reached - 1))
         if least <= too_low:
-            least = _between(too_low, index.complete_from)
+            least = _between(too_low, reached)
+        # In long cases, a count a little lower can take a thousand times the steps.
+        is_guess &= least < reached - 1
+        allowed = min(2 * _GROWTH * last + steps / 20, budget.steps) if is_guess else budget.steps
         search = Search(miner, least)
-        deeper = search.run(job, budget)
-        if deeper is None:
+        if (deeper := search.run(job, _budget(wanted, allowed))) is not None:
+            if len(deeper) > len(index) > 0:
+                dearer = (search.steps + _SETUP_STEPS) / (last + _SETUP_STEPS)
+                power = min(max(math.log(dearer, len(deeper) / len(index)), 0.4), 1)
+            index, last, spent = deeper, search.steps, spent + search.steps
+        elif is_guess:
+            stride **= 1 / _GROWTH
+        else:
             # An estimate, because the steps of a pass that was given up depend on thread timing.
             # Its patterns were rarer, and so cheaper, than those of the pass before.
             spent += last / max(len(index), 1) * budget.patterns / _GROWTH
             too_low = least
-            continue
-        if len(deeper) > len(index) > 0:
-            dearer = (search.steps + _SETUP_STEPS) / (last + _SETUP_STEPS)
-            power = min(max(math.log(dearer, len(deeper) / len(index)), 0.4), 1)
-        index, last, spent = deeper, search.steps, spent + search.steps
     return index
 
 
-def _next_count(index: Index, wanted: int, room: float, power: float) -> int:
-    """On the way to `wanted` patterns, or to `room` times the steps if that comes first.
+def _ratio(index: Index, wanted: int, room: float, power: float) -> float | None:
+    """By how much to lower the count, on the way to `wanted` patterns or `room` times the steps.
 
     The number of patterns is taken to be a power of the count, and their steps to be this `power`
     of their number. In large data it is well below 1, as rare patterns are cheap.
     """
-    reached = index.complete_from
-    if not len(index):
-        return reached - 1
-    ratio = 0.75
-    if len(index) >= _GROWTH and (higher := int(index.count[len(index) // _GROWTH])) > reached:
-        # Each growth is counted in powers of `_GROWTH`.
-        patterns = math.log(math.sqrt(_SLACK) * wanted / len(index), _GROWTH)
-        growth = min(patterns, math.log(room, _GROWTH) / power)
-        # A short list says little about a far longer one.
-        most = min(1 / power, math.log(len(index), _GROWTH))
-        aimed = (reached / higher) ** (growth / math.ceil(growth / most))
-        ratio = aimed if len(index) >= _GROWTH**2 else min(max(aimed, 0.5), ratio)
-    return max(1, min(round(reached * max(ratio, 1 / _GROWTH**1.5)), reached - 1))
+    if len(index) < _GROWTH or index.count[len(index) // _GROWTH] <= index.complete_from:
+        return None
+    # Growth is counted in powers of `_GROWTH`. A short list says little about a far longer one.
+    patterns = math.log(math.sqrt(_SLACK) * wanted / len(index), _GROWTH)
+    growth = min(patterns, math.log(room, _GROWTH) / power)
+    passes = math.ceil(growth / min(1 / power, math.log(len(index), _GROWTH)))
+    latest = index.complete_from / int(index.count[len(index) // _GROWTH])
+    return max(math.pow(latest, growth / passes), _LEAST_RATIO)
 
 
 @stage

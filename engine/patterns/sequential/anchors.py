@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.features.reshaping import events_named, near_names
 from clusterdeck.engine.patterns.mining.index import Index
+from clusterdeck.engine.patterns.sequential.parts import with_elements
 from clusterdeck.engine.patterns.sequential.timing import WIDE, Timing, bounds
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.recipe.setting import is_several
@@ -111,17 +112,6 @@ def trimmed(job: Job, sequences: Sequences, timing: Timing, anchors: Anchors) ->
         if item == anchors.closing:
             kept &= every < stop[case]
     return with_elements(sequences, kept, content_key(sequences, timing, anchors))
-
-
-def with_elements(sequences: Sequences, kept: Mask, key: str) -> Sequences:
-    return replace(
-        sequences,
-        key=key,
-        case_starts=np.append(0, np.cumsum(kept))[sequences.case_starts],
-        element_starts=np.append(0, np.cumsum(np.diff(sequences.element_starts)[kept])),
-        items=sequences.items[kept[owners(sequences.element_starts)]],
-        times=None if sequences.times is None else sequences.times[kept],
-    )
 
 
 def anchored(index: Index, anchors: Anchors, kinds: int) -> Mask:

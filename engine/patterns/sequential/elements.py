@@ -33,7 +33,7 @@ def elements(job: Job, sequences: Sequences) -> Elements:
     kind = np.argsort(order)[seen_as]
     case = np.repeat(np.arange(len(sequences)), np.diff(sequences.case_starts))
     previous = np.full(len(kind), -1)
-    link_repeats(kind, case, np.full(len(sums), -1), previous)
+    _link_repeats(kind, case, np.full(len(sums), -1), previous)
     return Elements(case, kind, previous, example[order])
 
 
@@ -55,6 +55,13 @@ def case_weights(sequences: Sequences, found: Elements, limits: Array | None = N
     return weights
 
 
+def cases_with(values: Indices, case: Indices, kinds: int) -> Indices:
+    """For each of the `kinds` of value, how many cases have it. `case` must rise."""
+    previous = np.full(len(values), -1)
+    _link_repeats(values.astype(np.int64, copy=False), case, np.full(kinds, -1), previous)
+    return np.bincount(values[previous < 0], minlength=kinds)
+
+
 def _examples(groups: Indices, count: int) -> Indices:
     example = np.empty(count, np.int64)
     example[groups] = np.arange(len(groups))
@@ -62,7 +69,7 @@ def _examples(groups: Indices, count: int) -> Indices:
 
 
 @kernel()
-def link_repeats(values: Indices, case: Indices, latest: Indices, previous: Indices) -> None:
+def _link_repeats(values: Indices, case: Indices, latest: Indices, previous: Indices) -> None:
     """Point `previous` at the last equal value of the same case. Both outputs start as -1."""
     for at in range(len(values)):
         before = latest[values[at]]

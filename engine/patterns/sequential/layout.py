@@ -8,7 +8,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.sequential import timing as by_element
-from clusterdeck.engine.patterns.sequential.elements import case_weights, elements, link_repeats
+from clusterdeck.engine.patterns.sequential.elements import case_weights, cases_with, elements
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.running.compiling import kernel
@@ -63,9 +63,7 @@ def lay_out(job: Job, sequences: Sequences, timing: Timing) -> Layout:
     item_starts = np.concatenate([[0], np.cumsum(sizes)])
     positions = np.empty(item_starts[-1], np.uint32)
     _link(events, links, item_starts[1:].copy(), positions)
-    previous = np.full(len(items), -1)
-    link_repeats(items, found.case[element], np.full(kinds, -1), previous)
-    counts = np.bincount(items[previous < 0], minlength=kinds)
+    counts = cases_with(items, found.case[element], kinds)
     further = np.zeros(0, bool) if sequences.tallies is None else sequences.tallies > 1
     counts[np.flatnonzero(further)] = 0
     fullest = int(np.diff(starts[sequences.case_starts]).max(initial=0))

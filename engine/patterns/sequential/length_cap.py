@@ -61,11 +61,11 @@ def _affordable_length(
     job: Job, sequences: Sequences, timing: Timing, judging: Judging | None, least: int, most: int
 ) -> int:
     """Try ever longer patterns, and stop short of a length that takes too many steps."""
-    fits, steps, growth = 1, 0, 1.0
+    fits, patterns, expected = 1, 0, 0.0
     while fits < most:
         length = min(fits + 1 + fits // 4, most)
         # A trial that fails costs the whole budget, so a hopeless one is left out.
-        if steps * growth > 1.5 * _TRIAL.steps:
+        if expected > 1.5 * _TRIAL.steps:
             return fits
         search = Search(sequence_miner(job, sequences, length, timing, judging), least)
         index = search.run(job, _TRIAL, in_order=True)
@@ -73,5 +73,7 @@ def _affordable_length(
             return fits
         if search.steps <= _TRIAL.steps and (index is None or index.length.max(initial=0) < length):
             break
-        fits, steps, growth = length, search.steps, search.steps / steps if steps else 1.0
+        # A pass spends its steps on all but its longest patterns, and the next on those too.
+        expected = search.steps * len(index) / patterns if index and patterns else 0.0
+        fits, patterns = length, len(index) if index else 0
     return most

@@ -1,13 +1,25 @@
-"""Taking a part of the cases: their beginnings, or some at random."""
+"""Taking a part of the cases: some of their elements, their beginnings, or some at random."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Indices
+from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
-from clusterdeck.engine.patterns.sequential.anchors import with_elements
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.running.cache import content_key
+
+
+def with_elements(sequences: Sequences, kept: Mask, key: str) -> Sequences:
+    return replace(
+        sequences,
+        key=key,
+        case_starts=np.append(0, np.cumsum(kept))[sequences.case_starts],
+        element_starts=np.append(0, np.cumsum(np.diff(sequences.element_starts)[kept])),
+        items=sequences.items[kept[owners(sequences.element_starts)]],
+        times=None if sequences.times is None else sequences.times[kept],
+    )
 
 
 def cut(sequences: Sequences, steps: Indices) -> Sequences:

@@ -105,7 +105,7 @@ def _group_indexes(job: Job, baskets: Baskets, scope: Scope, size: int) -> tuple
 
 
 def _thresholds(scope: Scope) -> list[int]:
-    return [int(least) for least in np.unique(scope.own_least[scope.own_least < NEVER])]
+    return sorted(set(scope.own_least[scope.own_least < NEVER].tolist()))
 
 
 @stage

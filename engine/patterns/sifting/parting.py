@@ -9,6 +9,7 @@ from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.sets.holders import recoded
+from clusterdeck.engine.patterns.sifting.names import called, level_sizes
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted, listed, quoted
 from clusterdeck.engine.running.cache import content_key
@@ -91,14 +92,10 @@ def by_level(job: Job, baskets: Baskets, trait: Trait, level: str) -> Parts:
 
 def level_called(trait: Trait, level: object) -> str:
     """As the trait spells it. Without one, the first level that has baskets."""
-    present: list[str] = [trait.levels[code] for code in np.unique(trait.codes) if code >= 0]
-    if level is None and present:
-        return present[0]
-    loose = str(level).strip().casefold()
-    alike = [each for each in present if each == level or each.strip().casefold() == loose]
-    if not alike:
+    present = list(level_sizes(trait))
+    if not (alike := present if level is None else called(present, str(level))):
         raise NO_SUCH_LEVEL.error(name=trait.name, level=quoted(str(level)), known=listed(present))
-    return str(level) if level in alike else alike[0]
+    return alike[0]
 
 
 def _parted(baskets: Baskets, mined: Mask, what: str, way_out: str) -> tuple[Baskets, Baskets]:

@@ -11,6 +11,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Array, Mask
 from clusterdeck.engine.patterns.sets import redundancy
 from clusterdeck.engine.patterns.sifting.listing import Listing, Spelling
+from clusterdeck.engine.patterns.sifting.names import called
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import listed, quoted
 from clusterdeck.engine.running.jobs import Job, stage
@@ -89,12 +90,10 @@ def meeting(listing: Listing, condition: str) -> Mask:
 
 def exact_names(known: Iterable[str], names: Iterable[object]) -> tuple[str, ...]:
     """Items as the data spells them. Letter case and outer spaces need not match."""
-    every = dict.fromkeys(known)
-    found = []
+    every, found = list(dict.fromkeys(known)), []
     for name in map(str, names):
-        loose = name.strip().casefold()
-        alike = [name] if name in every else [n for n in every if n.strip().casefold() == loose]
-        if len(alike) != 1:
+        if len(alike := called(every, name)) != 1:
+            loose = name.strip().casefold()
             near = listed(repr(each) for each in every if loose in each.casefold())
             way_out = f"Use {near}." if near else "Use search for a part of a name."
             raise NO_SUCH_ITEM.error(name=quoted(name), way_out=way_out)

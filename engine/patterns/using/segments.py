@@ -7,6 +7,7 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.traits import Trait
+from clusterdeck.engine.patterns.sifting.names import called
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import listed, quoted
@@ -25,11 +26,8 @@ _MOST_SEGMENTS = 50
 
 def position(names: tuple[str, ...], name: str) -> int | None:
     """Letter case and outer spaces need not match, as long as only one name fits."""
-    if name in names:
-        return names.index(name)
-    loose = name.strip().casefold()
-    alike = [at for at, each in enumerate(names) if each.strip().casefold() == loose]
-    return alike[0] if len(alike) == 1 else None
+    alike = called(names, name)
+    return names.index(alike[0]) if len(alike) == 1 else None
 
 
 def chosen(

@@ -72,6 +72,8 @@ def _meetings(job: Job, baskets: Baskets, longest: int, least: int) -> Meetings:
 
 
 def _rests(sets: Coded) -> Indices:
+    if len(sets.items) == len(sets):
+        return np.full(len(sets), -1)
     keys = item_keys(int(sets.items.max(initial=0)) + 1)[sets.items, 0]
     sums = np.add.reduceat(keys, sets.starts[:-1])
     return pd.Index(sums).get_indexer(pd.Index(np.repeat(sums, sets.lengths) - keys))

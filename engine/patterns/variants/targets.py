@@ -14,6 +14,7 @@ from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.features.names import says_id, says_label, squeezed
 from clusterdeck.engine.patterns.sets.naming import read_sets, sets_in
 from clusterdeck.engine.patterns.sets.ranking import item_counts
+from clusterdeck.engine.patterns.sifting.names import level_sizes
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.patterns.variants.derived import AtLevel, Condition, Having
 from clusterdeck.engine.problems import InputError, Problem
@@ -142,10 +143,6 @@ def targets(
     return Targets(key, telling, derived, among, compared, tuple(notices))
 
 
-def present_levels(trait: Trait) -> list[str]:
-    return [trait.levels[code] for code in np.unique(trait.codes) if code >= 0]
-
-
 def _levels(
     baskets: Baskets, by: str, group: str | None, versus: str | None
 ) -> tuple[Trait, tuple[str, ...]]:
@@ -153,7 +150,7 @@ def _levels(
     try:
         trait = baskets.traits[by]
         name = "group"
-        levels = [level_called(trait, group)] if group else present_levels(trait)
+        levels = [level_called(trait, group)] if group else list(level_sizes(trait))
         name = "versus"
         other = versus and level_called(trait, versus)
     except InputError as error:
