@@ -97,6 +97,37 @@ def test_the_first_sankey_is_sent_before_the_patterns_are_mined(view_of):
     assert ("state", "minsup") not in first
 
 
+def test_the_patterns_are_sent_before_the_floor_of_their_slider_is_sought(view_of):
+    journeys.draw(view := view_of(LOG))
+    painted = next(parts for parts in view.screen.sent if parts["painted", ""])
+    assert ("state", "minsup") not in painted
+    assert ("state", "minsup") in view.screen.parts
+    journeys.draw(again := view_of(LOG))
+    assert ("state", "minsup") in again.screen.sent[0]
+
+
+def test_the_clusters_of_a_log_mine_nothing_again(view_of):
+    journeys.draw(view := view_of(LOG))
+    reports = []
+    view.job.on_progress = reports.append
+    journeys.draw(view_of(LOG, plot="clusters"))
+    assert reports
+    assert not [each for each in reports if each.text.startswith("Mining")]
+
+
+def test_a_name_loses_its_end_unless_another_begins_alike(view_of):
+    names = {
+        "home": "welcome" + "-x" * 60,
+        "search": "a-" * 60 + "search",
+        "buy": "a-" * 60 + "buy",
+    }
+    text = re.sub("home|search|buy", lambda found: names[found[0]], LOG)
+    journeys.draw(view := view_of(text, minsup="0.3"))
+    labels = view.screen.parts["figure", "main-graph"]["data"][0]["node"]["label"]
+    assert any(label.startswith("welcome") and label.endswith("…") for label in labels)
+    assert all(label.endswith(("search", "buy")) for label in labels if label.startswith("a-"))
+
+
 def test_a_link_keeps_the_patterns_that_have_its_events_in_order(view_of):
     view = view_of(LOG, minsup="0.3")
     links = journeys.sankey(journeys.result(view))["data"][0]["link"]["customdata"]

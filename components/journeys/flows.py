@@ -37,13 +37,14 @@ def spot_id(group: int, *nodes: Node) -> str:
 def step_title(anchor: Anchor, offset: int) -> str:
     if anchor.side == "start":
         return f"Step {offset + 1}"
-    return (
-        f"Step {offset:+}".replace("-", "\N{MINUS SIGN}")
-        if offset
-        else "Anchor"
-        if anchor.event
-        else "Last"
-    )
+    if offset:
+        return f"Step {offset:+}".replace("-", "\N{MINUS SIGN}")
+    return "Anchor" if anchor.event else "Last"
+
+
+def _unbroken(label: Label) -> str:
+    """The sign for further events stays with the last word."""
+    return label.text.replace(" + …", "\N{NO-BREAK SPACE}+\N{NO-BREAK SPACE}…")
 
 
 def flow_plot(
@@ -85,7 +86,7 @@ def _flow_diagram(
         )
         color, share = style.color(node.label), share_text(node.count / flows.cases)
         column = node.offset - offsets[0]
-        return Box(column, node.label.text, color, hover, ids[at], share, ids[at] == spot)
+        return Box(column, _unbroken(node.label), color, hover, ids[at], share, ids[at] == spot)
 
     def bands(link: Link) -> list[Band]:
         source, target = nodes[link.source], nodes[link.target]
@@ -147,7 +148,7 @@ def pattern_plot(
         boxes = [
             Box(
                 column,
-                label.text,
+                _unbroken(label),
                 style.color(label),
                 f"<b>{named(label)}</b><br>part {column + 1} of {through[column, label]} patterns",
             )

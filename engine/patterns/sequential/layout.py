@@ -11,6 +11,7 @@ from clusterdeck.engine.patterns.sequential import timing as by_element
 from clusterdeck.engine.patterns.sequential.elements import case_weights, cases_with, elements
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.reading.groups import owners
+from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
 
@@ -29,6 +30,8 @@ ZERO: Any = np.int64(0)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Layout:
+    # By content, so that another view of the same log shares its index.
+    key: str
     events: Array
     links: Array
     # Item `i` starts a pattern in `counts[i]` cases, and in the distinct ones at the `positions`
@@ -67,7 +70,10 @@ def lay_out(job: Job, sequences: Sequences, timing: Timing) -> Layout:
     further = np.zeros(0, bool) if sequences.tallies is None else sequences.tallies > 1
     counts[np.flatnonzero(further)] = 0
     fullest = int(np.diff(starts[sequences.case_starts]).max(initial=0))
-    return Layout(events, links, item_starts, positions, counts, further, fullest)
+    key = content_key(
+        sequences.case_starts, starts, sequences.items, limits, further, kinds, timing
+    )
+    return Layout(key, events, links, item_starts, positions, counts, further, fullest)
 
 
 @stage

@@ -61,7 +61,7 @@ def sequence_miner(
     mode = timing.needs_runs, judging is not None, rule.exact, rule.opening, rule.closing
     arrays = layout.events, layout.links, extents, layout.item_starts, layout.positions
     return Miner(
-        content_key("sequences", sequences, longest, timing, judging),
+        content_key("sequences", layout, longest, judging),
         len(sequences),
         layout.counts,
         int(layout.counts.max(initial=0)),
