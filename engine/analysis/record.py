@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,8 +16,10 @@ from clusterdeck.engine.analysis.parts import Numbers, Part, Wholes, require
 from clusterdeck.engine.arrays import Array, Codes, Vector
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.params import Value
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.explanation.naming import Naming
+from clusterdeck.engine.features.prepared import Input
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import RESHAPED_BY
 from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult, Result
@@ -218,11 +221,17 @@ def _restored(cell: Any) -> Any:
 
 
 def _groupings(result: Result[Any]) -> tuple[Grouping, ...]:
-    if isinstance(result.input, Features) or not result.input.traits.has_rows:
-        return ()
-    traits, found = result.input.traits, []
-    for name in sorted(set(traits.names) & set(result.params.values())):
-        if name not in result.data.frame and name not in result.data.source_frame:
-            labels = traits.to_rows(name, len(result.data))
-            found.append(Grouping(name=name, levels=traits[name].levels, labels=labels))
-    return tuple(found)
+    added = added_groups(result.input, result.params.values(), len(result.data))
+    return tuple(Grouping(name=it.name, levels=it.levels, labels=labels) for it, labels in added)
+
+
+def added_groups(given: Input, named: Iterable[object], rows: int) -> list[tuple[Trait, Array]]:
+    """Those from `with_groups` that are `named`, or that shadow a named column of the file.
+
+    Each comes with a label for every row.
+    """
+    if isinstance(given, Features) or not (traits := given.traits).has_rows:
+        return []
+    wanted = {str(name).strip().casefold().removesuffix(" (in the file)") for name in named}
+    used = (name for name in sorted(traits.names) if name.casefold() in wanted)
+    return [(traits[name], traits.to_rows(name, rows)) for name in used if traits[name].is_added]

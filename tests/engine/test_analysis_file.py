@@ -84,6 +84,13 @@ def test_a_reshaped_log_and_added_groups_replay(tmp_path):
     assert reopened(clusters, rules).replay(ROWS)
 
 
+def test_groups_that_shadow_a_column_of_the_file_are_saved():
+    data = cd.load(ROWS.assign(cluster=["a", "b"] * 30))
+    grouped = data.with_groups(["x"] * 20 + ["y"] * 40)
+    for by in "cluster", "cluster (in the file)":
+        assert reopened(grouped.run("contrasts", by=by, minsup=0.2), rows=True).replay()
+
+
 @pytest.mark.parametrize(
     ("method", "change"),
     [("kmeans", {"k": 4}), ("mds", {"dimensions": 1}), ("rules", {"minconf": 0.99})],
