@@ -67,6 +67,9 @@ def get(served, page, what, **query):
 
 
 CLUSTERED = urlencode({"method": "kmeans", "k": 2})
+THREE_GROUPS = urlencode(
+    {"by": "cluster", "clustering": "method=kmeans&k=3", "sort": "support_left"}
+)
 
 
 @pytest.mark.parametrize(
@@ -90,6 +93,10 @@ CLUSTERED = urlencode({"method": "kmeans", "k": 2})
         ),
         ("rules", f"data=subscribers&minsup=0.3&by=cluster&{urlencode({'clustering': CLUSTERED})}"),
         ("journeys", "minsup=0.01&depth=3&repeats=collapse&sort=-count"),
+        ("journeys", "minsup=0.05&filter=weight>200"),
+        ("journeys", "minsup=0.05&by=selection&selection=3,4,5,6,7,8,200&max_gap=2"),
+        ("journeys", "method=sequence_rules&minsup=0.02&minconf=0.1&by=selection&selection=3,4,200"),
+        ("journeys", f"data=retail-customers&minsup=0.1&{THREE_GROUPS}"),
     ],
 )
 def test_a_pages_script_gives_its_result(served, page, query):
@@ -100,12 +107,24 @@ def test_a_pages_script_gives_its_result(served, page, query):
     if shown.patterns:
         again, listed = made["listed"].to_frame(), shown.patterns[0].shortlist.to_frame()
         assert len(again)
-        pd.testing.assert_frame_equal(again, listed[again.columns])
+        pd.testing.assert_frame_equal(again, listed)
     else:
         again = made.get("result") or made.get("embedding") or made["network"]
         assert again.params == shown.results[0].params
         pd.testing.assert_frame_equal(again.to_frame(), shown.results[0].to_frame())
     assert len(script.splitlines()) < 30
+
+
+def test_patterns_between_two_groups_have_their_share_of_each_groups_cases():
+    cases = [["in", "pay"]] * 6 + [["in", "out"]] * 2 + [["in", "pay"], *[["in", "out"]] * 3] * 2
+    data = cd.load(cases, kind="sequences").with_groups([*"aaaaaaaa", *"bbbbcccc"], "shop")
+    found = data.run("sequences", minsup=0.1)
+    for right in "b", None:
+        table = found.between("shop", "a", right).to_frame().set_index("items")
+        paying = table.iloc[table.index.tolist().index((("in",), ("pay",)))]
+        assert paying[["support_left", "support_right", "difference"]].tolist() == [0.75, 0.25, 0.5]
+    with pytest.raises(cd.InputError, match="use compare"):
+        cd.load(cases, kind="baskets").run("rules").between("shop")
 
 
 def test_names_and_merges_reach_the_script_the_rows_and_the_report(served):
@@ -187,8 +206,8 @@ def test_compared_groups_reach_the_report_and_script_under_their_present_names(s
     named = json.dumps([{"names": {"1": "Keen"}, "made_for": fingerprint(found.result.labels)}])
     text = get(served, "segments", "report", **seen, k=2, naming=named).text
     assert re.search(r"<b>Mined on [\d,]+ baskets with cluster = Keen,", text)
-    assert f"<h3>cluster = Keen: {found.sizes[1]:,} cases" in text
-    assert f"<h3>cluster = {found.names[0]}: {found.sizes[0]:,} cases" in text
+    assert f"<h3>Keen: {found.sizes[1]:,} cases" in text
+    assert f"<h3>{found.names[0]}: {found.sizes[0]:,} cases" in text
     assert "earlier clustering" not in text
     flows = ran(get(served, "segments", "script", **seen, k=2, naming=named).text)["flows"]
     assert set(flows.iloc[:, 0]) == {"Keen", found.names[0]}

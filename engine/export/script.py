@@ -3,14 +3,15 @@
 import contextlib
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
 from clusterdeck.engine import registry
-from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.analysis.record import added_groups
+from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.contract.traits import Trait, labelled
 from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.demos import DEMOS
@@ -28,7 +29,7 @@ from clusterdeck.engine.results.shortlist import Shortlist
 
 _WIDTH = 100
 _VARIABLES = {"clusters": "result", "maps": "embedding", "networks": "network"}
-_LOOKED = {"compare": "compared", "check": "checked"}
+_LOOKED = {"compare": "compared", "check": "checked", "between": "compared", "weighted": "weighed"}
 _SELECTED = "Selected", "Everyone else"
 
 
@@ -133,8 +134,8 @@ class _Script:
                 values = ["other"]
             name = self._assign(_LOOKED[look.name], f"{name}.{look.name}", *values, **given)
         if shortlist.within is not None and not shortlist.within.all():
-            self._comment("The page lists only the patterns that were picked there. These are all.")
-        if listed.split:
+            self._comment("The page lists only some of these patterns, as it was narrowed there.")
+        if listed.split and not shortlist.looks:
             self._comment('The page also counts them in each group, as journeys("funnel") does.')
         name = self._assign("listed", f"{name}.sift", **_sifting(shortlist))
         self._lines.append(f"print({name}.head(20))  # to_frame() has all of them.")
@@ -154,8 +155,13 @@ class _Script:
         for result in self._bundle.results:
             if isinstance(result, ClusterResult) and is_it(result.labels):
                 return self._run(result)
-        if trait.levels == _SELECTED:
+        if trait.levels == _SELECTED and len(labels) == len(self._bundle.data.frame):
             return f"data.explain({_literal(read_rows('rows', labels == 0))})"
+        if trait.levels == _SELECTED:
+            # These are cases or baskets, and `explain` would count the lines of their log.
+            rows, (inside, outside) = np.flatnonzero(labels == 0).tolist(), map(_literal, _SELECTED)
+            chosen = self._assign("selected", "set", _literal(rows))
+            return f"[{inside} if n in {chosen} else {outside} for n in range(len(data))]"
         return _literal(np.array([*trait.levels, None], object)[labels].tolist())
 
 
@@ -171,25 +177,19 @@ def _params(result: Result[Any]) -> dict[str, object]:
     return given | {name: "none" for name in unset if context[name] is not None}
 
 
-def _groupings(listed: Listed) -> Iterator[tuple[Trait, Any]]:
-    """The groups that were added to the data and are used, each with a label for every row."""
+def _groupings(listed: Listed) -> list[tuple[Trait, Array]]:
     found = listed.shortlist.result
     looks = (listed.split,) if listed.split else listed.shortlist.looks
     data = looks[0].data if looks else found.data
     lists = data.take(registry.find(found.method).takes)
-    if isinstance(lists, Features) or not (traits := lists.traits).has_rows:
-        return
-    named = {*found.params.values(), *(look.given.get("by") for look in looks)}
-    for name in traits.names:
-        shadows = (aside := f"{name} (in the file)") in traits.names
-        is_own = name in data.frame or name in data.source_frame or name.endswith(" (in the file)")
-        if named & {name, aside} and (shadows or not is_own):
-            yield traits[name], traits.to_rows(name, len(data))
+    named = *found.params.values(), *(look.given.get("by") for look in looks)
+    return added_groups(lists, named, len(data))
 
 
 def _sifting(shortlist: Shortlist) -> dict[str, object]:
     """Without what refers to a column that only a page has."""
-    listing, sieve, kept = replace(shortlist, extra={}).listing, shortlist.sieve, []
+    listing = (shortlist if shortlist.looks else replace(shortlist, extra={})).listing
+    sieve, kept = shortlist.sieve, []
     for text in conditions(sieve.filter):
         with contextlib.suppress(InputError):
             meeting(listing, text)

@@ -62,6 +62,14 @@ class PatternResult(Result[Patterns], Uses):
         """The patterns of one level of the column `by`, beside everyone else's."""
         return Shortlist(self).compare(by, level)
 
+    def between(self, by: str, left: object = None, right: object = None) -> Shortlist:
+        """Each pattern's support in the cases at one level of `by`, and at another or the rest."""
+        return Shortlist(self).between(by, left, right)
+
+    def weighted(self) -> Shortlist:
+        """Those that are both long and frequent first."""
+        return Shortlist(self).weighted()
+
     def mined_on(self, baskets: Baskets, **changes: object) -> "PatternResult":
         """With the same parameters, but for `changes`, on some of the baskets."""
         method = self._declared

@@ -10,11 +10,12 @@ import pandas as pd
 from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.patterns.journeys.labels import cohort_of
 from clusterdeck.engine.patterns.sifting import parting, recount
 from clusterdeck.engine.patterns.sifting.listing import Column, Listing, Spelling
 from clusterdeck.engine.patterns.sifting.sieve import ITEM_LISTS, Sieve, exact_names, sifted
 from clusterdeck.engine.problems import Problem
-from clusterdeck.engine.results import second_look
+from clusterdeck.engine.results import case_columns, second_look
 from clusterdeck.engine.results.rule import Rule
 from clusterdeck.engine.results.uses import Uses
 from clusterdeck.engine.running.lazy import cached_property
@@ -32,6 +33,7 @@ NOT_FOUND = Problem(
     "or lower minsup and minconf."
 )
 NOT_BASKETS = Problem("{what} is for patterns in baskets, and {method} takes none.")
+NOT_STEPPED = Problem("between is for {methods}. For patterns in baskets, use compare.")
 BAD_KNOWN = Problem("Give known as a list of rules, each as (left items, right items).")
 ONE_CHECK = Problem("Check on other data, or on a held-out share, not both.")
 GROUP_ELSEWHERE = Problem(
@@ -44,7 +46,7 @@ _SIGNS = {"min_": ">=", "max_": "<="}
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """A call of `compare` or `check`, and the data before it, for a script to repeat."""
+    """A call such as `compare` or `check`, and the data before it, for a script to repeat."""
 
     name: str
     given: Mapping[str, object]
@@ -186,6 +188,27 @@ class Shortlist(Uses):
         parts = parting.by_level(self.result.job, baskets, trait, level)
         looks = self._looked("compare", by=trait.name, level=level)
         return replace(self, result=self.result.mined_on(parts.mined), others=parts, looks=looks)
+
+    def between(self, by: str, left: object = None, right: object = None) -> "Shortlist":
+        """With the support of patterns in the cases at two levels of `by`, the widest gap first.
+
+        Without `right`, the level `left` stands beside all other cases.
+        """
+        found = self.result
+        if found.method not in case_columns.STEPPED:
+            raise NOT_STEPPED.error(methods=" and ".join(case_columns.STEPPED))
+        trait = found.input.traits[by]
+        own = trait.levels.index(parting.level_called(trait, left))
+        other = own if right is None else trait.levels.index(parting.level_called(trait, right))
+        groups = cohort_of(trait, own), cohort_of(trait, other, others=right is None)
+        columns, sort = case_columns.side_by_side(found, found.input, groups, np.arange(len(found)))
+        looks = self._looked("between", by=trait.name, left=trait.levels[own], right=right)
+        return replace(self, extra={**self.extra, **columns}, sort=sort, looks=looks)
+
+    def weighted(self) -> "Shortlist":
+        """With a `weight` that favours patterns that are long and frequent, the highest first."""
+        extra = {**self.extra, **case_columns.weights(self.result)}
+        return replace(self, extra=extra, sort="-weight", looks=self._looked("weighted"))
 
     def _looked(self, name: str, **given: object) -> tuple[Look, ...]:
         return *self.looks, Look(name, given, self.result.data)

@@ -3,16 +3,21 @@
 import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlencode
 
 import numpy as np
 
+from clusterdeck.engine.arrays import sorted_set
+from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.params import declared
+from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.export.bundle import Bundle, Listed
+from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.patterns.sifting.parting import Holding, level_called
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.results.case_columns import STEPPED
 from clusterdeck.engine.results.shortlist import Look
 from clusterdeck.pages import journeys, network, rules, segments
 from clusterdeck.pages import map as map_page
@@ -105,12 +110,24 @@ def _journeys(view: View) -> Listed:
     scene = journeys.scene_of(view)
     drawing = {n: scene.drawing.context[n] for n in scene.drawing.given if n != "axis"}
     starred = pattern_picks.entries(view, pattern_picks.STARRED)
-    listed = Listed(listing.shortlist(scene), tuple(starred), drawing)
-    if len(scene.groups) == 1:
-        return listed
-    by = scene.view.query["by"]
-    split = Look("compare", {"by": by}, grouping.with_groups(scene.view, by).data)
-    return replace(listed, compared=tuple(scene.groups), split=split)
+    shortlist, split, looks = listing.shortlist(scene), None, []
+    if "weight" in shortlist.extra:
+        looks.append(Look("weighted", {}, scene.found.data))
+    if len(scene.groups) > 1:
+        by = scene.view.query["by"]
+        split = Look("compare", {"by": by}, grouping.with_groups(scene.view, by).data)
+        if "difference" in shortlist.extra and scene.method.name in STEPPED:
+            trait = cast("Sequences", split.data.take("sequences")).traits[by]
+            left, right = (_level_of(trait, group) for group in scene.groups)
+            looks.append(Look("between", {"by": by, "left": left, "right": right}, split.data))
+    compared = tuple(scene.groups) if split else ()
+    return Listed(replace(shortlist, looks=tuple(looks)), tuple(starred), drawing, compared, split)
+
+
+def _level_of(trait: Trait, cases: Cohort) -> str | None:
+    """The one that all these cases have."""
+    codes = sorted_set(trait.codes[cases.rows])
+    return trait.levels[codes[0]] if len(codes) == 1 and codes[0] >= 0 else None
 
 
 _LISTERS = {"rules": _rules, "journeys": _journeys}

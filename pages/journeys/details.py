@@ -16,7 +16,6 @@ from clusterdeck.engine.patterns.journeys import frames
 from clusterdeck.engine.patterns.journeys.funnel import Stage, funnel
 from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages.journeys import picking
 from clusterdeck.pages.journeys.scene import Scene
 from clusterdeck.pages.shared import grouping, pattern_picks, pattern_tools, selection
 from clusterdeck.pages.view import View
@@ -53,7 +52,7 @@ def show(scene: Scene) -> None:
     if scene.spot:
         chips += [_chip(scene.spot.title, SPOT), _event_actions(scene)]
     if scene.pattern:
-        chips.append(_chip(f"holding {picking.text_of(scene.pattern)}", pattern_picks.PATTERN))
+        chips.append(_chip(f"holding {pattern_text(scene.pattern)}", pattern_picks.PATTERN))
         found = [(group, _funnel(scene, group)) for group in _funnelled(scene)]
         body = funnel_table(found, scene.style, sequences.times is not None)
     if not scene.has_funnels and scene.picked is not None:

@@ -9,18 +9,17 @@ from markupsafe import Markup
 from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys.flows import Strand, pattern_plot
 from clusterdeck.components.journeys.supports import support_plot
-from clusterdeck.engine.arrays import Indices, Mask, Vector
+from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.patterns.journeys.labels import Cohort, Label, repeated_share
 from clusterdeck.engine.patterns.journeys.supports import (
     containing,
     countable,
-    counts_among,
 )
 from clusterdeck.engine.patterns.sifting.listing import Column
 from clusterdeck.engine.reading.wording import counted
+from clusterdeck.engine.results import case_columns
 from clusterdeck.engine.results.shortlist import Shortlist
-from clusterdeck.pages.journeys import picking
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
 from clusterdeck.pages.shared import pattern_picks, pattern_table
 from clusterdeck.pages.view import View
@@ -32,14 +31,10 @@ _UNCOUNTED = Markup(
     "<mark>Counted here: the {:,} most frequent. {:,} rarer ones are left out. Raise minsup, or "
     "ask for patterns by event.</mark>"
 )
-_WEIGHT = (
-    "Count × (items \N{MINUS SIGN} 1), which is high for patterns that are both long and frequent"
-)
 _REPEATS = "Collapse repeats: most steps repeat the one before, so most patterns do too"
 _COLLAPSE = pattern_picks.pick("set", "repeats", "collapse")
 _MOSTLY = 0.5
 _SPARE = "count", "length"
-_TITLE_LETTERS = 22
 _MOST_PARTS = 12
 
 
@@ -64,16 +59,13 @@ def shortlist(scene: Scene) -> Shortlist:
     if recounted := _recounted(scene):
         rows = recounted[0]
         if spot is None:
-            within, extra = _in_groups(scene, rows)
-            gaps = extra["difference"].values
-            sort = "-" * bool(gaps.max() >= -gaps.min()) + "difference"
+            within = np.isin(np.arange(len(found)), rows)
+            extra, sort = case_columns.side_by_side(found, scene.searched, scene.groups, rows)
         else:
             within, extra["support_here"] = _at_spot(scene, spot.cases, rows)
             sort = "-support_here"
     elif is_plain:
-        # The most frequent patterns are single events, and the longest are the rarest.
-        weights = found.outcome.measures["count"] * (found.outcome.measures["length"] - 1)
-        extra, sort = {"weight": Column("Weight", weights, _WEIGHT)}, "-weight"
+        extra, sort = case_columns.weights(found), "-weight"
     listed = pattern_table.listed(scene.view, found, within, extra)
     is_sorted = scene.view.query.get("sort") == listed.sort
     return replace(listed, sort=sort) if (is_plain or usual) and sort and not is_sorted else listed
@@ -115,7 +107,7 @@ def _recounted(scene: Scene) -> tuple[Indices, int] | None:
     job, spot = scene.job, scene.spot
     if not scene.has_funnels or (spot is None and len(scene.groups) == 1):
         return None
-    patterns = picking.coded(job, scene.found)
+    patterns = case_columns.coded(job, scene.found)
     if not len(patterns.moves):
         return None
     steps = tuple(label.events for label in spot.labels if label.events) if spot else ()
@@ -125,48 +117,25 @@ def _recounted(scene: Scene) -> tuple[Indices, int] | None:
     return rows[:size], len(rows) - size
 
 
-def _in_groups(scene: Scene, rows: Indices) -> tuple[Mask, dict[str, Column]]:
-    columns, within = {}, np.zeros(len(scene.found), bool)
-    within[rows] = True
-    for side, group in zip(("left", "right"), scene.groups, strict=True):
-        reading = f"Support among the {counted(len(group), 'case')} with {group.name}"
-        title = f"{side.capitalize()} group" if len(group.name) > _TITLE_LETTERS else group.name
-        columns[f"support_{side}"] = Column(title, _shares(scene, group, rows), reading, True)
-    left, right = columns.values()
-    reading = "Support on the left minus support on the right"
-    columns["difference"] = Column("Difference", left.values - right.values, reading, True)
-    return within, columns
-
-
 def _at_spot(scene: Scene, cases: Cohort, rows: Indices) -> tuple[Mask, Column]:
     """Those of the patterns that occur in the spot's cases, and their support there."""
-    shares = _shares(scene, cases, rows)
+    shares = case_columns.supports(scene.found, scene.searched, cases, rows)
     reading = f"Support among the {counted(len(cases), 'case')} at the clicked place"
     return shares > 0, Column("Support here", shares, reading, is_share=True)
 
 
-def _shares(scene: Scene, cases: Cohort, rows: Indices) -> Vector:
-    shares = np.zeros(len(scene.found))
-    shares[rows] = _counts(scene, cases, rows) / max(len(cases), 1)
-    return shares
-
-
-def _counts(scene: Scene, cases: Cohort, rows: Indices) -> Indices:
-    patterns = picking.coded(scene.job, scene.found).take(rows)
-    return counts_among(scene.job, scene.searched, cases, patterns, scene.timing)
-
-
 def _ribbons(scene: Scene) -> Drawn:
-    listed, patterns = shortlist(scene), picking.coded(scene.job, scene.found)
+    listed, patterns = shortlist(scene), case_columns.coded(scene.job, scene.found)
     steps = np.diff(np.append(0, np.cumsum(patterns.moves & 1))[patterns.starts])
     most = scene.settings(_Ribbons).context["ribbons"]
     rows = listed.listing.ordered(listed.sort, listed.kept & (steps > scene.is_ordered), most)
     if not len(rows):
         return Drawn(blank(_NOTHING_FLOWS if scene.is_ordered else _NOTHING))
-    counts = np.transpose([_counts(scene, group, rows) for group in scene.groups]).tolist()
+    each = [case_columns.counts(scene.found, scene.searched, it, rows) for it in scene.groups]
+    counts = np.transpose(each).tolist()
     strands = []
     for spelling, its_counts in zip(listed.listing.spellings(rows), counts, strict=True):
-        its_steps = picking.steps_of(scene.method.name, spelling) or ()
+        its_steps = case_columns.steps_in(spelling)
         labels = tuple(Label("event", events) for events in its_steps)
         pick = pattern_picks.identity(spelling)
         strands.append(Strand(labels, its_counts, pick, its_steps == scene.pattern))

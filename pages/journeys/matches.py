@@ -10,13 +10,15 @@ from markupsafe import Markup
 from clusterdeck.components import readouts
 from clusterdeck.components.journeys import streams
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.export.tables import pattern_text
 from clusterdeck.engine.patterns import episodes
 from clusterdeck.engine.patterns.journeys.funnel import Steps
 from clusterdeck.engine.patterns.sequential.coded import Moves
 from clusterdeck.engine.patterns.sequential.matching import match
 from clusterdeck.engine.patterns.sifting.listing import items_of
 from clusterdeck.engine.patterns.windowed.matches import match_frame
-from clusterdeck.pages.journeys import listing, picking
+from clusterdeck.engine.results.case_columns import steps_in
+from clusterdeck.pages.journeys import listing
 from clusterdeck.pages.journeys.scene import Scene
 from clusterdeck.pages.shared import pattern_picks
 
@@ -51,8 +53,7 @@ def of_row(scene: Scene, row: int) -> Shown:
     """Every minimal occurrence of an episode, or else each case's earliest match."""
     job, sequences, found = scene.job, scene.searched, scene.found
     spelling = listing.shortlist(scene).listing.spellings(np.array([row]))[0]
-    steps = picking.steps_of(scene.method.name, spelling)
-    if steps is None:
+    if not (steps := steps_in(spelling)):
         return _NOTHING
     names = tuple(items_of(steps))
     if isinstance(found.settings, episodes.Params):
@@ -115,7 +116,7 @@ def key_of(scene: Scene, shown: Shown, times: Matrix, span: streams.Span) -> Mar
     ][::-1]
     buttons += [readouts.button("Reset zoom", "zoom", "")] * is_zoomed
     numbers = iter(range(1, len(shown.events) + 1))
-    steps = picking.text_of(tuple(tuple(f"({next(numbers)}) {e}" for e in s) for s in shown.steps))
+    steps = pattern_text(tuple(tuple(f"({next(numbers)}) {e}" for e in s) for s in shown.steps))
     count = "1 match" if len(times) == 1 else f"{len(times):,} matches"
     words = Markup('<span title="{1}"><b>{0}</b> of {1}</span>').format(count, steps)
     return Markup().join([*buttons, words])

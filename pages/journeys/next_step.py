@@ -9,6 +9,7 @@ from clusterdeck.components.figure import blank
 from clusterdeck.components.journeys.bars import Bar, panel_bars
 from clusterdeck.components.journeys.style import group_title, named
 from clusterdeck.components.sankey import shortened
+from clusterdeck.engine.export.tables import pattern_text
 from clusterdeck.engine.patterns.journeys import following as engine
 from clusterdeck.engine.patterns.journeys.anchors import common_events
 from clusterdeck.engine.patterns.journeys.following import ENDS, PLACES, Following, Prefix
@@ -16,7 +17,6 @@ from clusterdeck.engine.patterns.journeys.funnel import Steps, read_pattern
 from clusterdeck.engine.patterns.journeys.labels import ENDED, OTHER, Label, labels
 from clusterdeck.engine.patterns.journeys.tables import journey_frame
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages.journeys.picking import text_of
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
 
 _PREFIX, _PLACE = "prefix", "place"
@@ -75,7 +75,7 @@ def _bars(scene: Scene, steps: Steps, shown: dict[int, Label], found: Following)
         hover = f"<b>{named(label)}</b><br>{count:,} of {counted(total, 'time')}"
         hover += style.wait_line("median wait", wait)
         text += f" · after {style.duration(wait)}" if wait == wait else ""
-        pick = text_of((*steps, label.events)) if label.events else None
+        pick = pattern_text((*steps, label.events)) if label.events else None
         bars.append(Bar(row, count / total, style.color(label), text, hover, pick))
     return bars
 
@@ -95,14 +95,14 @@ def _key(scene: Scene, asked: Prefix, found: list[Following]) -> Markup:
 
 def _tools(scene: Scene, steps: Steps) -> Markup:
     events = common_events(scene.job, scene.sequences)[:_OFFERED]
-    longer = {text_of((*steps, (event,))): shortened(event, 40) for event in events}
-    now = text_of(steps)
+    longer = {pattern_text((*steps, (event,))): shortened(event, 40) for event in events}
+    now = pattern_text(steps)
     tools = readouts.chooser(_PREFIX, "Add an event", {now: "Add an event", **longer}, now)
     if steps:
         tools += readouts.chooser(_PLACE, "Where the prefix is", PLACES, _place(scene))
-        tools += readouts.button("Back", _PREFIX, text_of(steps[:-1]))
+        tools += readouts.button("Back", _PREFIX, pattern_text(steps[:-1]))
     if scene.pattern and scene.pattern != steps:
-        tools += readouts.button("After the pattern", _PREFIX, text_of(scene.pattern))
+        tools += readouts.button("After the pattern", _PREFIX, pattern_text(scene.pattern))
     return tools
 
 

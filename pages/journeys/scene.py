@@ -22,10 +22,11 @@ from clusterdeck.engine.patterns.journeys.funnel import Steps, cases_holding
 from clusterdeck.engine.patterns.journeys.labels import Cohort, everyone, labels
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.results import PatternResult
+from clusterdeck.engine.results.case_columns import steps_in
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.lazy import cached_property
-from clusterdeck.pages.journeys import comparing, methods, picking, spots
+from clusterdeck.pages.journeys import comparing, methods, spots
 from clusterdeck.pages.shared import grouping, pattern_picks, pattern_table
 from clusterdeck.pages.shared.pictures import declared_by
 from clusterdeck.pages.view import Facts, Settings, View
@@ -129,7 +130,7 @@ class Scene:
         """The steps of the pattern that was clicked."""
         if not self.has_funnels:
             return None
-        return picking.steps_of(self.method.name, pattern_picks.picked(self.view))
+        return steps_in(pattern_picks.picked(self.view) or ()) or None
 
     @cached_property
     def spot(self) -> spots.Spot | None:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from clusterdeck.components.report.flows import sankey_svg
 from clusterdeck.engine import registry
+from clusterdeck.engine.arrays import sorted_set
 from clusterdeck.engine.export.bundle import Listed
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results.shortlist import Shortlist
@@ -83,7 +84,7 @@ def _rows_compared(shortlist: Shortlist) -> list[float]:
     if not shortlist.others:
         return [math.inf, math.inf]
     sides = shortlist.others.mined, shortlist.others.rest
-    return [len(s) if s.traits.rows is None else len(np.unique(s.traits.rows)) for s in sides]
+    return [len(s) if s.traits.rows is None else len(sorted_set(s.traits.rows)) for s in sides]
 
 
 def _summary(listed: Listed, ordered: Shortlist, shown: int, starred: int, least: int) -> str:

@@ -8,7 +8,6 @@
 | `controls(scene)` | by parameter, a control to show in place of the usual one, or None for none |
 | `cases(scene)` | the cases as its patterns are sought in them, under their own numbers |
 | `groups(scene)` | the two groups of a funnel, where the user compares none |
-| `steps_of(spelling)` | the steps to follow for a clicked row, or None; see `picking.steps_of` |
 | `holders(scene, row)` | the cases that hold a pattern which has no funnel |
 | `detail(scene, row)` | what to show of such a pattern in place of its cases |
 | `LACKS` | the names of the usual pictures that do not suit it |

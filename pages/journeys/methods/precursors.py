@@ -10,6 +10,7 @@ from clusterdeck.components.figure import blank, plain
 from clusterdeck.components.journeys.bars import Bar, paired_bars
 from clusterdeck.components.sankey import shortened
 from clusterdeck.engine.contract.inputs import Sequences
+from clusterdeck.engine.export.tables import pattern_text
 from clusterdeck.engine.patterns.cohorts.histories import Histories
 from clusterdeck.engine.patterns.journeys.anchors import common_events
 from clusterdeck.engine.patterns.journeys.labels import Cohort
@@ -17,7 +18,8 @@ from clusterdeck.engine.patterns.precursors import histories_of
 from clusterdeck.engine.patterns.sequential.anchors import one_event
 from clusterdeck.engine.patterns.sifting.listing import SIGNIFICANCE
 from clusterdeck.engine.reading.wording import counted
-from clusterdeck.pages.journeys import listing, picking
+from clusterdeck.engine.results.case_columns import steps_in
+from clusterdeck.pages.journeys import listing
 from clusterdeck.pages.journeys.scene import Drawn, Picture, Scene
 from clusterdeck.pages.shared import grouping, pattern_picks
 
@@ -79,12 +81,12 @@ def _draw(scene: Scene) -> Drawn:
         return Drawn(blank(filtered if len(scene.found) else scene.found.notices[0]))
     measured, texts, bars, others = listed.listing.measured(rows), [], [], []
     for at, spelling in enumerate(listed.listing.spellings(rows)):
-        steps = picking.steps_of(scene.method.name, spelling) or ()
+        steps = steps_in(spelling)
         count, share, rest, growth, chance = (
             measured[name][at].item()
             for name in ("count", "support", "others_support", "growth", "p_adjusted")
         )
-        texts.append(picking.text_of(steps))
+        texts.append(pattern_text(steps))
         shares = f"{readouts.share_text(share)} against {readouts.share_text(rest)}"
         hover = (
             f"<b>{plain(shortened(texts[-1], 120), 120)}</b><br>{counted(count, 'case')}: {shares}"
