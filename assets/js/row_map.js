@@ -1,8 +1,8 @@
-// The Map page: a second file to place, and a new data set to open.
+// A data set made of a map or a selection to open, and a second file to place on a map.
 
 parts.kinds.open = (page, data) => {
-  // Or coming back would store the coordinates and leave again.
-  address.change({ action: null });
+  // Or coming back would store that data and leave again.
+  address.change({ action: null, only: null });
   address.go(page, data);
 };
 

@@ -18,10 +18,6 @@ parts.kinds.segment = (id, markup) => {
   const restore = () => element.querySelector("details")?.toggleAttribute("open", wasOpen);
   parts.refill(element, markup, { restore, fallback: "button" });
 };
-parts.kinds.go = (_, { page, data }) => {
-  address.change({ only: null });
-  address.go(page, data);
-};
 
 actions.copySql = (button) => {
   getSelection().selectAllChildren(button.closest(".sql").querySelector("pre"));

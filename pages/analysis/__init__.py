@@ -19,7 +19,8 @@ from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.pages.analysis import labelling, panel, reopening, saving
-from clusterdeck.pages.view import Page, Screen, View
+from clusterdeck.pages.analysis.replaying import replayed_bundle
+from clusterdeck.pages.view import Page, View
 
 if TYPE_CHECKING:
     from clusterdeck.engine.analysis import Analysis
@@ -80,10 +81,6 @@ def download(view: View) -> tuple[str, str, bytes | Table]:
 
 
 def bundle(view: View) -> Bundle:
-    from clusterdeck.pages.analysis.replaying import (
-        replayed_bundle,  # Deferred: it imports every page.
-    )
-
     analysis = _opened(view)
     return replayed_bundle(view.job, analysis, _data(view, analysis))
 
@@ -108,7 +105,7 @@ def _stored(view: View) -> View:
     if "saving" in view.query:
         view.job.report("Saving the analysis")
         query = dict(parse_qsl(view.query["saving"]))
-        analysis = saving.analysis_of(replace(view, query=query, screen=Screen(), _remembered={}))
+        analysis = saving.analysis_of(view.aside(query))
         analysis.write(out := io.BytesIO())
         view = reopening.kept(view, out.getvalue(), analysis).changed(saving=None)
         view.store.link_analysis(view.query["analysis"], view.data_id)

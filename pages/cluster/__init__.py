@@ -19,6 +19,7 @@ from clusterdeck.engine.export.tables import Table, table_of
 from clusterdeck.engine.graphs import landmarks
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.results import ClusterResult
+from clusterdeck.engine.sweep import lengths_in
 from clusterdeck.pages.cluster import constraints
 from clusterdeck.pages.cluster.plots import any_method
 from clusterdeck.pages.cluster.plots.scene import Scene
@@ -64,7 +65,7 @@ def draw(view: View) -> None:
     layer, layer_control = pictures.choose_layer(view, layers)
     own = view.settings(method.params, row_map.stand_in()).controls()
     own = [control for control in own if control.name not in constraints.PARAMS]
-    lengths = tuple(name for name, spec in method.params.items() if spec.length or spec.instead_of)
+    lengths = lengths_in(method.params)
     view.show_controls([chooser, *own, *layer_control, *row_map.controls(lengths)])
     row_map.show_values()
     view.write("selection", constraints.panel(view) if steered else selection.panel(view))
@@ -79,9 +80,7 @@ def draw(view: View) -> None:
         settings = view.settings(method.params, row_map.clustered())
     view.show_values(settings)
     found = result(view)
-    if found.outcome.implied:
-        view.show_values(settings, found.outcome.implied)
-    view.remember(**{name: str(found.params[name]) for name in method.held})
+    view.show_settled(settings, found)
     scene = _draw_map(view, found, settings.context, row_map, layer, steered)
 
     notices.show(view, found, found.notices + row_map.notices(), bool(found.outcome.notices))
@@ -89,8 +88,7 @@ def draw(view: View) -> None:
     view.write("tables", readouts.table_menu(found.tables))
     plots = *any_method.LEADING_PLOTS, *_declared(method.name, "PLOTS"), *any_method.PLOTS
     side = pictures.choose_plot(view, plots)
-    lists = {name: view.query.get(name) for name, spec in method.params.items() if spec.read}
-    view.painted({"method": method.name, **found.params, **lists})
+    view.painted_result(found)
     pictures.show_plot(view, side.draw(scene))
 
     view.screen.pause()

@@ -58,10 +58,8 @@ def draw(view: View) -> None:
     settings = _show_controls(view)
     view.write("selection", selection.way_back(view))
     found = segments(view)
-    result, method = found.result, registry.find(found.result.method)
-    if result.outcome.implied:
-        view.show_values(settings, result.outcome.implied)
-    view.remember(**{name: str(result.params[name]) for name in method.held})
+    result = found.result
+    view.show_settled(settings, result)
     view = _after_selecting(view, found)
 
     slots = group_slots(view, result, cluster.result)
@@ -87,9 +85,7 @@ def draw(view: View) -> None:
     for element, markup in forms.items():
         view.write(element, markup, kind="segment")
     _show_plot(scene)
-    lists = {name: view.query.get(name) for name, spec in method.params.items() if spec.read}
-    view.painted({"method": method.name, **result.params, **lists})
-
+    view.painted_result(result)
     strips.finish(view, (result, settings), then=partial(trust.show_line, view, result))
 
 

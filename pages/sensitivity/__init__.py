@@ -15,7 +15,7 @@ from clusterdeck.engine.export.tables import Table
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.results import Result
 from clusterdeck.engine.sensitivity.comparison import Grouped, grouped
-from clusterdeck.engine.sweep import is_list
+from clusterdeck.engine.sweep import is_list, lengths_in
 from clusterdeck.pages.sensitivity import beside
 from clusterdeck.pages.sensitivity.flows import FLOW
 from clusterdeck.pages.sensitivity.grids import GRID
@@ -67,7 +67,7 @@ def draw(view: View) -> None:
     own = view.settings(method.params, row_map.stand_in() if row_map else taken).controls()
     # Constraints and lists of items are edited on the method's own page.
     own = [each for each in own if not is_list(method.params[each.name]) or each.name in view.query]
-    lengths = tuple(name for name, spec in method.params.items() if spec.length or spec.instead_of)
+    lengths = lengths_in(method.params)
     of_map = [replace(each, folded=True) for each in row_map.controls(lengths)] if row_map else []
     span = view.settings(declared(Range), None, RANGE_PREFIX)
     view.show_controls([_method_choice(view, method), *span.controls(), *own, *of_map, *_OF_BAR])
@@ -78,9 +78,7 @@ def draw(view: View) -> None:
 
     scene = _scene(view, settings)
     found = scene.found
-    if implied := getattr(found.outcome, "implied", None):
-        view.show_values(settings, implied)
-    view.remember(**{name: str(found.params[name]) for name in method.held})
+    view.show_settled(settings, found)
     if isinstance(found, Grouped):
         scene = replace(scene, slots=group_slots(view, found, lambda v: grouped(result(v))))
     mode = _mode(scene)

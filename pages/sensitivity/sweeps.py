@@ -54,7 +54,7 @@ def _draw_sweep(scene: Scene) -> Callable[[Job], None]:
     )
     view.write("headline", _headline(scene, course, stretches))
     view.write("details", _findings(scene, course, stretches, rows))
-    scored = passes.cached(scene, course.trial, axes, (score,))
+    scored = found if score in course.scores else passes.cached(scene, course.trial, axes, (score,))
     plot(rows, passes.tabulated(scene, course.trial, axes, scored), stretches)
     scene.painted(vary=side.name)
 
@@ -76,7 +76,8 @@ def _sweep_download(scene: Scene) -> Table:
     found = passes.gather(scene, course.trial, axes, course.scores)
     if scene.view.query.get("table") == "stable":
         return stretch_table(course, _stretches(scene, course, found))
-    scored = passes.gather(scene, course.trial, axes, (_sweep_score(scene, course)[0],))
+    score = _sweep_score(scene, course)[0]
+    scored = found if score in course.scores else passes.gather(scene, course.trial, axes, (score,))
     pairs = zip(rows_of(axes, found), rows_of(axes, scored), strict=True)
     return pd.DataFrame({**row, **more} for row, more in pairs)
 

@@ -39,11 +39,11 @@ def after_narrowing(view: View) -> View:
         whole = replace(entry, recipe=entry.recipe.changed(only_rows=None))
         is_demo = entry.demo and whole.recipe == view.store.entry(entry.demo).recipe
         data = entry.demo if is_demo else view.store.save(view.job, whole)
-        view.screen.put("go", "", {"data": data})
+        view.screen.put("open", "", data)
     elif len(rows) > 1 and _can_narrow(view):
         rows = row_numbers(view.store.table(view.job, entry), view.data)[rows]
         part = replace(entry, recipe=entry.recipe.changed(only_rows=rows))
-        view.screen.put("go", "", {"data": view.store.save(view.job, part), "page": "cluster"})
+        view.screen.put("open", "cluster", view.store.save(view.job, part))
     return view.changed(only=None)
 
 
