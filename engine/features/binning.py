@@ -67,7 +67,7 @@ def binned(key: str, curves: Curves, how: Binning) -> Sequences:
     pairs, element = np.unique(places + whose * slots * (not together), return_inverse=True)
     times = np.interp(pairs % slots / 2, np.arange(len(curves.times)), curves.times)
     spelled = pa.array([*texts, GAP], TEXT)
-    items = Levels(events.astype(np.int32), spelled).renamed(spelled)
+    items = Levels(events.astype(np.int32), spelled).sorted()
     found = sequences_of(key, pairs // slots, 1 if together else count, element, items, times)
 
     levels, resumed = (

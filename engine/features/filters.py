@@ -213,7 +213,7 @@ def _rows(levels: Levels, chosen: Mask) -> Mask:
 
 def _is_name(field: Field, value: str) -> bool:
     """Among numbers that are ids there may be words, and more digits than a float holds."""
-    if field.type == "numeric" and field.text is not None:
+    if field.type == "numeric" and field.written is not None:
         return not is_number(value) or (value.isdigit() and float(value) >= EXACT_BELOW)
     return field.levels is not None
 

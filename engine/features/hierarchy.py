@@ -103,7 +103,7 @@ def with_hierarchy(baskets: Baskets, hierarchy: Hierarchy, level: str | None) ->
     )
     items = Levels(held.items, pa.array(list(names), TEXT))
     rows = np.repeat(owners(baskets.starts), held.lengths)
-    found = baskets_of(baskets.key, rows, len(baskets), items.renamed(items.names))
+    found = baskets_of(baskets.key, rows, len(baskets), items.sorted())
     said = {
         ALL: f"Baskets hold their items and those items' groups ({listed(hierarchy.titles)}). No "
         "pattern has an item together with its own group.",

@@ -101,7 +101,7 @@ def row_baskets(
     exact = spelled_as((plan.name for plan in plans), list(by_name))
     given = {exact[p.name]: p.items(by_name[exact[p.name]]) for p in plans if p.name in exact}
     names = pa.array([label for _, labels in given.values() for label in labels], TEXT)
-    ordered = Levels(np.arange(len(names), dtype=np.int32), names).renamed(names)
+    ordered = Levels(np.arange(len(names), dtype=np.int32), names).sorted()
     lines, first = np.empty((len(given), rows), np.int32), 0
     for line, (codes, labels) in zip(lines, given.values(), strict=True):
         line[:] = np.append(ordered.codes[first : (first := first + len(labels))], -1).take(codes)
@@ -137,9 +137,8 @@ def ticks_of(field: Field, *, counts: bool = False) -> Mask | None:
         return np.array([*names, False]).take(field.levels.codes)
     if field.numbers is None or field.type != "numeric":
         return None
-    if not counts and (set(field.extent) - {0, 1} and field.missing < field.rows):
-        return None
-    return field.numbers > 0 if counts or field.is_whole else None
+    only_ticks = field.missing == field.rows or (set(field.extent) <= {0, 1} and field.is_whole)
+    return field.numbers > 0 if counts or only_ticks else None
 
 
 def _words(field: Field) -> set[str]:
@@ -150,7 +149,7 @@ def _words(field: Field) -> set[str]:
 def _levels(field: Field) -> Levels:
     # A number column keeps its text where some cells are no numbers, and those give no item.
     plain = replace(field, written=None) if field.type == "numeric" else field
-    return field.levels or plain.as_written()
+    return plain.states()
 
 
 def _learned(

@@ -20,7 +20,7 @@ from clusterdeck.engine.features.numbers import (
     scaled,
     scales_of,
 )
-from clusterdeck.engine.features.principal import Projection
+from clusterdeck.engine.features.principal import LARGEST, Projection
 from clusterdeck.engine.features.text import TextStep, fit_text
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
@@ -41,8 +41,6 @@ MATRIX_TOO_LARGE = Problem(
 
 Step = NumberStep | CategoryStep | TextStep
 
-# Sums of squared differences stay finite below this.
-_LARGEST = 1e140
 _BLOCK_CELLS = 2**17
 _LEAST_BLOCK_ROWS = 512
 
@@ -93,7 +91,7 @@ class Preparation:
                 block[:, span] = lines[among].T
             for write, span in others:
                 write(part, block[:, span])
-            if not max(block.max(), -block.min()) <= _LARGEST:
+            if not max(block.max(), -block.min()) <= LARGEST:
                 raise TOO_LARGE_UNSCALED.error(name=self._largest(block))
 
         size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // width) | 1
@@ -110,7 +108,7 @@ class Preparation:
     def _largest(self, block: Matrix) -> str:
         # The numbers come first, since the size of the others follows from theirs.
         spans = sorted(self.spans(), key=lambda pair: not isinstance(pair[0], NumberStep))
-        return next(s.name for s, span in spans if not np.abs(block[:, span]).max() <= _LARGEST)
+        return next(s.name for s, span in spans if not np.abs(block[:, span]).max() <= LARGEST)
 
 
 def _width(step: Step) -> int:
@@ -174,7 +172,5 @@ def fit(fields: Sequence[Field], rows: int, recipe: Recipe, common_scale: bool) 
 def _typical_spread(numbers: Iterable[tuple[NumberStep, Vector]], alike: bool) -> float:
     """`alike` says that all have the same, unless they are constant."""
     every = (float(step.forward(raw).std()) for step, raw in numbers)
-    spreads = sorted(
-        islice((s for s in every if 1 / _LARGEST < s < _LARGEST), 1 if alike else None)
-    )
+    spreads = sorted(islice((s for s in every if 1 / LARGEST < s < LARGEST), 1 if alike else None))
     return spreads[(len(spreads) - 1) // 2] if spreads else 1.0

@@ -212,7 +212,7 @@ class Dataset:
         cells = self.cells(column)
         if cells.numbers is not None:
             return pd.Series(cells.numbers)
-        levels = cells.levels or cells.as_written()
+        levels = cells.states()
         return pd.Series(pd.Categorical.from_codes(levels.codes, levels.names.to_pandas()))
 
     def describe(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Principal components. Plain numpy, because they are on the way to the first picture."""
 
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 
@@ -10,8 +10,11 @@ from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.running.blas import one_blas_thread
 from clusterdeck.engine.running.parallel import blocks, spread
 
+# Sums of squared differences stay finite below this.
+LARGEST = 1e140
 # So many stay in the processor's cache.
 _BLOCK_CELLS = 2**17
+_LONG_ROW = 24
 
 
 def principal_components(values: Matrix, keep: float) -> Embedding:
@@ -28,11 +31,19 @@ def projected(projection: tuple[Vector, Matrix] | None, values: Matrix) -> Matri
 
     def project(span: tuple[int, int]) -> None:
         # Not BLAS, whose rounding depends on a row's position: equal rows must stay equal.
-        moved = np.subtract(values[slice(*span)], origin, order="C")
-        np.einsum("ij,kj->ik", moved, basis.T.copy(), out=points[slice(*span)])
+        # A lone row is doubled, since einsum would add it up in another order.
+        rows = values[slice(*span)]
+        lines = np.empty((len(origin), max(len(rows), 2)), order=_layout(values))
+        np.subtract(rows.T, origin[:, None], out=lines)
+        points[slice(*span)] = np.einsum("kj,ji->ki", basis.T.copy(), lines).T[: len(rows)]
 
     spread(project, blocks(len(values), 1 + _BLOCK_CELLS // len(origin)))
     return points
+
+
+def _layout(values: Matrix) -> Literal["C", "F"]:
+    """Of a line for each column. NumPy is slow along short rows, and turning long ones is slower."""
+    return "C" if values.shape[1] < _LONG_ROW else "F"
 
 
 @one_blas_thread()
@@ -69,13 +80,14 @@ def _without_coordinates(values: Matrix, keep: float) -> Embedding:
 def _centered(values: Matrix, first: Vector) -> tuple[Vector, float, Matrix]:
     """The mean's distance from `first`, a unit, and in it a line of deviations for each column."""
     # Going by way of the first row leaves a constant column at exactly zero.
-    lines = np.subtract(values.T, first[:, None], order="C")
+    lines = np.subtract(values.T, first[:, None], order=_layout(values))
     shift = lines.mean(axis=1)
-    # Squares of very large or very small numbers would leave the range of floats.
-    unit = float(max(lines.max(), -lines.min()))
+    reach = float(max(lines.max(), -lines.min()))
     lines -= shift[:, None]
-    lines /= unit or 1.0
-    return shift, unit, lines
+    if 1e-100 < reach < 1e100:
+        return shift, 1.0, lines
+    # Squares of very large or very small numbers would leave the range of floats.
+    return shift, reach, lines / (reach or 1.0)
 
 
 def _scatter(values: Matrix) -> tuple[Vector, float, Matrix]:
@@ -107,6 +119,8 @@ class Projection:
     def __post_init__(self) -> None:
         if {len(each) for each in self.components} != {len(self.origin)}:
             raise ValueError("the principal components do not match their origin")
+        if np.abs(self.components).max() > 1.001 or np.abs(self.origin).max() > LARGEST:
+            raise ValueError("the principal components are out of range")
 
     @classmethod
     def of(cls, values: Matrix, keep: float) -> "Projection":

@@ -70,7 +70,9 @@ def _is_clock(field: Field) -> bool:
 
 
 def _own_times(field: Field, date_order: str | None) -> Instants:
-    if field.numbers is not None and (field.text is None or field.strays or field.type == "date"):
+    if field.numbers is not None and (
+        field.written is None or field.strays or field.type == "date"
+    ):
         return Instants(field.numbers)
     cells = without(field.text, NO_NUMBER)
     if field.type == "date":
@@ -80,6 +82,5 @@ def _own_times(field: Field, date_order: str | None) -> Instants:
             return Instants(field.numbers)
         raise NOT_A_TIME.error(name=field.name, example=quoted(cells.drop_null()[0].as_py()))
     # Digits sort as text once padded, which keeps nanoseconds apart where floats would not.
-    levels = Levels.of(pc.utf8_lpad(cells, 32, "0"))
-    codes = levels.renamed(levels.names).codes
+    codes = Levels.of(pc.utf8_lpad(cells, 32, "0")).sorted().codes
     return Instants(np.where(codes < 0, np.nan, codes))

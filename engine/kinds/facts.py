@@ -137,9 +137,9 @@ def _trait(fields: Fields, field: Field, rows: Indices, recipe: Recipe, *, is_id
         times, dated = measured(fields, replace(recipe, time=field.name))
         return _of_numbers(field.name, np.append(times, np.nan)[rows], dated)
     # An id is as written: 007 is not 7.
-    if field.numbers is not None and not (is_id and field.text is not None):
+    if field.numbers is not None and not (is_id and field.written is not None):
         return _of_numbers(field.name, np.append(field.numbers, np.nan)[rows], dated=False)
-    levels = field.as_written() if is_id else field.levels or field.as_written()
+    levels = field.as_written() if is_id else field.states()
     codes, used = pd.factorize(np.append(levels.codes, -1)[rows], sort=True)
     unknown = int(len(used) and used[0] < 0)
     names = levels.names.take(used[unknown:]).to_pylist()

@@ -12,9 +12,10 @@ from clusterdeck.engine.features.columns import Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
 from clusterdeck.engine.kinds.derived import using_rows
+from clusterdeck.engine.kinds.elements import elements
 from clusterdeck.engine.kinds.facts import group_traits
 from clusterdeck.engine.kinds.form import Fields, Form, columns_in_roles, fields_of, filled
-from clusterdeck.engine.kinds.long_form import grouped, ids_of
+from clusterdeck.engine.kinds.long_form import grouped, ids_of, varies_within
 from clusterdeck.engine.kinds.role_names import named_like
 from clusterdeck.engine.kinds.roles import could_name
 from clusterdeck.engine.problems import Problem
@@ -56,19 +57,16 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
         recipe = filled(recipe, **{role: next((n for n in free() if could_name(fields[n])), None)})
     # Of these, "label" and "type" may as well be a class of the whole graph.
     if recipe.link_label is None and recipe.graph_id in fields:
-        graph = ids_of(fields[recipe.graph_id])[0].codes.astype(np.int64) << 32
+        graph = ids_of(fields[recipe.graph_id])[0].codes
         for name in named_like("any_label", free()):
-            if len(pd.unique(graph + fields[name].as_written().codes)) > len(pd.unique(graph)):
+            if varies_within(graph, fields[name]):
                 return replace(recipe, link_label=name)
     return recipe
 
 
 def _both_ends(fields: Fields, source: str | None, target: str | None) -> Levels:
     """The sources of all rows, then their targets."""
-    one, other = (ids_of(fields[str(name)])[0] for name in (source, target))
-    codes = np.append(one.codes, np.where(other.codes < 0, -1, other.codes + len(one.names)))
-    ends = Levels(codes, pa.concat_arrays([one.names, other.names]))
-    return ends.renamed(ends.names)
+    return Levels.chained([ids_of(fields[str(name)])[0] for name in (source, target)]).sorted()
 
 
 def _with_blank(levels: Levels, name: str) -> Levels:
@@ -105,8 +103,8 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     # Labels are compared as written: in a molecule, C is not c.
     ends = np.append(groups.rows, groups.rows + length)
     ids, written = (Levels(each.codes[ends], each.names) for each in (ids, written))
-    node, keys = pd.factorize(np.tile(groups.group, 2) * len(ids.names) + ids.codes, sort=True)
-    graph, labels = keys // len(ids.names), _node_labels(node, written, ids)
+    node, graph = elements(np.tile(groups.group, 2), ids.codes)
+    labels = _node_labels(node, written, ids)
 
     own = Levels(np.full(length, -1), ids.names[:0])
     own = _with_blank(ids_of(fields[recipe.link_label])[0] if recipe.link_label else own, "")

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Array, Indices, Mask, Vector, sorted_set
+from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Vector, sorted_set
 from clusterdeck.engine.features.ranks import order_codes, ranks
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.fields import Field
@@ -88,6 +88,14 @@ def count_ids(field: Field) -> int:
     if field.levels is not None:
         return len(field.levels.names)
     return ranks(id_codes(field)[0])[1]
+
+
+def count_pairs(one: Codes, other: Codes) -> int:
+    return len(pd.unique((one.astype(np.int64) << 32) + other))
+
+
+def varies_within(groups: Codes, field: Field) -> bool:
+    return count_pairs(groups, field.as_written().codes) > len(pd.unique(groups))
 
 
 def kept_of(kept: Mask) -> Indices | slice:
@@ -169,7 +177,7 @@ def telling_rows(field: Field, groups: Groups) -> Indices | None:
     A category may vary in a very few, such as customers who moved, and those have no value.
     """
     numbers = field.numbers
-    values: Array = (field.levels or field.as_written()).codes if numbers is None else numbers
+    values: Array = field.states().codes if numbers is None else numbers
     # A column that varies tends to show it in the first rows.
     for stop in (_PROBE, len(groups.rows)):
         rows, group = groups.rows[:stop], groups.group[:stop]

@@ -11,6 +11,7 @@ from clusterdeck.engine.features.columns import Column, Role
 from clusterdeck.engine.features.filters import filtered
 from clusterdeck.engine.features.names import says_label
 from clusterdeck.engine.features.prepared import Builders, Dataset, assemble
+from clusterdeck.engine.features.principal import LARGEST
 from clusterdeck.engine.kinds.coordinates import classical_scaling
 from clusterdeck.engine.kinds.derived import view_table
 from clusterdeck.engine.kinds.form import Form, filled
@@ -38,7 +39,6 @@ NEGATIVE_DISTANCE = Problem(
 )
 OUT_OF_RANGE = Problem("The matrix has values as large as {value:g}. Divide it by a constant.")
 
-_LARGEST = 1e140
 _SAMPLED_ROWS = 300
 
 
@@ -80,7 +80,7 @@ def _magnitude(values: Matrix) -> float:
 def _whole(values: Matrix, names: list[str]) -> tuple[Matrix, list[str]]:
     """Symmetric, and known everywhere off the diagonal. Overwrites `values`."""
     values[np.isinf(values)] = np.nan
-    if (largest := _magnitude(values)) > _LARGEST:
+    if (largest := _magnitude(values)) > LARGEST:
         raise OUT_OF_RANGE.error(value=largest)
     if np.array_equal(values, values.T):
         return np.ascontiguousarray(values.T), []
@@ -159,7 +159,7 @@ def _dataset(
 
     columns = tuple(Column(f.name, f.type, role(f.name), f.missing, "") for f in table.fields)
     label = next((field for field in table.fields if role(field.name) == "label"), None)
-    classes = (label.levels or label.as_written()).codes if label else None
+    classes = label.states().codes if label else None
     builders: Builders = {"features": lambda: _features(f"{key}:features", distances, classes)}
     return assemble(key, table, recipe, columns, [], len(distances), builders)
 

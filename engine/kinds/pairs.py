@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.kinds.form import Fields, fields_of, filled, numbers_in
-from clusterdeck.engine.kinds.long_form import ids_of, names_merged, usable_rows
+from clusterdeck.engine.kinds.long_form import count_pairs, ids_of, names_merged, usable_rows
 from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.kinds.roles import could_name, is_aside
 from clusterdeck.engine.reading.levels import Levels, Text, matches
@@ -67,7 +66,7 @@ def is_edge_list(fields: Fields) -> bool:
         return False
     source, target = (ids_of(fields[name])[0] for name in ends)
     shared = pc.is_in(source.names, target.names).true_count
-    pairs = len(pd.unique((source.codes.astype(np.int64) << 32) + target.codes))
+    pairs = count_pairs(source.codes, target.codes)
     sizes = sorted([len(source.names), len(target.names)])
     # An outcome called target has two or three values, which codes for a source may share.
     coded = fields[ends[1]].type == "numeric" and (sizes[0] <= 3 or pairs < len(source.codes) / 3)
@@ -86,9 +85,7 @@ def read_pairs(table: Table, recipe: Recipe) -> Pairs:
     fields = fields_of(table)
     (source, first), (target, second) = (ids_of(fields[getattr(recipe, r)]) for r in PAIR_ROLES[:2])
     weights = numbers_in(fields, recipe, "link_weight")
-    both = np.append(source.codes, np.where(target.codes < 0, -1, target.codes + len(source.names)))
-    ends = Levels(both, pa.concat_arrays([source.names, target.names]))
-    ends, merged = names_merged(ends.renamed(ends.names))
+    ends, merged = names_merged(Levels.chained([source, target]).sorted())
     nodes = _in_order(ends.names)
     sources, targets = np.split(_positions(ends, nodes), 2)
     gaps = {

@@ -1,12 +1,12 @@
 """Which column plays which part in till lines and event logs."""
 
 import numpy as np
-import pandas as pd
 
 from clusterdeck.engine.features.columns import counts_rows
 from clusterdeck.engine.features.names import says_id
 from clusterdeck.engine.features.ranks import order_codes, ranks
 from clusterdeck.engine.kinds.form import Fields, fields_of
+from clusterdeck.engine.kinds.long_form import varies_within
 from clusterdeck.engine.kinds.role_names import named_like, says
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import Levels
@@ -117,9 +117,8 @@ def _without_case_facts(fields: Fields, case: Field) -> Fields:
     names = clocks(fields)
     if len(names) < 2:
         return fields
-    cases = case.as_written().codes.astype(np.int64) << 32
-    count = len(pd.unique(cases))
-    still = [n for n in names if len(pd.unique(cases + fields[n].as_written().codes)) == count]
+    cases = case.as_written().codes
+    still = [name for name in names if not varies_within(cases, fields[name])]
     return fields if still == names else {n: f for n, f in fields.items() if n not in still}
 
 

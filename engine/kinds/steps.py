@@ -5,7 +5,6 @@ from functools import partial
 from itertools import groupby
 
 import numpy as np
-import pyarrow as pa
 
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.filters import filtered
@@ -51,7 +50,8 @@ def item_columns(fields: Fields) -> tuple[str, ...]:
     slots = [field for field in fields.values() if says("slot", field.name)]
     if len(slots) < 2 or not all(f.levels or not _has_numbers(f) for f in slots):
         return ()
-    columns = (_first_cells(field.levels) for field in slots if field.levels)
+    first = slice(_JUDGED_ROWS)
+    columns = (f.levels.spelled(first).fill_null("").to_pylist() for f in slots if f.levels)
     rows = list(zip(*columns, strict=True))
     lists = [list(filter(None, row)) for row in rows]
     # Answers that share their wording are all of one length, or have gaps anywhere.
@@ -60,18 +60,8 @@ def item_columns(fields: Fields) -> tuple[str, ...]:
     return tuple(field.name for field in slots) if listing else ()
 
 
-def _first_cells(levels: Levels) -> list[str]:
-    codes = levels.codes[:_JUDGED_ROWS]
-    cells: list[str] = levels.names.take(pa.array(codes, mask=codes < 0)).fill_null("").to_pylist()
-    return cells
-
-
 def _has_numbers(field: Field) -> bool:
     return field.numbers is not None and field.missing < len(field.numbers)
-
-
-def _states(field: Field) -> Levels:
-    return field.levels or field.as_written()
 
 
 def _longest_run(fields: list[Field]) -> list[Field]:
@@ -79,7 +69,7 @@ def _longest_run(fields: list[Field]) -> list[Field]:
     seen: set[str] = set()
     run, runs = 0, []
     for field in fields:
-        states = set(_states(field).names.to_pylist()) if could_name(field) else {field.name}
+        states = set(field.states().names.to_pylist()) if could_name(field) else {field.name}
         if states and 2 * len(states & seen) < max(min(len(states), len(seen)), 1):
             run, seen = run + 1, set()
         seen |= states
@@ -97,13 +87,8 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
 
 def _items(steps: list[Field], count: int) -> tuple[Levels, str]:
     """The cells row by row, and a remark on their spellings."""
-    columns = list(map(_states, steps))
-    offsets = np.cumsum([0, *(len(each.names) for each in columns)], dtype=np.int32)
-    codes = np.empty((count, len(steps)), dtype=np.int32)
-    for at, each in enumerate(columns):
-        codes[:, at] = np.where(each.codes < 0, -1, each.codes + offsets[at])
-    written = Levels(codes.ravel(), pa.concat_arrays([each.names for each in columns]))
-    return tidied(written, NO_CATEGORY)
+    cells = Levels.chained([field.states() for field in steps])
+    return tidied(Levels(cells.codes.reshape(-1, count).T.ravel(), cells.names), NO_CATEGORY)
 
 
 def _sequences(key: str, steps: list[Field], count: int) -> Sequences:

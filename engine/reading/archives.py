@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading import limits
@@ -97,6 +97,15 @@ def chosen_member(archive: zipfile.ZipFile, sheet: str | None) -> tuple[str, lis
 
 def _has_sheets(name: str) -> bool:
     return bool(re.search(r"(?i)\.(?:xls.?|ods|json|zip)$", name))
+
+
+def may_have_merged_cells(archive: zipfile.ZipFile) -> bool:
+    """A search of an .xlsx file takes a third of the time in which calamine finds none."""
+    sheets = [name for name in archive.namelist() if name.lower().endswith(".xml")]
+    with suppress(InputError):  # Whoever reads the workbook will say what is wrong.
+        if "xl/workbook.xml" in sheets:
+            return any(b"mergeCell" in member_bytes(archive, name) for name in sheets)
+    return True
 
 
 def member_bytes(archive: zipfile.ZipFile, name: str) -> bytes:

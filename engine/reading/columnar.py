@@ -50,9 +50,14 @@ def _column(name: str, cells: Cells) -> tuple[Field, object]:
     if isinstance(cells, list) or _is_list(cells.type):
         series = pd.Series(cells if isinstance(cells, list) else cells.to_pylist(), dtype=object)
     elif cells.type in _PLAIN_NUMBERS and not cells.null_count:
-        values = writable(in_one_piece(cells))
-        with np.errstate(invalid="ignore"):
-            return converted_field(name, values.astype(float, copy=False), values), values
+        values = writable(cells := in_one_piece(cells))
+        # Arrow's allocator has memory at hand, which NumPy would first have to touch.
+        numbers = values if values.dtype == float else writable(cells.cast("f8", safe=False))
+        return converted_field(name, numbers, values), values
+    elif pa.types.is_date(cells.type):
+        return series_field(name, cells.to_pandas(date_as_object=False)), cells.to_pandas()
+    elif pa.types.is_decimal(cells.type):
+        return text_field(name, in_one_piece(cells.cast(TEXT))), cells.to_pandas()
     elif pa.types.is_dictionary(cells.type) and cells.type.value_type in (pa.string(), TEXT):
         levels, ordered = Levels.of(cells), cells.type.ordered
         categories = pd.CategoricalDtype(pd.Index(as_column(levels.names)), ordered)

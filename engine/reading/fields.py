@@ -95,7 +95,9 @@ class Field:
 
     @cached_property
     def is_whole(self) -> bool:
-        return self.numbers is not None and is_whole(self.numbers)
+        if self.numbers is None or any(end % 1 > 0 for end in self.extent):
+            return False
+        return is_whole(self.numbers)
 
     @property
     def infinite(self) -> int:
@@ -103,6 +105,10 @@ class Field:
         if self.numbers is None or not any(map(math.isinf, self.extent)):
             return 0
         return int(np.count_nonzero(np.isinf(self.numbers)))
+
+    def states(self) -> Levels:
+        """The levels of a category or a text, and of any other column its values as written."""
+        return self.levels or self.as_written()
 
     def as_written(self) -> Levels:
         """The distinct values, with nothing taken for a marker or merged."""

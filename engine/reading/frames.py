@@ -26,6 +26,7 @@ from clusterdeck.engine.running.cache import content_key
 BAD_ARRAY = Problem("An array needs rows and columns, but this one has shape {shape}. Reshape it.")
 BAD_CELLS = Problem("The cells of {name} cannot be read ({reason}). Convert or drop them.")
 
+_TRUTHS = pa.array(["False", "True"], TEXT)
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -112,6 +113,8 @@ def _typed_field(name: str, column: pd.Series) -> Field:
         with np.errstate(invalid="ignore", over="ignore"):
             numbers = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
         return converted_field(name, numbers, column)
+    if column.dtype == bool:
+        return category_field(name, Levels(column.to_numpy(np.int32), _TRUTHS).used())
     if kind == "m":
         return number_field(name, column.dt.total_seconds().to_numpy(float, na_value=np.nan))
     if kind == "M":
@@ -134,7 +137,7 @@ def _typed_field(name: str, column: pd.Series) -> Field:
 def converted_field(name: str, numbers: Vector, column: "pd.Series | Array") -> Field:
     """`numbers` is `column` in floats, which would lose the last digits of long ids."""
     field = number_field(name, numbers)
-    inexact = max(map(abs, field.extent)) >= EXACT_BELOW and column.dtype.kind != "f"
+    inexact = column.dtype.kind != "f" and max(map(abs, field.extent)) >= EXACT_BELOW
     return replace(field, written=_text(column)) if inexact else field
 
 

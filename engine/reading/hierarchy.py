@@ -44,7 +44,7 @@ class Lineage:
     @classmethod
     def of(cls, fields: Iterable[Field]) -> "Lineage":
         """The distinct rows of these columns."""
-        levels = {field.name: field.levels or field.as_written() for field in fields}
+        levels = {field.name: field.states() for field in fields}
         codes = pd.DataFrame({name: each.codes for name, each in levels.items()}).drop_duplicates()
         columns = (
             np.array([*map(str.strip, each.names.to_pylist()), ""], object)[codes[name].to_numpy()]

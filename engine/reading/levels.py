@@ -1,6 +1,7 @@
 """Text as codes into its distinct values, so that each value is cleaned only once."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,7 @@ _SHORTEST_WORD = pa.scalar(3)
 _ANSWERS = pa.array(["no", "ok", "ja", "si", "si\u0301"], TEXT)
 _LETTER_PAIRS = {"y", "n"}, {"j", "n"}, {"t", "f"}, {"m", "f"}, {"m", "w"}
 _PROBE = 4096
+_DENSE = pc.RankOptions(tiebreaker="dense")
 _STRINGS = pd.StringDtype(na_value=np.nan)
 
 
@@ -44,6 +46,17 @@ class Levels:
         encoded = in_one_piece(text).dictionary_encode()
         names = encoded.dictionary
         return cls(_codes(encoded.indices), names if names.type == TEXT else names.cast(TEXT))
+
+    @classmethod
+    def chained(cls, columns: Sequence["Levels"]) -> "Levels":
+        """One below the other. A name that several have is there several times."""
+        firsts = np.cumsum([0, *(len(each.names) for each in columns[:-1])], dtype=np.int32)
+        pairs = zip(columns, firsts, strict=True)
+        codes = np.concatenate([np.where(c.codes < 0, -1, c.codes + first) for c, first in pairs])
+        return cls(codes, pa.concat_arrays([each.names for each in columns]))
+
+    def sorted(self) -> "Levels":
+        return self.renamed(self.names)
 
     def counts(self) -> Indices:
         return level_sizes(self.codes, len(self.names))
@@ -62,10 +75,14 @@ class Levels:
 
     def renamed(self, names: Text) -> "Levels":
         """With a new name for each old one, sorted. Equal names merge, and a null is missing."""
-        distinct = (names.drop_null() if names.null_count else names).unique().sort()
-        if distinct.equals(names):
-            return Levels(self.codes, distinct)
-        return Levels(self._moved(_codes(pc.index_in(names, distinct))), distinct)
+        places = np.asarray(pc.rank(names, options=_DENSE), np.int32) - np.int32(1)
+        if names.null_count:
+            places[places == places.max()] = -1  # Nulls rank last.
+        elif (places[1:] > places[:-1]).all():
+            return Levels(self.codes, names)
+        holders = np.empty(places.max() + 2, np.int64)
+        holders[places] = np.arange(len(places))
+        return Levels(self._moved(places), names.take(holders[:-1]))
 
     def _moved(self, moves: Codes) -> Codes:
         # Arrow takes by 32-bit codes as they are, where NumPy would first widen them.

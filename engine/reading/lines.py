@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Array, Indices, Vector
+from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
 from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.dates import is_date
@@ -105,8 +105,8 @@ def read_separated(
 ) -> Table:
     """The lists from position `start` of the sample on."""
     _check_items(data, dialect.delimiter)
+    limits.check_shape(count_lines(data))
     if dialect.quote and dialect.quote.encode() in data:
-        limits.check_shape(count_lines(data))
         rows = []
         for line, row in islice(dialect.rows(data), start, None):
             if any(cell.count("\n") > 1 for cell in row):
@@ -132,11 +132,9 @@ def read_separated(
 
 def _split(data: bytes, delimiter: str) -> tuple[Text, pa.Array]:
     """The lines, and the cells of each with a line break after them. Arrow is twice as slow."""
-    limits.check_shape(count_lines(data))
-    codes = np.frombuffer(data.removesuffix(b"\n") + b"\n", np.uint8)
+    codes = np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
     ends = np.flatnonzero((codes == ord("\n")) | (codes == ord(delimiter)))
-    lasts = np.flatnonzero(codes[ends] == ord("\n"))
-    alike = codes.copy()
+    lasts, alike = np.flatnonzero(codes[ends] == ord("\n")), codes.copy()
     alike[ends] = ord("\n")
     cells = pa.LargeListArray.from_arrays(np.append(0, lasts + 1), _pieces(alike, ends))
     return _pieces(codes, ends[lasts]), cells
@@ -180,11 +178,16 @@ def _content_lines(data: bytes, numbered: bool) -> tuple[Text, list[str]]:
     if numbered:
         initial = pc.utf8_slice_codeunits(lines, 0, 1)
         digit = mask(pc.utf8_is_decimal(initial))
-        inside = np.maximum.accumulate(digit) & np.maximum.accumulate(digit[::-1])[::-1]
-        notes = kept & (~inside | mask(pc.is_in(initial, pa.array(list(COMMENT_MARKS), TEXT))))
+        comment = mask(pc.is_in(initial, pa.array(list(COMMENT_MARKS), TEXT)))
+        notes = kept & (comment | ~first_to_last(digit))
         notices += skipped(int(notes.sum()), "line", "of comments or notes")
         kept &= ~notes
     return lines if kept.all() else lines.filter(kept), notices
+
+
+def first_to_last(flags: Mask) -> Mask:
+    """True from the first that is true to the last."""
+    return np.maximum.accumulate(flags) & np.maximum.accumulate(flags[::-1])[::-1]
 
 
 def _flat(cells: pa.Array) -> tuple[Indices, Levels]:

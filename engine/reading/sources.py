@@ -137,8 +137,7 @@ def _read_packed(raw: bytes, kind: str | None, name: str, how: Reading, depth: i
         return _read_plain(raw, kind, name, how)
     archive = archives.opened_zip(raw)
     if archives.is_workbook(archive):
-        size = sum(member.file_size for member in archive.infolist())
-        return read_workbook(_key(raw, how), name, raw, size, kind, how)
+        return read_workbook(_key(raw, how), name, raw, archive, kind, how)
     member, names, rest = archives.chosen_member(archive, how.sheet)
 
     def read_member() -> Table:
@@ -159,7 +158,7 @@ def _read_plain(raw: bytes, kind: str | None, name: str, how: Reading) -> Table:
     if is_parquet(raw):
         return read_parquet(key, name, raw)
     if raw.startswith(OLD_EXCEL):
-        return read_workbook(key, name, raw, len(raw), kind, how)
+        return read_workbook(key, name, raw, None, kind, how)
     if is_image(raw):
         return read_image(key, name, raw)
     data, encoding = utf8_lines(raw, how.encoding)

@@ -10,7 +10,7 @@ from clusterdeck.engine.contract.traits import Trait, Traits
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.groups import owners, sequences_of
 from clusterdeck.engine.reading.levels import Levels, as_column, mask, matches
-from clusterdeck.engine.reading.lines import list_table, text_lines
+from clusterdeck.engine.reading.lines import first_to_last, list_table, text_lines
 from clusterdeck.engine.reading.lists import joined
 from clusterdeck.engine.reading.sample import Row
 from clusterdeck.engine.reading.table import Table
@@ -38,7 +38,7 @@ def is_spade(rows: list[Row], asked: bool) -> bool:
 def read_spade(key: str, name: str, data: bytes) -> Table:
     lines = text_lines(data)
     filled, fitting = mask(pc.not_equal(lines, "")), matches(lines, _LINE)
-    inside = np.maximum.accumulate(fitting) & np.maximum.accumulate(fitting[::-1])[::-1]
+    inside = first_to_last(fitting)
     cells = pc.ascii_split_whitespace(lines.filter(fitting))
     ids = Levels.of(pc.list_element(cells, 0))
     times, sizes = (np.asarray(pc.list_element(cells, at).cast(pa.int64())) for at in (1, 2))
@@ -53,9 +53,8 @@ def read_spade(key: str, name: str, data: bytes) -> Table:
     first = np.append(True, (np.diff(cases) != 0) | (np.diff(times) != 0))
     members = pc.list_slice(cells.take(order), 3)
     element = (np.cumsum(first) - 1)[owners(np.asarray(members.offsets, dtype=np.int64))]
-    items = Levels.of(members.flatten())
+    items = Levels.of(members.flatten()).sorted()
     key, count = content_key(key, "sequences"), len(ids.names)
-    items = items.renamed(items.names)
     found = sequences_of(key, cases[first], count, element, items, times[first].astype(float))
     named = Trait("sequence", np.arange(count, dtype=np.int32), tuple(ids.names.to_pylist()))
     traits = Traits({named.name: lambda: named}, named.name, rows=np.arange(count))

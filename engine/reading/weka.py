@@ -157,6 +157,5 @@ def _field(name: str, attribute: _Attribute, cells: Text) -> Field:
             return replace(field, numbers=numbers)
         return field
     # Declared levels are taken as they are: "NA" and "none" may be among them.
-    levels = Levels.of(cells)
-    levels = levels.renamed(levels.names)
+    levels = Levels.of(cells).sorted()
     return Field(name, "category", cells.null_count, None, cells, levels, declared=True)

@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.archives import may_have_merged_cells
 from clusterdeck.engine.reading.parts import named_part, read_part
 from clusterdeck.engine.reading.sample import SHEET
 from clusterdeck.engine.reading.table import Table
@@ -31,17 +33,18 @@ EMPTY_SHEET = Problem("The sheet is empty. Check that the export finished.")
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 _JOINED = re.compile(rb"\s*+[^,;\n]*+([,;])\S.*+\n.*\1").match
+_MOST_SEARCHED = 2**27
 _SCRIPT = Path(__file__).with_name("workbook_process.py")
 
 
 def read_workbook(
-    key: str, name: str, raw: bytes, unpacked_size: int, kind: str | None, how: Reading
+    key: str, name: str, raw: bytes, archive: ZipFile | None, kind: str | None, how: Reading
 ) -> Table:
-    limits.check_bytes(unpacked_size, "unpacks to")
-    about, data = _sheet_text(raw, unpacked_size, how.sheet, how)
+    """`archive` is `raw` opened, unless that is an old Excel file."""
+    about, data = _sheet_text(raw, archive, how.sheet, how)
     if "name" not in about:
         sheet = named_part(how.sheet or "", about["names"], "sheet")
-        about, data = _sheet_text(raw, unpacked_size, sheet, how)
+        about, data = _sheet_text(raw, archive, sheet, how)
 
     def read_sheet() -> Table:
         if not data.strip():
@@ -56,11 +59,13 @@ def read_workbook(
 
 
 def _sheet_text(
-    raw: bytes, size: int, sheet: str | None, how: Reading
+    raw: bytes, archive: ZipFile | None, sheet: str | None, how: Reading
 ) -> tuple[dict[str, Any], bytes]:
+    size = sum(member.file_size for member in archive.infolist()) if archive else len(raw)
+    limits.check_bytes(size, "unpacks to")
     # Several times what a full sheet of this size takes.
     memory, seconds = 2**30 + 16 * size, 10 + size // 2**20
-    request = json.dumps([sheet, DECIMAL_MARKS[how.decimal or "point"], memory, seconds])
+    mark = DECIMAL_MARKS[how.decimal or "point"]
     pipe = subprocess.PIPE
     # Without -P, the script's neighbours would hide modules of the standard library.
     command = [sys.executable, "-P", str(_SCRIPT)]
@@ -71,6 +76,9 @@ def _sheet_text(
         assert process.stdin
         assert process.stdout
         try:
+            # While the process starts. A long search would take more memory than it is worth.
+            merged = not archive or size > _MOST_SEARCHED or may_have_merged_cells(archive)
+            request = json.dumps([sheet, mark, merged, memory, seconds])
             process.stdin.writelines([request.encode(), b"\n", raw])
             process.stdin.close()
             about = json.loads(process.stdout.readline() or "{}")

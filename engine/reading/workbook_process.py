@@ -16,6 +16,7 @@ from datetime import timedelta
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
+    MergedCellsNotLoaded,
     MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -38,19 +39,19 @@ def _cap(memory: int, seconds: int) -> None:
                 resource.setrlimit(what, (most, most))
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+def _sheet(book: CalamineWorkbook, name: str, merged: bool) -> CalamineSheet:
     try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
+        return book.get_sheet_by_name(name, load_merged_cells=merged)
     except MergedCellsNotSupported:
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _first_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
+def _first_table(book: CalamineWorkbook, names: list[str], merged: bool) -> CalamineSheet:
     """Cover sheets, and empty and hidden ones, give way."""
     hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
     tallest = None
     for name in [name for name in names if name not in hidden] or names:
-        sheet = _sheet(book, name)
+        sheet = _sheet(book, name, merged)
         if sheet.height > 1 and sheet.width > 1:
             return sheet
         if tallest is None or sheet.height > tallest.height:
@@ -75,7 +76,7 @@ def _rows(sheet: CalamineSheet, mark: str) -> Iterator[list[str]]:
         return
     # The rows are handed over from the sheet's top, but the columns from the first that is used.
     margin, opening = sheet.start[1], defaultdict(list)
-    with suppress(MergedCellsNotSupported):
+    with suppress(MergedCellsNotLoaded, MergedCellsNotSupported):
         for (top, left), (bottom, _) in sheet.merged_cell_ranges:
             if bottom > top and 0 <= left - margin < sheet.width:
                 opening[top].append((left - margin, bottom))
@@ -91,7 +92,7 @@ def _rows(sheet: CalamineSheet, mark: str) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    wanted, mark, memory, seconds = json.loads(sys.stdin.buffer.readline())
+    wanted, mark, merged, memory, seconds = json.loads(sys.stdin.buffer.readline())
     _cap(memory, seconds)
     with io.TextIOWrapper(sys.stdout.buffer, "utf-8", newline="\n") as out:
         try:
@@ -100,7 +101,7 @@ def main() -> None:
             if wanted is not None and wanted not in names:
                 print(json.dumps({"names": names}), file=out)
                 return
-            sheet = _first_table(book, names) if wanted is None else _sheet(book, wanted)
+            sheet = _first_table(book, names if wanted is None else [wanted], merged)
         except BaseException as error:  # A panic in Rust is no Exception.
             print(json.dumps({"error": str(error)}), file=out)
             return

@@ -12,6 +12,7 @@ from sklearn.preprocessing import minmax_scale, robust_scale
 
 from clusterdeck.engine import dataset, recipe
 from clusterdeck.engine.features import handling, names, preparation, prepared
+from clusterdeck.engine.features.principal import projected
 from clusterdeck.engine.features.rows import from_rows
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.recipe import Recipe, setting
@@ -257,3 +258,12 @@ def test_published_values(shared):
 def test_short_answers_merge_across_case_and_codes_do_not(cells, levels):
     data = loaded(pd.DataFrame({"answer": cells.split() * 3}))
     assert data.cleaned("answer").nunique() == levels
+
+
+@pytest.mark.parametrize("width", [3, 40])
+def test_a_row_is_projected_alike_alone_and_among_others(width):
+    random = np.random.default_rng(0)
+    projection = random.normal(size=width), random.normal(size=(width, 2))
+    rows = random.normal(size=(37, width))
+    alone = [projected(projection, row[None])[0] for row in rows]
+    assert np.array_equal(alone, projected(projection, rows))
