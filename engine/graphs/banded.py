@@ -17,19 +17,27 @@ _TOLERANCE = 1e-6
 _MOST_BLOCKS = 20
 
 
+def lower_band(matrix: Sparse, most_work: float) -> Matrix | None:
+    """A symmetric matrix as LAPACK stores a band. None if its factors would take more work."""
+    size, entries = matrix.shape[0], matrix.tocoo()
+    below = entries.row - entries.col
+    if size * float(below.max()) ** 2 > most_work:
+        return None
+    band, kept = np.zeros((below.max() + 1, size), order="F"), below >= 0
+    band[below[kept], entries.col[kept]] = entries.data[kept]
+    return band
+
+
 def lowest_vectors(matrix: Sparse, count: int) -> Matrix | None:
     """Orthonormal, the lowest first. None where the band is wide, or they are slow to settle."""
     from scipy.linalg import cho_solve_banded, cholesky_banded
 
-    size, entries = matrix.shape[0], matrix.tocoo()
-    below = entries.row - entries.col
-    if size * float(below.max()) ** 2 > _MOST_WORK:
+    if (band := lower_band(matrix, _MOST_WORK)) is None:
         return None
-    band, kept = np.zeros((below.max() + 1, size), order="F"), below >= 0
-    band[below[kept], entries.col[kept]] = entries.data[kept]
     band[0] += _SHIFT * band[0].max()
     factor = cholesky_banded(band, overwrite_ab=True, lower=True, check_finite=False), True
 
+    size = band.shape[1]
     most = min(_MOST_BLOCKS, size // count - 1) * count
     basis, inverse = np.empty((size, most + count), order="F"), np.zeros((most, most))
     basis[:, :count] = np.linalg.qr(np.random.default_rng(0).normal(size=(size, count))).Q

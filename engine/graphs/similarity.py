@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Indices, Vector
+from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.params import significant
 from clusterdeck.engine.distances.links import line_tasks
@@ -94,7 +94,7 @@ def neighbor_graph(
         weights = np.maximum(weights, _WEAKEST_NEIGHBOR)
         if by_density:
             sizes *= np.clip(np.quantile(reaches, _DENSE_SHARE) / reaches, _THINNEST, 1) ** 2
-    links = _directed(found.nodes, weights * sizes[:, None] * sizes[found.nodes])
+    links = lines_matrix(found.nodes, weights * sizes[:, None] * sizes[found.nodes])
     return Graph.of(content_key(nodes, "knn", count, by_density), nodes, (links + links.T) / 2)
 
 
@@ -112,8 +112,8 @@ def epsilon_graph(job: Job, ruler: Ruler, epsilon: float) -> Graph:
         if not crowded or count == most:
             break
         count = min(most, 4 * count)
-    links = _directed(found.nodes, within * nodes.counts[:, None] * nodes.counts[found.nodes])
-    links = links.maximum(links.T) + _directed(np.arange(len(nodes))[:, None], _loops(nodes))
+    links = lines_matrix(found.nodes, within * nodes.counts[:, None] * nodes.counts[found.nodes])
+    links = links.maximum(links.T) + lines_matrix(np.arange(len(nodes))[:, None], _loops(nodes))
     notice = (
         f"Approximate: epsilon is crowded around {counted(crowded, 'row')}. "
         f"Such a row is linked to its nearest {count:,} only."
@@ -197,8 +197,8 @@ def _loops(nodes: Nodes) -> Vector:
     return nodes.counts * (nodes.counts - 1)
 
 
-def _directed(targets: Indices, weights: Array) -> Sparse:
-    """From a line of targets for each node."""
+def lines_matrix(targets: Array, weights: Array) -> Sparse:
+    """A square matrix, from a line of targets and of weights for each node."""
     from scipy.sparse import csr_array
 
     nodes, count = targets.shape

@@ -34,7 +34,7 @@ class Params:
     neighbors: int | None = choice.neighbors_param()
     epsilon: float | None = choice.epsilon_param()
     sigma: float | None = choice.sigma_param()
-    metric: str | None = metric_param(only_if=("graph", ("knn", "epsilon", "full")))
+    metric: str | None = metric_param(folded=True, only_if=("graph", ("knn", "epsilon", "full")))
     dimensions: int = dimensions_param(MOST_DIMENSIONS)
 
 

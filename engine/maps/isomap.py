@@ -30,7 +30,7 @@ _PATHS_AT_ONCE = 2**17
 @dataclass(frozen=True, slots=True)
 class Params:
     neighbors: int = neighbors_param("Rows that a path may step to. Too many take short cuts.")
-    metric: str = metric_param()
+    metric: str = metric_param(folded=True)
     dimensions: int = dimensions_param(MOST_DIMENSIONS)
 
 

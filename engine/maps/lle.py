@@ -11,7 +11,7 @@ from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.graphs.landmarks import landmarks_of
 from clusterdeck.engine.graphs.nodes import shortfall
-from clusterdeck.engine.graphs.similarity import Sparse
+from clusterdeck.engine.graphs.similarity import Sparse, lines_matrix
 from clusterdeck.engine.maps.axes import dimensions_param
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
 from clusterdeck.engine.maps.manifold.neighborhoods import nearest_marks, neighbors_param
@@ -19,7 +19,6 @@ from clusterdeck.engine.maps.manifold.pieces import pieces_notice, side_by_side
 from clusterdeck.engine.maps.manifold.reconstruction import (
     closed_pieces,
     flattest,
-    lines_matrix,
     mixing_weights,
 )
 from clusterdeck.engine.maps.nearby.search import nearest_known

@@ -29,7 +29,7 @@ class Params:
     neighbors: int | None = choice.neighbors_param()
     epsilon: float | None = choice.epsilon_param()
     sigma: float | None = choice.sigma_param()
-    metric: str = metric_param()
+    metric: str = metric_param(folded=True)
     landmarks: int | None = landmarks_param(BRISK_NODES, only_if=("graph", ("knn",)))
     seed: int = seed_param("For the search and the layout.")
 

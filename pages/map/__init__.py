@@ -25,7 +25,7 @@ from clusterdeck.pages.map.angle import Angle
 from clusterdeck.pages.map.colors import Colors
 from clusterdeck.pages.map.plots import any_map
 from clusterdeck.pages.map.plots.scene import MapScene
-from clusterdeck.pages.shared import coloring, pictures, selection, strips
+from clusterdeck.pages.shared import coloring, notices, pictures, selection, strips
 from clusterdeck.pages.shared.coloring import Coloring
 from clusterdeck.pages.shared.pictures import Layer, Paint
 from clusterdeck.pages.shared.row_map import (
@@ -86,7 +86,7 @@ def draw(view: View) -> None:
     context = method.context(view.job, found.input, found.params)
     scene = MapScene(view, found, context, mapped, viewport_of(view, points), angle, shades)
     _draw_map(scene, layer, points)
-    view.write("notices", readouts.notice_list(found.notices))
+    notices.show(view, found, found.notices)
     view.write("tables", readouts.table_menu(found.tables))
     common = any_map.plots(list(settings.shown))
     side = pictures.choose_plot(view, (*_declared(method.name, "PLOTS"), *common))
@@ -169,7 +169,9 @@ def _draw_map(scene: MapScene, layer: Layer[MapScene], points: Points) -> None:
             strength=np.append(faint, np.ones(added)),
             key=paint.key or readouts.key("", [("placed rows", palette.MARK)]),
         )
-    _plot(view, points, shades, paint)
+    # The panel's notices may lie below the fold.
+    rough = (said for said in scene.found.outcome.notices if said.startswith("Approximate"))
+    _plot(view, points, shades, replace(paint, key=paint.key or next(rough, "").partition(". ")[0]))
 
 
 def _plot(view: View, points: Points, shades: Coloring, paint: Paint) -> None:

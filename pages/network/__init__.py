@@ -24,7 +24,7 @@ from clusterdeck.engine.results.networks import importance
 from clusterdeck.pages.network.plots import any_method
 from clusterdeck.pages.network.plots.any_method import node_name
 from clusterdeck.pages.network.plots.scene import NetworkScene
-from clusterdeck.pages.shared import pictures, selection, strips
+from clusterdeck.pages.shared import notices, pictures, selection, strips
 from clusterdeck.pages.shared.color_matching import group_slots
 from clusterdeck.pages.shared.coloring import by_column
 from clusterdeck.pages.shared.pictures import Paint
@@ -64,11 +64,7 @@ def draw(view: View) -> None:
     color, color_control = _color_choice(view)
     # A file's own links are measured by no distance.
     unused = "metric" if "graph" in method.params and settings.context["graph"] == "given" else ""
-    own = [
-        replace(control, folded=True) if control.name == "metric" else control
-        for control in settings.controls()
-        if control.name != unused
-    ]
+    own = [control for control in settings.controls() if control.name != unused]
     size, size_control = _size_choice(view, method.name)
     view.show_controls([chooser, *own, *layer_control, color_control, size_control])
     view.show_values(settings)
@@ -181,8 +177,11 @@ def _summarize(view: View, found: NetworkResult) -> None:
     facts = counted(len(found.outcome.links.parts.sizes), "component")
     if (modularity := found.scores["modularity"]) is not None:
         facts += f", modularity {modularity:.2f}"
+    nodes = found.outcome.nodes
+    if nodes is not None and nodes.notices:
+        facts = f"of {len(nodes):,} landmarks, {facts}"
     view.write("headline", readouts.title(groups, facts))
-    view.write("notices", readouts.notice_list(found.notices))
+    notices.show(view, found, found.notices)
     view.write("tables", readouts.table_menu(found.tables))
 
 

@@ -8,6 +8,7 @@ from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.links import spanning_edges
 from clusterdeck.engine.distances.ruler import Ruler
+from clusterdeck.engine.graphs.heap import pop, push
 from clusterdeck.engine.graphs.landmarks import Landmarks
 from clusterdeck.engine.graphs.nodes import Near
 from clusterdeck.engine.graphs.similarity import Sparse
@@ -84,14 +85,7 @@ def _search(
         while size:
             distance, node = keys[0], heap[0]
             size -= 1
-            slot, child = 0, 1
-            while child < size:
-                child += keys[child + 1] < keys[child]
-                if keys[size] <= keys[child]:
-                    break
-                keys[slot], heap[slot] = keys[child], heap[child]
-                slot, child = child, 2 * child + 1
-            keys[slot], heap[slot] = keys[size], heap[size]
+            pop(keys, heap, size)
             if distance > reached[node]:
                 continue
             if line_of[node] >= 0:
@@ -102,10 +96,6 @@ def _search(
             for link in range(starts[node], starts[node + 1]):
                 target, total = targets[link], distance + lengths[link]
                 if total < reached[target]:
-                    reached[target], slot = total, size
+                    reached[target] = total
+                    push(keys, heap, size, total, target)
                     size += 1
-                    while slot and total < keys[(slot - 1) >> 1]:
-                        parent = (slot - 1) >> 1
-                        keys[slot], heap[slot] = keys[parent], heap[parent]
-                        slot = parent
-                    keys[slot], heap[slot] = total, target

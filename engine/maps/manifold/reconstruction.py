@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.graphs.similarity import Sparse
+from clusterdeck.engine.graphs.similarity import Sparse, lines_matrix
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import blocks, in_waves
@@ -73,13 +73,6 @@ def _mix(
             total += mix[one]
         for one in range(count):
             mix[one] /= total
-
-
-def lines_matrix(others: Array, weights: Array) -> Sparse:
-    from scipy.sparse import csr_array
-
-    starts = np.arange(len(others) + 1) * others.shape[1]
-    return csr_array((weights.flatten(), others.flatten(), starts), (len(others),) * 2)
 
 
 def closed_pieces(others: Array) -> tuple[Indices, Mask]:

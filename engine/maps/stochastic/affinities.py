@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Floats32, Indices
+from clusterdeck.engine.graphs.similarity import lines_matrix
 from clusterdeck.engine.running.jobs import Job
-from clusterdeck.engine.running.parallel import blocks, spread
+from clusterdeck.engine.running.parallel import blocks, in_waves
 
 _BISECTIONS = 20
 _BLOCK_LINKS = 2**16
-_BLOCKS_PER_REPORT = 32
 
 
 class Affinities(NamedTuple):
@@ -22,8 +22,6 @@ class Affinities(NamedTuple):
 
 
 def affinities(job: Job, others: Codes, distances: Floats32, perplexity: float) -> Affinities:
-    from scipy.sparse import csr_array
-
     rows, count = others.shape
     weights = np.empty((rows, count), np.float32)
 
@@ -31,11 +29,8 @@ def affinities(job: Job, others: Codes, distances: Floats32, perplexity: float) 
         weights[slice(*block)] = conditional(distances[slice(*block)], perplexity)
 
     tasks = blocks(rows, -(-_BLOCK_LINKS // count))
-    for first, end in blocks(len(tasks), _BLOCKS_PER_REPORT):
-        job.report("Weighing the neighbours", first / len(tasks))
-        spread(fill, tasks[first:end])
-    starts = np.arange(rows + 1, dtype=np.int32) * count
-    one_way = csr_array((weights.ravel(), others.flatten(), starts), shape=(rows, rows))
+    in_waves(job, "Weighing the neighbours", fill, tasks)
+    one_way = lines_matrix(others, weights)
     joint = one_way + one_way.T
     return Affinities(
         joint.indptr.astype(np.int64), joint.indices.astype(np.int32), joint.data / (2 * rows)

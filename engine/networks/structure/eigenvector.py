@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Vector
+from clusterdeck.engine.graphs.banded import lower_band
 from clusterdeck.engine.graphs.similarity import Sparse
 from clusterdeck.engine.networks.network import Links
 from clusterdeck.engine.running.blas import one_blas_thread
@@ -70,13 +71,9 @@ def _of_narrow_part(job: Job, matrix: Sparse) -> Vector | None:
     from scipy.linalg import cho_solve_banded, cholesky_banded
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-    place = np.argsort(reverse_cuthill_mckee(matrix, symmetric_mode=True))
-    cells = matrix.tocoo()
-    steps, first = place[cells.row] - place[cells.col], place[cells.col]
-    if len(place) * int(steps.max()) ** 2 > _AFFORDABLE:
+    order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
+    if (band := lower_band(-matrix[order][:, order], _AFFORDABLE)) is None:
         return None
-    band = np.zeros((steps.max() + 1, len(place)))
-    band[steps[steps > 0], first[steps > 0]] = -cells.data[steps > 0]
     low, high = 0.0, 3 * matrix.sum(axis=1).max()
     while high - low > _BISECTED * high:
         job.check()
@@ -85,8 +82,8 @@ def _of_narrow_part(job: Job, matrix: Sparse) -> Vector | None:
             factor, high = cholesky_banded(band, lower=True), shift
         except np.linalg.LinAlgError:
             low = shift
-    vector = np.ones(len(place))
+    vector = np.ones(len(order))
     for _ in range(_INVERSE_STEPS):
         vector = cho_solve_banded((factor, True), vector)
         vector /= np.linalg.norm(vector)
-    return np.asarray(vector[place] * high)
+    return np.asarray(vector[np.argsort(order)] * high)

@@ -9,6 +9,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.contract.params import significant
+from clusterdeck.engine.graphs.heap import pop, push
 from clusterdeck.engine.networks.network import Links
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
@@ -84,25 +85,6 @@ def _searched(job: Job, links: Links, sources: Indices) -> tuple[Matrix, Indices
     return found, farthest
 
 
-@kernel(inline=True)
-def _push(keys: Vector, nodes: Codes, at: int, key: float, node: int | np.uint32) -> None:
-    while at > 0 and keys[(at - 1) >> 1] > key:
-        keys[at], nodes[at] = keys[(at - 1) >> 1], nodes[(at - 1) >> 1]
-        at = (at - 1) >> 1
-    keys[at], nodes[at] = key, node
-
-
-@kernel(inline=True)
-def _pop(keys: Vector, nodes: Codes, left: int) -> None:
-    """Take off the top of a heap, after which it has `left` entries."""
-    at, child = 0, 1
-    while child < left:
-        child += keys[child + 1] < keys[child]
-        keys[at], nodes[at] = keys[child], nodes[child]
-        at, child = child, 2 * child + 1
-    _push(keys, nodes, at, keys[left], nodes[left])
-
-
 @kernel()
 def _search(
     starts: Indices,
@@ -130,7 +112,7 @@ def _search(
             left -= 1
             node = waiting[count if even else 0]
             if not even:
-                _pop(keys, waiting, left)
+                pop(keys, waiting, left)
             if settled[node]:
                 continue
             here, highest, total = distance[node], 0, 1.0 if node == source else 0.0
@@ -151,7 +133,7 @@ def _search(
                     stepped += (distance[other] + length <= here * _TIED) & (settled[other] > 0)
                     if here + length < distance[other]:
                         distance[other] = here + length
-                        _push(keys, waiting, left, here + length, other)
+                        push(keys, waiting, left, here + length, other)
                         left += 1
             for step in range(step_starts[count], stepped):
                 other = np.uint32(steps[step])

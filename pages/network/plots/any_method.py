@@ -58,7 +58,7 @@ def _components(scene: NetworkScene) -> Markup:
 
 
 PLOTS = (
-    Plot("ranking", "Most central nodes", "Click a name to see its links.", _ranking),
-    Plot("components", "Components", "The parts that no link joins, largest first.", _components),
+    Plot("ranking", "Most central nodes", "click a name to see its links", _ranking),
+    Plot("components", "Components", "the parts that no link joins, largest first", _components),
 )
 LAYERS: tuple[Layer[NetworkScene], ...] = (Layer("nodes", "Nodes", lambda _: Paint()),)

@@ -67,20 +67,20 @@ PLOTS = (
     Plot(
         "growth",
         "Portfolios over time",
-        "Each is chosen from the past, then held.",
+        "each is chosen from the past, then held",
         partial(_of_table, "windows", growth_plot),
     ),
     Plot(
         "risk",
         "Risk and return",
-        "Means over the periods, with 95% intervals.",
+        "means over the periods, with 95% intervals",
         partial(_of_table, "portfolios", risk_plot),
     ),
     Plot(
         "differences",
         "Portfolio differences",
-        "Compared within each period.",
+        "compared within each period",
         partial(_of_table, "portfolios", _differences),
     ),
-    Plot("splits", "Splits", "Jumps that were taken for splits, and undone.", _splits),
+    Plot("splits", "Splits", "jumps that were taken for splits, and undone", _splits),
 )
