@@ -3,6 +3,7 @@
 Ranges, Gower's distance and a map all hide how far out a value is, so their models cannot tell.
 """
 
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,9 +11,13 @@ import numpy as np
 from clusterdeck.engine.analysis.limits import SLACK, limits_of
 from clusterdeck.engine.analysis.models.centers import held_out, lengths
 from clusterdeck.engine.analysis.parts import Grid, Numbers, Part, Wholes, require
-from clusterdeck.engine.arrays import Codes, Mask, Matrix
+from clusterdeck.engine.arrays import Codes, Mask, Matrix, Vector
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
 from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.parallel import blocks, spread
+
+_CELLS_AT_ONCE = 2**18
 
 
 class Extent(Part):
@@ -45,8 +50,30 @@ class Extent(Part):
 
     def excludes(self, values: Matrix, labels: Codes) -> Mask:
         values = values if values.shape[1] == len(self.numbers) else values[:, self.numbers]
-        outside = ((values < self.box[0]) | (values > self.box[1])).any(axis=1)
-        return np.asarray(outside | (lengths(values, self.means, labels) > self.radii[labels]))
+        values, outside = np.require(values, requirements=["C", "W"]), np.empty(len(values), bool)
+        bounds = (np.array(each) for each in (self.box, self.means, self.radii))
+        judge = partial(_exclude, values, labels, *bounds, outside)
+        spread(judge, blocks(len(values), 1 + _CELLS_AT_ONCE // values.shape[1]))
+        return outside
+
+
+@kernel()
+def _exclude(
+    values: Matrix,
+    labels: Codes,
+    box: Matrix,
+    means: Matrix,
+    radii: Vector,
+    outside: Mask,
+    span: tuple[int, int],
+) -> None:
+    for row in range(span[0], span[1]):
+        label, square, beyond = labels[row], 0.0, False
+        for column in range(values.shape[1]):
+            value = values[row, column]
+            square += (value - means[label, column]) ** 2
+            beyond |= (value < box[0, column]) | (value > box[1, column])
+        outside[row] = beyond | (np.sqrt(square) > radii[label])
 
 
 def cluster_means(values: Matrix, labels: Codes, count: int) -> Matrix:

@@ -13,7 +13,7 @@ from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import blocks, spread
 
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE = 2**18
 
 
 class Centers(Part):
@@ -42,7 +42,7 @@ def lengths(values: Matrix, points: Matrix, found: Array) -> Vector:
     """From each row to the point that was found for it."""
     squares = np.empty(len(values))
     values, points = (np.require(each, requirements=["C", "W"]) for each in (values, points))
-    measure = partial(_squares, values, points, found.astype(np.int64), squares)
+    measure = partial(_squares, values, points, found.astype(np.int64, copy=False), squares)
     spread(measure, blocks(len(values), 1 + _CELLS_AT_ONCE // values.shape[1]))
     return np.sqrt(squares, out=squares)
 
