@@ -4,8 +4,6 @@ from dataclasses import replace
 from functools import cache
 from typing import cast
 
-import numpy as np
-
 from clusterdeck.components import controls
 from clusterdeck.components.controls import Control
 from clusterdeck.engine import registry, results
@@ -16,6 +14,7 @@ from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.patterns.sifting import parting
 from clusterdeck.engine.patterns.sifting.sieve import Sieve
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.levels import level_sizes
 from clusterdeck.engine.results import PatternResult, second_look
 from clusterdeck.engine.results.shortlist import Shortlist
 from clusterdeck.engine.running.lazy import cached_property
@@ -164,6 +163,6 @@ class Mining:
 
 
 def _sized(trait: Trait) -> dict[str, str]:
-    sizes = np.bincount(trait.codes + 1, minlength=len(trait.levels) + 1)[1:]
+    sizes = level_sizes(trait.codes, len(trait.levels))
     sized = zip(trait.levels, sizes.tolist(), strict=True)
     return {level: f"{level} ({size:,})" for level, size in sized if size}
