@@ -42,7 +42,7 @@ def projected(projection: tuple[Vector, Matrix] | None, values: Matrix) -> Matri
 
 
 def _layout(values: Matrix) -> Literal["C", "F"]:
-    """Of a line for each column. NumPy is slow along short rows, and turning long ones is slower."""
+    """Of a line for each column: NumPy is slow along short rows, but long ones need no turning."""
     return "C" if values.shape[1] < _LONG_ROW else "F"
 
 

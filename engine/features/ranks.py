@@ -45,9 +45,22 @@ def ranks(codes: Array) -> tuple[Indices, int]:
     starts = run_starts(codes)
     heads, run = codes[starts], np.cumsum(starts) - 1
     if not (heads[1:] > heads[:-1]).all():
-        heads, places = np.unique(heads, return_inverse=True)
+        order = _order(heads, top)
+        places, heads = np.empty_like(order), heads[order]
+        places[order] = np.cumsum(run_starts(heads)) - 1
         run = places.take(run)
-    return (run - 1, len(heads) - 1) if heads[0] < 0 else (run, len(heads))
+    run -= heads[0] < 0
+    return run, int(run.max()) + 1
+
+
+def _order(codes: Array, top: int) -> Indices:
+    """As `np.argsort`, which takes three times as long as sorting codes and places as one."""
+    bits = len(codes).bit_length()
+    if top << bits >= 2**62:
+        return np.argsort(codes)
+    keys = codes.astype(np.int64) << bits | np.arange(len(codes))
+    keys.sort()
+    return keys & ((1 << bits) - 1)
 
 
 def run_starts(*columns: Array) -> Mask:

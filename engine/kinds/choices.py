@@ -48,12 +48,6 @@ def cleared() -> dict[str, object]:
     return dict.fromkeys([*declared(Shaping), *declared(Preparing)])
 
 
-def unit(table: Table, recipe: Recipe) -> str:
-    """What `len(data)` counts: row, basket, case, customer, node, pixel, series or time."""
-    form, recipe = _resolved(table, recipe)
-    return "time" if recipe.row_per == "time" else form.unit
-
-
 def choices(table: Table, recipe: Recipe) -> tuple[Guess, ...]:
     """The shaping settings that apply, each as given or inferred. Works on any recipe."""
     given = recipe

@@ -16,9 +16,10 @@ from clusterdeck.engine.features.prepared import Builders, Dataset, Input
 from clusterdeck.engine.features.rows import from_rows
 from clusterdeck.engine.kinds.facts import with_lists
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.fields import number_field
+from clusterdeck.engine.reading.fields import as_floats, number_field
 from clusterdeck.engine.reading.frames import read_frame
 from clusterdeck.engine.reading.table import Table, unique_names
+from clusterdeck.engine.reading.threads import each_column
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 
@@ -51,7 +52,10 @@ def view_table(
         measures.set_axis(names[:width], axis=1),
     )
     described = read_frame(about, source.name, key).fields if about.shape[1] else ()
-    numbers = map(number_field, names, np.ascontiguousarray(measures.to_numpy(float).T))
+    lines = measures.to_numpy().T
+    numbers = each_column(
+        lambda at: number_field(names[at], as_floats(lines[at])), range(width), len(about)
+    )
     return Table(
         key,
         source.name,

@@ -251,10 +251,13 @@ def _axis(table: Table, recipe: Recipe, clock: Vector, rows: Indices) -> tuple[I
 def _gridded(cells: Indices, numbers: Vector, series: int, times: int) -> tuple[Matrix, list[str]]:
     if not (known := np.isfinite(numbers)).all():
         cells, numbers = cells[known], numbers[known]
-    counts = np.bincount(cells, minlength=series * times)
-    with np.errstate(invalid="ignore"):
-        values = np.bincount(cells, numbers, series * times) / counts
-    twice = len(cells) - int(np.count_nonzero(counts))
+    values = np.full(series * times, np.nan)
+    values[cells] = numbers
+    if twice := len(cells) - int(np.count_nonzero(~np.isnan(values))):
+        with np.errstate(invalid="ignore"):
+            values = np.bincount(cells, numbers, len(values)) / np.bincount(
+                cells, None, len(values)
+            )
     notice = f"Averaged {counted(twice, 'value')} with another of the same series and time."
     return values.reshape(series, times), [notice] * bool(twice)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.features.columns import counts_rows
 from clusterdeck.engine.features.names import says_id
 from clusterdeck.engine.features.ranks import order_codes, ranks
@@ -77,6 +78,7 @@ def repeats(field: Field, share: float = 0) -> bool:
 
 
 def _repeat(field: Field, stop: int | None, share: float) -> bool:
+    codes: Array
     if (cells := field.written) is None:
         assert field.numbers is not None
         codes = order_codes(field.numbers[:stop])

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.fields import Field, text_field
+from clusterdeck.engine.reading.fields import Field, as_floats, text_field
 from clusterdeck.engine.reading.frames import (
     categorical_field,
     converted_field,
@@ -50,14 +50,8 @@ def _column(name: str, cells: Cells) -> tuple[Field, object]:
     if isinstance(cells, list) or _is_list(cells.type):
         series = pd.Series(cells if isinstance(cells, list) else cells.to_pylist(), dtype=object)
     elif cells.type in _PLAIN_NUMBERS and not cells.null_count:
-        values = writable(cells := in_one_piece(cells))
-        # Arrow's allocator has memory at hand, which NumPy would first have to touch.
-        numbers = values if values.dtype == float else writable(cells.cast("f8", safe=False))
-        return converted_field(name, numbers, values), values
-    elif pa.types.is_date(cells.type):
-        return series_field(name, cells.to_pandas(date_as_object=False)), cells.to_pandas()
-    elif pa.types.is_decimal(cells.type):
-        return text_field(name, in_one_piece(cells.cast(TEXT))), cells.to_pandas()
+        values = writable(in_one_piece(cells))
+        return converted_field(name, as_floats(values), values), values
     elif pa.types.is_dictionary(cells.type) and cells.type.value_type in (pa.string(), TEXT):
         levels, ordered = Levels.of(cells), cells.type.ordered
         categories = pd.CategoricalDtype(pd.Index(as_column(levels.names)), ordered)

@@ -119,6 +119,16 @@ class Field:
         return Levels(codes.astype(np.int32), number_names(distinct))
 
 
+@np.errstate(invalid="ignore")
+def as_floats(values: Array) -> Vector:
+    if values.dtype == float and values.flags.c_contiguous:
+        return values
+    # Arrow's allocator has memory at hand, where NumPy would first have to touch fresh pages.
+    numbers = np.frombuffer(pa.allocate_buffer(8 * len(values)))
+    numbers[:] = values
+    return numbers
+
+
 def number_field(name: str, numbers: Vector, text: Text | None = None) -> Field:
     return Field(name, "numeric", int(np.count_nonzero(np.isnan(numbers))), numbers, text)
 

@@ -50,7 +50,8 @@ def _as_pandas_saved(cells: pa.Table, schema: pa.Schema) -> tuple[list[tuple[str
     coded = {
         c.get("field_name") for c in about.get("columns", []) if c["pandas_type"] == "categorical"
     }
-    saved, index, others = about.get("index_columns", []), [], []
+    saved = about.get("index_columns", [])
+    index, others = list[tuple[str, Cells]](), list[tuple[str, Cells]]()
     for declared, column in zip(schema, cells.columns, strict=True):
         name, typed = declared.name, _as_declared(column, declared.type)
         # Parquet remembers categories of text, but not of numbers.

@@ -9,7 +9,7 @@ Column = TypeVar("Column")
 T = TypeVar("T")
 
 # Work on shorter columns is mostly Python's, in which threads only hinder each other.
-_ROWS_FOR_THREADS = 30_000
+_ROWS_FOR_THREADS = 16_000
 
 
 def each_column(work: Callable[[Column], T], columns: Sequence[Column], rows: int) -> list[T]:

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clusterdeck.engine import dataset
-from clusterdeck.engine.kinds.choices import choices, unit, views
+from clusterdeck.engine.kinds.choices import choices, views
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading.sources import read_bytes
 from clusterdeck.engine.recipe import Recipe
@@ -89,7 +89,6 @@ def test_each_view_is_one_click_from_each_other_and_survives_being_stored(name):
         again = dataset.load(text.encode(), recipe, "file")
         assert (again.recipe, again.notices) == (data.recipe, data.notices)
         assert len(again.take(offers[position].takes)) == len(data)
-        assert unit(table, recipe) == data.unit
 
 
 def test_a_recipe_that_pins_only_the_kind_and_its_main_roles_still_opens():

@@ -1,6 +1,7 @@
 """Codes in the order of ids and times, against NumPy's sort."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -30,8 +31,9 @@ def test_ranks_are_places_among_the_distinct_values(values):
     assert (found == np.where(np.isnan(values), -1, np.searchsorted(distinct, values))).all()
 
 
-def test_missing_stays_among_sparse_codes():
-    found, count = ranks(np.array([900, -1, 70, 900]))
+@pytest.mark.parametrize("top", [900, 2**62])
+def test_missing_stays_among_sparse_codes(top):
+    found, count = ranks(np.array([top, -1, 70, top]))
     assert (found.tolist(), count) == ([1, -1, 0, 1], 2)
 
 
