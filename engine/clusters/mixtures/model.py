@@ -104,7 +104,7 @@ class Model:
 @stage
 def model_of(job: Job, features: Features, form: Form) -> Model:
     parts = parted(job, features, form.cut)
-    numbers, values = numbers_of(job, features, parts.numbers, form.covariance)
+    numbers, placed = numbers_of(job, features, parts.numbers, form.covariance)
     firsts, weights = np.arange(len(features)), np.ones(len(features))
     point_of: Indices | slice = slice(None)
     copies = _copies(job, features, numbers)
@@ -115,7 +115,7 @@ def model_of(job: Job, features: Features, form: Form) -> Model:
 
     def points(part: slice) -> Matrix:
         chosen = firsts[part]
-        return np.column_stack([np.ones(len(chosen)), values[chosen], parts.codes[chosen]])
+        return np.column_stack([np.ones(len(chosen)), placed(chosen), parts.codes[chosen]])
 
     width, block = len(numbers), _block(form, len(numbers))
     terms = [(column, 0) for column in range(width + 1)]

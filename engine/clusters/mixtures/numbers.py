@@ -1,6 +1,7 @@
 """The number columns as a Gaussian mixture sees them: their units, and their precision."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,15 +62,24 @@ class Numbers:
 
 def numbers_of(
     job: Job, features: Features, columns: Indices, covariance: str
-) -> tuple[Numbers, Matrix]:
-    """With the rows in the model's coordinates."""
-    frame = frame_of(job, features)
-    points, origin = features.values.take(columns, axis=1), frame.origin[columns]
-    points -= origin
-    points /= frame.unit
+) -> tuple[Numbers, Callable[[Indices], Matrix]]:
+    """With a function that gives some rows in the model's coordinates."""
+    frame, every = frame_of(job, features), slice(None)
+
+    def framed(rows: Indices | slice, among: slice) -> Matrix:
+        cells = features.values[rows].take(columns[among], axis=1)
+        cells -= frame.origin[columns[among]]
+        cells /= frame.unit
+        return cells
+
+    def along_axes(rows: Indices | slice, among: slice) -> Matrix:
+        return points[rows, among]
+
+    placed, origin = framed, frame.origin[columns]
     axes, residual, log_density = None, 0.0, -len(columns) * math.log(frame.unit)
     if covariance in ("full", "tied") and len(columns) > MOST_CORRELATED:
         job.report("Finding the main axes")
+        placed, points = along_axes, framed(every, every)
         middle = points.mean(axis=0)
         origin = origin + middle * frame.unit
         points -= middle
@@ -81,21 +91,20 @@ def numbers_of(
         residual = math.sqrt(variance) * frame.unit
         log_density -= (others * math.log(2 * math.pi * variance) + left / variance) / 2
 
-    judged = points
-    if len(points) > _JUDGED_ROWS:
-        judged = points[np.random.default_rng(0).choice(len(points), _JUDGED_ROWS, replace=False)]
-    width = points.shape[1]
+    rows = len(features)
+    some = np.random.default_rng(0).choice(rows, min(rows, _JUDGED_ROWS), replace=False)
+    judged = placed(some, every)
+    width = judged.shape[1]
     (spreads, steps, distinct), spikes = np.empty((3, width)), np.zeros((width, _SPIKES, 2))
     for at in range(width):
         job.check()
         values, counts = np.unique(judged[:, at], return_counts=True)
         if len(values) < 3:
-            values, counts = np.unique(points[:, at], return_counts=True)
+            values, counts = np.unique(placed(every, slice(at, at + 1)), return_counts=True)
         spreads[at], steps[at], distinct[at] = *_spread_and_step(values), len(values)
         _find_spikes(values, counts, spikes[at])
     if covariance == "spherical" and width:
         spreads[:], steps[:], distinct[:] = spreads.max(), np.median(steps), np.median(distinct)
-    points /= spreads
     spikes /= spreads[:, None, None]
     spikes[:, :, 1] **= 2
     grains = np.maximum(_GRAIN * (steps / spreads) ** 2, _LEAST_VARIANCE)
@@ -103,7 +112,8 @@ def numbers_of(
     log_density -= float(np.log(spreads).sum())
     units = spreads * frame.unit
     known = grains, floors, spikes, float(np.log(distinct).sum())
-    return Numbers(columns, origin, units, *known, axes, residual, log_density), points
+    numbers = Numbers(columns, origin, units, *known, axes, residual, log_density)
+    return numbers, lambda rows: placed(rows, every) / spreads
 
 
 def _spread_and_step(values: Vector) -> tuple[float, float]:

@@ -43,8 +43,11 @@ class Rows:
         """`points` gives the rows a part at a time, so that only the tiles hold them all."""
         padded = tiled_weights(weights, _LANES)
         tiles = aligned((len(padded), points(slice(1)).shape[1], _LANES))
-        for first, end in blocks(len(tiles), _TILES_AT_ONCE):
-            tiles[first:end] = tiled(points(slice(first * _LANES, end * _LANES)), _LANES)
+
+        def fill(span: tuple[int, int]) -> None:
+            tiles[slice(*span)] = tiled(points(slice(span[0] * _LANES, span[1] * _LANES)), _LANES)
+
+        spread(fill, blocks(len(tiles), _TILES_AT_ONCE))
         return cls(tiles, padded, len(weights), float(weights.sum()), terms, products)
 
     def points(self, chosen: Indices) -> Matrix:
