@@ -123,7 +123,7 @@ class Texts:
 
         def lines(rows: Indices) -> Matrix:
             ours = self.texts[self.codes[rows]].tolist()
-            return np.asarray(cdist(ours, theirs, scorer=distance), dtype=float)
+            return np.asarray(cdist(ours, theirs, scorer=distance, dtype=np.float64))
 
         return lines
 

@@ -14,6 +14,7 @@ from clusterdeck.engine.clusters.centers.lloyd import (
     merged,
 )
 from clusterdeck.engine.clusters.packing.tiles import frame_of
+from clusterdeck.engine.contract.chance import RESTARTS
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.neighbors.axes import main_axes
 from clusterdeck.engine.running.jobs import Job, stage
@@ -27,6 +28,8 @@ _ROWS_PER_CENTER = 128
 _STRATA = 32
 _FEW_ROWS = 100
 _TOLERANCE = 1e-4
+# A fit that this share of the starts reach is not worth improving.
+_AGREEING = 0.5
 _IMPROVED = 2
 _FINALISTS = 6
 # Shares of the SSE: fits closer than the first are one fit; those beyond the second cannot win.
@@ -88,12 +91,17 @@ def best_fits(job: Job, cloud: Cloud, k: int, effort: Effort) -> list[Fit]:
     """The best fit to `cloud`, and then the few that come close to it."""
     random = np.random.default_rng([effort.seed, k])
     fits: list[Fit] = []
+    reached = []
     for restart in range(effort.restarts if k > 1 else 1):
         # Among few rows, greedy starts would all be alike.
         greedy = restart % 2 == 0 or cloud.rows > _FEW_ROWS
         start = first_centers(job, cloud, k, effort.init, random, greedy)
-        fits = _best([*fits, descend(job, cloud, start, _TOLERANCE)], np.inf)
-    if effort.init == SPREAD_OUT and 1 < k <= _LARGEST_BREATHING_K:
+        fit = descend(job, cloud, start, _TOLERANCE)
+        fits = _best([*fits, fit], np.inf)
+        reached.append(fit.sse)
+    alike = sum(sse <= fits[0].sse * (1 + _DIFFERENT) for sse in reached)
+    agreed = cloud.rows > _FEW_ROWS and alike >= _AGREEING * max(len(reached), RESTARTS)
+    if effort.init == SPREAD_OUT and 1 < k <= _LARGEST_BREATHING_K and not agreed:
         # The runner-up often lies in another valley, so it is improved too.
         for fit in fits[:_IMPROVED]:
             fits += _improve(job, cloud, fit, random, trials_for(k))

@@ -22,6 +22,8 @@ _FULL_ROWS, _FULL_STEPS = 4096, 1
 # Beyond, a round of refinement measures about so many pairs. These are each round's steps.
 _ROUND_CELLS = 2**23
 _ROUNDS, _LONG_ROUNDS, _LONG_ROWS = (2, 1, 1, 0, 0, 0, 0, 0), (0, 0, 0), 30_000
+# It ends when so many rounds in a row have changed nothing.
+_IDLE_ROUNDS = 3
 # Candidates come from so many rows. On a long table, fewer are enough to price them.
 _REFINED_ROWS, _JUDGES = 200_000, 40_000
 
@@ -45,13 +47,16 @@ def best_medoids(job: Job, ruler: Ruler, k: int, seed: int) -> tuple[Indices, bo
     points, weights = _draw(job, ruler, min(_REFINED_ROWS, 4 * _ROUND_CELLS // k), seed)
     judges = _draw(job, ruler, _JUDGES, seed) if len(points) > 3 * _JUDGES else (points, weights)
     size = max(LANES, 2 * k, min(_ROUND_CELLS, ruler.exact_rows**2 // 4) // len(points))
-    starts, tried = found.medoids, np.zeros(len(points), np.bool_)
+    starts, tried, idle = found.medoids, np.zeros(len(points), np.bool_), 0
     for steps in _ROUNDS if len(points) <= _LONG_ROWS else _LONG_ROUNDS:
         fresh = _promising(job, ruler, points, starts[0], tried, size, random)
         tried[fresh] = True
         candidates = np.unique(np.concatenate([points[fresh], *starts]))
         table = Table.of(job, ruler, *judges, candidates)
-        starts = _explore(job, table, starts, steps, random)[0][:_WALKS]
+        before, starts = starts[0], _explore(job, table, starts, steps, random)[0][:_WALKS]
+        idle = idle + 1 if set(before) == set(starts[0]) else 0
+        if idle == _IDLE_ROUNDS:
+            break
     return starts[0], False
 
 
