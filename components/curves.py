@@ -19,7 +19,7 @@ from clusterdeck.components.figure import (
 from clusterdeck.components.palette import ACCENT, GREY, MARK, MUTED
 from clusterdeck.engine.arrays import Array, Vector
 from clusterdeck.engine.clusters.centers.gap import Gap
-from clusterdeck.engine.clusters.kmeans import Elbow
+from clusterdeck.engine.clusters.centers.knee import Elbow
 
 _CURVE_POINTS = 300
 _LEAST_GAP_AXIS = 0.3

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.clusters.centers import apart, constraints, starts
 from clusterdeck.engine.clusters.centers.each_k import for_each_k
 from clusterdeck.engine.clusters.centers.gap import gap_statistic
+from clusterdeck.engine.clusters.centers.knee import Elbow
 from clusterdeck.engine.clusters.centers.links import broken, links_of
 from clusterdeck.engine.clusters.centers.search import MERGE, RANDOM, SPREAD_OUT, Effort
 from clusterdeck.engine.clusters.centers.single_starts import single_start_sse
@@ -101,15 +101,6 @@ class Params:
         help="Rows that share no cluster with those across the slash: 1,2/5,6;3/4.",
     )
     seed: int = seed_param()
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Elbow:
-    """The SSE of the result for each of the slider's values, and the default among them."""
-
-    ks: Indices
-    sse: Vector
-    suggested: int
 
 
 def answer(job: Job, features: Features, params: Params) -> Clustering:

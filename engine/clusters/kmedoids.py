@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Indices
-from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k, whole_clouds
-from clusterdeck.engine.clusters.kmeans import Elbow
+from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, Elbow, suggest_k, whole_clouds
 from clusterdeck.engine.clusters.medoids.search import best_medoids, search
 from clusterdeck.engine.clusters.shortfall import require_rows, shortfall_notice
 from clusterdeck.engine.contract.chance import seed_param

@@ -8,7 +8,7 @@ from clusterdeck.engine.clusters.categories import solution
 from clusterdeck.engine.clusters.categories.levels import Cut
 from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
-from clusterdeck.engine.clusters.kmeans import Elbow
+from clusterdeck.engine.clusters.centers.knee import Elbow
 from clusterdeck.engine.contract.chance import restarts_param, seed_param
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.method import Method, OwnScore

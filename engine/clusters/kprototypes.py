@@ -10,6 +10,7 @@ from clusterdeck.engine.clusters.categories import solution
 from clusterdeck.engine.clusters.categories.levels import Cut, parted
 from clusterdeck.engine.clusters.categories.profile import prototype_table
 from clusterdeck.engine.clusters.categories.search import Search
+from clusterdeck.engine.clusters.centers.knee import Elbow
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
 from clusterdeck.engine.contract.chance import restarts_param, seed_param
 from clusterdeck.engine.contract.inputs import Features
@@ -53,7 +54,7 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
     return _solution(job, features, params).clustering
 
 
-def elbow(job: Job, features: Features, params: Params) -> kmeans.Elbow:
+def elbow(job: Job, features: Features, params: Params) -> Elbow:
     if _numbers_only(job, features):
         return kmeans.elbow(job, features, params.restarts, params.seed)
     return solution.elbow(job, features, params.search)

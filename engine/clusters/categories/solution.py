@@ -15,9 +15,8 @@ from clusterdeck.engine.clusters.categories.levels import (
 )
 from clusterdeck.engine.clusters.categories.search import Search, best_fit, finalists, rows_of
 from clusterdeck.engine.clusters.centers.each_k import for_each_k
-from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, suggest_k
+from clusterdeck.engine.clusters.centers.knee import LOOK_AHEAD, Elbow, suggest_k
 from clusterdeck.engine.clusters.centers.lloyd import measure_groups
-from clusterdeck.engine.clusters.kmeans import Elbow
 from clusterdeck.engine.clusters.shortfall import require_rows
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.outcomes import Clustering

@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.contract.outcomes import Clustering
 
 # A knee is judged against so many further values of k.
@@ -19,6 +20,15 @@ _JUDGED_ROWS = 5_000
 # Around two centres and midway between them, along the line from the one (0) to the other (1).
 _WINDOWS = (-0.25, 0.25, 0.75, 1.25)
 _GAP = 0.25
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Elbow:
+    """The SSE or cost of the result for each of the slider's values, and the default among them."""
+
+    ks: Indices
+    sse: Vector
+    suggested: int
 
 
 def suggest_k(sse: Vector, rows: int) -> int:
