@@ -131,7 +131,7 @@ def read_separated(
 
 
 def _split(data: bytes, delimiter: str) -> tuple[Text, pa.Array]:
-    """The lines, and the cells of each with a line break after them. Arrow is twice as slow."""
+    """The lines, and their cells with a line break after each. Arrow's own split is slower."""
     codes = np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
     ends = np.flatnonzero((codes == ord("\n")) | (codes == ord(delimiter)))
     lasts, alike = np.flatnonzero(codes[ends] == ord("\n")), codes.copy()

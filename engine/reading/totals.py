@@ -61,7 +61,8 @@ def _summing_names(cells: pa.Table) -> dict[int, str]:
     found: dict[int, str] = {}
     for column in (each for each in cells.columns[:_NAMING_COLUMNS] if each.type == TEXT):
         levels = Levels.of(column)
-        once = matches(levels.names, f"{_SUM}|{_MEAN}") & (levels.counts() == 1)
+        if (once := levels.counts() == 1).any():
+            once &= matches(levels.names, f"{_SUM}|{_MEAN}")
         telling = np.append(once | matches(levels.names, _SUBTOTAL), False)
         found |= {int(at): column[at].as_py() for at in np.flatnonzero(telling[levels.codes])}
     return found
