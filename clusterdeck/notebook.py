@@ -32,9 +32,11 @@ NOT_CLUSTERS = Problem("The dashboard shows {method}, not a clustering. Go to it
 NO_SUCH_PAGE = Problem("There is no page called {name!r}. Use one of {known}.")
 NO_SUCH_GRAPH = Problem("The page {page} has no graph called {name!r}. It has {known}.")
 
+# As high as fits under a notebook's toolbars.
 _FRAME = (
-    '<iframe src="{0}" title="clusterdeck" width="100%" height="720" style="border:0"></iframe>'
     '<p><a href="{0}" target="_blank" rel="noopener">Open in a tab of its own</a></p>'
+    '<iframe src="{0}" title="clusterdeck" width="100%" '
+    'style="border:0;height:clamp(570px,78vh,860px)"></iframe>'
 )
 _WITHOUT_RESULT = "data", "analysis", "learn"
 _open: set["Dashboard"] = set()
@@ -63,6 +65,7 @@ class Dashboard:
         self._thread = threading.Thread(target=self._server.run, name="clusterdeck", daemon=True)
         self._thread.start()
         self._shown_in_cell: int | None = None
+        self._cell_output: Any = None
         _open.add(self)
 
     @property
@@ -98,6 +101,12 @@ class Dashboard:
         )
 
     def close(self) -> None:
+        self._stop()
+        if self._cell_output:
+            # Or the cell would keep a page that can no longer be updated.
+            self._cell_output.update(self)
+
+    def _stop(self) -> None:
         if self not in _open:
             return
         _open.remove(self)
@@ -124,7 +133,7 @@ class Dashboard:
 
     def _announce(self) -> None:
         if shell := _notebook():
-            import_module("IPython.display").display(self)
+            self._cell_output = import_module("IPython.display").display(self, display_id=True)
             self._shown_in_cell = shell.execution_count
         else:
             print(f"clusterdeck is running at {self.url}", file=sys.stderr)
@@ -164,7 +173,7 @@ def _notebook() -> Any:
 
 def _close_all() -> None:
     for dashboard in list(_open):
-        dashboard.close()
+        dashboard._stop()
 
 
 # `atexit` comes too late: Python first waits for the threads that are still drawing.

@@ -95,7 +95,10 @@ THREE_GROUPS = urlencode(
         ("journeys", "minsup=0.01&depth=3&repeats=collapse&sort=-count"),
         ("journeys", "minsup=0.05&filter=weight>200"),
         ("journeys", "minsup=0.05&by=selection&selection=3,4,5,6,7,8,200&max_gap=2"),
-        ("journeys", "method=sequence_rules&minsup=0.02&minconf=0.1&by=selection&selection=3,4,200"),
+        (
+            "journeys",
+            "method=sequence_rules&minsup=0.02&minconf=0.1&by=selection&selection=3,4,200",
+        ),
         ("journeys", f"data=retail-customers&minsup=0.1&{THREE_GROUPS}"),
     ],
 )
@@ -302,9 +305,14 @@ def test_show_hands_back_what_is_on_screen_under_the_frames_index(people, folder
         urllib.request.urlopen(one.url)
 
 
-def test_a_notebook_gets_the_frame_once_a_cell(monkeypatch):
+def test_a_notebook_gets_the_frame_once_a_cell_until_it_is_closed(monkeypatch):
     shell, frames = SimpleNamespace(kernel=None, execution_count=1), []
-    display = SimpleNamespace(display=lambda view: frames.append(view._repr_html_()))
+
+    def show(view, display_id=None):
+        frames.append(view._repr_html_())
+        return SimpleNamespace(update=show) if display_id else None
+
+    display = SimpleNamespace(display=show)
     monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
     monkeypatch.setitem(sys.modules, "IPython.display", display)
     with cd.show(np.eye(4)) as view:
@@ -312,6 +320,7 @@ def test_a_notebook_gets_the_frame_once_a_cell(monkeypatch):
         assert view._repr_html_() is None
         shell.execution_count += 1
         assert [view._repr_html_()] == frames
+    assert frames[1:] == [None]
 
 
 def test_python_ends_with_a_dashboard_open_and_drawing():
