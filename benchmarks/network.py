@@ -17,7 +17,7 @@ from clusterdeck.engine.networks.structure.leiden import communities, modularity
 from clusterdeck.engine.networks.structure.paths import paths, pivots
 from clusterdeck.engine.running.jobs import Job
 
-# About as many as a table of 100,000 rows gets.
+# About as many as a graph of 100,000 nodes gets.
 _PIVOTS = 400
 
 

@@ -52,7 +52,7 @@ def measure() -> Iterator[Row]:
     their_seconds, theirs = process.run(job, alone, points)
     recalls = recall(points, ours.coordinates), recall(points, theirs)
     quality = "10-neighbour recall {:.3f} against {:.3f}".format(*recalls)
-    yield Row(f"UMAP, {name}", seconds, "umap-learn", their_seconds, quality=quality)
+    yield Row(f"UMAP, {name}", seconds, "umap-learn", their_seconds, "≥ 2x", quality)
     seconds, _ = timed(lambda: umap.METHOD.run(job, data, neighbors=20, min_dist=0.3))
     yield Row(f"UMAP slider step, {name}", seconds, quality="a new layout on the cached graph")
     yield placing(umap.METHOD, pixels, digits)

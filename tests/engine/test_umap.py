@@ -82,7 +82,7 @@ def test_it_is_umap_learns_own_map_from_the_same_start_turned(metric, dimensions
         from umap import UMAP
 
         model = UMAP(12, dimensions, "precomputed", min_dist=0.2, init=start, random_state=seed)
-        model.set_params(init_rescale="isotropic", compatibility_layout=False)
+        model.set_params(n_epochs=200, init_rescale="isotropic", compatibility_layout=False)
         return model.fit_transform(distances, classes if supervision == "labels" else None)
 
     given = {"metric": metric, "dimensions": dimensions, "supervision": supervision}

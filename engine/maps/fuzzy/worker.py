@@ -20,6 +20,8 @@ _NICENESS = 10
 # umap-learn picks its kernels by the number of rows and by `min_dist`.
 _REHEARSALS = (50, 0.1), (1500, 1.0), (5000, 0.1), (5000, 1.0)
 _REHEARSED_EPOCHS = 12
+# umap-learn takes 500 on short tables. From a PCA start, those keep no more neighbours.
+_EPOCHS = 200
 
 
 def start(lifeline: Connection) -> None:
@@ -80,7 +82,7 @@ def lay_out(
     classes: Codes | None,
     min_dist: float,
     seed: int,
-    epochs: int | None = None,
+    epochs: int = _EPOCHS,
 ) -> Floats32:
     """Given the neighbours, umap-learn needs neither the features nor a search of its own."""
     from umap import UMAP
