@@ -62,7 +62,7 @@ def _fit(job: Job, features: Features, params: Params) -> Fit:
             "shortest bridges. The gaps between them are rough. More Neighbours may link them.",
         )
     if len(sources) < len(nodes):
-        notices += (f"Approximate: paths are measured from {len(sources):,} landmarks only.",)
+        notices += (f"Approximate: paths are measured from {len(sources):,} rows only.",)
         parts = (paths[:, slice(*span)].T for span in blocks(len(nodes), at_once))
         points = np.vstack([classical.triangulate(part) for part in parts])
     else:

@@ -169,9 +169,8 @@ def _draw_map(scene: MapScene, layer: Layer[MapScene], points: Points) -> None:
             strength=np.append(faint, np.ones(added)),
             key=paint.key or readouts.key("", [("placed rows", palette.MARK)]),
         )
-    # The panel's notices may lie below the fold.
-    rough = (said for said in scene.found.outcome.notices if said.startswith("Approximate"))
-    _plot(view, points, shades, replace(paint, key=paint.key or next(rough, "").partition(". ")[0]))
+    key = paint.key or notices.approximation(scene.found.outcome.notices)
+    _plot(view, points, shades, replace(paint, key=key))
 
 
 def _plot(view: View, points: Points, shades: Coloring, paint: Paint) -> None:

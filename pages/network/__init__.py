@@ -177,9 +177,6 @@ def _summarize(view: View, found: NetworkResult) -> None:
     facts = counted(len(found.outcome.links.parts.sizes), "component")
     if (modularity := found.scores["modularity"]) is not None:
         facts += f", modularity {modularity:.2f}"
-    nodes = found.outcome.nodes
-    if nodes is not None and nodes.notices:
-        facts = f"of {len(nodes):,} landmarks, {facts}"
     view.write("headline", readouts.title(groups, facts))
     notices.show(view, found, found.notices)
     view.write("tables", readouts.table_menu(found.tables))
@@ -225,7 +222,7 @@ def _draw_graph(scene: NetworkScene, paint: Paint, links: Edges) -> None:
     nodes = Nodes(scene.points, slots, colors, paint.strength, central, name)
     drawn = network(nodes, links, scene.viewport, paint.marks, stressed)
     view.plot("main-graph", selection.lassoable(view, drawn))
-    view.write("key", paint.key)
+    view.write("key", paint.key or notices.approximation(found.outcome.notices))
 
 
 PAGE = Page("network", "Network", "friends", layout, draw, table=table, hover=hover)

@@ -41,3 +41,8 @@ def _units(found: Result[Any]) -> list[str]:
         for name, spec in registry.find(found.method).params.items()
         if spec.length and params[name] is not None
     ]
+
+
+def approximation(said: Sequence[str]) -> str:
+    """A line for above the picture, since the panel's notices may lie below the fold."""
+    return next((each for each in said if each.startswith("Approximate")), "").partition(". ")[0]

@@ -151,8 +151,8 @@ def test_landmarks_agree_with_the_exact_map_and_are_announced(name, given, monke
     monkeypatch.setattr(mds, "EXACT_ROWS", 150)
     monkeypatch.setattr(isomap, "MOST_PATHS", 1)
     rough = registry.find(name).run(Job(), builders.features(rows), **given)
-    assert not any("landmarks" in notice for notice in exact.notices)
-    assert "landmarks" in rough.notices[0]
+    assert not any("Approximate" in notice for notice in exact.notices)
+    assert "Approximate" in rough.notices[0]
     assert 0 < misfit(rough.coordinates, exact.coordinates) < 0.1
 
 
