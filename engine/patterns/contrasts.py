@@ -40,8 +40,6 @@ _MOST_STEPS = 4 * 10**9
 class _Group:
     baskets: Baskets
     scope: Scope
-    # The compared baskets, its own included.
-    everyone: Baskets
 
 
 @stage
@@ -53,15 +51,19 @@ def _groups(
     left: str | None,
     barred: str | None,
 ) -> tuple[_Group, ...]:
-    everyone = baskets if asked.compared.all() else baskets.subset(np.flatnonzero(asked.compared))
     required, blocked = sets_in(left, baskets, "left"), sets_in(barred, baskets, "not_left")
     lengths, found = (1, min(length or LONGEST, LONGEST) - 1), []
     for outcome in asked.outcomes:
         own = tuple((code,) for code, name in enumerate(baskets.names) if name in outcome.own)
         inside = baskets.subset(np.flatnonzero(outcome.inside))
         scope = scope_of(job, inside, "all", lengths, (required,), blocked + own)
-        found.append(_Group(inside, scope, everyone))
+        found.append(_Group(inside, scope))
     return tuple(found)
+
+
+@stage
+def _compared(job: Job, baskets: Baskets, asked: Targets) -> Baskets:
+    return baskets.subset(np.flatnonzero(asked.compared))
 
 
 def _miners(context: Context[Baskets]) -> list[Miner]:
@@ -128,13 +130,16 @@ class Params:
 def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
     asked = targets.targets(job, baskets, params.by, params.group, params.versus, params.right)
     groups = _groups(job, baskets, asked, params.max_length, params.left, params.not_left)
-    rows = int(asked.compared.sum())
+    everyone = baskets if asked.compared.all() else _compared(job, baskets, asked)
+    rows = len(everyone)
     most = min(max(params.limit, support.DEFAULT_LIMIT), _MOST_STEPS // (rows // 64 + 1))
     lefts, parts, lost = [], [np.empty((3, 0), np.int64)], 0.0
     for at, group in enumerate(groups):
         size = len(group.baskets)
         least = max(support.least_count(params.minsup, size), params.min_count)
-        sets, both, holders, first_lost = _frequent(job, group, least, most // len(groups))
+        sets, both, holders, first_lost = _frequent(
+            job, group, everyone, least, most // len(groups)
+        )
         here, there = both / size, (holders - both) / (rows - size)
         passes = (here > there) & (here / params.min_growth >= there * support.INCLUSIVE)
         kept = np.flatnonzero(passes & (both >= params.minconf * support.INCLUSIVE * holders))
@@ -176,7 +181,7 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
 
 
 def _frequent(
-    job: Job, group: _Group, least: int, most: int
+    job: Job, group: _Group, everyone: Baskets, least: int, most: int
 ) -> tuple[Coded, Indices, Indices, int]:
     """The group's itemsets, their counts there and among everyone, and the highest count lost."""
     chosen = next(deepening(job, group.baskets, group.scope, least, most, most))
@@ -187,8 +192,8 @@ def _frequent(
     for first, stop in blocks(len(nodes), _BLOCK):
         job.report("Counting in the other groups", first / len(nodes))
         block = sets.take(np.arange(first, stop))
-        key = content_key("holders", group.everyone, block.starts, block.items)
-        holders.append(job.cached(key, partial(count_sets, job, group.everyone, block)))
+        key = content_key("holders", everyone, block.starts, block.items)
+        holders.append(job.cached(key, partial(count_sets, job, everyone, block)))
     return sets, family.count[nodes].astype(np.int64), np.concatenate(holders), chosen.first_lost
 
 

@@ -19,7 +19,7 @@ from clusterdeck.engine.patterns.variants.targets import Targets
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.numbers import number_names
 from clusterdeck.engine.running.jobs import Job, stage
-from clusterdeck.engine.running.parallel import CORES, blocks, spread
+from clusterdeck.engine.running.parallel import CORES, blocks, in_waves, spread
 
 _MOST_CELLS = 2 * 10**8
 _NO_NUMBERS = "No number column has a value for each basket. Load a table with numbers."
@@ -123,7 +123,7 @@ def answer(job: Job, baskets: Baskets, params: Params) -> Patterns:
 
 @stage
 def _pairs(job: Job, baskets: Baskets, asked: Targets) -> list[_Pair]:
-    traits, pairs = baskets.traits, []
+    traits = baskets.traits
     # A table's own columns have their roles; the traits of till lines have none.
     named = baskets.columns or [n for n in traits.names if n != traits.id and not says_id(n)]
     columns = [traits[name] for name in named if name in traits.names]
@@ -131,16 +131,20 @@ def _pairs(job: Job, baskets: Baskets, asked: Targets) -> list[_Pair]:
     hits = sum(int(each.inside.sum()) for each in asked.outcomes)
     if len(columns) * hits > _MOST_CELLS:
         raise TOO_MUCH.error(columns=len(columns), outcomes=len(asked.outcomes), rows=len(baskets))
-    for at, trait in enumerate(columns):
-        job.report("Sorting the number columns", at / len(columns))
-        assert trait.numbers is not None
-        column = Column.of(np.where(asked.compared, trait.numbers, np.nan))
-        pairs += [
-            _Pair(trait.name, column.values, number, Tally.of(column, outcome.inside))
+    pairs: list[list[_Pair]] = [[] for _ in columns]
+
+    def sort(at: int) -> None:
+        name, numbers = columns[at].name, columns[at].numbers
+        assert numbers is not None
+        column = Column.of(np.where(asked.compared, numbers, np.nan))
+        pairs[at] = [
+            _Pair(name, column.values, number, Tally.of(column, outcome.inside))
             for number, outcome in enumerate(asked.outcomes)
-            if trait.name not in outcome.columns and len(column.values) > 1
+            if name not in outcome.columns and len(column.values) > 1
         ]
-    return pairs
+
+    in_waves(job, "Sorting the number columns", sort, range(len(columns)))
+    return [pair for own in pairs for pair in own]
 
 
 def _range(pair: _Pair, span: Span) -> tuple[str, Within]:

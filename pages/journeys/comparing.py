@@ -7,7 +7,7 @@ from clusterdeck.components.controls import Control
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.journeys.labels import Cohort, cohort_of, everyone
-from clusterdeck.engine.patterns.sifting.names import level_sizes
+from clusterdeck.engine.patterns.sifting.names import present_levels
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages.shared import grouping
 from clusterdeck.pages.view import View
@@ -24,7 +24,7 @@ class Comparison:
 def chosen(view: View, sequences: Sequences) -> Comparison:
     """The URL's `group` of `by` against its `versus`: at first the other one, or all others."""
     trait, control = grouping.choose(view, "sequences")
-    sizes = {} if trait is None else level_sizes(trait)
+    sizes = {} if trait is None else present_levels(trait)
     if trait is None or not (levels := list(sizes)):
         return Comparison((_everyone(view.job, sequences),), [control])
     group = view.option("group", levels)

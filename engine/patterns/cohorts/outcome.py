@@ -8,7 +8,7 @@ from clusterdeck.engine.arrays import Indices, Mask
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.sequential.elements import cases_with
-from clusterdeck.engine.patterns.sifting.names import level_sizes
+from clusterdeck.engine.patterns.sifting.names import present_levels
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.reading.wording import counted, listed
@@ -62,7 +62,7 @@ def likely_target(job: Job, sequences: Sequences) -> str | None:
 
 def likely_level(trait: Trait) -> str | None:
     """Yes, or else the rarer of two, or else the first. A date needs none: to have one is it."""
-    if trait.dated or not (sizes := level_sizes(trait)):
+    if trait.dated or not (sizes := present_levels(trait)):
         return None
     if len(sizes) > 2:
         return next(iter(sizes))

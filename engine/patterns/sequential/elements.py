@@ -55,7 +55,7 @@ def case_weights(sequences: Sequences, found: Elements, limits: Array | None = N
     return weights
 
 
-def cases_with(values: Indices, case: Indices, kinds: int) -> Indices:
+def cases_with(values: Array, case: Indices, kinds: int) -> Indices:
     """For each of the `kinds` of value, how many cases have it. `case` must rise."""
     previous = np.full(len(values), -1)
     _link_repeats(values.astype(np.int64, copy=False), case, np.full(kinds, -1), previous)

@@ -6,7 +6,7 @@ from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.mining.bits import ones
-from clusterdeck.engine.patterns.sets.ranking import END, START, rank
+from clusterdeck.engine.patterns.sets.ranking import END, START, item_counts, rank
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.parallel import blocks, in_waves
@@ -21,7 +21,9 @@ _BLOCK = 2**12
 
 def count_sets(job: Job, baskets: Baskets, sets: Coded) -> Indices:
     """For each set, the number of baskets that hold it. No set may be empty."""
-    held, counts = holdings(job, baskets), np.empty(len(sets), np.int64)
+    held, counts = _bitsets(job, baskets), np.empty(len(sets), np.int64)
+    if held[0][sets.items].max(initial=-1) >= len(held[4]):
+        held = holdings(job, baskets)
 
     def count(block: tuple[int, int]) -> None:
         _count_each(held, sets.starts, sets.items, *block, counts)
@@ -30,14 +32,22 @@ def count_sets(job: Job, baskets: Baskets, sets: Coded) -> Indices:
     return counts
 
 
-@stage
 def holdings(job: Job, baskets: Baskets) -> Holdings:
+    rank_of, _, holder_starts, _, bits = _bitsets(job, baskets)
     ranked = rank(job, baskets, np.ones(len(baskets.names), np.int8))
-    rank_of = np.argsort(ranked.codes).astype(np.int32)
-    common = np.count_nonzero(ranked.counts * _SPARSEST >= max(len(baskets), 1))
+    return rank_of, ranked.ranks, holder_starts, ranked.holders, bits
+
+
+@stage
+def _bitsets(job: Job, baskets: Baskets) -> Holdings:
+    """Without the lists that only rare items need, which take far more room."""
+    counts, (_, ranks, _, holders, _) = item_counts(job, baskets), no_holdings()
+    codes = np.argsort(-counts, kind="stable")
+    rank_of = np.argsort(codes).astype(np.int32)
+    common = np.count_nonzero(counts * _SPARSEST >= max(len(baskets), 1))
     bits = np.zeros((common, (len(baskets) + 63) // 64), np.uint64)
-    _set_bits(baskets.starts.astype(np.int64), ranked.ranks, bits)
-    return rank_of, ranked.ranks, ranked.holder_starts, ranked.holders, bits
+    _set_bits(baskets.starts.astype(np.int64), rank_of.view(np.uint32)[baskets.items], bits)
+    return rank_of, ranks, np.append(0, np.cumsum(counts[codes])), holders, bits
 
 
 def no_holdings() -> Holdings:

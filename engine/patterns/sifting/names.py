@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from clusterdeck.engine.contract.traits import Trait
+from clusterdeck.engine.reading.levels import level_sizes
 
 
 def called(names: Sequence[str], name: str) -> list[str]:
@@ -15,7 +16,7 @@ def called(names: Sequence[str], name: str) -> list[str]:
     return [each for each in names if each.strip().casefold() == loose]
 
 
-def level_sizes(trait: Trait) -> dict[str, int]:
+def present_levels(trait: Trait) -> dict[str, int]:
     """The levels that some basket or case has, and how many do."""
-    sizes = np.bincount(trait.codes + 1, minlength=len(trait.levels) + 1)[1:]
+    sizes = level_sizes(trait.codes, len(trait.levels))
     return {trait.levels[code]: int(sizes[code]) for code in np.flatnonzero(sizes).tolist()}

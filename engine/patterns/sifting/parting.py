@@ -9,7 +9,7 @@ from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.params import param
 from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.patterns.sets.holders import recoded
-from clusterdeck.engine.patterns.sifting.names import called, level_sizes
+from clusterdeck.engine.patterns.sifting.names import called, present_levels
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.wording import counted, listed, quoted
 from clusterdeck.engine.running.cache import content_key
@@ -92,7 +92,7 @@ def by_level(job: Job, baskets: Baskets, trait: Trait, level: str) -> Parts:
 
 def level_called(trait: Trait, level: object) -> str:
     """As the trait spells it. Without one, the first level that has baskets."""
-    present = list(level_sizes(trait))
+    present = list(present_levels(trait))
     if not (alike := present if level is None else called(present, str(level))):
         raise NO_SUCH_LEVEL.error(name=trait.name, level=quoted(str(level)), known=listed(present))
     return alike[0]

@@ -1,11 +1,13 @@
 """The best range of a number column for an outcome, among all that there are."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
+from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.patterns.mining.support import INCLUSIVE
+from clusterdeck.engine.running.compiling import kernel
 
 # The first and the last of a tally's values.
 Span = tuple[int, int]
@@ -30,8 +32,7 @@ class Column:
         return cls(values, np.append(0, np.cumsum(sizes)), places)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Tally:
+class Tally(NamedTuple):
     """The values at which the outcome occurs. A range gains nothing by ending anywhere else."""
 
     places: Indices
@@ -56,22 +57,15 @@ class Tally:
 
     def most_gain(self, least: int, hits: int, rows: int) -> Span | None:
         """With `least` hits or more, the most beyond a rate of `hits` in `rows`."""
-        return self._most_gain(self._latest_starts(least), hits, rows)
+        span = _most_gain(self, least, hits, rows)
+        return span if span[0] >= 0 else None
 
     def most_confident(self, least: int) -> Span | None:
         """Dinkelbach's method: each range's own rate is the next to beat, until none gains."""
-        latest = self._latest_starts(least)
-        # The shortest range that ends at each value makes a close first guess.
-        ends = np.flatnonzero(latest >= 0)
-        if not len(ends):
+        span = _surest_short(self, least)
+        if span[0] < 0:
             return None
-        starts = latest[ends]
-        rates = (self.hits_through[ends] - self.hits_before[starts]) / (
-            self.rows_through[ends] - self.rows_before[starts]
-        )
-        span = int(starts[rates.argmax()]), int(ends[rates.argmax()])
-        while (better := self._most_gain(latest, *self.counts(span))) not in (None, span):
-            assert better
+        while (better := _most_gain(self, least, *self.counts(span))) != span:
             span = better
         return span
 
@@ -83,17 +77,35 @@ class Tally:
         before = np.append(self.hits_before, np.iinfo(np.int32).max)[starts]
         return int((self.hits_through - before).max(initial=0))
 
-    def _latest_starts(self, least: int) -> Array:
-        return np.searchsorted(self.hits_before, self.hits_through - least, "right") - 1
 
-    def _most_gain(self, latest: Array, hits: int, rows: int) -> Span | None:
-        """In whole numbers, so that it is exact."""
-        if (first_end := int(np.searchsorted(latest, 0))) == len(latest):
-            return None
-        lowest = np.minimum.accumulate(self.hits_before * rows - self.rows_before * hits)
-        bases = lowest[latest[first_end:]]
-        gains = self.hits_through[first_end:] * rows - self.rows_through[first_end:] * hits - bases
-        tied = np.flatnonzero(gains == gains.max())
-        starts, ends = np.searchsorted(-lowest, -bases[tied]), tied + first_end
-        best = np.argmax(self.hits_through[ends] - self.hits_before[starts])
-        return int(starts[best]), int(ends[best])
+@kernel()
+def _most_gain(tally: Tally, least: int, hits: int, rows: int) -> Span:
+    """Of equal gains the one with most hits, or (-1, -1). In whole numbers, so that it is exact."""
+    span, best = (-1, -1), (0, 0)
+    start, lowest, lowest_at = 0, 0, -1
+    for end in range(len(tally.places)):
+        while start <= end and tally.hits_through[end] - tally.hits_before[start] >= least:
+            base = tally.hits_before[start] * rows - tally.rows_before[start] * hits
+            if lowest_at < 0 or base < lowest:
+                lowest, lowest_at = base, start
+            start += 1
+        gain = tally.hits_through[end] * rows - tally.rows_through[end] * hits - lowest
+        merit = gain, tally.hits_through[end] - tally.hits_before[lowest_at]
+        if lowest_at >= 0 and (span[0] < 0 or merit > best):
+            span, best = (lowest_at, end), merit
+    return span
+
+
+@kernel()
+def _surest_short(tally: Tally, least: int) -> Span:
+    """Of the shortest ranges that end at each value, or (-1, -1). It is a close first guess."""
+    span, best, start = (-1, -1), 0.0, -1
+    for end in range(len(tally.places)):
+        while start < end and tally.hits_through[end] - tally.hits_before[start + 1] >= least:
+            start += 1
+        if start >= 0:
+            hits = tally.hits_through[end] - tally.hits_before[start]
+            rate = hits / (tally.rows_through[end] - tally.rows_before[start])
+            if rate > best:
+                span, best = (start, end), rate
+    return span

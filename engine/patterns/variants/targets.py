@@ -14,7 +14,7 @@ from clusterdeck.engine.contract.traits import Trait
 from clusterdeck.engine.features.names import says_id, says_label, squeezed
 from clusterdeck.engine.patterns.sets.naming import read_sets, sets_in
 from clusterdeck.engine.patterns.sets.ranking import item_counts
-from clusterdeck.engine.patterns.sifting.names import level_sizes
+from clusterdeck.engine.patterns.sifting.names import present_levels
 from clusterdeck.engine.patterns.sifting.parting import level_called
 from clusterdeck.engine.patterns.variants.derived import AtLevel, Condition, Having
 from clusterdeck.engine.problems import InputError, Problem
@@ -150,7 +150,7 @@ def _levels(
     try:
         trait = baskets.traits[by]
         name = "group"
-        levels = [level_called(trait, group)] if group else list(level_sizes(trait))
+        levels = [level_called(trait, group)] if group else list(present_levels(trait))
         name = "versus"
         other = versus and level_called(trait, versus)
     except InputError as error:
