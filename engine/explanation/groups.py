@@ -27,7 +27,7 @@ NO_SUCH_GROUP = Problem("There is no group {number!r} here. Use one of {known}."
 
 T = TypeVar("T")
 _SHARES = 0.05, 0.25, 0.5, 0.75, 0.95
-_LONG = 20_000
+_SHORT, _LONG = 2_000, 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,14 +87,18 @@ class Groups:
         return counts / float(counts.sum())
 
     def spread(self, number: int | None, at: int) -> Spread:
-        values = self.attributes.values[at]
-        return self._of_rows(f"spread {at}", number, lambda rows: Spread.of(values.take(rows)))
+        def of(rows: Indices) -> Spread:
+            return Spread.of(self.attributes.values[at].take(rows))
+
+        # A few rows are sorted sooner than the outcome is cached.
+        is_short = self._size(number) < _SHORT
+        return of(self.rows(number)) if is_short else self._of_rows(f"spread {at}", number, of)
 
     def median(self, number: int | None, at: int) -> float:
         """That of `spread`. In a long table, only the middle bins' values are sorted for it."""
-        size = len(self.labels) if number is None else len(self.rows(number))
-        if size < _LONG or not (counts := self.counts(number)[at, :MISSING].astype(int)).any():
+        if self._size(number) < _LONG or not self.counts(number)[at, :MISSING].any():
             return self.spread(number, at).median
+        counts = self.counts(number)[at, :MISSING].astype(int)
         known = int(counts.sum())
         places, ends = np.array([known - 1, known]) // 2, counts.cumsum()
         first, last = ends.searchsorted(places, "right")
@@ -141,6 +145,12 @@ class Groups:
 
         return list(findings(self._kept("gaps", number, compute)))
 
+    def telling_columns(self, number: int) -> list[str]:
+        """An id if there is one, and then the columns in the order of the `findings`."""
+        ids = [column.name for column in self.data.columns if column.role == "id"][:1]
+        ranked = (self.attributes.each[each.at].column for each in self.findings(number))
+        return list(dict.fromkeys([*ids, *ranked]))
+
     def gaps(self, number: int, others: Matrix) -> Array:
         """Between the group and the rows that `others` counts."""
         attributes = self.attributes
@@ -172,6 +182,9 @@ class Groups:
     @cached_property
     def _split(self) -> tuple[Indices, Mask]:
         return self._kept("split", None, lambda: held_out_split(list(self._members.values())))
+
+    def _size(self, number: int | None) -> int:
+        return len(self.labels if number is None else self.rows(number))
 
     def _of_rows(self, what: str, number: int | None, compute: Callable[[Indices], T]) -> T:
         """What holds for all rows outlasts a step of the slider."""
