@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from clusterdeck.components import palette
-from clusterdeck.components.figure import LIGHT_HOVER, Figure, Trace, axis, figure, plain
+from clusterdeck.components.figure import (
+    LIGHT_HOVER,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    plain,
+    upright_line,
+)
 from clusterdeck.components.readouts import number_text
 from clusterdeck.components.setting_grid import Side
 from clusterdeck.engine.sensitivity.course import Stretch
@@ -96,10 +104,7 @@ def sweep_plot(
         ends = {"x0": each.first - 0.4, "x1": each.last + 0.4}
         shapes.append(band | ends | {"name": "stable", "fillcolor": fill})
     if place is not None:
-        line = {"color": palette.MARK, "width": 1.5, "dash": "dash"}
-        shapes.append(
-            {"type": "line", "name": "here", "x0": place, "x1": place, "line": line, **tall}
-        )
+        shapes.append(upright_line(place, palette.MARK) | {"name": "here"})
     spike: dict[str, Any] = {"spikethickness": 1, "spikecolor": palette.GREY, "spikedash": "solid"}
     return figure(
         traces,

@@ -3,7 +3,7 @@
 import numpy as np
 from markupsafe import Markup
 
-from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure
+from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure, upright_line
 from clusterdeck.components.learn.pen import dots
 from clusterdeck.components.learn.sheet import color_of
 from clusterdeck.components.palette import ACCENT, GREY, MARK
@@ -51,13 +51,12 @@ def count_plot(counts: Indices, min_samples: int, marked: int | None) -> Figure:
     bars |= {"marker": {"color": colors.tolist(), "line": {"width": 0}}}
     bars |= {"hovertemplate": "%{y} balls hold %{x}<extra></extra>"}
     at, most = min_samples - 0.5, max(int(held[-1]), min_samples)
-    limit = {"type": "line", "yref": "paper", "x0": at, "x1": at, "y0": 0, "y1": 1}
     label = {"x": at, "y": 1, "yref": "paper", "yanchor": "top", "showarrow": False}
     side = "left" if at < 0.6 * most else "right"
     return figure(
         [bars],
         xaxis=axis("Points in the ball", range=[0.4, most + 0.6], dtick=1 + most // 12),
         yaxis=axis("Balls", range=[0, 1.25 * balls.max()], dtick=1 + int(balls.max()) // 4),
-        shapes=[limit | {"line": {"color": GREY, "width": 1.5, "dash": "dash"}}],
+        shapes=[upright_line(at, GREY)],
         annotations=[label | {"text": f"core from {min_samples} up", "xanchor": side}],
     )

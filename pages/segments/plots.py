@@ -133,9 +133,7 @@ def _rules(scene: Scene) -> Markup:
 
 def _rows(scene: Scene) -> Markup:
     found = scene.found
-    ranked = (found.attributes.each[each.at].column for each in found.findings(scene.chosen))
-    ids = [column.name for column in found.data.columns if column.role == "id"][:1]
-    columns = list(dict.fromkeys([*ids, *ranked]))[:_CELLS]
+    columns = found.telling_columns(scene.chosen)[:_CELLS]
 
     def table(title: str, rows: list[int], rivals: list[int] | None = None) -> list[Markup]:
         cells = found.data.frame[columns].iloc[rows].to_numpy(object)

@@ -151,9 +151,7 @@ class Groups:
 
     def _examples(self, number: int) -> Markup:
         found = self._found
-        ids = [column.name for column in found.data.columns if column.role == "id"][:1]
-        ranked = (found.attributes.each[each.at].column for each in found.findings(number))
-        columns = list(dict.fromkeys([*ids, *ranked]))[:_CELLS]
+        columns = found.telling_columns(number)[:_CELLS]
         rows = found.examples(number).typical
         cells = found.data.frame[columns].iloc[rows].to_numpy(object)
         lines = [
