@@ -51,7 +51,7 @@ class Extent(Part):
     def excludes(self, values: Matrix, labels: Codes) -> Mask:
         values = values if values.shape[1] == len(self.numbers) else values[:, self.numbers]
         values, outside = np.require(values, requirements=["C", "W"]), np.empty(len(values), bool)
-        bounds = (np.array(each) for each in (self.box, self.means, self.radii))
+        bounds = np.array(self.box), np.array(self.means), np.array(self.radii)
         judge = partial(_exclude, values, labels, *bounds, outside)
         spread(judge, blocks(len(values), 1 + _CELLS_AT_ONCE // values.shape[1]))
         return outside
