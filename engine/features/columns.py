@@ -184,5 +184,5 @@ def _is_saved_index(field: Field, table: Table) -> bool:
     first, second = unique_names(["", ""])
     if field.name != first or any(other.name == second for other in table.fields):
         return False
-    named = field.is_whole and len(table.fields) > 1
+    named = field.is_integral and len(table.fields) > 1
     return named and len(field.as_written().names) == len(table.frame)

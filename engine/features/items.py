@@ -137,7 +137,7 @@ def ticks_of(field: Field, *, counts: bool = False) -> Mask | None:
         return np.array([*names, False]).take(field.levels.codes)
     if field.numbers is None or field.type != "numeric":
         return None
-    only_ticks = field.missing == field.rows or (set(field.extent) <= {0, 1} and field.is_whole)
+    only_ticks = field.missing == field.rows or (set(field.extent) <= {0, 1} and field.is_integral)
     return field.numbers > 0 if counts or only_ticks else None
 
 

@@ -98,7 +98,7 @@ def is_aside(field: Field) -> bool:
 
 
 def could_name(field: Field) -> bool:
-    return field.type != "date" and (field.numbers is None or field.is_whole)
+    return field.type != "date" and (field.numbers is None or field.is_integral)
 
 
 def _measures(field: Field) -> bool:

@@ -94,14 +94,14 @@ class Field:
         return float(np.fmin.reduce(self.numbers)), float(np.fmax.reduce(self.numbers))
 
     @cached_property
-    def is_whole(self) -> bool:
+    def is_integral(self) -> bool:
         if self.numbers is None or any(end % 1 > 0 for end in self.extent):
             return False
         return is_whole(self.numbers)
 
     @property
     def infinite(self) -> int:
-        """How many cells are."""
+        """How many cells are infinite."""
         if self.numbers is None or not any(map(math.isinf, self.extent)):
             return 0
         return int(np.count_nonzero(np.isinf(self.numbers)))
@@ -226,7 +226,7 @@ def shown(field: Field, written: Text | None) -> "Array | pd.api.extensions.Exte
         return as_column(field.text if written is None else written)
     if written is not None and _says_more(written):
         return as_column(written)
-    if not field.is_whole:
+    if not field.is_integral:
         return numbers
     largest = max(map(abs, field.extent))
     if largest >= EXACT_BELOW:

@@ -69,11 +69,13 @@ def _as_pandas_saved(cells: pa.Table, schema: pa.Schema) -> tuple[list[tuple[str
 
 def _as_declared(column: pa.ChunkedArray, declared: pa.DataType) -> Cells:
     """Texts were read as codes. They stay so, which spares finding their levels again."""
-    if not isinstance(column.type, pa.DictionaryType):
+    if not isinstance(read := column.type, pa.DictionaryType):
         return column
     if isinstance(declared, pa.DictionaryType):
-        return column if column.type.ordered == declared.ordered else column.cast(declared)
-    return Levels.of(column) if declared in (pa.string(), TEXT) else column.cast(declared)
+        return column.cast(pa.dictionary(read.index_type, read.value_type, declared.ordered))
+    if declared in (pa.string(), pa.string_view(), TEXT):
+        return Levels.of(column)
+    return column.cast(read.value_type)
 
 
 def _parquet_cells(raw: pa.Buffer) -> tuple[pa.Table, pa.Schema]:
@@ -94,7 +96,7 @@ def _parquet_cells(raw: pa.Buffer) -> tuple[pa.Table, pa.Schema]:
     threads = rows * about.num_columns > _CELLS_FOR_THREADS
     for batch in file.iter_batches(batch_rows, use_threads=threads):
         batch.validate(full=True)
-        limits.check_bytes(size := size + _spelled_size(batch), "unpacks to")
+        limits.check_bytes(size := size + sum(map(_spelled_size, batch.columns)), "unpacks to")
         batches.append(batch)
     return pa.Table.from_batches(batches) if batches else schema.empty_table(), schema
 
@@ -121,9 +123,7 @@ def _plan(schema: Any, groups: list[Any], rows: int) -> tuple[list[int], int]:
     return coded, at_once
 
 
-def _spelled_size(batch: pa.RecordBatch) -> int:
-    size: int = batch.get_total_buffer_size()
-    for column in (each for each in batch.columns if isinstance(each, pa.DictionaryArray)):
-        lengths = pc.binary_length(column.dictionary)
-        size += pc.sum(lengths.take(column.indices)).as_py() or 0
-    return size
+def _spelled_size(column: pa.Array) -> int:
+    if isinstance(column, pa.DictionaryArray):
+        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+    return int(column.get_total_buffer_size())

@@ -42,6 +42,15 @@ def test_text_is_read_in_each_encoding(encoding):
     assert data.take("features").names[:2] == ("shop=north", "shop=south")
 
 
+@pytest.mark.parametrize(
+    "kind", [pa.large_string(), pa.string_view(), pa.binary(), pa.binary_view()], ids=str
+)
+def test_other_types_of_text_read_alike(kind):
+    shops = pa.array(["north", "south", "north", "east"])
+    plain, other = (from_file(parquet(pa.table({"shop": s}))) for s in (shops, shops.cast(kind)))
+    pd.testing.assert_frame_equal(plain.feature_frame(), other.feature_frame())
+
+
 @pytest.mark.parametrize("group_rows", [7, 1000])
 def test_every_type_reads_as_pandas_reads_it(group_rows, tmp_path):
     random, grades = np.random.default_rng(0), ["low", "unused", "mid", "high"]
