@@ -59,6 +59,10 @@ def numbers(text):
     return [float(each.replace(",", "")) for each in re.findall(r"\d[\d,]*(?:\.\d+)?", text)]
 
 
+def test_clearing_the_moons_to_draw_two_groups_leaves_k_at_two(draw):
+    assert [draw("shapes", shape=s)["state:k"]["value"] for s in ("moons", "empty")] == [2, 2]
+
+
 def test_every_file_is_listed_and_the_teachers_page_names_it():
     files = {path.stem for path in Path(lessons.__file__).parent.glob("[a-z]*.py")}
     assert files == set(NAMES)

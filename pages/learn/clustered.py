@@ -14,16 +14,16 @@ from clusterdeck.pages.learn.lesson import Scene
 
 LARGEST_K = 8
 STARTS = 30
-_USUAL_K = 3
 
 
-def _natural_k(context: Context[str]) -> int:
-    return count if (count := group_count(context.data)) > 1 else _USUAL_K
+def k_param(help: str = "How many centres.", usual: int = 3) -> Any:
+    """It starts at the shape's number of groups, and on a drawing or on noise at `usual`."""
 
+    def natural(context: Context[str]) -> int:
+        return count if (count := group_count(context.data)) > 1 else usual
 
-def k_param(help: str = "How many centres.") -> Any:
     ks = 2, LARGEST_K
-    return param(_natural_k, legal=ks, slider=ks, label="k (clusters)", help=help)
+    return param(natural, legal=ks, slider=ks, label="k (clusters)", help=help)
 
 
 def start_param(default: int = 1) -> Any:

@@ -34,7 +34,7 @@ _METHOD_AT = {1: "kmeans", 3: "gmm", 4: "spectral"}
 
 @dataclass(frozen=True, slots=True)
 class Params:
-    k: int = k_param()
+    k: int = k_param(usual=2)
 
 
 def tell(scene: Scene[Params]) -> Story:
