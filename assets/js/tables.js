@@ -66,7 +66,9 @@ const tables = {
   column(table, { title, name, number, sorts, letters = 0, flex, hint }, position) {
     const value = ({ data }) => data?.[position];
     const wraps = sorts && title.length > 11 && title.includes(" ");
-    const heading = wraps ? Math.max(...title.split(" ").map((word) => word.length)) : title.length;
+    // A heading has room for two lines, and may be a group's long name.
+    const breaks = [...title.matchAll(/ /g)].map(({ index }) => Math.max(index, title.length - index - 1));
+    const heading = wraps ? Math.min(...breaks, 22) : title.length;
     // A table of patterns is set tighter, to leave room for the items.
     const [arrow, padding] = table.marks ? [16, 18] : [22, 26];
     const width = Math.min(Math.max(7.6 * heading + (sorts ? arrow : 0), 7.6 * letters, 46) + padding, 420);

@@ -18,11 +18,14 @@ _LENGTHS = "euclidean", "manhattan", "maximum"
 
 def show(view: View, found: Result[Any], said: Sequence[str], pinned: bool = False) -> None:
     """`said` has the result's notices and the page's. A `pinned` first one stays in sight."""
-    on_data = dict.fromkeys(found.data.notices_on(registry.find(found.method).takes))
+    data, takes = found.data, registry.find(found.method).takes
+    on_data = dict.fromkeys(data.notices_on(takes))
     own = [notice for notice in dict.fromkeys(said) if notice not in on_data] + _units(found)
     first = Markup('<li class="pinned">{}</li>').format(own.pop(0)) if pinned and own else Markup()
     view.write("notices", first + readouts.notice_list(own))
-    lost = int(np.count_nonzero(found.data.source_rows < 0))
+    # The baskets and journeys of customers leave out other lines than their own rows do.
+    is_counted = takes == data.offers[0] or not data.is_derived
+    lost = int(np.count_nonzero(data.source_rows < 0)) if is_counted else 0
     view.write("left-out", f"{counted(lost, 'row')} left out" * bool(lost))
     view.write("prepared", readouts.notice_list(each for each in on_data if each in said))
 

@@ -19,7 +19,8 @@ def test_an_uploaded_hierarchy_gives_levels_to_mine_at(tab, tmp_path):
     tab.page.locator("#set-item_level").wait_for()
     tab.go("Rules")
     tab.choose("Items at level", "aisle")
-    tab.page.locator("#notices").get_by_text("replaced by its aisle").wait_for()
+    tab.page.get_by_text("How the data was prepared").click()
+    tab.page.locator("#prepared").get_by_text("replaced by its aisle").wait_for()
     tab.page.get_by_role("gridcell", name="meat", exact=True).first.wait_for()
     assert tab.address()["item_level"] == "aisle"
 
