@@ -14,7 +14,6 @@ from clusterdeck.engine.store import Quota, Store, folders, room, shelves
 from tests.visiting import on_disk, points
 
 POINTS = points()
-GONE = shelves.NO_SUCH_DATA.template
 
 
 def test_at_the_quota_a_visitor_is_refused_clearly_and_still_steps_and_deletes(serve):
