@@ -52,6 +52,7 @@ def warm() -> None:
     _warm_follow_ups(job, short, inputs["baskets"], inputs["sequences"])
     for name, given in _RARER:
         run(job, inputs.get(registry.find(name).takes, short), name, given)
+    run(job, short, "ranges", {})
     run(job, load(100 + random.normal(size=(60, 12)), Recipe(kind="series")), "pmfg", {})
     log = pd.DataFrame({"case": np.arange(60) // 6, "event": list("abc") * 20, "time": range(60)})
     run(job, load(log, Recipe()), "sequences", {"max_gap": 2})
