@@ -17,6 +17,7 @@ def save(tab: Tab, name: str) -> None:
     """Once the strips and scores that follow the picture have stopped arriving."""
     tab.page.evaluate("document.activeElement.blur()")
     tab.page.mouse.move(0, 0)
+    tab.page.wait_for_function("strips.filling === null")
     before, now = b"", tab.page.screenshot()
     while now != before:
         tab.page.wait_for_timeout(3000)
