@@ -136,7 +136,7 @@ class Baskets:
 
     def subset(self, rows: Indices) -> "Baskets":
         """The baskets numbered in `rows`, in that order. Item codes keep their meaning."""
-        starts, items = _runs(self.starts, rows)
+        starts, items = chosen_runs(self.starts, rows)
         key, traits = content_key(self, rows), self.traits.subset(rows)
         return replace(self, key=key, starts=starts, items=self.items[items], traits=traits)
 
@@ -170,8 +170,8 @@ class Sequences:
 
     def subset(self, rows: Indices) -> "Sequences":
         """The cases numbered in `rows`, in that order. Item codes keep their meaning."""
-        case_starts, elements = _runs(self.case_starts, rows)
-        element_starts, items = _runs(self.element_starts, elements)
+        case_starts, elements = chosen_runs(self.case_starts, rows)
+        element_starts, items = chosen_runs(self.element_starts, elements)
         return replace(
             self,
             key=content_key(self, rows),
@@ -185,7 +185,7 @@ class Sequences:
         )
 
 
-def _runs(starts: Indices, chosen: Indices) -> tuple[Indices, Indices]:
+def chosen_runs(starts: Indices, chosen: Indices) -> tuple[Indices, Indices]:
     """The starts of the `chosen` runs when laid end to end, and the old place of each member."""
     lengths = starts[chosen + 1] - starts[chosen]
     packed = np.append(0, np.cumsum(lengths))

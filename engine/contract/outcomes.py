@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Matrix, Vector
+from clusterdeck.engine.contract.inputs import chosen_runs
 
 if TYPE_CHECKING:
     from clusterdeck.engine.contract.measures import Contingency, RuleMeasures
@@ -82,9 +83,7 @@ class Coded:
         return cls(starts, np.fromiter(chain.from_iterable(lists), np.int32))
 
     def take(self, rows: Indices) -> "Coded":
-        lengths = self.starts[rows + 1] - self.starts[rows]
-        starts = np.append(0, np.cumsum(lengths))
-        places = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], lengths)
+        starts, places = chosen_runs(self.starts, rows)
         return Coded(starts, self.items[places])
 
 

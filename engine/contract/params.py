@@ -87,8 +87,8 @@ class Param:
             return "one of " + ", ".join(self.choices)
         low, high = self.legal
         bounds = [
-            "above 0" if self.positive else "" if low is None else f"at least {low:,}",
-            "" if high is None else f"at most {high:,}",
+            "above 0" if self.positive else "" if low is None else f"at least {low:,.15g}",
+            "" if high is None else f"at most {high:,.15g}",
         ]
         kind = "a whole number" if self.type is int else "a number"
         return ", ".join([kind, *filter(None, bounds)])

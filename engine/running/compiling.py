@@ -14,7 +14,7 @@ from clusterdeck.engine.running.kernel_files import CheckedFiles
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_IMPORTS = re.compile(r"(?m)^from ([\w.]+) import (.*)").findall
+_IMPORTS = re.compile(r"(?m)^from ([\w.]+) import (\([^)]*|.*)").findall
 # These run kernels, and give them no code or constant.
 _AROUND_KERNELS = {
     f"{__package__}.{name}" for name in ("cache", "jobs", "kernel_files", "parallel")
@@ -51,7 +51,7 @@ def _stamp(name: str) -> str:
         candidate
         for module, members in _IMPORTS(source)
         if module.partition(".")[0] == name.partition(".")[0]
-        for candidate in (module, *(f"{module}.{member}" for member in members.split(", ")))
+        for candidate in (module, *(f"{module}.{word}" for word in re.findall(r"\w+", members)))
         if candidate in sys.modules and candidate not in _AROUND_KERNELS
     ]
     return content_key(source, *map(_stamp, imported))

@@ -5,12 +5,13 @@ what a web server does. So kernels are serial and release the GIL.
 """
 
 import contextlib
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from operator import length_hint
 from typing import TypeVar
+
+from loky import cpu_count
 
 from clusterdeck.engine.running import turns
 from clusterdeck.engine.running.jobs import Job
@@ -19,7 +20,8 @@ from clusterdeck.engine.running.queueing import SLICE_SECONDS
 Task = TypeVar("Task")
 T = TypeVar("T")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Unlike the standard library, it knows a container's share of a larger machine.
+CORES: int = cpu_count()
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
 # A server's helpers may stand still in the queue, and must not be all that there are. The queue
 # bounds how many of them run.

@@ -114,12 +114,21 @@ def test_spread_keeps_order_when_nested_and_passes_errors_on():
         spread(lambda number: 1 / (number - 5), range(9))
 
 
-def test_compiled_code_is_kept_until_a_callee_in_another_file_changes(tmp_path):
+@pytest.mark.parametrize(
+    ("line", "callee"),
+    [
+        ("from kernels.inner import inner", "inner"),
+        ("from kernels import inner as other", "other.inner"),
+        ("from kernels import (\n    inner,\n)", "inner.inner"),
+    ],
+)
+def test_compiled_code_is_kept_until_a_callee_in_another_file_changes(tmp_path, line, callee):
     folder = tmp_path / "kernels"
     folder.mkdir()
+    (folder / "__init__.py").touch()
     header = "from clusterdeck.engine.running.compiling import kernel\n"
     (folder / "outer.py").write_text(
-        f"{header}from kernels.inner import inner\n@kernel()\ndef outer(): return inner()\n"
+        f"{header}{line}\n@kernel()\ndef outer(): return {callee}()\n"
         "print(outer(), len(outer.stats.cache_hits))"
     )
     printed = []
