@@ -17,6 +17,7 @@ DEFAULT_BYTES = 2**30
 _SIZED_BY_SAMPLE = 100
 # An entry's key, and its place in the cache's tables.
 _ENTRY_BYTES = 400
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
 class Cache(Protocol):
@@ -48,6 +49,8 @@ class MemoryCache:
 
 def size_in_bytes(value: object) -> int:
     """An estimate that counts arrays and tables fully, and long lists by their first entries."""
+    if type(value) in _PLAIN:  # Most are, and the tests below take many times as long.
+        return sys.getsizeof(value)
     if isinstance(value, np.ndarray):
         return value.nbytes + (_sampled(value.flat, value.size) if value.dtype == object else 0)
     if hasattr(value, "memory_usage"):
