@@ -18,7 +18,7 @@ _ON_DEMAND = ("umap",)
 _SHAPES = (300, 2), (300, 120), (11_000, 2)
 # Settings with kernels of their own, beside those that a choice offers.
 _RARER: tuple[tuple[str, dict[str, object]], ...] = (
-    ("tsne", {"dimensions": 3}),
+    ("tsne", {"dimensions": 3, "landmarks": 100}),
     ("kmeans", {"k": 4, "cannot_link": "1,2,3/4,5,6;1,4/7,8"}),
     ("itemsets", {"group_minsup": "1: 0.1", "having": "2"}),
     ("sequences", {"contains": "1"}),
@@ -84,13 +84,13 @@ def _warm_follow_ups(job: "Job", table: "Dataset", baskets: "Dataset", cases: "D
     from clusterdeck.engine.explanation.segments import Segments
     from clusterdeck.engine.patterns.journeys.tables import journey_frame
     from clusterdeck.engine.patterns.sifting import tallies
-    from clusterdeck.engine.results import ClusterResult, PatternResult
+    from clusterdeck.engine.results import ClusterResult, PatternResult, run
     from clusterdeck.engine.trust.verdict import verdict
 
     groups = ClusterResult(job, table, registry.find("kmeans"), {"k": 3})
     verdict(job, groups).describe()
     Segments(groups, Naming()).describe()
-    for result in groups, ClusterResult(job, table, registry.find("hierarchical"), {}):
+    for result in groups, run(job, table, "hierarchical", {}), run(job, table, "lle", {}):
         Analysis(result).assign(table.frame + 0.1)
     across, down = groups.input.values.T.copy()
     surface((across, down), (0.0, 1.0, 0.0, 1.0), np.eye(2), 1.0, True)
