@@ -84,14 +84,15 @@ def _warm_follow_ups(job: "Job", table: "Dataset", baskets: "Dataset", cases: "D
     from clusterdeck.engine.explanation.segments import Segments
     from clusterdeck.engine.patterns.journeys.tables import journey_frame
     from clusterdeck.engine.patterns.sifting import tallies
-    from clusterdeck.engine.results import ClusterResult, PatternResult, run
+    from clusterdeck.engine.results import ClusterResult, MapResult, PatternResult
     from clusterdeck.engine.trust.verdict import verdict
 
     groups = ClusterResult(job, table, registry.find("kmeans"), {"k": 3})
     verdict(job, groups).describe()
     Segments(groups, Naming()).describe()
-    for result in groups, run(job, table, "hierarchical", {}), run(job, table, "lle", {}):
+    for result in groups, ClusterResult(job, table, registry.find("hierarchical"), {}):
         Analysis(result).assign(table.frame + 0.1)
+    MapResult(job, table, registry.find("lle"), {}).place(table.frame + 0.1)
     across, down = groups.input.values.T.copy()
     surface((across, down), (0.0, 1.0, 0.0, 1.0), np.eye(2), 1.0, True)
     rules = PatternResult(job, baskets, registry.find("rules"), {})
