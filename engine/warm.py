@@ -92,7 +92,7 @@ def _warm_follow_ups(job: "Job", table: "Dataset", baskets: "Dataset", cases: "D
     Segments(groups, Naming()).describe()
     for result in groups, ClusterResult(job, table, registry.find("hierarchical"), {}):
         Analysis(result).assign(table.frame + 0.1)
-    MapResult(job, table, registry.find("lle"), {}).place(table.frame + 0.1)
+    MapResult(job, table, registry.find("eigenmaps"), {}).place(table.frame + 0.1)
     across, down = groups.input.values.T.copy()
     surface((across, down), (0.0, 1.0, 0.0, 1.0), np.eye(2), 1.0, True)
     rules = PatternResult(job, baskets, registry.find("rules"), {})
