@@ -17,7 +17,7 @@ def save(tab: Tab, name: str) -> None:
     """Once the strips and scores that follow the picture have stopped arriving."""
     tab.page.evaluate("document.activeElement.blur()")
     tab.page.mouse.move(0, 0)
-    tab.page.wait_for_function("strips.filling === null")
+    tab.page.wait_for_function("() => strips.filling === null || !document.querySelector('.strip')")
     before, now = b"", tab.page.screenshot()
     while now != before:
         tab.page.wait_for_timeout(3000)
@@ -51,7 +51,7 @@ def customers(tab: Tab) -> None:
     tab.open(f"segments?data=retail-customers&k={len(_NAMES)}")
     for number, name in enumerate(_NAMES):
         tab.page.locator("#groups").get_by_text(f"{number} · ").click()
-        tab.page.wait_for_function(f"address.query.group === '{number}'")
+        tab.page.wait_for_function(f"() => address.query.group === '{number}'")
         tab.settled()
         box = tab.page.get_by_label("Name of the group")
         box.fill(name)

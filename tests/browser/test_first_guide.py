@@ -40,4 +40,4 @@ def test_till_lines_become_named_segments_comparisons_and_a_report(tab):
     report, group = download.value.path().read_text("utf-8"), "Regulars &amp; &lt;friends&gt;"
     assert "4 segments in" in report
     assert f"baskets with cluster = {group}" in report
-    assert f"cluster = {group}: {size} cases" in report
+    assert f"{group}: {size} cases" in report

@@ -35,6 +35,8 @@ def from_disk(browser, path):
     report.page.goto(path.as_uri())
     assert report.requests == [path.as_uri()]
     report.check_record()
+    for fold in report.page.locator("summary").all():
+        fold.click()
     return report.page
 
 

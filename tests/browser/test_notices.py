@@ -43,7 +43,7 @@ def test_the_verdict_stays_while_another_group_is_chosen(tab):
             .observe(line, { childList: true })"""
     )
     tab.page.locator("#groups").get_by_text("1 · ").click()
-    tab.page.wait_for_function("address.query.group === '1'")
+    tab.page.wait_for_function("() => address.query.group === '1'")
     tab.settled()
     assert not tab.page.evaluate("window.emptied")
 
