@@ -1,5 +1,6 @@
 """The full table as Markdown: for each door, a line per method and a column per input."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import product
 
@@ -7,6 +8,7 @@ from benchmarks.table.cases import METHODS
 from benchmarks.table.figures import OURS, STOPPED, TOLD, Cell, Figure
 from benchmarks.table.inputs import ROWS, SHAPES
 
+_TOLERANCE = 0.015
 Cells = dict[Cell, list[Figure]]
 Named = dict[str, Figure]
 
@@ -66,10 +68,19 @@ def _python(figures: Named) -> str:
     if peer is None:
         return _command(figures)
     if peer.seconds is None or ours.seconds is None:
-        return f"{_command(figures)}, peer failed"
+        return f"{_command(figures)}, peer fails"
     ratio = peer.seconds / ours.seconds
     text = "> " * (peer.quality == STOPPED) + f"{ratio:.{int(ratio < 10)}f}x"
+    text += "†" * _is_worse(figures[OURS].quality, peer.quality)
     return f"{_command(figures)}, " + (f"**{text}**" if ratio < 1 else text)
+
+
+def _is_worse(ours: str, theirs: str) -> bool:
+    """Another number of patterns, or a lower score."""
+    if ours.endswith("found"):
+        return theirs not in (ours, STOPPED)
+    scores = re.findall(r"-?\d\.\d+", f"{ours} {theirs}")
+    return len(scores) == 2 and float(scores[0]) < float(scores[1]) - _TOLERANCE
 
 
 def _page(figures: Named) -> str:
