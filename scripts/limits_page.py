@@ -96,7 +96,7 @@ support from which nothing is missing. The page of each miner has its bounds.
 
 | What | At most |
 |---|---|
-| results in the memory of a server process, or of a data set in Python; the least recently used go | {size("running.cache:DEFAULT_BYTES")} |
+| results in the memory of a server process, or of a data set in Python; the least recently used go, and none counts as more than a quarter of this | {size("running.cache:DEFAULT_BYTES")} |
 | a request other than an upload | {size("web.door.access:_LARGEST_JSON_BYTES")} |
 | connections | {n("web.running.listening:MOST_CONNECTIONS")} |
 | those of them that have not joined; the oldest makes way | {n("web.running.listening:_MOST_STRANGERS")} |

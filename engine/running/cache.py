@@ -40,9 +40,9 @@ class MemoryCache:
             return self._entries.get(key, (None,))[0]
 
     def set(self, key: str, value: Any) -> None:
-        # An entry is charged half the budget at most: a huge index must still be kept, and
-        # must not be pushed out by the first answer that is read from it.
-        size = min(size_in_bytes(value) + _ENTRY_BYTES, int(self._entries.maxsize) // 2)
+        # An entry is charged a quarter of the budget at most. Huge features and their index must
+        # both be kept, or each would push the other out at every step of a slider.
+        size = min(size_in_bytes(value) + _ENTRY_BYTES, int(self._entries.maxsize) // 4)
         with self._lock:
             self._entries[key] = value, size
 

@@ -71,11 +71,19 @@ def test_keys_tell_shapes_types_and_boundaries_apart():
 
 def test_the_cache_drops_the_least_recently_used_bytes():
     cache = MemoryCache(max_bytes=100_000)
-    for name in "abc":
-        cache.set(name, {"wrapped": [np.zeros(30_000, np.uint8)]})
+    for name in "abcd":
+        cache.set(name, {"wrapped": [np.zeros(22_000, np.uint8)]})
     cache.get("a")
-    cache.set("d", np.zeros(30_000, np.uint8))
-    assert [name for name in "abcd" if cache.get(name) is not None] == ["a", "c", "d"]
+    cache.set("e", np.zeros(22_000, np.uint8))
+    assert [name for name in "abcde" if cache.get(name) is not None] == ["a", "c", "d", "e"]
+
+
+def test_huge_features_and_their_index_stay_cached_beside_the_answers():
+    cache = MemoryCache(max_bytes=100_000)
+    sizes = {"features": 200_000, "index": 200_000, **dict.fromkeys("abcd", 10_000)}
+    for name, size in sizes.items():
+        cache.set(name, np.zeros(size, np.uint8))
+    assert [name for name in sizes if cache.get(name) is None] == []
 
 
 def test_a_cancelled_job_finishes_the_stage_that_its_successor_waits_for():
