@@ -88,7 +88,9 @@ def test_sampled_search_is_as_tight_as_scikit_learn():
     assert unsettled.inertia_ > 1.1 * peer.inertia_
 
 
-def test_rare_far_groups_survive_the_sample():
+@pytest.mark.parametrize("strata_cells", [2**22, 10_000])
+def test_rare_far_groups_survive_the_sample(strata_cells, monkeypatch):
+    monkeypatch.setattr("clusterdeck.engine.clusters.centers.search._STRATA_CELLS", strata_cells)
     rows = np.random.default_rng(0).normal(size=(60_000, 3))
     rows[[5, 30_000]] += 900
     rows[59_000] -= 900

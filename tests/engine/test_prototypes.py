@@ -9,6 +9,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 import clusterdeck as cd
+from clusterdeck.engine.clusters.categories import search
 
 WORDS = np.array(["ash", "elm", "fir", "oak"])
 
@@ -62,6 +63,16 @@ def test_planted_clusters_are_found_by_default(method, numbers, rows):
     assert result.scores["cost"] == pytest.approx(expected, rel=1e-5)
     shuffled = frame.apply(np.random.default_rng(0).permutation)
     assert cd.load(shuffled).run(method, k=5).scores["cost"] > 1.5 * expected
+
+
+def test_one_finalist_on_a_long_table_costs_as_little_as_all(monkeypatch):
+    frame, _ = planted(30_000, 10, 3, 5)
+    by_all = cd.load(frame).run("kprototypes", k=8).scores["cost"]
+    monkeypatch.setattr(search, "_LONG_ROWS", 20_000)
+    monkeypatch.setattr(search, "_JUDGING_ROWS", 8000)
+    result = cd.load(frame).run("kprototypes", k=8)
+    assert result.scores["cost"] == pytest.approx(costs_of(frame, [result.labels], 0.5)[0], 1e-5)
+    assert result.scores["cost"] <= 1.005 * by_all
 
 
 def test_k_prototypes_is_k_modes_on_categories_and_k_means_on_numbers():

@@ -12,9 +12,11 @@ from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.features.own_columns import led_by
 from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import blocks
 
 # A mean so many deviations from that of all rows has the full contrast.
 _FULL_CONTRAST = 2
+_ROWS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -65,4 +67,6 @@ def prototype_table(job: Job, features: Features, cut: Cut, clustering: Clusteri
 
 @stage
 def _overall(job: Job, features: Features) -> Matrix:
-    return np.array([features.values.mean(axis=0), features.values.std(axis=0)])
+    values, means = features.values, features.values.mean(axis=0)
+    gaps = (values[slice(*span)] - means for span in blocks(len(values), _ROWS_AT_ONCE))
+    return np.array([means, np.sqrt(sum(np.square(it).sum(axis=0) for it in gaps) / len(values))])

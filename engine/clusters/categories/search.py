@@ -28,6 +28,8 @@ _FEW_ROWS, _MOVED_ROWS = 100, 2
 _FINALISTS = 3
 _ROUGH, _SETTLED = 1e-3, 1e-6
 _FULLY_SETTLED_ROWS = 10_000
+# On a long table a larger sample chooses among the finalists, and one is settled on all rows.
+_LONG_ROWS, _JUDGING_ROWS = 200_000, 50_000
 _LEAST_SPREAD = 1e-140
 
 
@@ -85,7 +87,14 @@ def best_fit(job: Job, features: Features, search: Search, k: int) -> Fit:
     table = rows_of(job, features, search.cut, search.gamma).table
     tolerance = 0.0 if len(table.points) <= _FULLY_SETTLED_ROWS else _SETTLED
     starts = [fit.prototypes for fit in finalists(job, features, search, k)]
-    return min((descend(job, table, start, tolerance) for start in starts), key=lambda f: f.cost)
+
+    def cheapest(on: Table) -> Fit:
+        return min((descend(job, on, start, tolerance) for start in starts), key=lambda f: f.cost)
+
+    if len(table.points) <= _LONG_ROWS:
+        return cheapest(table)
+    judges, _ = _sample(job, features, search.cut, search.gamma, _JUDGING_ROWS, search.seed)
+    return descend(job, table, cheapest(judges).prototypes, tolerance)
 
 
 @stage

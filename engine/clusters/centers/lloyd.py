@@ -6,15 +6,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
-from clusterdeck.engine.clusters.packing.tiles import tile_distances, tiled, tiled_weights
+from clusterdeck.engine.clusters.packing.tiles import Frame, tile_distances, tiled, tiled_weights
+from clusterdeck.engine.neighbors.lanes import aligned
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job
-from clusterdeck.engine.running.parallel import blocks
+from clusterdeck.engine.running.parallel import blocks, spread
 
 _LANES = 256
 # Multiplications in one kernel call, between two chances to cancel: some tens of milliseconds.
 _WORK_PER_CALL = 10**9
 _MOST_STEPS = 500
+_CELLS_AT_ONCE = 2**17
 # A centre that keeps its direction moves this multiple of Lloyd's step. Below 2, SSE still falls.
 _STRIDE = 1.9
 
@@ -30,6 +32,26 @@ class Cloud:
     @classmethod
     def of(cls, points: Array, weights: Array, dtype: DTypeLike) -> "Cloud":
         return cls(tiled(points, _LANES, dtype), tiled_weights(weights, _LANES, dtype), len(points))
+
+    @classmethod
+    def entered(cls, frame: Frame, values: Matrix, dtype: DTypeLike) -> "Cloud":
+        """Rows of weight 1, block by block, which spares a copy of the table."""
+        weights = tiled_weights(np.ones(len(values)), _LANES, dtype)
+        tiles = aligned((len(weights), values.shape[1], _LANES), dtype)
+
+        def fill(span: tuple[int, int]) -> None:
+            rows = values[span[0] * _LANES : span[1] * _LANES]
+            tiles[slice(*span)] = tiled(frame.enter(rows), _LANES, dtype)
+
+        spread(fill, blocks(len(tiles), 1 + _CELLS_AT_ONCE // tiles[0].size))
+        return cls(tiles, weights, len(values))
+
+    def thinned(self, cells: int) -> "Cloud":
+        """Evenly spaced tiles, with about so many cells at most."""
+        if (step := self.tiles.size // cells) < 2:
+            return self
+        weights = self.weights[::step].copy()
+        return Cloud(self.tiles[::step].copy(), weights, int(np.count_nonzero(weights)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

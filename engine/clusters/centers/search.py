@@ -25,7 +25,8 @@ SEARCH_COLUMNS = 48
 
 _SAMPLE_ROWS = 4096
 _ROWS_PER_CENTER = 128
-_STRATA = 32
+# Each stratum takes a pass over the rows, of which so many cells are enough.
+_STRATA, _STRATA_CELLS = 32, 2**22
 _FEW_ROWS = 100
 _TOLERANCE = 1e-4
 # A fit that this share of the starts reach is not worth improving.
@@ -69,8 +70,7 @@ class Candidates:
 
 @stage
 def all_rows(job: Job, features: Features, precision: str) -> Cloud:
-    points = frame_of(job, features).enter(features.values)
-    return Cloud.of(points, np.ones(len(points)), precision)
+    return Cloud.entered(frame_of(job, features), features.values, precision)
 
 
 @stage
@@ -183,7 +183,7 @@ def _sample(job: Job, features: Features, size: int, seed: int, precision: str) 
 
 def _draw(job: Job, cloud: Cloud, size: int, random: np.random.Generator) -> tuple[Indices, Vector]:
     """Rows and their weights. Small groups and far rows are favoured, so none is missed."""
-    start = add_centers(job, cloud, None, random.random((_STRATA, 1)))
+    start = add_centers(job, cloud.thinned(_STRATA_CELLS), None, random.random((_STRATA, 1)))
     rough = assign(job, cloud, start)
     strata, sizes = rough.labels, rough.masses
     chances = 1 / cloud.rows + 0.5 / (_STRATA * sizes[strata])
