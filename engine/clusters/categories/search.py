@@ -94,7 +94,7 @@ def best_fit(job: Job, features: Features, search: Search, k: int) -> Fit:
     if len(table.points) <= _LONG_ROWS:
         return cheapest(table)
     judges, _ = _sample(job, features, search.cut, search.gamma, _JUDGING_ROWS, search.seed)
-    return descend(job, table, cheapest(judges).prototypes, tolerance)
+    return descend(job, table, cheapest(judges).prototypes, 10 * tolerance)
 
 
 @stage
