@@ -7,6 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from benchmarks.table import figures
+from benchmarks.table.summary import summary
 from clusterdeck import cli
 from clusterdeck.cli.commands import COMMANDS
 from scripts import limits_page, method_reference
@@ -43,6 +45,7 @@ def anchors(page):
 def test_the_generated_pages_are_current():
     assert PAGES[method_reference.PAGE] == method_reference.reference()
     assert PAGES[limits_page.PAGE] == limits_page.limits()
+    assert summary(figures.read(DOCS / "speed.csv")) in PAGES[DOCS / "speed.md"]
 
 
 def test_the_contents_lead_to_every_page():
