@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import Any, Self
 
 import pandas as pd
-from waitress import wasyncore
 
 from clusterdeck.api import Data, load
 from clusterdeck.engine.explanation.segments import Segments
@@ -23,7 +22,7 @@ from clusterdeck.pages.handing import bundling
 from clusterdeck.pages.segments import names
 from clusterdeck.pages.view import Page, Screen, View
 from clusterdeck.web.door.visitors import LOCAL_USER
-from clusterdeck.web.running.listening import listen
+from clusterdeck.web.running.listening import BackgroundServer
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site, home_page
 
@@ -59,11 +58,8 @@ class Dashboard:
             settings=Settings(), held=store, on_painted=self._note, executor=executor
         )
         self._on_screen: tuple[str, Mapping[str, str]] = home_page(self._site), {}
-        self._sockets: dict[int, Any] = {}
-        self._server = listen(app, "127.0.0.1", 0, self._sockets)
-        self.url = f"http://127.0.0.1:{self._server.effective_port}/"
-        self._thread = threading.Thread(target=self._server.run, name="clusterdeck", daemon=True)
-        self._thread.start()
+        self._server = BackgroundServer(app)
+        self.url = f"http://127.0.0.1:{self._server.port}/"
         self._shown_in_cell: int | None = None
         self._cell_output: Any = None
         _open.add(self)
@@ -111,10 +107,7 @@ class Dashboard:
             return
         _open.remove(self)
         self._site.tabs.close()
-        # Only the server's own thread may touch its sockets. Without any, its loop ends.
-        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
-        self._thread.join()
-        self._server.task_dispatcher.shutdown()
+        self._server.stop()
 
     def __enter__(self) -> Self:
         return self

@@ -333,4 +333,5 @@ request = urllib.request.Request(view.url + "api/map/draw", ask, kind)
 print(json.load(urllib.request.urlopen(request))["state"])
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=170)
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "working\n", 1)
+    assert (done.returncode, done.stdout) == (0, "working\n"), done.stderr
+    assert re.fullmatch(r"clusterdeck is running at \S+\n", done.stderr), done.stderr

@@ -7,6 +7,7 @@ import re
 import socket
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
@@ -14,8 +15,8 @@ from urllib.parse import parse_qsl, urlsplit
 import psutil
 import pytest
 import segno
-from waitress import wasyncore
 from waitress.buffers import TempfileBasedBuffer
+from waitress.trigger import trigger
 
 from clusterdeck.cli import main
 from clusterdeck.engine.problems import InputError
@@ -136,23 +137,43 @@ def test_a_views_link_has_an_address_that_others_can_reach(network):
 def connect():
     """Opens a connection to a shared server on loopback."""
     app, site = create_site(settings=Settings(token=TOKEN, visitor_room=12 * 10**6))
-    sockets = {}
-    server = listening.listen(app, "127.0.0.1", 0, sockets)
-    thread = threading.Thread(target=server.run)
-    thread.start()
+    server = listening.BackgroundServer(app)
     with contextlib.ExitStack() as stack:
 
         def connected():
-            connection = http.client.HTTPConnection("127.0.0.1", server.effective_port, timeout=30)
+            connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
             stack.callback(connection.close)
             connection.connect()
             return connection
 
         yield connected
-    server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
-    thread.join()
-    server.task_dispatcher.shutdown()
+    server.stop()
     site.tabs.close()
+
+
+def test_a_server_stops_cleanly_while_threads_are_about_to_wake_it(monkeypatch, caplog):
+    """A thread may lose its core between deciding to wake the server's loop and doing so."""
+    wake, found_closed, answered = trigger._physical_pull, [], threading.Event()
+
+    def wake_late(self):
+        wake(self)
+        answered.set()
+        time.sleep(0.2)
+        found_closed.append(self._closed)
+
+    monkeypatch.setattr(trigger, "_physical_pull", wake_late)
+    app, site = create_site()
+    server = listening.BackgroundServer(app)
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("GET", "/nothing.txt")
+        assert answered.wait(30)
+        server.stop()
+    site.tabs.close()
+    assert len(found_closed) >= 2
+    assert not any(found_closed)
+    assert not caplog.records
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", server.port))
 
 
 def ask(connection, method, path, body=None, **headers):

@@ -7,6 +7,7 @@ it is full. So each request's headers are shown to the door first, and strangers
 import copy
 import logging
 import sys
+import threading
 from typing import Any
 
 from flask import Flask
@@ -143,3 +144,27 @@ def listen(app: Flask, host: str, port: int, sockets: dict[int, Any] | None = No
         if isinstance(listener, BaseWSGIServer):
             vars(listener).update(channel_class=_Connection, door=door_of(app))
     return server
+
+
+class BackgroundServer:
+    """Serves on a free port of this computer alone, from a thread of its own."""
+
+    def __init__(self, app: Flask) -> None:
+        self._sockets: dict[int, Any] = {}
+        self._server = listen(app, "127.0.0.1", 0, self._sockets)
+        self.port: int = self._server.effective_port
+        self._thread = threading.Thread(target=self._server.run, name="clusterdeck", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._server.trigger.pull_trigger(self._hang_up)
+        self._thread.join()
+        self._server.task_dispatcher.shutdown()
+        # Last, as it closes the trigger, which this thread and every request write to.
+        self._server.close()
+
+    def _hang_up(self) -> None:
+        """Only the server's own thread may touch its connections. Without sockets, it ends."""
+        for connection in list(self._server.active_channels.values()):
+            connection.handle_close()
+        self._sockets.clear()
