@@ -237,6 +237,7 @@ METHOD = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    prefetch="k",
     tables={
         "centers": _centers_table,
         "restarts": restarts_table,

@@ -50,7 +50,8 @@ def _telling(groups: Groups, number: int) -> Iterator[Finding]:
     others[rows] = False
     rivals = np.flatnonzero(others)
     share = min(_RIVALS / max(len(rivals), 1), 1)
-    rivals = rivals[np.random.default_rng(0).random(len(rivals)) < share]
+    if share < 1:
+        rivals = np.random.default_rng(0).choice(rivals, _RIVALS, replace=False)
     # A phrase says how the group stands among all rows, whichever rows it was chosen against.
     ranked: Iterable[Finding] = groups.findings(number)
     overall = {each.at: each for each in ranked if each.way != "same"}

@@ -10,15 +10,21 @@ from clusterdeck.engine.clusters.packing.tiles import Frame, tile_distances, til
 from clusterdeck.engine.neighbors.lanes import aligned
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job
-from clusterdeck.engine.running.parallel import blocks, spread
+from clusterdeck.engine.running.parallel import blocks, in_waves, spread
 
 _LANES = 256
 # Multiplications in one kernel call, between two chances to cancel: some tens of milliseconds.
 _WORK_PER_CALL = 10**9
 _MOST_STEPS = 500
 _CELLS_AT_ONCE = 2**17
+# Below this, a step is over before a second thread has joined in.
+_CELLS_ON_ONE_CORE, _PARTS = 2**22, 32
 # A centre that keeps its direction moves this multiple of Lloyd's step. Below 2, SSE still falls.
 _STRIDE = 1.9
+# Tiles, weights, centres, labels and errors.
+_State = tuple[Array, Array, Array, Codes, Array]
+# The tolerance and the stride.
+_Pace = tuple[float, float]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -96,20 +102,46 @@ def descend(
     """
     centers = start.astype(cloud.tiles.dtype, order="C")
     k, width = centers.shape
-    # All rows start in an extra cluster. The last column of `sums` is the mass.
+    # All rows start in an extra cluster.
     labels = np.full(cloud.weights.shape, k, np.int32)
-    sums, shifts = np.zeros((k + 1, width + 1)), np.zeros((k, width))
-    errors = np.empty_like(cloud.weights)
-    tiles_per_call = 1 + _WORK_PER_CALL // (centers.size * _LANES)
-    state = cloud.tiles, cloud.weights, centers, labels, errors, sums, shifts
-    pace = tolerance, 1.0 if plain else _STRIDE
+    errors, shifts = np.empty_like(cloud.weights), np.zeros((k, width))
+    state = cloud.tiles, cloud.weights, centers, labels, errors
+    # The last column is the mass, and a single step, which moves nothing, needs no other.
+    sums = np.zeros((k + 1, width + 1 if most > 1 else 1))
+    steps = _steps_on_all_cores if cloud.tiles.size > _CELLS_ON_ONE_CORE else _steps
+    sse = steps(job, state, sums, shifts, most, (tolerance, 1.0 if plain else _STRIDE))
+    rows = slice(cloud.rows)
+    return Fit(centers, sums[:k, -1], sse, labels.ravel()[rows], errors.ravel()[rows])
+
+
+def _steps(job: Job, state: _State, sums: Matrix, shifts: Matrix, most: int, pace: _Pace) -> float:
+    tiles, tiles_per_call = len(state[0]), 1 + _WORK_PER_CALL // (shifts.size * _LANES)
     # Progress counts tiles, so a call may end in the middle of a step.
-    done, end, sse = 0, most * len(cloud.tiles), 0.0
+    done, end, sse = 0, most * tiles, 0.0
     while 0 <= done < end:
         job.report("Moving centres")
-        done, sse = _lloyd(*state, done, min(done + tiles_per_call, end), end, sse, *pace)
-    rows = slice(cloud.rows)
-    return Fit(centers, sums[:k, width], sse, labels.ravel()[rows], errors.ravel()[rows])
+        stop = min(done + tiles_per_call, end)
+        done, sse = _lloyd(*state, sums, shifts, done, stop, end, sse, *pace)
+    return sse
+
+
+def _steps_on_all_cores(
+    job: Job, state: _State, sums: Matrix, shifts: Matrix, most: int, pace: _Pace
+) -> float:
+    """Each part of the rows keeps sums of its own."""
+    (tiles, _, centers, *_), (tolerance, stride) = state, pace
+    spans = blocks(len(tiles), -(-len(tiles) // _PARTS))
+    own_sums, sse = np.zeros((len(spans), *sums.shape)), np.empty(len(spans))
+
+    def measure(at: int) -> None:
+        sse[at] = _lloyd(*state, own_sums[at], shifts, *spans[at], 0, 0.0, *pace)[1]
+
+    for step in range(1, most + 1):
+        in_waves(job, "Moving centres", measure, range(len(spans)))
+        own_sums.sum(axis=0, out=sums)
+        if step < most and _move(centers, sums, shifts, tolerance * float(sse.sum()), stride):
+            break
+    return float(sse.sum())
 
 
 def assign(job: Job, cloud: Cloud, centers: Array) -> Fit:
@@ -205,7 +237,8 @@ def _lloyd(
     stride: float,
 ) -> tuple[int, float]:
     """Gives where to resume, or -1 once converged, and the SSE summed so far in this step."""
-    count, width, lanes = tiles.shape
+    count, _, lanes = tiles.shape
+    width = sums.shape[1] - 1
     distances = np.empty(lanes, tiles.dtype)
     nearest = np.empty(lanes, np.int32)
     for position in range(start, stop):

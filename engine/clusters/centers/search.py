@@ -97,7 +97,7 @@ def best_fits(job: Job, cloud: Cloud, k: int, effort: Effort) -> list[Fit]:
         greedy = restart % 2 == 0 or cloud.rows > _FEW_ROWS
         start = first_centers(job, cloud, k, effort.init, random, greedy)
         fit = descend(job, cloud, start, _TOLERANCE)
-        fits = _best([*fits, fit], np.inf)
+        fits = leading_fits([*fits, fit], np.inf)
         reached.append(fit.sse)
     alike = sum(sse <= fits[0].sse * (1 + _DIFFERENT) for sse in reached)
     agreed = cloud.rows > _FEW_ROWS and alike >= _AGREEING * max(len(reached), RESTARTS)
@@ -105,7 +105,7 @@ def best_fits(job: Job, cloud: Cloud, k: int, effort: Effort) -> list[Fit]:
         # The runner-up often lies in another valley, so it is improved too.
         for fit in fits[:_IMPROVED]:
             fits += _improve(job, cloud, fit, random, trials_for(k))
-    return _best(fits, _SAMPLING_ERROR)
+    return leading_fits(fits, _SAMPLING_ERROR)
 
 
 def first_centers(
@@ -126,7 +126,7 @@ def trials_for(k: int) -> int:
     return 2 + int(np.log(k))
 
 
-def _best(fits: list[Fit], margin: float) -> list[Fit]:
+def leading_fits(fits: list[Fit], margin: float) -> list[Fit]:
     """The few best fits that differ, and whose SSE is within the share `margin` of the best."""
     best, *others = sorted(fits, key=lambda fit: fit.sse)
     kept = [best]

@@ -15,7 +15,13 @@ from clusterdeck.engine.clusters.centers.lloyd import (
     measure_groups,
     move_single_rows,
 )
-from clusterdeck.engine.clusters.centers.search import SPREAD_OUT, Effort, all_rows, search
+from clusterdeck.engine.clusters.centers.search import (
+    SPREAD_OUT,
+    Effort,
+    all_rows,
+    leading_fits,
+    search,
+)
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import shortfall_notice
 from clusterdeck.engine.contract.inputs import Features
@@ -29,6 +35,8 @@ _FULLY_SETTLED_ROWS = 10_000
 _TOLERANCE = 1e-6
 # Steps on all rows that decide between the search's finalists.
 _HEAT_STEPS = 5
+# On a larger table they first settle roughly on so many of its cells.
+_HEAT_CELLS, _ROUGH = 2**21, 1e-5
 # Rows times columns times k up to which single rows are moved too. Only there does one row matter.
 _SINGLE_MOVES_WORK = 20_000
 # With less than this share of the centres' squared lengths left as SSE, float32 is too coarse.
@@ -87,9 +95,14 @@ def tolerance_for(cloud: Cloud) -> float:
 
 def settle(job: Job, cloud: Cloud, starts: list[Array], seed: int, plain: bool = False) -> Fit:
     """Run the most promising start to its end, and give any centre left empty a new place."""
-    tolerance, start = tolerance_for(cloud), starts[0]
+    tolerance, steps = tolerance_for(cloud), _HEAT_STEPS
+    if not plain and (some := cloud.thinned(_HEAT_CELLS)) is not cloud:
+        # All rows still judge, since these may lack a small group.
+        fits = leading_fits([descend(job, some, each, _ROUGH) for each in starts], np.inf)
+        starts, steps = [fit.centers for fit in fits], 1
+    start = starts[0]
     if len(starts) > 1:
-        heats = (descend(job, cloud, each, tolerance, _HEAT_STEPS, plain) for each in starts)
+        heats = (descend(job, cloud, each, tolerance, steps, plain) for each in starts)
         start = min(heats, key=lambda heat: heat.sse).centers
     fit = descend(job, cloud, start, tolerance, plain=plain)
     random = np.random.default_rng(seed)
