@@ -1,19 +1,17 @@
-"""HDBSCAN against scikit-learn, the steps of the density sliders, and the scan's approximation."""
+"""HDBSCAN against fast_hdbscan, the steps of the density sliders, and the scan's approximation."""
 
-import multiprocessing
 from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
 import numpy as np
-from joblib import parallel_config
-from sklearn.cluster import HDBSCAN
+from fast_hdbscan import HDBSCAN
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from benchmarks.timing import Row, timed
-from clusterdeck.engine.arrays import Array, Matrix
+from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters import anomalies, dbscan, hdbscan
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.distances.ruler import Ruler
@@ -21,9 +19,6 @@ from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
 
 SIZES = {"min_cluster_size": 100, "min_samples": 15}
-# scikit-learn is quadratic, so it is stopped once it has taken this many times as long.
-PATIENCE = 4
-LEAST_SECONDS = 90
 
 
 def table(rows: int, columns: int) -> Matrix:
@@ -32,28 +27,16 @@ def table(rows: int, columns: int) -> Matrix:
     return scale(make_blobs(rows, columns, centers=10, cluster_std=1.5, random_state=0)[0])
 
 
-def fit_peer(points: Matrix) -> tuple[float, Array, Array]:
-    # In a child process, the default back end would use one core.
-    with parallel_config(backend="threading"):
-        seconds, peer = timed(lambda: HDBSCAN(**SIZES, n_jobs=-1, copy=True).fit(points))
-    return seconds, peer.labels_, peer.probabilities_
-
-
 def against_peer(points: Matrix) -> Row:
     data = features(points)
     seconds, found = timed(lambda: hdbscan.METHOD.run(Job(), data, **SIZES))
+    # Unlike us and scikit-learn, it does not count a row among its own neighbours.
+    peer = HDBSCAN(**SIZES | {"min_samples": SIZES["min_samples"] - 1})
+    peer.fit(points[:500])
+    theirs, labels = timed(lambda: peer.fit_predict(points))
     work = f"HDBSCAN, {len(points):,} × {points.shape[1]}, index included"
-    cap = max(PATIENCE * seconds, LEAST_SECONDS)
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        pool.apply(fit_peer, (points[:500],))
-        try:
-            theirs, labels, probabilities = pool.apply_async(fit_peer, (points,)).get(cap)
-        except multiprocessing.TimeoutError:
-            quality = f"scikit-learn took over {cap:.0f} s, so the ratio is a lower bound"
-            return Row(work, seconds, "scikit-learn, stopped", cap, "≥ 2x", quality)
-    same = np.isclose(probabilities, found.row_values["probability"]).mean()
-    quality = f"ARI {adjusted_rand_score(labels, found.labels):.4f}; {same:.1%} equal probabilities"
-    return Row(work, seconds, "scikit-learn", theirs, "≥ 2x", quality)
+    quality = f"ARI {adjusted_rand_score(labels, found.labels):.4f}"
+    return Row(work, seconds, "fast_hdbscan", theirs, "≥ 2x", quality)
 
 
 def slider_steps(points: Matrix, method: Method[Any, Any, Any], name: str) -> Row:

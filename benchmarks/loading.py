@@ -30,16 +30,13 @@ _MIXED = ("decimals", "whole numbers", "categories")
 _PEAK = """
 import pathlib, sys
 import clusterdeck as cd
-
-def megabytes(name):
-    status = pathlib.Path("/proc/self/status").read_text()
-    return int(status.partition(name + ":")[2].split()[0]) * 1024 / 1e6
+from benchmarks.timing import peak_megabytes
 
 cd.load(sys.argv[1])
 pathlib.Path("/proc/self/clear_refs").write_text("5")
-before = megabytes("VmRSS")
+before = peak_megabytes()
 cd.load(sys.argv[2])
-print(megabytes("VmHWM") - before)
+print(peak_megabytes() - before)
 """
 
 

@@ -1,9 +1,9 @@
-"""Communities and centralities against networkx and rustworkx, and a network of 100,000 rows."""
+"""Communities and centralities against igraph and rustworkx, and a network of 100,000 rows."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import networkx as nx
+import igraph
 import numpy as np
 import rustworkx as rx
 from sklearn.datasets import load_digits, make_blobs
@@ -52,12 +52,12 @@ def _pairs(edges: Edges) -> list[tuple[int, int]]:
 
 
 def _communities(name: str, edges: Edges, size: int) -> Row:
-    graph = nx.Graph(_pairs(edges))
+    graph = igraph.Graph(size, _pairs(edges))
     seconds, found = timed(lambda: communities(Job(), Links.of(edges, size), 1.0, 0), 3)
-    peer_seconds, groups = timed(lambda: nx.community.louvain_communities(graph, seed=0))
+    peer_seconds, groups = timed(lambda: graph.community_leiden("modularity"), 3)
     own = modularity(Links.of(edges, size), found.labels, 1.0)
-    quality = f"modularity {own:.4f}, peer {nx.community.modularity(graph, groups):.4f}"
-    return Row(f"communities, {name}", seconds, "networkx Louvain", peer_seconds, "≥ 2×", quality)
+    quality = f"modularity {own:.4f}, peer {graph.modularity(groups.membership):.4f}"
+    return Row(f"communities, {name}", seconds, "igraph Leiden", peer_seconds, "≥ 2×", quality)
 
 
 def _betweenness(edges: Edges, size: int) -> Row:

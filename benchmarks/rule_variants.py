@@ -76,14 +76,19 @@ def _contrasts(baskets: Baskets) -> Iterator[Row]:
     yield _step("contrasts", baskets, 0.02, **asked)
 
 
+def pairs_apart(ticks: csr_array, minsup: float, min_expected: float, max_lift: float) -> int:
+    """How many pairs of frequent items meet too seldom, by scipy's sparse product."""
+    counts, size = ticks.sum(axis=0), ticks.shape[0]
+    frequent = np.flatnonzero(counts >= minsup * size - 1e-9)
+    met = (ticks[:, frequent].T @ ticks[:, frequent]).toarray()
+    expected = np.outer(counts[frequent], counts[frequent]) / size
+    return int(np.count_nonzero((expected >= min_expected) & (met <= max_lift * expected))) // 2
+
+
 def _negatives(baskets: Baskets) -> Iterator[Row]:
     def by_product() -> int:
         ticks = csr_array((np.ones(len(baskets.items), np.int32), baskets.items, baskets.starts))
-        counts = ticks.sum(axis=0)
-        frequent = np.flatnonzero(counts >= 0.001 * len(baskets))
-        met = (ticks[:, frequent].T @ ticks[:, frequent]).toarray()
-        expected = np.outer(counts[frequent], counts[frequent]) / len(baskets)
-        return int(np.count_nonzero((expected >= 5) & (met <= expected / 2))) // 2
+        return pairs_apart(ticks, 0.001, 5, 0.5)
 
     seconds, found = _first("negatives", baskets, minsup=0.001)
     peer_seconds, pairs = timed(by_product, 2)

@@ -147,12 +147,7 @@ def _pyfim(module: Any, table: pd.DataFrame, p: Params) -> int:
 def _negatives(module: Any, table: pd.DataFrame, p: Params) -> int:
     baskets, items = table["basket"].factorize()[0], table["item"].cat.codes
     ticks = module.csr_array((np.ones(len(table), bool), (baskets, items))).astype(np.int32)
-    counts, size = ticks.sum(axis=0), ticks.shape[0]
-    frequent = np.flatnonzero(counts >= p["minsup"] * size - 1e-9)
-    met = (ticks[:, frequent].T @ ticks[:, frequent]).toarray()
-    expected = np.outer(counts[frequent], counts[frequent]) / size
-    apart = (expected >= p["min_expected"]) & (met <= p["max_lift"] * expected)
-    return int(np.count_nonzero(apart)) // 2
+    return module.pairs_apart(ticks, p["minsup"], p["min_expected"], p["max_lift"])
 
 
 def _jar(module: Any) -> Path:
@@ -181,14 +176,15 @@ PEERS = {
     "kmeans": _labels(_INTELEX, "sklearnex.cluster", lambda m, p: m.KMeans(p["k"], n_init=10)),
     "gmm": _labels(_SKLEARN, "sklearn.mixture", lambda m, p: m.GaussianMixture(p["k"])),
     "hierarchical": Peer("fastcluster", "fastcluster", _ward),
-    "dbscan": Peer("dbscan; if wide, intelex", "dbscan", _dbscan, ("epsilon",)),
-    "anomalies": Peer("dbscan; if wide, intelex", "dbscan", _dbscan, ("radius",)),
+    "dbscan": Peer("dbscan; if wide, intelex", "dbscan", _dbscan, ("epsilon", "min_samples")),
+    "anomalies": Peer("dbscan; if wide, intelex", "dbscan", _dbscan, ("radius", "share")),
     "hdbscan": _labels(
         "fast_hdbscan",
         "fast_hdbscan",
         lambda m, p: m.HDBSCAN(
             min_cluster_size=p["min_cluster_size"], min_samples=p["min_samples"]
         ),
+        told=("min_cluster_size", "min_samples"),
         compiles=True,
     ),
     "meanshift": _labels(
@@ -220,7 +216,7 @@ PEERS = {
     "pmfg": Peer("networkx", "benchmarks.pmfg", _pmfg),
     "itemsets": Peer("pyfim", "fim", _pyfim, ("minsup",)),
     "rules": Peer("pyfim", "fim", _pyfim, ("minsup", "minconf")),
-    "negatives": Peer("scipy", "scipy.sparse", _negatives, ("minsup",)),
+    "negatives": Peer("scipy", "benchmarks.rule_variants", _negatives, ("minsup",)),
     "sequences": Peer("SPMF", "benchmarks.sequences", _prefixspan, ("minsup",), spare_seconds=8),
     "subgraphs": Peer("SPMF", "benchmarks.streams", _gspan, ("minsup",), spare_seconds=30),
 }

@@ -10,7 +10,7 @@ from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.clusters.density.dbcv import dbcv_score
 from clusterdeck.engine.clusters.density.line_up import line
 from clusterdeck.engine.clusters.density.one_radius import at_first_radius, by_first_rows
-from clusterdeck.engine.clusters.density.reach import ROUNDING, reach, searchable
+from clusterdeck.engine.clusters.density.reach import ROUNDING, exact_points, reach
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import NOISE, Clustering
@@ -147,7 +147,7 @@ def answer(job: Job, features: Features, params: Params) -> Clustering:
 def _to_background(job: Job, measure: Ruler, outlying: Mask) -> tuple[Vector, tuple[str, ...]]:
     """Each outlier's distance to the nearest other row, and a notice if that is an estimate."""
     outliers = np.flatnonzero(outlying)
-    if (points := searchable(job, measure)) is not None:
+    if (points := exact_points(job, measure)) is not None:
         space = space_of(job, points)
         return measure.from_euclidean(nearest_among(job, space, outliers, ~outlying)[1]), ()
     background, notices = np.flatnonzero(~outlying), []

@@ -75,7 +75,7 @@ def _indexed(ruler: Ruler) -> bool:
     return ruler.euclidean is not None and ruler.euclidean.values.shape[1] <= _INDEXED_COLUMNS
 
 
-def searchable(job: Job, ruler: Ruler, most: int) -> int:
+def searchable_count(job: Job, ruler: Ruler, most: int) -> int:
     """How many nodes can have their neighbours found in some seconds, up to `most`."""
     if _indexed(ruler) or len(distinct_under(job, ruler)) <= ruler.exact_rows:
         return most
@@ -83,7 +83,7 @@ def searchable(job: Job, ruler: Ruler, most: int) -> int:
 
 
 def searchable_nodes(job: Job, ruler: Ruler, most: int) -> Nodes:
-    return nodes_of(job, ruler, searchable(job, ruler, most))
+    return nodes_of(job, ruler, searchable_count(job, ruler, most))
 
 
 def neighborhoods(

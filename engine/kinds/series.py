@@ -154,7 +154,7 @@ def without_jumps(returns: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     last = np.count_nonzero(~np.isnan(moves), axis=1) - 1
     low, middle, high = (moves[np.arange(len(moves)), (last * n + 2) // 4] for n in (1, 2, 3))
     reach = np.where(high > low, _JUMP * _DEVIATION_PER_QUARTILES * (high - low), np.inf)
-    far = (np.abs(values - middle) > reach) & (values != 0)
+    far = ((values < middle - reach) | (values > middle + reach)) & (values != 0)
     if not far.any():
         return returns, []
     notice = (

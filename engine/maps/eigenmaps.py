@@ -12,7 +12,7 @@ from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.graphs import choice, similarity
 from clusterdeck.engine.graphs.eigen import lowest_eigenpairs
-from clusterdeck.engine.graphs.landmarks import BRISK_NODES, Landmarks
+from clusterdeck.engine.graphs.landmarks import BRISK_NODES, Landmarks, landmarks_param
 from clusterdeck.engine.graphs.nodes import shortfall
 from clusterdeck.engine.graphs.similarity import Graph, Sparse
 from clusterdeck.engine.graphs.spectrum import pieces_of
@@ -36,6 +36,7 @@ class Params:
     sigma: float | None = choice.sigma_param()
     metric: str | None = metric_param(folded=True, only_if=("graph", ("knn", "epsilon", "full")))
     dimensions: int = dimensions_param(MOST_DIMENSIONS)
+    landmarks: int | None = landmarks_param(BRISK_NODES, only_if=("graph", ("knn",)))
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:
@@ -53,7 +54,7 @@ def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
 
 def _graph(job: Job, features: Features, measure: Ruler, params: Params) -> Graph:
     if params.neighbors is not None:
-        return similarity.neighbor_graph(job, measure, params.neighbors, False, BRISK_NODES)
+        return similarity.neighbor_graph(job, measure, params.neighbors, False, params.landmarks)
     if params.epsilon is not None:
         return similarity.epsilon_graph(job, measure, params.epsilon)
     if params.sigma is not None:

@@ -10,8 +10,8 @@ from clusterdeck.engine.contract.method import Method
 from clusterdeck.engine.contract.outcomes import Embedding
 from clusterdeck.engine.distances.metrics import metric_param
 from clusterdeck.engine.distances.ruler import Ruler, ruler
-from clusterdeck.engine.graphs.landmarks import BRISK_NODES, landmarks_of
-from clusterdeck.engine.graphs.nodes import searchable, shortfall
+from clusterdeck.engine.graphs.landmarks import BRISK_NODES, landmarks_of, landmarks_param
+from clusterdeck.engine.graphs.nodes import searchable_count, shortfall
 from clusterdeck.engine.maps.axes import dimensions_param
 from clusterdeck.engine.maps.manifold.classical import Classical
 from clusterdeck.engine.maps.manifold.fit import MOST_DIMENSIONS, Fit
@@ -32,6 +32,7 @@ class Params:
     neighbors: int = neighbors_param("Rows that a path may step to. Too many take short cuts.")
     metric: str = metric_param(folded=True)
     dimensions: int = dimensions_param(MOST_DIMENSIONS)
+    landmarks: int = landmarks_param(BRISK_NODES)
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:
@@ -44,7 +45,7 @@ def place(job: Job, features: Features, params: Params, new: Matrix) -> Matrix:
 
 def _fit(job: Job, features: Features, params: Params) -> Fit:
     measure = ruler(job, features, params.metric)
-    nodes = landmarks_of(job, measure, searchable(job, measure, BRISK_NODES))
+    nodes = landmarks_of(job, measure, searchable_count(job, measure, params.landmarks))
     near = nearest_marks(job, measure, nodes, params.neighbors)
     links, pieces = joined_graph(job, measure, nodes, near)
     # In a random order, known lines soon cut the later searches short.

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
-from clusterdeck.engine.clusters.centers import lloyd
+from clusterdeck.engine.clusters.centers import lloyd, solution
 from clusterdeck.engine.clusters.kmeans import METHOD, elbow
 from clusterdeck.engine.clusters.shortfall import TOO_FEW_ROWS
 from clusterdeck.engine.problems import InputError
@@ -159,3 +159,27 @@ def test_tiny_tables(rows, k):
 
 def test_k_close_to_the_row_count_is_met():
     assert len(run(np.random.default_rng(0).random((600, 2)), k=590, restarts=1).sizes) == 590
+
+
+@pytest.mark.parametrize("most", [1, 2, 500])
+def test_steps_on_all_cores_are_those_on_one(most, monkeypatch):
+    rows = np.random.default_rng(0).normal(size=(20_000, 3))
+    cloud = lloyd.Cloud.of(rows, np.ones(len(rows)), float)
+    alone = lloyd.descend(Job(), cloud, rows[:7], 1e-6, most)
+    monkeypatch.setattr(lloyd, "_WORK_ON_ONE_CORE", 0)
+    shared = lloyd.descend(Job(), cloud, rows[:7], 1e-6, most)
+    assert np.array_equal(shared.labels, alone.labels)
+    assert np.array_equal(shared.masses, np.bincount(alone.labels))
+    assert np.allclose(shared.centers, alone.centers)
+    assert shared.sse == pytest.approx(np.square(rows - shared.centers[shared.labels]).sum())
+
+
+def test_a_small_group_wins_although_the_thinned_rows_lack_it(monkeypatch):
+    monkeypatch.setattr(solution, "_HEAT_CELLS", 2**12)
+    rows = np.random.default_rng(0).normal(size=(20_000, 2))
+    rows[300:340] += 100
+    cloud = lloyd.Cloud.of(rows, np.ones(len(rows)), float)
+    assert cloud.thinned(2**12).tiles.max() < 10
+    halves, apart = np.array([[-1.0, 0], [1, 0]]), np.array([[0.0, 0], [100, 100]])
+    fit = solution.settle(Job(), cloud, [halves, apart], 0)
+    assert np.flatnonzero(fit.labels).tolist() == list(range(300, 340))

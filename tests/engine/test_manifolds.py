@@ -156,6 +156,16 @@ def test_landmarks_agree_with_the_exact_map_and_are_announced(name, given, monke
     assert 0 < misfit(rough.coordinates, exact.coordinates) < 0.1
 
 
+@pytest.mark.parametrize("name", ["isomap", "eigenmaps"])
+def test_the_number_of_landmarks_can_be_set(name):
+    rough = run(name, ROLL, landmarks=len(ROLL) // 2)
+    assert f"{len(ROLL) // 2:,} landmarks" in rough.notices[0]
+    assert np.array_equal(
+        run(name, ROLL, landmarks=len(ROLL)).coordinates, run(name, ROLL).coordinates
+    )
+    assert not np.allclose(rough.coordinates, run(name, ROLL).coordinates)
+
+
 def test_lle_unrolls_from_landmarks(monkeypatch):
     monkeypatch.setattr(lle, "EXACT_ROWS", 1000)
     monkeypatch.setattr(lle, "EXACT_NARROW_ROWS", 1000)

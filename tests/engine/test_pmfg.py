@@ -14,6 +14,7 @@ from clusterdeck.engine.kinds import compared
 from clusterdeck.engine.networks import pmfg
 from clusterdeck.engine.networks.markets.correlations import correlations, window_weights
 from clusterdeck.engine.networks.markets.filters import filtered
+from clusterdeck.engine.networks.markets.splits import splits_in
 from clusterdeck.engine.running.jobs import Job
 
 PLAN = {"portfolio_size": 4, "window": 100, "hold": 40}
@@ -141,6 +142,15 @@ def test_levels_are_differenced_in_any_unit(unit):
     assert result.params["values_are"] == "levels"
     assert weights_of(result) == pytest.approx(weights_of(run(prices())))
     assert result.table("portfolios").empty
+
+
+@pytest.mark.parametrize(("wild_days", "count"), [(30, 1), (31, 0)])
+def test_a_jump_is_judged_by_the_sixty_days_before_it(wild_days, count):
+    """With over half of them wild, halving is no longer sudden."""
+    returns = np.full((1, 500), 0.001)
+    returns[0, 340 : 340 + wild_days], returns[0, 400] = 0.15, -np.log(2)
+    which, when, factors = splits_in(returns)
+    assert [*zip(which, when, factors, strict=True)] == [(0, 400, 2)] * count
 
 
 def test_planted_splits_change_neither_graph_nor_portfolios_and_crashes_stay():

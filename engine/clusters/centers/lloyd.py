@@ -17,8 +17,8 @@ _LANES = 256
 _WORK_PER_CALL = 10**9
 _MOST_STEPS = 500
 _CELLS_AT_ONCE = 2**17
-# Below this, a step is over before a second thread has joined in.
-_CELLS_ON_ONE_CORE, _PARTS = 2**22, 32
+# A step of fewer multiplications takes a millisecond or two, which threads would not shorten.
+_WORK_ON_ONE_CORE, _PARTS = 2.5e7, 32
 # A centre that keeps its direction moves this multiple of Lloyd's step. Below 2, SSE still falls.
 _STRIDE = 1.9
 # Tiles, weights, centres, labels and errors.
@@ -108,7 +108,7 @@ def descend(
     state = cloud.tiles, cloud.weights, centers, labels, errors
     # The last column is the mass, and a single step, which moves nothing, needs no other.
     sums = np.zeros((k + 1, width + 1 if most > 1 else 1))
-    steps = _steps_on_all_cores if cloud.tiles.size > _CELLS_ON_ONE_CORE else _steps
+    steps = _steps_on_all_cores if cloud.tiles.size * k > _WORK_ON_ONE_CORE else _steps
     sse = steps(job, state, sums, shifts, most, (tolerance, 1.0 if plain else _STRIDE))
     rows = slice(cloud.rows)
     return Fit(centers, sums[:k, -1], sse, labels.ravel()[rows], errors.ravel()[rows])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Matrix, Vector
-from clusterdeck.engine.clusters.density.reach import reach, searchable
+from clusterdeck.engine.clusters.density.reach import exact_points, reach
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.outcomes import NOISE
 from clusterdeck.engine.distances.ruler import Ruler
@@ -28,7 +28,7 @@ def at_first_radius(
     if measure.metric != "euclidean" or job.cache.get(stage_key(reach, measure, min_samples)):
         return None
     first = job.cached(stage_key(at_first_radius, measure, min_samples), lambda: radius)
-    points = searchable(job, measure) if first == radius else None
+    points = exact_points(job, measure) if first == radius else None
     return None if points is None else at_radius(job, points, radius, min_samples)
 
 

@@ -32,7 +32,7 @@ class Reach:
     notices: tuple[str, ...] = ()
 
 
-def searchable(job: Job, ruler: Ruler) -> Features | None:
+def exact_points(job: Job, ruler: Ruler) -> Features | None:
     """The coordinates for exact searches, unless there are none or those would take too long."""
     points = ruler.euclidean
     if points is None or len(points) ** 2 * space_of(job, points).read > _MOST_READ:
@@ -45,7 +45,7 @@ def reach(job: Job, ruler: Ruler, min_samples: int) -> Reach:
     """With `min_samples` 1, the weights are plain distances."""
     if min_samples > len(ruler):
         raise TOO_FEW_ROWS.error(min_samples=min_samples, rows=len(ruler))
-    if (points := searchable(job, ruler)) is None:
+    if (points := exact_points(job, ruler)) is None:
         return _scanned(job, ruler, min_samples)
     tree = spanning_tree(job, points, min_samples)
 

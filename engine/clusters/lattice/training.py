@@ -1,7 +1,6 @@
 """Kohonen's batch training of a square grid of units, and how well the grid fits the rows."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +21,6 @@ _ORDERING_EPOCHS, _LAST_EPOCHS = 30, 2
 _FIRST_REACH, _LAST_REACH = 0.25, 0.06
 # In units. Below the first, units no longer pull each other; above the second, detail is lost.
 _LAST_REACH_LIMITS = 0.5, 1.2
-_ROWS_PER_TASK = 4096
 _PAIRS_PER_BLOCK = 2**20
 
 
@@ -59,24 +57,18 @@ class Grid:
 @stage
 def trained(job: Job, features: Features, side: int) -> Grid:
     frame = frame_of(job, features)
-    places, points = _ordered(job, features, side), frame.enter(features.values)
-    tasks = blocks(len(points), _ROWS_PER_TASK)
-    clouds = [Cloud.of(points[a:b], np.ones(b - a), np.float64) for a, b in tasks]
+    places, cloud = _ordered(job, features, side), Cloud.entered(frame, features.values, float)
     means = np.empty(places.shape)
     for epoch in range(_LAST_EPOCHS + 1):
-        fits = []
-        for first, end in blocks(len(clouds), 8):
-            job.report(
-                "Fitting the map to all rows", (epoch + first / len(clouds)) / (_LAST_EPOCHS + 1)
-            )
-            fits += spread(partial(assign, Job(), centers=places), clouds[first:end])
-        units = np.concatenate([fit.labels for fit in fits])
-        hits = np.bincount(units, minlength=side**2)
-        measure_groups(points, units, means)
+        job.report("Fitting the map to all rows", epoch / (_LAST_EPOCHS + 1))
+        fit = assign(replace(job, on_progress=lambda _: None), cloud, places)
+        hits = np.bincount(fit.labels, minlength=side**2)
+        measure_groups(features.values, fit.labels, means)
+        means[hits > 0] = frame.enter(means[hits > 0])
         if epoch < _LAST_EPOCHS:
             places = _smoothed(means * hits[:, None], hits, side, last_reach(side))
-    error = np.sqrt(np.concatenate([fit.errors for fit in fits])).mean() * frame.unit
-    return Grid(side, frame, places, means, hits, units, float(error))
+    error = np.sqrt(fit.errors).mean() * frame.unit
+    return Grid(side, frame, places, means, hits, fit.labels, float(error))
 
 
 def topographic_error(job: Job, features: Features, grid: Grid) -> float:

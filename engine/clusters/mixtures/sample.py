@@ -36,7 +36,8 @@ def sample_of(job: Job, features: Features, form: Form, size: int, seed: int) ->
     if last > 1:
         numbers = numbers * (model.numbers.units / np.median(model.numbers.units))
     places = np.hstack([numbers, levels])
-    clouds = cloud_of(places, weights), cloud_of(white, weights)
+    scaled = cloud_of(places, weights)
+    clouds = scaled, cloud_of(white, weights) if last > 1 else scaled
     return Sample(_rows(model.rows, chosen, weights), weights, places, clouds)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.contract.inputs import Series
-from clusterdeck.engine.networks.markets.splits import split_factors
+from clusterdeck.engine.networks.markets.splits import splits_in
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage
@@ -35,16 +35,25 @@ class Changes:
 
 @stage
 def likely_reading(job: Job, series: Series) -> str:
-    values = pd.DataFrame(series.values.T)
-    positive = values.where(values > 0)
-    signed = (values < 0).sum() > 0.01 * values.count()
-    priced = (~signed & (positive.max() > positive.min())).mean() >= 0.9
-    shares = values / values.abs().max()
-    roughness = ((shares - shares.ffill().shift()).abs().mean() / shares.std()).median()
-    if roughness < max(_NOISY, _SHORT_WALK / len(values) ** 0.5 if priced else 0):
+    values = series.values
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    signed = (values < 0).sum(axis=1) > 0.01 * np.isfinite(values).sum(axis=1)
+    priced = (~signed & (high > values.min(axis=1, where=values > 0, initial=np.inf))).mean() >= 0.9
+    shares = values / np.maximum(-low, high)[:, None]
+    steps, deviations = np.nanmean(np.abs(_steps(shares)), axis=1), np.nanstd(shares, 1, ddof=1)
+    roughness = (pd.Series(steps) / deviations).median()
+    if roughness < max(_NOISY, _SHORT_WALK / values.shape[1] ** 0.5 if priced else 0):
         return "prices" if priced else "levels"
-    small = values.abs().median().max() < 0.15 and values.min().min() >= -1
+    small = np.nanmedian(np.abs(values), axis=1).max() < 0.15 and low.min() >= -1
     return "returns" if signed.mean() > 0.5 and small else "values"
+
+
+def _steps(values: Matrix) -> Matrix:
+    """From each series' last known value."""
+    known = pd.DataFrame(values.T).ffill().to_numpy().T if np.isnan(values).any() else values
+    steps = np.full(values.shape, np.nan)
+    np.subtract(values[:, 1:], known[:, :-1], out=steps[:, 1:])
+    return steps
 
 
 @stage
@@ -54,18 +63,20 @@ def changes(job: Job, series: Series, reading: str, tames_jumps: bool) -> Change
     values = series.values
     notices = [f"Read as {READINGS[reading].lower()}. Set values_are if they are something else."]
     if reading in ("prices", "returns"):
-        grown = values + (reading == "returns")
-        if void := int((grown <= 0).sum()):
+        values = values + (reading == "returns")
+        if void := np.count_nonzero(values <= 0):
+            values[values <= 0] = np.nan
             notices.append(f"Taken as missing, as nothing is left: {counted(void, 'value')}.")
-        values = np.log(np.where(grown > 0, grown, np.nan))
+        np.log(values, out=values)
     if reading in ("prices", "levels"):
-        values = values - pd.DataFrame(values.T).ffill().shift().to_numpy().T
-    factors = np.ones_like(values)
+        values = _steps(values)
+    which, when, factors = np.zeros((3, 0), int)
     if tames_jumps and reading in ("prices", "returns"):
-        factors = split_factors(values)
-    which, when = np.nonzero(factors != 1)
-    adjusted = values + np.log(factors)
-    cells = factors[which, when], np.expm1(values[which, when]), np.expm1(adjusted[which, when])
+        which, when, factors = splits_in(values)
+    given = values[which, when]
+    if len(factors):
+        values[which, when] += np.log(factors)
+    cells = factors.astype(float), np.expm1(given), np.expm1(values[which, when])
     columns = series.names[which], series.times.array[when], *cells
     splits = pd.DataFrame(dict(zip(SPLIT_COLUMNS, columns, strict=True)))
     if len(splits):
@@ -74,4 +85,4 @@ def changes(job: Job, series: Series, reading: str, tames_jumps: bool) -> Change
             "which the table splits lists. Set jumps to keep if the prices are adjusted already."
         )
     key = content_key(series, reading, tames_jumps)
-    return Changes(key, adjusted, tames_jumps, splits, tuple(notices))
+    return Changes(key, values, tames_jumps, splits, tuple(notices))

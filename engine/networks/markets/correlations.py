@@ -15,28 +15,36 @@ _NO_VARIANCE = 1e-10
 
 
 def tamed(changes: Matrix) -> tuple[Matrix, list[str]]:
-    frame, notices = without_jumps(pd.DataFrame(changes.T))
+    frame, notices = without_jumps(pd.DataFrame(changes.T, copy=False))
     return frame.to_numpy().T, notices
 
 
 def correlations(changes: Matrix, weights: Vector) -> Matrix:
     """NaN for a pair with too few common times, or of which one stands still in them."""
     known = np.isfinite(changes)
-    values, counts = np.where(known, changes, 0), known.sum(axis=1, keepdims=True)
-    values /= np.abs(values).max(axis=1, keepdims=True).clip(np.finfo(float).tiny)
-    values -= known * (values.sum(axis=1, keepdims=True) / counts.clip(1))
-    values[np.abs(values).max(axis=1) < _NO_VARIANCE] = 0
-    present, weighted = known.astype(float), values * weights
+    # Without gaps, one series' times stand for those of all.
+    present = (known[:1] if known.all() else known).astype(float)
+    values, counts = np.where(known, changes, 0), present.sum(axis=1, keepdims=True)
+    values /= _largest(values).clip(np.finfo(float).tiny)[:, None]
+    np.subtract(values, values.sum(axis=1, keepdims=True) / counts.clip(1), values, where=known)
+    values[_largest(values) < _NO_VARIANCE] = 0
+    weighted = values * weights
     with one_blas_thread(), np.errstate(invalid="ignore", divide="ignore"):
         # Row i, column j: the mean and variance of i over the times that it shares with j.
         mass = present * weights @ present.T
         mean = weighted @ present.T / mass
-        squares = weighted * values @ present.T / mass
+        products = weighted @ values.T / mass
+        squares = np.multiply(weighted, values, out=weighted) @ present.T / mass
         variance = squares - mean**2
         variance[variance <= _NO_VARIANCE * squares] = np.nan
-        found = (weighted @ values.T / mass - mean * mean.T) / np.sqrt(variance * variance.T)
-        found[present @ present.T < min(_FEWEST_COMMON, np.median(counts) / 2)] = np.nan
+        found = (products - mean * mean.T) / np.sqrt(variance * variance.T)
+        common = present @ present.T
+    found = np.where(common < min(_FEWEST_COMMON, np.median(counts) / 2), np.nan, found)
     return np.asarray(((found + found.T) / 2).round(_DECIMALS).clip(-1, 1))
+
+
+def _largest(values: Matrix) -> Vector:
+    return np.asarray(np.maximum(values.max(axis=1), -values.min(axis=1)))
 
 
 def window_weights(length: int) -> Vector:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from clusterdeck.engine.arrays import Matrix
+from clusterdeck.engine.arrays import Indices, Matrix, Vector
 
 # New shares for one old. Falls of 20% and 25% are far more often news than splits of 5:4 or 4:3.
 _FORWARD = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100, 1000])
@@ -19,8 +19,12 @@ _SUDDEN, _NEAR = 5, 4
 _LEAST_SLACK, _MOST_SLACK, _MOST_SHARE = 0.08, 0.12, 0.12
 
 
-def split_factors(returns: Matrix) -> Matrix:
-    """For each logarithmic return, the new shares that one old share became: mostly 1."""
+def splits_in(returns: Matrix) -> tuple[Indices, Indices, Vector]:
+    """Among logarithmic returns: each split's series and time, and the new shares for one old."""
+    # Only the times of jumps matter, and those that are remembered then.
+    jumps = np.append(0, (np.abs(returns) > _SMALLEST_JUMP).any(axis=0).cumsum())
+    times = np.flatnonzero(jumps.take(np.arange(1, len(jumps)) + _MEMORY, mode="clip") > jumps[:-1])
+    returns = returns[:, times]
     frame = pd.DataFrame(returns)
     market = frame.median().where(frame.count() >= _FEWEST_FOR_A_MARKET, 0).to_numpy()
     own = returns - market
@@ -33,7 +37,5 @@ def split_factors(returns: Matrix) -> Matrix:
     nearest = np.searchsorted((sizes[1:] + sizes[:-1]) / 2, fall)
     slack = np.clip(_NEAR * deviation, _LEAST_SLACK, _MOST_SLACK)
     near = np.abs(fall - sizes[nearest]) < np.minimum(slack, _MOST_SHARE * np.abs(sizes[nearest]))
-    factors = np.ones_like(returns)
     is_split = near & (np.abs(fall) > _SUDDEN * deviation)
-    factors[which, when] = np.where(is_split, _FACTORS[nearest], 1)
-    return factors
+    return which[is_split], times[when[is_split]], _FACTORS[nearest[is_split]]

@@ -10,6 +10,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Mask
 from clusterdeck.engine.patterns.mining.index import Index
+from clusterdeck.engine.patterns.sequential.elements import scrambled
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import blocks
@@ -34,15 +35,6 @@ def best_extensions(job: Job, index: Index, eligible: Mask, keep_middles: bool) 
     return best
 
 
-@kernel()
-def _bits(place: Any, move: Any) -> Any:
-    """The finaliser of SplitMix64."""
-    word = np.uint64((np.int64(place) << 32) + move)
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
-
-
 @kernel(inline=True)
 def _slot(table: Codes, hashes: Array, wanted: Any) -> int:
     """Where the pattern with this hash is, or would go."""
@@ -56,7 +48,7 @@ def _slot(table: Codes, hashes: Array, wanted: Any) -> int:
 def _enter(parent: Codes, last: Codes, length: Codes, hashes: Array, table: Codes) -> None:
     """The spare last hash stays 0, for the empty pattern."""
     for row in range(len(parent)):
-        hashes[row] = hashes[parent[row]] + _bits(np.int64(length[row]), np.int64(last[row]))
+        hashes[row] = hashes[parent[row]] + scrambled(np.int64(length[row]), np.int64(last[row]))
         table[_slot(table, hashes, hashes[row])] = row
 
 
@@ -82,9 +74,9 @@ def _offer(
             move, place = np.int64(last[node]), np.int64(length[node])
             shorter = hashes[parent[node]] + rest
             if move & 1 and not following & 1:
-                shorter += _bits(place, following + 1) - _bits(place, following)
+                shorter += scrambled(place, following + 1) - scrambled(place, following)
             if not (keep_middles and move & following & 1 and place > 1 and node != row):
                 part = table[_slot(table, hashes, shorter)]
                 if part >= 0:
                     best[part] = max(best[part], offer)
-            node, rest, following = parent[node], rest + _bits(place - 1, move), move
+            node, rest, following = parent[node], rest + scrambled(place - 1, move), move

@@ -1,6 +1,7 @@
 """Which elements of a set of sequences are equal, and which whole cases."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,14 +43,12 @@ def case_weights(sequences: Sequences, found: Elements, limits: Array | None = N
 
     `limits` has columns of elements for each element, in which equal cases must agree too.
     """
-    start = sequences.case_starts[found.case]
-    step = np.arange(len(start)) - start
-    hashes = pd.util.hash_array(step * len(found.example) + found.kind + 1)
-    for column in () if limits is None else limits.T:
-        hashes = pd.util.hash_array(hashes + (column - start).astype(np.uint64))
-    running = np.zeros(len(step) + 1, np.uint64)
-    np.cumsum(hashes, out=running[1:])
-    group, sums = pd.factorize(np.diff(running[sequences.case_starts]))
+    hashes = np.zeros(len(sequences), np.uint64)
+    _add_hashes(found.kind, sequences.case_starts, 0, hashes)
+    for at, column in enumerate(() if limits is None else limits.T, start=1):
+        steps = column - sequences.case_starts[found.case]
+        _add_hashes(steps, sequences.case_starts, at, hashes)
+    group, sums = pd.factorize(hashes)
     weights = np.zeros(len(sequences), np.int64)
     weights[_examples(group, len(sums))] = np.bincount(group)
     return weights
@@ -76,3 +75,20 @@ def _link_repeats(values: Indices, case: Indices, latest: Indices, previous: Ind
         if before >= 0 and case[before] == case[at]:
             previous[at] = before
         latest[values[at]] = at
+
+
+@kernel()
+def scrambled(place: Any, value: Any) -> Any:
+    """The finaliser of SplitMix64, of two numbers of 32 bits. Only two zeros give 0."""
+    word = np.uint64((np.int64(place) << 32) + value)
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@kernel()
+def _add_hashes(values: Indices, case_starts: Indices, column: int, hashes: Array) -> None:
+    """Each value counts with its step in the case, and with which of five columns it is from."""
+    for case in range(len(hashes)):
+        for at in range(case_starts[case], case_starts[case + 1]):
+            hashes[case] += scrambled(5 * (at - case_starts[case]) + column + 1, values[at])
