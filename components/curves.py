@@ -23,6 +23,7 @@ from clusterdeck.engine.clusters.centers.knee import Elbow
 
 _CURVE_POINTS = 300
 _LEAST_GAP_AXIS = 0.3
+_HIGH = 0.25
 
 
 def elbow_plot(elbow: Elbow, k: int, measure: str = "SSE", reached: float | None = None) -> Figure:
@@ -43,8 +44,10 @@ def elbow_plot(elbow: Elbow, k: int, measure: str = "SSE", reached: float | None
 
 def with_gap_suggestion(drawn: Figure, elbow: Elbow, k: int) -> Figure:
     """An elbow plot that also says what the gap statistic suggests."""
-    corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "showarrow": False}
-    said = "agrees" if k == elbow.suggested else f"suggests {k}" + ": no clusters" * (k == 1)
+    # A curve that stays high has its own suggestion at the top, and room below.
+    is_steep = elbow.sse[-1] < _HIGH * elbow.sse[0]
+    corner = {"xref": "paper", "yref": "paper", "x": 1, "y": int(is_steep), "showarrow": False}
+    said = "agrees" if k == elbow.suggested else f"suggests {k}"
     notes = [*drawn["layout"]["annotations"], corner | {"text": f"the gap statistic {said}"}]
     return drawn | {"layout": drawn["layout"] | {"annotations": notes}}
 

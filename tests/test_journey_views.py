@@ -136,6 +136,12 @@ def test_a_link_keeps_the_patterns_that_have_its_events_in_order(view_of):
     assert set(listed["items"]) == {"search → buy", "home → search → buy"}
 
 
+def test_of_three_groups_the_commonest_is_compared_first(view_of):
+    text = LOG + "8,home,2024-03-04 11:00,basic\n"
+    assert "plan = paid" in journeys.rows(view_of(text, by="plan"), 0, 1)
+    assert "plan = basic" in journeys.rows(view_of(text, by="plan", group="basic"), 0, 1)
+
+
 def test_groups_with_long_like_names_keep_a_column_each(view_of):
     plan = "a subscription of the {} kind that is paid once a year"
     text = LOG.replace("free", plan.format("old")).replace("paid\n", plan.format("new") + "\n")

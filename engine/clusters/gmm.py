@@ -166,6 +166,7 @@ METHOD = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    prefetch="k",
     tables={
         "components": lambda job, data, params: tables.components(data, mixture(job, data, params)),
         "memberships": lambda *run: tables.memberships(mixture(*run)),

@@ -96,6 +96,7 @@ METHOD = Method(
     takes="features",
     params_type=Params,
     answer=answer,
+    prefetch="k",
     tables={
         "levels": levels,
         "memberships": lambda *run: tables.memberships(mixture(*run)),

@@ -11,7 +11,7 @@ from clusterdeck.engine.distances.ruler import Ruler, ruler
 from clusterdeck.engine.neighbors.nearest import nearest_rows
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
-from clusterdeck.engine.running.parallel import blocks, in_waves
+from clusterdeck.engine.running.parallel import blocks, in_waves, spread
 
 NEIGHBORS = 10
 SAMPLE = 2000
@@ -140,7 +140,7 @@ def _ranks(job: Job, measure: Ruler, coordinates: Matrix, asked: Indices, rivals
         return Ranks(ranks, rows)
     shown = nearest_rows(job, coordinates, count, asked).rows.astype(np.int64)
     is_rival = np.isin(asked, rivals)[:, None]
-    tiles = [measure.against(rivals[slice(*span)]) for span in blocks(len(rivals), _TILE[1])]
+    tiles = spread(measure.against, [rivals[a:b] for a, b in blocks(len(rivals), _TILE[1])])
 
     def work(span: tuple[int, int]) -> None:
         part, own = slice(*span), np.arange(span[1] - span[0])

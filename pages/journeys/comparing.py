@@ -27,7 +27,9 @@ def chosen(view: View, sequences: Sequences) -> Comparison:
     sizes = {} if trait is None else present_levels(trait)
     if trait is None or not (levels := list(sizes)):
         return Comparison((_everyone(view.job, sequences),), [control])
-    group = view.option("group", levels)
+    # The first by name may have so few cases that all its differences are chance.
+    usual = levels[0] if len(levels) == 2 or trait.is_added else max(levels, key=sizes.__getitem__)
+    group = view.option("group", [usual, *levels])
     rivals = [level for level in levels if level != group]
     rivals = [*rivals, _OTHERS] if len(rivals) == 1 else [_OTHERS, *rivals]
     versus = view.option("versus", rivals)

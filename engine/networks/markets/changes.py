@@ -64,7 +64,7 @@ def changes(job: Job, series: Series, reading: str, tames_jumps: bool) -> Change
     notices = [f"Read as {READINGS[reading].lower()}. Set values_are if they are something else."]
     if reading in ("prices", "returns"):
         values = values + (reading == "returns")
-        if void := np.count_nonzero(values <= 0):
+        if void := int(np.count_nonzero(values <= 0)):
             values[values <= 0] = np.nan
             notices.append(f"Taken as missing, as nothing is left: {counted(void, 'value')}.")
         np.log(values, out=values)
