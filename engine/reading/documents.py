@@ -59,7 +59,7 @@ def read_json(key: str, name: str, data: bytes, kind: str | None, sheet: str | N
         parts = dict(_parts(values[0], ""))
         if not parts or "" in parts:
             return _read_value(key, name, values[0], kind)
-        part = max(parts, key=lambda path: _worth(parts[path]))
+        part = max(parts, key=lambda path: _worth(path, parts[path]))
         part = part if sheet is None else named_part(sheet, list(parts), "list")
         table = read_part(
             lambda: _read_value(key, name, parts[part], kind), part, list(parts), "list", sheet
@@ -184,9 +184,10 @@ def _split(members: dict[str, Any]) -> tuple[list[Any], list[list[Any]]] | None:
     return [each.get("name", "") if type(each) is dict else each for each in names], rows
 
 
-def _worth(part: Any) -> tuple[bool, int]:
-    """Rows of several values before a plain list, and then the longest."""
-    return type(part) is dict or type(part[0]) in _CONTAINERS, len(part)
+def _worth(path: str, part: Any) -> tuple[bool, int]:
+    """Rows of several values before a plain list or a table's schema, and then the longest."""
+    has_rows = type(part) is dict or type(part[0]) in _CONTAINERS
+    return has_rows and not path.endswith("schema.fields"), len(part)
 
 
 def _read_value(key: str, name: str, value: Any, kind: str | None) -> Table:

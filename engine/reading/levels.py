@@ -19,7 +19,7 @@ TEXT = pa.large_string()
 
 # Lower case. The first group is never a name; the second can be one, but never a number.
 NO_VALUE = ("", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n")
-NO_CATEGORY = (*NO_VALUE, "?", ":", "-", "--", "–", "—", ".", "..", "...", "(blank)")
+NO_CATEGORY = (*NO_VALUE, "?", "~", ":", "-", "--", "–", "—", ".", "..", "...", "(blank)")
 _FORMULA_ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv", "#wert!")
 NO_NUMBER = (*NO_CATEGORY, *_FORMULA_ERRORS, "none", "nil", "missing", "unknown", "k.a.", "n.d.")
 

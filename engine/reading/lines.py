@@ -32,8 +32,12 @@ from clusterdeck.engine.reading.wording import skipped
 from clusterdeck.engine.running.cache import content_key
 
 _ITEM_NAME = re.compile(rb"^@ITEM=(\d+)=(.+)$", re.MULTILINE)
-# SPMF's lines with utilities: "3 5:8:2 6" for a basket, "3[2] -1 5[6] -1 -2 SUtility:8" for a case.
-_BASKET_UTILITIES = re.compile(rb"(?m)^(\d++(?: \d++)*+):-?\d++:(-?\d++(?: -?\d++)*+) *+$")
+_DECLARATIONS = re.compile(rb"(?:[@#%].*+|\s)*+").match
+# SPMF's lines with utilities: "3 5:8:2 6" for a basket, perhaps with a season after it, and
+# "3[2] -1 5[6] -1 -2 SUtility:8" for a case.
+_BASKET_UTILITIES = re.compile(
+    rb"(?m)^(\d++(?: \d++)*+):-?\d++:(-?\d++(?: -?\d++)*+)(?::\d++)? *+$"
+)
 _CASE_UTILITIES = re.compile(rb"\[\d++\]| ++SUtility:\d++")
 _NUMBERED = re.compile(r"[A-Za-z]{0,3}(\d{1,15})").fullmatch
 
@@ -45,14 +49,21 @@ def without_utilities(data: bytes, head: bytes) -> bytes | None:
     found = _BASKET_UTILITIES.findall(head) if b":" in head else []
     paired = all(items.count(b" ") == utilities.count(b" ") for items, utilities in found)
     # With one item on every line, they are times of day.
-    if paired and len(found) == head.count(b":") / 2 and any(b" " in items for items, _ in found):
+    if (
+        paired
+        and len(found) == len(re.findall(rb":.*+", head))
+        and any(b" " in items for items, _ in found)
+    ):
         return _BASKET_UTILITIES.sub(rb"\1", data)
     return None
 
 
 def read_spmf(key: str, name: str, data: bytes) -> Table:
     """-1 ends an element, and -2 or the end of the line a sequence. <5> is an element's time."""
-    lines, notices = _content_lines(re.sub(rb"-2[ \t]+(?=\S)", b"-2\n", data), numbered=False)
+    # A line may hold several sequences. The name of an item may hold -2 as well.
+    top = declared.end() if (declared := _DECLARATIONS(data)) else 0
+    apart = data[:top] + re.sub(rb"-2[ \t]+(?=\S)", b"-2\n", data[top:])
+    lines, notices = _content_lines(apart, numbered=False)
     spmf = matches(lines, r"^\d|(?:^|\s)-[12]$")
     notices += skipped(int((~spmf).sum()), "line", "of comments or notes")
     lines = lines.filter(spmf)

@@ -28,8 +28,8 @@ _ROLES = {
     **dict.fromkeys(("m", "meta", "i", "ignore", "w", "weight"), "ignored"),
 }
 _WORDS = re.compile(r"(?:\\.|\S)+").findall
-# As in "cD#species": the role in lower case, and the type in upper case.
-_PREFIXED = re.compile(r"(?=\w)([cmi]?)([CDST]?)#(?=\S)(.+)").fullmatch
+# As in "cD#species": the role in lower case and the type in upper case, or one of them.
+_PREFIXED = re.compile(r"(?=\w)([cmiw]?)([CDST]?)([cmiw]?)#(?=\S)(.+)").fullmatch
 _ATOM = re.compile(
     r'\s*+("[^"]*+"|[^,|="]*+)\s*+(?:=\s*+([-+]?[\d.]++(?:[eE][-+]?\d++)?)\s*+)?([,|]|$)'
 )
@@ -56,12 +56,22 @@ def declared_header(rows: list[Row]) -> Header | None:
             return _header(
                 Header(rows[top], body, list(filter(any, rows[:top])), top), types, flags
             )
+    return _prefixed_header(rows)
+
+
+def _prefixed_header(rows: list[Row]) -> Header | None:
     prefixed = [_PREFIXED(cell) for cell in rows[0]]
-    if any(found and found[2] and (found[1] or all(prefixed)) for found in prefixed):
-        parts = [f.groups() if f else ("", "", c) for f, c in zip(prefixed, rows[0], strict=True)]
-        flags, types, names = map(list, zip(*parts, strict=True))
-        return _header(Header(names, 1, [], 0), [each.lower() for each in types], flags)
-    return None
+    # By itself, C# is sooner the language. And D#4 is a note, as others below it will show.
+    signs = (f and f[4][0].isalpha() and not f[0].startswith("C#") for f in prefixed)
+    is_declared = any(signs) or (any(prefixed) and all(prefixed))
+    if not is_declared or any(_PREFIXED(cell) for row in rows[1:_HEADER_ROWS] for cell in row):
+        return None
+    parts = [
+        (f[1] or f[3], f[2].lower(), f[4]) if f else ("", "", cell)
+        for f, cell in zip(prefixed, rows[0], strict=True)
+    ]
+    flags, types, names = map(list, zip(*parts, strict=True))
+    return _header(Header(names, 1, [], 0), types, flags)
 
 
 def _are_types(row: Row, body: list[Row]) -> bool:

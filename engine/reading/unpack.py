@@ -50,6 +50,7 @@ _BINARY_FORMATS = {
 # These would pass for a table or for baskets. A cell such as 10:30 is taken for a time.
 _TEXT_FORMATS = {
     rb"(?i)\s*<(?:\?xml|!doctype|html|table|log\b)": "XML or HTML",
+    rb"(?:[@#%].*+\n)*+(?:(?:[\d*]++ )++-3 .* -1 -2 *+\n){2}": "SPMF's multi-dimensional sequences",
     rb"(?i)%%MatrixMarket": "a Matrix Market file",
     rb"(?:#.*+\n)*+(?:[-+]?[\d.]++(?: qid:\d++)?(?: \d++:(?![0-5]\d\s)[-+\d.eE]++)++ *+\n){3}": (
         "a LIBSVM file"

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from clusterdeck.engine.arrays import Vector
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.dates import instants
 from clusterdeck.engine.reading.fields import Field, number_field, shown, text_field
 from clusterdeck.engine.reading.levels import TEXT, Levels, Text
 from clusterdeck.engine.reading.retyping import retyped
@@ -26,14 +25,28 @@ BAD_ARFF = Problem("The ARFF file cannot be read: {reason} Correct it, or save t
 is_arff = re.compile(rb"(?i)(?:%.*+\n|\s)*+@relation\b").match
 
 _DATA = re.compile(rb"(?im)^[ \t]*+@data\b.*+\n?").search
-_SPARSE = re.compile(rb"(?:%.*+\n|\s)*+\{").match
+_SPARSE = re.compile(rb"(?m)^[ \t]*+\{").search
+_QUOTED = r"""'(?:\\.|[^'])*+'|"(?:\\.|[^"])*+\""""
 _ATTRIBUTE = re.compile(
-    r"""(?i)\s*@attribute\s++('(?:\\.|[^'])*+'|"[^"]*+"|[^\s{]++)\s*+(\{.*\}|[a-z]++)(.*)"""
+    rf"(?i)\s*@attribute\s++({_QUOTED}|[^\s{{]++)\s*+(\{{.*\}}|[a-z]++)(.*)"
 ).match
 _OUTPUT = re.compile(r"(?im)^@outputs?\s++(\S++)").findall
-_WEIGHT = re.compile(r",\s*+\{[\d.]++\}$").sub
-_LOOSE = re.compile(r"[\s%]|,$").search
-_VALUES = re.compile(r"""%.*|('(?:\\.|[^'])*+'|"(?:\\.|[^"])*+"|[^\s,%]++)""").findall
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|\\.|[^%])*+").match
+_WEIGHT = re.compile(r"(?<=[^\s,])[\s,]++\{[\d.eE+-]++\}$").sub
+_WEIGHED = re.compile(rb"\{[\d.eE+-]++\}[ \t]*+(?:[%\n]|$)").search
+_LOOSE = re.compile(r"\s|,$").search
+# Weka takes spaces between values as well as commas.
+_VALUES = re.compile(rf"{_QUOTED}|[^\s,]++").findall
+_ESCAPED = re.compile(r"\\(\W)").sub
+# The letters of Java's SimpleDateFormat, by their number or else for any, in those of strptime.
+_DATE_PARTS = re.compile(r"'[^']*+'|([A-Za-z])\1*+").sub
+_DIRECTIVES = {
+    **dict(zip("yMdDHhmsSaEZXz", "YmdjHIMSfpazzZ", strict=True)),
+    "yy": "y",
+    "MMM": "b",
+    "MMMM": "B",
+    "EEEE": "A",
+}
 _TYPES = {
     "numeric": "real",
     "real": "real",
@@ -66,25 +79,49 @@ def read_arff(key: str, name: str, data: bytes) -> Table:
     # The format marks no class. But one set of levels, last and after numbers alone, is one.
     lone = [field.type for field in fields] == ["numeric"] * (len(fields) - 1) + ["category"]
     labels = [label for label in _OUTPUT(head) if label in names] or names[1:][-1:] * lone
-    return Table(key, name, frame, fields, marked=tuple((label, "label") for label in labels))
+    notices = ("Left out the weights of the instances.",) * bool(_WEIGHED(body))
+    marked = tuple((label, "label") for label in labels)
+    return Table(key, name, frame, fields, marked=marked, notices=notices)
 
 
 def _declarations(head: str) -> tuple[list[_Attribute], list[str]]:
     """The header again, line for line, in the strict form that liac-arff takes, without dates."""
     attributes, lines = [], []
     for number, line in enumerate(head.split("\n")[:-1], start=1):
-        if found := _ATTRIBUTE(line):
+        if found := _ATTRIBUTE(_uncommented(line)):
             label, kind, detail = found.groups()
-            if kind[0] != "{" and (kind := kind.lower()) not in _TYPES:
+            if kind[0] == "{":
+                kind = f"{{{','.join(_VALUES(kind[1:-1]))}}}"
+            elif (kind := kind.lower()) not in _TYPES:
                 raise BAD_ARFF.error(reason=f"The type {kind} on line {number} is not supported.")
-            label = label[1:-1].replace("\\'", "'") if label[0] in "'\"" else label
-            attributes.append(_Attribute(label, kind, detail))
+            attributes.append(_Attribute(_unquoted(label), kind, _unquoted(detail.strip())))
             lines.append(f"@attribute a{number} {_TYPES.get(kind, kind)}")
         elif line.strip().lower().startswith("@attribute"):
             raise BAD_ARFF.error(reason=f"The attribute on line {number} has no type.")
         else:
             lines.append("@relation data" if is_arff(line.encode()) else "")
     return attributes, [*lines, "@data"]
+
+
+def _uncommented(line: str) -> str:
+    found = _BEFORE_COMMENT(line) if "%" in line else None
+    return (found[0] if found else line).strip()
+
+
+def _unquoted(text: str) -> str:
+    return _ESCAPED(r"\1", text[1:-1]) if text.startswith(("'", '"')) else text
+
+
+def _strict(line: str, sparse: bool, width: int) -> str:
+    """An instance as liac-arff takes it: without a weight, and in one form throughout the file."""
+    text = _uncommented(line)
+    text = _WEIGHT("", text) if text.endswith("}") else text
+    if not text or text.startswith("{") or not (sparse or _LOOSE(text)):
+        return text
+    if not sparse:
+        return ",".join(_VALUES(text))
+    pairs = zip(range(width), _VALUES(text), strict=True)
+    return "{" + ",".join(f"{at} {value}" for at, value in pairs) + "}"
 
 
 def _columns(attributes: list[_Attribute], declarations: list[str], body: bytes) -> list[Any]:
@@ -96,10 +133,7 @@ def _columns(attributes: list[_Attribute], declarations: list[str], body: bytes)
         nonlocal line
         for text in io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="\n"):
             line += 1
-            text = _WEIGHT("", text.rstrip()) if "{" in text else text.rstrip()
-            # Weka also takes spaces between values, and a comma or a comment after them.
-            loose = not sparse and _LOOSE(text)
-            yield ",".join(filter(None, _VALUES(text))) if loose else text
+            yield _strict(text, sparse, len(attributes))
 
     numeric = [_TYPES.get(attribute.type) == "real" for attribute in attributes]
     sparse = bool(_SPARSE(body))
@@ -150,12 +184,27 @@ def _field(name: str, attribute: _Attribute, cells: Text) -> Field:
     if attribute.type == "string":
         return retyped(text_field(name, cells), "text", cells)
     if attribute.type == "date":
-        field = retyped(text_field(name, cells), "date", cells)
-        if field.numbers is None and (order := re.search("dd?.M|MM?.d", attribute.detail)):
-            dates = pc.utf8_trim_whitespace(cells)
-            numbers = instants(dates, name, "dmy" if order[0][0] == "d" else "mdy").values
-            return replace(field, numbers=numbers)
-        return field
+        if (numbers := _moments(cells, attribute.detail)) is None:
+            return retyped(text_field(name, cells), "date", cells)
+        return Field(name, "date", cells.null_count, numbers, cells, declared=True)
     # Declared levels are taken as they are: "NA" and "none" may be among them.
     levels = Levels.of(cells).sorted()
     return Field(name, "category", cells.null_count, None, cells, levels, declared=True)
+
+
+def _moments(cells: Text, pattern: str) -> Vector | None:
+    """None unless all the dates keep to the pattern, and that has a year."""
+
+    def directive(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0][1:-1] or "'"
+        return "%" + (_DIRECTIVES.get(found[0]) or _DIRECTIVES[found[1]])
+
+    if "y" not in pattern:
+        return None
+    try:
+        form = _DATE_PARTS(directive, pattern.replace("%", "%%"))
+        moments = pd.to_datetime(cells.to_pandas(), format=form, utc=True)
+    except (KeyError, ValueError, re.error):
+        return None
+    return np.asarray(pa.array(moments.dt.as_unit("us")).cast(pa.int64()), dtype=float)

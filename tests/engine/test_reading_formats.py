@@ -13,8 +13,10 @@ import pyarrow.parquet
 import pytest
 from PIL import Image
 
+from clusterdeck.engine.features.cells import numbers_of
 from clusterdeck.engine.reading import archives, documents, images, npy, parts, spade, unpack, weka
 from clusterdeck.engine.reading.table import PartError
+from clusterdeck.engine.reading.unpack import OTHER_FORMAT
 from tests.engine import files
 from tests.engine.files import cells, guessed, picture, table_of, types, xlsx, zipped
 from tests.engine.loading import baskets, from_file, refused, sequences
@@ -189,6 +191,52 @@ def test_arff_types_are_honoured():
         table_of(ARFF.replace("?, 2", "?, 5"))
 
 
+@pytest.mark.parametrize(
+    ("pattern", "written", "meant"),
+    [
+        ("yyMMdd", "240103", "2024-01-03"),
+        ("ddMMyyyy", "03012024", "2024-01-03"),
+        ("yy-MM-dd", "24-01-03", "2024-01-03"),
+        ("yyyy-dd-MM", "2024-03-01", "2024-01-03"),
+        ("yyyyMMddHHmm", "202401030910", "2024-01-03 09:10"),
+        ("yyyy.MM.dd 'at' hh:mm a", "2024.01.03 at 09:10 PM", "2024-01-03 21:10"),
+        (
+            "EEE, d MMM yyyy HH:mm:ss.SSS Z",
+            "Wed, 3 Jan 2024 09:10:00.250 -0700",
+            "2024-01-03 16:10:00.25",
+        ),
+        # A file that does not keep to its pattern is read as any other.
+        ("dd/MM/yyyy", "2024-01-03", "2024-01-03"),
+    ],
+)
+def test_arff_dates_follow_their_declared_pattern(pattern, written, meant):
+    head = f'@relation r\n@attribute x real\n@attribute d date "{pattern}"\n@data\n'
+    data = from_file(f'{head}1,"{written}"\n2,?\n')
+    moments = numbers_of(data.cells("d"), None) * 86_400
+    assert moments[0] == pytest.approx(pd.Timestamp(meant).timestamp(), abs=1e-3)
+    assert np.isnan(moments[1])
+
+
+@pytest.mark.parametrize(
+    ("levels", "rows"),
+    [
+        ("{a b}", "1.5,a\n2,b"),
+        ("{a,b} % or {c}", "1.5\ta\n2 b % it's 100%"),
+        ("{a,b}", "1.5,a\n{0 2, 1 b}"),
+        ("{a,b}", "{0 1.5} % first\n  2,b"),
+        ("{a,b}", "1.5,a,{5} % heavy\n2,b {1.0E-4}"),
+        ("{a,b}", "{0 1.5}, {5}\n{0 2, 1 b}"),
+    ],
+)
+def test_arff_in_all_the_forms_that_weka_takes(levels, rows):
+    head = f"@relation r\n@attribute '5\\% x' real\n@attribute c {levels}\n@data\n"
+    table = table_of(head + rows)
+    assert cells(table) == {"5% x": [1.5, 2], "c": ["a", "b"]}
+    assert any("weights" in notice for notice in table.notices) == ("{5}" in rows)
+    with refused(weka.BAD_ARFF, "Line 7 does not fit"):
+        table_of(f"{head}{rows}\n3\n")
+
+
 def test_sparse_arff():
     head = "@relation r\n@attribute a real\n@attribute b real\n@attribute play {no,yes}\n@data\n"
     table = table_of(head + "{1 2.5, 2 yes}\n{}\n{0 ?}\n")
@@ -211,6 +259,42 @@ def test_orange_tables_declare_types_and_roles(header):
     assert dict(table.marked) == {"who": "id", "y": "label", "z": "ignored"}
     assert cells(table)["x"] == [0.5, None]
     assert cells(table_of(content, header=guessed(table)["header"])) == cells(table)
+
+
+@pytest.mark.parametrize(
+    ("heading", "name", "type", "role"),
+    [
+        ("D#y", "y", "category", None),
+        ("c#y", "y", "numeric", "label"),
+        ("Dc#y", "y", "category", "label"),
+        ("i#y", "y", "numeric", "ignored"),
+        ("wC#y", "y", "numeric", "ignored"),
+        ("C#years", "C#years", "numeric", None),
+        ("c#/.net", "c#/.net", "numeric", None),
+    ],
+)
+def test_one_orange_prefix_among_plain_names(heading, name, type, role):
+    table = table_of(f"x,{heading}\n0.5,1\n1.5,~\n2.5,3\n")
+    assert (types(table)[name], dict(table.marked).get(name)) == (type, role)
+    assert cells(table)[name][1] is None
+
+
+def test_chords_are_no_orange_prefixes():
+    chords = from_file("D#m,B,F\nB,C#m\nF,D#m,A,B\n", kind="baskets")
+    assert baskets(chords)[0] == ["B", "D#m", "F"]
+
+
+def test_a_short_table_is_preferred_to_its_longer_schema():
+    assert list(table_of(FRAME[:2].to_json(orient="table", index=False)).frame) == list(FRAME)
+
+
+def test_further_forms_of_spmf():
+    named = from_file("@ITEM=1=size -2 4\n@ITEM=2=b\n@ITEM=-1=|\n1 -1 2 -1 -2 2 -1 -2\n1 -1 -2\n")
+    assert sequences(named) == [[["size -2 4"], ["b"]], [["b"]], [["size -2 4"]]]
+    in_periods = from_file("1 3 4:20:5 1 14:0\n2 3:8:2 6:1\n")
+    assert baskets(in_periods) == [["1", "3", "4"], ["2", "3"]]
+    with refused(OTHER_FORMAT, "multi-dimensional"):
+        from_file("1 * -3 <0> 2 4 -1 <1> 3 -1 -2\n1 2 -3 <0> 2 -1 -2\n")
 
 
 def test_an_orange_table_of_listed_levels():
