@@ -9,10 +9,9 @@ from clusterdeck.engine.arrays import Array, Codes, Indices
 from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.mining.spelling import paths
-from clusterdeck.engine.patterns.sets.counting import Holdings, holdings
 from clusterdeck.engine.patterns.sets.family import deepening
 from clusterdeck.engine.patterns.sets.hashing import item_keys
-from clusterdeck.engine.patterns.sets.ranking import END, OWN, START, item_counts
+from clusterdeck.engine.patterns.sets.ranking import END, OWN, START, item_counts, rank
 from clusterdeck.engine.patterns.sets.scope import scope_of
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
@@ -48,15 +47,17 @@ def meetings(job: Job, baskets: Baskets, longest: int, least: int) -> Meetings:
 def _meetings(job: Job, baskets: Baskets, longest: int, least: int) -> Meetings:
     scope = scope_of(job, baskets, lengths=(1, longest))
     chosen = next(deepening(job, baskets, scope, least, _MOST_SETS, _MOST_SETS))
-    family, held, singles = chosen.family, holdings(job, baskets), item_counts(job, baskets)
+    family, singles = chosen.family, item_counts(job, baskets)
+    ranked = rank(job, baskets, np.ones(len(singles), np.int8))
+    items, rank_of = ranked.codes, np.argsort(ranked.codes).astype(np.int32)
+    held = rank_of, ranked.ranks, ranked.holder_starts, ranked.holders
     sets, counts = paths(family.parent, family.last, chosen.nodes), family.count[chosen.nodes]
-    items = np.argsort(held[0]).astype(np.int32)
     # A set is counted in the baskets of its rarest item.
-    sizes = np.diff(baskets.starts)
-    reads = np.bincount(baskets.items, np.repeat(sizes, sizes), len(singles))
-    rarest = np.maximum.reduceat(held[0][sets.items], sets.starts[:-1]).astype(np.int32)
+    rarest = np.maximum.reduceat(rank_of[sets.items], sets.starts[:-1]).astype(np.int32)
     cells = np.arange(1, len(sets) + 1) * np.searchsorted(-singles[items], -counts, "right")
-    steps = np.cumsum(2 * reads[items[rarest]])
+    reads = np.zeros(rarest.max(initial=-1) + 1, np.int64)
+    _add_sizes(ranked.holder_starts, ranked.holders, reads)
+    steps = np.cumsum(2 * reads[rarest])
     beyond = (cells > _MOST_CELLS) | (steps > _STEPS + _STEPS_AN_ENTRY * len(baskets.items))
     least = max(least, chosen.first_lost + 1, int(counts[beyond].max(initial=0)) + 1)
     sets = sets.take(np.flatnonzero(counts >= least))
@@ -80,8 +81,16 @@ def _rests(sets: Coded) -> Indices:
 
 
 @kernel()
+def _add_sizes(holder_starts: Indices, holders: Array, sizes: Indices) -> None:
+    """For each of the first ranks, the items in all baskets that hold it."""
+    for its_rank in range(len(sizes)):
+        for holder in range(holder_starts[its_rank], holder_starts[its_rank + 1]):
+            sizes[its_rank] += holders[holder, END] - holders[holder, START]
+
+
+@kernel()
 def _tally(
-    held: Holdings,
+    held: tuple[Codes, Array, Indices, Array],
     starts: Indices,
     items: Codes,
     rarest: Codes,
@@ -89,7 +98,7 @@ def _tally(
     stop: int,
     together: Array,
 ) -> None:
-    rank_of, ranks, holder_starts, holders, _ = held
+    rank_of, ranks, holder_starts, holders = held
     wanted, width = np.zeros(len(rank_of), np.int32), together.shape[1]
     for row in range(first, stop):
         for at in range(starts[row], starts[row + 1]):
