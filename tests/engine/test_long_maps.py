@@ -69,9 +69,8 @@ def test_frames_show_the_drawn_rows(module, given, monkeypatch):
 
 
 @pytest.mark.parametrize("module", [isomap, eigenmaps])
-def test_a_sheet_is_unrolled_from_landmarks(module, monkeypatch):
-    monkeypatch.setattr(module, "BRISK_NODES", 1500)
-    result = cd.load(ROLL, scale="none").run(module.METHOD.name)
+def test_a_sheet_is_unrolled_from_landmarks(module):
+    result = cd.load(ROLL, scale="none").run(module.METHOD.name, landmarks=1500)
     assert "1,500 landmarks" in result.notices[0]
     assert abs(spearmanr(result.coordinates[:, 0], ALONG).statistic) > 0.99
     assert np.allclose(coordinates_of(result, ROLL[:200]), result.coordinates[:200])
