@@ -177,3 +177,18 @@ def test_a_bad_start_is_named(settings, problem):
     with pytest.raises(cd.InputError) as caught:
         run(CORNERS, **settings)
     assert caught.value.problem is problem
+
+
+def test_a_long_tables_start_is_filled_up_with_its_rare_far_groups():
+    rows = np.random.default_rng(0).normal(size=(60_000, 2))
+    rows[:25_000, 0] += 20
+    rows[[5, 30_000], 1] += 900
+    rows[59_000, 1] -= 900
+    found = run(rows, k=4, start_rows="0,1,2;40000,40001")
+    assert found.sizes.tolist() == [34_998, 24_999, 2, 1]
+
+
+def test_a_long_tables_filled_start_is_as_good_as_scikit_learns_best_of_ten():
+    rows = blobs(30_000, 4, 9)[0]
+    peer = KMeans(12, n_init=10, random_state=0).fit(rows)
+    assert sse(rows, run(rows, k=12, start_rows="0;1").labels) <= 1.01 * peer.inertia_

@@ -14,14 +14,13 @@ def for_each_k(job: Job, text: str, largest: int, work: Callable[[Job, int], flo
     """`work` for k from 1 to `largest`, on all cores. A job serves one thread: each k gets one."""
     own_thread = threading.get_ident()
     finished: list[int] = []
-    stopped = threading.Event()
 
     def relay(_: Progress) -> None:
         if threading.get_ident() == own_thread:
             job.report(text, len(finished) / largest)
 
     def run(k: int) -> float:
-        value = work(Job(job.cache, on_progress=relay, is_cancelled=stopped.is_set), k)
+        value = work(Job(job.cache, on_progress=relay, is_cancelled=job.is_unwanted), k)
         finished.append(k)
         return value
 

@@ -35,7 +35,7 @@ _IMPROVED = 2
 _FINALISTS = 6
 # Shares of the SSE: fits closer than the first are one fit; those beyond the second cannot win.
 _DIFFERENT = 3e-4
-_SAMPLING_ERROR = 0.03
+SAMPLING_ERROR = 0.03
 # Centres added by a breath. Each number is used until it fails.
 _BREATHS = (5, 4, 3, 2, 1)
 _MOST_BREATHS = 40
@@ -75,16 +75,30 @@ def all_rows(job: Job, features: Features, precision: str) -> Cloud:
 
 @stage
 def search(job: Job, features: Features, k: int, effort: Effort, precision: str) -> Candidates:
-    size = _SAMPLE_ROWS
-    while size < min(k * _ROWS_PER_CENTER, len(features)):
-        size *= 2
-    sample = _sample(job, features, size, effort.seed, precision)
+    sample = _sample(job, features, sample_size(len(features), k), effort.seed, precision)
     fits = best_fits(job, sample.cloud, k, effort)
     centers = [fit.centers for fit in fits]
     if sample.projection is not None:
         origin, axes = sample.projection
         centers = [found @ axes + origin for found in centers]
     return Candidates(centers, fits[0].sse + sample.residual)
+
+
+def sample_size(rows: int, k: int) -> int:
+    size = _SAMPLE_ROWS
+    while size < min(k * _ROWS_PER_CENTER, rows):
+        size *= 2
+    return size
+
+
+@stage
+def weighted_rows(
+    job: Job, features: Features, size: int, seed: int, precision: str
+) -> tuple[Indices, Vector]:
+    """The rows that stand for the table, which are all of a short one, and their weights."""
+    if len(features) <= 2 * size:
+        return np.arange(len(features)), np.ones(len(features))
+    return _draw(job, all_rows(job, features, precision), size, np.random.default_rng(seed))
 
 
 def best_fits(job: Job, cloud: Cloud, k: int, effort: Effort) -> list[Fit]:
@@ -105,7 +119,7 @@ def best_fits(job: Job, cloud: Cloud, k: int, effort: Effort) -> list[Fit]:
         # The runner-up often lies in another valley, so it is improved too.
         for fit in fits[:_IMPROVED]:
             fits += _improve(job, cloud, fit, random, trials_for(k))
-    return leading_fits(fits, _SAMPLING_ERROR)
+    return leading_fits(fits, SAMPLING_ERROR)
 
 
 def first_centers(
@@ -164,11 +178,7 @@ def _improve(
 
 @stage
 def _sample(job: Job, features: Features, size: int, seed: int, precision: str) -> Sample:
-    random = np.random.default_rng(seed)
-    if len(features) <= 2 * size:
-        rows, weights = np.arange(len(features)), np.ones(len(features))
-    else:
-        rows, weights = _draw(job, all_rows(job, features, precision), size, random)
+    rows, weights = weighted_rows(job, features, size, seed, precision)
     points = frame_of(job, features).enter(features.values[rows])
     if min(points.shape) <= 2 * SEARCH_COLUMNS:
         return Sample(Cloud.of(points, weights, precision))

@@ -13,9 +13,24 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.clusters.centers.constraints import groups_of, require_within
-from clusterdeck.engine.clusters.centers.lloyd import add_centers, assign, measure_groups, merged
-from clusterdeck.engine.clusters.centers.search import Effort, all_rows, trials_for
-from clusterdeck.engine.clusters.centers.solution import Solution, settle
+from clusterdeck.engine.clusters.centers.lloyd import (
+    Cloud,
+    add_centers,
+    assign,
+    descend,
+    measure_groups,
+    merged,
+)
+from clusterdeck.engine.clusters.centers.search import (
+    SAMPLING_ERROR,
+    Effort,
+    all_rows,
+    leading_fits,
+    sample_size,
+    trials_for,
+    weighted_rows,
+)
+from clusterdeck.engine.clusters.centers.solution import Solution, settle, tolerance_for
 from clusterdeck.engine.clusters.packing.tiles import frame_of
 from clusterdeck.engine.clusters.shortfall import shortfall_notice
 from clusterdeck.engine.contract.inputs import Features, Source
@@ -99,28 +114,38 @@ def from_classes(job: Job, features: Features) -> Start:
     return Start(f"{features.key}:classes", means)
 
 
-def _fitted(job: Job, features: Features, start: Start, k: int, effort: Effort) -> list[Matrix]:
-    """Sets of exactly k centres in the frame: a start is merged down, or filled up by k-means++."""
+def warm_solution(job: Job, features: Features, start: Start, k: int, effort: Effort) -> Solution:
+    """A start of another size is merged down to k centres, or filled up by k-means++."""
     cloud = all_rows(job, features, "float64")
     with np.errstate(over="ignore"):
         centers = np.nan_to_num(frame_of(job, features).enter(start.centers))
     centers /= np.maximum(np.abs(centers).max(axis=1, keepdims=True) / _FURTHEST, 1)
-    if len(centers) == k:
-        return [centers]
-    fit, random = assign(job, cloud, centers), np.random.default_rng([effort.seed, k])
-    if len(centers) > k:
-        # Merging is cubic, so of very many centres only the heaviest take part.
-        heaviest = np.sort(np.argsort(-fit.masses, kind="stable")[: k + _MOST_MERGED])
-        return [merged(assign(job, cloud, centers[heaviest]), k)]
-    shape = k - len(centers), trials_for(k)
-    return [add_centers(job, cloud, fit, random.random(shape)) for _ in range(effort.restarts)]
-
-
-def warm_solution(job: Job, features: Features, start: Start, k: int, effort: Effort) -> Solution:
-    starts = _fitted(job, features, start, k, effort)
-    fit = settle(job, all_rows(job, features, "float64"), starts, effort.seed, plain=True)
+    if len(centers) < k:
+        starts = _filled_up(job, features, centers, k, effort)
+    else:
+        starts = [centers if len(centers) == k else _merged_down(job, cloud, centers, k)]
+    fit = settle(job, cloud, starts, effort.seed, plain=len(centers) >= k)
     found = int(np.count_nonzero(fit.masses))
     return Solution.of(features, fit.labels, k, (shortfall_notice(k, found),) * (found < k))
+
+
+def _merged_down(job: Job, cloud: Cloud, centers: Matrix, k: int) -> Matrix:
+    # Merging is cubic, so of very many centres only the heaviest take part.
+    by_mass = np.argsort(-assign(job, cloud, centers).masses, kind="stable")
+    return merged(assign(job, cloud, centers[np.sort(by_mass[: k + _MOST_MERGED])]), k)
+
+
+def _filled_up(
+    job: Job, features: Features, centers: Matrix, k: int, effort: Effort
+) -> list[Matrix]:
+    """The restarts run on the search's sample, and only the best few are left for all rows."""
+    size, random = sample_size(len(features), k), np.random.default_rng([effort.seed, k])
+    rows, weights = weighted_rows(job, features, size, effort.seed, "float64")
+    cloud = Cloud.of(frame_of(job, features).enter(features.values[rows]), weights, "float64")
+    given, shape = assign(job, cloud, centers), (k - len(centers), trials_for(k))
+    filled = (add_centers(job, cloud, given, random.random(shape)) for _ in range(effort.restarts))
+    fits = [descend(job, cloud, each, tolerance_for(cloud)) for each in filled]
+    return [fit.centers for fit in leading_fits(fits, SAMPLING_ERROR)]
 
 
 def _readable(cells: "pd.Series[Any]", example: "pd.Series[Any]") -> bool:
