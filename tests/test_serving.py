@@ -20,6 +20,10 @@ from waitress.trigger import trigger
 
 from clusterdeck.cli import main
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.running.jobs import CancelledError, Job
+from clusterdeck.engine.store import Store
+from clusterdeck.pages import cluster
+from clusterdeck.pages.view import View
 from clusterdeck.web.door import secret
 from clusterdeck.web.door.access import Door
 from clusterdeck.web.door.rates import Rates
@@ -65,6 +69,18 @@ def test_the_compiler_runs_no_script_from_among_the_data(tmp_path, monkeypatch, 
     monkeypatch.setattr(sys, "path", list(filter(None, sys.path)))
     serve.start_compiler("no delay").wait()  # Its first act after its imports is to read that.
     assert "no delay" in capfd.readouterr().err
+
+
+def test_the_head_start_computes_the_first_picture_and_nothing_beside_it(tmp_path):
+    told = []
+    job = Job(on_progress=lambda progress: told.append(progress.text))
+    view = View({}, "penguins", Store(tmp_path), job)
+    with pytest.raises(CancelledError):
+        serve.up_to_its_picture(cluster.PAGE).draw(view)
+    assert cluster.result(view.from_cache({})).count > 1
+    assert "Drawing the elbow" not in told
+    cluster.PAGE.draw(view)
+    assert "Drawing the elbow" in told
 
 
 def test_servers_that_start_together_agree_on_a_private_secret(tmp_path):

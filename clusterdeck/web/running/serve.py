@@ -9,7 +9,9 @@ from pathlib import Path
 
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.recipe import Recipe
+from clusterdeck.engine.running.jobs import CancelledError
 from clusterdeck.pages.catalog import PAGES
+from clusterdeck.pages.view import Page, Screen
 from clusterdeck.web.api.routes import Ask
 from clusterdeck.web.door.access import door_of
 from clusterdeck.web.door.visitors import LOCAL_USER, new_token
@@ -40,7 +42,7 @@ def serve(file: Path | None, recipe: Recipe, settings: Settings, open_browser: b
     welcome(door_of(app), taken, open_browser)
 
     # The first picture is computed while the browser is still loading the page.
-    site.draw(PAGES[home_page(site)], Ask(serial=1), LOCAL_USER, patience=0)
+    site.draw(up_to_its_picture(PAGES[home_page(site)]), Ask(serial=1), LOCAL_USER, patience=0)
     compiler = start_compiler(_HEAD_START)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -48,6 +50,16 @@ def serve(file: Path | None, recipe: Recipe, settings: Settings, open_browser: b
     finally:
         compiler.terminate()
         site.tabs.close()
+
+
+class _Unwatched(Screen):
+    def ready(self) -> None:
+        raise CancelledError
+
+
+def up_to_its_picture(page: Page) -> Page:
+    """Without the side plots and scores, which would run beside the next page."""
+    return replace(page, draw=lambda view: page.draw(replace(view, screen=_Unwatched())))
 
 
 def start_compiler(delay: str) -> subprocess.Popen[bytes]:
