@@ -27,7 +27,7 @@ _COLUMNS, _LINES = {True: 20, False: 8}, {True: 11, False: 8}
 def _draw_grid(scene: Scene) -> None:
     view = scene.view
     trial, across, up, axes = _grid(scene)
-    score, score_list = scene.choose_score(passes.COUNT_SCORES.get(scene.family, "count"))
+    score, score_list = _score(scene, axes)
     lists = [scene.chooser("vary", "Vary", list(scene.variable), across.name)]
     lists += [scene.chooser("against", "Against", _partners(scene), up.name), score_list]
     view.write("toolbar", Markup().join(lists))
@@ -57,7 +57,7 @@ def _draw_grid(scene: Scene) -> None:
 
 def _grid_download(scene: Scene) -> Table:
     trial, _, _, axes = _grid(scene)
-    score = scene.choose_score(passes.COUNT_SCORES.get(scene.family, "count"))[0]
+    score = _score(scene, axes)[0]
     found = passes.gather(scene, trial, axes, _grid_scores(scene, score))
     return pd.DataFrame(rows_of(axes, found))
 
@@ -81,6 +81,13 @@ def _grid(scene: Scene) -> tuple[Trial, Side, Side, Axes]:
     # The parameter that an index answers changes fastest, so that each index is built once.
     order = (across, up) if quick[1] and not quick[0] else (up, across)
     return trial, across, up, {side.name: side.values for side in order}
+
+
+def _score(scene: Scene, axes: Axes) -> tuple[str, Markup]:
+    """The count, unless an axis dictates it."""
+    dictated = scene.family == "clusters" and "k" in axes
+    count = passes.COUNT_SCORES.get(scene.family, "count")
+    return scene.choose_score("silhouette" if dictated else count)
 
 
 def _grid_scores(scene: Scene, score: str) -> tuple[str, ...]:

@@ -110,6 +110,13 @@ def test_a_link_shows_the_stable_range_and_clicks_pick_settings(tab, penguins):
     tab.settled(epsilon=corner["epsilon"], min_samples=int(corner["min_samples"]))
 
 
+def test_a_heat_map_along_k_shows_a_score_and_not_k_itself(tab, penguins):
+    tab.open(f"sensitivity?{PENGUINS}&method=kmeans&k=3&show=grid")
+    assert tab.text("headline") == "Silhouette by k and init"
+    cell = downloaded(tab).query("k == 4 and init == 'random'")["silhouette"].item()
+    assert cell == pytest.approx(penguins.run("kmeans", k=4, init="random").scores["silhouette"])
+
+
 def test_a_refused_setting_is_a_gap_with_its_reason(tab):
     tab.open(
         f"sensitivity?{PENGUINS}&method=hierarchical&sweep_start=300&sweep_end=400&sweep_steps=3"
