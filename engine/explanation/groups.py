@@ -98,6 +98,9 @@ class Groups:
         """That of `spread`. In a long table, only the middle bins' values are sorted for it."""
         if self._size(number) < _LONG or not self.counts(number)[at, :MISSING].any():
             return self.spread(number, at).median
+        return self._about(f"median {at}", number, partial(self._binned_median, number, at))
+
+    def _binned_median(self, number: int | None, at: int) -> float:
         counts = self.counts(number)[at, :MISSING].astype(int)
         known = int(counts.sum())
         places, ends = np.array([known - 1, known]) // 2, counts.cumsum()
@@ -187,9 +190,12 @@ class Groups:
         return len(self.labels if number is None else self.rows(number))
 
     def _of_rows(self, what: str, number: int | None, compute: Callable[[Indices], T]) -> T:
+        return self._about(what, number, lambda: compute(self.rows(number)))
+
+    def _about(self, what: str, number: int | None, compute: Callable[[], T]) -> T:
         """What holds for all rows outlasts a step of the slider."""
         key = self.data.key if number is None else self.key
-        return self.job.cached(f"{key}:{what}:{number}", lambda: compute(self.rows(number)))
+        return self.job.cached(f"{key}:{what}:{number}", compute)
 
     def _kept(self, what: str, number: int | None, compute: Callable[[], T]) -> T:
         return self.job.cached(f"{self.key}:{what}:{number}", compute)

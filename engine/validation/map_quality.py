@@ -148,6 +148,7 @@ def _ranks(job: Job, measure: Ruler, coordinates: Matrix, asked: Indices, rivals
         bounds = block.reshape(len(own), len(own), count)[own, own] * (1 - _TIE)
         nearer = np.zeros(bounds.shape, np.int64)
         for lines in tiles:
+            job.check()  # On a long table, the next step of a slider would wait for all tiles.
             _count_below(lines(asked[part]), bounds, nearer)
         # A row is not its own neighbour.
         nearer -= is_rival[part] & (bounds > 0)

@@ -61,7 +61,19 @@ def draw(view: View) -> None:
     result = found.result
     view.show_settled(settings, result)
     view = _after_selecting(view, found)
+    _show_groups(view, found, refusal)
+    view.painted_result(result)
+    verdict = partial(trust.show_line, view, result)
+    strips.finish(view, (result, settings), then=verdict, ahead=_describe)
 
+
+def _describe(view: View) -> None:
+    """Only the cache gains by it."""
+    _show_groups(view, segments(view), "")
+
+
+def _show_groups(view: View, found: Segments, refusal: str) -> None:
+    result = found.result
     slots = group_slots(view, result, cluster.result)
     colors = {n: palette.GREY if n == NOISE else palette.GROUPS[slots[n]] for n in found.sizes}
     asked = view.option("group", list(map(str, found.sizes)))
@@ -85,8 +97,6 @@ def draw(view: View) -> None:
     for element, markup in forms.items():
         view.write(element, markup, kind="segment")
     _show_plot(scene)
-    view.painted_result(result)
-    strips.finish(view, (result, settings), then=partial(trust.show_line, view, result))
 
 
 def _show_controls(view: View) -> Settings:

@@ -39,10 +39,12 @@ def finish(
     view: View,
     *shown: tuple[Result[Any], Settings],
     then: Callable[[Job], object] = lambda _: None,
+    ahead: Callable[[View], object] = lambda _: None,
 ) -> None:
     """End a drawing. Until the next request, these results' strips fill.
 
     `then` is the page's own background work, which comes between the quick strips and the slow.
+    `ahead` is given the view one step to either side of a slider whose results are prefetched.
     """
     view.screen.pause()
     strips = [each for found, settings in shown for each in _strips(view, found, settings)]
@@ -57,7 +59,7 @@ def finish(
     try:
         for each in strips:
             # The next request may want to join a step ahead of the hand, so this job lingers.
-            _prefetch(job, each)
+            _prefetch(replace(view, job=job), each, ahead)
         _fill_early(view, job, strips)
         _linger(view)
         then(job)
@@ -99,7 +101,7 @@ def _strips(view: View, found: Result[Any], settings: Settings) -> list[_Strip]:
     return strips
 
 
-def _prefetch(job: Job, each: _Strip) -> None:
+def _prefetch(view: View, each: _Strip, ahead: Callable[[View], object]) -> None:
     """The results beside the hand, where the method asks for that. Scoring them can wait."""
     course = each.course
     if registry.find(course.trial.method).prefetch != course.name or each.here is None:
@@ -107,7 +109,9 @@ def _prefetch(job: Job, each: _Strip) -> None:
     for step in _PREFETCH_STEPS:
         if 0 <= (at := bisect_left(course.values, each.here) + step) < len(course.values):
             with contextlib.suppress(InputError):
-                course.trial.at(**{course.name: course.values[at]}).run(job)
+                course.trial.at(**{course.name: course.values[at]}).run(view.job)
+                if abs(step) == 1:
+                    ahead(view.aside({**view.query, each.control: str(course.values[at])}))
 
 
 def _fill_early(view: View, job: Job, strips: Sequence[_Strip]) -> None:

@@ -11,7 +11,6 @@ from clusterdeck.engine.contract.inputs import Baskets
 from clusterdeck.engine.contract.outcomes import Coded
 from clusterdeck.engine.patterns.mining.spelling import ListedSpeller
 from clusterdeck.engine.patterns.sets.holders import holding, recoded
-from clusterdeck.engine.reading.groups import owners
 from clusterdeck.engine.running.cache import content_key
 
 
@@ -76,14 +75,16 @@ class DerivedSpeller(ListedSpeller):
     among: Condition | None = None
 
     def recode(self, baskets: Baskets) -> Baskets:
-        own, size = recoded(baskets, self.names), max(len(self.names), 1)
-        listed = ~np.isin(own.items, list(self.derived))
-        parts = [(owners(own.starts) * size + own.items)[listed]]
-        parts += [np.flatnonzero(it.holds(baskets)) * size + at for at, it in self.derived.items()]
-        rows, items = np.divmod(np.sort(np.concatenate(parts)), size)
-        starts = np.searchsorted(rows, np.arange(len(baskets) + 1))
-        key = content_key(own, self.derived)
-        return replace(own, key=key, starts=starts, items=items.astype(np.int32))
+        from scipy.sparse import csr_array
+
+        own, codes = recoded(baskets, self.names), np.array(sorted(self.derived), np.int32)
+        held = np.array([self.derived[code].holds(baskets) for code in codes.tolist()], bool)
+        found, shape = csr_array(held.reshape(len(codes), len(own)).T), (len(own), len(self.names))
+        derived = csr_array((found.data, codes[found.indices], found.indptr), shape)
+        listed = csr_array((~np.isin(own.items, codes), own.items, own.starts), shape)
+        both, key = listed + derived, content_key(own, self.derived)
+        starts, items = both.indptr.astype(np.int64), both.indices.astype(np.int32)
+        return replace(own, key=key, starts=starts, items=items)
 
     def compared(self, baskets: Baskets) -> Mask | None:
         return None if self.among is None else self.among.holds(baskets)
