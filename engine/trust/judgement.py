@@ -8,7 +8,13 @@ import numpy as np
 from clusterdeck.engine.arrays import Indices, Mask, Vector
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.trust.refits import Fit
-from clusterdeck.engine.trust.separation import FEW_ROWS, MOST_CLUSTERS, Separation, count_groups
+from clusterdeck.engine.trust.separation import (
+    FEW_ROWS,
+    LIKELY,
+    MOST_CLUSTERS,
+    Separation,
+    count_groups,
+)
 from clusterdeck.engine.trust.stability import STABLE
 
 Level = Literal["strong", "weak", "none"]
@@ -160,7 +166,9 @@ def _gaps(apart: Separation, number: int) -> str:
         if any(not apart.in_other_regions(v) for v in between):
             return f"{told}: where they come closest, an almost empty band runs between them."
         return f"{told}: each is a dense region of its own."
-    worst = max(straight, key=lambda valley: valley.ratio)
+    # A pair that regions or a moat part as well has its valley all the same.
+    measured = [*straight, *(v for v in between if v.evidence >= LIKELY)]
+    worst = max(measured, key=lambda valley: valley.ratio)
     return (
         f"{told}. At the shallowest gap, between clusters {worst.one} and {worst.other}, "
         f"the density falls to {worst.ratio:.0%} of the lower peak."

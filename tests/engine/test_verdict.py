@@ -233,3 +233,10 @@ def test_the_gap_statistic_peaks_at_the_planted_k():
     table = cd.load(blobs()).run("kmeans").table("gap").set_index("k")
     assert table.index[table["suggested"]].tolist() == [3] == [table["gap"].idxmax()]
     assert table["gap"][1] == 0
+
+
+def test_the_gap_that_is_called_shallowest_is_so_in_the_table(shared):
+    found = cd.load(shared / "tables/telco_churn.csv").verdict("kmeans", k=3)
+    worst = found.gaps.loc[found.gaps["density"].idxmax()]
+    pair = f"between clusters {worst['cluster']} and {worst['other']}"
+    assert f"shallowest gap, {pair}, the density falls to {worst['density']:.0%}" in found.text
