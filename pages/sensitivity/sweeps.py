@@ -132,6 +132,8 @@ def _headline(scene: Scene, course: Course, stretches: Sequence[Stretch]) -> str
     for stretch in stretches:
         if course.values[stretch.first] <= here <= course.values[stretch.last]:
             return f"Stable for {name} {stretch_text(course, stretch)}"
+    if not course.values[0] <= here <= course.values[-1]:
+        return f"{name} {value_text(here)} lies outside this range"
     above = bisect_left(course.values, here)
     beside = [s for s in stretches if here not in course.values and above in (s.first, s.last + 1)]
     if beside:

@@ -46,10 +46,13 @@ def stretches(course: Course, found: Sequence[Stretch], is_narrowed: bool, here:
         if here is not None and values[s.first] <= here <= values[s.last]
     ]
 
-    def closer(stretch: Stretch) -> Markup:
+    def closer(stretch: Stretch, is_current: bool) -> Markup:
+        """The slider comes along, so that the map and the headline are about this stretch."""
         room = max(stretch.settings // 8, 2)
         ends = max(stretch.first - room, 0), min(stretch.last + room, len(values) - 1)
-        return _ranged("Look closer", *(value_text(values[at]) for at in ends))
+        start, end = (value_text(values[at]) for at in ends)
+        moved = {} if is_current else {course.name: value_text(values[stretch.middle])}
+        return _ranged("Look closer", start, end, **moved)
 
     lines = [
         [
@@ -57,9 +60,9 @@ def stretches(course: Course, found: Sequence[Stretch], is_narrowed: bool, here:
             s.settings,
             f"{s.agreement:.2f}",
             _use(course, s.middle),
-            closer(s),
+            closer(s, at in current),
         ]
-        for s in found
+        for at, s in enumerate(found)
     ]
     heads = [f"Stable stretches of {course.name}", "Settings", "Agreement", "Middle", "Range"]
     none = Markup("<p>{}</p>").format(_NO_STRETCH)
@@ -102,6 +105,6 @@ def _use(course: Course, at: int) -> Markup:
     return readouts.button(text, course.name, text)
 
 
-def _ranged(text: str, start: str, end: str) -> Markup:
-    query = urlencode({f"{RANGE_PREFIX}start": start, f"{RANGE_PREFIX}end": end})
+def _ranged(text: str, start: str, end: str, **more: str) -> Markup:
+    query = urlencode({f"{RANGE_PREFIX}start": start, f"{RANGE_PREFIX}end": end, **more})
     return Markup('<button class="quiet" data-sets-all="{}">{}</button>').format(query, text)

@@ -159,12 +159,19 @@ def test_the_flow_carries_every_row_and_a_pinned_result_shows_who_moved(tab, pen
     assert not serious_faults(tab.page)
 
 
+def test_a_setting_beyond_the_swept_range_is_next_to_no_stretch(tab):
+    tab.open(f"sensitivity?{PENGUINS}&method=dbscan&epsilon=0.2&sweep_start=0.9&sweep_end=1.1")
+    assert tab.text("headline") == "epsilon 0.2 lies outside this range"
+    assert "2 main clusters" in tab.text("details")
+
+
 def test_a_closer_look_narrows_the_sweep_and_a_pin_outlasts_the_method(tab):
-    tab.open(f"sensitivity?{PENGUINS}&method=dbscan&pin=method%3Ddbscan")
+    tab.open(f"sensitivity?{PENGUINS}&method=dbscan&epsilon=0.3&pin=method%3Ddbscan")
     whole = downloaded(tab)["epsilon"]
     tab.page.get_by_role("button", name="Look closer").first.click()
     tab.page.get_by_role("button", name="Show the whole range").wait_for()
     tab.settled()
+    assert tab.text("headline").startswith("Stable for epsilon")
     closer = downloaded(tab)["epsilon"]
     assert whole.min() < closer.min() < closer.max() < whole.max()
 
