@@ -115,8 +115,8 @@ def test_a_perplexity_that_does_not_fit_is_refused(rows, perplexity, problem):
     "rows",
     [
         np.ones((50, 3)),
-        np.eye(7).repeat(30, axis=0),
-        np.eye(40),
+        np.tri(7).repeat(30, axis=0),
+        np.tri(40),
         np.array([[0.0]] * 3000 + [[1.0]]),
         np.arange(3.0)[:, None],
         np.arange(60.0)[:, None] + 1e9,
@@ -134,6 +134,20 @@ def test_odd_tables_give_one_point_per_distinct_row(rows, given):
         assert np.isfinite(result.coordinates).all()
         assert len(np.unique(result.coordinates, axis=0)) == len(np.unique(rows, axis=0))
     assert np.isfinite(run(rows, perplexity=stops[-1], **given).coordinates).all()
+
+
+@pytest.mark.parametrize(("distinct", "copies"), [(7, 30), (40, 1)])
+@pytest.mark.parametrize("given", [{}, {"metric": "manhattan", "dimensions": 3, "start": "random"}])
+def test_rows_equally_far_apart_are_mapped_without_a_favourite_neighbour(distinct, copies, given):
+    """Their best map is one spot, so only rounding decides whether two points differ."""
+    rows = np.eye(distinct).repeat(copies, axis=0)
+    result = run(rows, **given)
+    points = result.coordinates[::copies]
+    assert np.array_equal(result.coordinates, points.repeat(copies, axis=0))
+    closeness = 1 / (1 + pdist(points, "sqeuclidean"))
+    assert entropy(np.ones_like(closeness), closeness) < 0.001
+    for perplexity in 1, distinct // 2:
+        assert np.isfinite(run(rows, perplexity=perplexity, **given).coordinates).all()
 
 
 def test_a_perplexity_above_the_distinct_rows_is_lowered_and_said():
