@@ -126,15 +126,18 @@ def test_bad_parameters_are_named(name):
 
 @every_method
 def test_extreme_legal_values_give_a_result_or_a_named_problem(name):
-    data = load(name)
-    for parameter, spec in registry.find(name).params.items():
+    data, method = load(name), registry.find(name)
+    for parameter, spec in method.params.items():
         if spec.choices or spec.read:
             continue
         low, high = spec.legal
         largest = 2**31 - 1 if spec.type is int else 1e300
         for value in 1e-300 if spec.positive else low, largest if high is None else high:
+            # A search for k would repeat the most restarts for each k.
+            fixed = {"k": 3} if parameter == "restarts" and "k" in method.params else {}
             try:
-                assert_well_formed(results.run(Job(), data, name, {parameter: value}), len(data))
+                result = results.run(Job(), data, name, fixed | {parameter: value})
+                assert_well_formed(result, len(data))
             except cd.InputError as error:
                 assert error.problem is not params.BAD_VALUE  # noqa: PT017
 
