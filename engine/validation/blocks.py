@@ -3,6 +3,7 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix
+from clusterdeck.engine.distances.gauges import Lines
 from clusterdeck.engine.running.blas import one_blas_thread
 
 _DISTANCES_PER_BLOCK = 250_000
@@ -14,14 +15,18 @@ def row_blocks(rows: Indices, width: int) -> list[Indices]:
     return np.split(rows, range(height, len(rows), height))
 
 
-def distances_to_all(rows: Matrix, block: Indices) -> Matrix:
-    """Euclidean, from the rows numbered in `block`. The rows must lie around the origin."""
-    norms = np.einsum("ij,ij->i", rows, rows)
-    # On busy cores, threads wait for each other far longer than so small a product takes.
-    with one_blas_thread():
-        squares: Matrix = (-2 * rows[block]) @ rows.T
-    squares += norms
-    squares += norms[block, None]
-    squares[np.arange(len(block)), block] = 0
-    np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+def squares_to_all(rows: Matrix) -> Lines:
+    """Squared Euclidean distances from the rows numbered in a block. Some may be just below 0."""
+    centred = rows - rows.mean(axis=0)
+    norms, ones = np.einsum("ij,ij->i", centred, centred), np.ones(len(rows))
+    # With the norms as two more columns, one product gives the whole sum.
+    left, right = np.column_stack([-2 * centred, norms, ones]), np.vstack([centred.T, ones, norms])
+
+    def squares(block: Indices) -> Matrix:
+        # On busy cores, threads wait for each other far longer than so small a product takes.
+        with one_blas_thread():
+            found: Matrix = left[block] @ right
+        found[np.arange(len(block)), block] = 0
+        return found
+
     return squares

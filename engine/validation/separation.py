@@ -4,14 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.contract.outcomes import NOISE, Clustering
+from clusterdeck.engine.distances.gauges import Lines
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.running.jobs import Job
-from clusterdeck.engine.validation.blocks import distances_to_all, row_blocks
+from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.running.compiling import kernel
+from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.parallel import in_waves
+from clusterdeck.engine.validation.blocks import row_blocks, squares_to_all
 
 EXACT_ROWS = 5_000
 _LEAST_SAMPLED_PER_CLUSTER = 10
+# Fast arithmetic knows no infinity.
+_FAR = float(np.finfo(float).max)
+_FAR_BITS = int(np.float64(_FAR).view(np.int64))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,56 +35,99 @@ class Separation:
 
 def separation(job: Job, ruler: Ruler, clustering: Clustering) -> Separation:
     """Needs two clusters or more."""
-    random = np.random.default_rng(0)
-    sample, counts = _sample_every_cluster(clustering, random)
-    labels, starts = clustering.labels[sample], np.cumsum(counts) - counts
-    bounds = np.append(starts, len(sample))
-    points = None if ruler.euclidean is None else ruler.euclidean.values[sample]
-    points = None if points is None else points - points.mean(axis=0)
-
-    def measure(block: Indices) -> Matrix:
-        if points is None:
-            return ruler.between(sample[block], sample)
-        return ruler.from_euclidean(distances_to_all(points, block))
-
+    sample, counts = _sample_every_cluster(job, clustering)
+    labels, bounds = clustering.labels[sample], np.append(0, np.cumsum(counts))
     # With very many clusters the sample is large too, so only a part of it is scored.
-    scored = np.sort(random.permutation(len(sample))[: max(EXACT_ROWS**2 // len(sample), 100)])
-    widths, rivals, narrowest, widest = [], [], np.inf, 0.0
-    for block in row_blocks(scored, len(sample)):
-        job.report("Scoring the clusters", block[0] / len(sample))
-        distances, own = measure(block), (np.arange(len(block)), labels[block])
-        totals, peers = np.add.reduceat(distances, starts, axis=1), counts[labels[block]] - 1
-        inside = totals[own] / np.maximum(peers, 1)
-        totals[own] = np.inf
-        outside = (totals / counts).min(axis=1)
-        larger = np.maximum(np.maximum(inside, outside), np.finfo(float).tiny)
-        widths.append(np.where(peers > 0, (outside - inside) / larger, 0))
-        rivals.append((totals / counts).argmin(axis=1))
+    shuffled = np.random.default_rng(0).permutation(len(sample))
+    scored = np.sort(shuffled[: max(EXACT_ROWS**2 // len(sample), 100)])
+    lengths, rooted = _lengths(ruler, sample), bool(ruler.euclidean) and not ruler.is_squared
+    found, rivals = np.empty((len(sample), 3)), np.empty(len(sample), np.int64)
 
-        for cluster in np.unique(labels[block]):
-            first, end = labels[block].searchsorted([cluster, cluster + 1])
-            before, within, after = np.hsplit(distances[first:end], bounds[cluster : cluster + 2])
-            narrowest = after.min(initial=before.min(initial=narrowest))
-            if within.max() > widest:
-                line, other = np.unravel_index(within.argmax(), within.shape)
-                # Measured again: products leave a trace of distance between equal rows.
-                ends = sample[block[[first + line]]], sample[[starts[cluster] + other]]
-                widest = max(widest, ruler.between(*ends).item())
-    every = np.concatenate(widths)
-    mean = np.average(every, weights=(clustering.sizes / counts)[labels[scored]])
+    def measure(block: Indices) -> None:
+        _judge(lengths(block), rooted, block, labels, bounds, found, rivals)
+
+    with one_blas_thread():
+        in_waves(job, "Scoring the clusters", measure, row_blocks(scored, len(sample)))
+    widths, gaps, reaches = found[scored].T
+    mean = np.average(widths, weights=(clustering.sizes / counts)[labels[scored]])
+    # Measured again: products leave a trace of distance between equal rows.
+    near, far = scored[gaps.argmin()], scored[reaches.argmax()]
+    narrowest = ruler.between(sample[[near]], sample[labels != labels[near]]).min()
+    widest = ruler.between(sample[[far]], sample[labels == labels[far]]).max()
     dunn = float(narrowest / widest) if widest else None
-    return Separation(sample[scored], every, np.concatenate(rivals), float(mean), dunn)
+    return Separation(sample[scored], widths.copy(), rivals[scored], float(mean), dunn)
 
 
-def _sample_every_cluster(
-    clustering: Clustering, random: np.random.Generator
-) -> tuple[Indices, Indices]:
+def _lengths(ruler: Ruler, sample: Indices) -> Lines:
+    """From some of the sample to all of it: squares where products give them, or else distances."""
+    if ruler.euclidean:
+        return squares_to_all(ruler.euclidean.values[sample])
+    lines = ruler.against(sample)
+    return lambda block: lines(sample[block])
+
+
+def _sample_every_cluster(job: Job, clustering: Clustering) -> tuple[Indices, Indices]:
     """Row numbers grouped by cluster, and how many each cluster has."""
-    sizes, labels = clustering.sizes, clustering.labels
+    sizes = clustering.sizes
     shares = np.ceil(sizes * (EXACT_ROWS / sizes.sum())).astype(np.int64)
     counts = np.minimum(sizes, np.maximum(shares, _LEAST_SAMPLED_PER_CLUSTER))
-    shuffled = random.permutation(np.flatnonzero(labels != NOISE))
-    # A stable sort of the narrowest type is a radix sort.
-    order = labels.astype(np.min_scalar_type(len(sizes))).take(shuffled).argsort(kind="stable")
-    skipped = np.cumsum(sizes - counts) - (sizes - counts)
-    return shuffled[order[np.arange(counts.sum()) + np.repeat(skipped, counts)]], counts
+    sample, ends = np.empty(counts.sum(), np.int64), np.cumsum(counts)
+    _deal(_shuffled(job, len(clustering.labels)), clustering.labels, ends - counts, ends, sample)
+    return sample, counts
+
+
+@stage
+def _shuffled(job: Job, rows: int) -> Indices:
+    return np.random.default_rng(0).permutation(rows)
+
+
+@kernel()
+def _deal(rows: Indices, labels: Codes, places: Indices, ends: Indices, sample: Indices) -> None:
+    """Put each row at its cluster's next place, until all are taken."""
+    left = len(sample)
+    for row in rows:
+        own = labels[row]
+        if own != NOISE and places[own] < ends[own]:
+            sample[places[own]] = row
+            places[own] += 1
+            left -= 1
+            if not left:
+                return
+
+
+@kernel(fastmath=True)
+def _judge(
+    lengths: Matrix,
+    rooted: bool,
+    block: Indices,
+    labels: Codes,
+    bounds: Indices,
+    found: Matrix,
+    rivals: Indices,
+) -> None:
+    """Write each row's silhouette, its least length to another cluster and its largest within.
+
+    With `rooted`, a distance is the root of a length. No unit matters to a silhouette.
+    """
+    # Above 0, the bits of numbers order as they do, and only whole numbers are compared in vectors.
+    bits, extremes = lengths.view(np.int64), found.view(np.int64)
+    for line in range(len(block)):
+        row = block[line]
+        inside, outside, gap, reach, peers = 0.0, _FAR, _FAR_BITS, 0, 0
+        for cluster in range(len(bounds) - 1):
+            start, size = np.uint64(bounds[cluster]), bounds[cluster + 1] - bounds[cluster]
+            total, least, most = 0.0, _FAR_BITS, 0
+            for step in range(size):
+                at = start + np.uint64(step)
+                length = max(lengths[line, at], 0.0)
+                total += np.sqrt(length) if rooted else length
+                least, most = min(least, bits[line, at]), max(most, bits[line, at])
+            if cluster == labels[row]:
+                inside, reach, peers = total / max(size - 1, 1), most, size - 1
+                continue
+            gap = min(gap, max(least, 0))
+            if total / size < outside:
+                outside, rivals[row] = total / size, cluster
+        larger = max(inside, outside)
+        found[row, 0] = (outside - inside) / larger if peers and larger else 0.0
+        extremes[row, 1], extremes[row, 2] = gap, reach

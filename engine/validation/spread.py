@@ -11,7 +11,7 @@ from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.contract.method import Sampled
 from clusterdeck.engine.contract.outcomes import NOISE, Clustering
 from clusterdeck.engine.running.compiling import kernel
-from clusterdeck.engine.validation.blocks import distances_to_all, row_blocks
+from clusterdeck.engine.validation.blocks import row_blocks, squares_to_all
 
 # S_Dbw counts rows between every two clusters.
 S_DBW_CLUSTERS = 1_000
@@ -76,9 +76,9 @@ def davies_bouldin(spread: Spread) -> float | None:
     if not comparable(spread):
         return None
     count = len(spread.sizes)
-    worst = np.empty(count)
+    worst, squares = np.empty(count), squares_to_all(spread.offsets)
     for block in row_blocks(np.arange(count), count):
-        gaps = distances_to_all(spread.offsets, block)
+        gaps = np.sqrt(squares(block).clip(0))
         gaps[gaps == 0] = np.inf
         worst[block] = ((spread.radii[block, None] + spread.radii) / gaps).max(axis=1)
     return float(worst.mean())
