@@ -54,10 +54,12 @@ class Listed:
 
 def listed_items(field: Field, separator: str | None) -> Listed:
     """Without a separator, each cell is one item."""
-    cells = field.as_written()
     if not separator:
-        rows = np.arange(len(cells.codes))
-        return Listed(rows, np.broadcast_to(0, len(rows)), *items_of(field.name, cells))
+        rows, places = np.arange(field.rows), np.broadcast_to(0, field.rows)
+        if field.levels and field.levels.is_plain:
+            return Listed(rows, places, field.levels, [])
+        return Listed(rows, places, *items_of(field.name, field.as_written()))
+    cells = field.as_written()
     starts, places, written = _split(without(cells.names, NO_VALUE).fill_null(""), separator)
     items, notices = items_of(field.name, written)
     # Each distinct cell was split once, and each row now takes the items of its own.

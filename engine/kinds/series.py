@@ -17,6 +17,7 @@ from clusterdeck.engine.kinds.long_form import count_ids
 from clusterdeck.engine.kinds.panel import Panel, read_panel, series_columns, with_layout
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.threads import each_column
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.recipe import Recipe
 
@@ -150,13 +151,14 @@ def without_jumps(returns: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     values = returns.to_numpy()
     # A pegged rate stands still on most days, which says nothing about the size of its moves.
     moves = np.where(values.T == 0, np.nan, values.T)
-    moves.sort()
+    each_column(np.ndarray.sort, list(moves), len(values))
     last = np.count_nonzero(~np.isnan(moves), axis=1) - 1
-    low, middle, high = (moves[np.arange(len(moves)), (last * n + 2) // 4] for n in (1, 2, 3))
+    quartiles = (moves[np.arange(len(moves)), (last * n + 2) // 4] for n in range(5))
+    least, low, middle, high, most = quartiles
     reach = np.where(high > low, _JUMP * _DEVIATION_PER_QUARTILES * (high - low), np.inf)
-    far = ((values < middle - reach) | (values > middle + reach)) & (values != 0)
-    if not far.any():
+    if not ((least < middle - reach) | (most > middle + reach)).any():
         return returns, []
+    far = ((values < middle - reach) | (values > middle + reach)) & (values != 0)
     notice = (
         f"Pulled in to {_JUMP} robust deviations, as a split or a slip would outweigh all else: "
         f"{counted(int(far.sum()), 'return')} of {far.any(axis=0).sum():,} series."

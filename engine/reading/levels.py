@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,8 @@ class Levels:
 
     codes: Codes
     names: Text
+    # These come from `tidied`, which met no marker and merged no spelling.
+    is_plain: bool = False
 
     @classmethod
     def of(cls, text: Text) -> "Levels":
@@ -144,7 +146,7 @@ def tidied(levels: Levels, markers: tuple[str, ...]) -> tuple[Levels, str]:
     stems = pc.utf8_rtrim(folded, ".")
     distinct = stems.drop_null().unique()
     if len(distinct) == len(names) - names.null_count:
-        return levels.renamed(names), ""
+        return replace(levels.renamed(names), is_plain=not names.null_count), ""
     long = pc.greater_equal(pc.utf8_length(names), _SHORTEST_WORD)
     paired = len(distinct) == 2 and set(distinct.to_pylist()) in _LETTER_PAIRS
     answers = pc.is_in(stems, distinct if paired else _ANSWERS)

@@ -37,11 +37,15 @@ class Changes:
 def likely_reading(job: Job, series: Series) -> str:
     values = series.values
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    signed = (values < 0).sum(axis=1) > 0.01 * np.isfinite(values).sum(axis=1)
-    priced = (~signed & (high > values.min(axis=1, where=values > 0, initial=np.inf))).mean() >= 0.9
+    signed, least = np.zeros(len(values), bool), low
+    if (low <= 0).any():
+        signed = (values < 0).sum(axis=1) > 0.01 * np.isfinite(values).sum(axis=1)
+        least = values.min(axis=1, where=values > 0, initial=np.inf)
+    priced = (~signed & (high > least)).mean() >= 0.9
     shares = values / np.maximum(-low, high)[:, None]
-    steps, deviations = np.nanmean(np.abs(_steps(shares)), axis=1), np.nanstd(shares, 1, ddof=1)
-    roughness = (pd.Series(steps) / deviations).median()
+    mean, std = (np.nanmean, np.nanstd) if np.isnan(values).any() else (np.mean, np.std)
+    steps = mean(np.abs(_steps(shares)[:, 1:]), axis=1)
+    roughness = (pd.Series(steps) / std(shares, axis=1, ddof=1)).median()
     if roughness < max(_NOISY, _SHORT_WALK / values.shape[1] ** 0.5 if priced else 0):
         return "prices" if priced else "levels"
     small = np.nanmedian(np.abs(values), axis=1).max() < 0.15 and low.min() >= -1
@@ -51,7 +55,8 @@ def likely_reading(job: Job, series: Series) -> str:
 def _steps(values: Matrix) -> Matrix:
     """From each series' last known value."""
     known = pd.DataFrame(values.T).ffill().to_numpy().T if np.isnan(values).any() else values
-    steps = np.full(values.shape, np.nan)
+    steps = np.empty(values.shape)
+    steps[:, 0] = np.nan
     np.subtract(values[:, 1:], known[:, :-1], out=steps[:, 1:])
     return steps
 

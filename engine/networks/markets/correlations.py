@@ -22,8 +22,8 @@ def tamed(changes: Matrix) -> tuple[Matrix, list[str]]:
 def correlations(changes: Matrix, weights: Vector) -> Matrix:
     """NaN for a pair with too few common times, or of which one stands still in them."""
     known = np.isfinite(changes)
-    # Without gaps, one series' times stand for those of all.
-    present = (known[:1] if known.all() else known).astype(float)
+    # Where all series have the same times, one stands for all.
+    present = (known[:1] if (known == known[0]).all() else known).astype(float)
     values, counts = np.where(known, changes, 0), present.sum(axis=1, keepdims=True)
     values /= _largest(values).clip(np.finfo(float).tiny)[:, None]
     np.subtract(values, values.sum(axis=1, keepdims=True) / counts.clip(1), values, where=known)

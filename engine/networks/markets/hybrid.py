@@ -34,13 +34,14 @@ def hybrid_ranks(job: Job, links: Links) -> tuple[Vector, Vector]:
     plain = Links.of(links.edges, len(links), np.ones(len(links.edges.weights)))
 
     def mean_rank(*names: str) -> Vector:
-        columns = []
+        lines = []
         for name in names:
             for graph in links, plain:
                 values = centrality(job, graph, name)
                 shares = np.round(values / (values.max() or 1), _DECIMALS)
-                columns.append(pd.Series(shares).rank(ascending=name == "eccentricity"))
-        return np.asarray((np.mean(columns, axis=0) - 1) / (len(links) - 1))
+                lines.append(shares if name == "eccentricity" else -shares)
+        ranks = pd.DataFrame(np.transpose(lines)).rank().to_numpy()
+        return np.asarray((ranks.mean(axis=1) - 1) / (len(links) - 1))
 
     x = mean_rank("strength", "betweenness")
     return x, mean_rank("eccentricity", "closeness", "eigenvector")

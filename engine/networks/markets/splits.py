@@ -21,8 +21,11 @@ _LEAST_SLACK, _MOST_SLACK, _MOST_SHARE = 0.08, 0.12, 0.12
 
 def splits_in(returns: Matrix) -> tuple[Indices, Indices, Vector]:
     """Among logarithmic returns: each split's series and time, and the new shares for one old."""
+    jumping = ((returns > _SMALLEST_JUMP) | (returns < -_SMALLEST_JUMP)).any(axis=0)
+    if not jumping.any():
+        return np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
     # Only the times of jumps matter, and those that are remembered then.
-    jumps = np.append(0, (np.abs(returns) > _SMALLEST_JUMP).any(axis=0).cumsum())
+    jumps = np.append(0, jumping.cumsum())
     times = np.flatnonzero(jumps.take(np.arange(1, len(jumps)) + _MEMORY, mode="clip") > jumps[:-1])
     returns = returns[:, times]
     frame = pd.DataFrame(returns)
