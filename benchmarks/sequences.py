@@ -52,8 +52,8 @@ def ours(path: Path, **given: object) -> int:
     return len(find("sequences").run(Job(), sequences, **given))
 
 
-def spmf(jar: Path, algorithm: str, path: Path, minsup: float) -> tuple[float, int]:
-    """Seconds by SPMF's own clock, which leaves out Java's start, and the number of patterns."""
+def spmf(jar: Path, algorithm: str, path: Path, minsup: float) -> tuple[float, list[str]]:
+    """Seconds by SPMF's own clock, which leaves out Java's start, and a line for each pattern."""
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder) / "in.txt", Path(folder) / "out.txt"
         raw = path.read_bytes()
@@ -61,7 +61,9 @@ def spmf(jar: Path, algorithm: str, path: Path, minsup: float) -> tuple[float, i
         command = ["java", "-jar", jar, "run", algorithm, source, output, str(minsup)]
         report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         milliseconds = re.findall(r"Total time ~ (\d+)", report)[0]
-        return int(milliseconds) / 1000, output.read_bytes().count(b"#SUP")
+        return int(milliseconds) / 1000, [
+            line for line in output.read_text().splitlines() if "#SUP" in line
+        ]
 
 
 def write_log(path: Path, cases: int, events: int) -> None:
@@ -87,8 +89,8 @@ def measure() -> Iterator[Row]:
         if jar is None:
             yield Row(work, seconds, quality=f"{count:,} found; set SPMF_JAR to compare")
         else:
-            peer_seconds, peer_count = spmf(jar, algorithm, path, minsup)
-            quality = f"{count:,} found, SPMF {peer_count:,}"
+            peer_seconds, lines = spmf(jar, algorithm, path, minsup)
+            quality = f"{count:,} found, SPMF {len(lines):,}"
             yield Row(work, seconds, f"SPMF {algorithm}", peer_seconds, "2x, then 5x", quality)
     with tempfile.TemporaryDirectory() as folder:
         for cases, events in LOGS:

@@ -1,5 +1,6 @@
 """The fastest library that we know for each method: from the table to labels, a map or a count."""
 
+import functools
 import math
 import tempfile
 from collections.abc import Callable, Mapping
@@ -121,6 +122,18 @@ def _autoencoder(module: Any, table: pd.DataFrame, p: Params) -> Any:
     return values
 
 
+def _umap(module: Any, table: pd.DataFrame, p: Params) -> Any:
+    _compile_search(module)
+    model = module.UMAP(p["neighbors"], min_dist=p["min_dist"], n_epochs=200, init="pca")
+    return model.fit_transform(scaled(table))
+
+
+@functools.cache
+def _compile_search(module: Any) -> None:
+    """Longer tables take the approximate search, which a first run on a small one leaves out."""
+    module.UMAP(init="pca").fit(np.random.default_rng(0).normal(size=(5000, 3)))
+
+
 def _leiden(module: Any, table: pd.DataFrame, p: Params) -> Any:
     from sklearnex.neighbors import NearestNeighbors
 
@@ -144,6 +157,22 @@ def _pyfim(module: Any, table: pd.DataFrame, p: Params) -> int:
     return len(module.fpgrowth(baskets, **settings))
 
 
+def _contrasts(module: Any, table: pd.DataFrame, p: Params) -> int:
+    """The rules that end in each label, one label at a time."""
+    quarters = table.filter(regex="^x").apply(pd.qcut, q=4, labels=False)
+    items = np.hstack([_codes(table), quarters])
+    items += 10 * np.arange(items.shape[1])
+    baskets, found = np.column_stack([items, -1 - table["label"]]).tolist(), 0
+    sizes = table["label"].value_counts()
+    for label, size in sizes.items():
+        sides = {None: "a"} | {-1 - other: "c" if other == label else "-" for other in sizes.index}
+        least = max(math.ceil(p["minsup"] * size - 1e-9), p["min_count"])
+        share = p["min_growth"] * size / (len(table) + (p["min_growth"] - 1) * size)
+        settings = -least, 100 * share - 1e-9, 2, p["max_length"]
+        found += len(module.arules(baskets, *settings, mode="o", appear=sides))
+    return found
+
+
 def _negatives(module: Any, table: pd.DataFrame, p: Params) -> int:
     baskets, items = table["basket"].factorize()[0], table["item"].cat.codes
     ticks = module.csr_array((np.ones(len(table), bool), (baskets, items))).astype(np.int32)
@@ -161,14 +190,22 @@ def _gspan(module: Any, table: pd.DataFrame, p: Params) -> OwnClock:
 
 
 def _prefixspan(module: Any, table: pd.DataFrame, p: Params) -> OwnClock:
-    """SPMF's fastest on short cases. Events at one time are one element."""
+    """SPMF's fastest on short cases. Events at one time are one element.
+
+    Rules are counted from its patterns, outside its clock.
+    """
     rows = table.assign(event=table["event"].cat.codes + 1).drop_duplicates()
     rows = rows.sort_values(["case", "time", "event"])
     ends = np.where(rows["time"] == rows["time"].shift(-1), " ", " -1 ")
     ends = np.where(rows["case"] == rows["case"].shift(-1), ends, " -1 -2\n")
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "cases.txt")).write_text("".join(rows["event"].astype(str) + ends))
-        return OwnClock(*module.spmf(_jar(module), "PrefixSpan", path, p["minsup"]))
+        seconds, lines = module.spmf(_jar(module), "PrefixSpan", path, p["minsup"])
+    if "minconf" not in p:
+        return OwnClock(seconds, len(lines))
+    counts = {steps: int(count) for steps, count in (line.split(" -1 #SUP:") for line in lines)}
+    splits = ((counts.get(steps.rpartition(" -1 ")[0]), count) for steps, count in counts.items())
+    return OwnClock(seconds, sum(count / of >= p["minconf"] - 1e-9 for of, count in splits if of))
 
 
 _INTELEX, _SKLEARN = "scikit-learn-intelex", "scikit-learn"
@@ -207,6 +244,7 @@ PEERS = {
     "som": Peer("MiniSom", "minisom", _som),
     "pca": _map(_SKLEARN, "sklearn.decomposition", lambda m, p: m.PCA(p["dimensions"])),
     "tsne": _map(_INTELEX, "sklearnex.manifold", lambda m, p: m.TSNE(perplexity=p["perplexity"])),
+    "umap": Peer("umap-learn", "umap", _umap, compiles=True),
     "mds": _manifold("MDS", n_init=1, init="classical_mds"),
     "isomap": _manifold("Isomap"),
     "lle": _manifold("LocallyLinearEmbedding"),
@@ -216,7 +254,11 @@ PEERS = {
     "pmfg": Peer("networkx", "benchmarks.pmfg", _pmfg),
     "itemsets": Peer("pyfim", "fim", _pyfim, ("minsup",)),
     "rules": Peer("pyfim", "fim", _pyfim, ("minsup", "minconf")),
+    "contrasts": Peer("pyfim", "fim", _contrasts, ("minsup",)),
     "negatives": Peer("scipy", "benchmarks.rule_variants", _negatives, ("minsup",)),
     "sequences": Peer("SPMF", "benchmarks.sequences", _prefixspan, ("minsup",), spare_seconds=8),
+    "sequence_rules": Peer(
+        "SPMF", "benchmarks.sequences", _prefixspan, ("minsup", "minconf"), spare_seconds=8
+    ),
     "subgraphs": Peer("SPMF", "benchmarks.streams", _gspan, ("minsup",), spare_seconds=30),
 }
