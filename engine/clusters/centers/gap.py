@@ -9,7 +9,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Indices, Matrix, Vector
 from clusterdeck.engine.clusters.centers.lloyd import Cloud
-from clusterdeck.engine.clusters.centers.search import Effort, best_fits
+from clusterdeck.engine.clusters.centers.search import good_fit
 from clusterdeck.engine.clusters.centers.solution import LARGEST_K
 from clusterdeck.engine.clusters.references import Shape
 from clusterdeck.engine.contract.inputs import Features
@@ -18,7 +18,6 @@ from clusterdeck.engine.running.jobs import Job, stage
 
 _ROWS, _REFERENCES = 1500, 8
 _ROWS_PER_CLUSTER = 3
-_RESTARTS = 2
 # The SSE of a heavy tail is that of its few furthest rows, so these are left out everywhere.
 _TRIMMED = 0.02
 # The gap must rise above that of one cluster by so many errors, and by this much more.
@@ -56,7 +55,7 @@ def gap_statistic(job: Job, features: Features, seed: int) -> Gap:
 
 
 def _sse(job: Job, k: int, clouds: list[Cloud], seed: int) -> list[float]:
-    return [best_fits(job, each, k, Effort(_RESTARTS, seed))[0].sse for each in clouds]
+    return [good_fit(job, each, k, seed).sse for each in clouds]
 
 
 def _trimmed(points: Matrix) -> Cloud:

@@ -118,7 +118,8 @@ def best_fits(job: Job, cloud: Cloud, k: int, effort: Effort) -> list[Fit]:
     if effort.init == SPREAD_OUT and 1 < k <= _LARGEST_BREATHING_K and not agreed:
         # The runner-up often lies in another valley, so it is improved too.
         for fit in fits[:_IMPROVED]:
-            fits += _improve(job, cloud, fit, random, trials_for(k))
+            breaths = _breaths(job, cloud, fit, random)
+            fits += [*breaths, *_swaps(job, cloud, _least([fit, *breaths]), random)]
     return leading_fits(fits, SAMPLING_ERROR)
 
 
@@ -150,29 +151,44 @@ def leading_fits(fits: list[Fit], margin: float) -> list[Fit]:
     return kept[:_FINALISTS]
 
 
-def _improve(
-    job: Job, cloud: Cloud, best: Fit, random: np.random.Generator, trials: int
-) -> list[Fit]:
+def good_fit(job: Job, cloud: Cloud, k: int, seed: int) -> Fit:
+    """One start and its breaths: a third of the work of the least `best_fits`."""
+    random = np.random.default_rng([seed, k])
+    fit = descend(job, cloud, first_centers(job, cloud, k, SPREAD_OUT, random), _TOLERANCE)
+    return _least([fit, *_breaths(job, cloud, fit, random)]) if k > 1 else fit
+
+
+def _least(fits: list[Fit]) -> Fit:
+    return min(fits, key=lambda fit: fit.sse)
+
+
+def _breaths(job: Job, cloud: Cloud, best: Fit, random: np.random.Generator) -> list[Fit]:
     """Carry centres across the gaps that Lloyd's algorithm cannot cross, and give all fits tried.
 
     A breath, after Fritzke's breathing k-means, adds centres, settles, merges as many and
-    settles again. A swap moves one centre to a new place.
+    settles again.
     """
     k = len(best.centers)
     depths = [min(k, depth) for depth in _BREATHS]
     fits: list[Fit] = []
     while depths and len(fits) < _MOST_BREATHS:
-        more = add_centers(job, cloud, best, random.random((depths[0], trials)))
+        more = add_centers(job, cloud, best, random.random((depths[0], trials_for(k))))
         grown = descend(job, cloud, more, 10 * _TOLERANCE)
         fits.append(descend(job, cloud, merged(grown, k), _TOLERANCE))
         if fits[-1].sse < best.sse * (1 - _TOLERANCE):
             best = fits[-1]
         else:
             depths.pop(0)
+    return fits
+
+
+def _swaps(job: Job, cloud: Cloud, best: Fit, random: np.random.Generator) -> list[Fit]:
+    """Move one centre after another to a new place, and give all fits tried."""
+    k, fits = len(best.centers), list[Fit]()
     for center in random.permutation(k)[:_SWAPS]:
-        more = add_centers(job, cloud, best, random.random((1, trials)))
+        more = add_centers(job, cloud, best, random.random((1, trials_for(k))))
         fits.append(descend(job, cloud, np.delete(more, center, axis=0), _TOLERANCE))
-        best = min(best, fits[-1], key=lambda fit: fit.sse)
+        best = _least([best, fits[-1]])
     return fits
 
 

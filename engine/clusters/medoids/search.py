@@ -88,11 +88,11 @@ def _explore(
     def walk(task: tuple[Indices, np.random.Generator]) -> list[Choice]:
         start, own = task
         reached = [descend(job, table, np.searchsorted(table.candidates, start))]
-        for _ in range(steps):
-            best = min(reached, key=lambda choice: choice.cost).medoids
-            kept = own.permutation(best)[: own.integers(len(best))]
-            drawn = own.integers(len(table.candidates), size=len(best) - len(kept))
-            reached.append(descend(job, table, np.append(kept, drawn)))
+        best, shape = reached[0], (steps, len(start))
+        keeps = own.random(shape).argsort() < own.integers(len(start), size=(steps, 1))
+        for kept, drawn in zip(keeps, own.integers(len(table.candidates), size=shape), strict=True):
+            reached.append(descend(job, table, np.where(kept, best.medoids, drawn)))
+            best = reached[-1] if reached[-1].cost < best.cost else best
         return reached
 
     job.report("Swapping medoids")
