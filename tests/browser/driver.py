@@ -36,9 +36,9 @@ def dashboard(home, *arguments, **environment):
 
 
 def chromium_path():
-    return next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
+    """The headless shell is the same engine, without the work of a browser's window."""
+    names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextlib.contextmanager
