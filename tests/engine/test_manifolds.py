@@ -95,6 +95,17 @@ def test_the_rings_of_an_edge_list_are_circles_beside_each_other():
     assert "2 pieces" in result.notices[0]
 
 
+@pytest.mark.parametrize("dimensions", [1, 2, 3])
+def test_pieces_of_unlike_sizes_do_not_overlap(dimensions):
+    rings = {"a": 70, "b": 30, "c": 9, "d": 8, "e": 7, "f": 6, "g": 6}
+    links = [(f"{r}{n}", f"{r}{(n + 1) % size}") for r, size in rings.items() for n in range(size)]
+    data = cd.load(pd.DataFrame(links, columns=["source", "target"]))
+    result = data.run("eigenmaps", dimensions=dimensions)
+    pieces = pd.DataFrame(result.coordinates).groupby(result.to_frame()["node"].str[0].to_numpy())
+    is_before = (pieces.max().to_numpy()[:, None] < pieces.min().to_numpy()).any(axis=2)
+    assert (is_before | is_before.T | np.eye(len(rings), dtype=bool)).all()
+
+
 def test_the_swiss_roll_is_unrolled_but_not_by_pca():
     assert min(unrolled(run(n, ROLL).coordinates) for n in ("isomap", "lle", "eigenmaps")) > 0.97
     assert unrolled(run("pca", ROLL).coordinates) < 0.5

@@ -3,12 +3,12 @@
 Mapped together, each piece would shrink to a point: the lowest eigenvectors only tell them apart.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
+from clusterdeck.engine.graphs.shelving import shelved
 from clusterdeck.engine.graphs.similarity import Sparse
 from clusterdeck.engine.maps.axes import signs
 from clusterdeck.engine.running.jobs import Job
@@ -30,7 +30,7 @@ def side_by_side(
     order, sizes = np.argsort(pieces, kind="stable"), np.bincount(pieces)
     matrix, ends = matrix[order][:, order] if len(sizes) > 1 else matrix, np.cumsum(sizes)
     sides = np.sqrt(sizes / len(pieces))
-    centers, points = _shelved(sides, dimensions), np.zeros((len(pieces), dimensions))
+    centers, points = _centers(sides, dimensions), np.zeros((len(pieces), dimensions))
     for piece in np.flatnonzero(sizes > 1):
         span = slice(ends[piece] - sizes[piece], ends[piece])
         job.report("Finding eigenvectors", span.start / len(pieces))
@@ -51,15 +51,13 @@ def pieces_notice(pieces: Array, remedy: str) -> tuple[str, ...]:
     return (notice.strip(),) if pieces.any() else ()
 
 
-def _shelved(sides: Vector, dimensions: int) -> Matrix:
-    """The centres of squares in lines, the largest first. One dimension has a single line."""
+def _centers(sides: Vector, dimensions: int) -> Matrix:
+    """Of squares on shelves. One dimension has a single shelf, on which nothing stacks."""
+    if dimensions == 1:
+        corners = shelved(sides, np.ones(len(sides)), np.inf)
+    else:
+        corners = shelved(sides, sides, max(1.25, np.sort(sides)[-2:].sum()))
+    middles = corners + sides * (0.5 - 0.5j)
     centers = np.zeros((len(sides), max(dimensions, 2)))
-    room = math.inf if dimensions == 1 else max(1.25, np.sort(sides)[-2:].sum())
-    left = top = height = 0.0
-    for piece in np.argsort(-sides, kind="stable"):
-        if left + sides[piece] > room:
-            left, top, height = 0.0, top - height, 0.0
-        height = max(height, sides[piece])
-        centers[piece, :2] = left + sides[piece] / 2, top - height / 2
-        left += sides[piece]
+    centers[:, 0], centers[:, 1] = middles.real, middles.imag
     return np.asarray((centers - centers.mean(axis=0))[:, :dimensions])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Vector
+from clusterdeck.engine.graphs.shelving import shelved
 
 _WIDTH_BY_HEIGHT, _MOST_WIDENING = 1.1, 2.0
 # In units in which a part of n nodes has a spread of the root of n.
@@ -26,8 +27,9 @@ def packed(places: Array, parts: Codes) -> Array:
     places *= sizes / np.sqrt(np.maximum(part_sums(parts, np.abs(places) ** 2), 1e-300))
     (left, width), (bottom, height) = _extent(parts, places.real), _extent(parts, places.imag)
     gaps = _GAP + _GAP_SHARE * width
-    corners = _shelved(width + gaps, height + gaps)
-    shifts = corners + gaps * (0.5 - 0.5j) - left - 1j * (bottom + height)
+    widths, heights = width + gaps, height + gaps
+    room = max(widths.max(), 1.15 * np.sqrt((widths * heights).sum() * _WIDTH_BY_HEIGHT))
+    shifts = shelved(widths, heights, room) + gaps * (0.5 - 0.5j) - left - 1j * (bottom + height)
     return np.asarray(places + shifts[parts])
 
 
@@ -36,19 +38,3 @@ def _extent(parts: Codes, values: Vector) -> tuple[Vector, Vector]:
     np.minimum.at(low, parts, values)
     np.maximum.at(high, parts, values)
     return low, high - low
-
-
-def _shelved(widths: Vector, heights: Vector) -> Array:
-    """The top left corner of each box. Small boxes stack up beside a tall one."""
-    room = max(widths.max(), 1.15 * np.sqrt((widths * heights).sum() * _WIDTH_BY_HEIGHT))
-    corners = np.empty(len(widths), complex)
-    top = shelf = left = column = filled = 0.0
-    for box in np.argsort(-heights, kind="stable"):
-        width, height = widths[box], heights[box]
-        if filled + height > shelf or left + width > room:
-            left, column, filled = left + column, 0, 0
-        if left + width > room or not shelf:
-            top, shelf, left = top + shelf, height, 0
-        corners[box] = complex(left, -top - filled)
-        column, filled = max(column, width), filled + height
-    return corners
