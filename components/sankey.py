@@ -11,6 +11,9 @@ from typing import Any
 from clusterdeck.components import palette
 from clusterdeck.components.figure import LIGHT_HOVER, Figure, Trace, figure, plain
 
+# The name of the annotation that spells out cut names.
+KEY = "key"
+
 _MARGIN = {"l": 12, "r": 12, "t": 26, "b": 10}
 _TITLE_PIXELS, _BETWEEN_PIXELS = 18, 28
 _THICKNESS, _LARGEST_GAP = 12, 12
@@ -19,6 +22,8 @@ _MOST_LINES = 3
 # Where names are long, the gap that two columns of them share is this many times the others.
 _LAST_GAP = 1.7
 _LONG_NAME, _SHORTEST_STEM = 12, 6
+_KEY_LINES, _KEY_SHARE, _KEY_LETTERS = 4, 0.15, 70
+_KEY_GAP, _KEY_MARK_PIXELS = "\N{EM SPACE}", 26
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +66,42 @@ class Diagram:
 
 
 def sankeys(diagrams: Sequence[Diagram], size: tuple[int, int], **layout: Any) -> Figure:
+    """A trace's `meta` has the whole name of each node whose label is cut, and else nothing."""
+    kept = 0
+    drawn = _drawn(diagrams, size, kept, layout)
+    # The key takes room from the boxes, which may cut further names.
+    while len(key := _key(diagrams, drawn["data"], size)) > kept:
+        drawn = _drawn(diagrams, size, kept := len(key), layout)
+    below = {"xref": "paper", "yref": "paper", "x": 0, "y": 0, "xanchor": "left", "yanchor": "top"}
+    look = {"yshift": -6, "align": "left", "showarrow": False, "font": {"size": 11}}
+    note = {"name": KEY, "text": "<br>".join(key), **below, **look}
+    drawn["layout"]["annotations"] += [note] * bool(key)
+    return drawn
+
+
+def _key(diagrams: Sequence[Diagram], traces: list[Trace], size: tuple[int, int]) -> list[str]:
+    """Lines that spell out the names that are cut, the largest first."""
+    weights = Counter[tuple[str, str]]()
+    for diagram, trace in zip((d for d in diagrams if d.bands), traces, strict=True):
+        for box, name, share in zip(diagram.boxes, trace["meta"], _shares(diagram), strict=True):
+            weights.update({(name, box.color): share} if name else {})
+    lines, room = list[list[str]](), 0.0
+    for (name, color), _ in weights.most_common():
+        text = shortened(name, _KEY_LETTERS)
+        if (width := len(text) * _letter(text) + _KEY_MARK_PIXELS) > room:
+            lines.append([])
+            room = size[0] - _MARGIN["l"] - _MARGIN["r"]
+        room -= width
+        lines[-1].append(f'<span style="color:{color}">■</span> {plain(text, _KEY_LETTERS)}')
+    most = min(_KEY_LINES, int(_KEY_SHARE * size[1] / _LINE_PIXELS))
+    return [_KEY_GAP.join(line) for line in lines[:most]]
+
+
+def _drawn(
+    diagrams: Sequence[Diagram], size: tuple[int, int], key_lines: int, layout: dict[str, Any]
+) -> Figure:
     margin = _MARGIN | {"t": _MARGIN["t"] + _TITLE_PIXELS * any(d.title for d in diagrams)}
+    margin["b"] += _LINE_PIXELS * key_lines + 4 * bool(key_lines)
     width = max(size[0] - margin["l"] - margin["r"], 100 * len(diagrams))
     height = max(size[1] - margin["t"] - margin["b"], 100)
     each = (width - _BETWEEN_PIXELS * (len(diagrams) - 1)) / len(diagrams)
@@ -111,7 +151,7 @@ def shortened(text: str, letters: int) -> str:
 def _lefts(diagrams: Sequence[Diagram], columns: int, width: float) -> list[float]:
     """Where each column begins. The last one's names stand to its left, facing those before."""
     gaps = max(columns - 1, 1)
-    longest = max(len(box.name) * _letter(box) for each in diagrams for box in each.boxes)
+    longest = max(len(box.name) * _letter(box.name) for each in diagrams for box in each.boxes)
     extra = (_LAST_GAP - 1) * (2 * longest > width / gaps)
     return [*(column * width / (gaps + extra) for column in range(gaps)), width]
 
@@ -139,14 +179,14 @@ def _trace(
     boxes = _without_stem(diagram.boxes, (lefts[1] - _THICKNESS) / 2)
     tall = max(sum(stack) + (len(stack) - 1) * gap for stack in _stacks(diagram, heights).values())
     tops: Counter[Any] = Counter()
-    middles, names, every = [], [], {box.name for box in boxes}
+    middles, names, wholes, every = [], [], [], {box.name for box in boxes}
     for box, height in zip(boxes, heights, strict=True):
         middles.append(tops[box.column] + height / 2)
         tops.update({box.column: height + gap})
     lines = [min(max(int((size + gap) / _LINE_PIXELS), 1), _MOST_LINES) for size in heights]
     for at, box in enumerate(boxes):
         facing = [
-            len(other.name) * _letter(other)
+            len(other.name) * _letter(other.name)
             for there, other in enumerate(boxes if box.column >= last - 1 else ())
             if {box.column, other.column} == {last - 1, last}
             and abs(middles[at] - middles[there]) < (lines[at] + lines[there]) * _LINE_PIXELS / 2
@@ -154,7 +194,9 @@ def _trace(
         before = min(box.column, len(lefts) - 2)
         room = lefts[before + 1] - lefts[before] - _THICKNESS - 8
         room -= min(max(facing) + 8, room / 2 + 3) if facing else 0
-        names.append(_fitted(box, int(room / _letter(box)), lines[at], every))
+        label, is_cut = _fitted(box, int(room / _letter(box.name)), lines[at], every)
+        names.append(label)
+        wholes.append(box.name * is_cut)
     hover = {
         "hovertemplate": "%{customdata[1]}<extra></extra>",
         "hoverlabel": {**LIGHT_HOVER, "bordercolor": palette.GREY, "align": "left"},
@@ -162,6 +204,7 @@ def _trace(
     trace = {
         "type": "sankey",
         "name": plain(diagram.title),
+        "meta": wholes,
         "arrangement": "fixed",
         "textfont": {"size": 11},
         "node": {
@@ -201,18 +244,18 @@ def _without_stem(boxes: Sequence[Box], room: float) -> Sequence[Box]:
     return [replace(b, name=f"…{b.name[len(stem) :]}") if b.name in long else b for b in boxes]
 
 
-def _letter(box: Box) -> float:
-    return _CAPITAL_PIXELS if box.name.isupper() else _LETTER_PIXELS
+def _letter(name: str) -> float:
+    return _CAPITAL_PIXELS if name.isupper() else _LETTER_PIXELS
 
 
-def _fitted(box: Box, letters: int, lines: int, every: set[str]) -> str:
-    """Cut at the end, unless it would then read like another of `every` name."""
+def _fitted(box: Box, letters: int, lines: int, every: set[str]) -> tuple[str, bool]:
+    """The label, and whether it is cut: at the end, unless it then reads like another name."""
     if letters < 3:
-        return ""
+        return "", True
     wrapped = [box.name] if len(box.name) <= letters else textwrap.wrap(box.name, letters)
     # A short word is better cut off than broken in two.
     may_wrap = letters >= max(min(max(map(len, box.name.split()), default=0), 14), 8)
-    if len(wrapped) > lines or not may_wrap:
+    if is_cut := len(box.name) > letters and (len(wrapped) > lines or not may_wrap):
         kept, rest = wrapped[: lines - 1] if may_wrap else [], box.name
         for line in kept:
             rest = rest.lstrip()[len(line.lstrip()) :].lstrip()
@@ -225,4 +268,4 @@ def _fitted(box: Box, letters: int, lines: int, every: set[str]) -> str:
     if box.note and len(wrapped) < lines and len(box.note) <= letters:
         wrapped.append(box.note)
     text = "<br>".join(plain(line, len(line)) for line in wrapped)
-    return f"<b>{text}</b>" if box.is_picked else text
+    return f"<b>{text}</b>" if box.is_picked else text, is_cut

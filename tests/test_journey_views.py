@@ -11,6 +11,8 @@ from markupsafe import escape
 
 import clusterdeck as cd
 from clusterdeck.cli import main
+from clusterdeck.components.report.flows import sankey_svg
+from clusterdeck.components.sankey import KEY
 from clusterdeck.engine.export.tables import chunks_of
 from clusterdeck.engine.patterns.journeys import supports, tables
 from clusterdeck.engine.recipe import Recipe
@@ -126,6 +128,22 @@ def test_a_name_loses_its_end_unless_another_begins_alike(view_of):
     labels = view.screen.parts["figure", "main-graph"]["data"][0]["node"]["label"]
     assert any(label.startswith("welcome") and label.endswith("…") for label in labels)
     assert all(label.endswith(("search", "buy")) for label in labels if label.startswith("a-"))
+
+
+def test_a_key_spells_out_the_cut_names_and_a_reports_key_no_rare_one(view_of):
+    common, rare = "<b>" + "welcome-" * 7 + "home", "rummaging-" * 6 + "search"
+    text = re.sub("home|other", common, LOG).replace("search", rare)
+    for log, query in (LOG, {}), (text, {"by": "plan"}):
+        journeys.draw(view := view_of(log, minsup="0.3", **query))
+        notes = view.screen.parts["figure", "main-graph"]["layout"]["annotations"]
+        keys = [note["text"] for note in notes if note.get("name") == KEY]
+        assert len(keys) == len(query)
+    assert escape(common) in keys[0]
+    assert rare in keys[0]
+    figure = journeys.sankey(journeys.result(view), size := (300, 400))
+    assert rare in sankey_svg(figure, size, least=2)
+    assert escape(common) in sankey_svg(figure, size, least=3)
+    assert "rummag" not in sankey_svg(figure, size, least=3)
 
 
 def test_a_link_keeps_the_patterns_that_have_its_events_in_order(view_of):

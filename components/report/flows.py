@@ -4,13 +4,15 @@ import numpy as np
 from markupsafe import Markup
 
 from clusterdeck.components.figure import Figure
-from clusterdeck.components.forms import tag
+from clusterdeck.components.forms import joined, tag
+from clusterdeck.components.sankey import KEY
+from clusterdeck.components.small_table import swatch
 
 _LINE_PIXELS = 13
 
 
 def sankey_svg(figure: Figure, size: tuple[int, int], least: int) -> Markup:
-    """A box or a band with fewer than `least` cases leaves its place empty."""
+    """A box or a band with fewer than `least` cases leaves its place empty, and is not named."""
     (trace,), margin = figure["data"], figure["layout"]["margin"]
     node, link = trace["node"], trace["link"]
     width, height = size[0] - margin["l"] - margin["r"], size[1] - margin["t"] - margin["b"]
@@ -35,7 +37,7 @@ def sankey_svg(figure: Figure, size: tuple[int, int], least: int) -> Markup:
             f"V{y3:.1f}C{half:.1f} {y3:.1f} {half:.1f} {y2:.1f} {x0:.1f} {y2:.1f}z"
         )
         drawn += [tag("path", d=path, fill=color)] * (value >= least)
-    for at in np.flatnonzero(cases >= least):
+    for at in (shown := np.flatnonzero(cases >= least)):
         x, y, thick = (round(float(v), 1) for v in (left[at], top[at], cases[at] * scale))
         drawn.append(tag("rect", x=x, y=y, width=thickness, height=thick, fill=node["color"][at]))
         is_last, lines = left[at] == left.max(), node["label"][at].split("<br>")
@@ -46,9 +48,12 @@ def sankey_svg(figure: Figure, size: tuple[int, int], least: int) -> Markup:
             tag("text", Markup(line), y=round(first + n * _LINE_PIXELS, 1), **beside)
             for n, line in enumerate(lines)
         ]
-    for note in figure["layout"]["annotations"]:
+    for note in (note for note in figure["layout"]["annotations"] if note.get("name") != KEY):
         side = {"left": "start", "center": "middle", "right": "end"}[note["xanchor"]]
         x = round(margin["l"] + note["x"] * width, 1)
         drawn.append(tag("text", Markup(note["text"]), x=x, y=16, text_anchor=side, class_="step"))
-    box, about = "0 0 {} {}".format(*size), "Sankey diagram of the journeys"
-    return tag("svg", drawn, viewBox=box, role="img", aria_label=about, class_="sankey")
+    box, about = f"0 0 {size[0]} {margin['t'] + height + 10}", "Sankey diagram of the journeys"
+    cut = {trace["meta"][at]: node["color"][at] for at in shown if trace["meta"][at]}
+    key = tag("p", [tag("span", swatch(color, name)) for name, color in cut.items()], class_="key")
+    picture = tag("svg", drawn, viewBox=box, role="img", aria_label=about, class_="sankey")
+    return joined([picture, *[key] * bool(cut)])

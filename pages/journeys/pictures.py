@@ -38,6 +38,8 @@ def _flows(scene: Scene) -> Drawn:
     found = [(g.name, step_flows(job, sequences, g, shape, marked)) for g in scene.groups]
     spot = scene.spot.id if scene.spot else ""
     key = "Less common steps, and those rarer than minsup, go under “other”."
+    if any(node.label.more for _, flows in found for node in flows.nodes):
+        key += " “+ …” stands for further events."
     if marked is not None:
         key = f"The {counted(len(marked), 'case')} listed below stand out."
     nodes = {"": "Choose a node", **spots.choices(job, sequences, scene.groups, shape)}
