@@ -129,6 +129,8 @@ class View:
     screen: Screen = field(default_factory=Screen)
     # `data` has a row for each series of the file, where it can.
     by_series: bool = False
+    # In pixels, on a page whose side card has a map.
+    side_size: tuple[int, int] = (368, 380)
     # Is told the query of each finished picture.
     on_painted: Callable[[Mapping[str, str]], None] = lambda _: None
     # To get a picture on screen again: the process that drew it keeps its quick stages to itself.

@@ -14,15 +14,16 @@ const gate = {
   // The server has said that it will have nothing new before this time.
   quietUntil: 0,
   size: [0, 0],
+  sideSize: undefined,
   resizes: new ResizeObserver(() => {
     if (!gate.isOpen || document.getElementById("main-view").dataset.state === "stopped") return;
-    if (String(gate.measure()) !== String(gate.size)) gate.redraw();
+    if (String(gate.measure()) !== String([gate.size, gate.sideSize])) gate.redraw();
   }),
 
   open() {
     this.isOpen = true;
     parts.reset();
-    this.resizes.observe(document.getElementById("main-view"));
+    for (const view of this.views()) this.resizes.observe(view);
     files.list();
     this.redraw();
   },
@@ -40,9 +41,14 @@ const gate = {
     this.cancel();
   },
 
+  // Those that the server draws to size.
+  views() {
+    return [document.getElementById("main-view"), ...document.querySelectorAll(".sensitivity #side-view")];
+  },
+
   measure() {
-    const view = document.getElementById("main-view");
-    return [view.clientWidth, view.clientHeight];
+    const [main, side] = this.views().map((view) => [view.clientWidth, view.clientHeight]);
+    return [main, side];
   },
 
   set(changes) {
@@ -78,10 +84,10 @@ const gate = {
     const { page, query } = address;
     const ticket = { tab: this.tab, serial, has: parts.digests };
     const current = () => serial === this.serial;
-    this.size = this.measure();
+    [this.size, this.sideSize] = this.measure();
     progress.begin();
     try {
-      const view = { query, size: this.size, previous: parts.shown };
+      const view = { query, size: this.size, side_size: this.sideSize, previous: parts.shown };
       let news = await post(`${page}/draw`, { ...ticket, ...view });
       while (current()) {
         this.heed(news);

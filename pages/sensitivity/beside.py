@@ -21,7 +21,6 @@ from clusterdeck.pages.shared.color_matching import COLORS, row_slots
 from clusterdeck.pages.shared.pictures import Plot
 from clusterdeck.pages.view import View
 
-_SIDE_PIXELS = 368, 380
 _LISTED_PATTERNS = 30
 _JUDGING = Markup('<p class="help">Judging this result…</p>')
 
@@ -72,7 +71,7 @@ def _map(scene: Scene) -> Figure:
         points = points_of(scene.view, scene.grouped)
         slots, colors = row_slots(scene.group_slots, scene.grouped.labels), list(COLORS)
         meta = export_menu.legend(scene.grouped.labels, scene.group_slots)
-    drawn = scatter(points, slots, colors, Viewport.of(points, _SIDE_PIXELS, ""))
+    drawn = scatter(points, slots, colors, Viewport.of(points, scene.view.side_size, ""))
     drawn["layout"] |= {"dragmode": False, "meta": meta}
     return drawn
 

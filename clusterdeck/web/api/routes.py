@@ -47,7 +47,8 @@ class Ask(BaseModel):
 
     query: dict[str, str] = {}
     previous: dict[str, str] | None = None
-    size: tuple[Pixels, Pixels] = (700, 600)
+    size: tuple[Pixels, Pixels] = View.size
+    side_size: tuple[Pixels, Pixels] = View.side_size
     tab: str = Field(default="", max_length=64)
     serial: int = 0
     # The digest of each part that it already shows.
@@ -85,7 +86,8 @@ class Site:
         return View(query, data_id, self.store_of(visitor), job, recall_seconds=recall)
 
     def draw(self, page: Page, ask: Ask, visitor: str, patience: float) -> Board:
-        view = replace(self.view(page, ask.query, visitor), size=ask.size, previous=ask.previous)
+        view = self.view(page, ask.query, visitor)
+        view = replace(view, size=ask.size, side_size=ask.side_size, previous=ask.previous)
         view.on_painted = partial(self.on_painted, page)
 
         def work(job: Job, screen: Screen) -> None:
