@@ -20,7 +20,9 @@ _SHADING = {"zmin": -1, "zmax": 1, "colorscale": _SCALE, "showscale": False, "xg
 _WORD_STARTS = re.compile(r"(?<=[ _-])|(?<=[a-z])(?=[A-Z])")
 _LETTER_PIXELS = 6.8
 _SIDE_LETTERS = 28
-_ROOMY_PIXELS = 40
+_ROOMY_PIXELS, _TALLEST_ROW = 40, 90
+# Long titles beside a heat map take only the room that cells of this width leave.
+_CELL_PIXELS = 110
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,8 @@ def heat_map(
 ) -> Figure:
     """A row per title and a column per group. `leans` run from -1 to 1."""
     width, height = size
-    left = _margin(titles, _SIDE_LETTERS)
+    side_letters = max(int((width - _CELL_PIXELS * len(groups)) / _LETTER_PIXELS), _SIDE_LETTERS)
+    left = _margin(titles, side_letters)
     letters = int((width - left) / len(groups) / _LETTER_PIXELS)
     spare = letters - max(len(text) for row in texts for text in row)
     is_roomy = spare >= 4 and height / len(titles) >= _ROOMY_PIXELS
@@ -74,12 +77,13 @@ def heat_map(
         for at, group in enumerate(groups)
         if group.chosen
     ]
-    lines = max(head.count("<br>") for head in heads) + 1
+    top = 12 + 14 * (max(head.count("<br>") for head in heads) + 1)
+    bottom = max(height - top - _TALLEST_ROW * len(titles), 8)
     return figure(
         [cells],
-        margin={"l": left, "r": 10, "t": 12 + 14 * lines, "b": 8},
+        margin={"l": left, "r": 10, "t": top, "b": bottom},
         xaxis=_listed(heads, side="top", tickfont={"size": 11 if letters > 2 else 8}),
-        yaxis=_listed([plain(title, _SIDE_LETTERS) for title in titles], autorange="reversed"),
+        yaxis=_listed([plain(title, side_letters) for title in titles], autorange="reversed"),
         shapes=frames,
         meta=pick_sets("group"),
     )
