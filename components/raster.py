@@ -11,7 +11,7 @@ from clusterdeck.engine.arrays import Array
 
 # A pixel's palette entry is its colour and one of these opacities, by how many dots cover it.
 _LEVELS = 8
-_OPACITIES = np.linspace(175, 255, _LEVELS).astype(np.uint8)
+_OPACITIES = np.linspace(205, 255, _LEVELS).astype(np.uint8)
 _LEVEL_OF_COUNT = np.minimum(np.log2(np.arange(256).clip(1)) * 1.5, _LEVELS - 1).astype(np.uint8)
 _MOST_COUNTED = 15
 # Where rows have strengths of their own, those give the opacity instead.

@@ -13,9 +13,10 @@ from clusterdeck.components.readouts import number_text
 from clusterdeck.components.strip import value_text
 from clusterdeck.engine.arrays import Matrix
 
-_SCALE = [[0, "#eef4fa"], [0.35, "#9cc5e4"], [0.7, "#3583bf"], [1, "#0b3a6b"]]
+# Translucent, so that more is stronger in both themes, and one colour of text reads on every cell.
+_SCALE = [[end, palette.translucent(palette.ACCENT, 0.05 + 0.75 * end)] for end in (0, 1)]
 _MOST_TICKS = 11
-_ROOMY_COLUMNS = 14
+_ROOMY_LETTERS = 56
 _MOST_LABELLED = 260
 
 
@@ -90,7 +91,8 @@ def setting_grid(
     }
     if scores.size <= _MOST_LABELLED:
         short = [[_short(value, is_count) for value in line] for line in scores.tolist()]
-        font = {"size": 12 if len(across.values) <= _ROOMY_COLUMNS else 10}
+        letters = len(across.values) * max(len(text) for line in short for text in line)
+        font = {"size": 12 if letters <= _ROOMY_LETTERS else 10}
         grid |= {"text": short, "texttemplate": "%{text}", "textfont": font}
     return figure(
         [grid, *_here(across.place, up.place)],

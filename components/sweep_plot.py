@@ -100,7 +100,7 @@ def sweep_plot(
     for each in stretches:
         # Seen from close by, the stretches fill the plot, and the slider's own must stand out.
         is_here = place is not None and each.first <= place <= each.last
-        fill = palette.translucent(_STABLE, 0.26 if is_here else 0.1)
+        fill = palette.translucent(_STABLE, 0.34 if is_here else 0.17)
         ends = {"x0": each.first - 0.4, "x1": each.last + 0.4}
         shapes.append(band | ends | {"name": "stable", "fillcolor": fill})
     if place is not None:
