@@ -93,7 +93,7 @@ def endings(reached: Mapping[str, Vector], best: float, here: float | None) -> F
     for trace in drawn["data"]:
         trace["hovertemplate"] = "SSE %{y:,.1f}: %{text} on the best<extra></extra>"
     layout = drawn["layout"]
-    label = layout["annotations"][0] | {"y": here, "text": "on the sheet", "x": 0.25}
+    label = layout["annotations"][0] | {"y": here, "text": "the run that is drawn"}
     layout["annotations"] = [] if here is None else [label]
     layout["xaxis"]["ticktext"] = list(reached)
     layout["shapes"] = [] if here is None else [level_line(here, MARK)]

@@ -62,6 +62,12 @@ def _steps(scene: Scene) -> list[Step]:
     return steps_along(job, Course(trial, name, values))
 
 
+def _all_of(groups: Sequence[int]) -> str:
+    """With a comma alone, "0, 1; 1,717 of the rows" reads as a row of numbers."""
+    text = listed(map(str, groups))
+    return text if " and " in text else " and ".join(text.rsplit(", ", 1))
+
+
 def _story(step: Step) -> str:
     """The step's largest events, in words."""
     events, told = step.events(), []
@@ -73,9 +79,9 @@ def _story(step: Step) -> str:
             yield int(rows[group]), int(group), others[part & (ends == group)].tolist()
 
     for rows, group, parts in kin("splits", step.sources, step.targets):
-        told.append((rows, f"{group} splits into {listed(map(str, parts))}"))
+        told.append((rows, f"{group} splits into {_all_of(parts)}"))
     for rows, group, parts in kin("merges", step.targets, step.sources):
-        told.append((rows, f"{listed(map(str, parts))} merge into {group}"))
+        told.append((rows, f"{_all_of(parts)} merge into {group}"))
     said = [text for _, text in sorted(told, reverse=True)[:_TOLD_EVENTS]]
     endings = {"regroups": "regroup", "from noise": "leave the noise", "to noise": "become noise"}
     for event, ending in endings.items():

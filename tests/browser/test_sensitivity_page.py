@@ -129,7 +129,7 @@ def test_the_flow_carries_every_row_and_a_pinned_result_shows_who_moved(tab, pen
     tab.open(f"sensitivity?{PENGUINS}&method=kmeans&k=3&show=flow")
     (sankey,) = tab.figure()["data"]
     assert sum(sankey["link"]["value"]) == 7 * len(penguins)
-    assert "0 splits into 0, 1" in tab.text("details")
+    assert "0 splits into 0 and 1" in tab.text("details")
     area, axes = tab.plot_area("side-graph"), tab.figure("side-graph")["layout"]
     across, up = (np.ptp(axes[axis]["range"]) for axis in ("xaxis", "yaxis"))
     assert across / area["width"] == pytest.approx(up / area["height"], rel=0.01)
