@@ -20,7 +20,7 @@ _SHADING = {"zmin": -1, "zmax": 1, "colorscale": _SCALE, "showscale": False, "xg
 _WORD_STARTS = re.compile(r"(?<=[ _-])|(?<=[a-z])(?=[A-Z])")
 _LETTER_PIXELS = 6.8
 _SIDE_LETTERS = 28
-_ROOMY_PIXELS, _TALLEST_ROW = 40, 90
+_ROOMY_PIXELS, _TALLEST_ROW = 40, 120
 # Long titles beside a heat map take only the room that cells of this width leave.
 _CELL_PIXELS = 110
 

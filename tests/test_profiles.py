@@ -15,4 +15,4 @@ def test_a_large_window_gives_its_room_to_long_titles_and_not_to_tall_rows():
     assert small["yaxis"]["ticktext"][1].endswith("…")
     assert large["yaxis"]["ticktext"] == titles
     assert small["margin"]["b"] < 10
-    assert 850 - large["margin"]["t"] - large["margin"]["b"] < 200
+    assert 850 - large["margin"]["t"] - large["margin"]["b"] < 250
