@@ -99,6 +99,7 @@ THREE_GROUPS = urlencode(
             "journeys",
             "method=sequence_rules&minsup=0.02&minconf=0.1&by=selection&selection=3,4,200",
         ),
+        ("journeys", "data=retail-baskets&method=precursors&by=selection&selection=3,4,200"),
         ("journeys", f"data=retail-customers&minsup=0.1&{THREE_GROUPS}"),
     ],
 )

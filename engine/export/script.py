@@ -135,8 +135,6 @@ class _Script:
             name = self._assign(_LOOKED[look.name], f"{name}.{look.name}", *values, **given)
         if shortlist.within is not None and not shortlist.within.all():
             self._comment("The page lists only some of these patterns, as it was narrowed there.")
-        if listed.split and not shortlist.looks:
-            self._comment('The page also counts them in each group, as journeys("funnel") does.')
         name = self._assign("listed", f"{name}.sift", **_sifting(shortlist))
         self._lines.append(f"print({name}.head(20))  # to_frame() has all of them.")
         if registry.find(found.method).takes == "sequences":

@@ -1,7 +1,8 @@
 """Further columns for patterns in cases: their weight, and their support in two groups."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.funnel import Steps
 from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.patterns.journeys.supports import counts_among
+from clusterdeck.engine.patterns.precursors import histories_of
 from clusterdeck.engine.patterns.sequential.coded import Moves, SequenceSpeller, coded_patterns
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.patterns.sifting.listing import Column, Spelling
@@ -19,8 +21,8 @@ from clusterdeck.engine.running.jobs import Job, stage
 if TYPE_CHECKING:
     from clusterdeck.engine.results.patterns import PatternResult
 
-# A whole case holds a pattern of these by going through its steps.
-STEPPED = "sequences", "sequence_rules"
+# A case holds a pattern of these by going through its steps.
+STEPPED = "sequences", "sequence_rules", "precursors"
 
 _WEIGHT = (
     "Count × (items \N{MINUS SIGN} 1), which is high for patterns that are both long and frequent"
@@ -40,6 +42,13 @@ def coded(job: Job, found: "PatternResult") -> Moves:
         return coded_patterns(found.outcome)
     parts = found.outcome.spell(np.arange(len(found))).values()
     return Moves.of(found.input.names, map(steps_in, zip(*parts, strict=True)))
+
+
+def searched(found: "PatternResult") -> Sequences:
+    """The cases as far as the patterns were looked for in them: precursors stop at the outcome."""
+    if found.method != "precursors":
+        return cast("Sequences", found.input)
+    return histories_of(found.job, found.input, partial(getattr, found.settings)).cases
 
 
 def weights(found: "PatternResult") -> dict[str, Column]:

@@ -196,12 +196,13 @@ class Shortlist(Uses):
         """
         found = self.result
         if found.method not in case_columns.STEPPED:
-            raise NOT_STEPPED.error(methods=" and ".join(case_columns.STEPPED))
+            raise NOT_STEPPED.error(methods=", ".join(case_columns.STEPPED))
         trait = found.input.traits[by]
         own = trait.levels.index(parting.level_called(trait, left))
         other = own if right is None else trait.levels.index(parting.level_called(trait, right))
         groups = cohort_of(trait, own), cohort_of(trait, other, others=right is None)
-        columns, sort = case_columns.side_by_side(found, found.input, groups, np.arange(len(found)))
+        cases = case_columns.searched(found)
+        columns, sort = case_columns.side_by_side(found, cases, groups, np.arange(len(found)))
         looks = self._looked("between", by=trait.name, left=trait.levels[own], right=right)
         return replace(self, extra={**self.extra, **columns}, sort=sort, looks=looks)
 

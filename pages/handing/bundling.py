@@ -17,7 +17,6 @@ from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.patterns.sifting.parting import Holding, level_called
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.results import ClusterResult
-from clusterdeck.engine.results.case_columns import STEPPED
 from clusterdeck.engine.results.shortlist import Look
 from clusterdeck.pages import journeys, network, rules, segments
 from clusterdeck.pages import map as map_page
@@ -116,7 +115,7 @@ def _journeys(view: View) -> Listed:
     if len(scene.groups) > 1:
         by = scene.view.query["by"]
         split = Look("compare", {"by": by}, grouping.with_groups(scene.view, by).data)
-        if "difference" in shortlist.extra and scene.method.name in STEPPED:
+        if "difference" in shortlist.extra:
             trait = cast("Sequences", split.data.take("sequences")).traits[by]
             left, right = (_level_of(trait, group) for group in scene.groups)
             looks.append(Look("between", {"by": by, "left": left, "right": right}, split.data))
