@@ -76,7 +76,7 @@ def side_by_side(
     """The `supports` in two groups and their difference, and the sort by the widest gap."""
     columns = {}
     for side, group in zip(("left", "right"), groups, strict=True):
-        reading = f"Support among the {counted(len(group), 'case')} with {group.name}"
+        reading = f"Support among the {counted(len(group), 'case')} of the group {group.name}"
         title = f"{side.capitalize()} group" if len(group.name) > _TITLE_LETTERS else group.name
         shares = supports(found, cases, group, rows)
         columns[f"support_{side}"] = Column(title, shares, reading, is_share=True)

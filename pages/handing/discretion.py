@@ -40,7 +40,7 @@ class Discretion:
         quotable = set(map(quoted, names))
         parts = _LIST_MARKS.split(_QUOTED.sub(lambda m: m[0] if m[0] in quotable else "…", text))
         secret = self._rare(set(parts[2::2]) - names)
-        return "".join("…" if part in secret else part for part in parts)
+        return "".join("…" if part in secret else part for part in parts).replace(" (… is …)", "")
 
     def open_ends(self, items: Iterable[str]) -> dict[str, str]:
         """Other names for ranges that end at a column's extreme, which is one row's value."""

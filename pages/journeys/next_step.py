@@ -84,7 +84,7 @@ def _key(scene: Scene, asked: Prefix, found: list[Following]) -> Markup:
     said = Markup("<b>After {}</b>").format(shortened(asked.text, 80))
     for group, each in zip(scene.groups, found, strict=True):
         if each.prefix != asked:
-            among = f" with {group.name}" * bool(group.name)
+            among = f" in the group {group.name}" * bool(group.name)
             said += Markup("<mark>Never seen{}, so after {}</mark>").format(
                 among, shortened(each.prefix.text, 50)
             )
