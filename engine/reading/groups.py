@@ -50,7 +50,7 @@ def _packed(group: Indices, count: int, items: Levels) -> tuple[Indices, Codes, 
         pairs = pairs[np.append(True, ~repeated)]
     codes = (pairs & ((1 << bits) - 1)).astype(np.int32, copy=False)
     used = np.zeros(len(items.names), dtype=bool)
-    used[codes] = True
+    used[codes.astype(np.intp)] = True  # Indexing would widen them more slowly.
     if not used.all():
         codes = (np.cumsum(used, dtype=np.int32) - np.int32(1)).take(codes)
     return _starts(pairs >> bits, count), codes, tuple(items.names.filter(used).to_pylist())
