@@ -39,6 +39,8 @@ def serve():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """One process takes all pages, to share a server and a browser. The others take whole files."""
+    # The engine's many short files come last, so that the processes end together.
+    items.sort(key=lambda item: item.path.parent.name == "engine")
     for item in items:
         folder = item.path.parent.name
         item.add_marker(pytest.mark.xdist_group(folder if folder == "browser" else item.path.stem))

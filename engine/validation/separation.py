@@ -41,7 +41,7 @@ def separation(job: Job, ruler: Ruler, clustering: Clustering) -> Separation:
     shuffled = np.random.default_rng(0).permutation(len(sample))
     scored = np.sort(shuffled[: max(EXACT_ROWS**2 // len(sample), 100)])
     lengths, rooted = _lengths(ruler, sample), bool(ruler.euclidean) and not ruler.is_squared
-    found, rivals = np.empty((len(sample), 3)), np.empty(len(sample), np.int64)
+    found, rivals = np.empty((len(sample), 3)), np.zeros(len(sample), np.int64)
 
     def measure(block: Indices) -> None:
         _judge(lengths(block), rooted, block, labels, bounds, found, rivals)
