@@ -24,16 +24,15 @@ _DISCS_UP_TO = 12_000
 
 
 def raster(
-    columns: Array,
-    rows: Array,
+    spots: Array,
     slots: Array,
     colors: Sequence[str],
     size: tuple[int, int],
     strength: Array | None = None,
 ) -> str:
-    """A PNG data URL with a dot of `colors[slot]` at each pixel position. Later dots lie on top."""
+    """A PNG data URL with a dot of `colors[slot]` at each numbered pixel. Later dots lie on top."""
     width, height = size
-    pixels = rows * width + columns
+    pixels = spots.astype(np.intp)
     top = np.zeros(width * height, dtype=np.uint8)
     top[pixels] = slots * _LEVELS + 1 + (0 if strength is None else strength * (_LEVELS - 1) + 0.5)
     counts = np.minimum(np.bincount(pixels, minlength=len(top)), _MOST_COUNTED).astype(np.uint8)

@@ -10,12 +10,15 @@ import numpy as np
 
 from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure, log_axis
 from clusterdeck.components.raster import FAINTEST, raster
-from clusterdeck.engine.arrays import Array, Indices, Mask, Vector
+from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Vector
+from clusterdeck.engine.running.parallel import blocks
 
 MARKERS_UP_TO = 2_000
 _PADDING = 0.04
 _HOVER_PIXELS = 12
 _SHADES = 4
+# So many stay in the processor's cache.
+_CACHED_POINTS = 2**14
 
 Window = tuple[float, float, float, float]
 
@@ -55,6 +58,16 @@ class Viewport:
     def holds(self, across: Array, down: Array) -> Mask:
         return (across >= 0) & (across < self.width) & (down >= 0) & (down < self.height)
 
+    @np.errstate(invalid="ignore")
+    def spots(self, points: Points) -> Codes:
+        """Each point's pixel, counted line by line, or -1 if it is out of sight."""
+        spots = np.empty(len(points.x), np.int32)
+        for start, stop in blocks(len(spots), _CACHED_POINTS):
+            across, down = self.pixels(points.x[start:stop], points.y[start:stop])
+            counted = down.astype(np.int32) * self.width + across.astype(np.int32)
+            spots[start:stop] = np.where(self.holds(across, down), counted, -1)
+        return spots
+
     def backdrop(self, source: str) -> dict[str, Any]:
         """An image that fills the window, behind the traces."""
         left, right, bottom, top = self.window
@@ -78,7 +91,8 @@ def scatter(
     strength: Vector | None = None,
 ) -> Figure:
     """Point `i` is drawn in `colors[slots[i]]`, from faint at `strength` 0 to solid at 1."""
-    shown = _in_sight(points, viewport, strength)
+    spots = viewport.spots(points)
+    shown = _in_sight(spots, strength)
     strength = None if strength is None else strength[shown]
     left, right, bottom, top = viewport.window
 
@@ -86,7 +100,7 @@ def scatter(
     if len(shown) <= MARKERS_UP_TO:
         traces = _markers(points, shown, slots[shown], colors, strength)
     else:
-        images = [viewport.backdrop(_image(points, shown, slots, colors, viewport, strength))]
+        images = [viewport.backdrop(_image(spots, shown, slots, colors, viewport, strength))]
     x_axis = axis(points.titles[0], range=[left, right], type="linear")
     return figure(
         [*traces, *overlay],
@@ -103,7 +117,8 @@ def scatter(
 
 def dots_image(points: Points, slots: Array, colors: Sequence[str], viewport: Viewport) -> str:
     """The points alone, as a data URL."""
-    return _image(points, _in_sight(points, viewport, None), slots, colors, viewport, None)
+    spots = viewport.spots(points)
+    return _image(spots, _in_sight(spots, None), slots, colors, viewport, None)
 
 
 def center_marks(x: Vector, y: Vector, colors: Sequence[str]) -> Trace:
@@ -120,10 +135,9 @@ def center_marks(x: Vector, y: Vector, colors: Sequence[str]) -> Trace:
     }
 
 
-def _in_sight(points: Points, viewport: Viewport, strength: Vector | None) -> Indices:
+def _in_sight(spots: Codes, strength: Vector | None) -> Indices:
     """In the order of drawing, the faintest first."""
-    inside = viewport.holds(*viewport.pixels(points.x, points.y))
-    order = _shuffled(len(inside))
+    inside, order = spots >= 0, _shuffled(len(spots))
     shown = order if inside.all() else order[inside[order]]
     if strength is not None:
         shown = shown[np.argsort((strength[shown] * _SHADES).astype(np.uint8), kind="stable")]
@@ -131,16 +145,15 @@ def _in_sight(points: Points, viewport: Viewport, strength: Vector | None) -> In
 
 
 def _image(
-    points: Points,
+    spots: Codes,
     shown: Indices,
     slots: Array,
     colors: Sequence[str],
     viewport: Viewport,
     strength: Vector | None,
 ) -> str:
-    columns, rows = (at.take(shown).astype(np.int32) for at in viewport.pixels(points.x, points.y))
     size = viewport.width, viewport.height
-    return raster(columns, rows, slots.take(shown), colors, size, strength)
+    return raster(spots.take(shown), slots.take(shown), colors, size, strength)
 
 
 def _markers(
