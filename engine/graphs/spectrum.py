@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Vector
-from clusterdeck.engine.contract.outcomes import Clustering
 from clusterdeck.engine.graphs.eigen import Eigenpairs, lowest_eigenpairs
 from clusterdeck.engine.graphs.similarity import Graph
 from clusterdeck.engine.running.jobs import Job, stage
@@ -40,8 +39,9 @@ def pieces_of(job: Job, graph: Graph) -> Pieces:
 
     # The links are symmetric, and the search for strong components needs no transpose.
     groups = connected_components(graph.matrix(), connection="strong")[1]
-    by_size = Clustering.from_groups(groups[graph.nodes.of_row])
-    return Pieces(by_size.labels[graph.nodes.rows], by_size.sizes)
+    sizes = np.bincount(groups, np.bincount(graph.nodes.of_row)).astype(np.int64)
+    by_size = np.argsort(-sizes, kind="stable")
+    return Pieces(np.argsort(by_size).astype(np.int32)[groups], sizes[by_size])
 
 
 @stage

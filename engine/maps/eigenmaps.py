@@ -103,4 +103,5 @@ METHOD = Method(
     params_type=Params,
     answer=answer,
     place=place,
+    prefetch="neighbors",
 )

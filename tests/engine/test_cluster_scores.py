@@ -53,7 +53,8 @@ def test_scores_equal_their_definitions_with_noise_left_out(seed, rows, columns,
     assert spread.s_dbw(far, moved, clustering.labels) == pytest.approx(plain_s_dbw(inside, labels))
 
     same = labels[:, None] == labels
-    for metric, scipy_name in ("euclidean", "euclidean"), ("manhattan", "cityblock"):
+    for metric in "euclidean", "sqeuclidean", "manhattan":
+        scipy_name = metric.replace("manhattan", "cityblock")
         found, distances = separated(moved, clustering, metric), cdist(inside, inside, scipy_name)
         widths = metrics.silhouette_samples(distances, labels, metric="precomputed")
         assert found.widths[np.argsort(found.rows)] == pytest.approx(widths, abs=1e-5)
@@ -88,6 +89,17 @@ def test_sampled_scores_are_close_and_see_tiny_clusters(monkeypatch):
     sampled = spread.s_dbw(spread.Spread.of(values, clustering), values, clustering.labels)
     assert sampled.value == pytest.approx(plain_s_dbw(values, groups), abs=0.03)
     assert sampled.rows < 4100
+
+
+def test_the_sample_holds_each_cluster_by_its_share_and_no_noise():
+    groups = np.repeat([-1, 0, 1, 2], [5000, 15_000, 4996, 4])
+    values = np.random.default_rng(0).normal(size=(len(groups), 2))
+    rows = separated(values, Clustering.from_groups(groups)).rows
+    assert len(set(rows)) == len(rows)
+    assert np.bincount(groups[rows] + 1) == pytest.approx([0, 3750, 1249, 4], abs=5)
+    assert groups[rows].min() == 0
+    # The file is sorted, and the sample is not its top.
+    assert rows[groups[rows] == 0].mean() == pytest.approx(12_500, rel=0.03)
 
 
 def test_scores_are_not_defined_without_two_clusters_or_any_spread():

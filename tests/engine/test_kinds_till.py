@@ -227,3 +227,13 @@ def test_spend_is_the_sum_of_the_written_amounts():
     assert spend.tolist() != np.bincount(who, 3 * lines["price"]).tolist()
     thirds = pd.DataFrame({"customer": [1, 2], "amount": [1e6 / 3, 1e-9]})
     assert loaded(thirds, view="customers").frame["spend"].tolist() == [1e6 / 3, 1e-9]
+
+
+@pytest.mark.parametrize(
+    ("third", "items"),
+    [("jam", {"jam"}), (" jam ", {"jam"}), ("?", {"?"}), ("n/a", set()), ("TEA", set())],
+)
+def test_an_item_may_be_a_mark_that_no_category_is(third, items):
+    lines = pd.DataFrame({"basket": [1, 1, 1, 2, 2], "item": ["tea", "bun", third, "tea", "bun"]})
+    found = cd.load(lines, basket="basket", item="item").run("itemsets", minsup=0.5)
+    assert set(found.input.names) == {"tea", "bun"} | items
