@@ -189,10 +189,14 @@ def is_indexed(method: str, name: str) -> bool:
     return is_threshold or name == "k" or name in registry.find(method).indexed
 
 
-def sparing(job: Job, trial: Trial, name: str) -> Job:
-    """The job for a pass along `name`. Answers that are quick to give again are not kept."""
+def sparing(job: Job, trial: Trial, *names: str) -> Job:
+    """The job for a pass along `names`, of which the last changes fastest.
+
+    Answers that are quick to give again are not kept, nor those that would push its readings out.
+    """
+    is_quick = names[-1] != "k" and is_indexed(trial.method, names[-1])
     # Each k is a fit of its own, which the slider will want again.
-    if name != "k" and (is_indexed(trial.method, name) or len(trial.data) > _KEPT_ROWS):
+    if names != ("k",) and (is_quick or len(trial.data) > _KEPT_ROWS):
         return replace(job, cache=Passing(job.cache))
     return job
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.sensitivity.course import (
@@ -34,12 +34,15 @@ def gather(
     show: Callable[[Rows], None] | None = None,
 ) -> list[Reading]:
     """Every setting's reading. While that takes time, `show` draws the rows so far."""
-    job, found = sparing(scene.view.job, trial, list(axes)[-1]), []
-    shown_at = time.monotonic()
+    job, found = sparing(scene.view.job, trial, *axes), list[Reading]()
+    # The rows follow the list as it grows, so that no two settings are compared twice.
+    coming, shown_at = rows_of(axes, found), time.monotonic()
+    rows: Rows = []
     for reading in readings(job, trial, axes, scores, gaps=True):
         found.append(reading)
         if show and time.monotonic() - shown_at > _REDRAW_SECONDS:
-            show(list(rows_of(axes, found)))
+            rows = [*rows, *islice(coming, len(found) - len(rows))]
+            show(rows)
             scene.view.screen.ready()
             shown_at = time.monotonic()
     return found

@@ -171,6 +171,21 @@ class Recording(MemoryCache):
         super().set(key, value)
 
 
+@pytest.mark.parametrize(
+    ("names", "is_long", "keeps"),
+    [(["k"], True, True), (["seed", "k"], False, True), (["seed", "k"], True, False)],
+)
+def test_a_grid_of_a_long_table_keeps_its_readings_and_not_its_fits(
+    names, is_long, keeps, monkeypatch
+):
+    monkeypatch.setattr(course, "_KEPT_ROWS", len(POINTS) - is_long)
+    job, trial = Job(Recording()), Trial(prepared(POINTS), "kmeans", {})
+    axes = dict.fromkeys(names, (2, 3))
+    first = list(readings(course.sparing(job, trial, *names), trial, axes, ("clusters",)))
+    assert any(isinstance(value, Clustering) for value in job.cache.given) == keeps
+    assert list(readings(job, trial, axes, ("clusters",))) == first
+
+
 def test_a_strip_shares_its_index_but_not_its_labels():
     job = Job(Recording())
     trial = Trial(prepared(POINTS), "dbscan", {"min_samples": 5})
