@@ -103,5 +103,4 @@ METHOD = Method(
     params_type=Params,
     answer=answer,
     place=place,
-    prefetch="neighbors",
 )
