@@ -40,6 +40,8 @@ from clusterdeck.pages.view import Facts, Page, View, method_choice
 _METHODS = list(dict.fromkeys(["tsne", *registry.names("maps")]))
 _ZOOM = ("zoom",)
 _HOVER_COLUMNS = 10
+# Judging a longer map fills every core for seconds, which would hold up the next step.
+_QUICKLY_JUDGED_ROWS = 200_000
 
 
 def layout() -> list[Any]:
@@ -106,6 +108,8 @@ def draw(view: View) -> None:
         scene = replace(scene, coloring=colors.coloring(view))
         _draw_map(scene, layer, points)
         view.screen.ready()
+    if found.count > _QUICKLY_JUDGED_ROWS:
+        view.screen.linger()
     if _is_shuffled(view):
         view.write("scores", map_marks.scores_beside(result(view).scores, found.scores))
     else:
