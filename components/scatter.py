@@ -1,6 +1,5 @@
 """A scatter plot of any number of points: markers for a few, a raster for many."""
 
-import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 from clusterdeck.components.figure import MARGIN, Figure, Trace, axis, figure, log_axis
 from clusterdeck.components.raster import FAINTEST, raster
 from clusterdeck.engine.arrays import Array, Codes, Indices, Mask, Vector
+from clusterdeck.engine.graphs.landmarks import shuffled_rows
 from clusterdeck.engine.running.parallel import blocks
 
 MARKERS_UP_TO = 2_000
@@ -136,8 +136,8 @@ def center_marks(x: Vector, y: Vector, colors: Sequence[str]) -> Trace:
 
 
 def _in_sight(spots: Codes, strength: Vector | None) -> Indices:
-    """In the order of drawing, the faintest first."""
-    inside, order = spots >= 0, _shuffled(len(spots))
+    """In the order of drawing: the faintest first, and shuffled so that no group lies on top."""
+    inside, order = spots >= 0, shuffled_rows(len(spots))
     shown = order if inside.all() else order[inside[order]]
     if strength is not None:
         shown = shown[np.argsort((strength[shown] * _SHADES).astype(np.uint8), kind="stable")]
@@ -184,12 +184,6 @@ def _markers(
         }
         for look in in_order
     ]
-
-
-@functools.lru_cache(maxsize=4)
-def _shuffled(count: int) -> Indices:
-    """A drawing order in which a file sorted by group does not put one group on top."""
-    return np.random.default_rng(0).permutation(count)
 
 
 def _fitted(points: Points, width: int, height: int) -> Window:

@@ -48,6 +48,12 @@ def drawn(rows: int, count: int) -> Indices:
     return np.random.default_rng(0).choice(rows, count, replace=False)
 
 
+@functools.lru_cache(maxsize=4)
+def shuffled_rows(rows: int) -> Indices:
+    """All rows in a fixed order, in which a file that is sorted by group shows no groups."""
+    return np.random.default_rng(0).permutation(rows)
+
+
 def landmarks_of(job: Job, ruler: Ruler, most: int) -> Landmarks:
     """The distinct rows, or if there are over `most`, those in a sample of so many rows."""
     return sample_of(job, ruler, most if len(distinct_under(job, ruler)) > most else len(ruler))

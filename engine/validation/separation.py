@@ -8,9 +8,9 @@ from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
 from clusterdeck.engine.contract.outcomes import NOISE, Clustering
 from clusterdeck.engine.distances.gauges import Lines
 from clusterdeck.engine.distances.ruler import Ruler
-from clusterdeck.engine.running.blas import one_blas_thread
+from clusterdeck.engine.graphs.landmarks import shuffled_rows
 from clusterdeck.engine.running.compiling import kernel
-from clusterdeck.engine.running.jobs import Job, stage
+from clusterdeck.engine.running.jobs import Job
 from clusterdeck.engine.running.parallel import in_waves
 from clusterdeck.engine.validation.blocks import row_blocks, squares_to_all
 
@@ -35,7 +35,7 @@ class Separation:
 
 def separation(job: Job, ruler: Ruler, clustering: Clustering) -> Separation:
     """Needs two clusters or more."""
-    sample, counts = _sample_every_cluster(job, clustering)
+    sample, counts = _sample_every_cluster(clustering)
     labels, bounds = clustering.labels[sample], np.append(0, np.cumsum(counts))
     # With very many clusters the sample is large too, so only a part of it is scored.
     shuffled = np.random.default_rng(0).permutation(len(sample))
@@ -46,8 +46,7 @@ def separation(job: Job, ruler: Ruler, clustering: Clustering) -> Separation:
     def measure(block: Indices) -> None:
         _judge(lengths(block), rooted, block, labels, bounds, found, rivals)
 
-    with one_blas_thread():
-        in_waves(job, "Scoring the clusters", measure, row_blocks(scored, len(sample)))
+    in_waves(job, "Scoring the clusters", measure, row_blocks(scored, len(sample)))
     widths, gaps, reaches = found[scored].T
     mean = np.average(widths, weights=(clustering.sizes / counts)[labels[scored]])
     # Measured again: products leave a trace of distance between equal rows.
@@ -66,19 +65,14 @@ def _lengths(ruler: Ruler, sample: Indices) -> Lines:
     return lambda block: lines(sample[block])
 
 
-def _sample_every_cluster(job: Job, clustering: Clustering) -> tuple[Indices, Indices]:
+def _sample_every_cluster(clustering: Clustering) -> tuple[Indices, Indices]:
     """Row numbers grouped by cluster, and how many each cluster has."""
     sizes = clustering.sizes
     shares = np.ceil(sizes * (EXACT_ROWS / sizes.sum())).astype(np.int64)
     counts = np.minimum(sizes, np.maximum(shares, _LEAST_SAMPLED_PER_CLUSTER))
     sample, ends = np.empty(counts.sum(), np.int64), np.cumsum(counts)
-    _deal(_shuffled(job, len(clustering.labels)), clustering.labels, ends - counts, ends, sample)
+    _deal(shuffled_rows(len(clustering.labels)), clustering.labels, ends - counts, ends, sample)
     return sample, counts
-
-
-@stage
-def _shuffled(job: Job, rows: int) -> Indices:
-    return np.random.default_rng(0).permutation(rows)
 
 
 @kernel()
