@@ -55,7 +55,8 @@ def main() -> None:
             ):
                 cells[cell] = list(_measure(cell, Path(folder), window, not asked.no_peers))
                 figures.write(asked.out, sorted(cells.items()))
-    print(summary(cells))
+    # From the file, whose figures are rounded, as the docs' summary is.
+    print(summary(figures.read(asked.out)))
 
 
 if __name__ == "__main__":
