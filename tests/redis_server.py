@@ -5,23 +5,16 @@ import os
 import shutil
 import subprocess
 import tempfile
-import time
 
 import pytest
 import redis
+
+from tests.waiting import wait_until
 
 needs_redis = pytest.mark.skipif(
     shutil.which("redis-server") is None and not os.environ.get("CI"),
     reason="needs redis-server on PATH",
 )
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-    return value
 
 
 class RedisServer:

@@ -19,6 +19,7 @@ from clusterdeck.engine.running.jobs import CancelledError
 from clusterdeck.engine.store import Store
 from clusterdeck.web.drawings.tabs import FAULT, Tabs
 from clusterdeck.web.shell import create_site
+from tests.waiting import wait_until
 
 SERIALS = itertools.count(1)
 VIEWS = [
@@ -195,7 +196,13 @@ def test_a_link_to_unknown_data_or_an_unknown_method_is_explained(client):
 def test_parts_that_the_browser_has_are_not_sent_again(client):
     draw(client, "cluster")
     ticket = {"tab": "test", "serial": next(SERIALS) - 1}
-    has = {p["name"]: p["digest"] for p in client.post("/api/collect", json=ticket).json["parts"]}
+
+    def last_parts():
+        parts = client.post("/api/collect", json=ticket).json["parts"]
+        # The strips go on changing after the drawing is done.
+        return ("strips:", '"done"') in [(p["name"], p["json"]) for p in parts] and parts
+
+    has = {part["name"]: part["digest"] for part in wait_until(last_parts)}
     del has["html:legend"]
     parts = client.post("/api/collect", json=ticket | {"has": has}).json["parts"]
     assert [part["name"] for part in parts if part["json"]] == ["html:legend"]

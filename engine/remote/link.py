@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.remote import versions
 from clusterdeck.engine.remote.plain import Pieces
-from clusterdeck.engine.remote.shelf import Shelf
+from clusterdeck.engine.remote.shelf import Shelf, detached
 from clusterdeck.engine.remote.worker import News, news_of
 from clusterdeck.engine.running.batches import GoneError
 
@@ -215,7 +215,9 @@ class Link:
                     allow_other_workers=True,
                 )
                 try:
-                    return await future
+                    # Dask fetches all jobs' results in one request. Cancelled, that would fail the
+                    # other jobs, and stay in the client to fail every later one.
+                    return await asyncio.shield(detached(future))
                 except OSError as error:
                     if future.status == "error":  # The work's own, and no lost connection.
                         raise WORK_FAILED.error(reason=error) from error

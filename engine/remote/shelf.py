@@ -4,14 +4,16 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from clusterdeck.engine.remote.plain import Pieces, dumps
 from clusterdeck.engine.remote.worker import IDLE_SECONDS
+
+T = TypeVar("T")
 
 MOST_BYTES = 2**31
 # Between two tasks of one batch, its data is not yet unused.
@@ -21,7 +23,7 @@ _REST_SECONDS = 5
 @dataclass(slots=True)
 class _Piece:
     # Gives Dask's future and the size. Dask drops the data when that future is dropped.
-    sending: asyncio.Task[tuple[Any, int]]
+    sending: asyncio.Future[tuple[Any, int]]
     users: int = 0
     used_at: float = math.inf
 
@@ -48,10 +50,7 @@ class Shelf:
         """Dask's futures of these pieces."""
         for key, value in pieces.items():
             if key not in self._pieces or self._pieces[key].is_lost:
-                sending = asyncio.create_task(_send(client, value))
-                # Or asyncio would log the failure of a piece that nobody waits for any more.
-                sending.add_done_callback(lambda done: done.cancelled() or done.exception())
-                self._pieces[key] = _Piece(sending)
+                self._pieces[key] = _Piece(detached(_send(client, value)))
             self._pieces[key].users += 1
         lent = [self._pieces[key] for key in pieces]
         try:
@@ -71,6 +70,13 @@ class Shelf:
 
     def clear(self) -> None:
         self._pieces.clear()
+
+
+def detached(work: Awaitable[T]) -> asyncio.Future[T]:
+    """Starts work whose failure asyncio is not to log if nobody waits for it any more."""
+    started = asyncio.ensure_future(work)
+    started.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return started
 
 
 async def _send(client: Any, value: object) -> tuple[Any, int]:

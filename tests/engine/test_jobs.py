@@ -1,7 +1,6 @@
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,13 +10,7 @@ from clusterdeck.engine.running.cache import MemoryCache, content_key
 from clusterdeck.engine.running.jobs import CancelledError, Job, stage
 from clusterdeck.engine.running.parallel import spread
 from tests import builders
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
+from tests.waiting import wait_until
 
 
 class SlowWork:

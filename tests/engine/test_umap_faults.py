@@ -10,7 +10,7 @@ import pytest
 
 import clusterdeck as cd
 from clusterdeck.engine.maps.fuzzy import process, worker
-from tests.scheduler.cluster import until
+from tests.waiting import wait_until
 
 ROWS = np.random.default_rng(0).normal(size=(60, 3))
 
@@ -33,7 +33,7 @@ def busy(tmp_path, monkeypatch):
 
 
 def kill_mid_layout(folder):
-    (named,) = until(lambda: list(folder.glob("*.pid")))
+    (named,) = wait_until(lambda: list(folder.glob("*.pid")))
     named.unlink()
     os.kill(int(named.stem), signal.SIGKILL)
 

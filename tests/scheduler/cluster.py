@@ -7,18 +7,11 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from pathlib import Path
 
+from tests.waiting import wait_until
+
 ROOT = Path(__file__).parents[2]
-
-
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "It never came true."
-        time.sleep(0.02)
-    return found
 
 
 class Cluster:
@@ -54,7 +47,7 @@ class Cluster:
         return address
 
     def wait_for_workers(self):
-        until(lambda: self.client.nthreads().keys() == self.workers.keys())
+        wait_until(lambda: self.client.nthreads().keys() == self.workers.keys())
 
     def kill(self, worker):
         _end(self.workers.pop(worker))

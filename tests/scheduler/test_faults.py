@@ -19,11 +19,11 @@ from clusterdeck.web.door.visitors import LOCAL_USER
 from clusterdeck.web.drawings import far_work
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
-from tests.scheduler.cluster import until
 from tests.scheduler.units import (
     die,
 )
 from tests.scheduler.work import MANY, blobs, is_done_here, problem_of
+from tests.waiting import wait_until
 
 
 def test_dask_is_imported_only_for_a_scheduler(monkeypatch):
@@ -110,7 +110,7 @@ def test_the_last_worker_is_killed_with_the_data_and_another_takes_over(
 
     def replace_holder():
         cluster.kill(holder)
-        until(lambda: executor.link.threads == {})
+        wait_until(lambda: executor.link.threads == {})
         cluster.scale(1)
 
     sweep_with(executor, blobs(6), replace_holder)
@@ -128,7 +128,7 @@ def draw(site, serial):
         is_filled = "strips:" in now.parts and now.parts["strips:"].json == '"done"'
         return now if is_filled or now.state == "failed" else None
 
-    board = until(ended)
+    board = wait_until(ended)
     return board.state, json.loads(board.parts[f"html:{far_work.NOTE}"].json)
 
 
@@ -142,12 +142,12 @@ def test_the_dashboard_outlives_its_scheduler_and_uses_the_next(
         assert cluster.pieces_sent() > before
 
         sweep_with(executor, blobs(7), cluster.stop)
-        until(lambda: "Work goes on here" in caplog.text)
+        wait_until(lambda: "Work goes on here" in caplog.text)
         assert draw(site, 6) == ("done", far_work.DONE_HERE)
 
         cluster.start()
         assert problem_of(connect, cluster.address) is link.NO_WORKERS
-        until(lambda: site.executor.link.threads == {})
+        wait_until(lambda: site.executor.link.threads == {})
         assert is_done_here(site.executor)
         with monkeypatch.context() as patch:
             patch.setattr(scheduler, "FAR_ROWS", 0)
@@ -155,7 +155,7 @@ def test_the_dashboard_outlives_its_scheduler_and_uses_the_next(
             # The picture is whole, and the verdict that follows it is refused.
             assert draw(site, 7) == ("done", str(link.WORKERS_GONE.error()))
         cluster.scale(1)
-        until(lambda: site.executor.link.threads)
+        wait_until(lambda: site.executor.link.threads)
         assert not is_done_here(site.executor)
     finally:
         site.tabs.close()
@@ -167,9 +167,9 @@ def test_work_that_kills_its_workers_never_comes_here(cluster, executor, never_h
         dask_scheduler.allowed_failures = 0
 
     cluster.client.run_on_scheduler(forgive_nothing)
-    until(lambda: set(executor.link.threads or ()) == cluster.workers.keys())
+    wait_until(lambda: set(executor.link.threads or ()) == cluster.workers.keys())
     job = Job(executor=executor)
     assert problem_of(batches.aside, job, "Dying", die, [0]) is link.WORKERS_DIED
-    until(lambda: executor.link.threads == {})
+    wait_until(lambda: executor.link.threads == {})
     monkeypatch.setattr(link, "RESTART_SECONDS", 0)
     assert problem_of(is_done_here, executor, batches.FAR_ROWS) is link.WORKERS_GONE

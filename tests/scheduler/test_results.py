@@ -1,8 +1,10 @@
 """Work on a real Dask scheduler with two worker processes gives what it gives here."""
 
+import asyncio
 import contextlib
 import gc
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -22,7 +24,6 @@ from clusterdeck.engine.sensitivity.course import Course, stable
 from clusterdeck.engine.sweep import Trial, readings, sweep
 from clusterdeck.engine.trust.verdict import verdict_on
 from tests.builders import features
-from tests.scheduler.cluster import until
 from tests.scheduler.units import (
     child_process,
     converging,
@@ -33,6 +34,7 @@ from tests.scheduler.units import (
     who,
 )
 from tests.scheduler.work import MANY, blobs, is_done_here, problem_of
+from tests.waiting import wait_until
 
 BASKETS = [list(np.random.default_rng(n).choice(list("abcdefgh"), 4)) for n in range(200)]
 
@@ -150,7 +152,7 @@ def test_unused_data_leaves_the_cluster(cluster, executor, monkeypatch, bound):
     (piece,) = (key for key in stored() - before if not key.startswith("clusterdeck"))
     monkeypatch.setattr(shelf, "_REST_SECONDS", 0)
     monkeypatch.setattr(shelf, bound, 0)
-    until(lambda: piece not in stored())
+    wait_until(lambda: piece not in stored())
 
 
 def test_each_worker_builds_an_index_once_and_results_come_in_order(executor):
@@ -191,8 +193,30 @@ def test_cancelling_stops_the_running_tasks_and_drops_the_rest(cluster, executor
     job = Job(is_cancelled=lambda: count_traces(None, 0, tmp_path) == 2, executor=executor)
     with pytest.raises(CancelledError):
         list(each(job, Batch("Holding", held, range(50), (tmp_path,))))
-    until(lambda: len(list(tmp_path.glob("ended*"))) >= 2 and not tasks_of(cluster))
+    wait_until(lambda: len(list(tmp_path.glob("ended*"))) >= 2 and not tasks_of(cluster))
     assert count_traces(None, 0, tmp_path) <= 2 * scheduler.TASKS_PER_THREAD
+
+
+def test_cancelling_while_results_are_fetched_spares_other_jobs_and_later_ones(cluster):
+    def work(job):
+        return batches.aside(job, "Asking", who, [0], features(np.arange(3)))[0][0]
+
+    with contextlib.closing(scheduler.Scheduler(cluster.address)) as own:
+        client, cancelled = own.link._client, threading.Event()
+        # Dask fetches the results of all jobs in one request, which waits here.
+        gate = client._gather_semaphore = asyncio.Semaphore(0)
+        with ThreadPoolExecutor() as threads:
+            dropped = threads.submit(work, Job(is_cancelled=cancelled.is_set, executor=own))
+            other = threads.submit(work, Job(executor=own))
+            try:
+                wait_until(lambda: len(client._gather_keys or ()) == 2)
+                cancelled.set()
+                wait_until(lambda: own.link.tasks < 2)
+            finally:
+                own.link._loop.call_soon_threadsafe(gate.release)
+            assert isinstance(dropped.exception(120), CancelledError)
+            assert other.result(120) == 0
+        assert work(Job(executor=own)) == 0
 
 
 def test_a_long_batch_lets_another_job_go_ahead(cluster, executor, tmp_path, monkeypatch):
@@ -204,9 +228,9 @@ def test_a_long_batch_lets_another_job_go_ahead(cluster, executor, tmp_path, mon
     with ThreadPoolExecutor() as threads:
         try:
             long = threads.submit(run, held, range(50))
-            until(lambda: count_traces(None, 0, tmp_path) == 2 and len(tasks_of(cluster)) == 4)
+            wait_until(lambda: count_traces(None, 0, tmp_path) == 2 and len(tasks_of(cluster)) == 4)
             short = threads.submit(run, count_traces, [0])
-            until(
+            wait_until(
                 lambda: (
                     sum(
                         cluster.client.run(
@@ -230,10 +254,10 @@ def test_only_work_on_few_rows_leaves_a_crowded_cluster(executor, tmp_path, monk
     with ThreadPoolExecutor() as threads:
         try:
             threads.submit(batches.aside, job, "Holding", held, range(2), tmp_path)
-            until(lambda: count_traces(None, 0, tmp_path) == 2)
+            wait_until(lambda: count_traces(None, 0, tmp_path) == 2)
             assert is_done_here(executor)
             large = threads.submit(is_done_here, executor, batches.FAR_ROWS, said.append)
-            until(lambda: len(said) > 2)
+            wait_until(lambda: len(said) > 2)
         finally:
             (tmp_path / "gate").touch()
         assert not large.result()

@@ -6,7 +6,7 @@ import time
 
 from clusterdeck.engine.running import parallel
 from clusterdeck.engine.running.jobs import stage
-from tests.scheduler.cluster import until
+from tests.waiting import wait_until
 
 
 @stage
@@ -27,7 +27,7 @@ def held(job, unit, folder):
     """Runs until its gate opens, and leaves a trace of its start and of its end."""
     (folder / f"began {unit}").touch()
     try:
-        until(
+        wait_until(
             lambda: job.check() or (folder / "gate").exists() or (folder / f"gate {unit}").exists()
         )
     finally:
