@@ -9,8 +9,8 @@ from typing import Any
 
 # The limit is one setting for the whole process, so it holds until its last user leaves.
 _lock = threading.Lock()
-_limits = contextlib.ExitStack()
-_limited: set[Any] = set()
+# Each library that is limited, with the threads that it had.
+_limited: list[tuple[Any, int]] = []
 _users = 0
 
 
@@ -19,18 +19,25 @@ def one_blas_thread() -> Iterator[None]:
     """Idle BLAS threads spin, and would take half the time of the kernels' own."""
     global _users
     with _lock:
-        if (pools := _pools("scipy.linalg" in sys.modules)) not in _limited:
-            _limits.enter_context(pools.limit(limits=1, user_api="blas"))
-            _limited.add(pools)
+        for pool in _pools("scipy.linalg" in sys.modules):
+            if (threads := pool.get_num_threads() or 1) > 1:
+                _limited.append((pool, threads))
+                _set_threads(pool, 1)
         _users += 1
     try:
         yield
     finally:
         with _lock:
             _users -= 1
-            if not _users:
-                _limits.close()
-                _limited.clear()
+            while _limited and not _users:
+                _set_threads(*_limited.pop())
+
+
+def _set_threads(pool: Any, threads: int) -> None:
+    pool.set_num_threads(threads)
+    # Or OpenBLAS would heed this thread alone, and the last user may be another.
+    if hasattr(pool, "clear_controlling_thread"):
+        pool.clear_controlling_thread()
 
 
 @functools.cache
@@ -38,4 +45,4 @@ def _pools(with_scipy: bool) -> Any:
     """Looked up again once scipy has loaded a BLAS of its own."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers
