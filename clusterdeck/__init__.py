@@ -46,5 +46,5 @@ def __getattr__(name: str) -> Any:
     for module, names in _MODULES.items():
         if name in names:
             import_module(f"{__name__}.engine.running.compile_notice").watch()
-            return getattr(import_module(f"{__name__}.{module}"), name)
+            return globals().setdefault(name, getattr(import_module(f"{__name__}.{module}"), name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -75,7 +75,7 @@ def parts(whole: Table, kept: Table, recipe: Recipe, pinned: Mapping[str, Part])
         if recipe.columns is not None and part == _FEATURE:
             part = _CHOSEN["ignore"]
         part = chosen.get(field.name, part)
-        empty = field.missing == len(kept.frame) and pinned.get(field.name) != _FEATURE
+        empty = field.missing == kept.rows and pinned.get(field.name) != _FEATURE
         found.append(("ignored", NO_VALUES) if empty and part == _FEATURE else part)
     return found
 
@@ -86,7 +86,7 @@ def _inferred(whole: Table, kept: Table) -> list[Part]:
     for field, part in zip(whole.fields, kept.fields, strict=True):
         if role := marked.get(field.name):
             found.append((cast("Role", role), _MARKED[role]))
-        elif part.missing == len(kept.frame):
+        elif part.missing == kept.rows:
             found.append(("ignored", NO_VALUES))
         elif whole.bare:
             found.append(_FEATURE)
@@ -116,7 +116,7 @@ def _last_resort(fields: tuple[Field, ...], found: list[Part]) -> list[int]:
 
 
 def _left_out(field: Field, table: Table) -> Part | None:
-    rows = len(table.frame)
+    rows = table.rows
     if says_label(field.name):
         return "label", LIKE_A_LABEL
     if says_id(field.name):
@@ -157,7 +157,7 @@ def _are_serial_numbers(numbers: Vector) -> bool:
 
 def _is_margin_note(field: Field, table: Table) -> bool:
     """As people write beside a table in a spreadsheet."""
-    unnamed = _UNNAMED(field.name) and 2 * field.missing > len(table.frame)
+    unnamed = _UNNAMED(field.name) and 2 * field.missing > table.rows
     return bool(unnamed) and not all(_UNNAMED(each.name) for each in table.fields[:2])
 
 
@@ -185,4 +185,4 @@ def _is_saved_index(field: Field, table: Table) -> bool:
     if field.name != first or any(other.name == second for other in table.fields):
         return False
     named = field.is_integral and len(table.fields) > 1
-    return named and len(field.as_written().names) == len(table.frame)
+    return named and len(field.as_written().names) == table.rows

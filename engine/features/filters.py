@@ -19,7 +19,7 @@ from clusterdeck.engine.reading.dates import DAY, instants, is_date
 from clusterdeck.engine.reading.fields import EXACT_BELOW, Field
 from clusterdeck.engine.reading.levels import TEXT, Levels, mask
 from clusterdeck.engine.reading.numbers import is_number, written_numbers
-from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.table import LazyFrame, Table
 from clusterdeck.engine.reading.wording import counted, quoted
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.recipe.row_numbers import row_runs
@@ -113,7 +113,7 @@ def places_of(kept: Mask) -> Indices:
 
 def selection(table: Table, recipe: Recipe) -> tuple[Mask, list[str]]:
     """The rows to keep, and a count of the others for each condition in turn."""
-    kept, notices = np.ones(len(table.frame), dtype=bool), []
+    kept, notices = np.ones(table.rows, dtype=bool), []
     for each in verdicts(table.fields, recipe):
         gone = counted(int((kept & ~each.met).sum()), "row")
         notices.append(f"Left out {gone} by the condition {quoted(each.text)}.")
@@ -146,7 +146,9 @@ def part_of(table: Table, kept: Mask, notices: list[str], recipe: Recipe) -> Tab
     rows = np.flatnonzero(kept)
     fields = tuple(at_rows(field, rows, recipe.date_order) for field in table.fields)
     key = content_key(table, kept)
-    return replace(table, key=key, frame=table.frame.iloc[rows], fields=fields, image=None)
+    return replace(
+        table, key=key, shown=LazyFrame.of(table.frame.iloc[rows]), fields=fields, image=None
+    )
 
 
 def _readings(text: str) -> Iterator[_Condition]:

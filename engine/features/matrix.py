@@ -45,7 +45,7 @@ class Preparer:
     ) -> None:
         """`columns` describes all of the table's columns, of which `fields` are the features."""
         self.columns, self.fields, self.recipe, self.saved = columns, fields, recipe, saved
-        self.rows, self.image, self._key = len(table.frame), table.image, key
+        self.rows, self.image, self._key = table.rows, table.image, key
         self.measures = {name for name, role in table.marked if role == "feature"}
         labels = [f for f, c in zip(table.fields, columns, strict=True) if c.role == "label"]
         self._label = labels[0] if labels else None

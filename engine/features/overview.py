@@ -10,7 +10,7 @@ from clusterdeck.engine.reading.wording import counted
 
 def row_account(data: Dataset, table: Table) -> str:
     """How many rows were read and left out, and what the others became."""
-    read, lost = len(table.frame), int((data.source_rows < 0).sum())
+    read, lost = table.rows, int((data.source_rows < 0).sum())
     if len(data.source_frame) != read:
         lost = 0  # A table that was turned on its side has lost columns, if anything.
     start = f"{counted(read, 'row')} read" + f", {lost:,} left out" * bool(lost)

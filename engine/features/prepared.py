@@ -21,7 +21,7 @@ from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import as_column
 from clusterdeck.engine.reading.origin import Origin
-from clusterdeck.engine.reading.table import Guess, Table
+from clusterdeck.engine.reading.table import Guess, LazyFrame, Table
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.running.cache import content_key
@@ -56,8 +56,7 @@ class Dataset:
     kind: str
     # As resolved: the kind and the column roles are filled in.
     recipe: Recipe
-    # The rows in use, under the index that they had in `source_frame`; or the rows of a view.
-    frame: pd.DataFrame = field(repr=False)
+    shown: LazyFrame = field(repr=False)
     columns: tuple[Column, ...] = field(repr=False)
     notices: tuple[str, ...]
     _count: int = field(repr=False)
@@ -84,7 +83,7 @@ class Dataset:
     # The columns that give items, where the rows are the baskets.
     item_columns: tuple[str, ...] = field(default=(), repr=False)
     # None where `frame` is the file as read.
-    _source: tuple[pd.DataFrame, Indices] | None = field(default=None, repr=False)
+    _source: tuple[LazyFrame, Indices] | None = field(default=None, repr=False)
     _unshaped: "Dataset | None" = field(default=None, repr=False)
 
     def __len__(self) -> int:
@@ -102,6 +101,11 @@ class Dataset:
         return self._source is not None
 
     @property
+    def frame(self) -> pd.DataFrame:
+        """The rows in use, under the index that they had in `source_frame`; or a view's rows."""
+        return self.shown.frame
+
+    @property
     def own_frame(self) -> pd.DataFrame:
         """`frame`, without the columns that only repeat its index."""
         numbered = self.is_derived and isinstance(self.frame.index, pd.RangeIndex)
@@ -110,14 +114,14 @@ class Dataset:
     @property
     def source_frame(self) -> pd.DataFrame:
         """The file as read, before any filter or view."""
-        frame = self.frame if self._source is None else self._source[0]
+        frame = self.frame if self._source is None else self._source[0].frame
         repeats = [name for name in self.from_index if name in frame]
         return frame.drop(columns=repeats) if repeats else frame
 
     @property
     def source_rows(self) -> Indices:
         """For each row of `source_frame`, its row in `frame`, or -1 if it was left out."""
-        return np.arange(len(self.frame)) if self._source is None else self._source[1]
+        return np.arange(self.shown.rows) if self._source is None else self._source[1]
 
     def seen_by(self, method: Method[Any, Any, Any]) -> "Dataset":
         """A table becomes series for a method that has no other use for it."""
@@ -127,10 +131,10 @@ class Dataset:
             return replace(levels, origin=self.origin)
         return self
 
-    def traced(self, frame: pd.DataFrame, rows: Indices) -> "Dataset":
-        """With `frame` as the source. `rows` leads from it to the present source, or is -1."""
+    def traced(self, source: LazyFrame, rows: Indices) -> "Dataset":
+        """With another source. `rows` leads from it to the present source, or is -1."""
         rows = rows if self._source is None else np.append(self._source[1], -1).take(rows)
-        return replace(self, _source=(frame, rows))
+        return replace(self, _source=(source, rows))
 
     def offering(
         self, builders: Builders, notices_as: Mapping[Takes, tuple[str, ...]] | None = None
@@ -268,11 +272,12 @@ def assemble(
     )
 
 
-def own_rows(table: Table, columns: tuple[Column, ...]) -> pd.DataFrame:
-    frame = table.frame
+def own_rows(table: Table, columns: tuple[Column, ...]) -> LazyFrame:
+    shown = table.shown
     for each, column in zip(table.fields, columns, strict=False):
         # As a number, the id NA would show as missing.
         if column.role in ("id", "basket", "case") and each.missing and each.written is not None:
-            frame = frame.copy(deep=False)
+            frame = shown.frame.copy(deep=False)
             frame[each.name] = as_column(each.text)
-    return frame
+            shown = LazyFrame.of(frame)
+    return shown

@@ -68,7 +68,7 @@ def from_rows(key: str, table: Table, recipe: Recipe, source: Table | None = Non
     )
     features = [part.fields[at] for at in used]
     items, no_items = _items(part, columns, features, recipe)
-    rows, preparer = len(part.frame), None
+    rows, preparer = part.rows, None
     builders: dict[Takes, Callable[[], Input]] = {}
     if features and recipe.kind != "baskets":
         if saved:

@@ -8,6 +8,7 @@ import numpy as np
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.features.journeys import dealt_anew
 from clusterdeck.engine.features.prepared import Dataset
+from clusterdeck.engine.reading.table import LazyFrame
 from clusterdeck.engine.running.jobs import Job, stage
 
 _NOTICE = "Each feature column is shuffled on its own, so any pattern among columns is chance."
@@ -31,4 +32,5 @@ def shuffled(job: Job, data: Dataset, seed: int) -> Dataset:
     mixed = replace(features, key=key, values=values, texts=texts, distances=None, edges=None)
     offered = data.offering({"features": lambda: mixed})
     offered.take("features")  # So that the cache counts the matrix.
-    return replace(offered, key=f"{data.key}:{key}", frame=frame, notices=(_NOTICE, *data.notices))
+    notices = _NOTICE, *data.notices
+    return replace(offered, key=f"{data.key}:{key}", shown=LazyFrame.of(frame), notices=notices)

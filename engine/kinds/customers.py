@@ -50,7 +50,7 @@ def _infer(table: Table, recipe: Recipe) -> Recipe:
 
 def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     table = filtered(source, recipe)
-    fields, length = fields_of(table), len(table.frame)
+    fields, length = fields_of(table), table.rows
     why, refund = next(iter(cancelled(fields, recipe).items()), ("", np.zeros(length, bool)))
     owner = fields[str(recipe.customer)]
     codes, remarks = id_codes(owner)

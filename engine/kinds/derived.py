@@ -18,7 +18,7 @@ from clusterdeck.engine.kinds.facts import with_lists
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import as_floats, number_field
 from clusterdeck.engine.reading.frames import read_frame
-from clusterdeck.engine.reading.table import Table, unique_names
+from clusterdeck.engine.reading.table import LazyFrame, Table, unique_names
 from clusterdeck.engine.reading.threads import each_column
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
@@ -59,7 +59,7 @@ def view_table(
     return Table(
         key,
         source.name,
-        pd.concat([about.iloc[:, :1], measures, about.iloc[:, 1:]], axis="columns"),
+        LazyFrame.of(pd.concat([about.iloc[:, :1], measures, about.iloc[:, 1:]], axis="columns")),
         (*described[:1], *numbers, *described[1:]),
         notices=(*source.notices, *notices),
         guesses=source.guesses,
@@ -86,7 +86,7 @@ def prepared_view(
 
 def using_rows(data: Dataset, source: Table, rows: Indices) -> Dataset:
     """For data whose frame is the filtered source, of which only `rows` count."""
-    used = np.full(len(data.frame), -1)
+    used = np.full(data.shown.rows, -1)
     used[rows] = rows
     return _traced(data, source, used)
 
@@ -94,7 +94,7 @@ def using_rows(data: Dataset, source: Table, rows: Indices) -> Dataset:
 def _traced(data: Dataset, source: Table, rows: Indices) -> Dataset:
     if data.recipe.where:
         rows = np.append(rows, -1)[places(source, data.recipe)]
-    return data.traced(source.frame, rows)
+    return data.traced(source.shown, rows)
 
 
 def with_edit_distance(data: Dataset) -> Dataset:

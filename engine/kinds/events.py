@@ -46,7 +46,7 @@ class Log:
 
 def read_log(table: Table, recipe: Recipe) -> Log:
     assert recipe.event
-    fields, length = fields_of(table), len(table.frame)
+    fields, length = fields_of(table), table.rows
     found = listed_items(fields[recipe.event], recipe.item_separator)
     remarks = list(found.notices)
     if recipe.time is None:

@@ -39,7 +39,7 @@ def with_row_traits(data: Dataset) -> Dataset:
 
     def described(build: Callable[[], Input]) -> Input:
         lists = build()
-        if isinstance(lists, Features) or lists.traits.id or len(lists) != len(data.frame):
+        if isinstance(lists, Features) or lists.traits.id or len(lists) != data.shown.rows:
             return lists
         ids = (column.name for column in data.columns if column.role == "id")
         dates = (column.name for column in data.columns if column.type == "date")
@@ -87,7 +87,7 @@ def _of_rows(data: Dataset) -> Builders:
 
     def trait(name: str) -> Trait:
         field = data.cells(name)
-        every = np.arange(len(data.frame))
+        every = np.arange(data.shown.rows)
         return _trait({name: field}, field, every, data.recipe, is_id=name in ids)
 
     return {name: partial(trait, name) for name in names}

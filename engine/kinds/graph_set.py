@@ -92,7 +92,7 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     if bool(recipe.source_label) != bool(recipe.target_label):
         raise ONE_END_LABELLED.error()
     table = filtered(source, recipe)
-    fields, length = fields_of(table), len(table.frame)
+    fields, length = fields_of(table), table.rows
     ids = _both_ends(fields, recipe.source_node, recipe.target_node)
     gaps = {f"with no {recipe.source_node}": ids.codes[:length] < 0}
     gaps[f"with no {recipe.target_node}"] = ids.codes[length:] < 0

@@ -71,7 +71,7 @@ def _infer_cells(role: str, table: Table, recipe: Recipe) -> Recipe:
 
 def _from_cells(role: Role, key: str, table: Table, recipe: Recipe) -> Dataset:
     table = filtered(table, recipe)
-    fields, name, count = fields_of(table), getattr(recipe, role), len(table.frame)
+    fields, name, count = fields_of(table), getattr(recipe, role), table.rows
     found = listed_items(fields[name], recipe.item_separator)
     holding = np.count_nonzero(np.diff(found.rows[found.items.codes >= 0], prepend=-1))
     if not holding:

@@ -173,10 +173,10 @@ def _from_square(key: str, table: Table, recipe: Recipe) -> Dataset:
     table = filtered(table, recipe)
     if (square := square_in(table, recipe)) is None or len(square.values) < 2:
         columns = sum(field.type == "numeric" for field in table.fields)
-        raise NOT_SQUARE.error(name=table.name, rows=len(table.frame), columns=columns)
+        raise NOT_SQUARE.error(name=table.name, rows=table.rows, columns=columns)
     distances, notices = _distances(square.values, square.names, recipe)
     roles: dict[str, Role] = dict.fromkeys(square.columns, "value")
-    if not len(distances) == len(table.frame) == len(square.columns):
+    if not len(distances) == table.rows == len(square.columns):
         return _named_rows(key, table, recipe, pd.Series(square.names), distances, notices)
     roles |= {square.name_column: "id"} if square.name_column else {}
     return _dataset(

@@ -90,7 +90,7 @@ def looks_like_series(fields: Fields, rows: int) -> bool:
 def runs_in_time(table: Table, recipe: Recipe) -> bool:
     """Whether the rows are one after another in time: by a date of their own, or by their looks."""
     fields, numbers = fields_of(table), series_columns(table, recipe)[:_SAMPLE]
-    if not numbers or len(table.frame) < 4 * _FEWEST_TIMES:
+    if not numbers or table.rows < 4 * _FEWEST_TIMES:
         return False
     if recipe.time and not repeats(fields[recipe.time]):
         return True
@@ -100,7 +100,7 @@ def runs_in_time(table: Table, recipe: Recipe) -> bool:
 def are_curves(table: Table, recipe: Recipe) -> bool:
     """Numbers alone, which drift further in more rows. Rows that are sorted by group do not."""
     fields, numbers = fields_of(table, recipe.ignore), series_columns(table, recipe)[:_SAMPLE]
-    if not numbers or len(table.frame) < 4 * _FEWEST_TIMES:
+    if not numbers or table.rows < 4 * _FEWEST_TIMES:
         return False
     drifts = (
         series.diff(4).abs().median() > 1.5 * series.diff().abs().median()
@@ -155,7 +155,7 @@ def with_layout(table: Table, recipe: Recipe) -> Recipe:
 
 
 def read_panel(table: Table, recipe: Recipe) -> Panel:
-    fields, length = fields_of(table), len(table.frame)
+    fields, length = fields_of(table), table.rows
     if recipe.steps:
         if wrong := [name for name in recipe.steps if fields[name].type != "numeric"]:
             raise NOT_NUMBERS.error(setting="steps", name=wrong[0])
@@ -192,12 +192,12 @@ def series_columns(table: Table, recipe: Recipe) -> list[Field]:
     return [
         field
         for field in (map(fields.__getitem__, named) if named else fields.values())
-        if field.type == "numeric" and field.missing < len(table.frame) and not _names(field)
+        if field.type == "numeric" and field.missing < table.rows and not _names(field)
     ]
 
 
 def _long(table: Table, recipe: Recipe) -> Panel:
-    fields, length = fields_of(table), len(table.frame)
+    fields, length = fields_of(table), table.rows
     numbers, name = numbers_in(fields, recipe, "value"), fields[str(recipe.series)]
     clock = _clock(table, recipe)
     gaps = {f"with no readable {recipe.time}": np.isnan(clock)}
@@ -222,7 +222,7 @@ def _long(table: Table, recipe: Recipe) -> Panel:
 def _clock(table: Table, recipe: Recipe) -> Vector:
     """Numbers that put the rows in order."""
     if recipe.time is None:
-        return np.arange(len(table.frame), dtype=float)
+        return np.arange(table.rows, dtype=float)
     fields = fields_of(table)
     if (levels := fields[recipe.time].levels) is not None:
         # Periods in words, such as "Q1 2020", keep the order in which they first come.
@@ -269,7 +269,7 @@ def _time_column(fields: Fields) -> str | None:
 
 def _shares_times(table: Table, recipe: Recipe) -> bool:
     field = fields_of(table)[str(recipe.time)]
-    return count_ids(field) < 0.6 * (len(table.frame) - field.missing)
+    return count_ids(field) < 0.6 * (table.rows - field.missing)
 
 
 def _names(field: Field) -> bool:

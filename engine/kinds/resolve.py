@@ -104,7 +104,7 @@ def _kind_by_looks(table: Table, fields: Fields, recipe: Recipe) -> str:
         return "graph"
     if timed_steps(fields):
         return "sequences"
-    if looks_like_series(fields, len(table.frame)):
+    if looks_like_series(fields, table.rows):
         return "series"
     if looks_like_stream(fields):
         return "events"

@@ -35,7 +35,7 @@ class Square:
 
 def square_in(table: Table, recipe: Recipe) -> Square | None:
     fields = list(fields_of(table, (*recipe.ignore, *recipe.labels)).values())
-    count = len(table.frame)
+    count = table.rows
     numeric = [field for field in fields if field.type == "numeric" or field.missing == count]
     if recipe.kind == "distances" and table.bare and len(fields) == len(numeric) == 1:
         return _condensed(numeric[0], count)

@@ -104,7 +104,7 @@ def _sequences(key: str, steps: list[Field], count: int) -> Sequences:
 def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
     assert recipe.steps
     table = filtered(source, recipe)
-    fields, count = fields_of(table), len(table.frame)
+    fields, count = fields_of(table), table.rows
     sequences = _sequences(f"{key}:sequences", [fields[name] for name in recipe.steps], count)
     if not sequences.names:
         raise NO_ITEMS.error(name=listed(recipe.steps))
@@ -136,7 +136,7 @@ def _infer_items(table: Table, recipe: Recipe) -> Recipe:
 def _build_items(key: str, source: Table, recipe: Recipe) -> Dataset:
     assert recipe.steps
     table = filtered(source, recipe)
-    fields, count = fields_of(table), len(table.frame)
+    fields, count = fields_of(table), table.rows
     items, remark = _items([fields[name] for name in recipe.steps], count)
     if not len(items.names):
         raise NO_ITEMS.error(name=listed(recipe.steps))

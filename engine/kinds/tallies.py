@@ -65,7 +65,7 @@ class Holders:
         if varying := [f.name for f in table.fields if f.name not in {*used, *about.columns}]:
             notices += (f"Dropped, as empty or varying within one {name}: {listed(varying)}.",)
         marks = dict.fromkeys(about.columns, "ignored") | {name: "id"}
-        return cls(members, about, marks, groups.places(len(table.frame)), notices)
+        return cls(members, about, marks, groups.places(table.rows), notices)
 
     @classmethod
     def of_log(cls, table: Table, recipe: Recipe, log: Log) -> "Holders":

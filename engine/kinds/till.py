@@ -36,7 +36,7 @@ def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Basket
     fields = fields_of(table)
     groups = grouped(fields[recipe.basket], cancelled(fields, recipe))
     found = listed_items(fields[recipe.item], recipe.item_separator)
-    basket = found.spread(groups.places(len(table.frame)))
+    basket = found.spread(groups.places(table.rows))
     kept = kept_of((basket >= 0) & (found.items.codes >= 0))
     rows = found.rows[kept]
     bare = len(groups.rows) - (np.count_nonzero(run_starts(rows)) if len(rows) else 0)
@@ -73,7 +73,7 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
         customers, found = till_journeys(key, table, recipe)
         # The data's rows are baskets, and a customer spans several.
         holders = np.full(groups.count, -1)
-        np.maximum.at(holders, groups.group, customers.places(len(table.frame))[groups.rows])
+        np.maximum.at(holders, groups.group, customers.places(table.rows)[groups.rows])
         return replace(found, traits=replace(found.traits, rows=None, holders=holders))
 
     builders: dict[Takes, Callable[[], Input]] = {"baskets": lambda: baskets}

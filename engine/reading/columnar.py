@@ -1,6 +1,7 @@
 """Columns in Arrow's types, as Parquet and JSON give them."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from clusterdeck.engine.reading.frames import (
     series_field,
 )
 from clusterdeck.engine.reading.levels import TEXT, Levels, as_column, in_one_piece, writable
-from clusterdeck.engine.reading.table import NO_ROWS, Table, unique_names
+from clusterdeck.engine.reading.table import NO_ROWS, LazyFrame, Table, unique_names
 from clusterdeck.engine.reading.threads import each_column
 
 # An Arrow array, the `Levels` of a column of text, or a Python list whose cells are lists.
@@ -37,9 +38,9 @@ def read_columns(key: str, name: str, named: Iterable[tuple[str, Cells]], index:
         raise NO_ROWS.error()
     labels = unique_names(label for label, _ in pairs)
     columns = each_column(lambda at: _column(labels[at], pairs[at][1]), range(len(pairs)), rows)
-    frame = pd.DataFrame({field.name: values for field, values in columns}, copy=False)
+    shown = LazyFrame(rows, {field.name: values for field, values in columns})
     fields = tuple(field for field, _ in columns)
-    return Table(key, name, frame, fields, marked=row_names(fields[:index]))
+    return Table(key, name, shown, fields, marked=row_names(fields[:index]))
 
 
 def _column(name: str, cells: Cells) -> tuple[Field, object]:
@@ -54,15 +55,18 @@ def _column(name: str, cells: Cells) -> tuple[Field, object]:
         return converted_field(name, as_floats(values), values), values
     elif pa.types.is_dictionary(cells.type) and cells.type.value_type in (pa.string(), TEXT):
         levels, ordered = Levels.of(cells), cells.type.ordered
-        categories = pd.CategoricalDtype(pd.Index(as_column(levels.names)), ordered)
-        shown = pd.Categorical.from_codes(levels.codes, dtype=categories, validate=False)
-        return categorical_field(name, levels, ordered), shown
+        return categorical_field(name, levels, ordered), partial(_categorical, levels, ordered)
     else:
         # Whole numbers with gaps would become floats, and long ids lose their last digits.
         gapped = pa.types.is_integer(cells.type) and cells.null_count
         series = cells.to_pandas(types_mapper=pd.ArrowDtype if gapped else None)
     field = series_field(name, series)
     return field, as_column(field.text) if field.lists else series
+
+
+def _categorical(levels: Levels, ordered: bool) -> pd.Categorical:
+    categories = pd.CategoricalDtype(pd.Index(as_column(levels.names)), ordered)
+    return pd.Categorical.from_codes(levels.codes, dtype=categories, validate=False)
 
 
 def _flattened(named: Iterable[tuple[str, Cells]]) -> Iterator[tuple[str, Cells]]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import islice, zip_longest
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,7 +19,7 @@ from clusterdeck.engine.reading.levels import TEXT, Text, in_one_piece, mask
 from clusterdeck.engine.reading.numbers import Mark, usual_decimal_mark
 from clusterdeck.engine.reading.retyping import retyped
 from clusterdeck.engine.reading.sample import Dialect, Row
-from clusterdeck.engine.reading.table import NO_ROWS, Guess, Table, unique_names
+from clusterdeck.engine.reading.table import NO_ROWS, Guess, LazyFrame, Table, unique_names
 from clusterdeck.engine.reading.threads import each_column
 from clusterdeck.engine.reading.totals import summing_rows
 from clusterdeck.engine.reading.unpack import count_lines, line_start
@@ -105,7 +104,6 @@ def read_delimited(
         return replace(field, heading=headings.get(names[at], "")), shown(field, text)
 
     columns = each_column(column, used, lines)
-    frame = pd.DataFrame({field.name: values for field, values in columns}, copy=False)
     notices = [
         *_aside(header.titles, "above the data"),
         *([] if any(labels) else ["The file has no header row, so the columns are numbered."]),
@@ -127,7 +125,8 @@ def read_delimited(
     )
     fields = tuple(field for field, _ in columns)
     marked = tuple((names[at], role) for at, role in header.roles.items() if at in names)
-    return Table(key, name, frame, fields, notices=tuple(notices), guesses=guesses, marked=marked)
+    cells = LazyFrame(fields[0].rows, {field.name: values for field, values in columns})
+    return Table(key, name, cells, fields, notices=tuple(notices), guesses=guesses, marked=marked)
 
 
 def _headings(data: bytes, line: int, dialect: Dialect) -> dict[str, str]:

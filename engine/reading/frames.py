@@ -19,7 +19,7 @@ from clusterdeck.engine.reading.fields import (
     text_field,
 )
 from clusterdeck.engine.reading.levels import TEXT, Levels, Text, in_one_piece
-from clusterdeck.engine.reading.table import NO_ROWS, Table, unique_names
+from clusterdeck.engine.reading.table import NO_ROWS, LazyFrame, Table, unique_names
 from clusterdeck.engine.reading.threads import each_column
 from clusterdeck.engine.running.cache import content_key
 
@@ -51,7 +51,7 @@ def read_frame(frame: pd.DataFrame, name: str, key: str | None = None) -> Table:
         parts = [(f.name, f.type, f.order, f.numbers, *_content(f.written)) for f in fields]
         key = content_key(index, list(frame.dtypes), *(part for each in parts for part in each))
     marked = row_names(fields[: len(added)])
-    return Table(key, name, frame, fields, marked=marked, from_index=tuple(added))
+    return Table(key, name, LazyFrame.of(frame), fields, marked=marked, from_index=tuple(added))
 
 
 def row_names(index: tuple[Field, ...]) -> tuple[tuple[str, str], ...]:

@@ -65,7 +65,7 @@ def hierarchy_text(source: object) -> str:
             table = read(source, "table")
         except InputError as error:
             raise UNREADABLE_HIERARCHY.error(reason=error) from error
-        found = Lineage.of(field for field in table.fields if field.missing < len(table.frame))
+        found = Lineage.of(field for field in table.fields if field.missing < table.rows)
     else:
         raise NOT_A_HIERARCHY.error(value=source)
     return json.dumps([found.titles, found.columns], ensure_ascii=False, separators=(",", ":"))

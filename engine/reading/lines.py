@@ -26,7 +26,7 @@ from clusterdeck.engine.reading.levels import (
     tidied,
 )
 from clusterdeck.engine.reading.sample import BAD_QUOTES, Dialect, Row
-from clusterdeck.engine.reading.table import NO_ROWS, Table
+from clusterdeck.engine.reading.table import NO_ROWS, LazyFrame, Table
 from clusterdeck.engine.reading.unpack import count_byte, count_lines
 from clusterdeck.engine.reading.wording import skipped
 from clusterdeck.engine.running.cache import content_key
@@ -241,4 +241,4 @@ def item_lists(
 def list_table(name: str, lines: Text, lists: Baskets | Sequences, notices: list[str]) -> Table:
     heading = "items" if isinstance(lists, Baskets) else "events"
     frame = pd.DataFrame({heading: as_column(lines)}, copy=False)
-    return Table(lists.key, name, frame, lists=lists, notices=tuple(notices))
+    return Table(lists.key, name, LazyFrame.of(frame), lists=lists, notices=tuple(notices))

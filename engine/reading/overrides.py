@@ -16,7 +16,7 @@ from clusterdeck.engine.reading.groups import baskets_of, owners, sequences_of
 from clusterdeck.engine.reading.levels import TEXT, Levels, Text, as_column, mask
 from clusterdeck.engine.reading.numbers import Mark, written_numbers
 from clusterdeck.engine.reading.retyping import retyped, written
-from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.table import LazyFrame, Table
 from clusterdeck.engine.reading.wording import counted, listed
 from clusterdeck.engine.recipe.reading import DECIMAL_MARKS, Reading
 from clusterdeck.engine.running.cache import content_key
@@ -60,7 +60,8 @@ def with_overrides(table: Table, how: Reading) -> Table:
     if unknown := listed(name for name in types if name not in names):
         notices.append(f"types names columns that the data does not have: {unknown}.")
     notices = [*table.notices, *notices]
-    return replace(table, key=key, frame=frame, fields=tuple(fields), notices=tuple(notices))
+    table = replace(table, shown=LazyFrame.of(frame), fields=tuple(fields))
+    return replace(table, key=key, notices=tuple(notices))
 
 
 def _column(name: str, names: Sequence[str]) -> str | None:

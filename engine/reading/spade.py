@@ -13,7 +13,7 @@ from clusterdeck.engine.reading.levels import Levels, as_column, mask, matches
 from clusterdeck.engine.reading.lines import first_to_last, list_table, text_lines
 from clusterdeck.engine.reading.lists import joined
 from clusterdeck.engine.reading.sample import Row
-from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.table import LazyFrame, Table
 from clusterdeck.engine.reading.wording import quoted, skipped
 from clusterdeck.engine.running.cache import content_key
 
@@ -66,4 +66,4 @@ def read_spade(key: str, name: str, data: bytes) -> Table:
         *skipped(int((filled & ~fitting).sum()), "line", "of comments or notes"),
     ]
     table = list_table(name, joined(found.case_starts, steps, " → "), found, notices)
-    return replace(table, frame=table.frame.assign(sequence=as_column(ids.names)))
+    return replace(table, shown=LazyFrame.of(table.frame.assign(sequence=as_column(ids.names))))

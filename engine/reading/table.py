@@ -1,13 +1,15 @@
 """What reading gives: the user's rows, before any choice of columns or scaling."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from clusterdeck.engine.contract.inputs import Baskets, Sequences
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.fields import Field
+from clusterdeck.engine.running.lazy import cached_property
 
 NO_ROWS = Problem("The data has no rows. Check that the export finished, and load it again.")
 
@@ -34,13 +36,33 @@ class PartError(InputError):
         self.guesses = guesses
 
 
+@dataclass(frozen=True, eq=False)
+class LazyFrame:
+    """The cells as the user gets them back. pandas is slow to build this, and a run needs none."""
+
+    rows: int
+    # A frame, or by name each column's values or a function that gives them.
+    cells: pd.DataFrame | Mapping[str, Any]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "LazyFrame":
+        return cls(len(frame), frame)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        if isinstance(self.cells, pd.DataFrame):
+            return self.cells
+        columns = {name: its() if callable(its) else its for name, its in self.cells.items()}
+        return pd.DataFrame(columns, copy=False)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Table:
     """Has a field for each column of `frame`; or `lists`, which `frame` shows one to a row."""
 
     key: str
     name: str
-    frame: pd.DataFrame
+    shown: LazyFrame
     fields: tuple[Field, ...] = ()
     lists: Baskets | Sequences | None = None
     notices: tuple[str, ...] = ()
@@ -53,6 +75,14 @@ class Table:
     marked: tuple[tuple[str, str], ...] = ()
     # The first columns, where they repeat the index of a DataFrame.
     from_index: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return self.shown.rows
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self.shown.frame
 
     def guess(self, setting: str) -> Guess | None:
         return next((each for each in self.guesses if each.setting == setting), None)

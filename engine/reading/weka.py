@@ -17,7 +17,7 @@ from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import Field, number_field, shown, text_field
 from clusterdeck.engine.reading.levels import TEXT, Levels, Text
 from clusterdeck.engine.reading.retyping import retyped
-from clusterdeck.engine.reading.table import NO_ROWS, Table, unique_names
+from clusterdeck.engine.reading.table import NO_ROWS, LazyFrame, Table, unique_names
 from clusterdeck.engine.reading.unpack import count_lines
 
 BAD_ARFF = Problem("The ARFF file cannot be read: {reason} Correct it, or save the data as CSV.")
@@ -81,7 +81,7 @@ def read_arff(key: str, name: str, data: bytes) -> Table:
     labels = [label for label in _OUTPUT(head) if label in names] or names[1:][-1:] * lone
     notices = ("Left out the weights of the instances.",) * bool(_WEIGHED(body))
     marked = tuple((label, "label") for label in labels)
-    return Table(key, name, frame, fields, marked=marked, notices=notices)
+    return Table(key, name, LazyFrame.of(frame), fields, marked=marked, notices=notices)
 
 
 def _declarations(head: str) -> tuple[list[_Attribute], list[str]]:

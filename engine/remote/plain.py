@@ -19,6 +19,7 @@ from clusterdeck.engine.dataset import Dataset
 from clusterdeck.engine.features.prepared import Input
 from clusterdeck.engine.problems import InputError, Problem
 from clusterdeck.engine.reading.origin import Origin
+from clusterdeck.engine.reading.table import LazyFrame
 from clusterdeck.engine.results import known_classes
 from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.sweep import Trial
@@ -57,7 +58,7 @@ class _Outline:
         data, label = self.data, known_classes(self.data)
         bare = replace(
             data.offering({}, {self.takes: data._notices_as.get(self.takes, data.notices)}),
-            frame=pd.DataFrame(index=pd.RangeIndex(len(data.frame))),
+            shown=LazyFrame.of(pd.DataFrame(index=pd.RangeIndex(data.shown.rows))),
             cells=({label: data.cells(label)} if label else {}).__getitem__,
             preparer=None,
             by_series=None,

@@ -1,7 +1,6 @@
 """What every result has."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -41,7 +40,7 @@ class Result(Generic[Outcome]):
 
     @property
     def params(self) -> dict[str, Value]:
-        return asdict(self.settings)
+        return {name: getattr(self.settings, name) for name in self._declared.params}
 
     @property
     def notices(self) -> list[str]:

@@ -4,8 +4,9 @@ import functools
 import itertools
 import sys
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import fields, is_dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -18,6 +19,8 @@ _SIZED_BY_SAMPLE = 100
 # An entry's key, and its place in the cache's tables.
 _ENTRY_BYTES = 400
 _PLAIN = frozenset({str, int, float, bool, type(None)})
+# NumPy takes longer to name a dtype than xxhash takes for 100 kB.
+_dtype_name = functools.cache(str)
 
 
 class Cache(Protocol):
@@ -49,26 +52,42 @@ class MemoryCache:
 
 def size_in_bytes(value: object) -> int:
     """An estimate that counts arrays and tables fully, and long lists by their first entries."""
-    if type(value) in _PLAIN:  # Most are, and the tests below take many times as long.
-        return sys.getsizeof(value)
-    if isinstance(value, np.ndarray):
-        return value.nbytes + (_sampled(value.flat, value.size) if value.dtype == object else 0)
-    if hasattr(value, "memory_usage"):
-        return _table_bytes(value)
-    if is_dataclass(value):
-        value = [getattr(value, field.name) for field in fields(value)]
-    elif isinstance(value, Mapping):
-        value = list(value.values())
-    if isinstance(value, list | tuple | set | frozenset):
-        return sys.getsizeof(value) + _sampled(value, len(value))
-    # Of any other object, such as a sparse matrix, only its own arrays: the rest may lead anywhere.
+    kind: type = type(value)
+    return _sizer(kind)(value)
+
+
+@functools.cache
+def _sizer(kind: type) -> Callable[[Any], int]:
+    """Telling the kinds apart takes many times as long as sizing a small value."""
+    if kind in _PLAIN:
+        return sys.getsizeof
+    if issubclass(kind, np.ndarray):
+        return lambda it: it.nbytes + (_sampled(it.flat, it.size) if it.dtype.kind == "O" else 0)
+    if hasattr(kind, "memory_usage"):
+        return _table_bytes
+    if hasattr(kind, "nbytes"):
+        return attrgetter("nbytes")
+    if is_dataclass(kind):
+        names = [field.name for field in fields(kind)]
+        return lambda it: _entries_bytes([getattr(it, name) for name in names])
+    if issubclass(kind, Mapping):
+        return lambda it: _entries_bytes(list(it.values()))
+    return _entries_bytes if issubclass(kind, list | tuple | set | frozenset) else _object_bytes
+
+
+def _entries_bytes(entries: Collection[object]) -> int:
+    return sys.getsizeof(entries) + _sampled(entries, len(entries))
+
+
+def _sampled(entries: Iterable[Any], count: int) -> int:
+    sizes = [_sizer(type(it))(it) for it in itertools.islice(entries, _SIZED_BY_SAMPLE)]
+    return sum(sizes) * count // (len(sizes) or 1)
+
+
+def _object_bytes(value: object) -> int:
+    """Of such as a sparse matrix, only its own arrays: the rest may lead anywhere."""
     members = list(getattr(value, "__dict__", {}).values())
     return sys.getsizeof(value) + sum(it.nbytes for it in members if isinstance(it, np.ndarray))
-
-
-def _sampled(entries: Iterable[object], count: int) -> int:
-    head = list(itertools.islice(entries, _SIZED_BY_SAMPLE))
-    return sum(map(size_in_bytes, head)) * count // max(len(head), 1)
 
 
 def _table_bytes(table: Any) -> int:
@@ -85,7 +104,7 @@ def content_key(*parts: object) -> str:
     digest = xxhash.xxh3_128()
     for part in parts:
         if isinstance(part, np.ndarray):
-            digest.update(f"{part.dtype}{part.shape}".encode())
+            digest.update(f"{_dtype_name(part.dtype)}{part.shape}".encode())
             digest.update(np.ascontiguousarray(part).data)
         else:
             digest.update(ascii(getattr(part, "key", part)).encode())

@@ -125,7 +125,7 @@ def _titles(data: Dataset, table: Table) -> dict[str, str]:
     """What can be shown, the default first."""
     titles = {"image": "Image"} if table.image else {}
     titles["rows"] = "Your rows"
-    if len(data.frame) != len(table.frame) or not data.frame.columns.equals(table.frame.columns):
+    if len(data.frame) != table.rows or not data.frame.columns.equals(table.frame.columns):
         titles |= {"rows": "Rows in use", "file": "The file"}
     if data.offers:
         titles["prepared"] = f"Prepared {data.offers[0]}"

@@ -10,6 +10,7 @@ from clusterdeck.engine import dataset
 from clusterdeck.engine.features import filters, names
 from clusterdeck.engine.features.cells import numbers_of
 from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading.table import LazyFrame
 from clusterdeck.engine.recipe import Recipe
 from tests.engine.loading import loaded, refused, roles, said, values
 
@@ -109,7 +110,7 @@ def test_rows_left_out_are_counted_and_traced():
     assert data.source_rows.tolist() == [0, -1, -1, -1, 1, 2]
     assert data.frame.index.tolist() == [9, 3, 1]
     pd.testing.assert_frame_equal(data.source_frame, SALES)
-    lines = data.traced(pd.DataFrame({"line": range(4)}), np.array([5, 1, -1, 0]))
+    lines = data.traced(LazyFrame(4, {"line": range(4)}), np.array([5, 1, -1, 0]))
     assert lines.source_rows.tolist() == [2, -1, -1, 0]
 
 
