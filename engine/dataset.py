@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.features.columns import Column
@@ -29,6 +30,8 @@ NO_ROWS_TO_CHOOSE = Problem(
     "or choose a view."
 )
 
+_UNSHAPED = {name: spec.default for name, spec in RESHAPED_BY.items()}
+
 
 def load(source: object, recipe: Recipe, name: str | None = None) -> Dataset:
     table = read(source, reading_kind(recipe), name, recipe.reading)
@@ -37,7 +40,7 @@ def load(source: object, recipe: Recipe, name: str | None = None) -> Dataset:
 
 def prepare(table: Table, recipe: Recipe) -> Dataset:
     reshaping = {name: getattr(recipe, name) for name in RESHAPED_BY}
-    recipe = recipe.changed(**dict.fromkeys(reshaping))
+    recipe = recipe.having(**_UNSHAPED)
     check_lists(table, recipe)
     check_types(recipe, [field.name for field in table.fields])
     form, pinned = resolved(table, recipe)
@@ -45,17 +48,22 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
     # Patterns that become columns are mined from the reshaped events.
     built = pinned.changed(**reshaping) if pinned.case_columns == "patterns" else pinned
     data = build_chosen(form, table, built)
-    data = replace(data, recipe=data.recipe.changed(**dict.fromkeys(reshaping)))
     if pinned.only_rows and data.preparer is None and data.kind not in ("table", "series"):
         raise NO_ROWS_TO_CHOOSE.error(name=table.name, kind=data.kind)
-    data = with_row_traits(data)
+    other_ways: dict[str, Any] = {}
     if pinned.kind in ("table", "series"):
-        data = replace(data, by_series=cache(partial(compared_series, table, recipe)))
+        other_ways["by_series"] = cache(partial(compared_series, table, recipe))
     if pinned.kind == "table" and not (recipe.kind or recipe.only_rows):
-        data = replace(data, as_levels=cache(partial(_as_levels, table, recipe)))
-    unit = "time" if pinned.row_per == "time" else form.unit
-    data = replace(data, unit=unit, ways_out=form.ways_out or {}, from_index=table.from_index)
-    return data.reshaped(**reshaping)
+        other_ways["as_levels"] = cache(partial(_as_levels, table, recipe))
+    data = replace(
+        with_row_traits(data),
+        recipe=data.recipe.having(**_UNSHAPED),
+        unit="time" if pinned.row_per == "time" else form.unit,
+        ways_out=form.ways_out or {},
+        from_index=table.from_index,
+        **other_ways,
+    )
+    return data if reshaping == _UNSHAPED else data.reshaped(**reshaping)
 
 
 def _as_levels(table: Table, recipe: Recipe) -> Dataset | None:

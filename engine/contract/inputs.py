@@ -99,11 +99,11 @@ class Features:
         width = values.shape[1]
         names = names or tuple(f"x{column}" for column in range(width))
         sources = tuple(Source(name, "number", at, at + 1) for at, name in enumerate(names))
-        return cls(key, values, names, np.ones(width), np.zeros(width), sources, _Same(names))
+        return cls(key, values, names, np.ones(width), np.zeros(width), sources, SameUnits(names))
 
 
 @dataclass(frozen=True, slots=True)
-class _Same:
+class SameUnits:
     names: tuple[str, ...]
 
     def restore(self, points: Matrix) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -96,7 +96,9 @@ class _Adviser:
     def _raw(self, field: Field) -> Vector:
         return raw_numbers(field, self.handling.orders.get(field.name, ()), self.recipe.date_order)
 
-    def _shaped(self, field: Field, transforms: list[str], scale: str | None = "none") -> Vector:
+    def _shaped(
+        self, field: Field, transforms: Sequence[str], scale: str | None = "none"
+    ) -> Vector:
         raw = self.raw[field.name][self.rows]
         return scaled(fit_number(field, raw, (), transforms, self.recipe), raw, scale).forward(raw)
 

@@ -37,7 +37,10 @@ class Handling:
         self.recipe = recipe
         self.orders, self.weights = dict(recipe.ordered), dict(recipe.weights)
         self._texts, self._typed = set(recipe.text), dict(recipe.types)
-        self._transformed = {name: set(getattr(recipe, name) or ()) for name in TRANSFORMS}
+        self._transforms: dict[str, tuple[str, ...]] = {}
+        for setting in TRANSFORMS:
+            for name in getattr(recipe, setting) or ():
+                self._transforms[name] = *self.transforms(name), setting
 
     def way(self, field: Field) -> Literal["number", "category", "text"]:
         if field.name in self._texts:
@@ -46,8 +49,8 @@ class Handling:
             return "number"
         return "text" if field.type == "text" else "category"
 
-    def transforms(self, name: str) -> list[str]:
-        return [setting for setting, names in self._transformed.items() if name in names]
+    def transforms(self, name: str) -> tuple[str, ...]:
+        return self._transforms.get(name, ())
 
     def check(self, field: Field) -> None:
         if self.way(field) != "number":
@@ -65,7 +68,8 @@ class Handling:
         # The numbers of a view are counts and sums.
         if numbers is None or field.type != "numeric" or self.recipe.view:
             return 0
-        if not all(end.is_integer() or math.isinf(end) for end in field.extent):
+        low, high = field.extent
+        if low % 1 > 0 or high % 1 > 0:
             return 0
         if field.name in self._typed or field.name in self.orders or field.name in self._texts:
             return 0
@@ -88,16 +92,16 @@ class Handling:
         else:
             transforms, codes = self.transforms(field.name), self.code_count(field)
             order = self.orders.get(field.name, ())
-            applies = {
-                f"possibly a code: {codes} whole values": codes,
-                f"ordered, {counted(len(order), 'level')}": order,
-                "as days": field.type == "date",
-                f"{field.missing:,} missing filled with {_FILLS[recipe.impute]}": field.missing,
-                f"clipped by {100 * recipe.clip_share:g}% at each end": "clip" in transforms,
-                "logged": "log" in transforms,
-                "as quantiles": "quantile" in transforms,
-            }
-            steps += [step for step, so in applies.items() if so]
+            told = (
+                codes and f"possibly a code: {codes} whole values",
+                order and f"ordered, {counted(len(order), 'level')}",
+                field.type == "date" and "as days",
+                field.missing and f"{field.missing:,} missing filled with {_FILLS[recipe.impute]}",
+                "clip" in transforms and f"clipped by {100 * recipe.clip_share:g}% at each end",
+                "log" in transforms and "logged",
+                "quantile" in transforms and "as quantiles",
+            )
+            steps += map(str, filter(None, told))
         if (weight := self.weights.get(field.name, 1)) != 1:
             steps.append(f"weight {weight:g}")
         return "; ".join(filter(None, [field.remark, *steps]))

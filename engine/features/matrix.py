@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.engine.arrays import Matrix
-from clusterdeck.engine.contract.inputs import Features, Source
+from clusterdeck.engine.contract.inputs import Features, SameUnits, Source
 from clusterdeck.engine.features.categories import CategoryStep
 from clusterdeck.engine.features.cells import as_type, codes_of, levels_of, strings_of
 from clusterdeck.engine.features.columns import Column
@@ -144,8 +144,8 @@ def described(preparation: Preparation, key: str, values: Matrix) -> Features:
         else:
             factor[span] = 1 / step.height
             sources.append(Source(step.name, "text", *place, weight=step.weight))
-    plain = Features.of(key, values, tuple(unique_names(names)))
-    return replace(plain, factor=factor, offset=offset, sources=tuple(sources))
+    named = tuple(unique_names(names))
+    return Features(key, values, named, factor, offset, tuple(sources), SameUnits(named))
 
 
 def matched(

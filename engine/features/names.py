@@ -119,7 +119,8 @@ def with_exact_names(recipe: Recipe, names: list[str], part: type = Recipe) -> R
 
     changes: dict[str, Any] = {}
     for name, spec in declared(part).items():
-        value = getattr(recipe, name)
+        if (value := getattr(recipe, name)) is spec.default:
+            continue
         if value and spec.shape == "per_column" and name not in declared(Reshaping):
             changes[name] = tuple({exact(each, name): its for each, its in value}.items())
         elif value is not None and spec.read is column:

@@ -76,6 +76,11 @@ class NumberStep:
     def transforms(self) -> bool:
         return bool(self.clip or self.log or self.knots)
 
+    def scaling(self, unit: float, center: float, spread: float) -> "NumberStep":
+        """As `replace`, which takes as long as measuring a short column."""
+        own = self.name, self.kind, self.levels, self.fill, self.low, self.high, self.clip, self.log
+        return NumberStep(*own, self.knots, self.ranks, unit, center, spread, self.weight)
+
     def shaped(self, raw: Vector) -> Vector:
         """All but the scaling."""
         values = raw
@@ -145,7 +150,7 @@ def fill_value(raw: Vector, impute: str) -> float:
 
 
 def fit_number(
-    field: Field, raw: Vector, order: tuple[str, ...], transforms: list[str], recipe: Recipe
+    field: Field, raw: Vector, order: tuple[str, ...], transforms: Sequence[str], recipe: Recipe
 ) -> NumberStep:
     """All but the scale."""
     complete = raw is field.numbers and not field.missing
@@ -195,12 +200,15 @@ def scaled(step: NumberStep, raw: Vector, scale: str | None) -> NumberStep:
     else:
         center = np.add.reduce(values) / len(values)
         spread = math.sqrt(_squares(values, center) / (len(values) - 1))
-    return replace(step, unit=unit, center=float(center), spread=float(spread))
+    return step.scaling(unit, float(center), float(spread))
 
 
 def _squares(values: Vector, center: float) -> float:
-    parts = (values[at : at + _CACHED] - center for at in range(0, len(values), _CACHED))
-    return sum(float(np.add.reduce(np.square(gaps, out=gaps))) for gaps in parts)
+    total = 0.0
+    for at in range(0, len(values), _CACHED):
+        gaps = values[at : at + _CACHED] - center
+        total += float(np.add.reduce(np.square(gaps, out=gaps)))
+    return total
 
 
 def _unit(low: float, high: float) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -156,8 +155,8 @@ def fit(fields: Sequence[Field], rows: int, recipe: Recipe, common_scale: bool) 
         pooled = np.concatenate(shaped)
         bounds = NumberStep("", "number", (), None, float(pooled.min()), float(pooled.max()))
         one = scaled(bounds, pooled, recipe.scale)
-        scale: dict[str, Any] = {"unit": one.unit, "center": one.center, "spread": one.spread}
-        steps = [replace(s, **scale) if isinstance(s, NumberStep) else s for s in steps]
+        scale = one.unit, one.center, one.spread
+        steps = [s.scaling(*scale) if isinstance(s, NumberStep) else s for s in steps]
     if not all(isinstance(step, NumberStep) for step in steps):
         alike = recipe.scale in (None, "standard") and not common_scale
         size = _typical_spread(numbers(), alike)

@@ -25,6 +25,8 @@ BRACKETS = "[]"
 SEPARATORS = (BRACKETS, ";", "|", "→", "->", ">", "\n", ",")
 
 _SAMPLE = 300
+# So many distinct cells are quicker to look through than a sample is to draw.
+_FEW_NAMES = 1000
 _TELLING = re.compile("|".join(map(re.escape, [*"[({", *SEPARATORS]))).search
 _BRACKETED = r"(?s)^(?:frozenset\(\{|c\(|[\[({])(.*?)(?:\}\)|[\])}])$"
 _RECORD = r"""^\[?\s*\{\s*["'][^"']*["']\s*:"""
@@ -73,6 +75,9 @@ def listed_items(field: Field, separator: str | None) -> Listed:
 def separator_of(field: Field, *, asked: bool = False) -> str | None:
     """What separates the items, if the cells are lists. `asked`: the user says that they are."""
     if field.written is None or field.type in ("numeric", "date"):
+        return None
+    few = field.written.names if isinstance(field.written, Levels) else None
+    if few is not None and len(few) <= _FEW_NAMES and not _TELLING("".join(few.to_pylist())):
         return None
     cells = _sample(field)
     if not _TELLING("".join(cells.to_pylist())):

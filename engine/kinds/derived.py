@@ -16,10 +16,10 @@ from clusterdeck.engine.features.prepared import Builders, Dataset, Input
 from clusterdeck.engine.features.rows import from_rows
 from clusterdeck.engine.kinds.facts import with_lists
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.fields import as_floats, number_field
+from clusterdeck.engine.reading.fields import number_fields
 from clusterdeck.engine.reading.frames import read_frame
 from clusterdeck.engine.reading.table import LazyFrame, Table, unique_names
-from clusterdeck.engine.reading.threads import each_column
+from clusterdeck.engine.reading.threads import each_run
 from clusterdeck.engine.reading.wording import listed
 from clusterdeck.engine.recipe import Recipe
 
@@ -53,8 +53,10 @@ def view_table(
     )
     described = read_frame(about, source.name, key).fields if about.shape[1] else ()
     lines = measures.to_numpy().T
-    numbers = each_column(
-        lambda at: number_field(names[at], as_floats(lines[at])), range(width), len(about)
+    numbers = each_run(
+        lambda run: number_fields([names[at] for at in run], [lines[at] for at in run]),
+        list(range(width)),
+        len(about),
     )
     return Table(
         key,

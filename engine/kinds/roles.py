@@ -81,7 +81,11 @@ def _repeat(field: Field, stop: int | None, share: float) -> bool:
     codes: Array
     if (cells := field.written) is None:
         assert field.numbers is not None
-        codes = order_codes(field.numbers[:stop])
+        numbers = field.numbers[:stop]
+        # The lines of one group tend to stand together.
+        if np.count_nonzero(numbers[1:] == numbers[:-1]) > share * len(numbers):
+            return True
+        codes = order_codes(numbers)
     else:
         codes = cells.codes[:stop] if isinstance(cells, Levels) else Levels.of(cells[:stop]).codes
     return bool(ranks(codes)[1] < (1 - share) * np.count_nonzero(codes >= 0))

@@ -46,7 +46,7 @@ def _minconf_range(context: Context[Baskets]) -> Range:
 
 
 @stage
-def _widest(job: Job, baskets: Baskets, sets: str | None) -> int:
+def _widest(job: Job, baskets: Baskets, sets: str) -> int:
     return max(map(len, entries(sets, baskets.names)), default=1)
 
 
@@ -88,7 +88,7 @@ class Params:
         lambda context: 10 if context["keep"] == "all" else LONGEST, shortest=2
     )
     max_consequent: int = param(
-        lambda context: _widest(context.job, context.data, context["right"]),
+        lambda context: _widest(context.job, context.data, it) if (it := context["right"]) else 1,
         label="Most items on the right",
         help="How many items a rule may predict at once.",
         legal=(1, None),

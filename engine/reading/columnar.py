@@ -10,21 +10,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.fields import Field, as_floats, text_field
+from clusterdeck.engine.reading.fields import Field, number_fields, text_field
 from clusterdeck.engine.reading.frames import (
     categorical_field,
-    converted_field,
     row_names,
     series_field,
+    with_long_ids,
 )
 from clusterdeck.engine.reading.levels import TEXT, Levels, as_column, in_one_piece, writable
 from clusterdeck.engine.reading.table import NO_ROWS, LazyFrame, Table, unique_names
-from clusterdeck.engine.reading.threads import each_column
+from clusterdeck.engine.reading.threads import each_run
 
 # An Arrow array, the `Levels` of a column of text, or a Python list whose cells are lists.
 Cells = Any
 
-_PLAIN_NUMBERS = pa.float64(), pa.float32(), pa.int64(), pa.int32()
+_PLAIN_NUMBERS = {kind.id for kind in (pa.float64(), pa.float32(), pa.int64(), pa.int32())}
+_LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 
 
 def read_columns(key: str, name: str, named: Iterable[tuple[str, Cells]], index: int = 0) -> Table:
@@ -37,22 +38,32 @@ def read_columns(key: str, name: str, named: Iterable[tuple[str, Cells]], index:
     if not rows:
         raise NO_ROWS.error()
     labels = unique_names(label for label, _ in pairs)
-    columns = each_column(lambda at: _column(labels[at], pairs[at][1]), range(len(pairs)), rows)
+    named = [(label, cells) for label, (_, cells) in zip(labels, pairs, strict=True)]
+    columns = each_run(_columns, named, rows)
     shown = LazyFrame(rows, {field.name: values for field, values in columns})
     fields = tuple(field for field, _ in columns)
     return Table(key, name, shown, fields, marked=row_names(fields[:index]))
 
 
+def _columns(run: list[tuple[str, Cells]]) -> list[tuple[Field, object]]:
+    """With their values for the frame. The usual types go round pandas, which is slow to ask."""
+    plain = {name: writable(in_one_piece(cells)) for name, cells in run if _is_plain(cells)}
+    numbers = number_fields(list(plain), list(plain.values())) if plain else []
+    done = {f.name: (with_long_ids(f, plain[f.name]), plain[f.name]) for f in numbers}
+    return [done.get(name) or _column(name, cells) for name, cells in run]
+
+
+def _is_plain(cells: Cells) -> bool:
+    is_arrow = isinstance(cells, (pa.Array, pa.ChunkedArray))
+    return is_arrow and cells.type.id in _PLAIN_NUMBERS and not cells.null_count
+
+
 def _column(name: str, cells: Cells) -> tuple[Field, object]:
-    """With its values for the frame. The usual types go round pandas, which is slow to ask."""
     if isinstance(cells, Levels):
         text = cells.spelled()
         return text_field(name, text, coded=cells.used()), as_column(text)
     if isinstance(cells, list) or _is_list(cells.type):
         series = pd.Series(cells if isinstance(cells, list) else cells.to_pylist(), dtype=object)
-    elif cells.type in _PLAIN_NUMBERS and not cells.null_count:
-        values = writable(in_one_piece(cells))
-        return converted_field(name, as_floats(values), values), values
     elif pa.types.is_dictionary(cells.type) and cells.type.value_type in (pa.string(), TEXT):
         levels, ordered = Levels.of(cells), cells.type.ordered
         return categorical_field(name, levels, ordered), partial(_categorical, levels, ordered)
@@ -72,7 +83,7 @@ def _categorical(levels: Levels, ordered: bool) -> pd.Categorical:
 def _flattened(named: Iterable[tuple[str, Cells]]) -> Iterator[tuple[str, Cells]]:
     """The members of an object, and the places of a vector, become columns."""
     for name, column in named:
-        if isinstance(column, list | Levels):
+        if isinstance(column, list | Levels) or column.type.id in _PLAIN_NUMBERS:
             yield name, column
         elif pa.types.is_struct(column.type):
             names = (f"{name}.{member.name}" for member in column.type)
@@ -86,7 +97,7 @@ def _flattened(named: Iterable[tuple[str, Cells]]) -> Iterator[tuple[str, Cells]
 
 
 def _is_list(kind: pa.DataType) -> bool:
-    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return isinstance(kind, _LISTS)
 
 
 def _vector_width(column: Cells) -> int:

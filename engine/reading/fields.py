@@ -1,6 +1,7 @@
 """One column, and the type that its cells show."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.engine.arrays import Array, Indices, Vector
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.reading.dates import is_date
 from clusterdeck.engine.reading.levels import (
     NO_CATEGORY,
@@ -120,13 +121,27 @@ class Field:
 
 
 @np.errstate(invalid="ignore")
-def as_floats(values: Array) -> Vector:
-    if values.dtype == float and values.flags.c_contiguous:
-        return values
+def as_floats(columns: Sequence[Array]) -> Matrix:
+    """A line for each column."""
+    first = columns[0]
+    if len(columns) == 1 and first.dtype == float and first.flags.c_contiguous:
+        return first[None]
     # Arrow's allocator has memory at hand, where NumPy would first have to touch fresh pages.
-    numbers = np.frombuffer(pa.allocate_buffer(8 * len(values)))
-    numbers[:] = values
-    return numbers
+    lines = np.frombuffer(pa.allocate_buffer(8 * len(columns) * len(first)))
+    return np.concatenate(columns, out=lines, casting="unsafe").reshape(len(columns), -1)
+
+
+def number_fields(names: Sequence[str], columns: Sequence[Array]) -> list[Field]:
+    """Short columns are measured together in a fraction of the time."""
+    lines, fields = as_floats(columns), []
+    extents = zip(lines.min(axis=1).tolist(), lines.max(axis=1).tolist(), strict=True)
+    for name, numbers, extent in zip(names, lines, extents, strict=True):
+        if math.isnan(extent[0]):
+            fields.append(number_field(name, numbers))
+        else:
+            fields.append(Field(name, "numeric", 0, numbers))
+            vars(fields[-1])["extent"] = extent
+    return fields
 
 
 def number_field(name: str, numbers: Vector, text: Text | None = None) -> Field:

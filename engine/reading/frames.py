@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from clusterdeck.engine.arrays import Array, Vector
+from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import (
@@ -112,7 +112,7 @@ def _typed_field(name: str, column: pd.Series) -> Field:
     if kind in "iuf":
         with np.errstate(invalid="ignore", over="ignore"):
             numbers = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
-        return converted_field(name, numbers, column)
+        return with_long_ids(number_field(name, numbers), column)
     if column.dtype == bool:
         return category_field(name, Levels(column.to_numpy(np.int32), _TRUTHS).used())
     if kind == "m":
@@ -134,9 +134,8 @@ def _typed_field(name: str, column: pd.Series) -> Field:
     return text_field(name, _text(column))
 
 
-def converted_field(name: str, numbers: Vector, column: "pd.Series | Array") -> Field:
-    """`numbers` is `column` in floats, which would lose the last digits of long ids."""
-    field = number_field(name, numbers)
+def with_long_ids(field: Field, column: "pd.Series | Array") -> Field:
+    """`field` has `column` in floats, which would lose the last digits of long ids."""
     inexact = column.dtype.kind != "f" and max(map(abs, field.extent)) >= EXACT_BELOW
     return replace(field, written=_text(column)) if inexact else field
 

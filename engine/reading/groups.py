@@ -51,6 +51,8 @@ def _packed(group: Indices, count: int, items: Levels) -> tuple[Indices, Codes, 
     codes = (pairs & ((1 << bits) - 1)).astype(np.int32, copy=False)
     used = np.zeros(len(items.names), dtype=bool)
     used[codes.astype(np.intp)] = True  # Indexing would widen them more slowly.
+    names = items.names
     if not used.all():
         codes = (np.cumsum(used, dtype=np.int32) - np.int32(1)).take(codes)
-    return _starts(pairs >> bits, count), codes, tuple(items.names.filter(used).to_pylist())
+        names = names.filter(used)
+    return _starts(pairs >> bits, count), codes, tuple(names.to_pylist())

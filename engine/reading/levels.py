@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -87,6 +87,8 @@ class Levels:
         return Levels(self._moved(places), names.take(holders[:-1]))
 
     def _moved(self, moves: Codes) -> Codes:
+        if len(self.codes) <= _PROBE:
+            return np.append(moves, np.int32(-1)).take(self.codes)
         # Arrow takes by 32-bit codes as they are, where NumPy would first widen them.
         return _codes(pa.array(np.append(np.int32(-1), moves)).take(self.codes + np.int32(1)))
 
@@ -103,7 +105,7 @@ def _codes(places: pa.Array) -> Codes:
 
 def writable(numbers: pa.Array) -> Array:
     """Without a copy if possible. Arrow's own view is read-only, which kernels do not take."""
-    kind, start = np.dtype(numbers.type.to_pandas_dtype()), numbers.offset
+    kind, start = numbers.type.to_pandas_dtype(), numbers.offset
     values = np.frombuffer(numbers.buffers()[1] or b"", kind, start + len(numbers))[start:]
     return values if values.flags.writeable else values.copy()
 
@@ -146,7 +148,8 @@ def tidied(levels: Levels, markers: tuple[str, ...]) -> tuple[Levels, str]:
     stems = pc.utf8_rtrim(folded, ".")
     distinct = stems.drop_null().unique()
     if len(distinct) == len(names) - names.null_count:
-        return replace(levels.renamed(names), is_plain=not names.null_count), ""
+        found = levels.renamed(names)
+        return Levels(found.codes, found.names, is_plain=not names.null_count), ""
     long = pc.greater_equal(pc.utf8_length(names), _SHORTEST_WORD)
     paired = len(distinct) == 2 and set(distinct.to_pylist()) in _LETTER_PAIRS
     answers = pc.is_in(stems, distinct if paired else _ANSWERS)

@@ -72,7 +72,8 @@ def _as_declared(column: pa.ChunkedArray, declared: pa.DataType) -> Cells:
     if not isinstance(read := column.type, pa.DictionaryType):
         return column
     if isinstance(declared, pa.DictionaryType):
-        return column.cast(pa.dictionary(read.index_type, read.value_type, declared.ordered))
+        wanted = pa.dictionary(read.index_type, read.value_type, declared.ordered)
+        return column if wanted == read else column.cast(wanted)
     if declared in (pa.string(), pa.string_view(), TEXT):
         return Levels.of(column)
     return column.cast(read.value_type)
@@ -108,9 +109,9 @@ def _plan(schema: Any, groups: list[Any], rows: int) -> tuple[list[int], int]:
     """
     coded, at_once = [], max(rows, 1)
     for at, column in enumerate(schema):
-        if column.path != column.name or column.physical_type == "FIXED_LEN_BYTE_ARRAY":
+        if (stored := column.physical_type) == "FIXED_LEN_BYTE_ARRAY" or column.path != column.name:
             at_once = min(at_once, _BATCH_ROWS)
-        elif column.physical_type == "BYTE_ARRAY":
+        elif stored == "BYTE_ARRAY":
             chunks = [group.column(at) for group in groups]
             encodings = {name for chunk in chunks for name in chunk.encodings}
             # Arrow cannot read the delta encodings as codes.

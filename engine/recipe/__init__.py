@@ -1,6 +1,5 @@
 """How a source is read, shaped and prepared. Imports nothing heavy: flags derive from it."""
 
-import copy
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -41,8 +40,8 @@ class Recipe(Preparing, Itemizing, Reshaping, Shaping, Reading):
 
     def having(self, **exact: Any) -> "Recipe":
         """As `dataclasses.replace`, which takes ten times as long over so many fields."""
-        recipe = copy.copy(self)
-        vars(recipe).update(exact)
+        recipe = object.__new__(Recipe)
+        vars(recipe).update(vars(self), **exact)
         return recipe
 
     def role_changes(self, columns: str | Collection[str], role: str) -> dict[str, Any]:

@@ -19,7 +19,8 @@ def one_blas_thread() -> Iterator[None]:
     """Idle BLAS threads spin, and would take half the time of the kernels' own."""
     global _users
     with _lock:
-        for pool in _pools("scipy.linalg" in sys.modules):
+        pools = _pools("scipy.linalg" in sys.modules)
+        for pool in pools if len(_limited) < len(pools) else ():
             if (threads := pool.get_num_threads() or 1) > 1:
                 _limited.append((pool, threads))
                 _set_threads(pool, 1)

@@ -80,7 +80,8 @@ def _entries_bytes(entries: Collection[object]) -> int:
 
 
 def _sampled(entries: Iterable[Any], count: int) -> int:
-    sizes = [_sizer(type(it))(it) for it in itertools.islice(entries, _SIZED_BY_SAMPLE)]
+    head = itertools.islice(entries, _SIZED_BY_SAMPLE)
+    sizes = [sys.getsizeof(it) if type(it) in _PLAIN else size_in_bytes(it) for it in head]
     return sum(sizes) * count // (len(sizes) or 1)
 
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
@@ -143,7 +144,7 @@ def stage(compute: Callable[Concatenate[Job, P], T]) -> Callable[Concatenate[Job
 
     @functools.wraps(compute)
     def cached(job: Job, /, *args: Any, **kwargs: Any) -> T:
-        named = (part for pair in sorted(kwargs.items()) for part in pair)
+        named = chain.from_iterable(sorted(kwargs.items()))
         return job.cached(stage_key(compute, *args, *named), lambda: compute(job, *args, **kwargs))
 
     return cached

@@ -35,6 +35,9 @@ def spread(work: Callable[[Task], T], tasks: Sequence[Task]) -> list[T]:
     The caller works too, so a busy pool never stalls it. To get the same result on any
     machine, cut the tasks by the data and not by `CORES`.
     """
+    if len(tasks) == 1:
+        turns.give_way()
+        return [work(tasks[0])]
     results: dict[int, T] = {}
     waiting = iter(range(len(tasks)))
     turn, helpers = turns.current(), list[Future[None]]()

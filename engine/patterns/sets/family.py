@@ -79,7 +79,7 @@ def _choose(job: Job, baskets: Baskets, scope: Scope, least: int, size: int, mos
         least = max(least, main.first_lost + 1)
     else:
         main = reach(job, baskets, miner_of(job, baskets, scope), scope.keep != "all", least, size)
-    groups, group_lost = _group_indexes(job, baskets, scope, most)
+    groups, group_lost = _group_indexes(job, baskets, scope, most) if scope.thresholds else ([], 0)
     family = gather(job, baskets, scope, main.index, *groups)
     nodes = family.members
     if family.nested:
@@ -95,7 +95,7 @@ def _choose(job: Job, baskets: Baskets, scope: Scope, least: int, size: int, mos
 @stage
 def _group_indexes(job: Job, baskets: Baskets, scope: Scope, size: int) -> tuple[list[Index], int]:
     """One for each threshold of a group, which share `size`, and the highest count lost."""
-    thresholds, indexes, lost = _thresholds(scope), [], 0
+    thresholds, indexes, lost = scope.thresholds, [], 0
     for least in thresholds:
         miner = miner_of(job, baskets, scope, scope.own_least == least)
         found = reach(job, baskets, miner, scope.keep != "all", least, size // len(thresholds) + 1)
@@ -104,14 +104,10 @@ def _group_indexes(job: Job, baskets: Baskets, scope: Scope, size: int) -> tuple
     return indexes, lost
 
 
-def _thresholds(scope: Scope) -> list[int]:
-    return sorted(set(scope.own_least[scope.own_least < NEVER].tolist()))
-
-
 @stage
 def gather(job: Job, baskets: Baskets, scope: Scope, main: Index, *groups: Index) -> Family:
     trees, picks = [main, *groups], [_pick(scope, main, None)]
-    picks += [_pick(scope, *pair) for pair in zip(groups, _thresholds(scope), strict=True)]
+    picks += [_pick(scope, *pair) for pair in zip(groups, scope.thresholds, strict=True)]
     allowed_from = sum(map(len, trees))
     if scope.allowed:
         tree, ends = _allowed_tree(job, baskets, scope)
@@ -151,7 +147,7 @@ def _pick(scope: Scope, index: Index, group_least: int | None) -> tuple[Mask, Ar
         shown &= best < index.count
     if scope.allowed:
         shown &= _largest(packed(scope.allowed, len(scope.barred)), index) < index.length
-    if not _thresholds(scope):
+    if not scope.thresholds:
         return shown, best, index.count
     own, all_grouped = np.empty((2, len(index)), np.int64)
     _lowest(scope.own_least, index.parent, index.last, own)

@@ -39,12 +39,14 @@ class Scope:
     anchors: tuple[Mask, ...]
     # The count that each item's group asks for, or `NEVER` outside the groups.
     own_least: Indices
+    # The distinct counts of the groups, ascending.
+    thresholds: tuple[int, ...]
     allowed: Sets
 
     @property
     def plain(self) -> bool:
         """Whether every subset of a set that is found is found too."""
-        narrowed = self.required or self.allowed or (self.own_least < NEVER).any()
+        narrowed = self.required or self.allowed or self.thresholds
         return self.keep == "all" and not narrowed
 
 
@@ -77,14 +79,19 @@ def scope_of(
         tuple(packed(sets, items) for sets in required),
         tuple(_among([min(one, key=counts.item) for one in sets], items) for sets in required),
         own_least,
+        tuple(sorted(set(own_least[own_least < NEVER].tolist()))),
         allowed,
     )
 
 
-@stage
 def kin(job: Job, baskets: Baskets) -> Sets:
     """Each group that is an item, paired with each item in it. They meet by definition."""
-    code_of = {name: code for code, name in enumerate(baskets.names)} if baskets.groups else {}
+    return _kin(job, baskets) if baskets.groups else ()
+
+
+@stage
+def _kin(job: Job, baskets: Baskets) -> Sets:
+    code_of = {name: code for code, name in enumerate(baskets.names)}
     return tuple(
         (code_of[group], code_of[member])
         for group, members in baskets.groups.items()
