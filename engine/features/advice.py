@@ -100,7 +100,8 @@ class _Adviser:
         self, field: Field, transforms: Sequence[str], scale: str | None = "none"
     ) -> Vector:
         raw = self.raw[field.name][self.rows]
-        return scaled(fit_number(field, raw, (), transforms, self.recipe), raw, scale).forward(raw)
+        (step,) = scaled([fit_number(field, raw, (), transforms, self.recipe)], [raw], scale)
+        return step.forward(raw)
 
     def _missing_codes(self) -> Iterator[tuple[Advice, list[str]]]:
         """Reading suspects them, as "-200" or for one column as "age=-9"."""

@@ -117,10 +117,11 @@ class Handling:
                 continue
             if field.remark:
                 remarks.append(f"{column.name}: {field.remark}.")
-            if self.way(field) != "number":
-                text = self.way(field) == "text"
-                how = "Text is clustered by its wording" if text else _BY_LEVEL
+            if (way := self.way(field)) != "number":
+                how = "Text is clustered by its wording" if way == "text" else _BY_LEVEL
                 found[how].append(column.name)
+            elif not (field.missing or field.infinite):
+                continue
             for heading, count in self._counts(field).items():
                 if count > 0:
                     found[heading].append(f"{column.name} ({count:,})")
@@ -132,9 +133,9 @@ class Handling:
         return [*(f"{heading}: {listed(entries)}." for heading, entries in found.items()), *remarks]
 
     def _counts(self, field: Field) -> dict[str, int]:
-        if self.way(field) == "text":
+        if (way := self.way(field)) == "text":
             return {"Missing texts count as having no words": field.missing}
-        if self.way(field) == "category":
+        if way == "category":
             rare = len(levels_of(field).names) - self.recipe.max_levels
             return {
                 "Missing categories are clustered as a level of their own": field.missing,

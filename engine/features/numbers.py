@@ -11,7 +11,7 @@ import pandas as pd
 from clusterdeck.engine.arrays import Array, Matrix, Vector
 from clusterdeck.engine.features.cells import levels_of, numbers_of, positions
 from clusterdeck.engine.reading.dates import DAY
-from clusterdeck.engine.reading.fields import Field
+from clusterdeck.engine.reading.fields import Field, as_floats
 from clusterdeck.engine.recipe import Recipe
 
 _KNOTS = 1000
@@ -179,36 +179,45 @@ def fit_number(
     return step
 
 
-def scaled(step: NumberStep, raw: Vector, scale: str | None) -> NumberStep:
-    if scale == "none":
-        return step
+def scaled(
+    steps: Sequence[NumberStep], raws: Sequence[Vector], scale: str | None
+) -> list[NumberStep]:
+    """Each with the scale of its own column. Short columns are quicker to measure together."""
+    if scale == "none" or not steps:
+        return list(steps)
+    columns, ends = zip(*map(_shaped_with_ends, steps, raws), strict=True)
+    lines, (low, high) = as_floats(columns), np.array(ends).T
+    units = np.array([1.0 if least == most else _unit(least, most) for least, most in ends])
+    lines = lines if (units == 1).all() else lines / units[:, None]
+    # Only a constant column can overflow here, and its measures are not used.
+    with np.errstate(all="ignore"):
+        if scale == "minmax":
+            centers, spreads = low / units, high / units - low / units
+        elif scale == "robust":
+            lower, centers, upper = np.quantile(lines, (0.25, 0.5, 0.75), axis=1)
+            spreads = upper - lower
+            narrow = spreads <= np.maximum(-low, high) / units / _MODERATE
+            spreads[narrow] = lines[narrow].std(axis=1)
+        else:
+            centers = np.add.reduce(lines, axis=1) / lines.shape[1]
+            spreads = np.sqrt(_squares(lines, centers) / (lines.shape[1] - 1))
+    found = units, np.where(low == high, low, centers), np.where(low == high, 1, spreads)
+    return list(map(NumberStep.scaling, steps, *(each.tolist() for each in found)))
+
+
+def _shaped_with_ends(step: NumberStep, raw: Vector) -> tuple[Vector, tuple[float, float]]:
     if step.fill is None and not step.transforms:
-        values, low, high = raw, step.low, step.high
-    else:
-        values = step.shaped(raw)
-        low, high = float(values.min()), float(values.max())
-    if low == high:
-        return replace(step, center=low)
-    unit = _unit(low, high)
-    values = values if unit == 1 else values / unit
-    if scale == "minmax":
-        center, spread = low / unit, high / unit - low / unit
-    elif scale == "robust":
-        lower, center, upper = np.quantile(values, (0.25, 0.5, 0.75))
-        wide = upper - lower > max(-low, high) / unit / _MODERATE
-        spread = upper - lower if wide else values.std()
-    else:
-        center = np.add.reduce(values) / len(values)
-        spread = math.sqrt(_squares(values, center) / (len(values) - 1))
-    return step.scaling(unit, float(center), float(spread))
+        return raw, (step.low, step.high)
+    values = step.shaped(raw)
+    return values, (float(values.min()), float(values.max()))
 
 
-def _squares(values: Vector, center: float) -> float:
-    total = 0.0
-    for at in range(0, len(values), _CACHED):
-        gaps = values[at : at + _CACHED] - center
-        total += float(np.add.reduce(np.square(gaps, out=gaps)))
-    return total
+def _squares(lines: Matrix, centers: Vector) -> Vector:
+    totals = np.zeros(len(lines))
+    for at in range(0, lines.shape[1], _CACHED):
+        gaps = lines[:, at : at + _CACHED] - centers[:, None]
+        totals += np.add.reduce(np.square(gaps, out=gaps), axis=1)
+    return totals
 
 
 def _unit(low: float, high: float) -> float:

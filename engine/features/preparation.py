@@ -25,7 +25,7 @@ from clusterdeck.engine.problems import Problem
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.fields import Field
 from clusterdeck.engine.reading.levels import Levels
-from clusterdeck.engine.reading.threads import each_column
+from clusterdeck.engine.reading.threads import each_run
 from clusterdeck.engine.recipe import Recipe
 from clusterdeck.engine.running.parallel import blocks, spread
 
@@ -137,24 +137,30 @@ def fit(fields: Sequence[Field], rows: int, recipe: Recipe, common_scale: bool) 
     def raw_of(field: Field) -> Vector:
         return raw_numbers(field, handling.orders.get(field.name, ()), recipe.date_order)
 
-    def plain_step(field: Field) -> Step:
-        if (way := handling.way(field)) == "text":
+    def level_step(field: Field) -> Step:
+        if handling.way(field) == "text":
             return fit_text(field.name, levels_of(field), recipe.text_dimensions)
-        if way == "category":
-            return fit_category(field.name, levels_of(field), recipe.max_levels)
-        raw, order = raw_of(field), handling.orders.get(field.name, ())
-        step = fit_number(field, raw, order, handling.transforms(field.name), recipe)
-        return step if common_scale else scaled(step, raw, recipe.scale)
+        return fit_category(field.name, levels_of(field), recipe.max_levels)
+
+    def number_step(field: Field, raw: Vector) -> NumberStep:
+        order = handling.orders.get(field.name, ())
+        return fit_number(field, raw, order, handling.transforms(field.name), recipe)
+
+    def plain_steps(run: Sequence[Field]) -> list[Step]:
+        numeric = [field for field in run if handling.way(field) == "number"]
+        raws, scale = list(map(raw_of, numeric)), "none" if common_scale else recipe.scale
+        done = {s.name: s for s in scaled(list(map(number_step, numeric, raws)), raws, scale)}
+        return [done.get(field.name) or level_step(field) for field in run]
 
     def numbers() -> Iterator[tuple[NumberStep, Vector]]:
         pairs = zip(steps, fields, strict=True)
         return ((step, raw_of(field)) for step, field in pairs if isinstance(step, NumberStep))
 
-    steps = each_column(plain_step, fields, rows)
+    steps = each_run(plain_steps, fields, rows)
     if common_scale and (shaped := [step.shaped(raw) for step, raw in numbers()]):
         pooled = np.concatenate(shaped)
         bounds = NumberStep("", "number", (), None, float(pooled.min()), float(pooled.max()))
-        one = scaled(bounds, pooled, recipe.scale)
+        (one,) = scaled([bounds], [pooled], recipe.scale)
         scale = one.unit, one.center, one.spread
         steps = [s.scaling(*scale) if isinstance(s, NumberStep) else s for s in steps]
     if not all(isinstance(step, NumberStep) for step in steps):

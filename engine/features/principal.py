@@ -56,7 +56,8 @@ def _without_coordinates(values: Matrix, keep: float) -> Embedding:
         products = centered.T @ centered
     squares, vectors = np.linalg.eigh(products)
     squares = np.maximum(squares[::-1], 0)
-    shares = np.pad(squares / (squares.sum() or 1.0), (0, columns - len(squares)))
+    shares = np.zeros(columns)
+    shares[: len(squares)] = squares / (squares.sum() or 1.0)
     short = (shares.cumsum()[:-1] < keep) & (shares[1:] > 0)
     dimensions = int(keep) if keep >= 1 else 1 + int(short.sum())
     basis = vectors[:, ::-1][:, :dimensions].copy()

@@ -55,7 +55,7 @@ def view_table(
     lines = measures.to_numpy().T
     numbers = each_run(
         lambda run: number_fields([names[at] for at in run], [lines[at] for at in run]),
-        list(range(width)),
+        range(width),
         len(about),
     )
     return Table(

@@ -1,6 +1,6 @@
 """Columns in Arrow's types, as Parquet and JSON give them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -45,7 +45,7 @@ def read_columns(key: str, name: str, named: Iterable[tuple[str, Cells]], index:
     return Table(key, name, shown, fields, marked=row_names(fields[:index]))
 
 
-def _columns(run: list[tuple[str, Cells]]) -> list[tuple[Field, object]]:
+def _columns(run: Sequence[tuple[str, Cells]]) -> list[tuple[Field, object]]:
     """With their values for the frame. The usual types go round pandas, which is slow to ask."""
     plain = {name: writable(in_one_piece(cells)) for name, cells in run if _is_plain(cells)}
     numbers = number_fields(list(plain), list(plain.values())) if plain else []

@@ -103,7 +103,7 @@ class Field:
     @property
     def infinite(self) -> int:
         """How many cells are infinite."""
-        if self.numbers is None or not any(map(math.isinf, self.extent)):
+        if self.numbers is None or math.isfinite(sum(self.extent)):
             return 0
         return int(np.count_nonzero(np.isinf(self.numbers)))
 

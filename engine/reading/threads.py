@@ -14,7 +14,9 @@ _ROWS_FOR_THREADS = 16_000
 _RUN_CELLS = 2**16
 
 
-def each_run(work: Callable[[list[Column]], list[T]], columns: list[Column], rows: int) -> list[T]:
+def each_run(
+    work: Callable[[Sequence[Column]], list[T]], columns: Sequence[Column], rows: int
+) -> list[T]:
     """As `each_column`, for work that takes several short columns at once."""
     size = 1 if rows > _ROWS_FOR_THREADS else _RUN_CELLS // max(rows, 1)
     runs = [columns[start:stop] for start, stop in blocks(len(columns), size)]

@@ -40,8 +40,9 @@ class Frame:
 def frame_of(job: Job, features: Features) -> Frame:
     values = features.values
     # The median, because a far outlier would drag the mean away from all other rows.
-    spaced = np.sort(values[:: max(1, len(values) // _MEDIAN_ROWS)], axis=0)
-    origin = spaced[len(spaced) // 2].copy()
+    lines = values[:: max(1, len(values) // _MEDIAN_ROWS)].T.copy()
+    lines.partition(middle := lines.shape[1] // 2)
+    origin = lines[:, middle].copy()
     low, high = column_ranges(values)
     reach = float(np.maximum(high - origin, origin - low).max())
     return Frame(origin, math.ldexp(1.0, min(math.frexp(reach)[1], 1023)))

@@ -31,6 +31,8 @@ _WORK_PER_CALL = 2 * 10**8
 _REPACK_AT, _LEAST_REPACKED = 0.75, 8 * LANES
 # Partners listed by one search. Those in reserve spare most of the repeated searches.
 _LISTED = 4
+# The most rows of one task, so that a small table takes all cores too.
+_SOUGHT = 512
 _PROBES = 8
 _NEVER = 2**62
 
@@ -80,7 +82,7 @@ def merge_centers(job: Job, points: Matrix, weights: Vector, linkage: str) -> Me
         per_call = 1 + _WORK_PER_CALL // points.size
         if done == 0:
             seek = partial(_seek_all, boxes, clusters)
-            in_waves(job, "Finding the closest rows", seek, blocks(total, per_call))
+            in_waves(job, "Finding the closest rows", seek, blocks(total, min(per_call, _SOUGHT)))
         queue = _queue(costs[:, 0].copy())
         stop = total - (int(len(live) * _REPACK_AT) if len(live) > _LEAST_REPACKED else 1)
         while done < stop:

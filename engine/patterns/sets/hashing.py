@@ -10,10 +10,11 @@ from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.running.compiling import kernel
 
 FREE = -1
+_SEED = np.random.SeedSequence(0)
 
 
 def item_keys(items: int) -> Indices:
-    return np.random.PCG64(0).random_raw((items, 2)).view(np.int64)
+    return np.random.PCG64(_SEED).random_raw((items, 2)).view(np.int64)
 
 
 def empty_table(entries: int, width: int = 2) -> Indices:
