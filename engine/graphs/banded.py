@@ -9,31 +9,33 @@ import numpy as np
 from clusterdeck.engine.arrays import Matrix
 from clusterdeck.engine.graphs.similarity import Sparse
 
-# Rows times the squared width of the band: some milliseconds.
-_MOST_WORK = 5e8
 # Of the diagonal, added to it. A Laplacian itself has no inverse.
 _SHIFT = 1e-7
 _TOLERANCE = 1e-6
 _MOST_BLOCKS = 20
 
 
-def lower_band(matrix: Sparse, most_work: float) -> Matrix | None:
-    """A symmetric matrix as LAPACK stores a band. None if its factors would take more work."""
+def factoring_work(matrix: Sparse) -> float:
+    """Rows times the squared width of the band, of a symmetric matrix without an empty row."""
+    size = matrix.shape[0]
+    firsts = np.minimum.reduceat(matrix.indices, matrix.indptr[:-1])
+    return float(size * float((np.arange(size) - firsts).max()) ** 2)
+
+
+def lower_band(matrix: Sparse) -> Matrix:
+    """A symmetric matrix as LAPACK stores a band."""
     size, entries = matrix.shape[0], matrix.tocoo()
     below = entries.row - entries.col
-    if size * float(below.max()) ** 2 > most_work:
-        return None
     band, kept = np.zeros((below.max() + 1, size), order="F"), below >= 0
     band[below[kept], entries.col[kept]] = entries.data[kept]
     return band
 
 
 def lowest_vectors(matrix: Sparse, count: int) -> Matrix | None:
-    """Orthonormal, the lowest first. None where the band is wide, or they are slow to settle."""
+    """Orthonormal, the lowest first. None where they are slow to settle."""
     from scipy.linalg import cho_solve_banded, cholesky_banded
 
-    if (band := lower_band(matrix, _MOST_WORK)) is None:
-        return None
+    band = lower_band(matrix)
     band[0] += _SHIFT * band[0].max()
     factor = cholesky_banded(band, overwrite_ab=True, lower=True, check_finite=False), True
 

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
-from clusterdeck.engine.graphs.banded import lowest_vectors
+from clusterdeck.engine.graphs.banded import factoring_work, lowest_vectors
 from clusterdeck.engine.graphs.similarity import FULL_NODES, Sparse
 from clusterdeck.engine.running.blas import one_blas_thread
 from clusterdeck.engine.running.compiling import kernel
@@ -27,6 +27,8 @@ _GROWTH = 7.0
 _DENSE_NODES = 400
 # Factors pay for a few vectors, between so many nodes.
 _FACTORED_VECTORS, _FACTORED_NODES = 6, range(150, 20_000)
+# And up to so much `factoring_work`: some tens of milliseconds, or a few where rough will do.
+_FACTORED_WORK, _ROUGH_WORK = 5e8, 1e8
 # Links per node from which a dense solver is the quicker.
 _DENSE_DEGREE = 150
 _LINKS_PER_TASK = 50_000
@@ -65,7 +67,8 @@ def lowest_eigenpairs(
     links, masses = links[order][:, order], masses[order]
     polish = _QUICK if rough or links.nnz > _THOROUGH_LINKS else _THOROUGH
     with one_blas_thread():
-        found = _factored(links, masses, count) or _solve(job, links, masses, count, polish)
+        found = _factored(links, masses, count, _ROUGH_WORK if rough else _FACTORED_WORK)
+        found = found or _solve(job, links, masses, count, polish)
     vectors = np.empty((len(order), min(count, len(order))))
     vectors[order] = found.vectors[:, :count]
     return Eigenpairs(np.maximum(found.values[:count], 0), vectors, found.exact)
@@ -86,8 +89,10 @@ def _without_loops(links: Sparse) -> Sparse:
     return links - diags_array(loops) if (loops := links.diagonal()).any() else links
 
 
-def _factored(links: Sparse, masses: Vector, count: int) -> Eigenpairs | None:
+def _factored(links: Sparse, masses: Vector, count: int, most_work: float) -> Eigenpairs | None:
     if count > _FACTORED_VECTORS or len(masses) not in _FACTORED_NODES:
+        return None
+    if factoring_work(links) > most_work:
         return None
     laplacian = _laplacian(_without_loops(links), masses)
     if (vectors := lowest_vectors(laplacian, count)) is None:

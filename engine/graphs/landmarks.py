@@ -1,13 +1,14 @@
 """The rows that stand for a long table, and a rough search for the nearest of them."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from clusterdeck.engine.arrays import Codes, Indices, Matrix
-from clusterdeck.engine.contract.params import param
+from clusterdeck.engine.contract.params import Context, param
 from clusterdeck.engine.distances.links import nearest
 from clusterdeck.engine.distances.ruler import Ruler, distinct_under
 from clusterdeck.engine.running.jobs import Job, stage
@@ -35,7 +36,7 @@ class Landmarks:
         return len(self.rows)
 
 
-def landmarks_param(default: int, **more: Any) -> Any:
+def landmarks_param(default: int | Callable[[Context[Any]], int], **more: Any) -> Any:
     help = "Of a longer table only so many rows are linked. The others go with their nearest."
     return param(default, legal=(100, None), folded=True, label="Landmarks", help=help, **more)
 

@@ -18,6 +18,7 @@ _INDEXED_COLUMNS = 16
 _SCANNED_LANDMARKS = 2000
 # Neighbours are searched up to the first of these that is enough, for a slider's next steps.
 _REACHES = 16, 50
+_FAR_MORE_ROWS = 20
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -94,6 +95,8 @@ def neighborhoods(
     reaches: tuple[int, ...] = _REACHES,
 ) -> Near:
     """`near`, cut from a search that serves other counts too. Fewer if there are no more nodes."""
+    # Beside placing so many more rows, the widest search costs little, and it holds up no step.
+    reaches = reaches[-1:] if len(ruler) > _FAR_MORE_ROWS * len(nodes) else reaches
     reach = next((reach for reach in reaches if reach >= count), count)
     found = near(job, ruler, nodes, min(reach, len(nodes) - 1))
     return Near(found.nodes[:, :count], found.distances[:, :count])

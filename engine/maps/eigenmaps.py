@@ -25,6 +25,8 @@ from clusterdeck.engine.running.jobs import Job
 _TITLE = "Eigenmap"
 # Up to so many nodes, the sparse solver's set-up would take longer than a dense solver.
 _SMALL_PIECE = 200
+# Beyond so many rows, placing and painting them takes much of a slider's step.
+_LONG, _LANDMARKS_OF_LONG = 200_000, 10_000
 _REMEDIES = {"knn": "Neighbours", "epsilon": "Epsilon", "full": "Sigma"}
 
 
@@ -36,7 +38,10 @@ class Params:
     sigma: float | None = choice.sigma_param()
     metric: str | None = metric_param(folded=True, only_if=("graph", ("knn", "epsilon", "full")))
     dimensions: int = dimensions_param(MOST_DIMENSIONS)
-    landmarks: int | None = landmarks_param(BRISK_NODES, only_if=("graph", ("knn",)))
+    landmarks: int | None = landmarks_param(
+        lambda context: BRISK_NODES if len(context.data) <= _LONG else _LANDMARKS_OF_LONG,
+        only_if=("graph", ("knn",)),
+    )
 
 
 def answer(job: Job, features: Features, params: Params) -> Embedding:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from clusterdeck.engine.arrays import Vector
-from clusterdeck.engine.graphs.banded import lower_band
+from clusterdeck.engine.graphs.banded import factoring_work, lower_band
 from clusterdeck.engine.graphs.similarity import Sparse
 from clusterdeck.engine.networks.network import Links
 from clusterdeck.engine.running.blas import one_blas_thread
@@ -72,8 +72,9 @@ def _of_narrow_part(job: Job, matrix: Sparse) -> Vector | None:
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
     order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
-    if (band := lower_band(-matrix[order][:, order], _AFFORDABLE)) is None:
+    if factoring_work(ordered := matrix[order][:, order]) > _AFFORDABLE:
         return None
+    band = lower_band(-ordered)
     low, high = 0.0, 3 * matrix.sum(axis=1).max()
     while high - low > _BISECTED * high:
         job.check()
