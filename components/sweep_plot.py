@@ -45,11 +45,11 @@ def sweep_plot(
 ) -> Figure:
     traces: list[Trace] = []
     layout: dict[str, Any] = {}
-    titles = []
+    titles, domains = [], []
     share = (1 + _GAP) / len(panels)
     for at, panel in enumerate(panels):
         number, top = str(at + 1) * bool(at), 1 - at * share
-        domain = [max(top - share + _GAP, 0), top]
+        domains.append(domain := [max(top - share + _GAP, 0), top])
         layout[f"yaxis{number}"] = _scale(panel) | {"domain": domain}
         traces.append(_line(side, panel, is_ordered) | {"yaxis": f"y{number}"})
         title = f"{panel.name} {panel.hint}".strip()
@@ -104,7 +104,9 @@ def sweep_plot(
         ends = {"x0": each.first - 0.4, "x1": each.last + 0.4}
         shapes.append(band | ends | {"name": "stable", "fillcolor": fill})
     if place is not None:
-        shapes.append(upright_line(place, palette.MARK) | {"name": "here"})
+        # Panel by panel, or it would strike through their titles.
+        line = upright_line(place, palette.MARK) | {"name": "here"}
+        shapes += [line | {"y0": low, "y1": high} for low, high in domains]
     spike: dict[str, Any] = {"spikethickness": 1, "spikecolor": palette.GREY, "spikedash": "solid"}
     return figure(
         traces,

@@ -55,6 +55,8 @@ class Method(Generic[Data, Params, Outcome]):
     place: Callable[[Job, Data, Params, Matrix], Matrix] | None = None
     # For a miner, up to so many of its patterns as columns of ticks; or else those of these names.
     columns: Callable[[Data, int, list[str]], pd.DataFrame] | None = None
+    # For a miner that looks only at a part of each case, the cases as far as it looks.
+    searched: Callable[[Job, Data, Params], Data] | None = None
     # It takes a table's columns as series, and answers for each series instead of each row.
     compares_series: bool = False
     # What a clustering calls the rows that it leaves out.

@@ -40,6 +40,10 @@ def histories_of(job: Job, sequences: Sequences, value: Callable[[str], Any]) ->
     return histories(job, sequences, asking.question(sequences, value), value("lengths"))
 
 
+def _past(job: Job, sequences: Sequences, params: "Params") -> Histories:
+    return histories_of(job, sequences, partial(getattr, params))
+
+
 def _usual_lengths(context: Context[Sequences]) -> str:
     question = asking.question(context.data, context.__getitem__)
     return "matched" if outcome_of(context.job, context.data, question).is_cut else "free"
@@ -110,7 +114,7 @@ class Params:
 
 
 def answer(job: Job, sequences: Sequences, params: Params) -> Patterns:
-    past = histories_of(job, sequences, partial(getattr, params))
+    past = _past(job, sequences, params)
     limit = min(params.limit, _TYPED * _budget(past))
     if obstacle := _obstacle(past):
         return _nothing(sequences, (obstacle, *past.notices))
@@ -183,11 +187,11 @@ def _bounded(limit: int, complete_from: float | None) -> str:
 
 
 def _group_size(job: Job, sequences: Sequences, params: Params) -> int:
-    return len(histories_of(job, sequences, partial(getattr, params)).members)
+    return len(_past(job, sequences, params).members)
 
 
 def _history_table(job: Job, sequences: Sequences, params: Params) -> pd.DataFrame:
-    past = histories_of(job, sequences, partial(getattr, params))
+    past = _past(job, sequences, params)
     rows = np.sort(np.append(past.members, past.others))
     return case_frame(past.cases, rows).assign(has_outcome=np.isin(rows, past.members))
 
@@ -199,6 +203,7 @@ METHOD = Method(
     "sequences",
     Params,
     answer,
+    searched=lambda job, sequences, params: _past(job, sequences, params).cases,
     tables={"histories": _history_table},
     scores={"group_size": OwnScore("Cases with the outcome", "", _group_size)},
 )

@@ -1,17 +1,16 @@
 """Further columns for patterns in cases: their weight, and their support in two groups."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from clusterdeck.engine import registry
 from clusterdeck.engine.arrays import Indices, Vector
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.patterns.journeys.funnel import Steps
 from clusterdeck.engine.patterns.journeys.labels import Cohort
 from clusterdeck.engine.patterns.journeys.supports import counts_among
-from clusterdeck.engine.patterns.precursors import histories_of
 from clusterdeck.engine.patterns.sequential.coded import Moves, SequenceSpeller, coded_patterns
 from clusterdeck.engine.patterns.sequential.timing import Timing
 from clusterdeck.engine.patterns.sifting.listing import Column, Spelling
@@ -46,9 +45,8 @@ def coded(job: Job, found: "PatternResult") -> Moves:
 
 def searched(found: "PatternResult") -> Sequences:
     """The cases as far as the patterns were looked for in them: precursors stop at the outcome."""
-    if found.method != "precursors":
-        return cast("Sequences", found.input)
-    return histories_of(found.job, found.input, partial(getattr, found.settings)).cases
+    cut = registry.find(found.method).searched
+    return cast("Sequences", cut(found.job, found.input, found.settings) if cut else found.input)
 
 
 def weights(found: "PatternResult") -> dict[str, Column]:
