@@ -37,7 +37,11 @@ class Sheet:
         return cls(key, *frame.shape, lambda start, stop: frame.iloc[start:stop, :_COLUMNS])
 
     def texts(self, start: int, stop: int) -> pd.DataFrame:
-        cells = self.part(start, stop).astype(object)
+        cells = self.part(start, stop)
+        # Widened as it is, 0.1 in single precision would read 0.100000001490116.
+        single = [name for name, dtype in cells.dtypes.items() if dtype == np.float32]
+        cells = cells.astype(dict.fromkeys(single, str)).astype(dict.fromkeys(single, float))
+        cells = cells.astype(object)
         return cells.map(lambda cell: cell_text(cell)[:_LONGEST_CELL])
 
 
