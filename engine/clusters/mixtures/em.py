@@ -31,7 +31,6 @@ def climb(job: Job, model: Model, rows: Rows, sums: Matrix, tolerance: float, ro
 
     def step(start: Matrix, leapt: bool = False) -> tuple[float, Matrix]:
         nonlocal best
-        job.report("Fitting the mixture")
         components = model.estimate(start)
         if leapt and not components.possible:
             return -np.inf, start
@@ -44,6 +43,7 @@ def climb(job: Job, model: Model, rows: Rows, sums: Matrix, tolerance: float, ro
     counts[1 : rows.products] = False
     longest = _GROWTH
     for _ in range(rounds):
+        job.report("Fitting the mixture")
         before = best.likelihood
         start, once = step(sums)
         plain, twice = step(once)

@@ -102,7 +102,8 @@ def numbers_of(
         if len(values) < 3:
             values, counts = np.unique(placed(every, slice(at, at + 1)), return_counts=True)
         spreads[at], steps[at], distinct[at] = *_spread_and_step(values), len(values)
-        _find_spikes(values, counts, spikes[at])
+        if counts.max() >= _SPIKE_ROWS:
+            _find_spikes(values, counts, spikes[at])
     if covariance == "spherical" and width:
         spreads[:], steps[:], distinct[:] = spreads.max(), np.median(steps), np.median(distinct)
     spikes /= spreads[:, None, None]

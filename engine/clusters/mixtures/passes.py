@@ -20,6 +20,8 @@ GROUP = 4
 _LANES = 256
 # Multiplications in one task: about a millisecond.
 _WORK_PER_TASK = 2 * 10**7
+# From here on, a second thread saves more than it takes to wake.
+_WORK_TO_HALVE = 5 * 10**6
 _TILES_AT_ONCE = 64
 _LEAST_EXPONENT = -50.0
 
@@ -91,7 +93,10 @@ class Rows:
             state = self.tiles, self.weights, self.terms, self.products, coefficients, shares
             return _pass(*state, sums, *task, *steps), sums
 
-        per_task = 1 + _WORK_PER_TASK // (_LANES * len(coefficients) * (2 * len(self.terms) + 40))
+        of_tile = _LANES * len(coefficients) * (2 * len(self.terms) + 40)
+        per_task = 1 + _WORK_PER_TASK // of_tile
+        if of_tile * len(self.tiles) > _WORK_TO_HALVE:
+            per_task = min(per_task, (len(self.tiles) + 1) // 2)
         if per_task >= len(self.tiles):
             return work((0, len(self.tiles)))
         likelihoods, sums = zip(*spread(work, blocks(len(self.tiles), per_task)), strict=True)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters.categories.levels import count_patterns, patterns
@@ -13,6 +14,7 @@ from clusterdeck.engine.clusters.mixtures.model import Form, Model, model_of
 from clusterdeck.engine.clusters.mixtures.passes import Rows
 from clusterdeck.engine.clusters.mixtures.sample import Sample, drawn_rows, sample_of
 from clusterdeck.engine.contract.inputs import Features
+from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage
 
 _SAMPLE_ROWS, _ROWS_PER_COMPONENT, _ROWS_PER_TERM = 2048, 128, 3
@@ -109,9 +111,15 @@ def _finalists(job: Job, model: Model, sample: Sample, search: Search, k: int) -
         return [unlike[key] for key in sorted(unlike, reverse=True)[:kept]]
 
     fits: list[Fit] = []
+    tried_groups = set[str]()
     for restart in range(search.restarts if k > 1 else 1):
         cloud, steps = sample.clouds[restart % 4 == 1], _LLOYD_STEPS[restart % len(_LLOYD_STEPS)]
-        shares = (rough_groups(job, cloud, k, random, steps) == np.arange(k)[:, None]) * 1.0
+        groups = rough_groups(job, cloud, k, random, steps)
+        # Clear clusters give the same start again and again, under other numbers.
+        if (key := content_key(pd.factorize(groups)[0])) in tried_groups:
+            continue
+        tried_groups.add(key)
+        shares = (groups == np.arange(k)[:, None]) * 1.0
         if model.form.noise:
             shares = np.vstack([shares * (1 - _SPARE), np.full(rows.count, _SPARE)])
         fits = best_of([*fits, run(_start(model, rows, shares), heat)])
