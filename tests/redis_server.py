@@ -5,12 +5,14 @@ import os
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 
 import pytest
 import redis
 
-from tests.waiting import wait_until
+from tests import waiting
 
+wait_until = partial(waiting.wait_until, seconds=60)
 needs_redis = pytest.mark.skipif(
     shutil.which("redis-server") is None and not os.environ.get("CI"),
     reason="needs redis-server on PATH",

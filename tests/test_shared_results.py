@@ -27,8 +27,7 @@ from clusterdeck.web.drawings.tabs import Tabs
 from clusterdeck.web.team import flights, joining, link, seal
 from clusterdeck.web.team import results as shared_results
 from clusterdeck.web.team.seal import ForgedError, Seal
-from tests.redis_server import needs_redis, redis_server
-from tests.waiting import wait_until
+from tests.redis_server import needs_redis, redis_server, wait_until
 
 pytestmark = needs_redis
 

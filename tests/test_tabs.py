@@ -24,7 +24,7 @@ from clusterdeck.web.drawings.part_json import part_json
 from clusterdeck.web.drawings.tabs import QUEUE_FULL, QUEUED, TOO_MUCH, Tabs
 from clusterdeck.web.settings import Settings
 from clusterdeck.web.shell import create_site
-from tests.waiting import wait_until
+from tests.engine.test_jobs import wait_until
 
 PATIENCE = 30
 TOKEN = "t" * 12

@@ -6,9 +6,8 @@ from urllib.error import HTTPError
 import pytest
 
 from clusterdeck.web.door.rates import LIMITS
-from tests.redis_server import needs_redis, redis_server
+from tests.redis_server import needs_redis, redis_server, wait_until
 from tests.team import Visitor, parts_of, servers
-from tests.waiting import wait_until
 
 pytestmark = needs_redis
 

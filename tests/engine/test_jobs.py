@@ -2,6 +2,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,8 +10,9 @@ import pytest
 from clusterdeck.engine.running.cache import MemoryCache, content_key
 from clusterdeck.engine.running.jobs import CancelledError, Job, stage
 from clusterdeck.engine.running.parallel import spread
-from tests import builders
-from tests.waiting import wait_until
+from tests import builders, waiting
+
+wait_until = partial(waiting.wait_until, seconds=30)
 
 
 class SlowWork:
