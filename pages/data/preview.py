@@ -15,7 +15,7 @@ from clusterdeck.engine.dataset import Dataset, Table
 from clusterdeck.engine.reading.wording import counted
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.store import Entry
-from clusterdeck.pages.shared.row_map import cell_text
+from clusterdeck.pages.shared.row_map import cell_texts
 from clusterdeck.pages.view import View
 
 _COLUMNS = 200
@@ -37,12 +37,7 @@ class Sheet:
         return cls(key, *frame.shape, lambda start, stop: frame.iloc[start:stop, :_COLUMNS])
 
     def texts(self, start: int, stop: int) -> pd.DataFrame:
-        cells = self.part(start, stop)
-        # Widened as it is, 0.1 in single precision would read 0.100000001490116.
-        single = [name for name, dtype in cells.dtypes.items() if dtype == np.float32]
-        cells = cells.astype(dict.fromkeys(single, str)).astype(dict.fromkeys(single, float))
-        cells = cells.astype(object)
-        return cells.map(lambda cell: cell_text(cell)[:_LONGEST_CELL])
+        return cell_texts(self.part(start, stop)).map(lambda text: text[:_LONGEST_CELL])
 
 
 def show_preview(view: View, data: Dataset, table: Table) -> None:
@@ -129,7 +124,7 @@ def _titles(data: Dataset, table: Table) -> dict[str, str]:
     """What can be shown, the default first."""
     titles = {"image": "Image"} if table.image else {}
     titles["rows"] = "Your rows"
-    if len(data.frame) != table.rows or not data.frame.columns.equals(table.frame.columns):
+    if data.shown.rows != table.rows or not data.frame.columns.equals(table.frame.columns):
         titles |= {"rows": "Rows in use", "file": "The file"}
     if data.offers:
         titles["prepared"] = f"Prepared {data.offers[0]}"

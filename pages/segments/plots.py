@@ -13,7 +13,7 @@ from clusterdeck.engine.explanation.segments import Segments
 from clusterdeck.pages.segments import detail
 from clusterdeck.pages.segments.scene import Scene
 from clusterdeck.pages.shared.pictures import Plot
-from clusterdeck.pages.shared.row_map import cell_text
+from clusterdeck.pages.shared.row_map import cell_texts
 
 _NO_COLUMNS = "This data has no columns to describe its groups by."
 _WHOLE = Group("", "", "All", "#6c757d")
@@ -136,10 +136,10 @@ def _rows(scene: Scene) -> Markup:
     columns = found.telling_columns(scene.chosen)[:_CELLS]
 
     def table(title: str, rows: list[int], rivals: list[int] | None = None) -> list[Markup]:
-        cells = found.data.frame[columns].iloc[rows].to_numpy(object)
+        cells = cell_texts(found.data.frame[columns].iloc[rows]).to_numpy(object)
         near = [[scene.label(rival)] for rival in rivals] if rivals else [[]] * len(rows)
         lines = [
-            [f"{row + 1:,}", *rival, *map(cell_text, its)]
+            [f"{row + 1:,}", *rival, *its]
             for row, rival, its in zip(rows, near, cells, strict=True)
         ]
         heads = ["Row", *["Close to"] * bool(rivals), *columns]

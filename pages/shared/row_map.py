@@ -50,6 +50,13 @@ def row_facts(data: Dataset, row: int, without: Container[str] = ()) -> Facts:
     return [(name, cell_text(cell)) for name, cell in cells]
 
 
+def cell_texts(cells: pd.DataFrame) -> pd.DataFrame:
+    # Widened as it is, 0.1 in single precision would read 0.100000001490116.
+    single = [name for name, dtype in cells.dtypes.items() if dtype == np.float32]
+    cells = cells.astype(dict.fromkeys(single, str)).astype(dict.fromkeys(single, float))
+    return cells.astype(object).map(cell_text)
+
+
 def cell_text(cell: object) -> str:
     if cell is None or cell is pd.NA or cell != cell:
         return ""

@@ -16,7 +16,7 @@ from clusterdeck.engine.export.bundle import Bundle
 from clusterdeck.engine.export.rows import usual_map
 from clusterdeck.engine.trust.verdict import Verdict, verdict
 from clusterdeck.pages.handing.discretion import Discretion
-from clusterdeck.pages.shared.row_map import cell_text, points_of
+from clusterdeck.pages.shared.row_map import cell_texts, points_of
 
 _LISTED, _COMPARED, _MEASURES, _FINDINGS, _OUTCOMES, _CELLS = 30, 10, 18, 5, 3, 7
 _ABOVE, _BELOW = "#e8730c", "#2b7bba"
@@ -153,8 +153,6 @@ class Groups:
         found = self._found
         columns = found.telling_columns(number)[:_CELLS]
         rows = found.examples(number).typical
-        cells = found.data.frame[columns].iloc[rows].to_numpy(object)
-        lines = [
-            [f"{row + 1:,}", *map(cell_text, its)] for row, its in zip(rows, cells, strict=True)
-        ]
+        cells = cell_texts(found.data.frame[columns].iloc[rows]).to_numpy(object)
+        lines = [[f"{row + 1:,}", *its] for row, its in zip(rows, cells, strict=True)]
         return small_table(["Typical row", *columns], lines) if lines else Markup()
