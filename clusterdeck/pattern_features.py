@@ -162,7 +162,7 @@ class _PatternFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             places[np.array(ids.levels, int)[ids.codes]] = np.arange(len(lists))
             return places
         if (
-            len(lists) != len(data.frame)
+            len(lists) != data.shown.rows
             or data.recipe.visit_gap
             or data.recipe.view == "customers"
         ):

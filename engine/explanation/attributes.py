@@ -80,7 +80,7 @@ class Attributes:
 @stage
 def attributes_of(job: Job, data: Dataset) -> Attributes:
     each, codes, values = list[Attribute](), [], {}
-    columns = [c for c in data.columns if c.role in _SHOWN_ROLES and c.missing < len(data.frame)]
+    columns = [c for c in data.columns if c.role in _SHOWN_ROLES and c.missing < data.shown.rows]
     columns = [column for column in columns if column.note != CONSTANT or column.missing]
     for done, column in enumerate(columns):
         job.report("Looking at the columns", done / len(columns))
@@ -94,7 +94,7 @@ def attributes_of(job: Job, data: Dataset) -> Attributes:
             found = [_number(cells, clustered, numbers)]
         each += [attribute for attribute, _ in found]
         codes += [bins for _, bins in found]
-    table = np.ascontiguousarray(np.array(codes, np.uint8).reshape(-1, len(data.frame)).T)
+    table = np.ascontiguousarray(np.array(codes, np.uint8).reshape(-1, data.shown.rows).T)
     ordered = np.array([attribute.ordered for attribute in each], bool)
     features = np.array([attribute.clustered for attribute in each], bool)
     is_word = np.array([attribute.kind == "word" for attribute in each], bool)

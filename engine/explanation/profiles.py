@@ -185,7 +185,7 @@ class Profiles(Groups):
 
 def explain_rows(job: Job, data: Dataset, rows: object) -> Profiles:
     """`rows` are numbers from 0, a text such as 0-99,250, or True or False for each row."""
-    labels: Codes = np.ones(len(data.frame), np.int32)
+    labels: Codes = np.ones(data.shown.rows, np.int32)
     is_mask = np.ndim(rows) == 1 and pd.api.types.infer_dtype(rows) == "boolean"  # type: ignore[arg-type]
     runs = list(row_runs(read_rows("rows", rows)))
     if runs[-1][1] >= len(labels) or (is_mask and np.size(rows) != len(labels)):  # type: ignore[arg-type]

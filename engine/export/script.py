@@ -153,7 +153,7 @@ class _Script:
         for result in self._bundle.results:
             if isinstance(result, ClusterResult) and is_it(result.labels):
                 return self._run(result)
-        if trait.levels == _SELECTED and len(labels) == len(self._bundle.data.frame):
+        if trait.levels == _SELECTED and len(labels) == self._bundle.data.shown.rows:
             return f"data.explain({_literal(read_rows('rows', labels == 0))})"
         if trait.levels == _SELECTED:
             # These are cases or baskets, and `explain` would count the lines of their log.

@@ -14,7 +14,7 @@ from clusterdeck.engine.running.jobs import Job, stage
 def matching_rows(job: Job, data: Dataset, text: str) -> Indices:
     """Those with that id, or else that label, or else that number or text in any cell."""
     for roles in (("id",), ("label",), None):
-        found = np.zeros(len(data.frame), bool)
+        found = np.zeros(data.shown.rows, bool)
         for column in data.columns:
             if roles is None or column.role in roles:
                 job.check()

@@ -29,6 +29,8 @@ _SHORTEST_WORD = pa.scalar(3)
 _ANSWERS = pa.array(["no", "ok", "ja", "si", "si\u0301"], TEXT)
 _LETTER_PAIRS = {"y", "n"}, {"j", "n"}, {"t", "f"}, {"m", "f"}, {"m", "w"}
 _PROBE = 4096
+# Up to so many, calling Arrow takes longer than the work.
+_FEW_CODES = 4096
 _DENSE = pc.RankOptions(tiebreaker="dense")
 _STRINGS = pd.StringDtype(na_value=np.nan)
 
@@ -87,7 +89,7 @@ class Levels:
         return Levels(self._moved(places), names.take(holders[:-1]))
 
     def _moved(self, moves: Codes) -> Codes:
-        if len(self.codes) <= _PROBE:
+        if len(self.codes) <= _FEW_CODES:
             return np.append(moves, np.int32(-1)).take(self.codes)
         # Arrow takes by 32-bit codes as they are, where NumPy would first widen them.
         return _codes(pa.array(np.append(np.int32(-1), moves)).take(self.codes + np.int32(1)))

@@ -59,9 +59,8 @@ def with_overrides(table: Table, how: Reading) -> Table:
         notices.append(f"Read {listed(how.missing)} as missing: {found}.")
     if unknown := listed(name for name in types if name not in names):
         notices.append(f"types names columns that the data does not have: {unknown}.")
-    notices = [*table.notices, *notices]
-    table = replace(table, shown=LazyFrame.of(frame), fields=tuple(fields))
-    return replace(table, key=key, notices=tuple(notices))
+    said = (*table.notices, *notices)
+    return replace(table, key=key, shown=LazyFrame.of(frame), fields=tuple(fields), notices=said)
 
 
 def _column(name: str, names: Sequence[str]) -> str | None:

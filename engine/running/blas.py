@@ -20,10 +20,8 @@ def one_blas_thread() -> Iterator[None]:
     global _users
     with _lock:
         pools = _pools("scipy.linalg" in sys.modules)
-        for pool in pools if len(_limited) < len(pools) else ():
-            if (threads := pool.get_num_threads() or 1) > 1:
-                _limited.append((pool, threads))
-                _set_threads(pool, 1)
+        if len(_limited) < len(pools):
+            _limit(pools)
         _users += 1
     try:
         yield
@@ -32,6 +30,13 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             while _limited and not _users:
                 _set_threads(*_limited.pop())
+
+
+def _limit(pools: list[Any]) -> None:
+    for pool in pools:
+        if (threads := pool.get_num_threads() or 1) > 1:
+            _limited.append((pool, threads))
+            _set_threads(pool, 1)
 
 
 def _set_threads(pool: Any, threads: int) -> None:

@@ -59,8 +59,6 @@ def size_in_bytes(value: object) -> int:
 @functools.cache
 def _sizer(kind: type) -> Callable[[Any], int]:
     """Telling the kinds apart takes many times as long as sizing a small value."""
-    if kind in _PLAIN:
-        return sys.getsizeof
     if issubclass(kind, np.ndarray):
         return lambda it: it.nbytes + (_sampled(it.flat, it.size) if it.dtype.kind == "O" else 0)
     if hasattr(kind, "memory_usage"):

@@ -109,7 +109,7 @@ class _Rows:
 
         name = tag("label", column.name, for_=f"tick-{at}", title=column.name)
         note = tag("small", column.note, title=column.note) if column.note else ""
-        share = readouts.share_text(column.missing / len(self.data.frame))
+        share = readouts.share_text(column.missing / self.data.shown.rows)
         role = tag("span", column_use.role_title(column.role))
         if column.role in self.roles:
             role = forms.select(self.roles, column.role, **control("role"))
