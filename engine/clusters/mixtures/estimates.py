@@ -70,9 +70,12 @@ def regularise(
     for i in range(width):
         usual[i] = math.exp(2 * usual[i] / votes)
     for c in range(k):
+        is_too_tight = False
         for i in range(width):
             least[i] = max(floors[i], thin[c] * usual[i], _ROUNDING * means[c, i] * means[c, i])
-        _factor(covariances, c, least, roots)
+            is_too_tight |= math.sqrt(least[i]) > roots[c, i, i % block]
+        if is_too_tight:
+            _factor(covariances, c, least, roots)
     return possible
 
 
@@ -80,18 +83,19 @@ def regularise(
 def _factor(covariances: Array, c: int, least: Vector, roots: Array) -> bool:
     """Given the numbers before it, number `i` gets a variance of at least `least[i]`."""
     width, block = covariances.shape[1:]
-    possible = True
+    possible, root = True, 1.0
+    # A column at a time, whose entries need not wait for each other.
     for i in range(width):
-        place = i % block
-        for j in range(place + 1):
-            other, left = i - place + j, covariances[c, i, j]
+        j = i % block
+        for row in range(i, i - j + block):
+            left = covariances[c, row, j]
             for t in range(j):
-                left -= roots[c, i, t] * roots[c, other, t]
-            if j < place:
-                roots[c, i, j] = left / roots[c, other, j]
-            else:
-                roots[c, i, j] = math.sqrt(max(left, least[i]))
+                left -= roots[c, row, t] * roots[c, i, t]
+            if row == i:
+                roots[c, i, j] = root = math.sqrt(max(left, least[i]))
                 possible &= left > -least[i]
+            else:
+                roots[c, row, j] = left / root
     return possible
 
 
@@ -108,7 +112,7 @@ def normal_terms(means: Matrix, roots: Array, coefficients: Matrix) -> None:
                 root, white[i] = roots[c, first + i, i], 0.0
                 for j in range(i + 1):
                     left = 1.0 if i == j else 0.0
-                    for t in range(j, i):
+                    for t in range(np.uint64(j), np.uint64(i)):
                         left -= roots[c, first + i, t] * inverse[j, t]
                     inverse[j, i] = left / root
                     white[i] += inverse[j, i] * means[c, first + j]
@@ -118,7 +122,7 @@ def normal_terms(means: Matrix, roots: Array, coefficients: Matrix) -> None:
                     coefficients[c, 1 + first + i] += inverse[i, t] * white[t]
                 for j in range(i + 1):
                     precision = 0.0
-                    for t in range(i, block):
+                    for t in range(np.uint64(i), np.uint64(block)):
                         precision += inverse[i, t] * inverse[j, t]
                     coefficients[c, term] = -precision / 2 if i == j else -precision
                     term += 1

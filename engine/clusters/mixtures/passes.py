@@ -4,6 +4,7 @@ A component's log density is a weighted sum of terms: 1, each number, products o
 and a 0 or 1 for each level. The sums of the same terms are all that is needed to estimate it.
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -100,7 +101,7 @@ class Rows:
         if per_task >= len(self.tiles):
             return work((0, len(self.tiles)))
         likelihoods, sums = zip(*spread(work, blocks(len(self.tiles), per_task)), strict=True)
-        return sum(likelihoods), np.sum(sums, axis=0)
+        return sum(likelihoods), functools.reduce(np.add, sums)
 
 
 @kernel(fastmath=True)

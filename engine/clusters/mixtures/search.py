@@ -1,10 +1,10 @@
 """The search for the most likely mixture: many starts on a sample, and the best on all rows."""
 
+import functools
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Matrix
 from clusterdeck.engine.clusters.categories.levels import count_patterns, patterns
@@ -14,7 +14,6 @@ from clusterdeck.engine.clusters.mixtures.model import Form, Model, model_of
 from clusterdeck.engine.clusters.mixtures.passes import Rows
 from clusterdeck.engine.clusters.mixtures.sample import Sample, drawn_rows, sample_of
 from clusterdeck.engine.contract.inputs import Features
-from clusterdeck.engine.running.cache import content_key
 from clusterdeck.engine.running.jobs import Job, stage
 
 _SAMPLE_ROWS, _ROWS_PER_COMPONENT, _ROWS_PER_TERM = 2048, 128, 3
@@ -68,7 +67,7 @@ def fit_of(job: Job, features: Features, search: Search, k: int) -> Fit:
         return _settled(job, model, rows, sample.rows, [best, *rivals])
     many = drawn_rows(job, features, search.form, settling, search.seed)
     sums = _settled(job, model, many, sample.rows, [best, *rivals]).sums
-    fit = climb(job, model, rows, sums * (rows.total / many.total), _chance(model), 1)
+    fit = climb(job, model, rows, Fit(sums * (rows.total / many.total)), _chance(model), 1)
     notice = (
         f"Approximate: the mixture was fitted to a sample of about {settling:,} rows, and "
         f"then refined in a few steps on all {len(features):,}. Every row is scored by it."
@@ -79,11 +78,11 @@ def fit_of(job: Job, features: Features, search: Search, k: int) -> Fit:
 def _settled(job: Job, model: Model, rows: Rows, sample: Rows, fits: list[Fit]) -> Fit:
     """The one of these fits to `sample` that does best on `rows`, once it gains no more."""
     tolerance, scale = max(_SETTLED * rows.total, _chance(model)), rows.total / sample.total
-    sums = fits[0].sums * scale
+    best = fits[0] if sample is rows else Fit(fits[0].sums * scale)
     if len(fits) > 1 and sample is not rows:
-        heats = (climb(job, model, rows, fit.sums * scale, tolerance, 1) for fit in fits)
-        sums = max(heats, key=lambda fit: fit.likelihood).sums
-    return climb(job, model, rows, sums, tolerance, _MOST_ROUNDS)
+        heats = (climb(job, model, rows, Fit(fit.sums * scale), tolerance, 1) for fit in fits)
+        best = max(heats, key=lambda fit: fit.likelihood)
+    return climb(job, model, rows, best, tolerance, _MOST_ROUNDS)
 
 
 def _chance(model: Model) -> float:
@@ -100,10 +99,14 @@ def _finalists(job: Job, model: Model, sample: Sample, search: Search, k: int) -
 
     wide = len(rows.terms) > _WIDE_TERMS
     tolerance = max(_ROUGH * rows.total, _chance(model) / 2, wide * _CHANCE * len(rows.terms) / 2)
-    heat, kept, moves = (1, 1, search.restarts // 4) if wide else (2, 3, search.restarts // 2)
+    heat, kept, moves = (0, 1, search.restarts // 4) if wide else (2, 3, search.restarts // 2)
 
-    def run(sums: Matrix, rounds: int) -> Fit:
-        return climb(job, model, rows, sums, tolerance, rounds)
+    def run(start: Fit, rounds: int) -> Fit:
+        return climb(job, model, rows, start, tolerance, rounds)
+
+    @functools.lru_cache(1)
+    def shares_in(fit: Fit) -> Matrix:
+        return rows.shares(model.estimate(fit.sums).coefficients)
 
     def best_of(fits: list[Fit]) -> list[Fit]:
         """Starts that end alike count once."""
@@ -111,36 +114,35 @@ def _finalists(job: Job, model: Model, sample: Sample, search: Search, k: int) -
         return [unlike[key] for key in sorted(unlike, reverse=True)[:kept]]
 
     fits: list[Fit] = []
-    tried_groups = set[str]()
+    tried_groups, row_marks = set[bytes](), np.sqrt(np.arange(rows.count) + np.pi)
     for restart in range(search.restarts if k > 1 else 1):
         cloud, steps = sample.clouds[restart % 4 == 1], _LLOYD_STEPS[restart % len(_LLOYD_STEPS)]
         groups = rough_groups(job, cloud, k, random, steps)
         # Clear clusters give the same start again and again, under other numbers.
-        if (key := content_key(pd.factorize(groups)[0])) in tried_groups:
+        if (key := np.sort(np.bincount(groups, row_marks, k)).tobytes()) in tried_groups:
             continue
         tried_groups.add(key)
         shares = (groups == np.arange(k)[:, None]) * 1.0
         if model.form.noise:
             shares = np.vstack([shares * (1 - _SPARE), np.full(rows.count, _SPARE)])
         fits = best_of([*fits, run(_start(model, rows, shares), heat)])
-    fits = best_of([run(fit.sums, _FINAL) for fit in fits])
+    fits = best_of([run(fit, _FINAL) for fit in fits])
     # Splitting one component and joining two carries rows across gaps that EM cannot cross.
     for _ in range(moves if k > 1 else 0):
-        shares = rows.shares(model.estimate(fits[0].sums).coefficients)
-        shares, half = _split(sample, shares, k, random)
-        grown = run(_start(model, rows, shares), 1)
-        tried = run(_joined(model, sample, grown.sums, half), heat)
+        shares, half = _split(sample, shares_in(fits[0]), k, random)
+        grown = run(_start(model, rows, shares), min(heat, 1))
+        tried = run(Fit(_joined(model, sample, grown.sums, half)), heat)
         if tried.likelihood > fits[0].likelihood:
-            fits = best_of([*fits, run(tried.sums, _FINAL)])
+            fits = best_of([*fits, run(tried, _FINAL)])
     return fits
 
 
-def _start(model: Model, rows: Rows, shares: Array) -> Matrix:
+def _start(model: Model, rows: Rows, shares: Array) -> Fit:
     sums = rows.sums(shares)
     if model.variables:
         levels = sums[:, rows.products :]
         levels += _SPARE * (sums[:, :1] * levels.sum(axis=0) / rows.total - levels)
-    return sums
+    return Fit(sums)
 
 
 def _split(
@@ -155,8 +157,9 @@ def _split(
     direction = (ones - others)[np.square(ones - others).sum(axis=1).argmax()]
     along = np.einsum("rc,c->r", sample.places, direction)
     half = shares[split] * (along > (along * chances).sum())
-    shares[split] -= half
-    return np.vstack([half, shares]), split + 1
+    shares = np.vstack([half, shares])
+    shares[split + 1] -= half
+    return shares, split + 1
 
 
 def _joined(model: Model, sample: Sample, sums: Matrix, half: int) -> Matrix:
@@ -165,11 +168,12 @@ def _joined(model: Model, sample: Sample, sums: Matrix, half: int) -> Matrix:
     shares = sample.rows.shares(model.estimate(sums).coefficients)[:count]
     overlap = np.einsum("ir,jr->ij", shares * sample.weights, shares)
     overlap[0, half] = -1
-    pairs = np.array(np.triu_indices(count, 1))
+    pairs = np.argwhere(~np.tri(count, dtype=bool)).T
     closest = np.argsort(-overlap[*pairs], kind="stable")[: min(_JOINED_PAIRS, pairs.shape[1] - 1)]
     ones, others = pairs[:, closest]
     every = np.vstack([sums[ones] + sums[others], sums])
-    joined, single = np.split((model.estimate(every).coefficients * every).sum(axis=1), [len(ones)])
+    likelihoods = (model.estimate(every).coefficients * every).sum(axis=1)
+    joined, single = likelihoods[: len(ones)], likelihoods[len(ones) :]
     # Those likelihoods count rows as assigned, which leaves out the entropy of the shared ones.
     loss = single[ones] + single[others] - joined + _ENTROPY_PER_OVERLAP * overlap[ones, others]
     best = loss.argmin()
