@@ -15,6 +15,7 @@ LARGEST = 1e140
 # So many stay in the processor's cache.
 _BLOCK_CELLS = 2**17
 _LONG_ROW = 24
+_MOST_CANCELLED = 1000
 
 
 def principal_components(values: Matrix, keep: float) -> Embedding:
@@ -91,15 +92,29 @@ def _centered(values: Matrix, first: Vector) -> tuple[Vector, float, Matrix]:
     return shift, reach, lines / (reach or 1.0)
 
 
+@np.errstate(over="ignore", invalid="ignore")
+def _from_first(values: Matrix, first: Vector) -> tuple[Vector, float, Matrix] | None:
+    """`_scatter` in half the passes, unless the mean is so far from `first` that digits cancel."""
+    lines = np.subtract(values.T, first[:, None], order=_layout(values))
+    raw, shift = lines @ lines.T, lines @ np.full(len(values), 1 / len(values))
+    products = raw - len(values) * shift * shift[:, None]
+    is_exact = (raw.diagonal() <= _MOST_CANCELLED * products.diagonal()).all()
+    return (shift, 1.0, products) if is_exact and 1e-200 < raw.trace() < 1e200 else None
+
+
 def _scatter(values: Matrix) -> tuple[Vector, float, Matrix]:
     """As `_centered`, but with the lines' products: those within blocks of rows, and between."""
 
     def within(span: tuple[int, int]) -> tuple[Vector, float, Matrix]:
+        if usual := _from_first(values[slice(*span)], values[0]):
+            return usual
         shift, unit, lines = _centered(values[slice(*span)], values[0])
         return shift, unit, lines @ lines.T
 
     rows, columns = values.shape
     spans = blocks(rows, max(_BLOCK_CELLS // columns, 4 * columns))
+    if len(spans) == 1:
+        return within(spans[0])
     shifts, units, parts = zip(*spread(within, spans), strict=True)
     sizes, unit = np.diff(spans), max(units) or 1.0
     shift = (sizes / rows * shifts).sum(axis=0)

@@ -43,6 +43,14 @@ def test_offset_and_scale_do_not_change_the_picture(factor, offset):
     assert np.allclose(run(rows * factor + offset).coordinates / factor, run(rows).coordinates)
 
 
+@pytest.mark.parametrize("far", [3, 1e3, 1e6])
+def test_an_outlying_first_row_costs_no_digits(far):
+    rows = np.random.default_rng(2).normal(size=(100_000, 3)) * [3, 2, 1]
+    rows[0] = far
+    wanted = PCA(svd_solver="full").fit(rows).explained_variance_
+    assert run(rows).scores["eigenvalues"] == pytest.approx(wanted, rel=1e-7)
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5), (9, 3), (2, 9)])
 def test_equal_rows_lie_at_the_origin(shape):
     result = run(np.full(shape, 14.62))
