@@ -203,7 +203,7 @@ def load(source: Any, *, recipe: str | os.PathLike[str] | None = None, **setting
     `kind`, `columns`, `ignore`, `scale` and the column roles are inferred when left out.
     `recipe` is a file from `save_recipe`: the source is then prepared as that data was.
     """
-    base = Recipe() if recipe is None else stored.load_recipe(recipe)
+    base = Recipe.of() if recipe is None else stored.load_recipe(recipe)
     given = {name: v for name, v in settings.items() if v is not None or recipe is None}
     return Data(dataset.load(source, base.changed(**_with_files(given))))
 

@@ -35,10 +35,10 @@ _UNSHAPED = {name: spec.default for name, spec in RESHAPED_BY.items()}
 
 def load(source: object, recipe: Recipe, name: str | None = None) -> Dataset:
     table = read(source, reading_kind(recipe), name, recipe.reading)
-    return replace(prepare(table, recipe), origin=Origin.of(source))
+    return prepare(table, recipe, Origin.of(source))
 
 
-def prepare(table: Table, recipe: Recipe) -> Dataset:
+def prepare(table: Table, recipe: Recipe, origin: Origin | None = None) -> Dataset:
     reshaping = {name: getattr(recipe, name) for name in RESHAPED_BY}
     recipe = recipe.having(**_UNSHAPED)
     check_lists(table, recipe)
@@ -61,6 +61,7 @@ def prepare(table: Table, recipe: Recipe) -> Dataset:
         unit="time" if pinned.row_per == "time" else form.unit,
         ways_out=form.ways_out or {},
         from_index=table.from_index,
+        origin=origin or Origin(),
         **other_ways,
     )
     return data if reshaping == _UNSHAPED else data.reshaped(**reshaping)

@@ -84,7 +84,7 @@ def load_again(record: Record, source: object) -> Dataset:
 def _load(source: object, recipe: Recipe, name: str) -> Dataset:
     if isinstance(source, Origin):
         table = DEMOS[str(source.demo)].read(recipe.reading)
-        return replace(dataset.prepare(table, recipe), origin=source)
+        return dataset.prepare(table, recipe, source)
     return dataset.load(source, recipe, name)
 
 

@@ -57,7 +57,7 @@ class Listed:
 def listed_items(field: Field, separator: str | None) -> Listed:
     """Without a separator, each cell is one item."""
     if not separator:
-        rows, places = np.arange(field.rows), np.broadcast_to(0, field.rows)
+        rows, places = np.arange(field.rows), np.zeros(field.rows, np.int64)
         if field.levels and field.levels.is_plain:
             return Listed(rows, places, field.levels, [])
         return Listed(rows, places, *items_of(field.name, field.as_written()))

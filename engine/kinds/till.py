@@ -39,7 +39,8 @@ def till_baskets(key: str, table: Table, recipe: Recipe) -> tuple[Groups, Basket
     basket = found.spread(groups.places(table.rows))
     kept = kept_of((basket >= 0) & (found.items.codes >= 0))
     rows = found.rows[kept]
-    bare = len(groups.rows) - (np.count_nonzero(run_starts(rows)) if len(rows) else 0)
+    filled = np.count_nonzero(run_starts(rows)) if found.is_split and len(rows) else len(rows)
+    bare = len(groups.rows) - filled
     notices = [*groups.notices, *skipped(int(bare), "row", f"with no {recipe.item}")]
     if not len(rows):
         raise NOTHING_USABLE.error(reasons=" ".join(notices))

@@ -48,9 +48,9 @@ def with_counted_dates(table: Table) -> Table:
                     return replace(found, declared=False, remark="")
         return field
 
-    notices = list(table.notices)
+    notices: list[str] = []
     fields = tuple(map(dated, table.fields))
-    return replace(table, fields=fields, notices=tuple(notices))
+    return replace(table, fields=fields, notices=(*table.notices, *notices)) if notices else table
 
 
 def with_date_order(table: Table, given: str | None) -> Table:

@@ -30,7 +30,8 @@ _ANSWERS = pa.array(["no", "ok", "ja", "si", "si\u0301"], TEXT)
 _LETTER_PAIRS = {"y", "n"}, {"j", "n"}, {"t", "f"}, {"m", "f"}, {"m", "w"}
 _PROBE = 4096
 # Up to so many, calling Arrow takes longer than the work.
-_FEW_CODES = 4096
+_FEW_CODES, _FEW_NAMES = 4096, 500
+_ENDS = "." + "".join(filter(str.isspace, map(chr, range(128))))
 _DENSE = pc.RankOptions(tiebreaker="dense")
 _STRINGS = pd.StringDtype(na_value=np.nan)
 
@@ -142,8 +143,25 @@ def _among(markers: tuple[str, ...]) -> pc.SetLookupOptions:
     return pc.SetLookupOptions(pa.array(markers, TEXT))
 
 
+def _if_plain(levels: Levels, markers: tuple[str, ...]) -> Levels | None:
+    """Sorted, if the names are few and surely need no tidying. That is the usual category."""
+    if len(levels.names) > _FEW_NAMES:
+        return None
+    names = levels.names.to_pylist()
+    stems = {it.lower() for it in names if it and it.isascii() and it == it.strip(_ENDS)}
+    if len(stems) < len(names) or not stems.isdisjoint(markers):
+        return None
+    if (ordered := sorted(names)) == names:
+        return Levels(levels.codes, levels.names, is_plain=True)
+    place_of = dict(zip(ordered, range(len(names)), strict=True))
+    places = np.array([place_of[name] for name in names], np.int32)
+    return Levels(levels._moved(places), pa.array(ordered, TEXT), is_plain=True)
+
+
 def tidied(levels: Levels, markers: tuple[str, ...]) -> tuple[Levels, str]:
     """Sorted levels, each word in its most frequent spelling, and a remark if any changed."""
+    if plain := _if_plain(levels, markers):
+        return plain, ""
     names = without(levels.names, markers)
     is_ascii = pc.string_is_ascii(names).false_count == 0
     folded = pc.ascii_lower(names) if is_ascii else pc.utf8_lower(pc.utf8_normalize(names, "NFKD"))

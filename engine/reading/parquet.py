@@ -1,5 +1,7 @@
 """Parquet files."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,8 @@ from clusterdeck.engine.arrays import Array
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.columnar import Cells, read_columns
-from clusterdeck.engine.reading.levels import TEXT, Levels
-from clusterdeck.engine.reading.table import Table
+from clusterdeck.engine.reading.levels import TEXT, Levels, in_one_piece
+from clusterdeck.engine.reading.table import NO_ROWS, Table
 from clusterdeck.engine.reading.unpack import DAMAGED
 
 _BATCH_ROWS = 2**16
@@ -35,8 +37,7 @@ def is_parquet(raw: bytes) -> bool:
 
 def read_parquet(key: str, name: str, raw: bytes | Array) -> Table:
     try:
-        cells, schema = _parquet_cells(pa.py_buffer(raw))
-        index, others = _as_pandas_saved(cells, schema)
+        index, others = _as_pandas_saved(*_parquet_cells(pa.py_buffer(raw)))
         return read_columns(key, name, [*index, *others], len(index))
     except InputError:
         raise
@@ -44,7 +45,9 @@ def read_parquet(key: str, name: str, raw: bytes | Array) -> Table:
         raise DAMAGED.error(format="Parquet", reason=str(error).strip()) from error
 
 
-def _as_pandas_saved(cells: pa.Table, schema: pa.Schema) -> tuple[list[tuple[str, Cells]], ...]:
+def _as_pandas_saved(
+    columns: list[Cells], schema: pa.Schema, rows: int
+) -> tuple[list[tuple[str, Cells]], ...]:
     """The columns of the index, and the others, with what pandas keeps only in the metadata."""
     about = schema.pandas_metadata or {}
     coded = {
@@ -52,25 +55,26 @@ def _as_pandas_saved(cells: pa.Table, schema: pa.Schema) -> tuple[list[tuple[str
     }
     saved = about.get("index_columns", [])
     index, others = list[tuple[str, Cells]](), list[tuple[str, Cells]]()
-    for declared, column in zip(schema, cells.columns, strict=True):
-        name, typed = declared.name, _as_declared(column, declared.type)
+    for at, (name, column) in enumerate(zip(schema.names, columns, strict=True)):
+        typed = column
+        if isinstance(column.type, pa.DictionaryType):
+            typed = _as_declared(column, schema.field(at).type)
         # Parquet remembers categories of text, but not of numbers.
-        if name in coded and pa.types.is_primitive(declared.type):
-            typed = column.combine_chunks().dictionary_encode()
+        elif name in coded and pa.types.is_primitive(column.type):
+            typed = in_one_piece(column).dictionary_encode()
         label = "" if name.startswith("__index_level_") else name
         (index if name in saved else others).append((label, typed))
     # An index that counts evenly, as customer numbers often do, is saved as its ends and step.
     for span in [each for each in saved if isinstance(each, dict) and each["name"] is not None]:
         numbers, label = range(span["start"], span["stop"], span["step"]), str(span["name"])
-        if len(numbers) == len(cells) and label not in schema.names:
+        if len(numbers) == rows and label not in schema.names:
             index = [(label, pa.array(np.arange(numbers.start, numbers.stop, numbers.step)))]
     return index, others
 
 
-def _as_declared(column: pa.ChunkedArray, declared: pa.DataType) -> Cells:
+def _as_declared(column: Cells, declared: pa.DataType) -> Cells:
     """Texts were read as codes. They stay so, which spares finding their levels again."""
-    if not isinstance(read := column.type, pa.DictionaryType):
-        return column
+    read = column.type
     if isinstance(declared, pa.DictionaryType):
         wanted = pa.dictionary(read.index_type, read.value_type, declared.ordered)
         return column if wanted == read else column.cast(wanted)
@@ -79,27 +83,37 @@ def _as_declared(column: pa.ChunkedArray, declared: pa.DataType) -> Cells:
     return column.cast(read.value_type)
 
 
-def _parquet_cells(raw: pa.Buffer) -> tuple[pa.Table, pa.Schema]:
+def _parquet_cells(raw: pa.Buffer) -> tuple[list[Cells], pa.Schema, int]:
     import pyarrow.parquet  # Deferred to keep start-up fast.
 
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(raw))
-    about, schema = file.metadata, file.schema_arrow
+    # The bytes are in memory already.
+    opened = partial(pyarrow.parquet.ParquetFile, pa.BufferReader(raw), pre_buffer=False)
+    about = (file := opened()).metadata
     groups = [about.row_group(at) for at in range(about.num_row_groups)]
     rows = max(about.num_rows, sum(group.num_rows for group in groups))
     limits.check_shape(rows, about.num_columns)
     limits.check_bytes(sum(group.total_byte_size for group in groups), "unpacks to")
     coded, batch_rows = _plan(file.schema, groups, rows)
-    if coded:
-        file = pyarrow.parquet.ParquetFile(
-            pa.BufferReader(raw), metadata=about, read_dictionary=coded
-        )
-    batches, size = [], 0
+    reader = opened(metadata=about, read_dictionary=coded) if coded else file
     threads = rows * about.num_columns > _CELLS_FOR_THREADS
-    for batch in file.iter_batches(batch_rows, use_threads=threads):
+    if not (batches := _within_limit(reader.iter_batches(batch_rows, use_threads=threads))):
+        raise NO_ROWS.error()
+    cells = pa.Table.from_batches(batches) if batches[1:] else batches[0]
+    return cells.columns, file.schema_arrow if coded else cells.schema, len(cells)
+
+
+def _within_limit(coming: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    """No cell is longer than its batch, so a small file need not be measured."""
+    batches, at_most, measured, size = [], 0, 0, 0
+    for batch in coming:
         batch.validate(full=True)
-        limits.check_bytes(size := size + sum(map(_spelled_size, batch.columns)), "unpacks to")
         batches.append(batch)
-    return pa.Table.from_batches(batches) if batches else schema.empty_table(), schema
+        at_most += len(batch) * batch.get_total_buffer_size()
+        if at_most > limits.MAX_BYTES:
+            size += sum(_spelled_size(cells) for it in batches[measured:] for cells in it.columns)
+            measured = len(batches)
+            limits.check_bytes(size, "unpacks to")
+    return batches
 
 
 def _plan(schema: Any, groups: list[Any], rows: int) -> tuple[list[int], int]:
@@ -109,9 +123,11 @@ def _plan(schema: Any, groups: list[Any], rows: int) -> tuple[list[int], int]:
     """
     coded, at_once = [], max(rows, 1)
     for at, column in enumerate(schema):
-        if (stored := column.physical_type) == "FIXED_LEN_BYTE_ARRAY" or column.path != column.name:
+        is_text = (stored := column.physical_type) == "BYTE_ARRAY"
+        nested = column.path != column.name if is_text else column.max_repetition_level
+        if nested or stored == "FIXED_LEN_BYTE_ARRAY":
             at_once = min(at_once, _BATCH_ROWS)
-        elif stored == "BYTE_ARRAY":
+        elif is_text:
             chunks = [group.column(at) for group in groups]
             encodings = {name for chunk in chunks for name in chunk.encodings}
             # Arrow cannot read the delta encodings as codes.

@@ -46,6 +46,7 @@ BAD_SOURCE = Problem(
 )
 TOO_PACKED = Problem("The file is packed more than {limit} times over. Unpack it first.")
 
+_LARGE_PAGES_FROM = 2**22
 _FILE_SETTINGS = ("sheet", "encoding", "separator", "decimal", "header", "footer")
 
 
@@ -75,7 +76,7 @@ def read_bytes(raw: bytes, kind: str | None, name: str, how: Reading | None = No
 def _read_file(path: Path, kind: str | None, name: str, how: Reading) -> Table:
     with opened(path) as (file, size):
         # NumPy asks for large pages, which fill several times as fast. Only text needs bytes.
-        columnar = size and is_parquet(file.peek())
+        columnar = size > _LARGE_PAGES_FROM and is_parquet(file.peek())
         raw = np.fromfile(file, np.uint8, size) if columnar else content_of(file, size)
     if isinstance(raw, bytes):
         return read_bytes(raw, kind, name, how)
@@ -102,7 +103,8 @@ def _settled(table: Table, how: Reading) -> Table:
     idle = [each for each in _FILE_SETTINGS if getattr(how, each) and not table.guess(each)]
     notices = [f"The setting {each} does not apply to this data." for each in idle]
     key = content_key(table.key, how.date_order) if how.date_order else table.key
-    return replace(table, key=key, notices=(*table.notices, *notices))
+    is_same = key == table.key and not notices
+    return table if is_same else replace(table, key=key, notices=(*table.notices, *notices))
 
 
 def _read_object(source: object, kind: str | None, name: str) -> Table:

@@ -26,7 +26,7 @@ class Recipe(Preparing, Itemizing, Reshaping, Shaping, Reading):
     @classmethod
     def of(cls, **loose: object) -> "Recipe":
         """A valid recipe from values as people give them. None stands for the default."""
-        return cls().changed(**loose)
+        return _DEFAULTS.changed(**loose)
 
     def changed(self, **loose: object) -> "Recipe":
         """This recipe with some settings given anew, as for `of`."""
@@ -80,3 +80,6 @@ class Recipe(Preparing, Itemizing, Reshaping, Shaping, Reading):
     @property
     def itemizing(self) -> Itemizing:
         return Itemizing(**{name: getattr(self, name) for name in declared(Itemizing)})
+
+
+_DEFAULTS = Recipe()

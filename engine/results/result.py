@@ -36,7 +36,10 @@ class Result(Generic[Outcome]):
         self._data_notices = data.notices_on(method.takes)
         self.settings = method.resolve(method.context(job, self.input, given))
         self.outcome: Outcome = method.solve(job, self.input, self.settings)
-        self.key = content_key(data, method, self.settings)
+
+    @cached_property
+    def key(self) -> str:
+        return content_key(self.data, self._declared, self.settings)
 
     @property
     def params(self) -> dict[str, Value]:

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import sys
 import threading
-from collections.abc import Iterator
 from typing import Any
 
 # The limit is one setting for the whole process, so it holds until its last user leaves.
@@ -14,18 +13,19 @@ _limited: list[tuple[Any, int]] = []
 _users = 0
 
 
-@contextlib.contextmanager
-def one_blas_thread() -> Iterator[None]:
+class one_blas_thread(contextlib.ContextDecorator):  # noqa: N801
     """Idle BLAS threads spin, and would take half the time of the kernels' own."""
-    global _users
-    with _lock:
-        pools = _pools("scipy.linalg" in sys.modules)
-        if len(_limited) < len(pools):
-            _limit(pools)
-        _users += 1
-    try:
-        yield
-    finally:
+
+    def __enter__(self) -> None:
+        global _users
+        with _lock:
+            pools = _pools("scipy.linalg" in sys.modules)
+            if len(_limited) < len(pools):
+                _limit(pools)
+            _users += 1
+
+    def __exit__(self, *_: object) -> None:
+        global _users
         with _lock:
             _users -= 1
             while _limited and not _users:

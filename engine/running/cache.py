@@ -59,6 +59,8 @@ def size_in_bytes(value: object) -> int:
 @functools.cache
 def _sizer(kind: type) -> Callable[[Any], int]:
     """Telling the kinds apart takes many times as long as sizing a small value."""
+    if kind in _PLAIN:
+        return sys.getsizeof
     if issubclass(kind, np.ndarray):
         return lambda it: it.nbytes + (_sampled(it.flat, it.size) if it.dtype.kind == "O" else 0)
     if hasattr(kind, "memory_usage"):
@@ -79,7 +81,7 @@ def _entries_bytes(entries: Collection[object]) -> int:
 
 def _sampled(entries: Iterable[Any], count: int) -> int:
     head = itertools.islice(entries, _SIZED_BY_SAMPLE)
-    sizes = [sys.getsizeof(it) if type(it) in _PLAIN else size_in_bytes(it) for it in head]
+    sizes = [_sizer(type(it))(it) for it in head]  # type: ignore[arg-type]
     return sum(sizes) * count // (len(sizes) or 1)
 
 
@@ -105,9 +107,9 @@ def content_key(*parts: object) -> str:
         if isinstance(part, np.ndarray):
             digest.update(f"{_dtype_name(part.dtype)}{part.shape}".encode())
             digest.update(np.ascontiguousarray(part).data)
+            digest.update(b"\0")
         else:
-            digest.update(ascii(getattr(part, "key", part)).encode())
-        digest.update(b"\0")
+            digest.update(b"%a\0" % (getattr(part, "key", part),))
     return digest.hexdigest()
 
 

@@ -41,9 +41,21 @@ class Flight:
 
     owner: "Job"
     waiters: set["Job"] = field(default_factory=set)
-    landed: threading.Event = field(default_factory=threading.Event)
     turn: Turn | None = field(default_factory=turns.current)
     began: float = field(default_factory=time.time)
+    # Held until it lands. An `Event` takes longer to make than many a stage does to compute.
+    _under_way: threading.Lock = field(default_factory=threading.Lock)
+
+    def __post_init__(self) -> None:
+        self._under_way.acquire()
+
+    def land(self) -> None:
+        self._under_way.release()
+
+    def lands_within(self, seconds: float) -> bool:
+        if landed := self._under_way.acquire(timeout=seconds):
+            self._under_way.release()
+        return landed
 
 
 class _OvertakenError(CancelledError):
@@ -119,13 +131,13 @@ class Job:
                     raise
             finally:
                 del self._owned[address], flights[address]
-                flight.landed.set()
+                flight.land()
 
     def _wait_for(self, flight: Flight) -> None:
         flight.waiters.add(self)
         try:
             with turns.resting(behind=flight.turn):
-                while not flight.landed.wait(_RELAY_SECONDS):
+                while not flight.lands_within(_RELAY_SECONDS):
                     self.check()
                     progress, frame = flight.owner.progress, flight.owner.frame
                     if progress is not None:
@@ -151,4 +163,9 @@ def stage(compute: Callable[Concatenate[Job, P], T]) -> Callable[Concatenate[Job
 
 
 def stage_key(compute: Callable[..., object], *args: object) -> str:
-    return content_key(source_key(_ENGINE), compute.__module__, compute.__qualname__, *args)
+    return content_key(_code_key(compute.__module__, compute.__qualname__), *args)
+
+
+@functools.cache
+def _code_key(module: str, name: str) -> str:
+    return content_key(source_key(_ENGINE), module, name)

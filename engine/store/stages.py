@@ -53,7 +53,7 @@ def prepared(job: Job, source: File | str, name: str, recipe: Recipe) -> Dataset
     cells = table(job, source, name, recipe)
     job.report(f"Preparing {name}")
     origin = Origin(demo=source) if isinstance(source, str) else Origin(source.kept)
-    return replace(dataset.prepare(cells, recipe), origin=origin)
+    return dataset.prepare(cells, recipe, origin)
 
 
 @stage

@@ -16,7 +16,8 @@ COLORS = (*palette.GROUPS, palette.GREY)
 
 
 class Grouping(Protocol):
-    key: str
+    @property
+    def key(self) -> str: ...
 
     @property
     def labels(self) -> Codes: ...

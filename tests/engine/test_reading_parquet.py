@@ -9,6 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from clusterdeck.engine.problems import InputError
+from clusterdeck.engine.reading import limits
+from clusterdeck.engine.reading.parquet import _within_limit
 from tests.engine.loading import from_file, loaded, roles
 
 FRAME = pd.DataFrame({"size": [1.5, 4.0, 2.5, 9.0], "shop": pd.Categorical([30, 10, None, 10])})
@@ -31,6 +34,25 @@ def parquet(table, **options):
     out = io.BytesIO()
     pyarrow.parquet.write_table(table, out, **options)
     return out.getvalue()
+
+
+def test_texts_count_towards_the_limit_once_for_each_row(monkeypatch):
+    raw = parquet(pa.table({"note": ["x" * 1000, "y" * 1000] * 50}))
+    monkeypatch.setattr(limits, "MAX_BYTES", 120_000)
+    assert len(from_file(raw)) == 100
+    raw = parquet(pa.table({"note": ["x" * 1000] * 125}))
+    with pytest.raises(InputError) as caught:
+        from_file(raw)
+    assert caught.value.problem is limits.TOO_MANY_BYTES
+
+
+def test_batches_that_need_no_measuring_count_too(monkeypatch):
+    """The first of three cannot pass the limit, whatever it holds."""
+    batch = pa.record_batch({"note": pa.array(["x" * 1000] * 10).dictionary_encode()})
+    monkeypatch.setattr(limits, "MAX_BYTES", 25_000)
+    assert len(_within_limit([batch] * 2)) == 2
+    with pytest.raises(InputError):
+        _within_limit([batch] * 3)
 
 
 @pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])

@@ -1,9 +1,11 @@
 """Short columns are read and scaled several at a time, and long ones one by one."""
 
 import io
+from unittest import mock
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +13,7 @@ from sklearn.preprocessing import MinMaxScaler, RobustScaler
 
 import clusterdeck as cd
 from clusterdeck.engine.kinds.roles import repeats
+from clusterdeck.engine.reading import levels
 from clusterdeck.engine.reading.fields import number_field, number_fields
 from clusterdeck.engine.reading.sources import read
 
@@ -19,6 +22,21 @@ SCALERS = {
     "minmax": MinMaxScaler().fit_transform,
     "robust": RobustScaler().fit_transform,
 }
+
+
+NAMES = st.sampled_from(
+    ["Yes", "yes", "yes.", " no", "no\x1f", "NA", "?", "", "é", "E", "b", "a b"]
+)
+
+
+@given(st.lists(NAMES | st.text("aAb.\0 ", max_size=3) | st.none(), min_size=1))
+def test_few_names_are_tidied_as_many_are(cells):
+    written = levels.Levels.of(pa.array(cells, levels.TEXT))
+    few, remark = levels.tidied(written, levels.NO_CATEGORY)
+    with mock.patch.object(levels, "_FEW_NAMES", -1):
+        many, same_remark = levels.tidied(written, levels.NO_CATEGORY)
+    assert (few.names, few.is_plain, remark) == (many.names, many.is_plain, same_remark)
+    assert few.codes.tolist() == many.codes.tolist()
 
 
 def mixed(rows, copies):

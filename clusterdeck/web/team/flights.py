@@ -87,7 +87,7 @@ class SharedFlights:
                 if key not in here or claim.rank < (here[key].began, self._link.name)
             }
             for key in self._own(flights_elsewhere).keys() - ahead:
-                flights_elsewhere.pop((self._cache_id, key)).landed.set()
+                flights_elsewhere.pop((self._cache_id, key)).land()
             for key, claim in ahead.items():
                 if (self._cache_id, key) not in flights_elsewhere:
                     flights_elsewhere[self._cache_id, key] = self._proxy()

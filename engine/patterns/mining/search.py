@@ -137,6 +137,8 @@ def _spans(miner: Miner, least: int) -> list[tuple[int, int]]:
     frequent = np.flatnonzero(miner.root_counts >= least)
     if not len(frequent):
         return []
+    if miner.trees == 1:
+        return [(int(frequent[0]), int(frequent[-1]) + 1)]
     totals = miner.root_counts[frequent].cumsum()
     cuts = totals.searchsorted(np.arange(miner.trees) * totals[-1] // miner.trees, "right")
     return list(pairwise([*dict.fromkeys(frequent[cuts].tolist()), int(frequent[-1]) + 1]))
