@@ -13,6 +13,7 @@ import numpy as np
 
 from clusterdeck.engine.arrays import Array, Codes, Matrix, Vector
 from clusterdeck.engine.graphs.banded import factoring_work, lowest_vectors
+from clusterdeck.engine.graphs.regrouping import laplacian_of, regrouped
 from clusterdeck.engine.graphs.similarity import FULL_NODES, Sparse
 from clusterdeck.engine.running.blas import one_blas_thread
 from clusterdeck.engine.running.compiling import kernel
@@ -24,7 +25,6 @@ _THOROUGH_LINKS = 100_000
 _MOST_ROUNDS = 40
 # The lowest vector may outgrow the highest by e to this power, and they still stay independent.
 _GROWTH = 7.0
-_DENSE_NODES = 400
 # Factors pay for a few vectors, between so many nodes.
 _FACTORED_VECTORS, _FACTORED_NODES = 6, range(150, 20_000)
 # And up to so much `factoring_work`: some tens of milliseconds, or a few where rough will do.
@@ -41,10 +41,12 @@ class _Polish:
     degree: int
     # Polishing ends when a round changes the eigenvalues by less than this share of the highest.
     tolerance: float
+    # A level with up to so many nodes is the coarsest.
+    dense_nodes: int
     rounds: int = _MOST_ROUNDS
 
 
-_THOROUGH, _QUICK = _Polish(11, 100, 1e-8), _Polish(3, 10, 0.05)
+_THOROUGH, _QUICK = _Polish(11, 100, 1e-8, 400), _Polish(3, 10, 0.05, 200)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,8 +66,8 @@ def lowest_eigenpairs(
 
     # Linked nodes then lie close in memory, and their links in a band.
     order = reverse_cuthill_mckee(links, symmetric_mode=True)
-    links, masses = links[order][:, order], masses[order]
     polish = _QUICK if rough or links.nnz > _THOROUGH_LINKS else _THOROUGH
+    links, masses = regrouped(links, np.argsort(order)), masses[order]
     with one_blas_thread():
         found = _factored(links, masses, count, _ROUGH_WORK if rough else _FACTORED_WORK)
         found = found or _solve(job, links, masses, count, polish)
@@ -74,27 +76,12 @@ def lowest_eigenpairs(
     return Eigenpairs(np.maximum(found.values[:count], 0), vectors, found.exact)
 
 
-def _laplacian(links: Sparse, masses: Vector) -> Sparse:
-    """Divided on both sides by the roots of the masses. `links` have no loops."""
-    from scipy.sparse import diags_array
-
-    laplacian, roots = diags_array(links.sum(axis=1), format="csr") - links, np.sqrt(masses)
-    laplacian.data /= np.repeat(roots, np.diff(laplacian.indptr)) * roots[laplacian.indices]
-    return laplacian
-
-
-def _without_loops(links: Sparse) -> Sparse:
-    from scipy.sparse import diags_array
-
-    return links - diags_array(loops) if (loops := links.diagonal()).any() else links
-
-
 def _factored(links: Sparse, masses: Vector, count: int, most_work: float) -> Eigenpairs | None:
     if count > _FACTORED_VECTORS or len(masses) not in _FACTORED_NODES:
         return None
     if factoring_work(links) > most_work:
         return None
-    laplacian = _laplacian(_without_loops(links), masses)
+    laplacian = laplacian_of(links, masses)
     if (vectors := lowest_vectors(laplacian, count)) is None:
         return None
     values, turn = np.linalg.eigh(vectors.T @ (laplacian @ vectors))
@@ -103,21 +90,19 @@ def _factored(links: Sparse, masses: Vector, count: int, most_work: float) -> Ei
 
 def _solve(job: Job, links: Sparse, masses: Vector, count: int, polish: _Polish) -> Eigenpairs:
     from scipy.linalg import eigh
-    from scipy.sparse import csr_array
 
     job.report("Finding eigenvectors")
-    nodes, roots, links = len(masses), np.sqrt(masses), _without_loops(links)
-    width, laplacian = min(count + max(polish.spare, count // 8), nodes), _laplacian(links, masses)
+    nodes, roots, laplacian = len(masses), np.sqrt(masses), laplacian_of(links, masses)
+    width = min(count + max(polish.spare, count // 8), nodes)
     crowded = nodes <= FULL_NODES and links.nnz > _DENSE_DEGREE * nodes
-    if crowded or nodes <= max(_DENSE_NODES, 4 * width):
+    if crowded or nodes <= max(polish.dense_nodes, 4 * width):
         values, vectors = eigh(laplacian.toarray(), subset_by_index=(0, width - 1))
         return Eigenpairs(values, vectors / roots[:, None])
 
     groups = _strongly_linked(links, masses)
-    members = csr_array((np.ones(nodes), groups, np.arange(nodes + 1, dtype=np.int32)))
     # A coarser level is cheaper, so it can afford a higher degree.
     once = replace(polish, degree=min(2 * polish.degree, _THOROUGH.degree), rounds=1)
-    coarse = _solve(job, members.T.tocsr() @ links @ members, members.T @ masses, count, once)
+    coarse = _solve(job, regrouped(links, groups), np.bincount(groups, masses), count, once)
     start = coarse.vectors[groups] * roots[:, None]
     if lacking := width - start.shape[1]:
         # Hubs can gather a graph into fewer groups than there are vectors.

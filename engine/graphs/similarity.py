@@ -94,10 +94,11 @@ def neighbor_graph(
         weights = np.maximum(weights, _WEAKEST_NEIGHBOR)
         if by_density:
             sizes *= np.clip(np.quantile(reaches, _DENSE_SHARE) / reaches, _THINNEST, 1) ** 2
-    links = lines_matrix(found.nodes, weights * sizes[:, None] * sizes[found.nodes])
+    weights *= sizes[:, None] / 2
+    weights *= sizes[found.nodes]
     # Transposing sorts each node's links in a sixth of the time that sorting takes.
-    both = ((links + links.T) / 2).T.tocsr()
-    return Graph.of(content_key(nodes, "knn", count, by_density), nodes, both)
+    inward = lines_matrix(found.nodes, weights).T.tocsr()
+    return Graph.of(content_key(nodes, "knn", count, by_density), nodes, inward + inward.T)
 
 
 @stage

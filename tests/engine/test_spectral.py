@@ -24,6 +24,7 @@ from clusterdeck.engine.contract.params import NOT_OFFERED
 from clusterdeck.engine.distances.ruler import ruler
 from clusterdeck.engine.graphs import similarity
 from clusterdeck.engine.graphs.eigen import lowest_eigenpairs
+from clusterdeck.engine.graphs.regrouping import laplacian_of, regrouped
 from clusterdeck.engine.running import parallel
 from clusterdeck.engine.running.jobs import Job
 from tests.builders import features
@@ -251,3 +252,17 @@ def test_result_ignores_the_cores(monkeypatch):
     expected = run(rows, k=9).labels
     monkeypatch.setattr(parallel, "CORES", 1)
     assert (run(rows, k=9).labels == expected).all()
+
+
+@pytest.mark.parametrize("count", [1, 7, 60])
+def test_regrouped_links_and_their_laplacian_equal_the_matrix_products(count):
+    random = np.random.default_rng(count)
+    half = random.random((60, 60)) * (random.random((60, 60)) < 0.1)
+    groups, masses = random.permutation(60) % count, random.uniform(1, 9, count)
+    members = np.eye(count)[groups]
+    wanted = members.T @ (half + half.T) @ members * (1 - np.eye(count))
+    joined = regrouped(csr_array(half + half.T), groups)
+    assert np.allclose(joined.toarray(), wanted)
+    assert joined.nnz == np.count_nonzero(wanted)
+    scaled = laplacian(wanted) / np.sqrt(np.outer(masses, masses))
+    assert np.allclose(laplacian_of(joined, masses).toarray(), scaled)
