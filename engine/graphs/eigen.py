@@ -102,7 +102,8 @@ def _solve(job: Job, links: Sparse, masses: Vector, count: int, polish: _Polish)
     groups = _strongly_linked(links, masses)
     # A coarser level is cheaper, so it can afford a higher degree.
     once = replace(polish, degree=min(2 * polish.degree, _THOROUGH.degree), rounds=1)
-    coarse = _solve(job, regrouped(links, groups), np.bincount(groups, masses), count, once)
+    joined_masses = np.bincount(groups, masses).astype(float)
+    coarse = _solve(job, regrouped(links, groups), joined_masses, count, once)
     start = coarse.vectors[groups] * roots[:, None]
     if lacking := width - start.shape[1]:
         # Hubs can gather a graph into fewer groups than there are vectors.

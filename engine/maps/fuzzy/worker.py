@@ -8,6 +8,7 @@ import sys
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 from unittest import mock
@@ -41,12 +42,11 @@ def compile_unasked() -> None:
 
     A priority cannot be raised again, and only on Linux does each thread have its own.
     """
-    import numba
-
-    numba.get_num_threads()  # Starts its threads, which would inherit the low priority.
     with ThreadPoolExecutor(1) as thread:
         if sys.platform == "linux":
             thread.submit(os.nice, _NICENESS)
+        numba = thread.submit(import_module, "numba").result()
+        numba.get_num_threads()  # Starts its threads, which would inherit the low priority.
         thread.submit(compile_kernels).result()
 
 

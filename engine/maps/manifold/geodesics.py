@@ -4,19 +4,21 @@ from functools import partial
 
 import numpy as np
 
-from clusterdeck.engine.arrays import Codes, Indices, Matrix, Vector
+from clusterdeck.engine.arrays import Array, Indices, Matrix, Vector
 from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.distances.links import spanning_edges
 from clusterdeck.engine.distances.ruler import Ruler
 from clusterdeck.engine.graphs.heap import pop, push
 from clusterdeck.engine.graphs.landmarks import Landmarks
 from clusterdeck.engine.graphs.nodes import Near
-from clusterdeck.engine.graphs.similarity import Sparse
+from clusterdeck.engine.graphs.similarity import Sparse, lines_matrix
 from clusterdeck.engine.neighbors.spanning_tree import join_pairs, spanning_tree
 from clusterdeck.engine.running.compiling import kernel
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.engine.running.parallel import blocks, spread
 
+# A length of 0 would be read as no link.
+_SHORTEST = 1e-300
 _TASKS_PER_WAVE = 8
 _NODES_PER_TASK = 20_000
 
@@ -26,26 +28,26 @@ def joined_graph(job: Job, ruler: Ruler, nodes: Landmarks, near: Near) -> tuple[
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    def linked(sources: Indices, targets: Indices, lengths: Vector) -> Sparse:
-        # A length of 0 would be read as no link.
-        links = csr_array((np.maximum(lengths, 1e-300), (sources, targets)), (len(nodes),) * 2)
-        return links.maximum(links.T)
+    def both_ways(links: Sparse) -> Sparse:
+        # Transposing sorts the links, and sorted ones merge sooner.
+        inward = links.T.tocsr()
+        return inward.maximum(inward.T)
 
-    sources = np.arange(len(nodes)).repeat(near.nodes.shape[1])
-    links = linked(sources, near.nodes.ravel(), near.distances.ravel())
+    links = both_ways(lines_matrix(near.nodes, np.maximum(near.distances, _SHORTEST, dtype=float)))
     count, pieces = connected_components(links, connection="strong")
     if count > 1:
         ones, others, lengths = _tree(job, ruler, nodes)
         pieces, bridges = pieces.astype(np.int64), np.empty(len(lengths), bool)
         join_pairs(pieces[ones], pieces[others], np.arange(count), bridges)
-        links = links + linked(ones[bridges], others[bridges], lengths[bridges])
+        spans = np.maximum(lengths[bridges], _SHORTEST), (ones[bridges], others[bridges])
+        links = links + both_ways(csr_array(spans, links.shape))
     return links, count
 
 
 def shortest_paths(job: Job, links: Sparse, sources: Indices) -> Matrix:
     """A line for each of `sources`, with its distance to every node."""
     nodes = links.shape[0]
-    arrays = links.indptr.astype(np.int32), links.indices.astype(np.int32), links.data
+    arrays = links.indptr.astype(np.uint32), links.indices.astype(np.uint32), links.data
     paths, line_of = np.empty((len(sources), nodes)), np.full(nodes, -1)
     tasks = blocks(len(sources), min(1 + _NODES_PER_TASK // nodes, 1 + len(sources) // 100))
     for first, end in blocks(len(tasks), _TASKS_PER_WAVE):
@@ -67,8 +69,8 @@ def _tree(job: Job, ruler: Ruler, nodes: Landmarks) -> tuple[Indices, Indices, V
 
 @kernel()
 def _search(
-    starts: Codes,
-    targets: Codes,
+    starts: Array,
+    targets: Array,
     lengths: Vector,
     sources: Indices,
     line_of: Indices,
