@@ -1,6 +1,8 @@
 """The command line. Its flags derive from the recipe's and the methods' declarations."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,6 +15,8 @@ from clusterdeck.engine.problems import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Or Python would spend a tenth of a short run on its last collections.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
