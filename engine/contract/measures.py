@@ -168,13 +168,12 @@ def rules_tried(
     """
     others = 0 if targets is None else items - targets
     factors = np.ones(longest + 1)
-    for length in range(2, min(longest, items) + 1):
-        possible = sum(
-            (math.comb(items, right) - math.comb(others, right))
-            * math.comb(items - right, length - right)
-            for right in range(1, min(max_consequent, length - 1) + 1)
-        )
-        factors[length] = max(possible * (min(longest, items) - 1), 1)
+    for length in range(2, (reach := min(longest, items)) + 1):
+        possible = 0
+        for right in range(1, min(max_consequent, length - 1) + 1):
+            sides = math.comb(items, right) - math.comb(others, right)
+            possible += sides * math.comb(items - right, length - right)
+        factors[length] = max(possible * (reach - 1), 1)
     return factors
 
 

@@ -139,8 +139,9 @@ def number_fields(names: Sequence[str], columns: Sequence[Array]) -> list[Field]
         if math.isnan(extent[0]):
             fields.append(number_field(name, numbers))
         else:
-            fields.append(Field(name, "numeric", 0, numbers))
-            vars(fields[-1])["extent"] = extent
+            # The class has the other defaults, and setting them takes longer than the measuring.
+            fields.append(field := object.__new__(Field))
+            vars(field).update(name=name, type="numeric", missing=0, numbers=numbers, extent=extent)
     return fields
 
 

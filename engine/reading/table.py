@@ -92,6 +92,8 @@ def unique_names(labels: Iterable[object]) -> list[str]:
     """A blank name becomes "column 3", and a repeated one "price (2)"."""
     wanted = [str(label) for label in labels]
     written, names = set(wanted), dict[str, None]()
+    if len(written) == len(wanted) and all(map(str.strip, wanted)):
+        return wanted
     copies: dict[str, int] = {}
     for position, label in enumerate(wanted, start=1):
         name = stem = label if label.strip() else f"column {position}"
