@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import fields, is_dataclass
-from operator import attrgetter
+from operator import attrgetter, call
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -69,20 +69,23 @@ def _sizer(kind: type) -> Callable[[Any], int]:
         return attrgetter("nbytes")
     if is_dataclass(kind):
         names = [field.name for field in fields(kind)]
-        return lambda it: _entries_bytes([getattr(it, name) for name in names])
+        return lambda it: sys.getsizeof(it) + _total([getattr(it, name) for name in names])
     if issubclass(kind, Mapping):
         return lambda it: _entries_bytes(list(it.values()))
     return _entries_bytes if issubclass(kind, list | tuple | set | frozenset) else _object_bytes
 
 
 def _entries_bytes(entries: Collection[object]) -> int:
-    return sys.getsizeof(entries) + _sampled(entries, len(entries))
+    return sys.getsizeof(entries) + (_sampled(entries, len(entries)) if entries else 0)
 
 
 def _sampled(entries: Iterable[Any], count: int) -> int:
-    head = itertools.islice(entries, _SIZED_BY_SAMPLE)
-    sizes = [_sizer(type(it))(it) for it in head]  # type: ignore[arg-type]
-    return sum(sizes) * count // (len(sizes) or 1)
+    head = list(itertools.islice(entries, _SIZED_BY_SAMPLE))
+    return _total(head) * count // (len(head) or 1)
+
+
+def _total(values: list[Any]) -> int:
+    return sum(map(call, map(_sizer, map(type, values)), values))
 
 
 def _object_bytes(value: object) -> int:

@@ -10,11 +10,18 @@ from clusterdeck.engine.arrays import Indices
 from clusterdeck.engine.running.compiling import kernel
 
 FREE = -1
-_SEED = np.random.SeedSequence(0)
+
+
+def _drawn(items: int) -> Indices:
+    return np.random.PCG64(0).random_raw((items, 2)).view(np.int64)
+
+
+# Seeding takes as long as drawing so many.
+_FIRST_KEYS = _drawn(4096)
 
 
 def item_keys(items: int) -> Indices:
-    return np.random.PCG64(_SEED).random_raw((items, 2)).view(np.int64)
+    return _FIRST_KEYS[:items] if items <= len(_FIRST_KEYS) else _drawn(items)
 
 
 def empty_table(entries: int, width: int = 2) -> Indices:
