@@ -10,10 +10,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 or noun.endswith('series') else 's'}"
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], before_last: str = ", ") -> str:
     every = list(names)
-    rest = len(every) - _LISTED
-    return ", ".join(every) if rest < 2 else f"{', '.join(every[:_LISTED])} and {rest:,} more"
+    if (rest := len(every) - _LISTED) > 1:
+        return f"{', '.join(every[:_LISTED])} and {rest:,} more"
+    return before_last.join([", ".join(every[:-1]), every[-1]] if every[1:] else every)
 
 
 def quoted(text: str) -> str:

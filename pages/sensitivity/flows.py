@@ -64,8 +64,7 @@ def _steps(scene: Scene) -> list[Step]:
 
 def _all_of(groups: Sequence[int]) -> str:
     """With a comma alone, "0, 1; 1,717 of the rows" reads as a row of numbers."""
-    text = listed(map(str, groups))
-    return text if " and " in text else " and ".join(text.rsplit(", ", 1))
+    return listed(map(str, groups), " and ")
 
 
 def _story(step: Step) -> str:
