@@ -1,6 +1,7 @@
 """Columns in Arrow's types, as Parquet and JSON give them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.engine.reading import limits
-from clusterdeck.engine.reading.fields import Field, number_fields, text_field
+from clusterdeck.engine.reading.fields import Field, coded_field, number_fields
 from clusterdeck.engine.reading.frames import (
     categorical_field,
     row_names,
@@ -60,8 +61,7 @@ def _is_plain(cells: Cells) -> bool:
 
 def _column(name: str, cells: Cells) -> tuple[Field, object]:
     if isinstance(cells, Levels):
-        text = cells.spelled()
-        return text_field(name, text, coded=cells.used()), as_column(text)
+        return coded_field(name, cells.used()), _Texts(cells)
     if isinstance(cells, list) or _is_list(cells.type):
         series = pd.Series(cells if isinstance(cells, list) else cells.to_pylist(), dtype=object)
     elif pa.types.is_dictionary(cells.type) and cells.type.value_type in (pa.string(), TEXT):
@@ -73,6 +73,21 @@ def _column(name: str, cells: Cells) -> tuple[Field, object]:
         series = cells.to_pandas(types_mapper=pd.ArrowDtype if gapped else None)
     field = series_field(name, series)
     return field, as_column(field.text) if field.lists else series
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Texts:
+    """Spelled out for each row when the frame is shown. A cache must reckon with that size."""
+
+    levels: Levels
+
+    def __call__(self) -> object:
+        return as_column(self.levels.spelled())
+
+    @property
+    def nbytes(self) -> int:
+        lengths = np.asarray(pc.binary_length(self.levels.names))
+        return int(self.levels.counts() @ lengths) + 8 * len(self.levels.codes)
 
 
 def _categorical(levels: Levels, ordered: bool) -> pd.Categorical:

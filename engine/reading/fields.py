@@ -193,6 +193,15 @@ def text_field(name: str, text: Text, mark: Mark = POINT, coded: Levels | None =
     return category_field(name, coded, maybe_text=True)
 
 
+def coded_field(name: str, coded: Levels) -> Field:
+    """As `text_field`. A few words show that they are no numbers without being spelled out."""
+    words = _probe(coded.names) if len(coded.names) <= _PROBE else []
+    measures = (is_number(it) or is_date(it) or shared_unit([it]) for it in words)
+    if words and not any(measures) and plain_numbers(coded.names, POINT) is None:
+        return category_field(name, coded, maybe_text=True)
+    return text_field(name, coded.spelled(), coded=coded)
+
+
 def _probe(text: Text) -> list[str]:
     """Filled cells from all over the column."""
     for step in (len(text) // (4 * _PROBE) + 1, 1):

@@ -12,6 +12,8 @@ import pytest
 from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.reading import limits
 from clusterdeck.engine.reading.parquet import _within_limit
+from clusterdeck.engine.reading.sources import read
+from clusterdeck.engine.running.cache import size_in_bytes
 from tests.engine.loading import from_file, loaded, roles
 
 FRAME = pd.DataFrame({"size": [1.5, 4.0, 2.5, 9.0], "shop": pd.Categorical([30, 10, None, 10])})
@@ -44,6 +46,11 @@ def test_texts_count_towards_the_limit_once_for_each_row(monkeypatch):
     with pytest.raises(InputError) as caught:
         from_file(raw)
     assert caught.value.problem is limits.TOO_MANY_BYTES
+
+
+def test_a_cache_counts_texts_that_are_not_spelled_out_yet():
+    table = read(parquet(pa.table({"note": ["x" * 1000, "y" * 3000, None] * 1000})))
+    assert size_in_bytes(table) == pytest.approx(table.frame["note"].nbytes, rel=0.05)
 
 
 def test_batches_that_need_no_measuring_count_too(monkeypatch):

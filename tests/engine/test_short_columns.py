@@ -14,7 +14,7 @@ from sklearn.preprocessing import MinMaxScaler, RobustScaler
 import clusterdeck as cd
 from clusterdeck.engine.kinds.roles import repeats
 from clusterdeck.engine.reading import levels
-from clusterdeck.engine.reading.fields import number_field, number_fields
+from clusterdeck.engine.reading.fields import coded_field, number_field, number_fields, text_field
 from clusterdeck.engine.reading.sources import read
 
 SCALERS = {
@@ -37,6 +37,21 @@ def test_few_names_are_tidied_as_many_are(cells):
         many, same_remark = levels.tidied(written, levels.NO_CATEGORY)
     assert (few.names, few.is_plain, remark) == (many.names, many.is_plain, same_remark)
     assert few.codes.tolist() == many.codes.tolist()
+
+
+CELLS = st.sampled_from(["oak", "Oak", "NA", "none", "-nan", "inf", "7", "5 kg", "May 2024", None])
+
+
+@given(st.lists(CELLS, min_size=1, max_size=4), st.integers(1, 40))
+def test_coded_cells_give_the_field_of_their_texts(cells, copies):
+    text = pa.array(cells[:1] * copies + cells, levels.TEXT)
+    coded, spelled = coded_field("c", levels.Levels.of(text)), text_field("c", text)
+    assert (coded.type, coded.missing, coded.remark) == (
+        spelled.type,
+        spelled.missing,
+        spelled.remark,
+    )
+    assert coded.states().spelled() == spelled.states().spelled()
 
 
 def mixed(rows, copies):
