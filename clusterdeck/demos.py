@@ -1,7 +1,5 @@
 """The Python door to the dashboard's demos."""
 
-from dataclasses import replace
-
 from clusterdeck.api import Data
 from clusterdeck.engine import dataset
 from clusterdeck.engine.demos import DEMOS
@@ -16,5 +14,4 @@ def load_demo(name: str, **settings: object) -> Data:
     if name not in DEMOS:
         raise NO_SUCH_DEMO.error(name=name, known=", ".join(DEMOS))
     recipe = DEMOS[name].recipe.changed(**settings)
-    prepared = dataset.prepare(DEMOS[name].read(recipe.reading), recipe)
-    return Data(replace(prepared, origin=Origin(demo=name)))
+    return Data(dataset.prepare(DEMOS[name].read(recipe.reading), recipe, Origin(demo=name)))

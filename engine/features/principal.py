@@ -15,7 +15,10 @@ LARGEST = 1e140
 # So many stay in the processor's cache.
 _BLOCK_CELLS = 2**17
 _LONG_ROW = 24
+# Subtracting the mean afterwards may cost three digits.
 _MOST_CANCELLED = 1000
+# Within this range of sizes, squares neither overflow nor vanish.
+_MODERATE = 1e100
 
 
 def principal_components(values: Matrix, keep: float) -> Embedding:
@@ -86,7 +89,7 @@ def _centered(values: Matrix, first: Vector) -> tuple[Vector, float, Matrix]:
     shift = lines.mean(axis=1)
     reach = float(max(lines.max(), -lines.min()))
     lines -= shift[:, None]
-    if 1e-100 < reach < 1e100:
+    if 1 / _MODERATE < reach < _MODERATE:
         return shift, 1.0, lines
     # Squares of very large or very small numbers would leave the range of floats.
     return shift, reach, lines / (reach or 1.0)
@@ -94,12 +97,13 @@ def _centered(values: Matrix, first: Vector) -> tuple[Vector, float, Matrix]:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _from_first(values: Matrix, first: Vector) -> tuple[Vector, float, Matrix] | None:
-    """`_scatter` in half the passes, unless the mean is so far from `first` that digits cancel."""
+    """One block's `_scatter` without centring its rows, unless `first` is far from their mean."""
     lines = np.subtract(values.T, first[:, None], order=_layout(values))
     raw, shift = lines @ lines.T, lines @ np.full(len(values), 1 / len(values))
     products = raw - len(values) * shift * shift[:, None]
-    is_exact = (raw.diagonal() <= _MOST_CANCELLED * products.diagonal()).all()
-    return (shift, 1.0, products) if is_exact and 1e-200 < raw.trace() < 1e200 else None
+    keeps_digits = (raw.diagonal() <= _MOST_CANCELLED * products.diagonal()).all()
+    is_moderate = 1 / _MODERATE < np.sqrt(raw.trace()) < _MODERATE
+    return (shift, 1.0, products) if keeps_digits and is_moderate else None
 
 
 def _scatter(values: Matrix) -> tuple[Vector, float, Matrix]:

@@ -41,12 +41,13 @@ class _Polish:
     degree: int
     # Polishing ends when a round changes the eigenvalues by less than this share of the highest.
     tolerance: float
-    # A level with up to so many nodes is the coarsest.
-    dense_nodes: int
     rounds: int = _MOST_ROUNDS
+    # A level with up to so many nodes is the coarsest.
+    dense_nodes: int = 400
 
 
-_THOROUGH, _QUICK = _Polish(11, 100, 1e-8, 400), _Polish(3, 10, 0.05, 200)
+_THOROUGH, _QUICK = _Polish(11, 100, 1e-8), _Polish(3, 10, 0.05)
+_ROUGH = replace(_QUICK, dense_nodes=200)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,7 +67,7 @@ def lowest_eigenpairs(
 
     # Linked nodes then lie close in memory, and their links in a band.
     order = reverse_cuthill_mckee(links, symmetric_mode=True)
-    polish = _QUICK if rough or links.nnz > _THOROUGH_LINKS else _THOROUGH
+    polish = _ROUGH if rough else _QUICK if links.nnz > _THOROUGH_LINKS else _THOROUGH
     links, masses = regrouped(links, np.argsort(order)), masses[order]
     with one_blas_thread():
         found = _factored(links, masses, count, _ROUGH_WORK if rough else _FACTORED_WORK)

@@ -13,7 +13,7 @@ _Arrays = tuple[Codes, Codes, Vector]
 
 
 def regrouped(links: Sparse, groups: Array) -> Sparse:
-    """The summed links between groups, which are numbered without gaps. There are no loops."""
+    """The summed links between groups, which are numbered without gaps. Loops are dropped."""
     count, members = int(groups.max()) + 1, np.argsort(groups, kind="stable")
     joined = _room(count, links.nnz)
     _join(*_arrays(links), groups.astype(np.int32), members, *joined)

@@ -141,6 +141,7 @@ def _suspected_code(field: Field) -> str | None:
         return None
     numbers = field.numbers
     for value in field.extent:
+        # Codes up to 99 are whole.
         if (abs(value) > 99 or value % 1 == 0) and _CODE(code := f"{value:.7g}"):
             count = np.count_nonzero(numbers == value)
             frequent = count >= max(_LEAST_CELLS, _LEAST_SHARE * len(numbers))

@@ -49,6 +49,8 @@ _MORE_THAN_A_NUMBER = r"[%\p{Sc}]|^\s*\+|^[A-Z]\w+\.? |^\d+E\d+$|\d [Â°\pL]|\d[Â
 
 @dataclass(frozen=True, eq=False)
 class Field:
+    """`number_fields` goes round `__init__`, so defaults must be plain values."""
+
     name: str
     type: Type
     missing: int

@@ -103,7 +103,7 @@ def _parquet_cells(raw: pa.Buffer) -> tuple[list[Cells], pa.Schema, int]:
 
 
 def _within_limit(coming: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
-    """No cell is longer than its batch, so a small file need not be measured."""
+    """No text has more bytes than its batch's buffers, so a small file need not be measured."""
     batches, at_most, measured, size = [], 0, 0, 0
     for batch in coming:
         batch.validate(full=True)
@@ -124,8 +124,9 @@ def _plan(schema: Any, groups: list[Any], rows: int) -> tuple[list[int], int]:
     coded, at_once = [], max(rows, 1)
     for at, column in enumerate(schema):
         is_text = (stored := column.physical_type) == "BYTE_ARRAY"
-        nested = column.path != column.name if is_text else column.max_repetition_level
-        if nested or stored == "FIXED_LEN_BYTE_ARRAY":
+        # A list has any number of cells, and a text within an object cannot be read as codes.
+        is_unbounded = column.max_repetition_level > 0 or (is_text and column.path != column.name)
+        if is_unbounded or stored == "FIXED_LEN_BYTE_ARRAY":
             at_once = min(at_once, _BATCH_ROWS)
         elif is_text:
             chunks = [group.column(at) for group in groups]

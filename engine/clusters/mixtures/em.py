@@ -56,7 +56,8 @@ def climb(job: Job, model: Model, rows: Rows, best: Fit, tolerance: float, round
         # Well-parted components settle in a step or two.
         if not rounds or abs(plain - start) < tolerance * 1e-3:
             break
-        length = _leap(sums, once, twice, rows.products, longest, leap := np.empty_like(sums))
+        leap = np.empty_like(sums)
+        length = _leap(sums, once, twice, rows.products, longest, leap)
         reached, sums = step(leap, leapt=True)
         if not reached >= plain:
             sums, longest = twice, max(length / _GROWTH, 1.0)

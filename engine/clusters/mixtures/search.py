@@ -114,11 +114,12 @@ def _finalists(job: Job, model: Model, sample: Sample, search: Search, k: int) -
         return [unlike[key] for key in sorted(unlike, reverse=True)[:kept]]
 
     fits: list[Fit] = []
+    # The sum of its rows' marks tells a group, whatever its number.
     tried_groups, row_marks = set[bytes](), np.sqrt(np.arange(rows.count) + np.pi)
     for restart in range(search.restarts if k > 1 else 1):
         cloud, steps = sample.clouds[restart % 4 == 1], _LLOYD_STEPS[restart % len(_LLOYD_STEPS)]
         groups = rough_groups(job, cloud, k, random, steps)
-        # Clear clusters give the same start again and again, under other numbers.
+        # Clear clusters give the same start again and again.
         if (key := np.sort(np.bincount(groups, row_marks, k)).tobytes()) in tried_groups:
             continue
         tried_groups.add(key)

@@ -21,6 +21,7 @@ _FIRST_KEYS = _drawn(4096)
 
 
 def item_keys(items: int) -> Indices:
+    """Shared, so never to be written to."""
     return _FIRST_KEYS[:items] if items <= len(_FIRST_KEYS) else _drawn(items)
 
 
