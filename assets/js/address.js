@@ -66,7 +66,11 @@ const address = {
     // Without a named file, each page has a demo of its own, to which the rows would not apply.
     if (!data) return this.href(page, this.merge(query, page === "map" ? this.carried(page, data) : {}));
     const shared = data === this.shown().data ? { selection: this.shown().selection ?? null } : {};
-    return this.href(page, this.merge(query, { ...shared, ...this.carried(page, data) }));
+    const carried = this.carried(page, data);
+    // Its groups may have other names by now, which the server tells from the two clusterings.
+    const named = Object.values(query).includes("cluster") && query.clustering;
+    if (named && carried.clustering && carried.clustering !== named) carried.named_in = query.named_in ?? named;
+    return this.href(page, this.merge(query, { ...shared, ...carried }));
   },
 
   carried(page, data) {
@@ -101,6 +105,13 @@ const address = {
       const kept = before.method === method ? before : { data: data ?? null, ...pinned };
       this.left.set(`${page} ${data}`, this.merge(kept, { ...none, ...this.clusteringOf(this.query) }));
     }
+  },
+
+  // Lengths and rows may mean something else in changed data, but the method and k do not.
+  inherit(before, data) {
+    const { method = null, k = null, naming = null } = this.left.get(`cluster ${before}`) ?? {};
+    if (!(method || k || naming) || this.left.has(`cluster ${data}`)) return;
+    for (const page of SHARING_PAGES) this.left.set(`${page} ${data}`, this.merge({ data }, { method, k, naming }));
   },
 
   // `extra` is a query string to lay over what the page last showed.

@@ -24,6 +24,7 @@ const recipe = {
     history.replaceState(null, "", href(before));
     history.pushState(null, "", href(data));
     address.left.delete(`data ${address.query.data}`);
+    address.inherit(address.query.data, data);
     this.past.push([before, data]);
   },
 

@@ -6,8 +6,6 @@ from dataclasses import replace
 from typing import Any, cast
 from urllib.parse import urlencode
 
-import numpy as np
-
 from clusterdeck.engine.arrays import sorted_set
 from clusterdeck.engine.contract.inputs import Sequences
 from clusterdeck.engine.contract.params import declared
@@ -29,16 +27,13 @@ from clusterdeck.pages.view import View
 
 NO_RESULT = Problem("This page shows no result. Go to one that does, such as Cluster.")
 
-# These URL parameters name a group.
-_LEVELS = "group", "versus"
-
 
 def bundle_of(view: View, page: str) -> Bundle:
     """The page's result, with the clusters that it builds on or the views that build on it."""
     if page in ("cluster", "segments"):
         return _of_segments(names.after_edits(view)[0])
     if page in _LISTERS:
-        shown = _clustering_in(view)
+        shown = grouping.clustering_in(view)
         found = segments.segments(shown) if shown else None
         colors = shown.query.get("colors", "") if shown else ""
         return Bundle(view.data, found, patterns=(_LISTERS[page](view),), colors=colors)
@@ -75,18 +70,11 @@ def _of_segments(view: View) -> Bundle:
 
 def _under_present_names(view: View, present: View | None) -> View | None:
     """Groups may be renamed after they were compared. None if they are other groups by now."""
-    if not (present and (shown := _clustering_in(view))):
+    if not (present and grouping.clustering_in(view)):
         return view
-    (then, old), (now, new) = (segments.segments(each).coded() for each in (shown, present))
-    if not np.array_equal(then, now):
+    if (changes := grouping.renamings(view, present)) is None:
         return None
-    renamed = dict(zip(old, new, strict=True))
-    query = {n: renamed.get(v, v) if n in _LEVELS else v for n, v in view.query.items()}
-    return replace(view, query=query | {"clustering": urlencode(present.query)})
-
-
-def _clustering_in(view: View) -> View | None:
-    return carried(view, "cluster") if grouping.CLUSTER in view.query.values() else None
+    return replace(view, query={**view.query, **changes, "clustering": urlencode(present.query)})
 
 
 def _rules(view: View) -> Listed:
@@ -107,7 +95,9 @@ def _rules(view: View) -> Listed:
 
 def _journeys(view: View) -> Listed:
     scene = journeys.scene_of(view)
-    drawing = {n: scene.drawing.context[n] for n in scene.drawing.given if n != "axis"}
+    # Diagrams side by side have a default depth of their own.
+    chosen = [*scene.drawing.given, *["depth"] * (len(scene.groups) > 1)]
+    drawing = {n: scene.drawing.context[n] for n in chosen if n != "axis"}
     starred = pattern_picks.entries(view, pattern_picks.STARRED)
     shortlist, split, looks = listing.shortlist(scene), None, []
     if "weight" in shortlist.extra:

@@ -36,7 +36,7 @@ from clusterdeck.pages.journeys import (
     pictures,
 )
 from clusterdeck.pages.journeys.scene import Picture, Scene, style_of
-from clusterdeck.pages.shared import pattern_picks, pattern_table, pattern_uses, strips
+from clusterdeck.pages.shared import grouping, pattern_picks, pattern_table, pattern_uses, strips
 from clusterdeck.pages.shared.pattern_tools import suggest_items
 from clusterdeck.pages.shared.pictures import declared_by
 from clusterdeck.pages.view import Facts, Page, Settings, View, method_choice
@@ -71,7 +71,7 @@ def layout() -> list[Any]:
 
 def draw(view: View) -> None:
     view.take("sequences", PAGE.demo)
-    view = events.shortened(pattern_picks.after_pick(view))
+    view = events.shortened(pattern_picks.after_pick(grouping.after_renaming(view)))
     events.show_reshaping(view)
     view = clusters.prepared(view)
     if details.SELECT in view.query:

@@ -18,7 +18,7 @@ from clusterdeck.pages.rules import detail, findings, item_lists
 from clusterdeck.pages.rules.mining import DEMO, Mining
 from clusterdeck.pages.rules.scene import Drawn, Scene
 from clusterdeck.pages.rules.views import VIEWS, recommender, scatter
-from clusterdeck.pages.shared import pattern_picks, pattern_table, pattern_uses, strips
+from clusterdeck.pages.shared import grouping, pattern_picks, pattern_table, pattern_uses, strips
 from clusterdeck.pages.shared.pattern_tools import suggest_items
 from clusterdeck.pages.view import Facts, Page, View
 
@@ -52,7 +52,8 @@ def layout() -> list[Any]:
 
 
 def draw(view: View) -> None:
-    view = recommender.prepared(item_lists.after_naming(pattern_picks.after_pick(view)))
+    view = pattern_picks.after_pick(grouping.after_renaming(view))
+    view = recommender.prepared(item_lists.after_naming(view))
     mining = Mining(view)
     mining.show_controls()
     item_lists.show(mining)

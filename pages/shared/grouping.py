@@ -10,14 +10,18 @@ from clusterdeck.engine.contract.inputs import Features
 from clusterdeck.engine.contract.method import Takes
 from clusterdeck.engine.contract.traits import Trait, Traits
 from clusterdeck.engine.dataset import Dataset
+from clusterdeck.engine.problems import InputError
 from clusterdeck.engine.running.jobs import Job, stage
 from clusterdeck.pages import segments
-from clusterdeck.pages.shared import selection
+from clusterdeck.pages.shared import pattern_picks, selection
 from clusterdeck.pages.shared.carried import carried
 from clusterdeck.pages.view import View
 
 CLUSTER, SELECTION = "cluster", "selection"
 
+# These URL parameters name a group.
+_LEVELS = "group", "versus", "outcome_is"
+_NAMED_IN = "named_in"
 _NOTHING = "(nothing)"
 _TITLES = {CLUSTER: "The clusters", SELECTION: "The selection"}
 _MOST_LEVELS = 50
@@ -50,6 +54,43 @@ def with_groups(view: View, *names: str | None) -> View:
     grouped = replace(view)
     grouped.data = data
     return grouped
+
+
+def after_renaming(view: View) -> View:
+    """The browser says in which clustering the URL's groups were named, if that was another."""
+    if _NAMED_IN not in view.query:
+        return view
+    earlier = view.aside({**view.query, "clustering": view.query[_NAMED_IN]})
+    view = view.changed(**{_NAMED_IN: None})
+    if not ((past := clustering_in(earlier)) and (present := clustering_in(view))):
+        return view
+    try:
+        old, new = (set(segments.segments(each).coded()[1]) for each in (past, present))
+    except InputError:
+        return view  # The page says so, if it is the present clustering that fails.
+    # A present name may have been chosen since, as by a link from Segments.
+    gone = [name for name in _LEVELS if view.query.get(name) in old - new]
+    changes = renamings(earlier, present) or {}
+    kept = {name: value for name, value in changes.items() if name not in _LEVELS}
+    return view.changed(**kept, **{name: changes.get(name) for name in gone})
+
+
+def renamings(view: View, present: View) -> dict[str, str] | None:
+    """What a page's URL must say under the names of `present`. None if those are other groups."""
+    if not (shown := clustering_in(view)):
+        return {}
+    (then, old), (now, new) = (segments.segments(each).coded() for each in (shown, present))
+    if not np.array_equal(then, now):
+        return None
+    names = dict(zip(old, new, strict=True))
+    levels = {n: names[view.query[n]] for n in _LEVELS if view.query.get(n) in names}
+    items = {f"{CLUSTER}={before}": f"{CLUSTER}={after}" for before, after in names.items()}
+    return levels | pattern_picks.respelled(view, items)
+
+
+def clustering_in(view: View) -> View | None:
+    """The Cluster page's view, if this page uses its groups."""
+    return carried(view, "cluster") if CLUSTER in view.query.values() else None
 
 
 def _made(view: View) -> list[str]:

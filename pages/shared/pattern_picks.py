@@ -5,6 +5,7 @@ them out twice changes nothing, since the browser sends them until it has seen t
 """
 
 import json
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from markupsafe import Markup
@@ -75,6 +76,17 @@ def picked(view: View) -> Spelling | None:
     if not _is_spelling(spelling):
         raise DAMAGED.error(name=PATTERN)
     return spelling
+
+
+def respelled(view: View, items: Mapping[str, str]) -> dict[str, str]:
+    """The URL parameters that hold patterns, with some items under other names."""
+
+    def anew(part: Any) -> Any:
+        return tuple(map(anew, part)) if isinstance(part, tuple) else items.get(part, part)
+
+    lists = {name: entries(view, name) for name in _OPPOSITES}
+    changes = {name: view.short(identity(anew(its))) for name, its in lists.items() if its}
+    return changes | ({PATTERN: identity(anew(one))} if (one := picked(view)) else {})
 
 
 def _is_spelling(value: object) -> bool:

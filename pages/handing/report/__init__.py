@@ -33,8 +33,9 @@ def report(bundle: Bundle, rows: bool = False) -> str:
     patterns = [patterns_of(listed, discretion) for listed in bundle.patterns]
     clustered = [segments.result.on] if segments and segments.result.on else []
     results = list({result.key: result for result in (*clustered, *bundle.results)}.values())
-    notices = [notice for result in results for notice in result.notices]
-    notices += [notice for each in patterns for notice in each.notices]
+    # Baskets and cases are other views of the file, with counts of their own.
+    general = [each for each in results if not isinstance(each, PatternResult)] or results[:1]
+    notices = [notice for result in general for notice in result.notices]
     notices += groups.verdict.notices if groups else ()
     source = (resources.files("clusterdeck.assets") / "report" / "report.html").read_text("utf-8")
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -49,7 +50,7 @@ def report(bundle: Bundle, rows: bool = False) -> str:
         groups=groups,
         patterns=patterns,
         preparation=list(_preparation(discretion)),
-        methods=[_method(result, discretion) for result in results],
+        methods=[_method(result, discretion, notices) for result in results],
         notices=list(dict.fromkeys(map(discretion.notice, notices))),
     )
 
@@ -69,7 +70,7 @@ def _preparation(discretion: Discretion) -> Iterator[tuple[str, str]]:
             yield declared(Recipe)[name].label, _text(value)
 
 
-def _method(result: Result[Any], discretion: Discretion) -> dict[str, Any]:
+def _method(result: Result[Any], discretion: Discretion, said: list[str]) -> dict[str, Any]:
     method, settings = registry.find(result.method), []
     for name, value in result.params.items():
         spec = method.params[name]
@@ -82,6 +83,7 @@ def _method(result: Result[Any], discretion: Discretion) -> dict[str, Any]:
         "title": method.title,
         "summary": method.summary,
         "settings": settings,
+        "notices": [discretion.notice(each) for each in result.notices if each not in said],
         "scores": [
             (score.label, result.scores.note(name), readouts.number_text(result.scores[name]))
             for name, score in scores.items()

@@ -39,7 +39,6 @@ class Patterns:
     readings: list[tuple[str, str]]
     # Each with the cases that it shows, where those are not all.
     sankeys: list[tuple[str, Markup]]
-    notices: list[str]
 
 
 def patterns_of(listed: Listed, discretion: Discretion) -> Patterns:
@@ -75,7 +74,6 @@ def patterns_of(listed: Listed, discretion: Discretion) -> Patterns:
         len(starred),
         [(title, text) for title, text in readings.items() if text and title in table],
         list(_sankeys(listed, least)) if of_cases else [],
-        found.notices,
     )
 
 
