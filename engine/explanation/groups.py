@@ -117,6 +117,13 @@ class Groups:
             return _percent(self.shares(number, at)[level])
         return brief_text(self.attributes.each[at], self.median(number, at))
 
+    def evidence(self, number: int | None, finding: Finding) -> str:
+        """As `typical`, but the share in its range for a group that has everyone's median."""
+        at, level = finding.at, self.level_of(finding)
+        if finding.way == "mid" and level is None:
+            return _percent(self.shares(number, at)[finding.first : finding.last + 1].sum())
+        return self.typical(number, at, level)
+
     def level_of(self, finding: Finding) -> int | None:
         """The level that a finding is about. None where it is about a range."""
         attribute = self.attributes.each[finding.at]

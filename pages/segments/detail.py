@@ -152,8 +152,8 @@ def _finding(scene: Scene, finding: Finding) -> Markup:
     cells = [
         tag("span", text, title=text),
         tag("span", tag("b", style=bar), class_="bar", title=strength),
-        tag("strong", found.typical(scene.chosen, at, level)),
-        tag("span", found.typical(None, at, level)),
+        tag("strong", found.evidence(scene.chosen, finding)),
+        tag("span", found.evidence(None, finding)),
     ]
     kind = "finding same" if finding.way == "same" else "finding"
     return tag("button", cells, class_=kind, id=f"finding-{at}", data_column=at)

@@ -141,6 +141,14 @@ def test_each_kind_of_finding(people, chosen, finding):
     assert found.describe()[0]["profile"][0]["finding"] == finding
 
 
+def test_a_group_in_the_middle_is_told_by_its_share_there(people):
+    chosen = people.eval("40 < age < 55", engine="python")
+    found = explain_rows(Job(), load(people), chosen)
+    own, overall = (found.evidence(each, found.findings(0)[0]) for each in (0, None))
+    assert int(own.rstrip("%")) > 90
+    assert int(overall.rstrip("%")) == pytest.approx(100 * chosen.mean(), abs=4)
+
+
 @pytest.mark.parametrize("size", [3, 30, 500])
 def test_random_rows_have_next_to_no_findings(size):
     found = explain_rows(

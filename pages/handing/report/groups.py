@@ -139,7 +139,7 @@ class Groups:
             if finding.way == "same" or not self._discretion.tells(found, number, at, level):
                 continue
             attribute = found.attributes.each[at]
-            own, overall = (found.typical(each, at, level) for each in (number, None))
+            own, overall = (found.evidence(each, finding) for each in (number, None))
             if own == overall:
                 continue  # It differs in its spread, which these two figures would not show.
             if level is not None and attribute.kind != "word":
