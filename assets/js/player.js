@@ -131,11 +131,18 @@ document.addEventListener("keydown", (event) => {
   const { key, target, ctrlKey, metaKey, altKey } = event;
   if (address.page !== "learn" || !gate.isOpen || ctrlKey || metaKey || altKey || !Object.hasOwn(LESSON_KEYS, key)) return;
   // These have their own use for the keys. The list of lessons keeps up and down.
-  if (target.closest("input, select:not([data-sets=lesson]), [role=slider], [popover], dialog")) return;
+  if (target.closest("input, select:not([data-sets=lesson]), [data-slider], [popover], dialog")) return;
   if (target.id === "aim" && Object.hasOwn(AIM_KEYS, key)) return;
   event.preventDefault();
   actions[LESSON_KEYS[key]]();
 });
+
+// A slider that was dragged hands the keys back to the lesson. One reached by Tab keeps them.
+for (const type of ["pointerup", "mouseup"]) {
+  document.addEventListener(type, () => {
+    if (address.page === "learn" && document.activeElement.closest("[data-slider]")) document.activeElement.blur();
+  });
+}
 
 document.addEventListener("click", (event) => {
   const other = event.target.closest?.("a[data-page]");

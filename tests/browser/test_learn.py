@@ -194,3 +194,26 @@ def test_reset_leads_out_of_a_damaged_link_and_spares_the_drawing_if_it_can(tab)
         expect(tab.page.locator("#alert")).to_contain_text(problem)
         press(tab, "Reset")
     tab.settled(lesson="scaling", k=3, shape="blobs")
+
+
+def test_the_clicker_steps_after_a_drag_and_a_slider_reached_by_tab_keeps_its_keys(tab):
+    tab.open("learn?lesson=local_optima&step=1&present=1")
+    page, thumb = tab.page, tab.page.locator("#controls [role=slider]").first
+    first = thumb.get_attribute("aria-valuenow")
+    thumb.hover()
+    page.mouse.down()
+    page.mouse.move(200, thumb.bounding_box()["y"], steps=3)
+    page.mouse.up()
+    last = int(tab.settled()["steps"]) - 1
+    dragged = thumb.get_attribute("aria-valuenow")
+    assert dragged != first
+    for key, step in ("ArrowRight", 2), ("PageUp", 1), ("PageDown", 2), ("End", last), ("Home", 0):
+        page.keyboard.press(key)
+        assert int(tab.settled()["step"]) == step, key
+        assert thumb.get_attribute("aria-valuenow") == dragged, key
+
+    page.locator("#controls .box input").first.focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    expect(thumb).not_to_have_attribute("aria-valuenow", dragged)
+    assert tab.settled()["step"] == "0"
