@@ -226,3 +226,12 @@ def test_three_blobs_give_three_and_noise_gives_none(draw):
     assert "Strong 3 real clusters" in caption(draw("choosing_k", step=9))
     assert "None no evidence" in caption(draw("choosing_k", step="end"))
     assert "Strong" not in caption(draw("choosing_k", step=9, noise=1))
+
+
+def test_the_noise_is_named_only_after_the_class_has_guessed(draw):
+    asked, told = (draw("choosing_k", step=step) for step in (10, 11))
+    assert "How many groups do you see?" in caption(asked)
+    assert not re.search("noise|random", caption(asked) + asked["html:key"])
+    assert "at random" in caption(told)
+    for step in asked, told:
+        assert "in place of the chosen" in step["html:key"]

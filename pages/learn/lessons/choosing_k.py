@@ -65,7 +65,9 @@ def tell(scene: Scene[Params]) -> Story:
         tried = _Tried(_noise_like(scene) if on_noise else scene)
         caption = (_judgement if judged else _choice)(tried, bool(on_noise))
         shown = tried.step(caption, tried.best, whole=True)
-        return replace(shown, key="Uniform noise, with no groups at all" * on_noise)
+        # The class guesses first, so only the verdict's step says what these points are.
+        points = "Uniform noise" if judged else "New points"
+        return replace(shown, key=f"{points}, in place of the chosen ones" * on_noise)
 
     return Story(len(_KS) + 4, show, OwnData("cluster", {"method": "kmeans", "plot": "elbow"}))
 
@@ -98,9 +100,9 @@ def _choice(tried: _Tried, on_noise: bool) -> str:
     peak = f"k = {tried.best}, with {tried.widths[tried.best]:.2f}"
     if on_noise:
         return (
-            f"Now the same on {len(tried.scene.points):,} points scattered at random. k-means "
-            f"still returns tidy clusters, the SSE still falls, and the silhouette still has a "
-            f"highest value: {peak}. A best k does not show that there are clusters."
+            f"Now the same on {len(tried.scene.points):,} new points. k-means returns tidy "
+            f"clusters, the SSE falls, and the silhouette is highest at {peak}. "
+            "How many groups do you see? Guess, then step."
         )
     bend = f"puts it at k = {tried.elbow}" if tried.elbow > 1 else "finds none here"
     return (
@@ -117,7 +119,8 @@ def _judgement(tried: _Tried, on_noise: bool) -> str:
     )
     if on_noise:
         text = (
-            "The verdict on the noise at k = {}: {} Read the verdict before you name any cluster."
+            "These points were scattered at random: a best k does not show that there are "
+            "clusters. The verdict at k = {}: {} Read the verdict before you name any cluster."
         )
     else:
         text = (
