@@ -52,6 +52,8 @@ def choice(
         allowDeselect=False,
         inputWrapperOrder=["label", "input", "description"],
         searchable=len(options) > 15,
+        # A choice can rebuild the panel, which then gives the focus back to this list.
+        openOnFocus=False,
         maxDropdownHeight=440,
         size="xs",
         className="control",
