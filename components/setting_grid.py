@@ -130,6 +130,6 @@ def _key(title: str, scores: Matrix, is_count: bool) -> dict[str, Any]:
 
 
 def _here(x: float | None, y: float | None) -> list[Trace]:
-    ring = {"size": 20, "symbol": "circle-open", "color": palette.MARK, "line": {"width": 2.5}}
+    ring = {"size": 27, "symbol": "circle-open", "color": palette.MARK, "line": {"width": 2.5}}
     mark = {"type": "scatter", "name": "here", "x": [x], "y": [y], "hoverinfo": "skip"}
     return [] if x is None or y is None else [mark | {"mode": "markers", "marker": ring}]

@@ -1,7 +1,8 @@
 """The heat map of two parameters."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,10 @@ def _draw_grid(scene: Scene) -> None:
     def plot(rows: Rows) -> None:
         shape = [len(values) for values in axes.values()]
         cells, notes = np.full(shape, math.nan), np.full(shape, "", object)
+        if len(rows) < cells.size:
+            # While a moved slider's line is computed, the cells after it stay on screen.
+            for place, row in _known(scene, trial, axes, scores):
+                cells[place] = passes.column([row], score)[0]
         cells.flat[: len(rows)] = passes.column(rows, score)
         notes.flat[: len(rows)] = [_note(scene, row, score) for row in rows]
         if next(iter(axes)) == across.name:
@@ -53,6 +58,17 @@ def _draw_grid(scene: Scene) -> None:
     gaps = tables.gap_list(rows, [across.name, up.name])
     view.write("details", Markup('<p class="hint">{}</p>{}').format(about, gaps))
     scene.painted(vary=across.name, against=up.name)
+
+
+def _known(
+    scene: Scene, trial: Trial, axes: Axes, scores: tuple[str, ...]
+) -> Iterator[tuple[tuple[int, int], dict[str, Any]]]:
+    """The place and scores of each cell that is in the cache."""
+    (outer, lines), (inner, values) = axes.items()
+    for line, value in enumerate(lines):
+        course = Course(trial.at(**{outer: value}), inner, values)
+        for at, reading in course.known(scene.view.job, scores).items():
+            yield (line, at), dict(reading.scores)
 
 
 def _grid_download(scene: Scene) -> Table:
@@ -77,10 +93,21 @@ def _grid(scene: Scene) -> tuple[Trial, Side, Side, Axes]:
     trial = scene.trial.varying(*names)
     quick = [is_indexed(trial.method, name) for name in names]
     across = scene.side(trial, names[0], _COLUMNS[quick[0]])
-    up = scene.side(trial, names[1], _LINES[quick[1]], is_ranged=False)
+    # A range that was asked for is not stretched to reach the slider.
+    if not scene.range.is_set or across.place is not None:
+        across = _through_here(across)
+    up = _through_here(scene.side(trial, names[1], _LINES[quick[1]], is_ranged=False))
     # The parameter that an index answers changes fastest, so that each index is built once.
     order = (across, up) if quick[1] and not quick[0] else (up, across)
     return trial, across, up, {side.name: side.values for side in order}
+
+
+def _through_here(side: Side) -> Side:
+    """With the slider's value in place of the nearest. The others stay, and so stay cached."""
+    if not all(isinstance(value, int | float) for value in (side.here, *side.values)):
+        return side
+    nearest = min(side.values, key=lambda value: abs(value - side.here))
+    return replace(side, values=[side.here if each == nearest else each for each in side.values])
 
 
 def _score(scene: Scene, axes: Axes) -> tuple[str, Markup]:

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 import clusterdeck as cd
 from clusterdeck.engine.demos import DEMOS
@@ -183,3 +184,28 @@ def test_a_closer_look_narrows_the_sweep_and_a_pin_outlasts_the_method(tab):
     tab.settled(method="kmeans")
     tab.go("Sensitivity")
     assert (tab.address()["method"], tab.address()["pin"]) == ("kmeans", "method=dbscan")
+
+
+def test_the_list_of_methods_closes_on_a_choice_and_keeps_the_focus(tab):
+    tab.open(f"sensitivity?{PENGUINS}&method=kmeans")
+    tab.choose("Method", "DBSCAN")
+    tab.settled(method="dbscan")
+    tab.slider("epsilon").wait_for()
+    methods = tab.page.get_by_role("textbox", name="Method", exact=True)
+    expect(methods).to_be_focused()
+    assert methods.get_attribute("data-expanded") is None
+    methods.press("ArrowDown")
+    expect(tab.page.get_by_role("option", name="HDBSCAN")).to_be_visible()
+
+
+def test_the_heat_map_has_a_cell_for_the_sliders_setting(tab, penguins):
+    view = f"sensitivity?{PENGUINS}&method=dbscan&epsilon=0.777&min_samples=30&show=grid"
+    tab.open(view)
+    cells, ring = tab.figure()["data"]
+    (column,), (line,) = ring["x"], ring["y"]
+    assert cells["customdata"][round(line)][round(column)] == [0.777, 30]
+    found = penguins.run("dbscan", epsilon=0.777, min_samples=30)
+    assert cells["text"][line][column] == str(found.scores["clusters"])
+    # A range that was asked for is not stretched to reach the slider.
+    tab.open(f"{view}&sweep_start=0.2&sweep_end=0.4")
+    assert downloaded(tab)["epsilon"].max() == 0.4
