@@ -150,3 +150,22 @@ def test_measures_of_one_title_each_keep_their_cells(view_at):
     cells = pattern_table.rows_text(listed, np.array([0]), ["support", "twin", "count"]).iloc[0]
     assert list(cells.index[-3:]) == ["Support", "Support (2)", listed.listing.title("count")]
     assert float(cells.iloc[-2]) == 7
+
+
+@pytest.mark.parametrize(
+    ("query", "lowest"),
+    [
+        ({"minconf": "1", "x": "confidence"}, 0),
+        ({"method": "itemsets", "minsup": "1", "by": "a", "x": "support"}, -np.inf),
+        ({"by": "c", "x": "gap"}, -1),
+    ],
+)
+def test_an_axis_of_shares_ends_at_a_whole_even_if_all_are_alike(view_at, query, lowest):
+    figure = drawn(view_at(plot="scatter", **query))["figure:main-graph"]
+    low, high = figure["layout"]["xaxis"]["range"]
+    # Support lies on a log scale.
+    whole, margin = (0 if query["x"] == "support" else 1), 0.04 * (high - low)
+    assert lowest - margin <= low < high <= whole + margin
+    places = [x for trace in figure["data"] for x in trace["x"]]
+    assert places
+    assert all(low < x < high for x in places)

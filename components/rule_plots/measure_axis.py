@@ -13,6 +13,8 @@ _RATIOS = {"support", "count", "lift", "conviction", "ratio", "growth", "expecte
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _SMALLEST = 1e-300
 _MOST_TICKS = 8
+# Of an axis' length: room for a point at its end, but not for another tick.
+_MARGIN = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,14 @@ class MeasureAxis:
         ends = (-np.inf, low - gap, "0" if is_log else "-∞"), (np.inf, high + gap, "∞")
         beyond = tuple((float(place), text) for end, place, text in ends if end in places)
         return cls(name, is_log, np.clip(places, low - gap, high + gap), beyond)
+
+    def within_shares(self, low: float, high: float) -> tuple[float, float]:
+        """The range, cut to what a share can be. A difference of shares can be negative."""
+        least, most = (-math.inf, 0) if self.is_log else (0, 1)
+        if not self.is_log and np.fmin.reduce(self.places, initial=0) < 0:
+            least = -1
+        margin = _MARGIN * (min(high, most) - max(low, least))
+        return max(low, least - margin), min(high, most + margin)
 
     def layout(
         self, title: str, low: float, high: float, is_share: bool, words: tuple[str, ...]

@@ -45,7 +45,14 @@ class _Plane:
             for each in (self.x, self.y)
         )
         zoom = scene.view.query.get("zoom", "")
-        return Viewport.of(Points(x, y, ("", "")), scene.view.size, zoom)
+        viewport = Viewport.of(Points(x, y, ("", "")), scene.view.size, zoom)
+        if zoom:
+            return viewport
+        across, up = (
+            along.within_shares(*ends) if is_share(scene.listing, along.name) else ends
+            for along, ends in ((self.x, viewport.window[:2]), (self.y, viewport.window[2:]))
+        )
+        return replace(viewport, window=(*across, *up))
 
 
 def draw(scene: Scene) -> Drawn:
