@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import clusterdeck as cd
 from clusterdeck.pages.catalog import IN_HEADER
 from tests.browser.accessibility import faults_in_light_and_dark, serious_faults
-from tests.browser.driver import WINDOW, Tab, dashboard
+from tests.browser.driver import PATIENCE_MS, WINDOW, Tab, dashboard
 
 PUBLIC, TOKEN = "http://class.test/lab/deck/", "open-sesame-42"
 # The parts of the page that lie under the QR code, or under the note that stands in for it.
@@ -127,3 +127,19 @@ def test_only_a_notebooks_dashboard_may_be_framed_and_no_site_can_read_it(browse
         expect(page.frame_locator("iframe").first.locator("[data-painted]")).to_be_attached()
         reading = "url => fetch(url).then(() => 'read', () => 'refused')"
         assert page.evaluate(reading, f"{view.url}api/cluster/download") == "refused"
+
+
+def test_the_verdict_the_sizes_and_the_maps_buttons_are_presented_whole(tab):
+    tab.open("cluster?data=wholesale&method=kmeans&k=5&present=1")
+    tab.page.locator("#verdict-line a").wait_for(timeout=PATIENCE_MS)
+    cut = tab.page.locator("#verdict-line, #legend").evaluate_all(
+        """boxes => boxes.filter((box) =>
+            box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight
+        ).map((box) => box.id)"""
+    )
+    assert cut == []
+    tab.open("map?data=wholesale&method=tsne&present=1")
+    expect(tab.page.locator("#joining")).to_contain_text("clusterdeck --share")
+    button = tab.page.get_by_text("Cluster on it").bounding_box()
+    panel = tab.page.locator(".panel").bounding_box()
+    assert button["y"] + button["height"] <= panel["y"] + panel["height"]
