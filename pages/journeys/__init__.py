@@ -224,6 +224,7 @@ def _event_list(scene: Scene) -> Control:
         label="Event, where it first occurs",
         data=list(common_events(scene.job, scene.sequences)),
         searchable=True,
+        openOnFocus=False,
         limit=_EVENTS_IN_SIGHT,
         allowDeselect=False,
         size="xs",
