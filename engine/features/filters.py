@@ -98,6 +98,8 @@ def check_columns(recipe: Recipe, table: Table) -> None:
 
 def filtered(table: Table, recipe: Recipe) -> Table:
     """The rows that meet the conditions on this table's columns, under their old index."""
+    if not recipe.where:
+        return table
     kept, notices = selection(table, recipe)
     return part_of(table, kept, notices, recipe)
 

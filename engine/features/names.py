@@ -128,4 +128,4 @@ def with_exact_names(recipe: Recipe, names: list[str], part: type = Recipe) -> R
                 changes[name] = tuple(dict.fromkeys(exact(each, name) for each in value))
             else:
                 changes[name] = exact(value, name)
-    return recipe.having(**changes)
+    return recipe.having(**changes) if changes else recipe

@@ -16,8 +16,10 @@ def grid_steps(numbers: Array, most: int) -> Indices | None:
     low, high = float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))
     if not (high - low < 2**52 and is_whole(numbers)):
         return None
-    probe = np.fmax(numbers[:: len(numbers) // _PROBE | 1] - low, 0).astype(np.int64)
-    step = 1 if high - low < len(numbers) else int(np.gcd.reduce(probe, initial=int(high - low)))
+    step = 1
+    if high - low >= len(numbers):
+        probe = np.fmax(numbers[:: len(numbers) // _PROBE | 1] - low, 0).astype(np.int64)
+        step = int(np.gcd.reduce(probe, initial=int(high - low)))
     if high - low >= most * step:
         return None
     steps = numbers - low

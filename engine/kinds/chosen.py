@@ -18,7 +18,7 @@ from clusterdeck.engine.running.cache import content_key
 
 def build_chosen(form: Form, table: Table, recipe: Recipe) -> Dataset:
     """The form's data, where `only_rows` counts the rows that it has without any condition."""
-    key = content_key(table, recipe)
+    key = content_key(table, recipe.values)
     if not (recipe.only_rows and _renumbers(table, recipe)):
         return form.build(key, table, recipe)
     whole = _unprepared(form, table, recipe, ())
@@ -56,7 +56,7 @@ def _unprepared(form: Form, table: Table, recipe: Recipe, where: tuple[str, ...]
             **{name: [c for c in its if c in table.frame] or None for name, its in own.items()}
         )
     plain = replace(plain, where=where)
-    return form.build(content_key(table, plain), table, plain)
+    return form.build(content_key(table, plain.values), table, plain)
 
 
 def _places(part: Dataset, whole: Dataset, table: Table) -> Indices:

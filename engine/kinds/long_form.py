@@ -107,8 +107,9 @@ def usable_rows(gaps: Mapping[str, Mask]) -> tuple[Mask, list[str]]:
     """Each row that is left out is counted once, under the first reason that it meets."""
     usable, notices = np.ones(len(next(iter(gaps.values()))), dtype=bool), []
     for why, gap in gaps.items():
-        notices += skipped(int(np.count_nonzero(usable & gap)), "row", why)
-        usable &= ~gap
+        if count := int(np.count_nonzero(usable & gap)):
+            notices += skipped(count, "row", why)
+            usable &= ~gap
     if not usable.any():
         raise NOTHING_USABLE.error(reasons=" ".join(notices))
     return usable, notices

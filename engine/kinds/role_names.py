@@ -111,7 +111,7 @@ def says(role: str, name: str) -> bool:
 
 def named_like(role: str, names: Iterable[str]) -> list[str]:
     """The names that suggest this role, the likeliest first."""
-    return sorted((n for n in names if role in _suggested(n)), key=lambda n: _suggested(n)[role])
+    return sorted([n for n in names if role in _suggested(n)], key=lambda n: _suggested(n)[role])
 
 
 @functools.lru_cache(maxsize=MAX_COLUMNS)

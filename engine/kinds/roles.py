@@ -32,6 +32,8 @@ def with_roles(
     roles = {role: getattr(recipe, role) for role in (*main, *extra)}
     for role in [role for role, name in roles.items() if name is None]:
         free = {name: field for name, field in fields.items() if name not in roles.values()}
+        if not free:
+            break
         # A price is best beside a quantity, since a total may be that of the whole order.
         if role == "price" and (
             roles["amount"] or (not roles["quantity"] and _by_name("amount", free))

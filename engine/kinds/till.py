@@ -82,7 +82,9 @@ def _build(key: str, source: Table, recipe: Recipe) -> Dataset:
         builders["sequences"] = journeys
     columns = columns_in_roles(table, recipe, _ROLES)
     data = assemble(key, table, recipe, columns, [summary, *groups.notices], len(baskets), builders)
-    return using_rows(data.offering(builders, {"sequences": table.notices}), source, used)
+    if "sequences" in builders:
+        data = data.offering(builders, {"sequences": table.notices})
+    return using_rows(data, source, used)
 
 
 TILL = Form(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -27,7 +27,7 @@ _FLOOR_ITEMSETS = 60_000
 
 
 def _demands(value_of: Callable[[str], Any]) -> Demands:
-    return Demands(*(value_of(field.name) for field in fields(Demands)))
+    return Demands(*map(value_of, Demands._fields))
 
 
 def _defaults(context: Context[Baskets]) -> tuple[float, float]:

@@ -34,7 +34,9 @@ def sequences_of(
 
 
 def _starts(group: Indices, count: int) -> Indices:
-    return np.append(0, np.cumsum(np.bincount(group, minlength=count)))
+    starts = np.zeros(count + 1, np.int64)
+    np.bincount(group, minlength=count).cumsum(out=starts[1:])
+    return starts
 
 
 def _packed(group: Indices, count: int, items: Levels) -> tuple[Indices, Codes, tuple[str, ...]]:
@@ -45,14 +47,14 @@ def _packed(group: Indices, count: int, items: Levels) -> tuple[Indices, Codes, 
     pairs |= items.codes
     pairs.sort()
     # A missing item's code has every bit set, so its pair is -1 and now comes first.
-    pairs = pairs[np.searchsorted(pairs, pairs.dtype.type(0)) :]
-    if (repeated := pairs[1:] == pairs[:-1]).any():
-        pairs = pairs[np.append(True, ~repeated)]
+    pairs = pairs[pairs.searchsorted(pairs.dtype.type(0)) :]
+    if np.count_nonzero(repeated := pairs[1:] == pairs[:-1]):
+        pairs = pairs[np.concatenate([[True], ~repeated])]
     codes = (pairs & ((1 << bits) - 1)).astype(np.int32, copy=False)
     used = np.zeros(len(items.names), dtype=bool)
     used[codes.astype(np.intp)] = True  # Indexing would widen them more slowly.
     names = items.names
-    if not used.all():
+    if np.count_nonzero(used) < len(used):
         codes = (np.cumsum(used, dtype=np.int32) - np.int32(1)).take(codes)
         names = names.filter(used)
     return _starts(pairs >> bits, count), codes, tuple(names.to_pylist())

@@ -29,6 +29,7 @@ _SHORTEST_WORD = pa.scalar(3)
 _ANSWERS = pa.array(["no", "ok", "ja", "si", "si\u0301"], TEXT)
 _LETTER_PAIRS = {"y", "n"}, {"j", "n"}, {"t", "f"}, {"m", "f"}, {"m", "w"}
 _PROBE = 4096
+_NO_CODE = np.array([-1], np.int32)
 # Up to so many, calling Arrow takes longer than the work.
 _FEW_CODES, _FEW_NAMES = 4096, 500
 _ENDS = "." + "".join(filter(str.isspace, map(chr, range(128))))
@@ -74,8 +75,9 @@ class Levels:
         """Without the names that no row has."""
         # Few names tend to show in the first rows.
         for codes in self.codes[:_PROBE], self.codes:
-            if (occurs := level_sizes(codes, len(self.names)) > 0).all():
+            if np.count_nonzero(sizes := level_sizes(codes, len(self.names))) == len(sizes):
                 return self
+        occurs = sizes > 0
         return Levels(self._moved(np.cumsum(occurs, dtype=np.int32) - 1), self.names.filter(occurs))
 
     def renamed(self, names: Text) -> "Levels":
@@ -91,9 +93,9 @@ class Levels:
 
     def _moved(self, moves: Codes) -> Codes:
         if len(self.codes) <= _FEW_CODES:
-            return np.append(moves, np.int32(-1)).take(self.codes)
+            return np.concatenate([moves, _NO_CODE]).take(self.codes)
         # Arrow takes by 32-bit codes as they are, where NumPy would first widen them.
-        return _codes(pa.array(np.append(np.int32(-1), moves)).take(self.codes + np.int32(1)))
+        return _codes(pa.array(np.concatenate([_NO_CODE, moves])).take(self.codes + np.int32(1)))
 
 
 def level_sizes(codes: Array, count: int) -> Indices:
@@ -154,7 +156,7 @@ def _if_plain(levels: Levels, markers: tuple[str, ...]) -> Levels | None:
     if (ordered := sorted(names)) == names:
         return Levels(levels.codes, levels.names, is_plain=True)
     place_of = dict(zip(ordered, range(len(names)), strict=True))
-    places = np.array([place_of[name] for name in names], np.int32)
+    places = np.fromiter(map(place_of.__getitem__, names), np.int32)
     return Levels(levels._moved(places), pa.array(ordered, TEXT), is_plain=True)
 
 

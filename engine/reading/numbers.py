@@ -161,5 +161,8 @@ def number_names(values: Vector) -> Text:
 
 def is_whole(values: Vector) -> bool:
     """Missing values aside."""
-    parts = (values[at : at + _CACHED_VALUES] for at in range(0, len(values), _CACHED_VALUES))
-    return not any((np.floor(part) < part).any() for part in parts)
+    for at in range(0, len(values), _CACHED_VALUES):
+        part = values[at : at + _CACHED_VALUES]
+        if np.count_nonzero(np.floor(part) < part):
+            return False
+    return True

@@ -76,8 +76,9 @@ def _as_declared(column: Cells, declared: pa.DataType) -> Cells:
     """Texts were read as codes. They stay so, which spares finding their levels again."""
     read = column.type
     if isinstance(declared, pa.DictionaryType):
-        wanted = pa.dictionary(read.index_type, read.value_type, declared.ordered)
-        return column if wanted == read else column.cast(wanted)
+        if declared.ordered == read.ordered:
+            return column
+        return column.cast(pa.dictionary(read.index_type, read.value_type, declared.ordered))
     if declared in (pa.string(), pa.string_view(), TEXT):
         return Levels.of(column)
     return column.cast(read.value_type)

@@ -55,6 +55,11 @@ class Recipe(Preparing, Itemizing, Reshaping, Shaping, Reading):
         return {name: held for name, held in wanted.items() if held != lists[name]}
 
     @property
+    def values(self) -> tuple[object, ...]:
+        """Of every setting in turn, for a cache key. Spelling out their names is slow."""
+        return tuple(vars(self).values())
+
+    @property
     def settings(self) -> dict[str, Any]:
         """Those that differ from their defaults, ready for JSON and for `of`."""
         found = {}

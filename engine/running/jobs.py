@@ -90,7 +90,7 @@ class Job:
         """Let other jobs go first if it is their turn, and raise if this one is unwanted."""
         if self.is_unwanted() or (turns.give_way() and self.is_unwanted()):
             raise CancelledError
-        for address in self._owned.copy():
+        for address in self._owned.copy() if flights_elsewhere else ():
             if address in flights_elsewhere:
                 raise _OvertakenError(address)
 
@@ -156,7 +156,7 @@ def stage(compute: Callable[Concatenate[Job, P], T]) -> Callable[Concatenate[Job
 
     @functools.wraps(compute)
     def cached(job: Job, /, *args: Any, **kwargs: Any) -> T:
-        named = chain.from_iterable(sorted(kwargs.items()))
+        named = chain.from_iterable(sorted(kwargs.items())) if kwargs else ()
         return job.cached(stage_key(compute, *args, *named), lambda: compute(job, *args, **kwargs))
 
     return cached

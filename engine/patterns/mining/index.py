@@ -61,12 +61,12 @@ def build(source: str, trees: list[list[Codes]], top: int, complete_from: int) -
     longest = np.zeros(top + 1, np.int64)
     for chunk in chunks:
         _note_longest(chunk, longest)
-    first_bin = np.cumsum(longest[::-1])[::-1] - longest
+    first_bin = longest[::-1].cumsum()[::-1] - longest
     sizes = np.zeros(longest.sum(), np.int64)
     for chunk in chunks:
         _fill_bins(chunk, first_bin, sizes)
-    free = np.cumsum(sizes) - sizes
-    columns = np.empty((chunks[0].shape[1] if chunks else BEST, sizes.sum()), np.int32)
+    free = sizes.cumsum() - sizes
+    columns = np.empty((chunks[0].shape[1] if chunks else BEST, sum(map(len, chunks))), np.int32)
     places = np.empty(max((sum(map(len, tree)) for tree in trees), default=0), np.int32)
     for tree in trees:
         done = 0

@@ -83,7 +83,7 @@ def _choose(job: Job, baskets: Baskets, scope: Scope, least: int, size: int, mos
     family = gather(job, baskets, scope, main.index, *groups)
     nodes = family.members
     if family.nested:
-        nodes = nodes[: np.searchsorted(nodes, np.int32(main.nodes))]
+        nodes = nodes[: nodes.searchsorted(np.int32(main.nodes))]
     else:
         shown = family.arrival(nodes) < main.nodes
         if family.window:

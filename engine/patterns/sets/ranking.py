@@ -36,7 +36,7 @@ def rank(job: Job, baskets: Baskets, tiers: Array) -> Ranked:
     starts, items = baskets.starts.astype(np.int64), baskets.items.astype(np.uint32)
     counts = item_counts(job, baskets)
     codes = np.lexsort((-counts, tiers)).astype(np.int32)
-    holder_starts = np.concatenate([[0], np.cumsum(counts[codes])])
+    holder_starts = np.concatenate([[0], counts[codes].cumsum()])
     free = np.empty_like(counts)
     free[codes] = holder_starts[:-1]
     ranks, holders = np.empty_like(items), np.empty((len(items), 3), np.uint32)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,7 @@ from clusterdeck.engine.running.jobs import Job, stage
 _TRIES = 32
 
 
-@dataclass(frozen=True, slots=True)
-class Ask:
+class Ask(NamedTuple):
     minconf: float
     limit: int
     drop_redundant: bool
@@ -84,9 +84,9 @@ def as_patterns(baskets: Baskets, shape: Shape, family: Family, rules: Codes) ->
 def _head(stock: _Stock, reached: int) -> RuleList:
     kept, end = stock.kept, np.int32(reached)
     return RuleList(
-        kept.rules[:, : np.searchsorted(kept.rules[NODE], end)],
+        kept.rules[:, : kept.rules[NODE].searchsorted(end)],
         kept.stopped_at if kept.stopped_at is not None and kept.stopped_at < reached else None,
-        kept.dropped_at[: np.searchsorted(stock.dropped_arrival, end)],
+        kept.dropped_at[: stock.dropped_arrival.searchsorted(end)],
     )
 
 
@@ -108,7 +108,9 @@ def _arrived(stock: _Stock, family: Family, reached: int) -> RuleList:
 def _stock_up_to(
     job: Job, baskets: Baskets, shape: Shape, family: Family, extent: int, ask: Ask
 ) -> _Stock:
-    nodes = family.members[family.arrival(family.members) < extent]
+    nodes = family.members
+    if extent < family.groups_from:
+        nodes = nodes[family.arrival(nodes) < extent]
     return _stock(job, baskets, shape, family, nodes, ask)
 
 

@@ -1,7 +1,7 @@
 """What a search for rules is after, and the thresholds that it opens on."""
 
 import math
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,8 +29,7 @@ _USUAL_MINCONF = 0.5
 _HIGHEST_MINCONF = 0.9
 
 
-@dataclass(frozen=True, slots=True)
-class Demands:
+class Demands(NamedTuple):
     """The parameters that say which rules are looked at, whatever the thresholds."""
 
     keep: str
@@ -69,7 +68,7 @@ def shape_of(job: Job, baskets: Baskets, demands: Demands) -> Shape:
     )
     usable = (item_counts(job, baskets) > 0) & ~scope.barred
     targets = int(usable[list({item for one in right for item in one})].sum()) if right else None
-    tried = rules_tried(int(usable.sum()), lengths[1], demands.max_consequent, targets)
+    tried = rules_tried(int(np.count_nonzero(usable)), lengths[1], demands.max_consequent, targets)
     key, min_antecedent = content_key(baskets, demands), min(demands.min_length - 1, 1)
     return Shape(key, scope, demands.max_consequent, min_antecedent, sides, tried)
 
@@ -77,7 +76,7 @@ def shape_of(job: Job, baskets: Baskets, demands: Demands) -> Shape:
 @stage
 def opening(job: Job, baskets: Baskets, demands: Demands) -> tuple[float, float]:
     """A minsup and a minconf that together leave a readable number of rules."""
-    shape = shape_of(job, baskets, replace(demands, allowed=None, group_minsup=None))
+    shape = shape_of(job, baskets, demands._replace(allowed=None, group_minsup=None))
     miner = miner_of(job, baskets, shape.scope)
     index = affordable(job, miner, _OPENING_ITEMSETS, support.OPENING_STEPS)
     family = gather(job, baskets, shape.scope, index)

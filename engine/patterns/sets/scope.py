@@ -64,13 +64,14 @@ def scope_of(
     blocked = (*blocked, *kin(job, baskets))
     counts, items = item_counts(job, baskets), len(baskets.names)
     barred = _among([members[0] for members in blocked if len(members) == 1], items)
-    own_least = np.full(items, NEVER)
-    for code, share in naming.supports_in(group_minsup, baskets).items():
-        own_least[code] = least_count(share, len(baskets))
+    shares, own_least = naming.supports_in(group_minsup, baskets), np.full(items, NEVER)
+    grouped = {code: least_count(share, len(baskets)) for code, share in shares.items()}
+    for code, least in grouped.items():
+        own_least[code] = least
     widest = LONGEST if keep == "all" else int(np.diff(baskets.starts).max(initial=1))
     required = tuple(filter(None, required))
     return Scope(
-        content_key(baskets, keep, lengths, required, blocked, allowed, own_least),
+        content_key(baskets, keep, lengths, required, blocked, allowed, sorted(grouped.items())),
         keep,
         lengths[0],
         min(lengths[1] or NEVER, max([widest, *map(len, allowed)])),
@@ -79,7 +80,7 @@ def scope_of(
         tuple(packed(sets, items) for sets in required),
         tuple(_among([min(one, key=counts.item) for one in sets], items) for sets in required),
         own_least,
-        tuple(sorted(set(own_least[own_least < NEVER].tolist()))),
+        tuple(sorted(set(grouped.values()))),
         allowed,
     )
 
@@ -110,7 +111,7 @@ def miner_of(
     """
     counts = item_counts(job, baskets)
     choices = [*scope.anchors, *([] if group is None else [group])] or [~scope.barred]
-    roots = min(choices, key=lambda anchors: int(counts[anchors].sum())) & ~scope.barred
+    roots = min(choices, key=counts.dot) & ~scope.barred
     tiers = np.where(scope.barred, 2, roots).astype(np.int8)
     ranked = rank(job, baskets, tiers)
     root_counts = np.where(roots[ranked.codes], ranked.counts, 0)
@@ -130,4 +131,6 @@ def miner_of(
 
 
 def _among(codes: list[int], items: int) -> Mask:
-    return np.bincount(np.array(codes, np.int64), minlength=items) > 0
+    among = np.zeros(items, bool)
+    among[codes] = True
+    return among
