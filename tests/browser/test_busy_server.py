@@ -35,7 +35,8 @@ def test_a_queued_drawing_says_so_and_is_asked_for_again_if_the_server_has_dropp
 
 def test_a_drawing_that_is_lost_after_its_picture_is_asked_for_again(tab):
     tab.open("cluster?k=3")
-    tab.page.route("**/api/collect", lambda route: route.fulfill(json=LOST), times=1)
     with tab.page.expect_request(DRAW):
+        # The page may still be collecting, and then takes this answer at once.
+        tab.page.route("**/api/collect", lambda route: route.fulfill(json=LOST), times=1)
         tab.page.evaluate("strips.filling = null, strips.collect()")
     tab.settled(k=3)
