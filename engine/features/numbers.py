@@ -10,6 +10,7 @@ import pandas as pd
 
 from clusterdeck.engine.arrays import Array, Matrix, Vector
 from clusterdeck.engine.features.cells import levels_of, numbers_of, positions
+from clusterdeck.engine.features.principal import MODERATE
 from clusterdeck.engine.reading.dates import DAY
 from clusterdeck.engine.reading.fields import Field, as_floats
 from clusterdeck.engine.recipe import Recipe
@@ -18,8 +19,6 @@ _KNOTS = 1000
 _SCALING = np.divide, np.subtract, np.divide, np.multiply
 # So many numbers stay in the processor's cache.
 _CACHED = 2**16
-# Within this range of sizes, squares neither overflow nor vanish.
-_MODERATE = 1e100
 _DAYS_OF_DATES = (-719_162, 2_932_896)
 
 
@@ -196,7 +195,7 @@ def scaled(
         elif scale == "robust":
             lower, centers, upper = np.quantile(lines, (0.25, 0.5, 0.75), axis=1)
             spreads = upper - lower
-            narrow = spreads <= np.maximum(-low, high) / units / _MODERATE
+            narrow = spreads <= np.maximum(-low, high) / units / MODERATE
             spreads[narrow] = lines[narrow].std(axis=1)
         else:
             centers = np.add.reduce(lines, axis=1) / lines.shape[1]
@@ -223,4 +222,4 @@ def _squares(lines: Matrix, centers: Vector) -> Vector:
 def _unit(low: float, high: float) -> float:
     """Dividing by a power of two is exact."""
     size = max(-low, high)
-    return 1.0 if 1 / _MODERATE < size < _MODERATE else float(np.ldexp(0.5, np.frexp(size)[1]))
+    return 1.0 if 1 / MODERATE < size < MODERATE else float(np.ldexp(0.5, np.frexp(size)[1]))

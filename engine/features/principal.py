@@ -18,7 +18,7 @@ _LONG_ROW = 24
 # Subtracting the mean afterwards may cost three digits.
 _MOST_CANCELLED = 1000
 # Within this range of sizes, squares neither overflow nor vanish.
-_MODERATE = 1e100
+MODERATE = 1e100
 
 
 def principal_components(values: Matrix, keep: float) -> Embedding:
@@ -89,7 +89,7 @@ def _centered(values: Matrix, first: Vector) -> tuple[Vector, float, Matrix]:
     shift = lines.mean(axis=1)
     reach = float(max(lines.max(), -lines.min()))
     lines -= shift[:, None]
-    if 1 / _MODERATE < reach < _MODERATE:
+    if 1 / MODERATE < reach < MODERATE:
         return shift, 1.0, lines
     # Squares of very large or very small numbers would leave the range of floats.
     return shift, reach, lines / (reach or 1.0)
@@ -102,7 +102,7 @@ def _from_first(values: Matrix, first: Vector) -> tuple[Vector, float, Matrix] |
     raw, shift = lines @ lines.T, lines @ np.full(len(values), 1 / len(values))
     products = raw - len(values) * shift * shift[:, None]
     keeps_digits = (raw.diagonal() <= _MOST_CANCELLED * products.diagonal()).all()
-    is_moderate = 1 / _MODERATE < np.sqrt(raw.trace()) < _MODERATE
+    is_moderate = 1 / MODERATE < np.sqrt(raw.trace()) < MODERATE
     return (shift, 1.0, products) if keeps_digits and is_moderate else None
 
 

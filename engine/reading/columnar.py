@@ -61,7 +61,9 @@ def _is_plain(cells: Cells) -> bool:
 
 def _column(name: str, cells: Cells) -> tuple[Field, object]:
     if isinstance(cells, Levels):
-        return coded_field(name, cells.used()), _Texts(cells)
+        field = coded_field(name, cells.used())
+        is_spelled = isinstance(field.written, pa.Array)
+        return field, as_column(field.written) if is_spelled else _Texts(cells)
     if isinstance(cells, list) or _is_list(cells.type):
         series = pd.Series(cells if isinstance(cells, list) else cells.to_pylist(), dtype=object)
     elif pa.types.is_dictionary(cells.type) and cells.type.value_type in (pa.string(), TEXT):

@@ -102,9 +102,9 @@ def _settled(table: Table, how: Reading) -> Table:
     # No error, since a recipe made for a workbook may be given the same columns as CSV.
     idle = [each for each in _FILE_SETTINGS if getattr(how, each) and not table.guess(each)]
     notices = [f"The setting {each} does not apply to this data." for each in idle]
-    key = content_key(table.key, how.date_order) if how.date_order else table.key
-    is_same = key == table.key and not notices
-    return table if is_same else replace(table, key=key, notices=(*table.notices, *notices))
+    if how.date_order:
+        table = replace(table, key=content_key(table.key, how.date_order))
+    return replace(table, notices=(*table.notices, *notices)) if notices else table
 
 
 def _read_object(source: object, kind: str | None, name: str) -> Table:
